@@ -1,0 +1,77 @@
+package sdk
+
+import (
+	"encoding/json"
+	"sync"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/schema"
+)
+
+// A Table is one top-level key of the user's config.toml, decoded as T: a
+// struct for [name], or a slice of structs for [[name]]. T is tagged like the
+// arguments of a tool.
+//
+// List it in Plugin.Config. The host then reports a bad value with its file
+// and line, and warns of unknown keys.
+type Table[T any] struct {
+	name   string
+	schema func() (*schema.Schema, error)
+	// Validate, if set, finds faults that tags cannot express.
+	Validate func(T) error
+}
+
+// A ConfigTable is a *[Table] of any type.
+type ConfigTable interface {
+	tableName() string
+	problems(Settings) []*pluginv1.ConfigProblem
+}
+
+// NewTable declares the table with the given name.
+func NewTable[T any](name string) *Table[T] {
+	return &Table[T]{name: name, schema: sync.OnceValues(schema.For[T])}
+}
+
+// Get returns the table's value, with its defaults filled in. The host serves
+// no plugin whose tables have faults, so there is no error to handle.
+func (t *Table[T]) Get(s Settings) T {
+	value, _ := t.decode(s)
+	return value
+}
+
+func (t *Table[T]) tableName() string { return t.name }
+
+func (t *Table[T]) problems(s Settings) []*pluginv1.ConfigProblem {
+	value, problems := t.decode(s)
+	if t.Validate != nil {
+		if err := t.Validate(value); err != nil {
+			problems = append(problems, t.problem(err))
+		}
+	}
+	return problems
+}
+
+func (t *Table[T]) decode(s Settings) (value T, problems []*pluginv1.ConfigProblem) {
+	described, err := t.schema()
+	if err != nil {
+		return value, append(problems, t.problem(err))
+	}
+	var tables map[string]json.RawMessage
+	_ = json.Unmarshal(s.config, &tables) // no config at all is an empty one
+	if tables[t.name] == nil && described.Type != schema.Object {
+		return value, nil
+	}
+	clean, violations := described.Check(tables[t.name])
+	for _, v := range violations {
+		v.Path = append([]string{t.name}, v.Path...)
+		problems = append(problems, &pluginv1.ConfigProblem{Key: v.Path, Message: v.String(), Warning: v.Unknown})
+	}
+	if err := json.Unmarshal(clean, &value); err != nil {
+		problems = append(problems, t.problem(err))
+	}
+	return value, problems
+}
+
+func (t *Table[T]) problem(err error) *pluginv1.ConfigProblem {
+	return &pluginv1.ConfigProblem{Key: []string{t.name}, Message: validText(t.name + ": " + err.Error())}
+}

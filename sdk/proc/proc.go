@@ -1,0 +1,172 @@
+// Package proc runs programs for a plugin: by argv and never through a shell,
+// with bounded time and output, and in a process group that ends as a whole.
+package proc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+)
+
+const (
+	// grace is how long a program has to obey SIGTERM, and how long its
+	// output is still read after it has exited.
+	grace = time.Second
+	// heartbeat is the time between progress reports.
+	heartbeat = 2 * time.Second
+)
+
+// A Cmd describes a program to run. Only Argv is required.
+type Cmd struct {
+	// Argv is the program and its arguments. A name without a slash is found on
+	// PATH; a relative path starts from Dir.
+	Argv []string
+	// Dir defaults to the session's root.
+	Dir string
+	// Env is the whole environment. Nil means the plugin's own.
+	Env []string
+	// Stdin defaults to nothing.
+	Stdin io.Reader
+	// Stdout and Stderr, if set, get all of a stream as it comes, while the
+	// Result still keeps its head and tail. A failed write closes the stream.
+	// They are written from two goroutines.
+	Stdout, Stderr io.Writer
+	// Timeout and MaxOutput default to the session's. MaxOutput is in bytes,
+	// for each stream. A tool whose timeouts should be results, and not errors,
+	// sets Tool.OwnTimeout.
+	Timeout   time.Duration
+	MaxOutput int
+}
+
+// A Result tells how a program ended, and what it printed.
+type Result struct {
+	// Stdout and Stderr are cut as package clip does.
+	Stdout, Stderr string
+	Truncated      bool
+	// ExitCode is -1 if the program timed out or was ended by a signal.
+	ExitCode int
+	// Signal is the name of that signal, such as "SIGTERM".
+	Signal   string
+	TimedOut bool
+	Duration time.Duration
+}
+
+// Run runs a program to its end, and reports progress while it lasts.
+//
+// A non-zero exit and a timeout are results. The error is for a program that
+// could not start, or for the end of ctx: then the Result is there too, with
+// the output so far. On a timeout or the end of ctx, the whole process group
+// gets SIGTERM, and SIGKILL a second later at most.
+func Run(ctx context.Context, s *sdk.Session, c Cmd) (*Result, error) {
+	limited, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, s.Timeout, time.Minute))
+	defer cancel()
+	cmd, err := command(limited, s, c)
+	if err != nil {
+		return nil, err
+	}
+	limit := cmp.Or(c.MaxOutput, s.MaxOutput, 100<<10)
+	stdout, stderr := clip.NewBuffer(limit), clip.NewBuffer(limit)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, tee(stdout, c.Stdout), tee(stderr, c.Stderr)
+
+	began := time.Now()
+	stopped := false
+	cmd.Cancel = func() error {
+		stopped = true
+		return terminate(cmd.Process)
+	}
+	release, err := start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	stopReports := report(ctx, c.Argv[0], began)
+	err = cmd.Wait()
+	stopReports()
+	if stopped {
+		kill(cmd.Process)
+	}
+	if cmd.ProcessState == nil {
+		return nil, fmt.Errorf("waiting for %s: %w", c.Argv[0], err)
+	}
+
+	result := &Result{
+		Stdout:    stdout.String(),
+		Stderr:    stderr.String(),
+		Truncated: stdout.Truncated() || stderr.Truncated(),
+		ExitCode:  cmd.ProcessState.ExitCode(),
+		Signal:    signalName(cmd.ProcessState),
+		Duration:  time.Since(began),
+	}
+	if !stopped {
+		return result, nil
+	}
+	result.ExitCode, result.TimedOut = -1, errors.Is(limited.Err(), context.DeadlineExceeded)
+	if ctx.Err() != nil {
+		return result, fmt.Errorf("%s was stopped: %w", c.Argv[0], ctx.Err())
+	}
+	return result, nil
+}
+
+func command(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
+	if len(c.Argv) == 0 || c.Argv[0] == "" {
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "no program was named")
+	}
+	hasNUL := func(text string) bool { return strings.ContainsRune(text, 0) }
+	if slices.ContainsFunc(c.Argv, hasNUL) || slices.ContainsFunc(c.Env, hasNUL) {
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "a program's arguments and environment cannot hold a NUL byte")
+	}
+	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
+	if cmd.Err != nil {
+		return nil, sdk.Errorf(sdk.CodeProgramNotFound, "%s was not found on PATH (%s); install it, or add its folder to the PATH that lds is started with", clip.Line(c.Argv[0], 200), os.Getenv("PATH"))
+	}
+	cmd.Dir, cmd.Env, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), c.Env, grace
+	return cmd, nil
+}
+
+func tee(kept *clip.Buffer, all io.Writer) io.Writer {
+	if all == nil {
+		return kept
+	}
+	return io.MultiWriter(kept, all)
+}
+
+// report sends progress until stop is called, which keeps a client that
+// counts silence as a timeout waiting.
+func report(ctx context.Context, name string, began time.Time) (stop func()) {
+	done := make(chan struct{})
+	timer := time.AfterFunc(heartbeat, func() {
+		for ticks := time.Tick(heartbeat); ; {
+			elapsed := time.Since(began).Round(time.Second)
+			sdk.Progress(ctx, elapsed.Seconds(), 0, fmt.Sprintf("%s has run for %s", name, elapsed))
+			select {
+			case <-done:
+				return
+			case <-ticks:
+			}
+		}
+	})
+	return func() {
+		timer.Stop()
+		close(done)
+	}
+}
+
+// Environ returns the plugin's environment without the variables for whose
+// names drop returns true, and with set ("NAME=value") added. drop may be nil.
+func Environ(drop func(name string) bool, set ...string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return drop != nil && drop(name)
+	})
+	return append(env, set...)
+}

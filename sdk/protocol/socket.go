@@ -1,0 +1,19 @@
+package protocol
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// RemoveSocketDir removes the sockets in dir, and then dir if that empties it.
+// An open connection outlives its socket's name, and no new one can be made.
+func RemoveSocketDir(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSocket {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	_ = os.Remove(dir)
+}

@@ -1,0 +1,180 @@
+package sdk
+
+import (
+	"context"
+	"runtime/debug"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// A Server speaks the plugin protocol for a Plugin. [Serve] and package
+// sdktest make one; a plugin's own code has no use for it.
+type Server struct {
+	pluginv1.UnimplementedPluginServiceServer
+
+	plugin  Plugin
+	log     hclog.Logger
+	life    context.Context
+	end     context.CancelFunc
+	changed chan struct{}
+	busy    tally
+}
+
+// NewServer returns a Server for p that logs to log.
+func NewServer(p Plugin, log hclog.Logger) *Server {
+	life, end := context.WithCancel(context.Background())
+	return &Server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}
+}
+
+// Shutdown cancels background work, and waits for it and for the calls in
+// flight until ctx ends.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.end()
+	return s.busy.wait(ctx)
+}
+
+func (s *Server) bind(ctx context.Context) context.Context {
+	return context.WithValue(hclog.WithContext(ctx, s.log), serverKey{}, s)
+}
+
+// contain turns a panic into *err. It must be deferred.
+func (s *Server) contain(what string, err *error) {
+	if r := recover(); r != nil {
+		s.log.Error("panic", "in", what, "panic", r, "stack", string(debug.Stack()))
+		*err = Errorf(CodeInternal, "%s panicked: %v. This is a bug in the %s plugin; tell its author", what, r, s.plugin.Name)
+	}
+}
+
+// Describe implements the protocol.
+func (s *Server) Describe(_ context.Context, req *pluginv1.DescribeRequest) (_ *pluginv1.DescribeResponse, err error) {
+	defer s.contain("the manifest", &err)
+	manifest, err := s.plugin.manifest(settingsFromProto(req.GetSettings()))
+	return &pluginv1.DescribeResponse{Manifest: manifest}, err
+}
+
+// Call implements the protocol.
+func (s *Server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_CallServer) error {
+	s.busy.add()
+	defer s.busy.done()
+	progress := &reporter{stream: stream}
+	result, err := s.call(context.WithValue(s.bind(stream.Context()), progressKey{}, progress), req)
+	progress.close()
+	if err != nil {
+		result = errorResult(err)
+	}
+	return stream.Send(&pluginv1.CallResponse{Event: &pluginv1.CallResponse_Result{Result: result}})
+}
+
+func (s *Server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *pluginv1.Result, err error) {
+	defer s.contain(req.GetTool(), &err)
+	session := SessionFromProto(req.GetSession())
+	tool, err := s.find(ctx, session, req.GetTool())
+	if err != nil {
+		return nil, err
+	}
+	if !tool.OwnTimeout && session.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, session.Timeout)
+		defer cancel()
+	}
+	out, err := tool.Handler.run(ctx, session, req.GetArgumentsJson())
+	if err != nil {
+		return nil, err
+	}
+	return tool.result(out, session), nil
+}
+
+func (s *Server) find(ctx context.Context, session *Session, name string) (*Tool, error) {
+	among := func(tools []Tool) *Tool {
+		for i := range tools {
+			if tools[i].Name == name && tools[i].offered(session.Settings) {
+				return &tools[i]
+			}
+		}
+		return nil
+	}
+	if tool := among(s.plugin.Tools); tool != nil {
+		return tool, nil
+	}
+	project, err := s.projectTools(ctx, session)
+	if err != nil {
+		return nil, err
+	}
+	if tool := among(project.Tools); tool != nil {
+		return tool, nil
+	}
+	return nil, Errorf(CodeNotFound, "%s is no longer offered; list the tools again. %s", name, strings.Join(project.Problems, "; "))
+}
+
+func (s *Server) projectTools(ctx context.Context, session *Session) (ProjectTools, error) {
+	if s.plugin.ProjectTools == nil {
+		return ProjectTools{}, nil
+	}
+	return s.plugin.ProjectTools(ctx, session)
+}
+
+// ListProjectTools implements the protocol.
+func (s *Server) ListProjectTools(ctx context.Context, req *pluginv1.ListProjectToolsRequest) (_ *pluginv1.ListProjectToolsResponse, err error) {
+	defer s.contain("listing the project's tools", &err)
+	session := SessionFromProto(req.GetSession())
+	project, err := s.projectTools(s.bind(ctx), session)
+	if err != nil {
+		return nil, err
+	}
+	tools, faults := describeTools(project.Tools, session.Settings)
+	problems := validTexts(project.Problems)
+	if faults != nil {
+		problems = append(problems, faults.Error())
+	}
+	return &pluginv1.ListProjectToolsResponse{Tools: tools, Files: validTexts(project.Files), Volatile: project.Volatile, Problems: problems}, nil
+}
+
+// ReadResource implements the protocol.
+func (s *Server) ReadResource(ctx context.Context, req *pluginv1.ReadResourceRequest) (_ *pluginv1.ReadResourceResponse, err error) {
+	defer s.contain(req.GetUri(), &err)
+	for _, r := range s.plugin.Resources {
+		if r.URI == req.GetUri() {
+			text, err := r.Read(s.bind(ctx), SessionFromProto(req.GetSession()))
+			return &pluginv1.ReadResourceResponse{Text: validText(text)}, err
+		}
+	}
+	return nil, status.Errorf(codes.NotFound, "no resource %s", req.GetUri())
+}
+
+// Inspect implements the protocol.
+func (s *Server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *pluginv1.InspectResponse, err error) {
+	defer s.contain("the inspection", &err)
+	var found Inspection
+	if s.plugin.Inspect != nil {
+		found = s.plugin.Inspect(s.bind(ctx), SessionFromProto(req.GetSession()))
+	}
+	reply := &pluginv1.InspectResponse{Info: validTexts(found.Info)}
+	for _, c := range found.Checks {
+		reply.Checks = append(reply.Checks, &pluginv1.Check{Name: c.Name, Status: string(c.Status), Evidence: validText(c.Evidence)})
+	}
+	return reply, nil
+}
+
+// Watch implements the protocol.
+func (s *Server) Watch(_ *pluginv1.WatchRequest, stream pluginv1.PluginService_WatchServer) error {
+	for {
+		select {
+		case <-stream.Context().Done():
+			return nil
+		case <-s.changed:
+			if err := stream.Send(&pluginv1.WatchResponse{ToolsChanged: true}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// Drain implements the protocol.
+func (s *Server) Drain(ctx context.Context, _ *pluginv1.DrainRequest) (*pluginv1.DrainResponse, error) {
+	return &pluginv1.DrainResponse{}, s.busy.wait(ctx)
+}

@@ -1,0 +1,89 @@
+package sdk
+
+import (
+	"time"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// Mode says how far the operator trusts the agent.
+type Mode string
+
+const (
+	// Strict means that the agent must not be able to grant itself more: no
+	// tool runs a program of its choosing beyond AllowedCommands, or changes a
+	// file that decides what may run.
+	Strict Mode = "strict"
+	// Yolo lifts both rules.
+	Yolo Mode = "yolo"
+)
+
+// Settings are what the operator decided, for every session alike.
+type Settings struct {
+	Mode Mode
+	// AllowedCommands names the programs that the agent may run in strict mode.
+	AllowedCommands []string
+	// ConfigPath is where the user's config.toml belongs. Read it with a [Table].
+	ConfigPath string
+	// StateDir and CacheDir are lds's own folders, which may not exist yet.
+	// A plugin keeps its files in a folder of its name inside them.
+	StateDir, CacheDir string
+	// HostPath is the lds binary.
+	HostPath string
+
+	config []byte
+}
+
+// A Session is the setting of one call. Each call has its own copy.
+type Session struct {
+	Settings
+	// ID and Root are empty when no session is active, which only a Rootless
+	// tool sees. Root is absolute, with symlinks resolved.
+	ID, Root string
+	// Owner identifies the agent, across sessions and plugin restarts. It is
+	// safe to use as a file name.
+	Owner string
+	// Timeout bounds a call, and MaxOutput its result, in bytes.
+	Timeout   time.Duration
+	MaxOutput int
+	// GlobalRecipeDir is the folder given to session_start under that name.
+	GlobalRecipeDir string
+
+	// LaunchRoot, AllowedRoots and ReservedDirs are the operator's grant, which
+	// package roots interprets.
+	LaunchRoot   string
+	AllowedRoots []string
+	ReservedDirs []string
+}
+
+// SessionFromProto converts a session from its form on the wire.
+func SessionFromProto(s *pluginv1.Session) *Session {
+	return &Session{
+		Settings:        settingsFromProto(s.GetSettings()),
+		ID:              s.GetId(),
+		Root:            s.GetRoot(),
+		Owner:           s.GetOwner(),
+		Timeout:         time.Duration(s.GetTimeoutMs()) * time.Millisecond,
+		MaxOutput:       int(s.GetMaxOutput()),
+		GlobalRecipeDir: s.GetGlobalRecipeDir(),
+		LaunchRoot:      s.GetLaunchRoot(),
+		AllowedRoots:    s.GetAllowedRoots(),
+		ReservedDirs:    s.GetReservedDirs(),
+	}
+}
+
+func settingsFromProto(s *pluginv1.Settings) Settings {
+	mode := Strict
+	if Mode(s.GetMode()) == Yolo {
+		mode = Yolo
+	}
+	return Settings{
+		Mode:            mode,
+		AllowedCommands: s.GetAllowedCommands(),
+		ConfigPath:      s.GetConfigPath(),
+		StateDir:        s.GetStateDir(),
+		CacheDir:        s.GetCacheDir(),
+		HostPath:        s.GetHostPath(),
+		config:          s.GetConfigJson(),
+	}
+}

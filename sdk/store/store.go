@@ -1,0 +1,116 @@
+// Package store keeps state on disk where several processes may meet, and any
+// of them may be killed. Folders that it makes are for their owner alone.
+//
+// It takes paths on trust: it is not for paths that an agent chose.
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/lds/lds/sdk"
+)
+
+// CodeUnreadable is the error code for a stored file that cannot be understood.
+const CodeUnreadable = "state_unreadable"
+
+// Key returns a short file name that stands for text, such as a project's path.
+func Key(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
+}
+
+// WriteFile replaces the file at path, so that a reader, or a crash, finds the
+// old content or the new. A new file gets perm, and an existing one keeps its mode.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir))
+}
+
+// Lock takes the exclusive lock at path, which it creates, waiting until ctx
+// ends. It excludes goroutines as well as processes, and is freed if its
+// holder dies. It is not reentrant.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("waiting for the lock %s: %w", path, err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// A File is a JSON document, {"version":N,"data":T}, that only its owner can read.
+type File[T any] struct {
+	Path string
+	// Version numbers the format. A file with a higher one is refused, so that
+	// an older program never drops what a newer one stored.
+	Version int
+}
+
+type document[T any] struct {
+	Version int `json:"version"`
+	Data    T   `json:"data"`
+}
+
+// Read returns the stored value, or the zero T if there is none. It needs no lock.
+func (f File[T]) Read() (T, error) {
+	var doc document[T]
+	data, err := os.ReadFile(f.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return doc.Data, nil
+	}
+	if err != nil {
+		return doc.Data, err
+	}
+	err = json.Unmarshal(data, &doc)
+	if doc.Version > f.Version {
+		return doc.Data, sdk.Errorf(CodeUnreadable, "%s has format %d, and this program reads up to %d; upgrade it", f.Path, doc.Version, f.Version)
+	}
+	if err != nil {
+		return doc.Data, sdk.Errorf(CodeUnreadable, "%s is damaged (%w); mend it or move it away", f.Path, err)
+	}
+	return doc.Data, nil
+}
+
+// Write stores value. Use Update where it rests on the value before.
+func (f File[T]) Write(value T) error {
+	data, err := json.Marshal(document[T]{Version: f.Version, Data: value})
+	if err != nil {
+		return err
+	}
+	return WriteFile(f.Path, append(data, '\n'), 0o600)
+}
+
+// Update reads the value, lets change alter it, and stores it, all under a
+// lock. If change fails, nothing is stored.
+func (f File[T]) Update(ctx context.Context, change func(*T) error) error {
+	unlock, err := Lock(ctx, f.Path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	value, err := f.Read()
+	if err != nil {
+		return err
+	}
+	if err := change(&value); err != nil {
+		return err
+	}
+	return f.Write(value)
+}
