@@ -122,6 +122,14 @@ func (b *Book) Join(ctx context.Context, items ...Item) error {
 	})
 }
 
+// Leave undoes Join.
+func (b *Book) Leave(ctx context.Context, items ...Item) error {
+	return b.edit(ctx, items, func(r *record) error {
+		r.Residents = slices.DeleteFunc(r.Residents, func(owner string) bool { return owner == b.session.Owner })
+		return nil
+	})
+}
+
 // Drop forgets the claims on items, or none if one is Foreign.
 func (b *Book) Drop(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {

@@ -31,7 +31,8 @@ func Fit(data []byte, limit int, hint string) (fitted []byte, note string) {
 	decoder.UseNumber()
 	root := parse(decoder)
 	room := max(limit-len(hint)-200, limit/2)
-	for root.size > room && root.shrink(root.size-room) {
+	for more := true; more && root.size > room; {
+		more = root.shrink(root.size - room)
 	}
 	cuts := root.cuts("", nil)
 	if len(cuts) == 0 {

@@ -1,0 +1,10 @@
+// Command lds is a local MCP server for coding agents.
+package main
+
+import (
+	"os"
+
+	"github.com/lds/lds/host/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,0 +1,56 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// A Policy narrows what is served. An empty list narrows nothing.
+type Policy struct {
+	ReadOnly     bool     `json:"read_only,omitempty"`
+	Profile      string   `json:"profile" default:"full" enum:"full,lean"`
+	Plugins      []string `json:"plugins,omitempty"`
+	Tools        []string `json:"tools,omitempty"`
+	ExcludeTools []string `json:"exclude_tools,omitempty"`
+}
+
+func (p *Policy) apply(flags Policy) error {
+	p.ReadOnly = p.ReadOnly || flags.ReadOnly
+	p.Profile = cmp.Or(flags.Profile, p.Profile)
+	p.Plugins = override(p.Plugins, flags.Plugins)
+	p.Tools = override(p.Tools, flags.Tools)
+	p.ExcludeTools = override(p.ExcludeTools, flags.ExcludeTools)
+	if p.Profile != "full" && p.Profile != "lean" {
+		return fmt.Errorf("--profile must be full or lean, not %q", p.Profile)
+	}
+	for _, glob := range slices.Concat(p.Plugins, p.Tools, p.ExcludeTools) {
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf("%q, in a list of plugins or tools, is not a valid glob", glob)
+		}
+	}
+	return nil
+}
+
+// AllowsPlugin reports whether the named plugin may be loaded.
+func (p Policy) AllowsPlugin(name string) bool {
+	return len(p.Plugins) == 0 || matchesAny(p.Plugins, name)
+}
+
+// AllowsTool reports whether a tool may be served.
+func (p Policy) AllowsTool(t *pluginv1.Tool) bool {
+	return (!p.ReadOnly || t.GetEffect() == pluginv1.Effect_EFFECT_READ) &&
+		(p.Profile != "lean" || t.GetLean()) &&
+		(len(p.Tools) == 0 || matchesAny(p.Tools, t.GetName())) &&
+		!matchesAny(p.ExcludeTools, t.GetName())
+}
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, _ := path.Match(glob, name)
+		return matched
+	})
+}

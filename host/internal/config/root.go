@@ -1,0 +1,65 @@
+package config
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// findRoot sets LaunchRoot, and adds a root that the operator named to AllowedRoots.
+func (c *Config) findRoot(flag string) error {
+	for i, root := range c.AllowedRoots {
+		c.AllowedRoots[i] = roots.Real(roots.Abs("", root))
+	}
+	source, named := "--root", flag
+	for _, variable := range []string{"LDS_ROOT", "LOCALMCP_ROOT", "SAFE_DEV_REPO_ROOT"} {
+		if named == "" {
+			source, named = variable, os.Getenv(variable)
+		}
+	}
+	if named != "" {
+		c.LaunchRoot = roots.Real(roots.Abs("", named))
+		if info, err := os.Stat(c.LaunchRoot); err != nil || !info.IsDir() {
+			return fmt.Errorf("session root does not exist: %s (from %s)", c.LaunchRoot, source)
+		}
+		c.AllowedRoots = append(c.AllowedRoots, c.LaunchRoot)
+		return nil
+	}
+
+	for _, found := range []string{clientProject(), nearestProject()} {
+		if found == "" {
+			continue
+		}
+		root, err := roots.Resolve(&sdk.Session{LaunchRoot: found, AllowedRoots: c.AllowedRoots}, found)
+		if err == nil {
+			c.LaunchRoot = root
+			break
+		}
+		c.Warnings = append(c.Warnings, err.Error())
+	}
+	return nil
+}
+
+// clientProject returns the folder that Claude Code says it was opened in.
+func clientProject() string {
+	dir := os.Getenv("CLAUDE_PROJECT_DIR")
+	if dir == "" {
+		return ""
+	}
+	dir = roots.Real(roots.Abs("", dir))
+	if _, inProject := roots.FindProject(dir); roots.InHomeDotFolder(dir) && !inProject {
+		return ""
+	}
+	return dir
+}
+
+func nearestProject() string {
+	dir, err := os.Getwd()
+	if err != nil {
+		return ""
+	}
+	project, _ := roots.FindProject(roots.Real(dir))
+	return project
+}

@@ -1,0 +1,122 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lds/lds/host/internal/audit"
+	"github.com/lds/lds/host/internal/catalog"
+	"github.com/lds/lds/host/internal/session"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/schema"
+)
+
+// CodeRootGone is the error code for a session whose root has been removed.
+const CodeRootGone = "root_gone"
+
+// The two failures of a call that are not results.
+var (
+	ErrNoSession   = errors.New("no session")
+	ErrUnknownTool = errors.New("unknown tool")
+)
+
+// Call runs a tool, and logs it. The error is ErrNoSession or wraps
+// ErrUnknownTool; any other failure is a Reply.
+func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progress func(*pluginv1.Progress)) (Reply, error) {
+	record := audit.Record{Time: time.Now(), Owner: a.owner, Tool: clip.Line(name, 100), Status: "unknown_tool"}
+	defer func() { a.hub.logCall(record, arguments) }()
+
+	c, tool, err := a.find(ctx, name)
+	if err != nil {
+		return Reply{}, err
+	}
+	record.Effect = EffectName(tool.GetEffect())
+	var auto session.Session
+	if name != session.StartTool {
+		auto, _ = a.ledger.AutoStart(c.Config.LaunchRoot)
+	}
+	s := a.ledger.Use()
+	record.Session, record.Root = s.ID, s.Root
+	if s.ID == "" && !tool.GetRootless() {
+		record.Status = "no_session"
+		return Reply{}, ErrNoSession
+	}
+
+	result, err := a.dispatch(ctx, tool, &pluginv1.CallRequest{Session: a.wire(c, s), Tool: name, ArgumentsJson: arguments}, progress)
+	reply := newReply(tool, result, err)
+	if auto.ID != "" {
+		reply.noteAutoStart(auto)
+	}
+	record.Status = reply.status()
+	return reply, nil
+}
+
+func (a *Agent) find(ctx context.Context, name string) (*catalog.Catalog, catalog.Tool, error) {
+	c := a.hub.Catalog()
+	tool, ok := c.Find(ctx, a.Session(), name)
+	if !ok && a.hub.AwaitSlow(ctx) {
+		c = a.hub.Catalog()
+		tool, ok = c.Find(ctx, a.Session(), name)
+	}
+	if ok && a.policy(c).AllowsTool(tool.Tool) {
+		return c, tool, nil
+	}
+	hint := "the operator's policy leaves it out"
+	if !ok {
+		tools, _ := a.Offer(ctx)
+		names := make([]string, len(tools))
+		for i, t := range tools {
+			names[i] = t.GetName()
+		}
+		hint = fmt.Sprintf("the nearest is %q", schema.Nearest(name, names))
+	}
+	return nil, catalog.Tool{}, fmt.Errorf("%w %q; %s", ErrUnknownTool, clip.Line(name, 100), hint)
+}
+
+func (a *Agent) dispatch(ctx context.Context, tool catalog.Tool, req *pluginv1.CallRequest, progress func(*pluginv1.Progress)) (*pluginv1.Result, error) {
+	s := req.GetSession()
+	if tool.Entry == nil {
+		before := a.Session()
+		result, err := protocol.CallLocal(session.WithDesk(ctx, a.desk()), a.hub.own, req, progress)
+		if after := a.Session(); after.GetId() != before.GetId() {
+			a.announceChanges(ctx)
+		}
+		return result, err
+	}
+	if !tool.GetRootless() && !session.RootExists(s.GetRoot()) {
+		return nil, sdk.Errorf(CodeRootGone, "session root path no longer exists, please call session_start again: %s", s.GetRoot())
+	}
+	if tool.GetEffect() != pluginv1.Effect_EFFECT_READ {
+		// With a state folder that cannot be written, no claim can be made
+		// either, and the tools that need none may still work.
+		if err := a.lease.hold(ctx, s.GetSettings().GetStateDir(), a.owner); err != nil {
+			a.hub.warnOnce("claims cannot be kept: " + err.Error())
+		}
+	}
+	return tool.Entry.Call(ctx, req, tool.GetEffect(), progress)
+}
+
+func (h *Hub) logCall(r audit.Record, arguments []byte) {
+	r.DurationMS = float64(time.Since(r.Time).Microseconds()) / 1000
+	input := audit.Summarise(arguments)
+	r.Input = json.RawMessage(input)
+	h.log.Info("call", "tool", oneLine(r.Tool), "status", oneLine(r.Status), "duration_ms", r.DurationMS, "input", input)
+	if err := h.audit.Append(r); err != nil {
+		h.warnOnce("calls are not being audited: " + err.Error())
+	}
+}
+
+// oneLine keeps hclog from spreading a value over several lines.
+func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
+
+// EffectName returns "read", "write" or "exec".
+func EffectName(e pluginv1.Effect) string {
+	return strings.ToLower(strings.TrimPrefix(e.String(), "EFFECT_"))
+}

@@ -1,0 +1,7 @@
+package supervisor
+
+import "syscall"
+
+// processAttr makes a plugin the leader of its own POSIX session, by which its
+// descendants can be found.
+func processAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

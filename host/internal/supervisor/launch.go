@@ -1,0 +1,196 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/protocol"
+)
+
+const startTimeout = 15 * time.Second
+
+// lifeline is the write end of every plugin's standard input. It is never
+// written or closed, so plugins read end of file when the host has gone.
+var lifeline *os.File
+
+// DetachStdin returns the real standard input, and puts the plugins' lifeline
+// in its place, since go-plugin hands os.Stdin to them. Call it once, before
+// any plugin starts.
+func DetachStdin() (*os.File, error) {
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	stdin := os.Stdin
+	os.Stdin, lifeline = read, write
+	return stdin, nil
+}
+
+// A link is the connection to a running plugin, and the means to end it.
+type link struct {
+	conn *grpc.ClientConn
+	pid  int
+	// end ends the process and all that it started, and returns when they are gone.
+	end    func(gently bool)
+	stderr *tail
+}
+
+func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
+	if i.Attached {
+		conn, err := grpc.NewClient("unix:"+i.Path, grpc.WithTransportCredentials(insecure.NewCredentials()),
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessage)))
+		return &link{conn: conn, end: func(bool) { _ = conn.Close() }, stderr: newTail()}, err
+	}
+	if lifeline == nil {
+		return nil, errors.New("DetachStdin was not called")
+	}
+	// Once connected, the socket needs no name: nobody else can reach the
+	// plugin, and nothing is left behind after a kill.
+	dir, err := socketDir()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path, err := i.executable(dir)
+	if err != nil {
+		return nil, err
+	}
+
+	life, abort := context.WithCancel(context.Background())
+	cmd := exec.CommandContext(life, path)
+	cmd.Env = append(os.Environ(), plugin.EnvUnixSocketDir+"="+dir)
+	cmd.SysProcAttr = processAttr()
+	cmd.Cancel = func() error {
+		err := cmd.Process.Kill()
+		protocol.EndFamily(cmd.Process.Pid)
+		return err
+	}
+	l := &link{stderr: newTail()}
+	stray := log.Named(i.Name).StandardWriter(&hclog.StandardLoggerOptions{})
+	client := plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  protocol.Handshake(),
+		Plugins:          protocol.PluginSet(nil),
+		Cmd:              cmd,
+		SkipHostEnv:      true,
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		StartTimeout:     startTimeout,
+		Logger:           quiet{log},
+		Stderr:           l.stderr,
+		SyncStdout:       stray,
+		SyncStderr:       stray,
+		GRPCDialOptions:  []grpc.DialOption{grpc.WithStaticStreamWindowSize(protocol.Window), grpc.WithStaticConnWindowSize(protocol.Window)},
+	})
+	l.end = func(gently bool) {
+		if !gently {
+			abort()
+		}
+		defer time.AfterFunc(2*time.Second, abort).Stop()
+		client.Kill()
+		abort()
+		if cmd.Process != nil {
+			protocol.EndFamily(cmd.Process.Pid)
+		}
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, abort)()
+	if l.conn, err = connect(ctx, client); err != nil {
+		l.end(false)
+		return nil, fmt.Errorf("%s%s", explain(err), l.stderr.sentence())
+	}
+	l.pid = cmd.Process.Pid
+	return l, nil
+}
+
+func connect(ctx context.Context, client *plugin.Client) (*grpc.ClientConn, error) {
+	connected, err := client.Client()
+	if err != nil {
+		return nil, err
+	}
+	overGRPC, ok := connected.(*plugin.GRPCClient)
+	if !ok {
+		return nil, errors.New("it does not speak gRPC")
+	}
+	return overGRPC.Conn, ping(ctx, overGRPC.Conn)
+}
+
+func ping(ctx context.Context, conn *grpc.ClientConn) error {
+	_, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: plugin.GRPCServiceName})
+	return err
+}
+
+// socketDir makes a private folder whose path leaves room for a socket's name.
+func socketDir() (string, error) {
+	const maxParent = 60
+	if parent := os.TempDir(); len(parent) <= maxParent {
+		if dir, err := os.MkdirTemp(parent, "lds"); err == nil {
+			return dir, nil
+		}
+	}
+	return os.MkdirTemp("/tmp", "lds")
+}
+
+// explain rewords go-plugin's errors, which speak to a developer of the host.
+func explain(err error) string {
+	first, _, _ := strings.Cut(err.Error(), "\n")
+	if match := regexp.MustCompile(`API version with plugin\. Plugin version: (\d+), Client`).FindStringSubmatch(first); match != nil {
+		older := "the plugin"
+		if version, _ := strconv.Atoi(match[1]); version > protocol.Version {
+			older = "lds"
+		}
+		return fmt.Sprintf("it speaks protocol %s and this lds speaks protocol %d; upgrade %s", match[1], protocol.Version, older)
+	}
+	if line, ok := strings.CutPrefix(first, "Unrecognized remote plugin message: "); ok && line == "" {
+		return "it exited before the handshake"
+	} else if ok {
+		return fmt.Sprintf("it printed %q in place of the handshake", clip.Line(line, 200))
+	}
+	return first
+}
+
+// quiet drops go-plugin's own account of a process, which the supervisor
+// gives better. What the plugin logs comes through Named, and is kept.
+type quiet struct{ hclog.Logger }
+
+func (q quiet) Info(msg string, args ...any)  { q.Debug(msg, args...) }
+func (q quiet) Warn(msg string, args ...any)  { q.Debug(msg, args...) }
+func (q quiet) Error(msg string, args ...any) { q.Debug(msg, args...) }
+
+// A tail keeps a little of a plugin's standard error, to say why it died.
+type tail struct {
+	mu   sync.Mutex
+	kept *clip.Buffer
+}
+
+func newTail() *tail { return &tail{kept: clip.NewBuffer(1000)} }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.kept.Write(p)
+}
+
+func (t *tail) sentence() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if text := strings.TrimSpace(t.kept.String()); text != "" {
+		return "; its stderr: " + text
+	}
+	return ""
+}

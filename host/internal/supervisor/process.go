@@ -1,0 +1,88 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+const (
+	pingInterval = time.Second
+	pingTimeout  = 2500 * time.Millisecond
+	// One missed ping may be the host's own fault: it was stopped, or starved.
+	missesAllowed = 1
+)
+
+var (
+	errStopped = errors.New("was stopped")
+	errExited  = errors.New("crashed")
+	errHung    = errors.New("stopped answering and was killed")
+)
+
+// A process is one run of a plugin.
+type process struct {
+	// ready is closed when the launch has ended, with link and client or err set.
+	ready  chan struct{}
+	link   *link
+	client pluginv1.PluginServiceClient
+	err    error
+
+	// life ends, with the reason as its cause, when the process is of no more
+	// use. gone is closed once it and its descendants have exited.
+	life context.Context
+	end  context.CancelCauseFunc
+	gone chan struct{}
+
+	users atomic.Int32
+	// called records that a tool has run here, and may have left work behind.
+	called atomic.Bool
+}
+
+// watch passes on the plugin's notices, and notices its death.
+func (p *process) watch(toolsChanged func()) {
+	stream, err := p.client.Watch(p.life, &pluginv1.WatchRequest{})
+	for err == nil {
+		var notice *pluginv1.WatchResponse
+		if notice, err = stream.Recv(); notice.GetToolsChanged() {
+			toolsChanged()
+		}
+	}
+	if status.Code(err) == codes.Unavailable {
+		p.end(errExited)
+	}
+}
+
+// checkHealth pings the process while someone waits on it, until its life ends.
+func (p *process) checkHealth() {
+	ticks := time.Tick(pingInterval)
+	for misses := 0; misses <= missesAllowed; {
+		select {
+		case <-p.life.Done():
+			return
+		case <-ticks:
+		}
+		if p.users.Load() == 0 && misses == 0 {
+			continue
+		}
+		ctx, cancel := context.WithTimeout(p.life, pingTimeout)
+		if misses++; ping(ctx, p.link.conn) == nil {
+			misses = 0
+		}
+		cancel()
+	}
+	p.end(errHung)
+}
+
+// lost reports whether err, from an RPC, means that the process has died.
+func (p *process) lost(err error) bool {
+	if status.Code(err) == codes.Unavailable {
+		p.end(errExited)
+	}
+	return err != nil && p.life.Err() != nil
+}
