@@ -68,7 +68,7 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 		c.AllowedCommands = strings.Split(list, ",")
 	}
 	c.AllowedCommands = override(c.AllowedCommands, flags.Allow)
-	if err := errors.Join(c.Policy.apply(flags.Policy), c.findRoot(flags.Root)); err != nil {
+	if err := errors.Join(c.applyFlags(flags.Policy), c.findRoot(flags.Root)); err != nil {
 		return nil, err
 	}
 	c.Settings = &pluginv1.Settings{

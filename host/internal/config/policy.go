@@ -18,7 +18,7 @@ type Policy struct {
 	ExcludeTools []string `json:"exclude_tools,omitempty"`
 }
 
-func (p *Policy) apply(flags Policy) error {
+func (p *Policy) applyFlags(flags Policy) error {
 	p.ReadOnly = p.ReadOnly || flags.ReadOnly
 	p.Profile = cmp.Or(flags.Profile, p.Profile)
 	p.Plugins = override(p.Plugins, flags.Plugins)
