@@ -23,6 +23,15 @@ type Content struct {
 	IsError    bool
 }
 
+// Noted is a result with a remark that its own shape has no room for, such as
+// a bare list of which more exists. The note follows as a second text block.
+type Noted struct {
+	// Value is treated as any other result.
+	Value any
+	// Note may be empty. It is cut to the session's output limit.
+	Note string
+}
+
 // A Block is one MCP content block, as JSON.
 type Block json.RawMessage
 
@@ -49,6 +58,10 @@ func (t *Tool) result(out any, s *Session) *pluginv1.Result {
 	}
 	hint := cmp.Or(t.More, "Ask for less, or raise max_output with session_start.")
 	switch out := out.(type) {
+	case Noted:
+		result := t.result(out.Value, s)
+		result.Note = strings.TrimSpace(result.GetNote() + "\n" + validText(clip.String(out.Note, limit)))
+		return result
 	case string:
 		if len(out) > limit {
 			out = clip.String(out, limit) + "\n\n[" + hint + "]"

@@ -15,10 +15,11 @@ func String(s string, limit int) string {
 		return s
 	}
 	half := max(limit, 0) / 2
-	return join(s[:half], s[len(s)-half:], int64(len(s)))
+	return Join(s[:half], s[len(s)-half:], int64(len(s)))
 }
 
-func join(head, tail string, total int64) string {
+// Join is [String] for a text of total bytes of which only the two ends are at hand.
+func Join(head, tail string, total int64) string {
 	half := len(head)
 	for i := len(head) - 1; i >= 0 && i > len(head)-utf8.UTFMax; i-- {
 		if utf8.RuneStart(head[i]) {
@@ -75,7 +76,7 @@ func (b *Buffer) String() string {
 	if !b.Truncated() {
 		return string(b.head) + string(b.tail)
 	}
-	return join(string(b.head), string(b.tail[len(b.tail)-b.limit/2:]), b.total)
+	return Join(string(b.head), string(b.tail[len(b.tail)-b.limit/2:]), b.total)
 }
 
 // Line shortens s to at most limit bytes and an ellipsis, for use in a message.
