@@ -1,0 +1,157 @@
+package files
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// maxPath is more than any OS takes.
+const maxPath = 4096
+
+// Use says what a path is wanted for.
+type Use int
+
+const (
+	// Read is for reading what the path leads to.
+	Read Use = iota
+	// Write is for replacing what the path leads to, so that a link stays a link.
+	Write
+	// Entry is for removing, renaming or replacing the name itself, link or not.
+	Entry
+)
+
+// A Scope judges paths for one call. It remembers what it learns of the
+// project, so it should not outlive the call. It is not safe for concurrent use.
+type Scope struct {
+	ctx         context.Context
+	session     *sdk.Session
+	policy      policy
+	hidden      globs
+	protections map[string]*Protection
+}
+
+// NewScope returns the Scope of a call. It touches no file of the project.
+func NewScope(ctx context.Context, s *sdk.Session) *Scope {
+	policy := policyTable.Get(s.Settings)
+	return &Scope{ctx: ctx, session: s, policy: policy, hidden: compile(policy.Hide), protections: map[string]*Protection{}}
+}
+
+// Resolve returns the Path for a name that the agent gave, or says why it is
+// not allowed for that use. A relative name starts from the root, and an empty
+// one is the root. Nothing need exist there.
+func (sc *Scope) Resolve(name string, use Use) (Path, error) {
+	root := sc.session.Root
+	switch {
+	case root == "":
+		return Path{}, refuse(name, "there is no project; call session_start first")
+	case len(name) > maxPath || strings.ContainsRune(name, 0):
+		return Path{}, sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a path: it must have no NUL byte, and at most %d bytes", clip.Line(name, 200), maxPath)
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		name = roots.Abs("", name)
+	}
+	r, ok := trace(root, name, use != Entry)
+	if !ok {
+		return Path{}, refuse(name, "its symbolic links form a loop")
+	}
+	top, err := sc.top(name, r.end, use)
+	if err != nil {
+		return Path{}, err
+	}
+	if roots.InGitDir(relative(top, name)) || slices.ContainsFunc(r.stops(), func(stop string) bool { return roots.InGitDir(relative(top, stop)) }) {
+		return Path{}, refuse(name, "file tools stay out of .git; use the git tools")
+	}
+	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read}
+	if slices.ContainsFunc(r.stops(), p.Hides) {
+		return Path{}, refuse(name, "the user's config hides it")
+	}
+	if use == Read {
+		return p, nil
+	}
+	return p, sc.checkWrite(p, use == Entry && isLink(p.abs))
+}
+
+// top returns the root or the owned worktree that holds the resolved path.
+func (sc *Scope) top(name, path string, use Use) (string, error) {
+	s := sc.session
+	if roots.Within(s.Root, path) {
+		return s.Root, nil
+	}
+	if repo, ok := roots.FindCheckout(s.Root); ok {
+		// Owning the worktree around the root does not widen the root.
+		if worktree, ok := repo.Holding(path); ok && worktree.Linked() && !roots.Within(worktree.Path, s.Root) {
+			switch claim, err := claims.Open(s, repo).Look(claims.Worktree(worktree.Path)); {
+			case err != nil:
+				return "", err
+			case claim.Standing == claims.Mine:
+				return worktree.Path, nil
+			case claim.Standing == claims.Foreign && use != Read:
+				return "", claim.Refusal()
+			}
+		}
+	}
+	return "", refuse(name, "it leads outside the root ("+s.Root+") and this session's worktrees")
+}
+
+// checkWrite judges a change at p. link says that p is, or will be, a link.
+func (sc *Scope) checkWrite(p Path, link bool) error {
+	s := sc.session
+	if roots.Reserved(s, p.abs) || link && roots.HoldsReserved(s, p.abs) {
+		return refuse(p.String(), "it belongs to lds itself, and no tool may change it")
+	}
+	if err := claims.CheckWrite(s, p.abs); err != nil {
+		return err
+	}
+	dir := p.top
+	for checkout := range roots.Enclosing(p.abs) {
+		if roots.Within(checkout.CommonDir, p.abs) && !roots.Within(checkout.CommonDir, checkout.Path) {
+			return refuse(p.String(), "it is in the repository's git folder; use the git tools")
+		}
+		if len(checkout.Path) > len(dir) {
+			dir = checkout.Path
+		}
+	}
+	if s.Mode == sdk.Yolo {
+		return nil
+	}
+	// A nested checkout has a git config, and a top for anchored globs, of its own.
+	for _, dir := range slices.Compact([]string{p.top, dir}) {
+		protection, err := sc.Protection(dir)
+		if err != nil {
+			return err
+		}
+		if protection.Covers(p.abs) || link && protection.dependsOn(p.abs) {
+			return refuse(p.String(), "it is protected in strict mode, because it decides what may run. Ask the user to make the change, or to list it under [files] unprotect in "+s.ConfigPath)
+		}
+	}
+	return nil
+}
+
+// Hides reports whether the user's config hides path, an absolute path that
+// was found by listing the folder at p. It is safe for concurrent use.
+func (p Path) Hides(path string) bool {
+	hidden := p.scope.hidden
+	if len(hidden) == 0 {
+		return false
+	}
+	if hidden.cover(p.top, path) {
+		return true
+	}
+	// A worktree inside the root holds the same files under a longer path.
+	for dir := filepath.Dir(path); len(dir) > len(p.top); dir = filepath.Dir(dir) {
+		if hidden.cover(dir, path) && exists(filepath.Join(dir, ".git")) {
+			return true
+		}
+	}
+	return false
+}
+
+func refuse(name, reason string) error {
+	return sdk.Errorf(sdk.CodePathNotAllowed, "%s is not allowed: %s", clip.Line(name, 500), reason)
+}
