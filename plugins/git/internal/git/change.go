@@ -1,0 +1,127 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Commit commits the index or, if only is not empty, just those relative
+// paths. Hooks and signing run as the user has set them up.
+func (r *Repo) Commit(ctx context.Context, message string, only []string) error {
+	file, err := os.CreateTemp(r.GitDir, "lds-message-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.WriteString(message)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	args := []string{"commit", "--quiet", "--cleanup=whitespace", "--file=" + file.Name()}
+	if len(only) > 0 {
+		return r.writePaths(ctx, Literal(only...), append(args, "--only")...)
+	}
+	_, err = r.write(ctx, args...)
+	return err
+}
+
+// Merging reports whether a merge waits to be concluded.
+func (r *Repo) Merging() bool {
+	_, err := os.Stat(filepath.Join(r.GitDir, "MERGE_HEAD"))
+	return err == nil
+}
+
+// Merge merges the commit sha into HEAD: by a merge commit with that message,
+// or by fast-forward alone. A failure may leave the merge in progress.
+func (r *Repo) Merge(ctx context.Context, sha, message string, fastForward bool) (string, error) {
+	how := "--no-ff"
+	if fastForward {
+		how = "--ff-only"
+	}
+	return r.write(ctx, "merge", how, "--commit", "--no-squash", "--no-edit", "--no-log", "--no-stat", "--no-autostash",
+		"--no-overwrite-ignore", "--message="+message, sha)
+}
+
+// Overwritten returns the files outside the index, ignored ones too, that the
+// changes from base to sha would overwrite.
+func (r *Repo) Overwritten(ctx context.Context, base, sha string) ([]string, error) {
+	added, err := r.names(ctx, Between(base, sha), "--diff-filter=A")
+	if err != nil {
+		return nil, err
+	}
+	return r.outsideIndex(ctx, r.FilesAt(added))
+}
+
+func (r *Repo) outsideIndex(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	out, err := r.read(ctx, "ls-files", "-z")
+	return Without(paths, split(out, "\x00")), err
+}
+
+// AbortMerge returns to the state before the merge in progress.
+func (r *Repo) AbortMerge(ctx context.Context) error {
+	// git refuses if the index has an old time for a file that it must restore.
+	if _, err := r.write(ctx, "update-index", "-q", "--unmerged", "--refresh"); err != nil && !exitedWith(err, 1) {
+		return err
+	}
+	_, err := r.write(ctx, "merge", "--abort")
+	return err
+}
+
+// LeftoverMarkers returns the staged files with a conflict marker that no
+// parent of the coming commit has.
+func (r *Repo) LeftoverMarkers(ctx context.Context) ([]string, error) {
+	const marker = "-G^(<{7,}|>{7,})([[:space:]]|$)"
+	files, err := r.names(ctx, IndexAgainst("HEAD"), marker, "--diff-filter=d")
+	if err != nil || len(files) == 0 || !r.Merging() {
+		return files, err
+	}
+	theirs, err := r.names(ctx, IndexAgainst("MERGE_HEAD"), marker)
+	return Among(files, theirs), err
+}
+
+// Reset moves HEAD to the commit sha. mode is soft, mixed or hard.
+func (r *Repo) Reset(ctx context.Context, mode, sha string) error {
+	_, err := r.write(ctx, "reset", "--quiet", "--no-recurse-submodules", "--"+mode, sha, "--")
+	return err
+}
+
+// CheckRestorable returns a not_found error unless each of specs matches a
+// file of the index, or of the commit or tree sha.
+func (r *Repo) CheckRestorable(ctx context.Context, sha string, specs []Pathspec) error {
+	return r.checkKnown(ctx, sha, specs, false)
+}
+
+// Restore gives files the content that they have in the commit or tree sha, and
+// deletes tracked ones that it lacks. With index set, it does so there too.
+func (r *Repo) Restore(ctx context.Context, sha string, specs []Pathspec, index bool) error {
+	args := []string{"restore", "--quiet", "--no-recurse-submodules", "--source=" + sha, "--worktree"}
+	if index {
+		args = append(args, "--staged")
+	}
+	return r.writePaths(ctx, specs, args...)
+}
+
+// Cleanup returns a context for undoing a half-done change, which must happen
+// even if the call has timed out or been cancelled.
+func Cleanup(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+}
+
+// Without returns the paths that are not among others, in their order.
+func Without(paths, others []string) []string {
+	drop := make(map[string]bool, len(others))
+	for _, path := range others {
+		drop[path] = true
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return drop[path] })
+}
+
+// Among returns the paths that are among others, in their order.
+func Among(paths, others []string) []string { return Without(paths, Without(paths, others)) }

@@ -1,0 +1,153 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/sdk"
+)
+
+// Stage makes the index match the working tree for the unstaged and conflicted
+// files of status, and adds the given untracked ones, ignored or not.
+func (r *Repo) Stage(ctx context.Context, status *Status, untracked []string) error {
+	var gone []string
+	present := slices.Concat(status.Conflicts(), untracked)
+	for _, c := range status.Unstaged {
+		if c.OldPath != "" {
+			gone = append(gone, c.OldPath)
+		}
+		if c.Kind == Deleted {
+			gone = append(gone, c.Path)
+		} else {
+			present = append(present, c.Path)
+		}
+	}
+	if err := r.updateIndex(ctx, gone, "--force-remove"); err != nil {
+		return err
+	}
+	return r.updateIndex(ctx, present, "--add", "--remove", "--replace")
+}
+
+func (r *Repo) updateIndex(ctx context.Context, paths []string, options ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	args := slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})
+	_, err := r.run(ctx, command{args: args, writes: true, stdin: joinNUL(paths)})
+	return err
+}
+
+// StagedPaths lists the paths in which the index differs from HEAD.
+func (r *Repo) StagedPaths(ctx context.Context) ([]string, error) {
+	head, err := r.HeadOrEmpty(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.names(ctx, IndexAgainst(head), "--ita-invisible-in-index", "--ignore-submodules=none")
+}
+
+// CheckKnown returns a not_found error unless each of specs matches a file of
+// HEAD or the index or, if untracked is set, any other that is not ignored.
+func (r *Repo) CheckKnown(ctx context.Context, specs []Pathspec, untracked bool) error {
+	head, err := r.HeadOrEmpty(ctx)
+	if err != nil {
+		return err
+	}
+	return r.checkKnown(ctx, head, specs, untracked)
+}
+
+func (r *Repo) checkKnown(ctx context.Context, tree string, specs []Pathspec, untracked bool) error {
+	args, what := []string{"ls-files", "--error-unmatch", "--cached", "--with-tree=" + tree}, "tracked file"
+	if untracked {
+		args, what = append(args, "--others", "--exclude-standard"), "file"
+	}
+	_, err := r.run(ctx, command{args: withPaths(specs, args...), clipped: true})
+	if f, ok := errors.AsType[*failure](err); ok && f.status == 1 {
+		var unmatched []string
+		for _, spec := range specs {
+			if _, path, _ := strings.Cut(string(spec), ")"); strings.Contains(f.output, string(spec)) {
+				unmatched = append(unmatched, path)
+			}
+		}
+		return sdk.Errorf(sdk.CodeNotFound, "no %s matches %q; paths start at %s, as in git_status", what, unmatched, r.Path)
+	}
+	return err
+}
+
+// Ignored returns those of the relative paths that exist, are untracked and are ignored.
+func (r *Repo) Ignored(ctx context.Context, paths []string) ([]string, error) {
+	var existing []string
+	for _, path := range paths {
+		if r.Exists(path) {
+			existing = append(existing, "./"+path) // so that a leading colon is no magic
+		}
+	}
+	if len(existing) == 0 {
+		return nil, nil
+	}
+	out, err := r.output(ctx, command{args: []string{"check-ignore", "-z", "--stdin"}, stdin: joinNUL(existing)})
+	if exitedWith(err, 1) {
+		return nil, nil
+	}
+	ignored := split(out, "\x00")
+	for i, path := range ignored {
+		ignored[i] = strings.TrimPrefix(path, "./")
+	}
+	return ignored, err
+}
+
+// An IndexCopy is the index as it was at some moment.
+type IndexCopy struct{ dir, original string }
+
+// CopyIndex copies the index aside. Discard the copy when done.
+func (r *Repo) CopyIndex() (IndexCopy, error) {
+	dir, err := os.MkdirTemp(r.GitDir, "lds-index-")
+	if err != nil {
+		return IndexCopy{}, err
+	}
+	c := IndexCopy{dir: dir, original: filepath.Join(r.GitDir, "index")}
+	if err := copyWithTime(c.original, c.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		c.Discard()
+		return IndexCopy{}, err
+	}
+	return c, nil
+}
+
+func (c IndexCopy) path() string { return filepath.Join(c.dir, "index") }
+
+// Discard deletes the copy.
+func (c IndexCopy) Discard() { _ = os.RemoveAll(c.dir) }
+
+// PutBack makes the copy the index again, under git's own lock.
+func (c IndexCopy) PutBack() error {
+	lock, err := os.OpenFile(c.original+".lock", os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = os.Rename(c.path(), c.original); errors.Is(err, fs.ErrNotExist) {
+		err = os.RemoveAll(c.original) // there was no index
+	}
+	return errors.Join(err, lock.Close(), os.Remove(lock.Name()))
+}
+
+// copyWithTime keeps the time of the file, by which git knows which of its
+// entries may hide a change made in the same instant.
+func copyWithTime(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, info.Mode()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}

@@ -1,0 +1,116 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/roots"
+)
+
+const (
+	maxName = 1024
+	maxPath = 4096
+)
+
+// checkRevision refuses what git could take for an option or an exclusion.
+func checkRevision(rev string) error {
+	if rev == "" || len(rev) > maxName || rev[0] == '-' || rev[0] == '^' || strings.ContainsFunc(rev, unicode.IsControl) {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a revision; give a branch, a tag or a commit's sha", clip.Line(rev, 100))
+	}
+	return nil
+}
+
+// CheckName refuses a name that a branch or tag cannot have, by the rules of
+// git check-ref-format, or that git would take for something else.
+func CheckName(name string) error {
+	badPart := func(part string) bool { return part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") }
+	badRune := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
+	if len(name) > maxName || slices.ContainsFunc(strings.Split(name, "/"), badPart) || strings.ContainsFunc(name, badRune) ||
+		name[0] == '-' || name == "@" || name == "HEAD" || strings.HasSuffix(name, ".") ||
+		strings.Contains(name, "..") || strings.Contains(name, "@{") {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a valid branch or tag name; use one like fix/login", clip.Line(name, 100))
+	}
+	return nil
+}
+
+// Relative returns path, which is absolute or starts at the top of the
+// checkout, in the form that git prints. The top itself is ".".
+func (r *Repo) Relative(path string) (string, error) {
+	if path == "" || len(path) > maxPath || strings.ContainsRune(path, 0) {
+		return "", sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a path", clip.Line(path, 100))
+	}
+	rel := filepath.Clean(path)
+	if filepath.IsAbs(rel) {
+		if !roots.Within(r.Path, rel) {
+			rel = roots.Real(rel)
+		}
+		rel, _ = filepath.Rel(r.Path, rel)
+	}
+	if !filepath.IsLocal(rel) || roots.InGitDir(rel) {
+		return "", sdk.Errorf(sdk.CodePathNotAllowed, "%s is not among the files of %s; give a path from the top of that checkout", clip.Line(path, 500), r.Path)
+	}
+	return filepath.ToSlash(rel), nil
+}
+
+// Exists reports whether the working tree has anything at the relative path.
+func (r *Repo) Exists(path string) bool {
+	_, err := os.Lstat(filepath.Join(r.Path, path))
+	return err == nil
+}
+
+// A Pathspec selects files, in git's syntax.
+type Pathspec string
+
+// Literal returns the pathspecs that match exactly the relative paths, and
+// what lies below them.
+func Literal(paths ...string) []Pathspec {
+	specs := make([]Pathspec, len(paths))
+	for i, path := range paths {
+		specs[i] = Pathspec(":(literal)" + path)
+	}
+	return specs
+}
+
+// Pathspecs converts an agent's paths. One that names an existing file means
+// that file, whatever characters it has. Any other may be a glob, or an
+// exclusion that begins with ":!".
+func (r *Repo) Pathspecs(paths ...string) ([]Pathspec, error) {
+	var specs []Pathspec
+	for _, path := range paths {
+		rel, err := r.Relative(path)
+		if err != nil {
+			return nil, err
+		}
+		magic := ":(top)"
+		if r.Exists(rel) {
+			magic = ":(literal)"
+		} else if excluded, ok := cutExclusion(rel); ok {
+			magic, rel = ":(top,exclude)", excluded
+		}
+		specs = append(specs, Pathspec(magic+rel))
+	}
+	return specs, nil
+}
+
+func cutExclusion(path string) (string, bool) {
+	for _, prefix := range []string{":!", ":^", ":(exclude)"} {
+		if rest, ok := strings.CutPrefix(path, prefix); ok {
+			return rest, true
+		}
+	}
+	return path, false
+}
+
+// withPaths ends args with "--" and specs.
+func withPaths(specs []Pathspec, args ...string) []string {
+	args = append(slices.Clip(args), "--")
+	for _, spec := range specs {
+		args = append(args, string(spec))
+	}
+	return args
+}

@@ -1,0 +1,198 @@
+// Package git drives the git program, and parses what it prints.
+//
+// It prefers plumbing, whose output no user setting changes. Text from an
+// agent reaches git only after a check in names.go, behind "--", as the value
+// of an --option=, or on standard input. It knows nothing of ownership.
+package git
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/proc"
+	"github.com/lds/lds/sdk/roots"
+)
+
+const (
+	// CodeFailed is the code for a git command that failed for a reason of its own.
+	CodeFailed = "git_failed"
+	// CodeNoRepository is the code for a folder that git does not track.
+	CodeNoRepository = "not_a_repository"
+
+	// maxParsed bounds output that must be held whole to be understood.
+	maxParsed = 64 << 20
+	// maxMessage bounds what is kept of the output of a command that is streamed or fails.
+	maxMessage = 8 << 10
+)
+
+// A Repo runs git at the top of one checkout.
+type Repo struct {
+	roots.Checkout
+	session *sdk.Session
+	// index is a file to use in place of the checkout's index.
+	index string
+}
+
+// Open returns the Repo of checkout. It runs nothing.
+func Open(s *sdk.Session, checkout roots.Checkout) *Repo {
+	return &Repo{Checkout: checkout, session: s}
+}
+
+// Find returns the Repo whose checkout holds the resolved folder dir.
+func Find(s *sdk.Session, dir string) (*Repo, error) {
+	checkout, ok := roots.FindCheckout(dir)
+	if !ok {
+		return nil, sdk.Errorf(CodeNoRepository, "%s is not in a git repository; call session_start with one that is", dir)
+	}
+	return Open(s, checkout), nil
+}
+
+// A command is one run of git.
+type command struct {
+	args []string
+	// writes marks a command that may take locks and run the user's hooks.
+	writes bool
+	stdin  string
+	env    []string
+	// stream, if set, gets standard output. It may fail with errEnough.
+	stream io.Writer
+	// clipped cuts the output to the session's limit. Otherwise it is whole.
+	clipped bool
+}
+
+// A failure is git's exit with a status other than 0.
+type failure struct {
+	status int
+	output string
+}
+
+func (f *failure) Error() string { return f.output }
+
+// exitedWith reports whether err is git's exit with the given status.
+func exitedWith(err error, status int) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.status == status
+}
+
+// run is the only place where git is started.
+func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
+	cmd := proc.Cmd{Argv: c.argv(), Dir: r.Path, Env: r.environ(c), Stdout: c.stream, MaxOutput: maxParsed}
+	if c.stdin != "" {
+		cmd.Stdin = strings.NewReader(c.stdin)
+	}
+	switch {
+	case c.stream != nil:
+		cmd.MaxOutput = maxMessage
+	case c.clipped:
+		cmd.MaxOutput = r.session.MaxOutput
+	}
+	result, err := proc.Run(ctx, r.session, cmd)
+	switch name := c.args[0]; {
+	case err != nil:
+		return nil, err
+	case result.TimedOut:
+		return nil, sdk.Errorf(sdk.CodeTimeout, "git %s: timed out; raise timeout_secs with session_start", name)
+	case result.ExitCode != 0:
+		output := result.Stderr
+		if c.writes {
+			output = result.Stdout + output
+		}
+		cause := &failure{status: result.ExitCode, output: clip.String(Mask(strings.TrimSpace(output)), maxMessage)}
+		return nil, sdk.Errorf(CodeFailed, "git %s: %w", name, cause)
+	case result.Truncated && cmd.MaxOutput == maxParsed:
+		return nil, sdk.Errorf(sdk.CodeTooLarge, "git %s printed over %d MB; ask for less", name, maxParsed>>20)
+	}
+	return result, nil
+}
+
+func (c command) argv() []string {
+	// An agent can write the files of a bare repository, config included.
+	argv := []string{"git", "--no-pager", "-c", "safe.bareRepository=explicit"}
+	if !c.writes {
+		// Hooks inherit such settings, so commands that run them get none.
+		argv = append(argv, "--no-optional-locks", "-c", "core.quotePath=false",
+			"-c", "diff.suppressBlankEmpty=false", "-c", "i18n.logOutputEncoding=UTF-8")
+	}
+	return append(argv, c.args...)
+}
+
+func (r *Repo) environ(c command) []string {
+	set := append([]string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=:"}, c.env...)
+	if r.index != "" {
+		set = append(set, "GIT_INDEX_FILE="+r.index)
+	}
+	return proc.Environ(Redirects, set...)
+}
+
+// Redirects reports whether an environment variable would point git at another
+// repository, or change what an argument means.
+func Redirects(name string) bool {
+	switch name {
+	case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_PREFIX",
+		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS":
+		return true
+	}
+	return false
+}
+
+// output runs c, and returns its standard output.
+func (r *Repo) output(ctx context.Context, c command) (string, error) {
+	result, err := r.run(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	return result.Stdout, nil
+}
+
+// read returns the output of a command that changes nothing.
+func (r *Repo) read(ctx context.Context, args ...string) (string, error) {
+	return r.output(ctx, command{args: args})
+}
+
+// line is read for an answer of one line. Status 1, by which git says that
+// there is no answer, gives "".
+func (r *Repo) line(ctx context.Context, args ...string) (string, error) {
+	out, err := r.read(ctx, args...)
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return strings.TrimSuffix(out, "\n"), err
+}
+
+// write runs a command that changes something, and returns all that it said.
+func (r *Repo) write(ctx context.Context, args ...string) (string, error) {
+	result, err := r.run(ctx, command{args: args, writes: true, clipped: true})
+	if err != nil {
+		return "", err
+	}
+	return Mask(strings.TrimSpace(result.Stdout + result.Stderr)), nil
+}
+
+// writePaths is write for a command that takes pathspecs, of any number.
+func (r *Repo) writePaths(ctx context.Context, specs []Pathspec, args ...string) error {
+	args = append(slices.Clip(args), "--pathspec-from-file=-", "--pathspec-file-nul")
+	_, err := r.run(ctx, command{args: args, writes: true, clipped: true, stdin: joinNUL(specs)})
+	return err
+}
+
+// split returns the items of text, each of which ends with sep.
+func split(text, sep string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, sep), sep)
+}
+
+func joinNUL[S ~string](items []S) string {
+	var b strings.Builder
+	for _, item := range items {
+		b.WriteString(string(item))
+		b.WriteByte(0)
+	}
+	return b.String()
+}

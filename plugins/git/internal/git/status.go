@@ -1,0 +1,143 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// A Change is a file that differs between two states.
+type Change struct {
+	Path string `json:"path"`
+	// Kind is new, modified, deleted, renamed, typechange or conflicted.
+	Kind string `json:"kind"`
+	// OldPath is where a renamed file was.
+	OldPath string `json:"old_path,omitempty"`
+}
+
+// The kinds of Change that callers tell apart.
+const (
+	Deleted    = "deleted"
+	Conflicted = "conflicted"
+)
+
+// Status is how a checkout differs from its HEAD.
+type Status struct {
+	// Branch is empty if HEAD is detached, and Head before the first commit.
+	Branch, Head string
+	// Staged compares the index with HEAD, and holds the conflicts. Unstaged
+	// compares the working tree with the index.
+	Staged, Unstaged []Change
+	// Untracked holds files. Nested holds the untracked repositories, which
+	// git does not look into; each ends with a slash.
+	Untracked, Nested []string
+	// Entries is the number of lines that git status --short would print.
+	Entries int
+}
+
+// Clean reports whether there is nothing to commit, not even an untracked file.
+func (s *Status) Clean() bool { return s.Entries == 0 }
+
+// Dirty reports whether a tracked file has changed.
+func (s *Status) Dirty() bool { return len(s.Staged)+len(s.Unstaged) > 0 }
+
+// Conflicts returns the paths that are unmerged.
+func (s *Status) Conflicts() []string {
+	var paths []string
+	for _, c := range s.Staged {
+		if c.Kind == Conflicted {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths
+}
+
+// Paths returns every path that the changes touch, sorted, and each once.
+func Paths(changes ...[]Change) []string {
+	var paths []string
+	for _, c := range slices.Concat(changes...) {
+		paths = append(paths, c.Path)
+		if c.OldPath != "" {
+			paths = append(paths, c.OldPath)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Status reads the status of the files that specs select, or of all, with one
+// run of git.
+func (r *Repo) Status(ctx context.Context, specs ...Pathspec) (*Status, error) {
+	out, err := r.read(ctx, withPaths(specs, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--untracked-files=all", "--find-renames", "--ignore-submodules=none")...)
+	if err != nil {
+		return nil, err
+	}
+	return parseStatus(out), nil
+}
+
+func parseStatus(out string) *Status {
+	var s Status
+	for out != "" {
+		var record, oldPath string
+		record, out, _ = strings.Cut(out, "\x00")
+		switch tag, rest, _ := strings.Cut(record, " "); tag {
+		case "#":
+			s.header(rest)
+			continue
+		case "?":
+			if strings.HasSuffix(rest, "/") {
+				s.Nested = append(s.Nested, rest)
+			} else {
+				s.Untracked = append(s.Untracked, rest)
+			}
+		case "u":
+			s.Staged = append(s.Staged, Change{Path: after(rest, 9), Kind: Conflicted})
+		case "1":
+			s.tracked(rest, after(rest, 7), "")
+		case "2":
+			oldPath, out, _ = strings.Cut(out, "\x00")
+			s.tracked(rest, after(rest, 8), oldPath)
+		}
+		s.Entries++
+	}
+	return &s
+}
+
+func (s *Status) header(text string) {
+	switch key, value, _ := strings.Cut(text, " "); {
+	case key == "branch.oid" && value != "(initial)":
+		s.Head = value
+	case key == "branch.head" && value != "(detached)":
+		s.Branch = value
+	}
+}
+
+// tracked adds a record whose first two letters describe the index and the working tree.
+func (s *Status) tracked(record, path, oldPath string) {
+	for i, list := range []*[]Change{&s.Staged, &s.Unstaged} {
+		if i >= len(record) || record[i] == '.' {
+			continue
+		}
+		change := Change{Path: path, Kind: "modified"}
+		switch record[i] {
+		case 'A', 'C':
+			change.Kind = "new"
+		case 'D':
+			change.Kind = Deleted
+		case 'T':
+			change.Kind = "typechange"
+		case 'R':
+			change.Kind, change.OldPath = "renamed", oldPath
+		}
+		*list = append(*list, change)
+	}
+}
+
+// after returns what follows the first n words of text.
+func after(text string, n int) string {
+	for range n {
+		_, text, _ = strings.Cut(text, " ")
+	}
+	return text
+}

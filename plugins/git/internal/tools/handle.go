@@ -1,0 +1,97 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk"
+)
+
+// where is the argument that chooses a checkout.
+type where struct {
+	WorkingDir string `json:"working_dir,omitempty" desc:"A worktree; default: root"`
+}
+
+func (w where) dir() string { return w.WorkingDir }
+
+type located interface{ dir() string }
+
+// An action is a tool's code, given the checkout that its arguments chose.
+type action[In, Out any] func(context.Context, *workspace.Workspace, In) (Out, error)
+
+// reading makes a handler of an action that changes nothing.
+func reading[In located, Out any](act action[In, Out]) sdk.Handler {
+	return opening(act, func(_ context.Context, s *sdk.Session, in In) (*workspace.Workspace, error) {
+		return workspace.Read(s, in.dir())
+	})
+}
+
+// writing makes a handler of an action that changes one checkout.
+func writing[In located, Out any](act action[In, Out]) sdk.Handler {
+	return opening(act, func(ctx context.Context, s *sdk.Session, in In) (*workspace.Workspace, error) {
+		return workspace.Write(ctx, s, in.dir())
+	})
+}
+
+// writingShared makes a handler of an action that changes one checkout, and what all share.
+func writingShared[In located, Out any](act action[In, Out]) sdk.Handler {
+	return opening(act, func(ctx context.Context, s *sdk.Session, in In) (*workspace.Workspace, error) {
+		return workspace.WriteShared(ctx, s, in.dir())
+	})
+}
+
+// managing makes a handler of an action that changes only what all checkouts share.
+func managing[In, Out any](act action[In, Out]) sdk.Handler {
+	return opening(act, func(ctx context.Context, s *sdk.Session, _ In) (*workspace.Workspace, error) {
+		return workspace.Manage(ctx, s)
+	})
+}
+
+func opening[In, Out any](act action[In, Out], open func(context.Context, *sdk.Session, In) (*workspace.Workspace, error)) sdk.Handler {
+	return sdk.Handle(func(ctx context.Context, s *sdk.Session, in In) (out Out, err error) {
+		w, err := open(ctx, s, in)
+		if err != nil {
+			return out, err
+		}
+		defer w.Close()
+		return act(ctx, w, in)
+	})
+}
+
+// nullable returns nil for the empty string.
+func nullable(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// aboutFiles returns an error with files in its details. format has one %s,
+// for the first few of them.
+func aboutFiles(code, format string, files []string) *sdk.Error {
+	const most = 20
+	named := strings.Join(files[:min(len(files), most)], ", ")
+	if len(files) > most {
+		named += fmt.Sprintf(" and %d more", len(files)-most)
+	}
+	return sdk.Errorf(code, format, named).WithDetails(struct {
+		Files []string `json:"files"`
+	}{files})
+}
+
+func refuseMerging(w *workspace.Workspace) error {
+	if w.Merging() {
+		return sdk.Errorf(codeMerging, "a merge is in progress in %s; conclude it with git_commit, or undo it with git_merge_abort", w.Path)
+	}
+	return nil
+}
+
+// branchOrCurrent returns branch or, if it is empty, the one that is checked out.
+func branchOrCurrent(ctx context.Context, w *workspace.Workspace, branch string) (string, error) {
+	if branch != "" {
+		return branch, nil
+	}
+	return w.CurrentBranch(ctx)
+}

@@ -1,0 +1,151 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+)
+
+var stashListTool = sdk.Tool{
+	Name:        "git_stash_list",
+	Description: "List the stash, which all worktrees share.",
+	Effect:      sdk.Read,
+	Handler:     reading(stashList),
+}
+
+var stashShowTool = sdk.Tool{
+	Name:        "git_stash_show",
+	Description: "Show a stash entry's patch and untracked files.",
+	Effect:      sdk.Read,
+	More:        "For one file, use git_diff with path and base SHA^..SHA.",
+	Handler:     reading(stashShow),
+}
+
+var stashPushTool = sdk.Tool{
+	Name:        "git_stash_push",
+	Description: "Move uncommitted changes into a new stash entry.",
+	Effect:      sdk.Write,
+	Handler:     writingShared(stashPush),
+}
+
+type stashListResult struct {
+	Stashes []git.Stash `json:"stashes"`
+}
+
+func stashList(ctx context.Context, w *workspace.Workspace, _ where) (stashListResult, error) {
+	stashes, err := w.Stashes(ctx)
+	return stashListResult{stashes}, err
+}
+
+type stashShowArgs struct {
+	Index int `json:"index" min:"0"`
+	where
+}
+
+type stashShowResult struct {
+	git.Stash
+	Patch          string   `json:"patch"`
+	FileCount      int      `json:"file_count"`
+	Files          []string `json:"files"`
+	UntrackedPaths []string `json:"untracked_paths"`
+}
+
+func stashShow(ctx context.Context, w *workspace.Workspace, args stashShowArgs) (*stashShowResult, error) {
+	entry, err := entryArgs{Index: args.Index}.find(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	found, err := compare(ctx, w, entry.Changes(), true)
+	if err != nil {
+		return nil, err
+	}
+	result := &stashShowResult{Stash: entry, Patch: found.Patch, FileCount: found.FileCount}
+	for _, file := range found.Files {
+		result.Files = append(result.Files, file.Path)
+	}
+	result.UntrackedPaths, err = w.StashedUntracked(ctx, entry)
+	return result, err
+}
+
+// entryArgs choose an entry of the stash.
+type entryArgs struct {
+	Index       int    `json:"index" min:"0"`
+	ExpectedSHA string `json:"expected_sha,omitempty" desc:"Fail unless the entry has this sha"`
+	where
+}
+
+func (args entryArgs) find(ctx context.Context, w *workspace.Workspace) (git.Stash, error) {
+	if args.ExpectedSHA != "" {
+		if err := checkSHA("expected_sha", args.ExpectedSHA); err != nil {
+			return git.Stash{}, err
+		}
+	}
+	stashes, err := w.Stashes(ctx)
+	if err != nil {
+		return git.Stash{}, err
+	}
+	if args.Index >= len(stashes) {
+		return git.Stash{}, sdk.Errorf(sdk.CodeNotFound, "no stash entry at index %d (there are %d); see git_stash_list", args.Index, len(stashes))
+	}
+	entry := stashes[args.Index]
+	if !strings.HasPrefix(entry.SHA, strings.ToLower(args.ExpectedSHA)) {
+		return entry, sdk.Errorf(codeStashShifted, "stash index shifted: entry %d is now %s, not %s; find it again with git_stash_list", args.Index, entry.SHA, args.ExpectedSHA)
+	}
+	return entry, nil
+}
+
+func checkSHA(argument, sha string) error {
+	if len(sha) < 7 || len(sha) > 64 || strings.Trim(sha, "0123456789abcdefABCDEF") != "" {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%s must be 7 or more hex digits, not %q", argument, clip.Line(sha, 100))
+	}
+	return nil
+}
+
+type stashPushArgs struct {
+	Message          string   `json:"message,omitempty"`
+	Paths            []string `json:"paths,omitempty"`
+	IncludeUntracked bool     `json:"include_untracked,omitempty"`
+	where
+}
+
+func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) (entry git.Stash, err error) {
+	paths, err := w.Confine(args.Paths)
+	if err != nil {
+		return entry, err
+	}
+	specs, err := w.Pathspecs(paths...)
+	if err != nil {
+		return entry, err
+	}
+	if _, err := w.Resolve(ctx, "HEAD"); err != nil {
+		return entry, err
+	}
+	if err := cmp.Or(refuseMerging(w), w.CheckKnown(ctx, specs, args.IncludeUntracked)); err != nil {
+		return entry, err
+	}
+	st, err := w.Status(ctx, specs...)
+	if err != nil {
+		return entry, err
+	}
+	nothing := sdk.Errorf(codeNothingToStash, "nothing to stash in %s; untracked files need include_untracked", w.Path)
+	if !st.Dirty() && (!args.IncludeUntracked || len(st.Untracked) == 0) {
+		return entry, nothing
+	}
+	before, err := w.Stashes(ctx)
+	if err != nil {
+		return entry, err
+	}
+	if err := w.PushStash(ctx, args.Message, specs, args.IncludeUntracked); err != nil {
+		return entry, err
+	}
+	after, err := w.Stashes(ctx)
+	if len(after) <= len(before) { // git does not stash changes inside a submodule
+		return entry, cmp.Or(err, error(nothing))
+	}
+	return after[0], nil
+}

@@ -1,0 +1,86 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// Settings is the [git] table of config.toml.
+type Settings struct {
+	AllowPush    bool   `json:"allow_push,omitempty"`
+	WorktreesDir string `json:"worktrees_dir,omitempty"`
+}
+
+// Config reads the Settings.
+var Config = sdk.NewTable[Settings]("git")
+
+// WorktreesDir returns the resolved folder in which new worktrees are made.
+func (w *Workspace) WorktreesDir() string { return roots.Real(w.worktreesDirAsSet()) }
+
+func (w *Workspace) worktreesDirAsSet() string {
+	return roots.Abs(w.Session.Root, cmp.Or(os.Getenv("LDS_WORKTREES_DIR"), Config.Get(w.Session.Settings).WorktreesDir, ".worktrees"))
+}
+
+// NewWorktreePath returns the unused path for a worktree of that name.
+func (w *Workspace) NewWorktreePath(name string) (string, error) {
+	if name == "" || len(name) > 200 || name[0] == '.' || name[0] == '-' || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
+		return "", sdk.Errorf(sdk.CodeInvalidArgument, "%q cannot name a worktree; use one short folder name that begins with neither a dot nor a dash", clip.Line(name, 100))
+	}
+	dir, root := w.WorktreesDir(), w.Session.Root
+	path := filepath.Join(dir, name)
+	// The operator may choose a folder anywhere. A symlink in the project may not.
+	escapes := roots.Within(root, w.worktreesDirAsSet()) && (!roots.Within(root, dir) || roots.InGitDir(dir) && !roots.InGitDir(w.worktreesDirAsSet()))
+	if escapes || roots.HoldsReserved(w.Session, path) {
+		return "", sdk.Errorf(sdk.CodePathNotAllowed, "worktrees cannot be made in %s; the operator can choose a folder with [git] worktrees_dir", dir)
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return "", sdk.Errorf(sdk.CodeAlreadyExists, "worktree already exists: %s; choose another name or, if its agent has stopped, adopt it with git_session_release", path)
+	}
+	return path, claims.CheckWrite(w.Session, dir)
+}
+
+// FindWorktree returns the linked worktree with that path or folder name.
+func (w *Workspace) FindWorktree(name string) (roots.Checkout, error) {
+	for _, base := range []string{w.WorktreesDir(), w.Session.Root} {
+		if found, ok := w.linked(roots.Real(roots.Abs(base, name))); ok && name != "" {
+			return found, nil
+		}
+	}
+	var named []roots.Checkout
+	for _, c := range w.All() {
+		if c.Linked() && filepath.Base(c.Path) == name {
+			named = append(named, c)
+		}
+	}
+	switch len(named) {
+	case 0:
+		return roots.Checkout{}, sdk.Errorf(sdk.CodeNotFound, "there is no worktree %q; see git_worktree_list", clip.Line(name, 200))
+	case 1:
+		return named[0], nil
+	}
+	return roots.Checkout{}, sdk.Errorf(sdk.CodeInvalidArgument, "several worktrees are named %q; give a path from git_worktree_list", name)
+}
+
+func (w *Workspace) linked(path string) (roots.Checkout, bool) {
+	for _, c := range w.All() {
+		if c.Linked() && c.Path == path {
+			return c, true
+		}
+	}
+	return roots.Checkout{}, false
+}
+
+// Enter takes the lock of another checkout too, until w is closed, and returns its Repo.
+func (w *Workspace) Enter(ctx context.Context, c roots.Checkout) (*git.Repo, error) {
+	return git.Open(w.Session, c), w.lock(ctx, w.stateFile(c.GitDir, ".checkout.lock"))
+}
