@@ -1,0 +1,22 @@
+package audit
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSummarise(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"path":"a.go","start_line":3}`:                      `{"path":"a.go","start_line":3}`,
+		`{"content":"abc","api_key":5}`:                       `{"api_key":"<hidden>","content":"<3 bytes>"}`,
+		`{"args":["--password","x","TOKEN=x","-v"]}`:          `{"args":["--password","<1 bytes>","<7 bytes>","-v"]}`,
+		`{"url":"https://me:pw@example.com"}`:                 `{"url":"<25 bytes>"}`,
+		`{"message":"` + strings.Repeat("x", 500) + `"}`:      `{"message":"<500 bytes>"}`,
+		`{"n":[1,2,3,4,5,6,7,8,9,10],"deep":[[[[[["x"]]]]]]}`: `{"deep":[[["<1 items>"]]],"n":[1,2,3,4,5,6,7,8,"<2 more>"]}`,
+		`{broken`: `"<7 bytes>"`,
+	} {
+		if got := Summarise([]byte(given)); got != want {
+			t.Errorf("%.60s: got %s", given, got)
+		}
+	}
+}
