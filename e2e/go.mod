@@ -3,6 +3,7 @@ module github.com/lds/lds/e2e
 go 1.26.0
 
 require (
+	github.com/chromedp/chromedp v0.24.8
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/lds/lds/sdk v0.0.0
 )
@@ -10,7 +11,9 @@ require (
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/chromedp/cdproto v0.161.4 // indirect
 	github.com/fatih/color v1.13.0 // indirect
+	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/golang/protobuf v1.5.4 // indirect
 	github.com/google/renameio/v2 v2.0.2 // indirect

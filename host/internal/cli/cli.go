@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"text/tabwriter"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -82,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	a.addFlags(root)
-	root.AddCommand(a.toolsCommand(), a.callCommand(), versionCommand())
+	root.AddCommand(a.toolsCommand(), a.callCommand(), a.serveCommand(), authCommand(), versionCommand())
 	a.addPluginHelp(root)
 	return root
 }
@@ -143,4 +144,17 @@ func printJSON(out io.Writer, v any) error {
 		_, err = fmt.Fprintf(out, "%s\n", data)
 	}
 	return err
+}
+
+func newTable(cmd *cobra.Command, heading string) *tabwriter.Writer {
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, heading)
+	return table
+}
+
+// group returns a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }

@@ -28,9 +28,11 @@ type Options struct {
 
 // Flags are the command line's settings. A zero value is one not given.
 type Flags struct {
-	Root  string
-	Mode  string
-	Allow []string
+	Root string
+	// PinRoot allows no root but the first, which defaults to the working directory.
+	PinRoot bool
+	Mode    string
+	Allow   []string
 	Policy
 }
 
@@ -68,7 +70,7 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 		c.AllowedCommands = strings.Split(list, ",")
 	}
 	c.AllowedCommands = override(c.AllowedCommands, flags.Allow)
-	if err := errors.Join(c.applyFlags(flags.Policy), c.findRoot(flags.Root)); err != nil {
+	if err := errors.Join(c.applyFlags(flags.Policy), c.findRoot(flags)); err != nil {
 		return nil, err
 	}
 	c.Settings = &pluginv1.Settings{

@@ -9,15 +9,26 @@ import (
 )
 
 // findRoot sets LaunchRoot, and adds a root that the operator named to AllowedRoots.
-func (c *Config) findRoot(flag string) error {
+func (c *Config) findRoot(flags Flags) error {
 	for i, root := range c.AllowedRoots {
 		c.AllowedRoots[i] = roots.Real(roots.Abs("", root))
 	}
-	source, named := "--root", flag
+	source, named := "--root", flags.Root
 	for _, variable := range []string{"LDS_ROOT", "LOCALMCP_ROOT", "SAFE_DEV_REPO_ROOT"} {
 		if named == "" {
 			source, named = variable, os.Getenv(variable)
 		}
+	}
+	if flags.PinRoot && named == "" {
+		// Only what the operator names may be as wide as the home folder.
+		here := roots.Real(roots.Abs("", "."))
+		if _, err := roots.Resolve(&sdk.Session{LaunchRoot: here}, here); err != nil {
+			return err
+		}
+		named = here
+	}
+	if flags.PinRoot {
+		c.AllowedRoots = nil
 	}
 	if named != "" {
 		c.LaunchRoot = roots.Real(roots.Abs("", named))

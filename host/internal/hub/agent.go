@@ -19,11 +19,14 @@ import (
 type Agent struct {
 	hub    *Hub
 	owner  string
-	ledger session.Ledger
-	lease  lease
+	ledger *session.Ledger
+	lease  *lease
+	// life ends when the agent is closed.
+	life     context.Context
+	end      context.CancelFunc
+	readOnly bool
 
 	mu       sync.Mutex
-	readOnly bool
 	onChange func()
 	listed   []catalog.Tool // nil until the client has asked
 }
@@ -31,29 +34,27 @@ type Agent struct {
 // NewAgent returns the Agent for owner, which must be a protocol name. It
 // lives until it or the Hub is closed.
 func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
-	a := &Agent{hub: h, owner: owner}
+	a := &Agent{hub: h, owner: owner, ledger: new(session.Ledger), lease: new(lease)}
+	a.life, a.end = context.WithCancel(context.Background())
 	if err := a.moveIn(ctx); err != nil {
 		h.log.Warn("cannot co-own the worktree that lds was launched in", "error", err)
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.agents = append(h.agents, a)
-	return a
+	return h.admit(a)
 }
 
-// Close frees the agent's claims for others to adopt.
+// ReadOnly returns the same agent, narrowed to the tools that read. Closing
+// either closes both.
+func (a *Agent) ReadOnly() *Agent {
+	return a.hub.admit(&Agent{hub: a.hub, owner: a.owner, ledger: a.ledger, lease: a.lease, life: a.life, end: a.end, readOnly: true})
+}
+
+// Close cancels the agent's calls, and frees its claims for others to adopt.
 func (a *Agent) Close() {
+	a.end()
 	a.hub.mu.Lock()
-	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other == a })
+	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.life.Err() != nil })
 	a.hub.mu.Unlock()
 	a.lease.end()
-}
-
-// SetReadOnly narrows the agent to tools that read, whatever the policy allows.
-func (a *Agent) SetReadOnly(readOnly bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.readOnly = readOnly
 }
 
 // OnToolsChanged sets what is called when Tools would no longer return what it last did.
@@ -64,8 +65,6 @@ func (a *Agent) OnToolsChanged(notify func()) {
 }
 
 func (a *Agent) policy(c *catalog.Catalog) config.Policy {
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	policy := c.Config.Policy
 	policy.ReadOnly = policy.ReadOnly || a.readOnly
 	return policy
@@ -129,7 +128,7 @@ func (a *Agent) announceChanges(ctx context.Context) {
 }
 
 func (a *Agent) desk() session.Desk {
-	return session.Desk{Ledger: &a.ledger, Inspect: a.inspect, Programs: a.programs}
+	return session.Desk{Ledger: a.ledger, Inspect: a.inspect, Programs: a.programs}
 }
 
 // Inspect gathers the plugins' reports on the session that a call would run in.

@@ -32,6 +32,9 @@ var (
 func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progress func(*pluginv1.Progress)) (Reply, error) {
 	record := audit.Record{Time: time.Now(), Owner: a.owner, Tool: clip.Line(name, 100), Status: "unknown_tool"}
 	defer func() { a.hub.logCall(record, arguments) }()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(a.life, cancel)()
 
 	c, tool, err := a.find(ctx, name)
 	if err != nil {

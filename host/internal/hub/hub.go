@@ -123,6 +123,13 @@ func (h *Hub) Close() {
 	}
 }
 
+func (h *Hub) admit(a *Agent) *Agent {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.agents = append(h.agents, a)
+	return a
+}
+
 func (h *Hub) liveAgents() []*Agent {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -19,6 +19,7 @@ type lease struct {
 	mu      sync.Mutex
 	release func()
 	moveOut func()
+	ended   bool
 }
 
 // hold takes the lease, unless it is held already, here or by another process
@@ -26,7 +27,7 @@ type lease struct {
 func (l *lease) hold(ctx context.Context, stateDir, owner string) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.release != nil {
+	if l.release != nil || l.ended {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
@@ -45,7 +46,7 @@ func (l *lease) end() {
 			undo()
 		}
 	}
-	l.moveOut, l.release = nil, nil
+	l.moveOut, l.release, l.ended = nil, nil, true
 }
 
 // moveIn makes the agent a co-owner of the linked worktree that lds was

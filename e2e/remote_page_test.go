@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// browser starts headless Chromium, which ends with the test.
+func browser(t *testing.T, w *rig.World) context.Context {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(sdktest.Need(t, "chromium")), chromedp.Env("HOME="+w.Home), chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(stop)
+	ctx, _ = chromedp.NewContext(ctx)
+	t.Cleanup(func() { _ = chromedp.Cancel(ctx) })
+	return ctx
+}
+
+func TestTheApprovalPageInABrowser(t *testing.T) {
+	w := probeWorld(t)
+	ctx := browser(t, w)
+	r := w.ServeHTTP()
+	base := strings.TrimSuffix(r.URL, "/mcp")
+	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
+		fmt.Fprintf(out, `<!doctype html><p id="back">%s</p><iframe src="%s"></iframe>`, html.EscapeString(req.URL.RawQuery), html.EscapeString(req.FormValue("frame")))
+	}))
+	defer site.Close()
+
+	const name = `<img src=x onerror="document.title='ran'"> & Co`
+	registrar := r.Caller("")
+	registrar.URL = base + "/oauth/register"
+	var registered struct {
+		ID string `json:"client_id"`
+	}
+	w.Must(json.Unmarshal([]byte(registrar.Post(fmt.Sprintf(`{"client_name":%q,"redirect_uris":[%q]}`, name, site.URL)).Body), &registered))
+	page := base + "/oauth/authorize?" + url.Values{
+		"client_id": {registered.ID}, "response_type": {"code"}, "code_challenge_method": {"S256"}, "code_challenge": {strings.Repeat("c", 43)},
+	}.Encode()
+
+	w.Must(chromedp.Do(ctx, chromedp.EmulateViewport(720, 860), chromedp.Navigate(page)))
+	text := func(selector chromedp.CSS) string { return look(ctx, w, chromedp.Text(selector)) }
+	rig.Contains(t, text("main"), name, strings.TrimPrefix(site.URL, "http://"), w.Dir, "strict", "Read only", "Full")
+
+	const field = chromedp.CSS("#code")
+	w.Must(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("[value=full]")), chromedp.SendKeys(field, "wrong\r")))
+	equal(t, "after a wrong code", text("[role=alert]"), "That is not the approval code.")
+	equal(t, "the choice is kept", look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)), true)
+	w.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "approval.png"), look(ctx, w, chromedp.CaptureScreenshot()), 0o644))
+	w.Must(chromedp.Do(ctx, chromedp.SendKeys(field, r.ApprovalCode+"\r")))
+	rig.Contains(t, text("#back"), "code=", "iss=")
+	w.Must(chromedp.Do(ctx, chromedp.Navigate(page), chromedp.Click(chromedp.CSS("[value=deny]"))))
+	rig.Contains(t, text("#back"), "error=access_denied")
+
+	for framed, want := range map[string]bool{base + "/.well-known/oauth-authorization-server": true, page: false} {
+		w.Must(chromedp.Do(ctx, chromedp.Navigate(site.URL+"?frame="+url.QueryEscape(framed))))
+		frame := look(ctx, w, chromedp.Nodes(chromedp.CSS("iframe")))[0]
+		equal(t, "a frame shows "+framed, frame.ContentDocument != nil && frame.ContentDocument.DocumentURL == framed, want)
+	}
+}
+
+func look[T any](ctx context.Context, w *rig.World, action chromedp.Action[T]) T {
+	value, err := chromedp.Run(ctx, action)
+	w.Must(err)
+	return value
+}

@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: [".tools/", "bin/", "dist/"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ["plugins/uat/**"], languageOptions: { globals: globals.browser } },
+];
