@@ -1,0 +1,98 @@
+package just
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/proc"
+)
+
+// CodeBroken is the error code for a justfile that cannot be used.
+const CodeBroken = "justfile_broken"
+
+const (
+	dumpTimeout = 10 * time.Second
+	maxDump     = 64 << 20
+	maxCached   = 64
+)
+
+// A Loader reads justfiles, and runs just again only when the text of one has
+// changed. The zero value is ready, and safe for concurrent use.
+type Loader struct {
+	mu    sync.Mutex
+	dumps map[[sha256.Size]byte]*Module
+}
+
+// Load returns the justfile at path, which the caller must not change. The
+// Sources come with an error too.
+func (l *Loader) Load(ctx context.Context, s *sdk.Session, path string) (*Module, *Sources, error) {
+	sources, err := readSources(path)
+	if err != nil {
+		return nil, sources, sdk.Errorf(CodeBroken, "cannot read the justfile %s: %w", path, err)
+	}
+	digest := sources.digest()
+	l.mu.Lock()
+	top := l.dumps[digest]
+	l.mu.Unlock()
+	if top != nil {
+		return top, sources, nil
+	}
+
+	if top, err = dump(ctx, s, path); err != nil {
+		return nil, sources, err
+	}
+	after, err := readSources(path)
+	steady := err == nil && after.digest() == digest
+	for m := range top.All() {
+		m.Source, m.SetsInterpreter = filepath.Clean(m.Source), sources.mention("script-interpreter")
+		if !slices.Contains(sources.Watched, m.Source) {
+			sources.Watched, sources.Unsure = append(sources.Watched, m.Source), true
+		}
+	}
+	if steady && !sources.Unsure {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.dumps == nil || len(l.dumps) >= maxCached {
+			l.dumps = map[[sha256.Size]byte]*Module{}
+		}
+		l.dumps[digest] = top
+	}
+	return top, sources, nil
+}
+
+func (s *Sources) mention(word string) bool {
+	for _, text := range s.Texts {
+		if strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func dump(ctx context.Context, s *sdk.Session, path string) (*Module, error) {
+	result, err := proc.Run(ctx, s, proc.Cmd{
+		Argv: []string{"just", "--justfile", path, "--color", "never", "--dump", "--dump-format", "json"},
+		Dir:  filepath.Dir(path), Env: Environ(), Timeout: dumpTimeout, MaxOutput: maxDump,
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case result.TimedOut:
+		return nil, sdk.Errorf(sdk.CodeTimeout, "just took over %s to read %s", dumpTimeout, path)
+	case result.ExitCode != 0:
+		return nil, sdk.Errorf(CodeBroken, "just --dump failed for %s: %s", path, clip.String(strings.TrimSpace(result.Stderr), 2000))
+	}
+	var top Module
+	if err := json.Unmarshal([]byte(result.Stdout), &top); err != nil {
+		return nil, sdk.Errorf(CodeBroken, "just --dump JSON parse failed for %s: %w; this version of just is not supported", path, err)
+	}
+	return &top, nil
+}

@@ -1,0 +1,177 @@
+// Package runs runs commands, and keeps their state and output on disk, where
+// any process of the plugin can read them and a crash loses neither.
+//
+// A run is a folder. Its journal gains a line, a whole Record, at each change,
+// and is locked by the process that runs it. So a run whose last line says
+// running, and whose journal is not locked, was interrupted.
+package runs
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/store"
+)
+
+const (
+	formatVersion = 1
+	journalName   = "journal"
+	cancelName    = "cancel"
+)
+
+// State is how far a run, or one of its steps, has come.
+type State string
+
+// The states. A step that has not begun is Pending, or Skipped once the run is over.
+const (
+	Pending     State = "pending"
+	Running     State = "running"
+	Finished    State = "finished"
+	TimedOut    State = "timed_out"
+	Cancelled   State = "cancelled"
+	Interrupted State = "interrupted"
+	Skipped     State = "skipped"
+)
+
+// Kind says what a run's steps are.
+type Kind string
+
+// A Recipe run has one step; the others have one for each target.
+const (
+	Recipe Kind = "recipe"
+	Tests  Kind = "run_tests"
+	Lint   Kind = "run_lint"
+)
+
+// A Record is what is known of a run.
+type Record struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	Owner   string `json:"owner"`
+	Root    string `json:"root"`
+	Kind    Kind   `json:"kind"`
+	// Dir is the project or worktree that the run is for.
+	Dir      string        `json:"dir"`
+	Notes    []string      `json:"notes,omitempty"`
+	State    State         `json:"state"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"duration"`
+	Steps    []Step        `json:"steps"`
+
+	folder string
+}
+
+// A Step is one command of a run.
+type Step struct {
+	// Name is that of the recipe or the target.
+	Name string `json:"name"`
+	// Dir is where its commands run, and Command what is shown of them.
+	Dir     string   `json:"dir"`
+	Command []string `json:"command,omitempty"`
+	// MaxOutput, if set, bounds what a result shows of its output.
+	MaxOutput int `json:"max_output,omitempty"`
+
+	State    State         `json:"state"`
+	ExitCode int           `json:"exit_code"`
+	Duration time.Duration `json:"duration"`
+	// From is where its output begins in each stream.
+	From [2]int64 `json:"from"`
+}
+
+func home(s *sdk.Session) string { return filepath.Join(s.StateDir, "recipe", "runs") }
+
+// Open returns a run of the caller's, or one that another agent made in the same root.
+func Open(s *sdk.Session, id string) (*Record, error) {
+	missing := sdk.Errorf(sdk.CodeNotFound, "log not found: %s; recipe_logs without task_id lists the runs that are kept", clip.Line(id, 100))
+	if !isID(id) {
+		return nil, missing
+	}
+	r, err := read(filepath.Join(home(s), id))
+	if err != nil && sdk.AsError(err).Code == store.CodeUnreadable {
+		return nil, err
+	}
+	if err != nil || r.Owner != s.Owner && r.Root != s.Root {
+		return nil, missing
+	}
+	return r, nil
+}
+
+// List returns the caller's runs, newest first.
+func List(s *sdk.Session) (records []*Record) {
+	for _, folder := range folders(home(s)) {
+		if r, err := read(folder); err == nil && r.Owner == s.Owner {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// newID returns an id that sorts by time.
+func newID(now time.Time) string { return fmt.Sprintf("%016x-%x", now.UnixNano(), os.Getpid()) }
+
+func isID(id string) bool { return id != "" && strings.Trim(id, "0123456789abcdef-") == "" }
+
+// folders returns those of all runs, newest first.
+func folders(home string) (paths []string) {
+	entries, _ := os.ReadDir(home) // there is none before the first run
+	for _, entry := range slices.Backward(entries) {
+		if isID(entry.Name()) {
+			paths = append(paths, filepath.Join(home, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// live reports whether a process is still running the run in folder.
+func live(folder string) bool {
+	probe := flock.New(filepath.Join(folder, journalName), flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = probe.Close() }()
+	free, err := probe.TryRLock()
+	return !free && err == nil
+}
+
+func read(folder string) (*Record, error) {
+	// Ask first: the last line is written before the lock is let go.
+	running := live(folder)
+	journal, err := os.ReadFile(filepath.Join(folder, journalName))
+	if err != nil {
+		return nil, err
+	}
+	whole := journal[:max(0, bytes.LastIndexByte(journal, '\n'))]
+	r := &Record{folder: folder}
+	err = json.Unmarshal(whole[bytes.LastIndexByte(whole, '\n')+1:], r)
+	switch {
+	case r.Version > formatVersion:
+		return nil, sdk.Errorf(store.CodeUnreadable, "run %s was made by a newer recipe plugin; upgrade this one", r.ID)
+	case err != nil || len(r.Steps) == 0:
+		return nil, os.ErrNotExist
+	case r.State == Running && running:
+		r.Duration = time.Since(r.Started)
+	case r.State == Running:
+		r.end(Interrupted)
+	}
+	return r, nil
+}
+
+// end gives the run its last state, and its unfinished steps theirs.
+func (r *Record) end(state State) {
+	r.State = state
+	for i := range r.Steps {
+		switch step := &r.Steps[i]; step.State {
+		case Running:
+			step.State, step.ExitCode = state, -1
+		case Pending:
+			step.State = Skipped
+		}
+	}
+}

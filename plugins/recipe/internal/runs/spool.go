@@ -1,0 +1,84 @@
+package runs
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// A stream is kept as numbered files of segmentSize bytes. The first and the
+// last keptSegments stay, and those between are deleted as it grows.
+const (
+	segmentSize  = 8 << 20
+	keptSegments = 2
+)
+
+// Stream names one of a run's two outputs.
+type Stream int
+
+// The streams.
+const (
+	Stdout Stream = iota
+	Stderr
+)
+
+func (s Stream) String() string { return [...]string{"stdout", "stderr"}[s] }
+
+func (r *Record) base(s Stream) string { return filepath.Join(r.folder, s.String()+".") }
+
+func segment(base string, n int64) string { return base + strconv.FormatInt(n, 10) }
+
+// A spool writes one stream. A full disk costs the output, and not the run:
+// Write never fails, and close tells.
+type spool struct {
+	base string
+	size int64
+	file *os.File
+	// midLine says that the last line has no end yet.
+	midLine bool
+	err     error
+}
+
+func (s *spool) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0 && s.err == nil; {
+		if s.size%segmentSize == 0 {
+			if s.err = s.rotate(); s.err != nil {
+				break
+			}
+		}
+		var n int
+		n, s.err = s.file.Write(rest[:min(int64(len(rest)), segmentSize-s.size%segmentSize)])
+		s.size, rest, s.midLine = s.size+int64(n), rest[n:], p[len(p)-1] != '\n'
+	}
+	return len(p), nil
+}
+
+func (s *spool) rotate() (err error) {
+	if err := s.close(); err != nil {
+		return err
+	}
+	n := s.size / segmentSize
+	if s.file, err = os.OpenFile(segment(s.base, n), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+		return err
+	}
+	if old := n - keptSegments; old >= keptSegments {
+		return os.Remove(segment(s.base, old))
+	}
+	return nil
+}
+
+// remark adds a line of lds's own.
+func (s *spool) remark(line string) {
+	if s.midLine {
+		line = "\n" + line
+	}
+	_, _ = s.Write([]byte(line + "\n"))
+}
+
+func (s *spool) close() (err error) {
+	if s.file != nil {
+		err, s.file = s.file.Close(), nil
+	}
+	return cmp.Or(s.err, err)
+}

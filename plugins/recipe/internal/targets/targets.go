@@ -1,0 +1,211 @@
+// Package targets reads the lint and test commands of .safe-dev.toml.
+package targets
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/lds/lds/sdk/schema"
+)
+
+// FileName is the name of the file in a project's root.
+const FileName = ".safe-dev.toml"
+
+const (
+	maxFileSize      = 1 << 20
+	defaultMaxOutput = 20_000
+)
+
+// Kind is the key of a command.
+type Kind string
+
+// The commands that a target can have.
+const (
+	Lint Kind = "lint"
+	Test Kind = "test"
+)
+
+// A Target is a part of a project, with its own commands.
+type Target struct {
+	Name string
+	// Prefix and Dir are clean, and start from the project's root, which is ".".
+	Prefix, Dir string
+	Commands    map[Kind][]string
+	// DefaultPath follows the test command when the caller gives no path.
+	DefaultPath string
+	// Timeout is zero unless the file sets it.
+	Timeout   time.Duration
+	MaxOutput int
+}
+
+// A Config is what is sound in one file.
+type Config struct {
+	// Path is empty if there is no file.
+	Path    string
+	Targets []Target
+	// Problems says what is left out, and why.
+	Problems []string
+}
+
+// Load reads the first of paths that exists.
+func Load(paths []string) *Config {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		c := &Config{Path: path}
+		var top map[string]any
+		if !info.Mode().IsRegular() || info.Size() > maxFileSize {
+			err = errors.New("it must be a regular file of at most 1 MiB")
+		} else if _, err = toml.DecodeFile(path, &top); err == nil {
+			c.read(top)
+		}
+		if err != nil {
+			c.problem("%v", err)
+		}
+		return c
+	}
+	return &Config{}
+}
+
+func (c *Config) problem(format string, args ...any) {
+	c.Problems = append(c.Problems, c.Path+": "+fmt.Sprintf(format, args...))
+}
+
+func (c *Config) read(top map[string]any) {
+	list, listed := top["targets"]
+	delete(top, "targets")
+	base, _ := c.target(Target{Name: "default", Prefix: ".", Dir: ".", MaxOutput: defaultMaxOutput}, top, "")
+	if len(base.Commands) > 0 {
+		c.Targets = append(c.Targets, base)
+	}
+
+	tables, ok := list.([]map[string]any)
+	if inline, isInline := list.([]any); isInline {
+		ok = true
+		for _, item := range inline {
+			table, _ := item.(map[string]any) // anything else lacks a name
+			tables = append(tables, table)
+		}
+	}
+	if listed && !ok {
+		c.problem("targets must be written as [[targets]] tables")
+	}
+	for i, table := range tables {
+		name, _ := table["name"].(string)
+		switch {
+		case strings.TrimSpace(name) == "":
+			c.problem("target %d needs a name, so it is left out", i+1)
+		case slices.ContainsFunc(c.Targets, func(t Target) bool { return t.Name == name }):
+			c.problem("the name %q is taken, so target %d is left out", name, i+1)
+		default:
+			inherited := Target{Name: name, Prefix: ".", Dir: ".", Timeout: base.Timeout, MaxOutput: base.MaxOutput}
+			if t, ok := c.target(inherited, table, fmt.Sprintf("target %q: ", name)); ok {
+				c.Targets = append(c.Targets, t)
+			}
+		}
+	}
+}
+
+// target sets the keys of table on t. A bad value costs only what rests on it.
+func (c *Config) target(t Target, table map[string]any, where string) (_ Target, usable bool) {
+	t.Commands, usable = map[Kind][]string{}, true
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		fault := ""
+		switch value := table[key]; key {
+		case "name":
+		case "lint", "test":
+			if argv, ok := command(value); ok {
+				t.Commands[Kind(key)] = argv
+			} else {
+				fault = `must be a list of strings, such as ["make", "` + key + `"], so it is left out`
+			}
+		case "path_prefix", "cwd":
+			dir, ok := folder(value)
+			if !ok {
+				fault, usable = "must be a folder inside the project, from its root, so the target is left out", false
+			} else if key == "cwd" {
+				t.Dir = dir
+			} else {
+				t.Prefix = dir
+			}
+		case "default_path":
+			if t.DefaultPath, _ = value.(string); t.DefaultPath == "" {
+				fault = "must be a string, so it is ignored"
+			}
+		case "timeout_seconds", "max_output_chars":
+			n, ok := positive(value)
+			if !ok {
+				fault = "must be a positive number, so it is ignored"
+			} else if key == "timeout_seconds" {
+				t.Timeout = time.Duration(n * float64(time.Second))
+			} else {
+				t.MaxOutput = max(1, int(n))
+			}
+		default:
+			known := []string{"name", "lint", "test", "path_prefix", "cwd", "default_path", "timeout_seconds", "max_output_chars", "targets"}
+			fault = "is not known; did you mean " + schema.Nearest(key, known) + "?"
+		}
+		if fault != "" {
+			c.problem("%s%s %s", where, key, fault)
+		}
+	}
+	if !usable {
+		t.Commands = nil
+	}
+	return t, usable
+}
+
+func command(value any) ([]string, bool) {
+	items, _ := value.([]any)
+	var argv []string
+	for _, item := range items {
+		word, ok := item.(string)
+		if !ok {
+			return nil, false
+		}
+		argv = append(argv, word)
+	}
+	return argv, len(argv) > 0 && argv[0] != ""
+}
+
+func folder(value any) (string, bool) {
+	text, ok := value.(string)
+	dir := filepath.Clean(strings.ReplaceAll(text, `\`, "/"))
+	return dir, ok && filepath.IsLocal(dir)
+}
+
+func positive(value any) (float64, bool) {
+	n, _ := value.(float64)
+	if whole, ok := value.(int64); ok {
+		n = float64(whole)
+	}
+	return min(n, 1e9), n > 0
+}
+
+// With returns the targets that have a command of that kind.
+func (c *Config) With(kind Kind) []Target {
+	return slices.DeleteFunc(slices.Clone(c.Targets), func(t Target) bool { return t.Commands[kind] == nil })
+}
+
+// Describe lists targets with the paths that they own.
+func Describe(targets []Target) string {
+	var names []string
+	for _, t := range targets {
+		owns := t.Prefix
+		if owns == "." {
+			owns = "every path"
+		}
+		names = append(names, t.Name+" ("+owns+")")
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,129 @@
+package tools
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/plugins/recipe/internal/targets"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+const monorepo = "\ufeff" + `max_output_chars = 100
+[[targets]]
+name = "apps"
+path_prefix = "./apps/"
+test = ["echo", "apps"]
+default_path = "all"
+lint = ["sh", "-c", "seq 1000; exit 2"]
+[[targets]]
+name = "web"
+path_prefix = "apps/web"
+cwd = "apps/web"
+test = ["sh", "-c", 'echo "${PWD##*/}" "$@"', "sh"]
+[[targets]]
+name = "docs"
+path_prefix = "docs"
+lint = ["echo", "tidy"]
+`
+
+func TestPathsAreRoutedToTargets(t *testing.T) {
+	h := project(t, files{".safe-dev.toml": monorepo, "apps/web/a.js": ""})
+	description, _ := schemaOf(t, h, "run_tests")
+	contains(t, description, "apps (apps), web (apps/web)")
+	for path, want := range map[string]string{
+		"apps/web/src/a b.js":       "web src/a b.js",
+		"apps/web/":                 "web",
+		"./apps/web/pkg/...":        "web ./pkg/...",
+		"apps/website":              "apps apps/website",
+		"apps/web/--watch":          "web ./--watch",
+		"apps/web/@args":            "web ./@args",
+		"apps/web/t.py::T::a[x/..]": "web t.py::T::a[x/..]",
+		h.Root() + "/apps/web/a.js": "web a.js",
+	} {
+		r := sdktest.Get[report](h, "run_tests", args{"path": path})
+		equal(t, len(r.Targets), 1)
+		equal(t, *r.Targets[0].Stdout, want+"\n")
+	}
+	contains(t, h.Fail("run_tests", args{"path": "lib/x"}, targets.CodeNoTarget).Text, "apps (apps), web (apps/web)")
+	h.Fail("run_tests", args{"path": "docs/x"}, targets.CodeNoTarget)
+	h.Fail("run_tests", args{"path": "apps/\x00"}, sdk.CodeInvalidArgument)
+	if err := os.Symlink(t.TempDir(), filepath.Join(h.Root(), "apps/out")); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"apps/../../x", filepath.Dir(h.Root()), "apps/out/x"} {
+		h.Fail("run_tests", args{"path": path}, sdk.CodePathNotAllowed)
+	}
+
+	all := sdktest.Get[report](h, "run_tests", nil)
+	equal(t, all.Summary+"|"+*all.Targets[0].Stdout+*all.Targets[1].Stdout, "2 of 2 targets passed|apps all\nweb\n")
+	equal(t, all.Targets[1].WorkingDir, h.Root()+"/apps/web")
+	lint := sdktest.Get[report](h, "run_lint", nil)
+	equal(t, lint.Summary, "1 of 2 targets passed; failed: apps")
+	equal(t, *lint.ExitCode, 2)
+	equal(t, lint.Truncated && len(*lint.Targets[0].Stdout) < 200 && *lint.Targets[1].Stdout == "tidy\n", true)
+}
+
+func TestOneTargetsFaultSparesTheRest(t *testing.T) {
+	h := project(t, files{".safe-dev.toml": `targets = [
+  {name = "slow", test = ["sleep", "300"], timeout_seconds = 0.1},
+  {name = "absent", test = ["no-such-program"]},
+  {name = "nowhere", test = ["true"], cwd = "gone"},
+  {name = "outside", test = ["true"], cwd = "../x"},
+  {name = "fine", test = ["true"], lint = "ruff check", timeout_secs = 3},
+  {test = ["true"]},
+]`})
+	equal(t, strings.Join(h.ToolNames()[4:], " "), "run_tests")
+	task := args{"task_id": sdktest.Get[report](h, "run_tests", args{"background": true}).ID, "wait_secs": 30}
+	contains(t, h.OK("recipe_logs", task).Text, "1 of 4 targets passed; timed out: slow; failed: absent, nowhere", "not found on PATH", "does not exist",
+		"cwd must be a folder inside", "lint must be a list", "did you mean timeout_seconds", "target 6 needs a name")
+
+	sdktest.WriteFiles(t, h.Root(), files{".safe-dev.toml": "test = ["})
+	equal(t, len(h.ToolNames()), 4)
+	contains(t, h.ProjectTools().GetProblems()[0], ".safe-dev.toml", "line 1")
+}
+
+func TestWorktrees(t *testing.T) {
+	h := project(t, nil)
+	sdktest.InitRepo(t, h.Root(), files{"justfile": "mod m\n" + allow + "where:\n  @pwd\n", "m.just": allow + "where:\n  @pwd\n", "sub/justfile": allow + "nested:\n"})
+	sdktest.WriteFiles(t, h.Root(), files{".safe-dev.toml": "test = ['pwd']\nlint = ['pwd']"})
+	tree := filepath.Join(sdktest.TempDir(t), "tree")
+	sdktest.Git(t, h.Root(), "worktree", "add", "-q", tree)
+	h.Fail("run_tests", args{"working_dir": tree}, sdk.CodeNotOwned)
+	checkout, _ := roots.FindCheckout(tree)
+	if err := claims.Open(h.Session(), checkout).Join(t.Context(), claims.Worktree(tree)); err != nil {
+		t.Fatal(err)
+	}
+
+	for _, recipe := range []string{"where", "m::where"} {
+		contains(t, h.OK("recipe_run", args{"recipe": recipe, "working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
+	}
+	for _, tool := range []string{"run_tests", "run_lint"} {
+		contains(t, h.OK(tool, args{"working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
+		h.Another().Fail(tool, args{"working_dir": tree}, sdk.CodeNotOwned)
+	}
+	for _, dir := range []string{"sub", tree + "/sub", ".git", t.TempDir()} {
+		h.Fail("recipe_run", args{"recipe": "nested", "working_dir": dir}, sdk.CodePathNotAllowed)
+	}
+
+	h.Wire.Root = tree
+	equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, tree+"\n")
+	sdktest.WriteFiles(t, tree, files{".safe-dev.toml": "test = ['echo', 'own']"})
+	equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, "own\n")
+	equal(t, slices.Contains(h.ToolNames(), "run_lint"), false)
+}
+
+func TestExampleConfig(t *testing.T) {
+	config := targets.Load([]string{"../../examples/safe-dev.toml"})
+	equal(t, targets.Describe(config.Targets)+strings.Join(config.Problems, ""), "web (web), api (services/api)")
+	scoped, err := config.Scope("/p", "services/api/store")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, strings.Join(scoped[0].Argv(targets.Test), " "), "go test ./store")
+}

@@ -1,0 +1,151 @@
+package tools
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/plugins/recipe/internal/contract"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+func TestNothingButTheRecipeRuns(t *testing.T) {
+	h := project(t, files{
+		"justfile": "set shell := ['bash', '-c']\nset dotenv-load\nv := 'own'\nother:\n  touch ran\n" + allow + "none:\n  @echo {{v}} $FROM_FILE\n" +
+			allow + "one $x:\n  @echo \"{{v}}:$x\"\n" + allow + "nested:\n  @just none\n[confirm]\n" + allow + "ask:\n  touch ran\n",
+		".env": "BASH_ENV=./hook.sh\nFROM_FILE=loaded\n", "hook.sh": "touch ran\n",
+	})
+	for _, name := range []string{"JUST_DRY_RUN", "JUST_YES", "JUST_QUIET"} {
+		t.Setenv(name, "true")
+	}
+	h.Fail("recipe_run", args{"recipe": "none", "args": []string{"other"}}, sdk.CodeInvalidArgument)
+	h.Fail("recipe_run", args{"recipe": "one", "args": []string{"x", "other"}}, sdk.CodeInvalidArgument)
+	h.Fail("recipe_run", args{"recipe": "one"}, sdk.CodeInvalidArgument)
+	for _, value := range []string{"other", "v=mine", "--evaluate", "--", ""} {
+		equal(t, stdout(t, h, "one", value), "own:"+value+"\n")
+	}
+	equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "ask"}).ExitCode, 1)
+	contains(t, h.OK("recipe_run", args{"recipe": "none"}).Text, `"stdout":"own\n"`, "dotenv = true")
+	equal(t, stdout(t, h, "nested"), "own\n")
+	equal(t, exists(h.Root(), "ran"), false)
+
+	h.SetConfig("recipes.dotenv = true")
+	equal(t, stdout(t, h, "none"), "own loaded\n")
+}
+
+// Each recipe prints its parameter. takes is the special characters that pass.
+var pastes = []struct{ recipe, takes string }{
+	{"p:\n  @printf %s {{p}}", ""},
+	{"p:\n  @printf %s \"{{p}}\"", " ';|*\n("},
+	{"p:\n  @printf %s '{{p}}'", " \"$`\\;|*\n("},
+	{"p:\n  @printf %s {{quote(p)}}", anything},
+	{"*p:\n  -@printf \\\n    %s {{ if p == 'x' { quote('x') } else { quote(p) } }}", anything},
+	{"$p:\n  @printf %s \"$p\"", anything},
+	{"p:\n  #!/usr/bin/env bash\n  v={{quote(p)}}\n  printf %s \"$v\"", anything},
+	{"p:\n  @v=\"$(printf %s. {{quote(p)}})\"; printf %s \"${v%.}\"", anything},
+	{"p: (quoted p)", anything},
+	{"p: (bare quote(p))", anything},
+	{"p: (bare p)", ""},
+	{"p: && (m::far '' + p)", ""},
+	{"p q=p:\n  @printf %s {{q}}", ""},
+	{"p:\n  @printf %s \"{{quote(p)}}\" | tr -d \\'", ""},
+	{"p:\n  @printf %s '{{quote(p)}}'", ""},
+	{"p:\n  @printf %s {{q + quote(p) + q}}", ""},
+	{"p:\n  @printf %s {{trim(quote(p))}}", ""},
+	{"p:\n  @printf %s {{f'{{p}}'}}", ""},
+	{"p:\n  @printf %s `printf %s {{quote(p)}}`", ""},
+	{"p:\n  @eval printf %s {{quote(p)}}", ""},
+	{"p:\n  @sh -ec \"printf %s {{p}}\"", ""},
+	{"p:\n  @printf %s {{quote(shell('printf %s ' + p))}}", ""},
+	{"p:\n  @printf %s {{quote(p)}} # {{quote(p)}}", ""},
+	{"p:\n  #!/bin/sh\n  tr -d \"'\\n\" <<END\n  {{quote(p)}}\n  END", ""},
+	{"p:\n  #!/usr/bin/env -S awk -f\n  BEGIN { printf \"%s\", \"{{p}}\" }", ""},
+}
+
+const anything = " '\"$`\\;|*\n("
+
+func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
+	justfile := "mod m\nq := \"'\"\nbare v:\n  @printf %s {{v}}\nquoted v:\n  @printf %s {{quote(v)}}\n"
+	for i, p := range pastes {
+		justfile += fmt.Sprintf("%sr%d %s\n", allow, i, p.recipe)
+	}
+	h := project(t, files{"justfile": justfile, "m.just": "far v:\n  @printf %s {{v}}\n"})
+	random := rand.New(rand.NewPCG(4, 4))
+	for i, p := range pastes {
+		name, passing := fmt.Sprint("r", i), []byte(p.takes)
+		for _, c := range anything {
+			if !strings.ContainsRune(p.takes, c) {
+				reply := h.Call("recipe_run", args{"recipe": name, "args": []string{"a" + string(c) + "b"}})
+				if reply.Code != contract.CodeUnsafe || !strings.Contains(reply.Text, "{{quote(p)}}") {
+					t.Errorf("%q with %q gave %s", p.recipe, c, reply.Text)
+				}
+			}
+		}
+		for range 5 {
+			random.Shuffle(len(passing), func(i, j int) { passing[i], passing[j] = passing[j], passing[i] })
+			if value := "-é/HEAD~1" + string(passing); stdout(t, h, name, value) != value {
+				t.Errorf("%q changed %q", p.recipe, value)
+			}
+		}
+	}
+}
+
+func TestOptions(t *testing.T) {
+	h := project(t, files{"justfile": plugin + "[arg('out', long, short='o')]\n[arg('fast', short='f', value='yes')]\n[positional-arguments]\n" +
+		"build out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n"})
+	equal(t, stdout(t, h, "build"), "<dist><no>")
+	equal(t, stdout(t, h, "build", "a b", "-o", "-x", "-f", "--", "--out=y"), "<-x><yes><a b><--out=y>")
+	contains(t, h.Fail("recipe_run", args{"recipe": "build", "args": []string{"-z", "-f=1", "--out"}}, sdk.CodeInvalidArgument).Text, "unknown option -z", "is a flag", "needs a value")
+	equal(t, *sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout, "<dist><yes><-o><z>")
+	equal(t, *sdktest.Get[report](h, "build", args{"fast": false, "out": ""}).Stdout, "<><no>")
+}
+
+func TestAnOmittedParameterKeepsItsDefault(t *testing.T) {
+	h := project(t, files{"justfile": "v := 'var'\n" + plugin + "r a='x y' b=v c=`echo computed` d='end':\n  @echo {{a}} {{b}} {{c}} {{d}}\n"})
+	equal(t, *sdktest.Get[report](h, "r", nil).Stdout, "x y var computed end\n")
+	equal(t, *sdktest.Get[report](h, "r", args{"c": 3}).Stdout, "x y var 3 end\n")
+	contains(t, h.Fail("r", args{"d": "z"}, sdk.CodeInvalidArgument).Text, "c must be given with d")
+}
+
+func TestContracts(t *testing.T) {
+	h := project(t, files{"justfile": plugin + `[arg('id', pattern='\d+', help='Ticket')]
+[metadata('content', 'body', 'required', 'description=What to say')]
+[metadata('content', 'level', 'enum=low, high')]
+[metadata('content', 'count', 'type=integer')]
+[metadata('content', 'tag', 'pattern=v[0-9]')]
+[metadata('owner', 'someone')]
+note id who='me':
+  @touch ran; printf %s "{{id}}|$TASK_MCP_CONTENT_BODY|${TASK_MCP_CONTENT_COUNT-}|${TASK_MCP_CONTENT_TAG-}|"{{who}}
+` + allow + "free:\n  @echo {{env('TASK_MCP_CONTENT_K', '')}}\n"})
+	t.Setenv("TASK_MCP_CONTENT_TAG", "inherited")
+	contains(t, h.OK("recipe_list", nil).Text, `{"name":"id","required":true,"pattern":"\\d+","description":"Ticket"}`,
+		`{"name":"level","type":"string","required":false,"enum":["low","high"]}`)
+	_, schema := schemaOf(t, h, "note")
+	contains(t, schema, `"pattern":"^(?:\\d+)$"`, `"default":"me"`, `"count":{"type":"integer"}`, `"required":["body"]`, `"required":["id","content"]`)
+
+	bad := args{"level": "mid", "count": "many", "tag": "v12", "bdy": "x"}
+	for _, reply := range []sdktest.Reply{
+		h.Fail("recipe_run", args{"recipe": "note", "args": []string{"1x", "a;b"}, "content": bad}, sdk.CodeInvalidArgument),
+		h.Fail("note", args{"id": "1x", "who": "a;b", "content": bad}, sdk.CodeInvalidArgument),
+	} {
+		contains(t, reply.Details, "id must match", "who holds ';'", "content.body is required", "content.level must be one of",
+			"content.count must be a whole number", "content.tag must match", "did you mean body")
+	}
+	contains(t, h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text, "did you mean id", "id is required", "content.body is required")
+	equal(t, exists(h.Root(), "ran"), false)
+
+	good := args{"BODY": "a\n$(b) 'c'", "count": 3}
+	equal(t, *sdktest.Get[report](h, "note", args{"id": 7, "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
+	equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
+
+	free := func(content args, code string) {
+		h.Fail("recipe_run", args{"recipe": "free", "content": content}, code)
+	}
+	free(args{"1x": ""}, sdk.CodeInvalidArgument)
+	free(args{"a": "", "A": ""}, sdk.CodeInvalidArgument)
+	free(args{"a": "\x00"}, sdk.CodeInvalidArgument)
+	free(args{"a": strings.Repeat("x", 1<<20)}, sdk.CodeTooLarge)
+	free(args{"k": "$(id)"}, contract.CodeUnsafe)
+}
