@@ -10,7 +10,7 @@ import (
 // ContentPrefix begins the name of each variable that carries a call's content.
 const ContentPrefix = "TASK_MCP_CONTENT_"
 
-// NoDotenv, in the environment, stops just from loading dotenv files. Unlike
+// NoDotenv is the variable that stops just from loading dotenv files. Unlike
 // the flag, it also reaches a just that a recipe starts.
 const NoDotenv = "JUST_NO_DOTENV=true"
 

@@ -67,11 +67,12 @@ var pastes = []struct{ recipe, takes string }{
 const anything = " '\"$`\\;|*\n("
 
 func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
-	justfile := "mod m\nq := \"'\"\nbare v:\n  @printf %s {{v}}\nquoted v:\n  @printf %s {{quote(v)}}\n"
+	var justfile strings.Builder
+	justfile.WriteString("mod m\nq := \"'\"\nbare v:\n  @printf %s {{v}}\nquoted v:\n  @printf %s {{quote(v)}}\n")
 	for i, p := range pastes {
-		justfile += fmt.Sprintf("%sr%d %s\n", allow, i, p.recipe)
+		fmt.Fprintf(&justfile, "%sr%d %s\n", allow, i, p.recipe)
 	}
-	h := project(t, files{"justfile": justfile, "m.just": "far v:\n  @printf %s {{v}}\n"})
+	h := project(t, files{"justfile": justfile.String(), "m.just": "far v:\n  @printf %s {{v}}\n"})
 	random := rand.New(rand.NewPCG(4, 4))
 	for i, p := range pastes {
 		name, passing := fmt.Sprint("r", i), []byte(p.takes)

@@ -1,0 +1,35 @@
+package rig
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// FakeGitHub logs gh in to an API on a unix socket, which gives one answer to
+// every request until the test ends.
+func (w *World) FakeGitHub(answer string) {
+	w.t.Helper()
+	sdktest.Need(w.t, "gh")
+	dir, err := os.MkdirTemp("", "gh") // the World's own folder is too long for a socket
+	w.Must(err)
+	w.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	listener, err := net.Listen("unix", filepath.Join(dir, "api"))
+	w.Must(err)
+	server := &http.Server{Handler: http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(out, answer)
+	})}
+	go func() { _ = server.Serve(listener) }()
+	w.t.Cleanup(func() { _ = server.Close() })
+
+	sdktest.WriteFiles(w.t, dir, map[string]string{"config.yml": "version: 1\nhttp_unix_socket: " + listener.Addr().String() + "\n"})
+	w.Setenv("GH_CONFIG_DIR", dir)
+	w.Setenv("GH_TOKEN", "fake")
+	w.Setenv("GH_TELEMETRY", "0")
+	w.Setenv("GH_NO_UPDATE_NOTIFIER", "1")
+}
