@@ -78,11 +78,11 @@ func (r *Repo) AbortMerge(ctx context.Context) error {
 // parent of the coming commit has.
 func (r *Repo) LeftoverMarkers(ctx context.Context) ([]string, error) {
 	const marker = "-G^(<{7,}|>{7,})([[:space:]]|$)"
-	files, err := r.names(ctx, IndexAgainst("HEAD"), marker, "--diff-filter=d")
+	files, err := r.names(ctx, IndexAgainst("HEAD"), marker, "--text", "--diff-filter=d")
 	if err != nil || len(files) == 0 || !r.Merging() {
 		return files, err
 	}
-	theirs, err := r.names(ctx, IndexAgainst("MERGE_HEAD"), marker)
+	theirs, err := r.names(ctx, IndexAgainst("MERGE_HEAD"), marker, "--text")
 	return Among(files, theirs), err
 }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -95,6 +96,19 @@ func (r *Repo) Pathspecs(paths ...string) ([]Pathspec, error) {
 		specs = append(specs, Pathspec(magic+rel))
 	}
 	return specs, nil
+}
+
+// ExactPathspecs is Pathspecs for a change. It also takes the name of a tracked
+// file that was deleted, such as [id].tsx, for that file alone.
+func (r *Repo) ExactPathspecs(ctx context.Context, paths ...string) ([]Pathspec, error) {
+	specs, err := r.Pathspecs(paths...)
+	for i, spec := range specs {
+		path, glob := strings.CutPrefix(string(spec), ":(top)")
+		if exact := Literal(path); glob && strings.ContainsAny(path, `*?[\`) && r.CheckKnown(ctx, exact, false) == nil {
+			specs[i] = exact[0]
+		}
+	}
+	return specs, err
 }
 
 func cutExclusion(path string) (string, bool) {

@@ -3,7 +3,9 @@ package publicity
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/url"
@@ -47,6 +49,9 @@ func Crates(ctx context.Context, dir, registry string) Result {
 	default:
 		result.Detail.Crate = crate
 		result.Publicity, result.Reason = judgePublish(crate.Publish)
+		if _, err := json.Marshal(crate.Publish); err != nil {
+			crate.Publish = fmt.Sprint(crate.Publish) // TOML has nan, and JSON does not
+		}
 	}
 	if result.Publicity == Public && crate.Name != nil {
 		if crate.Registered = registered(ctx, registry+url.PathEscape(*crate.Name)); crate.Registered != nil && !*crate.Registered {
@@ -80,7 +85,7 @@ func readCrate(dir string) (*Crate, error) {
 	}
 	own, shared := manifest.Package, manifest.Workspace.Package
 	switch {
-	case shared != nil:
+	case shared != nil && (own == nil || shared.Publish != nil):
 		return &Crate{Section: "workspace.package", Name: cmp.Or(shared.Name, cmp.Or(own, shared).Name), Publish: shared.Publish}, nil
 	case own != nil:
 		return &Crate{Section: "package", Name: own.Name, Publish: own.Publish}, nil

@@ -62,7 +62,7 @@ func (p *commitPlan) choose(ctx context.Context, w *workspace.Workspace, paths [
 		}
 		p.guard.skipIgnored(path)
 	}
-	specs, err := w.Pathspecs(git.Without(paths, ignored)...)
+	specs, err := w.ExactPathspecs(ctx, git.Without(paths, ignored)...)
 	if err != nil || len(specs) == 0 {
 		return &git.Status{Head: head}, err
 	}

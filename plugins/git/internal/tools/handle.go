@@ -21,7 +21,7 @@ type located interface{ dir() string }
 // An action is a tool's code, given the checkout that its arguments chose.
 type action[In, Out any] func(context.Context, *workspace.Workspace, In) (Out, error)
 
-// reading makes a handler of an action that changes nothing.
+// reading makes a handler of an action that needs no lock.
 func reading[In located, Out any](act action[In, Out]) sdk.Handler {
 	return opening(act, func(_ context.Context, s *sdk.Session, in In) (*workspace.Workspace, error) {
 		return workspace.Read(s, in.dir())
@@ -86,12 +86,4 @@ func refuseMerging(w *workspace.Workspace) error {
 		return sdk.Errorf(codeMerging, "a merge is in progress in %s; conclude it with git_commit, or undo it with git_merge_abort", w.Path)
 	}
 	return nil
-}
-
-// branchOrCurrent returns branch or, if it is empty, the one that is checked out.
-func branchOrCurrent(ctx context.Context, w *workspace.Workspace, branch string) (string, error) {
-	if branch != "" {
-		return branch, nil
-	}
-	return w.CurrentBranch(ctx)
 }

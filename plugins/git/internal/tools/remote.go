@@ -92,9 +92,11 @@ func push(ctx context.Context, w *workspace.Workspace, args pushArgs) (*pushResu
 	if err != nil {
 		return nil, err
 	}
-	name, err := branchOrCurrent(ctx, w, args.Branch)
-	if err != nil {
-		return nil, err
+	name := args.Branch
+	if name == "" {
+		if name, err = w.CurrentBranch(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if name == "" {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "HEAD is detached; name the branch to push")

@@ -32,7 +32,7 @@ func restore(ctx context.Context, w *workspace.Workspace, args restoreArgs) (res
 	if err != nil {
 		return result, err
 	}
-	specs, err := w.Pathspecs(paths...)
+	specs, err := w.ExactPathspecs(ctx, paths...)
 	if err != nil {
 		return result, err
 	}

@@ -118,7 +118,7 @@ func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) 
 	if err != nil {
 		return entry, err
 	}
-	specs, err := w.Pathspecs(paths...)
+	specs, err := w.ExactPathspecs(ctx, paths...)
 	if err != nil {
 		return entry, err
 	}

@@ -1,0 +1,115 @@
+package tools
+
+import (
+	"bytes"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+type (
+	args  = sdktest.Args
+	files = map[string]string
+)
+
+// A fixture is an agent, and a checkout that the test changes behind its back.
+type fixture struct {
+	*sdktest.Host
+	t   *testing.T
+	dir string
+}
+
+// unborn returns an agent in a repository with no commit.
+func unborn(t *testing.T) fixture {
+	h := sdktest.New(t, Plugin())
+	f := fixture{Host: h, t: t, dir: h.Root()}
+	f.git("init", "-q", "-b", "main")
+	return f
+}
+
+// setup returns an agent in a repository whose one commit has a.txt and b.txt.
+func setup(t *testing.T) fixture {
+	f := unborn(t)
+	f.commit("First", files{"a.txt": "a\n", "b.txt": "b\n"})
+	return f
+}
+
+func (f fixture) another() fixture { return fixture{f.Another(), f.t, f.dir} }
+
+// worktree adds a worktree and a branch of that name, and returns the fixture for it.
+func (f fixture) worktree(name string) fixture {
+	f.t.Helper()
+	return fixture{f.Host, f.t, sdktest.Get[worktreeAddResult](f.Host, "git_worktree_add", args{"name": name, "branch": name}).Path}
+}
+
+func (f fixture) git(argv ...string) string {
+	f.t.Helper()
+	return sdktest.Git(f.t, f.dir, argv...)
+}
+
+func (f fixture) write(content files) { sdktest.WriteFiles(f.t, f.dir, content) }
+
+func (f fixture) read(name string) string { return sdktest.ReadFile(f.t, f.dir, name) }
+
+func (f fixture) remove(name string) { must(f.t, os.RemoveAll(filepath.Join(f.dir, name))) }
+
+func (f fixture) commit(message string, content files) string {
+	f.t.Helper()
+	f.write(content)
+	f.git("add", "-A")
+	f.git("commit", "-q", "--allow-empty", "-m", message)
+	return f.git("rev-parse", "HEAD")
+}
+
+// wantStatus compares the lines of git status --porcelain.
+func (f fixture) wantStatus(lines ...string) {
+	f.t.Helper()
+	equal(f.t, f.git("-c", "core.quotePath=false", "status", "--porcelain", "-uall"), strings.Join(lines, "\n"))
+}
+
+// wantCommitted compares the paths that HEAD changed.
+func (f fixture) wantCommitted(paths ...string) {
+	f.t.Helper()
+	equal(f.t, f.git("diff-tree", "--root", "-r", "--no-commit-id", "--name-only", "-z", "HEAD"), strings.Join(paths, "\x00")+"\x00")
+}
+
+// get calls a tool that must succeed, in the fixture's checkout.
+func get[T any](f fixture, tool string, a args) T {
+	f.t.Helper()
+	if f.dir != f.Root() {
+		a = maps.Collect(maps.All(a))
+		a["working_dir"] = f.dir
+	}
+	return sdktest.Get[T](f.Host, tool, a)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// equal compares values by their JSON, as an agent would see them.
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	g, _ := sdk.Marshal(got)
+	w, _ := sdk.Marshal(want)
+	if !bytes.Equal(g, w) {
+		t.Errorf("\n got %s\nwant %s", g, w)
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("want %q in:\n%.2000s", part, text)
+		}
+	}
+}
