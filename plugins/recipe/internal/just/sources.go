@@ -22,6 +22,15 @@ func Candidates(dir string) []string {
 	for _, name := range []string{"justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile", ".JUSTFILE"} {
 		paths = append(paths, filepath.Join(dir, name))
 	}
+	if Find(paths) != "" {
+		return paths
+	}
+	entries, _ := os.ReadDir(dir) // just takes the name in any letter case
+	for _, entry := range entries {
+		if strings.EqualFold(strings.TrimPrefix(entry.Name(), "."), "justfile") {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
 	return paths
 }
 

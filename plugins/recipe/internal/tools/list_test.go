@@ -44,7 +44,7 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 func TestChainOrder(t *testing.T) {
 	h := project(t, nil)
 	home := os.Getenv("HOME")
-	chain := []string{home + "/.config/lds/justfile", home + "/session/Justfile", home + "/one.just", home + "/team/.justfile", home + "/ci/justfile", h.Root() + "/justfile"}
+	chain := []string{home + "/.config/lds/justfile", home + "/session/Justfile", home + "/one.just", home + "/team/.justfile", home + "/ci/JustFile", h.Root() + "/justfile"}
 	h.Wire.GlobalRecipeDir = home + "/session"
 	h.SetConfig("[paths]\nglobal_justfile = '~/one.just'\n[recipes]\ndirs = ['~/team', '~/absent']")
 	t.Setenv(dirs.EnvVar, home+"/ci:")
