@@ -1,0 +1,51 @@
+// Package limits reads the plugin's bounds from the environment and config.toml.
+package limits
+
+import (
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/lds/lds/sdk"
+)
+
+// Limits is the [sandbox] table of config.toml.
+type Limits struct {
+	// TimeoutMS and MaxOutput bound a program's time, and each of its streams.
+	TimeoutMS int `json:"timeout_ms" default:"120000" min:"1" max:"2147483647"`
+	MaxOutput int `json:"max_output" default:"200000" min:"1" max:"2147483647"`
+	// MaxFile bounds a text file that is read whole, written or edited.
+	MaxFile  int `json:"max_file" default:"1000000" min:"1" max:"2147483647"`
+	MaxImage int `json:"max_image" default:"10000000" min:"1" max:"2147483647"`
+
+	HistoryMB   int `json:"history_mb" default:"1024" min:"1" max:"1000000"`
+	HistoryDays int `json:"history_days" default:"30" min:"1" max:"36500"`
+}
+
+// Table is for Plugin.Config.
+var Table = sdk.NewTable[Limits]("sandbox")
+
+// Get returns the limits in force: a LOCALMCP_ variable beats the table.
+func Get(s *sdk.Session) (Limits, error) {
+	l := Table.Get(s.Settings)
+	for _, v := range []struct {
+		name  string
+		limit *int
+	}{
+		{"LOCALMCP_TIMEOUT_MS", &l.TimeoutMS},
+		{"LOCALMCP_MAX_OUTPUT", &l.MaxOutput},
+		{"LOCALMCP_MAX_FILE", &l.MaxFile},
+		{"LOCALMCP_MAX_IMAGE", &l.MaxImage},
+	} {
+		text := strings.TrimSpace(os.Getenv(v.name))
+		if text == "" {
+			continue
+		}
+		n, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || n < 1 {
+			return l, sdk.Errorf(sdk.CodeInvalidConfig, "%s must be a whole number from 1 to 2147483647, not %q; the user must change it and restart lds", v.name, text)
+		}
+		*v.limit = int(n)
+	}
+	return l, nil
+}

@@ -1,0 +1,50 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/sdk"
+)
+
+const codeNotImage = "unsupported_image"
+
+type pathArgs struct {
+	Path string `json:"path"`
+}
+
+func readImage() sdk.Tool {
+	return sdk.Tool{
+		Name:        "read_image",
+		Description: "Look at a PNG, JPEG, GIF or WebP file.",
+		Effect:      sdk.Read,
+		Lean:        true,
+		Handler:     sdk.Handle(loadImage),
+	}
+}
+
+func loadImage(ctx context.Context, s *sdk.Session, in pathArgs) (out sdk.Content, err error) {
+	bounds, err := limits.Get(s)
+	if err != nil {
+		return out, err
+	}
+	p, err := readable(ctx, s, in.Path)
+	if err != nil {
+		return out, err
+	}
+	data, err := p.ReadAll(int64(bounds.MaxImage))
+	if err != nil {
+		if sdk.AsError(err).Code == sdk.CodeTooLarge {
+			err = fmt.Errorf("%w (LOCALMCP_MAX_IMAGE); scale it down", err)
+		}
+		return out, err
+	}
+	switch kind := http.DetectContentType(data); kind {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		return sdk.Content{Blocks: []sdk.Block{sdk.ImageBlock(kind, data)}}, nil
+	default:
+		return out, sdk.Errorf(codeNotImage, "%s is not a PNG, JPEG, GIF or WebP image: its content looks like %s", p, kind)
+	}
+}

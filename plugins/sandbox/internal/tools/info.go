@@ -1,0 +1,38 @@
+package tools
+
+import (
+	"context"
+	"runtime"
+
+	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/sdk"
+)
+
+type infoResult struct {
+	Server          string        `json:"server"`
+	Platform        string        `json:"platform"`
+	Root            string        `json:"root"`
+	Mode            sdk.Mode      `json:"mode"`
+	AllowedCommands []string      `json:"allowed_commands"`
+	Limits          limits.Limits `json:"limits"`
+	// Tools are this plugin's in this mode; the host may serve fewer.
+	Tools []string `json:"tools"`
+}
+
+func workspaceInfo() sdk.Tool {
+	return sdk.Tool{
+		Name:        "workspace_info",
+		Description: "Show the root, the mode, the allowed commands and the file tools' limits.",
+		Effect:      sdk.Read,
+		Handler: sdk.Handle(func(_ context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
+			bounds, err := limits.Get(s)
+			info := infoResult{Server: "lds", Platform: runtime.GOOS + "/" + runtime.GOARCH, Root: s.Root, Mode: s.Mode, AllowedCommands: s.AllowedCommands, Limits: bounds}
+			for _, tool := range all() {
+				if tool.Offered == nil || tool.Offered(s.Settings) {
+					info.Tools = append(info.Tools, tool.Name)
+				}
+			}
+			return info, err
+		}),
+	}
+}

@@ -1,0 +1,74 @@
+package tools
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/sdk"
+)
+
+// maxListed bounds the entries of one folder.
+const maxListed = 1000
+
+type listArgs struct {
+	Path string `json:"path" default:"."`
+}
+
+type listResult struct {
+	Path      string      `json:"path"`
+	Entries   []listEntry `json:"entries"`
+	Truncated bool        `json:"truncated"`
+}
+
+type listEntry struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	Size *int64 `json:"size,omitempty"`
+}
+
+func listFiles() sdk.Tool {
+	return sdk.Tool{
+		Name:        "list_files",
+		Description: "List one folder with types and sizes, git-ignored entries included.",
+		Effect:      sdk.Read,
+		More:        "For more, use tree with max_depth 1.",
+		Handler:     sdk.Handle(listFolder),
+	}
+}
+
+func listFolder(ctx context.Context, s *sdk.Session, in listArgs) (out listResult, err error) {
+	p, err := readable(ctx, s, in.Path)
+	if err != nil {
+		return out, err
+	}
+	dir, info, err := p.Open()
+	if err != nil {
+		return out, err
+	}
+	defer func() { _ = dir.Close() }()
+	if !info.IsDir() {
+		return out, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", p)
+	}
+	infos, err := dir.Readdir(0)
+	infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool {
+		return strings.EqualFold(info.Name(), ".git") || p.Hides(filepath.Join(p.Abs(), info.Name()))
+	})
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	out = listResult{Path: p.String(), Truncated: len(infos) > maxListed}
+	for _, info := range infos[:min(len(infos), maxListed)] {
+		entry := listEntry{Name: info.Name(), Type: "other"}
+		switch info.Mode().Type() {
+		case 0:
+			entry.Type, entry.Size = "file", new(info.Size())
+		case fs.ModeDir:
+			entry.Type = "directory"
+		case fs.ModeSymlink:
+			entry.Type = "symlink"
+		}
+		out.Entries = append(out.Entries, entry)
+	}
+	return out, err
+}

@@ -1,0 +1,145 @@
+package tools
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+type (
+	args    = sdktest.Args
+	fileSet = map[string]string
+)
+
+func newHost(t *testing.T, content fileSet) *sdktest.Host {
+	h := sdktest.New(t, Plugin())
+	sdktest.WriteFiles(t, h.Root(), content)
+	return h
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Fatalf("got  %.2000q\nwant %.2000q", fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in %.2000q", part, text)
+		}
+	}
+}
+
+// picture describes everything under the root.
+func picture(t *testing.T, h *sdktest.Host) (all []string) {
+	t.Helper()
+	must(t, filepath.WalkDir(h.Root(), func(path string, d fs.DirEntry, err error) error {
+		must(t, err)
+		info, err := d.Info()
+		must(t, err)
+		content, _ := os.Readlink(path)
+		if info.Mode().IsRegular() {
+			content = sdktest.ReadFile(t, path)
+		}
+		all = append(all, fmt.Sprint(path[len(h.Root()):], " ", info.Mode(), " ", content))
+		return nil
+	}))
+	return all
+}
+
+func TestCodeToolsNeedYolo(t *testing.T) {
+	h := newHost(t, nil)
+	strict := h.ToolNames()
+	equal(t, sdktest.Get[infoResult](h, "workspace_info", nil).Tools, strict)
+	h.SetMode(sdk.Yolo)
+	added := slices.DeleteFunc(h.ToolNames(), func(name string) bool { return slices.Contains(strict, name) })
+	equal(t, added, []string{"list_funcs", "execute_func", "sandbox_python", "sandbox_python_file"})
+	equal(t, len(strict), 22)
+}
+
+// withPath returns, for each way to give a tool a path, a call that gives it path.
+func withPath(path string) map[string]args {
+	calls := map[string]args{
+		"search_files":   {"path": path, "query": "a"},
+		"edit_file":      {"path": path, "old_text": "a", "new_text": "b"},
+		"sandbox_edit":   {"path": path, "old_string": "a", "new_string": "b"},
+		"apply_patch":    {"path": path, "edits": []args{{"old_text": "a", "new_text": "b"}}},
+		"move_file from": {"source": path, "destination": "moved"},
+		"move_file to":   {"source": "plain", "destination": path},
+		"run_command":    {"command": "true", "cwd": path},
+	}
+	for _, tool := range []string{"write_file", "sandbox_write", "sandbox_append"} {
+		calls[tool] = args{"path": path, "content": "x"}
+	}
+	for _, tool := range []string{"list_files", "tree", "read_file", "read_image", "sandbox_read", "sandbox_head", "sandbox_tail", "delete_file", "sandbox_history", "sandbox_rollback", "sandbox_python_file"} {
+		calls[tool] = args{"path": path}
+	}
+	return calls
+}
+
+func TestEveryToolIsConfined(t *testing.T) {
+	h := newHost(t, fileSet{"plain": "a", "sub/.Git/config": "a", "key.pem": "a"})
+	h.SetMode(sdk.Yolo)
+	h.SetConfig("[files]\nhide = ['*.pem']")
+	outside := sdktest.TempDir(t)
+	sdktest.WriteFiles(t, outside, fileSet{"secret": "a"})
+	must(t, os.Symlink(outside, h.Root()+"/out"))
+	before := picture(t, h)
+	for _, path := range []string{"../x", "none/../../x", outside + "/secret", "out/secret", "out/new/file", "sub/.Git/config", ".git", "key.pem"} {
+		for tool, call := range withPath(path) {
+			h.Fail(strings.Fields(tool)[0], call, sdk.CodePathNotAllowed)
+		}
+	}
+	h.Fail("delete_file", args{"path": "sub", "recursive": true}, sdk.CodePathNotAllowed)
+	h.Fail("delete_file", args{"path": ".", "recursive": true}, sdk.CodePathNotAllowed)
+	equal(t, picture(t, h), before)
+	equal(t, sdktest.Get[treeResult](h, "tree", nil).Entries, []string{"out", "plain", "sub/"})
+	equal(t, len(sdktest.Get[listResult](h, "list_files", nil).Entries), 3)
+	equal(t, h.OK("search_files", args{"query": "a"}).Text, `{"matches":[{"path":"plain","line":1,"text":"a"}],"truncated":false}`)
+}
+
+func TestBadArgumentsAreNeverInternalErrors(t *testing.T) {
+	h := newHost(t, nil)
+	h.SetMode(sdk.Yolo)
+	for _, path := range []string{"", ".", "/", "-x", "a\x00b", "dir", "dir/", "plain/", "plain/x", "a\nb", strings.Repeat("n", 300), strings.Repeat("a/", 1<<18)} {
+		for tool, call := range withPath(path) {
+			sdktest.WriteFiles(t, h.Root(), fileSet{"plain": "a"})
+			_ = os.Mkdir(h.Root()+"/dir", 0o755)
+			if tool == "sandbox_python_file" {
+				continue
+			}
+			if reply := h.Call(strings.Fields(tool)[0], call); reply.Code == sdk.CodeInternal {
+				t.Errorf("%s %.50q: %s", tool, path, reply.Text)
+			}
+		}
+	}
+	const huge = json.Number("9007199254740991")
+	h.OK("read_file", args{"path": "plain", "start_line": huge, "end_line": huge})
+	h.OK("sandbox_read", args{"path": "plain", "offset": huge, "limit": huge})
+	h.OK("sandbox_tail", args{"path": "plain", "lines": huge})
+	h.OK("project_snapshot", args{"max_depth": huge, "max_entries": huge, "readme_bytes": huge})
+	h.Fail("search_files", args{"query": "(", "regex": true}, sdk.CodeInvalidArgument)
+	h.Fail("search_files", args{"query": "a\nb"}, sdk.CodeInvalidArgument)
+	h.Fail("tree", args{"exclude": []string{"["}}, sdk.CodeInvalidArgument)
+	h.Fail("run_command", args{"command": "echo", "args": []string{"\x00"}}, sdk.CodeInvalidArgument)
+	t.Setenv("LOCALMCP_MAX_FILE", "lots")
+	h.Fail("read_file", args{"path": "plain"}, sdk.CodeInvalidConfig)
+}
