@@ -10,7 +10,7 @@ func BenchmarkGitStatus(b *testing.B) {
 	w := corpus(b)
 	w.Git("status") // brings the index up to date, which lds never does
 	ours, peer := w.Serve(), gitServer(b, w)
-	times := medians(101,
+	times := medians(51,
 		func() { ours.OK("git_status", nil) },
 		func() { w.Git("status") },
 		func() { peer.OK("git_status", rig.Args{"path": w.Dir}) },

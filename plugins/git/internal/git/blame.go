@@ -44,6 +44,9 @@ func (r *Repo) Blame(ctx context.Context, path string, first, last int) (Blame, 
 		args = append(args, "-L"+strconv.Itoa(first)+",")
 	}
 	out, err := r.read(ctx, append(args, "--", path)...)
+	if first > 1 && exitedWith(err, 128) {
+		err = sdk.Errorf(sdk.CodeInvalidArgument, "%w; try a lower start_line", err)
+	}
 	return parseBlame(out), err
 }
 

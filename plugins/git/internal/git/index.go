@@ -15,18 +15,8 @@ import (
 // Stage makes the index match the working tree for the unstaged and conflicted
 // files of status, and adds the given untracked ones, ignored or not.
 func (r *Repo) Stage(ctx context.Context, status *Status, untracked []string) error {
-	var gone []string
-	present := slices.Concat(status.Conflicts(), untracked)
-	for _, c := range status.Unstaged {
-		if c.OldPath != "" {
-			gone = append(gone, c.OldPath)
-		}
-		if c.Kind == Deleted {
-			gone = append(gone, c.Path)
-		} else {
-			present = append(present, c.Path)
-		}
-	}
+	gone := Gone(status.Unstaged)
+	present := slices.Concat(status.Conflicts(), Without(Paths(status.Unstaged), gone), untracked)
 	if err := r.updateIndex(ctx, gone, "--force-remove"); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,7 +17,11 @@ func (r *Repo) lookUp(ctx context.Context, rev string) (string, error) {
 	if err := checkRevision(rev); err != nil {
 		return "", err
 	}
-	return r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	sha, err := r.line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	if f, ok := errors.AsType[*failure](err); ok && f.output == "" {
+		return "", nil // how git refuses HEAD@{9} when the reflog is shorter
+	}
+	return sha, err
 }
 
 // Head returns the sha of HEAD, or "" before the first commit.

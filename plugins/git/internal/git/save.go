@@ -78,10 +78,10 @@ func (r *Repo) commitIndex(ctx context.Context, message string, parents []string
 }
 
 // InTheWay returns the files outside the index, ignored ones too, that
-// checking out the commit or tree sha would overwrite.
-func (r *Repo) InTheWay(ctx context.Context, sha string) ([]string, error) {
+// checking out the commit or tree sha over status would overwrite.
+func (r *Repo) InTheWay(ctx context.Context, status *Status, sha string) ([]string, error) {
 	incoming, err := r.names(ctx, IndexAgainst(sha), "--diff-filter=D")
-	return r.FilesAt(incoming), err
+	return r.FilesAt(append(incoming, Gone(status.Unstaged)...)), err
 }
 
 // FilesAt returns the files that must go if each of paths is to be a file: the

@@ -52,6 +52,19 @@ func (s *Status) Conflicts() []string {
 	return paths
 }
 
+// Gone returns the paths that the changes delete, or rename away.
+func Gone(changes ...[]Change) []string {
+	var paths []string
+	for _, c := range slices.Concat(changes...) {
+		if c.Kind == Deleted {
+			paths = append(paths, c.Path)
+		} else if c.OldPath != "" {
+			paths = append(paths, c.OldPath)
+		}
+	}
+	return paths
+}
+
 // Paths returns every path that the changes touch, sorted, and each once.
 func Paths(changes ...[]Change) []string {
 	var paths []string

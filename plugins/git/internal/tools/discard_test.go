@@ -85,6 +85,13 @@ func TestIgnoredFilesInTheWayAreSaved(t *testing.T) {
 	}
 }
 
+func TestIgnoredFolderInATrackedFilesPlaceIsSaved(t *testing.T) {
+	f := setup(t)
+	f.remove("a.txt")
+	f.write(files{".git/info/exclude": "*.log\n", "a.txt/run.log": "mine"})
+	equal(t, f.git("show", get[restoreResult](f, "git_restore", args{"paths": "."}).Saved.Ref+":a.txt/run.log"), "mine")
+}
+
 func TestRestore(t *testing.T) {
 	f := setup(t)
 	equal(t, f.OK("git_restore", args{"paths": "a.txt"}).Text, `{"restored":[],"saved":null}`)

@@ -205,6 +205,8 @@ func TestShowAndBlame(t *testing.T) {
 	equal(t, blamed.Commits[1], get[logResult](f, "git_log", nil).Commits[0])
 	equal(t, get[blameResult](f, "git_blame", args{"path": "dir/-f [1].txt", "start_line": 2, "end_line": 99}).Lines, blamed.Lines[1:])
 	f.Fail("git_blame", args{"path": "missing"}, "not_found")
+	f.Fail("git_blame", args{"path": "a.txt", "start_line": 9}, "invalid_argument")
+	f.Fail("git_show", args{"ref": "HEAD@{99}"}, "not_found")
 	f.Fail("git_blame", args{"path": "a.txt", "start_line": 2, "end_line": 1}, "invalid_argument")
 
 	outside := sdktest.TempDir(t)

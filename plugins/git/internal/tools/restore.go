@@ -85,7 +85,7 @@ func saveBeforeCheckout(ctx context.Context, w *workspace.Workspace, source, too
 	if err != nil {
 		return nil, err
 	}
-	inTheWay, err := w.InTheWay(ctx, source)
+	inTheWay, err := w.InTheWay(ctx, st, source)
 	if err != nil || st.Clean() && len(inTheWay) == 0 {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -24,13 +23,6 @@ var stashShowTool = sdk.Tool{
 	Effect:      sdk.Read,
 	More:        "For one file, use git_diff with path and base SHA^..SHA.",
 	Handler:     reading(stashShow),
-}
-
-var stashPushTool = sdk.Tool{
-	Name:        "git_stash_push",
-	Description: "Move uncommitted changes into a new stash entry.",
-	Effect:      sdk.Write,
-	Handler:     writingShared(stashPush),
 }
 
 type stashListResult struct {
@@ -104,48 +96,4 @@ func checkSHA(argument, sha string) error {
 		return sdk.Errorf(sdk.CodeInvalidArgument, "%s must be 7 or more hex digits, not %q", argument, clip.Line(sha, 100))
 	}
 	return nil
-}
-
-type stashPushArgs struct {
-	Message          string   `json:"message,omitempty"`
-	Paths            []string `json:"paths,omitempty"`
-	IncludeUntracked bool     `json:"include_untracked,omitempty"`
-	where
-}
-
-func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) (entry git.Stash, err error) {
-	paths, err := w.Confine(args.Paths)
-	if err != nil {
-		return entry, err
-	}
-	specs, err := w.ExactPathspecs(ctx, paths...)
-	if err != nil {
-		return entry, err
-	}
-	if _, err := w.Resolve(ctx, "HEAD"); err != nil {
-		return entry, err
-	}
-	if err := cmp.Or(refuseMerging(w), w.CheckKnown(ctx, specs, args.IncludeUntracked)); err != nil {
-		return entry, err
-	}
-	st, err := w.Status(ctx, specs...)
-	if err != nil {
-		return entry, err
-	}
-	nothing := sdk.Errorf(codeNothingToStash, "nothing to stash in %s; untracked files need include_untracked", w.Path)
-	if !st.Dirty() && (!args.IncludeUntracked || len(st.Untracked) == 0) {
-		return entry, nothing
-	}
-	before, err := w.Stashes(ctx)
-	if err != nil {
-		return entry, err
-	}
-	if err := w.PushStash(ctx, args.Message, specs, args.IncludeUntracked); err != nil {
-		return entry, err
-	}
-	after, err := w.Stashes(ctx)
-	if len(after) <= len(before) { // git does not stash changes inside a submodule
-		return entry, cmp.Or(err, error(nothing))
-	}
-	return after[0], nil
 }

@@ -45,6 +45,17 @@ func TestStashPushPaths(t *testing.T) {
 	f.remove("a.txt")
 	f.OK("git_stash_push", args{"paths": "a.txt"})
 	f.wantStatus(" M b.txt")
+	f.git("mv", "a.txt", "c.txt")
+	f.OK("git_stash_push", args{"paths": []string{"a.txt", "c.txt"}})
+	f.wantStatus(" M b.txt")
+}
+
+func TestStashPushSparesAFolderInAFilesPlace(t *testing.T) {
+	f := setup(t)
+	f.remove("a.txt")
+	f.write(files{"a.txt/inner": "mine"})
+	f.Fail("git_stash_push", nil, "uncommitted_changes")
+	equal(t, f.read("a.txt/inner"), "mine")
 }
 
 func TestStashAbortTouchesOnlyWhatWasApplied(t *testing.T) {
