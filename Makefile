@@ -6,8 +6,12 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 MODULES := sdk host $(wildcard plugins/*) e2e
 BENCH ?= .
 SCALE ?= 1
+PREFIX ?= $(HOME)/.local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+MODULE ?= all
+BASELINE := sdk/testdata/baseline
 
-.PHONY: build test lint bench demo reference generate clean
+.PHONY: build test lint bench demo install uninstall dist release reference generate baseline clean
 
 build:
 	@go build -ldflags='-s -w' -o bin/ ./host/cmd/... $(patsubst %,./%/cmd/...,$(wildcard plugins/*))
@@ -21,7 +25,12 @@ lint:
 	@scripts/tools lint
 	go vet work
 	golangci-lint run $(MODULES:%=./%/...)
-	cd sdk && buf lint
+	node_modules/.bin/eslint
+	node_modules/.bin/tsc
+	buf lint sdk
+	buf breaking sdk --against $(BASELINE)/protocol.binpb
+	@cd sdk && broken=$$(go tool apidiff -m -incompatible ../$(BASELINE)/api.export github.com/lds/lds/sdk 2>/dev/null) && \
+		test -z "$$broken" || { echo "The sdk's API does not keep to its baseline:"; echo "$$broken"; exit 1; }
 
 bench: build
 	@scripts/tools bench
@@ -29,6 +38,18 @@ bench: build
 
 demo: build
 	@go run ./e2e/demo
+
+install:
+	@scripts/install '$(PREFIX)/bin' '$(or $(PLUGINS),git gh recipe sandbox pack)'
+
+uninstall:
+	@scripts/install '$(PREFIX)/bin' --remove
+
+dist:
+	@scripts/dist '$(or $(PLUGINS),all)' '$(PLATFORMS)'
+
+release:
+	@scripts/release '$(VERSION)' '$(MODULE)'
 
 # Rewrites docs/tools and the schema snapshots.
 reference: build
@@ -38,6 +59,12 @@ reference: build
 generate:
 	@scripts/tools lint
 	cd sdk && buf generate
+
+# Takes the protocol and the sdk's API, as they stand, as what must keep working.
+baseline:
+	@scripts/tools lint
+	buf build sdk --exclude-source-info -o $(BASELINE)/protocol.binpb
+	cd sdk && go tool apidiff -m -w ../$(BASELINE)/api.export github.com/lds/lds/sdk
 
 clean:
 	rm -rf bin dist .tools node_modules

@@ -20,12 +20,19 @@ import (
 // before anything is printed to standard output, which carries the handshake.
 //
 // The process exits when the host does, however that happens, and ends the
-// programs that it started.
+// programs that it started. Started by hand with the arguments "debug SOCKET",
+// as under a debugger, it serves the hosts that have --attach NAME=SOCKET.
 func Serve(p Plugin) {
 	handshake := protocol.Handshake()
 	switch {
 	case len(os.Args) > 2 && os.Args[1] == protocol.CommandArg:
 		os.Exit(runCommand(p, os.Args[2], os.Args[3:]))
+	case len(os.Args) == 3 && os.Args[1] == "debug":
+		if err := serveDebug(p, os.Args[2]); err != nil {
+			fmt.Fprintln(os.Stderr, "error:", err)
+			os.Exit(1)
+		}
+		os.Exit(0)
 	case os.Getenv(handshake.MagicCookieKey) == handshake.MagicCookieValue:
 		serveHost(p)
 		os.Exit(0)

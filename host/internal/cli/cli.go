@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	a.addFlags(root)
-	root.AddCommand(a.toolsCommand(), a.callCommand(), a.serveCommand(), authCommand(), versionCommand())
+	root.AddCommand(a.toolsCommand(), a.callCommand(), a.serveCommand(), authCommand(), a.pluginCommand(), a.registerCommand(), a.doctorCommand(), logCommand(), versionCommand())
 	a.addPluginHelp(root)
 	return root
 }
@@ -100,6 +100,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringSliceVar(&a.flags.Plugins, "plugins", nil, "load only the plugins that match these `globs`")
 	f.StringSliceVar(&a.flags.Tools, "tools", nil, "serve only the tools that match these `globs`")
 	f.StringSliceVar(&a.flags.ExcludeTools, "exclude-tools", nil, "leave out the tools that match these `globs`")
+	f.StringToStringVar(&a.flags.Attach, "attach", nil, "for `NAME=SOCKET`, use the plugin that was started as \"lds-plugin-NAME debug SOCKET\"")
 	f.StringVar(&a.logLevel, "log-level", os.Getenv("LDS_LOG"), "debug, info, warn, error or off")
 	root.MarkFlagsMutuallyExclusive("mode", "strict", "yolo")
 }

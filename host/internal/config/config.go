@@ -33,6 +33,8 @@ type Flags struct {
 	PinRoot bool
 	Mode    string
 	Allow   []string
+	// Attach gives the sockets of plugins that run under a debugger, by name.
+	Attach map[string]string
 	Policy
 }
 
@@ -41,6 +43,8 @@ type Config struct {
 	Options
 	Dirs Dirs
 	File *File
+	// Attach is as in Flags.
+	Attach map[string]string
 	// LaunchRoot is where the first session starts, or "" for nowhere.
 	LaunchRoot string
 	// Warnings are about the root; those about keys need the plugins' manifests.
@@ -57,7 +61,7 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Config{Dirs: dirs, File: file}
+	c := &Config{Dirs: dirs, File: file, Attach: flags.Attach}
 	if err := c.decodeOptions(); err != nil {
 		return nil, err
 	}

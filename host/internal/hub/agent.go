@@ -128,7 +128,7 @@ func (a *Agent) announceChanges(ctx context.Context) {
 }
 
 func (a *Agent) desk() session.Desk {
-	return session.Desk{Ledger: a.ledger, Inspect: a.inspect, Programs: a.programs}
+	return session.Desk{Ledger: a.ledger, Inspect: a.inspect, Programs: a.hub.Programs}
 }
 
 // Inspect gathers the plugins' reports on the session that a call would run in.
@@ -149,15 +149,4 @@ func (a *Agent) inspect(ctx context.Context, s session.Session) (all sdk.Inspect
 		}
 	}
 	return all
-}
-
-func (a *Agent) programs() (names []string) {
-	for _, e := range a.hub.Catalog().Entries {
-		for _, program := range e.Manifest.GetPrograms() {
-			if !slices.Contains(names, program.GetName()) {
-				names = append(names, program.GetName())
-			}
-		}
-	}
-	return names
 }

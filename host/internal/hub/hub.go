@@ -106,6 +106,18 @@ func (h *Hub) Instructions() string {
 	return strings.Join(lines, "\n")
 }
 
+// Programs names the outside programs that the plugins run.
+func (h *Hub) Programs() (names []string) {
+	for _, e := range h.Catalog().Entries {
+		for _, program := range e.Manifest.GetPrograms() {
+			if !slices.Contains(names, program.GetName()) {
+				names = append(names, program.GetName())
+			}
+		}
+	}
+	return names
+}
+
 // Drain waits until the plugins have finished their background work, or ctx ends.
 func (h *Hub) Drain(ctx context.Context) {
 	for _, e := range h.Catalog().Entries {

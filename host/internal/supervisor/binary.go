@@ -30,9 +30,15 @@ type Binary struct {
 	Attached bool
 }
 
-// Discover returns the plugins in dirs, sorted by name. The first of a name wins.
-func Discover(dirs []string) []Binary {
+// Discover returns the plugins in dirs, sorted by name. The first of a name
+// wins, and before them all comes one that listens on its socket in attach.
+func Discover(dirs []string, attach map[string]string) []Binary {
 	var found []Binary
+	for name, socket := range attach {
+		if s := stamp.Of(socket); s != (stamp.Stamp{}) {
+			found = append(found, Binary{Name: name, Path: socket, Stamp: s, Attached: true})
+		}
+	}
 	for _, dir := range dirs {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {

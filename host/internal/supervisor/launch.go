@@ -10,13 +10,16 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/protocol"
@@ -98,6 +101,8 @@ func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
 	l.end = func(gently bool) {
 		if !gently {
 			abort()
+		} else {
+			_ = cmd.Process.Signal(syscall.SIGTERM) // for a plugin that knows nothing of go-plugin
 		}
 		defer time.AfterFunc(2*time.Second, abort).Stop()
 		client.Kill()
@@ -130,8 +135,12 @@ func connect(ctx context.Context, client *plugin.Client) (*grpc.ClientConn, erro
 	return overGRPC.Conn, ping(ctx, overGRPC.Conn)
 }
 
+// ping returns nil if the plugin answers, if only to say that it has no health service.
 func ping(ctx context.Context, conn *grpc.ClientConn) error {
 	_, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: plugin.GRPCServiceName})
+	if status.Code(err) == codes.Unimplemented {
+		return nil
+	}
 	return err
 }
 

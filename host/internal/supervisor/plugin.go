@@ -7,6 +7,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -176,11 +177,26 @@ func (p *Plugin) Drain(ctx context.Context) {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
-	if proc.called.Load() {
+	if proc.called.Load() { // which it can be only once it is ready
 		proc.users.Add(1)
 		defer proc.users.Add(-1)
 		_, _ = proc.client.Drain(ctx, &pluginv1.DrainRequest{})
 	}
+}
+
+// ExitsWithHost does to the running plugin what the host's death would, and
+// reports whether it exits before ctx ends. No plugin can be run after it.
+func (p *Plugin) ExitsWithHost(ctx context.Context) bool {
+	proc, err := p.acquire(ctx)
+	if err != nil {
+		return false
+	}
+	proc.users.Add(-1)
+	_ = lifeline.Close()
+	for ctx.Err() == nil && syscall.Kill(proc.link.pid, 0) == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return ctx.Err() == nil
 }
 
 // Close stops the plugin for good, and returns when its processes have gone.

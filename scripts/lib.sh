@@ -1,0 +1,44 @@
+# What install, dist and release share. Source it at the top of the repository.
+
+module_path=github.com/lds/lds
+all_plugins=$(ls plugins)
+
+fail() {
+	echo "error: $*" >&2
+	exit 1
+}
+
+# modules prints the folders of the host and of the plugins in a list, or "all".
+modules() {
+	local list=${1//,/ } name
+	[ "$list" = all ] && list=$all_plugins
+	echo host
+	for name in $list; do
+		[ -f "plugins/$name/go.mod" ] || fail "there is no plugin named $name; there are:" $all_plugins
+		echo "plugins/$name"
+	done
+}
+
+# binary_of prints the name of a module's program.
+binary_of() { ls "$1/cmd"; }
+
+# version_of prints a module's version: the one that was released from this
+# commit, or else the commit itself.
+version_of() {
+	local tag
+	if [ -z "$(git status --porcelain -- "$1" sdk 2>&1)" ]; then
+		for tag in $(git tag --list "$1/v*" --sort=-version:refname); do
+			# A release commit has the commit that it was made from as its parent.
+			if git rev-parse "$tag^{commit}" "$tag^" | grep -qx "$(git rev-parse HEAD)"; then
+				echo "${tag##*/}"
+				return
+			fi
+		done
+	fi
+	echo "dev-$(git describe --always --dirty --exclude '*' 2>/dev/null || echo unknown)"
+}
+
+# build writes a module's program into a folder.
+build() {
+	go build -ldflags="-s -w -X $module_path/sdk/protocol.buildVersion=$(version_of "$1")" -o "$2/" "./$1/cmd/..."
+}
