@@ -6,12 +6,14 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 MODULES := sdk host $(wildcard plugins/*) e2e
 BENCH ?= .
 SCALE ?= 1
+CALLS ?= 20000
+SEED ?= 1
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MODULE ?= all
 BASELINE := sdk/testdata/baseline
 
-.PHONY: build test lint bench demo install uninstall dist release reference generate baseline clean
+.PHONY: build test lint bench soak demo install uninstall dist release reference generate baseline clean
 
 build:
 	@go build -ldflags='-s -w' -o bin/ ./host/cmd/... $(patsubst %,./%/cmd/...,$(wildcard plugins/*))
@@ -35,6 +37,9 @@ lint:
 bench: build
 	@scripts/tools bench
 	@cd e2e/bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -scale $(SCALE)
+
+soak: build
+	go test ./e2e/soak -count=1 -v -timeout 60m -run '^TestSoak$$' -calls $(CALLS) -seed $(SEED)
 
 demo: build
 	@go run ./e2e/demo

@@ -55,9 +55,7 @@ func TestMakeReleaseAndDist(t *testing.T) {
 		user.Git("config", "--global", "url.file://"+w.Dir+".insteadOf", "https://"+module)
 		// Other modules come from this machine's cache, and ours must not enter it.
 		user.Setenv("GOPROXY", "file://"+w.Run("go", "env", "GOMODCACHE")+"/cache/download,"+w.Run("go", "env", "GOPROXY"))
-		for _, setting := range []string{"GOMODCACHE=" + user.Home + "/modules", "GOBIN=" + user.Home, "GOFLAGS=-modcacherw -trimpath", "GONOPROXY=" + module, "GOSUMDB=off"} {
-			user.Env = append(user.Env, setting)
-		}
+		user.Env = append(user.Env, "GOMODCACHE="+user.Home+"/modules", "GOBIN="+user.Home, "GOFLAGS=-modcacherw -trimpath", "GONOPROXY="+module, "GOSUMDB=off")
 		user.Run("go", "install", module+"/host/cmd/lds@v0.1.0")
 		user.Run("go", "install", module+"/plugins/git/cmd/lds-plugin-git@v0.1.1")
 		rig.Contains(t, user.Run(user.Home+"/lds", "version"), "lds v0.1.0")

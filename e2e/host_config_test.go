@@ -65,7 +65,7 @@ func TestProjectToolsFollowTheirFileAndShadowNothing(t *testing.T) {
 	a := w.Serve()
 	a.Tools()
 	w.Write(map[string]string{"probe-tools": "made_here session_list not.a.name"})
-	awaitListChanged(t, a, 1)
+	awaitListChanged(t, a)
 	equal(t, "root", rig.Get[echoed](a, "made_here", nil).Root, w.Dir)
 	rig.Contains(t, a.OK("session_list", nil), `"sessions":`)
 	awaitLog(t, a, "name clash: session_list from probe")
@@ -77,7 +77,7 @@ func TestAnEditedConfigTakesEffect(t *testing.T) {
 	a := w.Serve()
 	a.Tools()
 	w.Config("[probe]\nextra = true")
-	awaitListChanged(t, a, 1)
+	awaitListChanged(t, a)
 	a.OK("probe_extra", nil)
 
 	w.Config("[probe]\nextra = 'broken'")
@@ -94,7 +94,7 @@ func TestPluginsComeAndGoWhileTheHostRuns(t *testing.T) {
 	a := w.Serve()
 	a.Tools()
 	putPlugin(w, "hello", fixture(t, "hello"))
-	awaitListChanged(t, a, 1)
+	awaitListChanged(t, a)
 	a.OK("hello_greet", nil)
 
 	putScript(t, w, "hello", "exit 1")
@@ -112,7 +112,7 @@ func TestWorkFinishesOnAReplacedPlugin(t *testing.T) {
 	old := echo(a).PID
 	const waiting = "until [ -e go ]; do sleep 0.05; done; "
 	a.OK("probe_shell", rig.Args{"script": waiting + "sleep 0.3; touch background-done", "background": true})
-	inFlight := callLater(t, a, "probe_shell", rig.Args{"script": "touch begun; " + waiting + "echo finished"})
+	inFlight := startScript(t, a, "touch begun; "+waiting+"echo finished")
 	awaitFile(t, w, "begun")
 
 	putPlugin(w, "probe", fixture(t, "probe"))

@@ -81,7 +81,7 @@ func TestTheDefaultSessionBindsTheTools(t *testing.T) {
 	a.Fail("session_create", rig.Args{"root": other, "alias": "b"}, "alias_in_use")
 	a.OK("session_start", rig.Args{"root": other, "alias": "b", "max_output": 1000, "timeout_secs": 1})
 	equal(t, "root and owner after session_start", echo(a).Root+echo(a).Owner, other+owner)
-	awaitListChanged(t, a, 1)
+	awaitListChanged(t, a)
 	equal(t, "the new project's tool is listed", slices.Contains(a.Tools(), "from_other"), true)
 	rig.Contains(t, a.OK("probe_echo", rig.Args{"text": "x", "count": 2000}), "Cut to fit 1000 bytes")
 	a.Fail("probe_shell", rig.Args{"script": "sleep 600"}, "timeout")
@@ -115,7 +115,7 @@ func TestADeletedRootIsNamed(t *testing.T) {
 	equal(t, "root", echo(a).Root, other)
 }
 
-func awaitListChanged(t *testing.T, a *rig.Agent, count int) {
+func awaitListChanged(t *testing.T, a *rig.Agent) {
 	t.Helper()
-	sdktest.Eventually(t, "tools/list_changed", func() bool { return len(a.Notices("notifications/tools/list_changed")) >= count })
+	sdktest.Eventually(t, "tools/list_changed", func() bool { return len(a.Notices("notifications/tools/list_changed")) > 0 })
 }

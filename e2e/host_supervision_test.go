@@ -56,7 +56,7 @@ func TestACrashCostsOnlyTheCallsInFlight(t *testing.T) {
 	a.OK("hello_greet", nil)
 	bystander := a.Plugin("hello")
 
-	inFlight := callLater(t, a, "probe_shell", rig.Args{"script": "echo >> runs; " + sleeper})
+	inFlight := startScript(t, a, "echo >> runs; "+sleeper)
 	grandchild := awaitSleeper(t, w)
 	a.KillPlugin("probe")
 	result := <-inFlight
@@ -90,7 +90,7 @@ func TestAStoppedPluginIsReplaced(t *testing.T) {
 	w := probeWorld(t)
 	a := w.Serve()
 	stopped := echo(a).PID
-	inFlight := callLater(t, a, "probe_shell", rig.Args{"script": sleeper})
+	inFlight := startScript(t, a, sleeper)
 	awaitSleeper(t, w)
 	w.Must(syscall.Kill(stopped, syscall.SIGSTOP))
 	a.OK("session_list", nil)
@@ -130,7 +130,7 @@ func TestNothingOutlivesTheHost(t *testing.T) {
 			w.Setenv("TMPDIR", temp)
 			a := w.Serve()
 			plugin := echo(a).PID
-			callLater(t, a, "probe_shell", rig.Args{"script": "trap '' TERM; " + sleeper})
+			startScript(t, a, "trap '' TERM; "+sleeper)
 			grandchild := awaitSleeper(t, w)
 			w.Must(syscall.Kill(a.PID(), signal))
 			rig.AwaitExit(t, plugin)

@@ -42,10 +42,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w.Config("mood = 1")
 	rig.Contains(t, w.Run(w.Host, "doctor"), `the key "mood" (the nearest is mode)`, "program absent-program", "nobody has it")
 
-	names := "session_list"
-	for _, letter := range "abcdefghijklmnopqrstuvwxyzABCDEF" {
-		names += " " + string(letter)
-	}
+	names := "session_list " + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzABCDEF", ""), " ")
 	w.Write(map[string]string{"probe-tools": names})
 	w.Setenv("PATH", "/absent")
 	out := w.LDS("doctor")

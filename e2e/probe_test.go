@@ -88,11 +88,11 @@ func awaitFile(t *testing.T, w *rig.World, name string) {
 	})
 }
 
-// callLater begins a call. Its channel gives the result, which is zero if there was none.
-func callLater(t *testing.T, a *rig.Agent, tool string, args rig.Args) <-chan client.Result {
+// startScript begins a call of probe_shell. Its channel gives the result, which is zero if there was none.
+func startScript(t *testing.T, a *rig.Agent, script string) <-chan client.Result {
 	done := make(chan client.Result, 1)
 	go func() {
-		result, _ := a.CallTool(t.Context(), tool, args)
+		result, _ := a.CallTool(t.Context(), "probe_shell", rig.Args{"script": script})
 		done <- result
 	}()
 	return done

@@ -73,14 +73,26 @@ func (a *Agent) find(ctx context.Context, name string) (*catalog.Catalog, catalo
 	}
 	hint := "the operator's policy leaves it out"
 	if !ok {
-		tools, _ := a.Offer(ctx)
-		names := make([]string, len(tools))
-		for i, t := range tools {
-			names[i] = t.GetName()
-		}
-		hint = fmt.Sprintf("the nearest is %q", schema.Nearest(name, names))
+		hint = a.whyUnknown(ctx, name)
 	}
 	return nil, catalog.Tool{}, fmt.Errorf("%w %q; %s", ErrUnknownTool, clip.Line(name, 100), hint)
+}
+
+// whyUnknown helps a caller whose tool nobody serves. It may be one that the
+// project has yet to set up, which a plugin's instructions would then name.
+func (a *Agent) whyUnknown(ctx context.Context, name string) string {
+	tools, problems := a.Offer(ctx)
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.GetName()
+	}
+	hints := []string{fmt.Sprintf("the nearest is %q", schema.Nearest(name, names))}
+	for _, e := range a.hub.Catalog().Entries {
+		if text := e.Manifest.GetInstructions(); strings.Contains(name, "_") && strings.Contains(text, name) {
+			hints = []string{"it is not offered here", strings.TrimSuffix(text, ".")}
+		}
+	}
+	return clip.Line(strings.Join(append(hints, problems...), ". "), 2000)
 }
 
 func (a *Agent) dispatch(ctx context.Context, tool catalog.Tool, req *pluginv1.CallRequest, progress func(*pluginv1.Progress)) (*pluginv1.Result, error) {

@@ -95,11 +95,13 @@ func (h *Hub) warnOnce(warning string) {
 	}
 }
 
-// Instructions returns what the server tells the model about its tools.
+// Instructions returns what the server tells the model about its tools. A
+// plugin whose tools the policy leaves out has no say.
 func (h *Hub) Instructions() string {
+	c := h.Catalog()
 	lines := []string{"lds gives you bounded tools over one project, in place of a shell. The session starts by itself; session_start moves it. A failure has a code, and a message that says what to do next."}
-	for _, e := range h.Catalog().Entries {
-		if text := e.Manifest.GetInstructions(); text != "" {
+	for _, e := range c.Entries {
+		if text := e.Manifest.GetInstructions(); text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
 			lines = append(lines, text)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
 		Name:         "gh",
-		Instructions: "gh_* tools read GitHub; repo defaults to the project's. For failing CI: gh_pr_checks or gh_run_list, then gh_run_log_failed.",
+		Instructions: "gh_* tools read GitHub; repo defaults to the project's.",
 		Programs:     []sdk.Program{{Name: "gh", Hint: "install it from https://cli.github.com, then run `gh auth login`"}},
 		Tools: []sdk.Tool{
 			tool("gh_auth_status", "Show who gh is logged in as and, with repo, their permission there.", authStatus),
