@@ -1,8 +1,10 @@
 package sdk
 
 import (
+	"bytes"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/schema"
@@ -17,9 +19,14 @@ import (
 type Table[T any] struct {
 	name   string
 	schema func() (*schema.Schema, error)
+	// last spares each call the check of a config that has not changed.
+	last atomic.Pointer[checkedTable]
 	// Validate, if set, finds faults that tags cannot express.
 	Validate func(T) error
 }
+
+// A checkedTable is a config, and a table's JSON in it with the defaults filled in.
+type checkedTable struct{ config, clean []byte }
 
 // A ConfigTable is a *[Table] of any type.
 type ConfigTable interface {
@@ -35,7 +42,12 @@ func NewTable[T any](name string) *Table[T] {
 // Get returns the table's value, with its defaults filled in. The host serves
 // no plugin whose tables have faults, so there is no error to handle.
 func (t *Table[T]) Get(s Settings) T {
-	value, _ := t.decode(s)
+	var value T
+	if last := t.last.Load(); last != nil && bytes.Equal(last.config, s.config) {
+		_ = json.Unmarshal(last.clean, &value) // anew, since the caller may change it
+		return value
+	}
+	value, _ = t.decode(s)
 	return value
 }
 
@@ -62,6 +74,7 @@ func (t *Table[T]) decode(s Settings) (value T, problems []*pluginv1.ConfigProbl
 		return value, nil
 	}
 	clean, violations := described.Check(tables[t.name])
+	t.last.Store(&checkedTable{s.config, clean})
 	for _, v := range violations {
 		v.Path = append([]string{t.name}, v.Path...)
 		problems = append(problems, &pluginv1.ConfigProblem{Key: v.Path, Message: v.String(), Warning: v.Unknown})

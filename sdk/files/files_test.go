@@ -169,6 +169,10 @@ func TestConfig(t *testing.T) {
 	if err := rename(t, h, "keys", "open"); code(err) != refused {
 		t.Errorf("moving a hidden file's folder: %v", err)
 	}
+	if h.SetConfig(""); files.Trusted(h.Session().Settings, h.Root()) {
+		t.Error("the old config still counts")
+	}
+	expect(t, h, files.Read, "", "private")
 	if problems := h.SetConfig("trusted_projects = ['here']\n[files]\nhide = ['[']"); len(problems) != 2 {
 		t.Errorf("problems: %v", problems)
 	}
