@@ -7,7 +7,7 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-// maxResults bounds max_results, and with it the memory of a search.
+// maxResults bounds the memory of a search. Lines of context take their share.
 const maxResults = 20_000
 
 type searchArgs struct {
@@ -38,7 +38,7 @@ func searchFiles() sdk.Tool {
 				return search.Result{}, err
 			}
 			return search.Run(ctx, s, p, search.Query{
-				Pattern: pattern, Include: in.Include, Exclude: in.Exclude, Context: in.ContextLines, MaxResults: min(in.MaxResults, maxResults),
+				Pattern: pattern, Include: in.Include, Exclude: in.Exclude, Context: in.ContextLines, MaxResults: min(in.MaxResults, maxResults/(1+in.ContextLines)),
 			})
 		}),
 	}

@@ -140,7 +140,7 @@ func parseTime(point string) (time.Time, bool) {
 func (p project) revert(steps []*history.Step, force bool) error {
 	id, err := change.New(p.ctx, p.session, "lds undo").Revert(steps, force)
 	if err != nil {
-		return fmt.Errorf("nothing was reverted: %w", err)
+		return errors.New(printable(err.Error())) // it may quote a name that the agent chose
 	}
 	if id == "" {
 		fmt.Fprintln(p.out, "Nothing to revert.")
