@@ -23,6 +23,8 @@ const (
 	CodeIO               = "io_error"
 	CodeTimeout          = "timeout"
 	CodeCancelled        = "cancelled"
+	// CodeIsolationUnavailable means that a program was not run, since it could not be confined.
+	CodeIsolationUnavailable = "isolation_unavailable"
 	// CodeInternal means a bug in the plugin.
 	CodeInternal = "internal_error"
 )

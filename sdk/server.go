@@ -77,6 +77,7 @@ func (s *Server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *plugin
 	if err != nil {
 		return nil, err
 	}
+	session.Effect = tool.Effect
 	if !tool.OwnTimeout && session.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, session.Timeout)

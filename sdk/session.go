@@ -30,6 +30,13 @@ type Settings struct {
 	StateDir, CacheDir string
 	// HostPath is the lds binary.
 	HostPath string
+	// Isolated means that the operator asked for OS isolation: code that the
+	// agent could have written runs confined or not at all. Package proc sees to it.
+	Isolated bool
+	// Isolation then names the backend, or is "unavailable". GuardsGit says that
+	// the backend keeps .git and the protected files read-only.
+	Isolation string
+	GuardsGit bool
 
 	config []byte
 }
@@ -54,6 +61,12 @@ type Session struct {
 	LaunchRoot   string
 	AllowedRoots []string
 	ReservedDirs []string
+
+	// Effect is that of the tool being called, and zero outside a call.
+	Effect Effect
+	// Wrapper is the command that confines a program, if Isolated. Only a plugin
+	// that starts programs without package proc needs it; plugin.proto has its flags.
+	Wrapper []string
 }
 
 // SessionFromProto converts a session from its form on the wire.
@@ -69,6 +82,7 @@ func SessionFromProto(s *pluginv1.Session) *Session {
 		LaunchRoot:      s.GetLaunchRoot(),
 		AllowedRoots:    s.GetAllowedRoots(),
 		ReservedDirs:    s.GetReservedDirs(),
+		Wrapper:         s.GetWrapper(),
 	}
 }
 
@@ -84,6 +98,9 @@ func settingsFromProto(s *pluginv1.Settings) Settings {
 		StateDir:        s.GetStateDir(),
 		CacheDir:        s.GetCacheDir(),
 		HostPath:        s.GetHostPath(),
+		Isolated:        s.GetIsolation() != "",
+		Isolation:       s.GetIsolation(),
+		GuardsGit:       s.GetGuardsGit(),
 		config:          s.GetConfigJson(),
 	}
 }

@@ -19,7 +19,8 @@ const (
 	Read Effect = iota + 1
 	// Write changes files or other stored state.
 	Write
-	// Exec runs code that the project or the agent supplies.
+	// Exec runs code that the project or the agent supplies. With isolation on,
+	// package proc confines the programs of such a tool.
 	Exec
 )
 

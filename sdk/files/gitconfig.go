@@ -73,7 +73,7 @@ type gitSetting struct{ file, key, value string }
 
 func listConfig(ctx context.Context, s *sdk.Session, dir string, source []string) ([]gitSetting, error) {
 	argv := slices.Concat([]string{"git"}, source, []string{"--list", "--show-origin", "--null"})
-	result, err := proc.Run(ctx, s, proc.Cmd{Argv: argv, Dir: dir, MaxOutput: 16 << 20})
+	result, err := proc.Run(ctx, s, proc.Cmd{Argv: argv, Dir: dir, MaxOutput: 16 << 20, Unconfined: true})
 	if err != nil {
 		return nil, err
 	}

@@ -46,6 +46,14 @@ type Cmd struct {
 	// sets Tool.OwnTimeout.
 	Timeout   time.Duration
 	MaxOutput int
+
+	// Unconfined exempts a program that runs nothing which the agent could have
+	// written. With isolation on, every other program of an Exec tool is confined.
+	// It then gets a few harmless variables, and those that Env adds to the plugin's.
+	Unconfined bool
+	// Name is the recipe or target by which the user's config can grant a
+	// confined program more.
+	Name string
 }
 
 // A Result tells how a program ended, and what it printed.
@@ -77,6 +85,10 @@ func Run(ctx context.Context, s *sdk.Session, c Cmd) (*Result, error) {
 	limit := cmp.Or(c.MaxOutput, s.MaxOutput, 100<<10)
 	stdout, stderr := clip.NewBuffer(limit), clip.NewBuffer(limit)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, tee(stdout, c.Stdout), tee(stderr, c.Stderr)
+	var refusal refusal
+	if c.confined(s) {
+		cmd.Stderr = refusal.watch(cmd.Stderr)
+	}
 
 	began := time.Now()
 	stopped := false
@@ -108,6 +120,9 @@ func Run(ctx context.Context, s *sdk.Session, c Cmd) (*Result, error) {
 		Duration:  time.Since(began),
 	}
 	if !stopped {
+		if err := refusal.err(result.ExitCode); err != nil {
+			return nil, err
+		}
 		return result, nil
 	}
 	result.ExitCode, result.TimedOut = -1, errors.Is(limited.Err(), context.DeadlineExceeded)
@@ -126,8 +141,12 @@ func command(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "a program's arguments and environment cannot hold a NUL byte")
 	}
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	if cmd.Err != nil {
+	// A container has programs of its own.
+	if cmd.Err != nil && (!c.confined(s) || s.Isolation != "container") {
 		return nil, sdk.Errorf(sdk.CodeProgramNotFound, "%s was not found on PATH (%s); install it, or add its folder to the PATH that lds is started with", clip.Line(c.Argv[0], 200), os.Getenv("PATH"))
+	}
+	if c.confined(s) {
+		return wrapped(ctx, s, c)
 	}
 	cmd.Dir, cmd.Env, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), c.Env, grace
 	return cmd, nil

@@ -90,7 +90,12 @@ type Settings struct {
 	StateDir string `protobuf:"bytes,5,opt,name=state_dir,json=stateDir,proto3" json:"state_dir,omitempty"`
 	CacheDir string `protobuf:"bytes,6,opt,name=cache_dir,json=cacheDir,proto3" json:"cache_dir,omitempty"`
 	// The host binary.
-	HostPath      string `protobuf:"bytes,7,opt,name=host_path,json=hostPath,proto3" json:"host_path,omitempty"`
+	HostPath string `protobuf:"bytes,7,opt,name=host_path,json=hostPath,proto3" json:"host_path,omitempty"`
+	// Empty unless the operator asked for OS isolation. Then it is the backend,
+	// or "unavailable" if none works.
+	Isolation string `protobuf:"bytes,8,opt,name=isolation,proto3" json:"isolation,omitempty"`
+	// Whether that backend keeps .git and the protected files read-only.
+	GuardsGit     bool `protobuf:"varint,9,opt,name=guards_git,json=guardsGit,proto3" json:"guards_git,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -174,6 +179,20 @@ func (x *Settings) GetHostPath() string {
 	return ""
 }
 
+func (x *Settings) GetIsolation() string {
+	if x != nil {
+		return x.Isolation
+	}
+	return ""
+}
+
+func (x *Settings) GetGuardsGit() bool {
+	if x != nil {
+		return x.GuardsGit
+	}
+	return false
+}
+
 type Session struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Settings *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
@@ -191,7 +210,16 @@ type Session struct {
 	// When not empty, every root stays inside these and their git worktrees.
 	AllowedRoots []string `protobuf:"bytes,9,rep,name=allowed_roots,json=allowedRoots,proto3" json:"allowed_roots,omitempty"`
 	// Folders that no tool may write.
-	ReservedDirs  []string `protobuf:"bytes,10,rep,name=reserved_dirs,json=reservedDirs,proto3" json:"reserved_dirs,omitempty"`
+	ReservedDirs []string `protobuf:"bytes,10,rep,name=reserved_dirs,json=reservedDirs,proto3" json:"reserved_dirs,omitempty"`
+	// With isolation on, a plugin starts code that the agent could have written as
+	//
+	//	WRAPPER... [--name NAME] [--env VARIABLE[=VALUE]]... [--write PATH]... -- ARGV...
+	//
+	// in the folder that the code is to run in, and with its own environment.
+	// NAME selects grants in the user's config. If the code cannot be confined it
+	// is not run: the exit status is 125, and the last line of standard error is
+	// "isolation_unavailable: " and the reason.
+	Wrapper       []string `protobuf:"bytes,11,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -292,6 +320,13 @@ func (x *Session) GetAllowedRoots() []string {
 func (x *Session) GetReservedDirs() []string {
 	if x != nil {
 		return x.ReservedDirs
+	}
+	return nil
+}
+
+func (x *Session) GetWrapper() []string {
+	if x != nil {
+		return x.Wrapper
 	}
 	return nil
 }
@@ -1859,7 +1894,7 @@ var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
 
 const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
-	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\xe2\x01\n" +
+	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\x9f\x02\n" +
 	"\bSettings\x12\x12\n" +
 	"\x04mode\x18\x01 \x01(\tR\x04mode\x12)\n" +
 	"\x10allowed_commands\x18\x02 \x03(\tR\x0fallowedCommands\x12\x1f\n" +
@@ -1869,7 +1904,10 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"configPath\x12\x1b\n" +
 	"\tstate_dir\x18\x05 \x01(\tR\bstateDir\x12\x1b\n" +
 	"\tcache_dir\x18\x06 \x01(\tR\bcacheDir\x12\x1b\n" +
-	"\thost_path\x18\a \x01(\tR\bhostPath\"\xcd\x02\n" +
+	"\thost_path\x18\a \x01(\tR\bhostPath\x12\x1c\n" +
+	"\tisolation\x18\b \x01(\tR\tisolation\x12\x1d\n" +
+	"\n" +
+	"guards_git\x18\t \x01(\bR\tguardsGit\"\xe7\x02\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1884,7 +1922,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"launchRoot\x12#\n" +
 	"\rallowed_roots\x18\t \x03(\tR\fallowedRoots\x12#\n" +
 	"\rreserved_dirs\x18\n" +
-	" \x03(\tR\freservedDirs\"\xe1\x01\n" +
+	" \x03(\tR\freservedDirs\x12\x18\n" +
+	"\awrapper\x18\v \x03(\tR\awrapper\"\xe1\x01\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +

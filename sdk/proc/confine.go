@@ -1,0 +1,64 @@
+package proc
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+)
+
+const (
+	// wrapperGrace is how long the wrapper has to obey SIGTERM. It ends the
+	// program within the usual grace, and then has the project to look over.
+	wrapperGrace = 30 * time.Second
+	// refusedStatus is the wrapper's exit status when it has run nothing.
+	refusedStatus = 125
+)
+
+func (c Cmd) confined(s *sdk.Session) bool {
+	return s.Isolated && s.Effect == sdk.Exec && !c.Unconfined
+}
+
+// wrapped returns the command that runs c behind the session's wrapper. What c
+// adds to the environment goes in flags, where it cannot affect the wrapper.
+func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
+	if len(s.Wrapper) == 0 {
+		return nil, sdk.Errorf(sdk.CodeIsolationUnavailable, "isolation is on, and the host gave no way to confine a program; upgrade lds")
+	}
+	args := append(slices.Clone(s.Wrapper[1:]), "--name="+c.Name)
+	own := os.Environ()
+	for _, entry := range c.Env {
+		if !slices.Contains(own, entry) {
+			args = append(args, "--env="+entry)
+		}
+	}
+	cmd := exec.CommandContext(ctx, s.Wrapper[0], slices.Concat(args, []string{"--"}, c.Argv)...)
+	cmd.Dir, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), wrapperGrace
+	return cmd, nil
+}
+
+// A refusal finds the wrapper's reason for running nothing. The zero value finds none.
+type refusal struct{ stderr *clip.Buffer }
+
+func (r *refusal) watch(stderr io.Writer) io.Writer {
+	r.stderr = clip.NewBuffer(8 << 10)
+	return tee(r.stderr, stderr)
+}
+
+func (r *refusal) err(status int) error {
+	if r.stderr == nil || status != refusedStatus {
+		return nil
+	}
+	text := strings.TrimSpace(r.stderr.String())
+	if reason, ok := strings.CutPrefix(text[strings.LastIndexByte(text, '\n')+1:], sdk.CodeIsolationUnavailable+": "); ok {
+		return sdk.Errorf(sdk.CodeIsolationUnavailable, "%s", reason)
+	}
+	return nil
+}
