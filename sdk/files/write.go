@@ -2,7 +2,6 @@ package files
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/internal/tempname"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -63,7 +63,8 @@ func (p Path) replace(prepare func(dir *os.Root, temp string, old fs.FileInfo) e
 		if old != nil && !old.Mode().IsRegular() && old.Mode().Type() != fs.ModeSymlink {
 			return p.notAFile(old)
 		}
-		temp := ".lds-" + rand.Text() + ".tmp"
+		temp, release := tempname.In(dir)
+		defer release()
 		if err = prepare(dir, temp, old); err == nil {
 			err = dir.Rename(temp, name)
 		}

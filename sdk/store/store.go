@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -17,9 +18,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/internal/tempname"
 )
 
 // CodeUnreadable is the error code for a stored file that cannot be understood.
@@ -34,11 +35,31 @@ func Key(text string) string {
 // WriteFile replaces the file at path, so that a reader, or a crash, finds the
 // old content or the new. A new file gets perm, and an existing one keeps its mode.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir))
+	dir, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dir.Close() }()
+	name, release := tempname.In(dir)
+	defer release()
+	temp, err := os.OpenFile(filepath.Join(dir.Name(), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	if old, statErr := os.Stat(path); statErr == nil {
+		err = temp.Chmod(old.Mode())
+	}
+	_, writeErr := temp.Write(data)
+	if err = cmp.Or(err, writeErr, temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
 }
 
 // Lock takes the exclusive lock at path, which it creates, waiting until ctx

@@ -33,6 +33,20 @@ func TestParallelUpdatesAllLand(t *testing.T) {
 	}
 }
 
+func TestAWriteKeepsTheModeAndClearsWhatAKillLeft(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"file", ".lds-write.tmp"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("old"), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	err := store.WriteFile(filepath.Join(dir, "file"), []byte("newer"), 0o600)
+	entries, _ := os.ReadDir(dir)
+	if info, _ := entries[0].Info(); err != nil || len(entries) != 1 || info.Mode() != 0o700 || info.Size() != 5 {
+		t.Errorf("got %v, %v", entries, err)
+	}
+}
+
 func TestANewerOrDamagedFileIsLeftAlone(t *testing.T) {
 	file := store.File[int]{Path: filepath.Join(t.TempDir(), "count.json"), Version: 1}
 	for _, text := range []string{`{"version":2,"data":5}`, `{"version":1,"da`} {

@@ -74,6 +74,12 @@ func (r *Repo) AbortMerge(ctx context.Context) error {
 	return err
 }
 
+// ForgetMerge ends the merge in progress, if there is one, and changes no file.
+func (r *Repo) ForgetMerge(ctx context.Context) error {
+	_, err := r.write(ctx, "merge", "--quit")
+	return err
+}
+
 // LeftoverMarkers returns the staged files with a conflict marker that no
 // parent of the coming commit has.
 func (r *Repo) LeftoverMarkers(ctx context.Context) ([]string, error) {

@@ -56,7 +56,14 @@ func merge(ctx context.Context, from *workspace.Workspace, args mergeArgs) (*mer
 		return nil, err
 	}
 	defer w.Close()
-	if err := checkMergeable(ctx, w, source, args); err != nil {
+	st, err := w.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkMergeable(ctx, w, st, source, args); err != nil {
+		return nil, err
+	}
+	if err := w.BeginMerge(st, source); err != nil {
 		return nil, err
 	}
 	raw, err := w.Merge(ctx, source, fmt.Sprintf("Merge branch '%s' into %s", args.Branch, args.IntoBranch), args.FFOnly)
@@ -95,12 +102,8 @@ func openTarget(ctx context.Context, from *workspace.Workspace, branch string) (
 	return w, nil
 }
 
-func checkMergeable(ctx context.Context, w *workspace.Workspace, source string, args mergeArgs) error {
+func checkMergeable(ctx context.Context, w *workspace.Workspace, st *git.Status, source string, args mergeArgs) error {
 	if err := refuseMerging(w); err != nil {
-		return err
-	}
-	st, err := w.Status(ctx)
-	if err != nil {
 		return err
 	}
 	base, err := w.MergeBase(ctx, st.Head, source)

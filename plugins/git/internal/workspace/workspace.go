@@ -26,6 +26,7 @@ type Workspace struct {
 	Claims  *claims.Book
 
 	unlocks []func()
+	tenure  *tenure // of the checkout's lock
 }
 
 // Read opens the checkout that workingDir names: the session's root, which is
@@ -90,7 +91,8 @@ func (w *Workspace) Close() {
 }
 
 func (w *Workspace) lockRepository(ctx context.Context) error {
-	return w.lock(ctx, w.stateFile(w.CommonDir, ".repository.lock"))
+	_, err := w.lock(ctx, w.stateFile(w.CommonDir, ".repository.lock"), w.CommonDir, "packed-refs.lock", "config.lock", "refs/stash.lock")
+	return err
 }
 
 func (w *Workspace) lockCheckout(ctx context.Context) error {
@@ -98,7 +100,7 @@ func (w *Workspace) lockCheckout(ctx context.Context) error {
 	if err := claims.CheckWrite(w.Session, w.Path); err != nil {
 		return err
 	}
-	if err := w.lock(ctx, w.stateFile(w.GitDir, ".checkout.lock")); err != nil {
+	if err := w.holdCheckout(ctx); err != nil {
 		return err
 	}
 	if err := claims.CheckWrite(w.Session, w.Path); err != nil {
@@ -111,11 +113,8 @@ func (w *Workspace) lockCheckout(ctx context.Context) error {
 	return w.RefuseForeign(claims.Branch(branch))
 }
 
-func (w *Workspace) lock(ctx context.Context, path string) error {
-	unlock, err := store.Lock(ctx, path)
-	if err == nil {
-		w.unlocks = append(w.unlocks, unlock)
-	}
+func (w *Workspace) holdCheckout(ctx context.Context) (err error) {
+	w.tenure, err = w.lock(ctx, w.stateFile(w.GitDir, ".checkout.lock"), w.GitDir, "*.lock", "lds-*")
 	return err
 }
 

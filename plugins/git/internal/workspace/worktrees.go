@@ -82,5 +82,7 @@ func (w *Workspace) linked(path string) (roots.Checkout, bool) {
 
 // Enter takes the lock of another checkout too, until w is closed, and returns its Repo.
 func (w *Workspace) Enter(ctx context.Context, c roots.Checkout) (*git.Repo, error) {
-	return git.Open(w.Session, c), w.lock(ctx, w.stateFile(c.GitDir, ".checkout.lock"))
+	other := &Workspace{Repo: git.Open(w.Session, c), Session: w.Session}
+	w.unlocks = append(w.unlocks, other.Close)
+	return other.Repo, other.holdCheckout(ctx)
 }

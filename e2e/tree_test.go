@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+const modulePath = "github.com/lds/lds/"
+
+// moduleOf returns the folder of the module that holds one of our packages.
+func moduleOf(path string) string {
+	return regexp.MustCompile(`^(plugins/)?[^/]+`).FindString(strings.TrimPrefix(path, modulePath))
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t).In(rig.Checkout())
+	for line := range strings.Lines(w.Run("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "work")) {
+		paths := strings.Fields(line)
+		from := moduleOf(paths[0])
+		for _, path := range paths[1:] {
+			if strings.HasPrefix(path, modulePath) && moduleOf(path) != from && moduleOf(path) != "sdk" || from == "sdk" && strings.Contains(path, "modelcontextprotocol") {
+				t.Errorf("%s imports %s", paths[0], path)
+			}
+		}
+	}
+	plugins, _ := os.ReadDir(rig.Checkout("plugins"))
+	for _, plugin := range plugins {
+		if out := w.Try(w.Command("git", "grep", "-nE", `lds-plugin-`+plugin.Name()+`\b|[=!]= "`+plugin.Name()+`"`, "--", "host")); out.Stdout != "" {
+			t.Errorf("the host knows a plugin by name:\n%s", out.Stdout)
+		}
+	}
+}
+
+// codeBlocks returns the blocks of one language in a Markdown file.
+func codeBlocks(t *testing.T, path, language string) (blocks []string) {
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(sdktest.ReadFile(t, rig.Checkout(path)), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
+}
+
+func TestTheGuidesCodeIsCompiled(t *testing.T) {
+	t.Parallel()
+	examples, _ := filepath.Glob(rig.Checkout("sdk/examples/*/*.go"))
+	blocks := codeBlocks(t, "docs/writing-plugins.md", "go")
+	for _, block := range blocks {
+		if !slices.ContainsFunc(examples, func(path string) bool { return strings.Contains(sdktest.ReadFile(t, path), block) }) {
+			t.Errorf("this is in no file of sdk/examples:\n%s", block)
+		}
+	}
+	equal(t, "the guide has code", len(blocks) > 0, true)
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob(rig.Checkout("docs/*.md"))
+	more, _ := filepath.Glob(rig.Checkout("docs/plugins/*.md"))
+	for _, page := range append(append(pages, more...), rig.Checkout("README.md")) {
+		prose := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`").ReplaceAllString(sdktest.ReadFile(t, page), "")
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(prose, -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			text, err := os.ReadFile(target)
+			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(link[2], "-", `\W+`) + `$`)
+			if os.IsNotExist(err) || link[2] != "" && !heading.Match(text) {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
+		}
+	}
+}
+
+// TestTheREADME runs the README's commands, but for the one that is running this test.
+func TestTheREADME(t *testing.T) {
+	w := published(t)
+	sdktest.WriteFiles(t, w.Home, map[string]string{".local/bin/claude": "#!/bin/sh\necho claude \"$@\""})
+	w.Setenv("PATH", w.Home+"/.local/bin:"+os.Getenv("PATH"))
+	for _, program := range []string{"just", "gh"} {
+		sdktest.Need(t, program) // or lds doctor would fail
+	}
+	script := strings.Replace(strings.Join(codeBlocks(t, "README.md", "sh"), ""), "make test\n", "", 1)
+	rig.Contains(t, w.Run("sh", "-ec", script), "# Done", "claude mcp add", ".safe-dev.toml", `"branch":"main"`, "git_status  ok")
+	equal(t, "installed", filesIn(w.Home+"/.local/bin"), "claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox")
+}
