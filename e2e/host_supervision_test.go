@@ -139,3 +139,14 @@ func TestNothingOutlivesTheHost(t *testing.T) {
 		})
 	}
 }
+
+func TestASocketFolderOfAKilledHostIsSwept(t *testing.T) {
+	w := probeWorld(t)
+	temp, err := os.MkdirTemp("", "t")
+	w.Must(err)
+	w.Setenv("TMPDIR", temp)
+	w.Must(os.Mkdir(temp+"/lds-socket1", 0o700))
+	w.Run("touch", "-t", "200001010000", temp+"/lds-socket1")
+	echo(w.Serve())
+	sdktest.Eventually(t, "an empty folder", func() bool { return os.Remove(temp) == nil })
+}

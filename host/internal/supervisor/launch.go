@@ -64,11 +64,11 @@ func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
 	}
 	// Once connected, the socket needs no name: nobody else can reach the
 	// plugin, and nothing is left behind after a kill.
-	dir, err := socketDir()
+	dir, remove, err := socketDir()
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	defer remove()
 	path, err := i.executable(dir)
 	if err != nil {
 		return nil, err
@@ -142,17 +142,6 @@ func ping(ctx context.Context, conn *grpc.ClientConn) error {
 		return nil
 	}
 	return err
-}
-
-// socketDir makes a private folder whose path leaves room for a socket's name.
-func socketDir() (string, error) {
-	const maxParent = 60
-	if parent := os.TempDir(); len(parent) <= maxParent {
-		if dir, err := os.MkdirTemp(parent, "lds"); err == nil {
-			return dir, nil
-		}
-	}
-	return os.MkdirTemp("/tmp", "lds")
 }
 
 // explain rewords go-plugin's errors, which speak to a developer of the host.
