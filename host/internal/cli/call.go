@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/hub"
@@ -87,9 +86,13 @@ func parseArguments(words []string, stdin io.Reader) ([]byte, error) {
 }
 
 // printContent prints text as it is, and any other block as a line of JSON.
-func printContent(out io.Writer, blocks []mcp.Content) (err error) {
+func printContent(out io.Writer, blocks []any) (err error) {
 	for _, block := range blocks {
-		if text, ok := block.(*mcp.TextContent); ok {
+		text, _ := block.(hub.TextBlock)
+		if raw, ok := block.(json.RawMessage); ok {
+			_ = json.Unmarshal(raw, &text) // the hub has checked it
+		}
+		if text.Type == "text" {
 			_, printErr := fmt.Fprintln(out, strings.TrimSuffix(text.Text, "\n"))
 			err = errors.Join(err, printErr)
 		} else {

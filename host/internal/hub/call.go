@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,7 +30,7 @@ var (
 // ErrUnknownTool; any other failure is a Reply.
 func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progress func(*pluginv1.Progress)) (Reply, error) {
 	record := audit.Record{Time: time.Now(), Owner: a.owner, Tool: clip.Line(name, 100), Status: "unknown_tool"}
-	defer func() { a.hub.logCall(record, arguments) }()
+	defer func() { a.hub.record(record, arguments) }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(a.life, cancel)()
@@ -117,19 +116,6 @@ func (a *Agent) dispatch(ctx context.Context, tool catalog.Tool, req *pluginv1.C
 	}
 	return tool.Entry.Call(ctx, req, tool.GetEffect(), progress)
 }
-
-func (h *Hub) logCall(r audit.Record, arguments []byte) {
-	r.DurationMS = float64(time.Since(r.Time).Microseconds()) / 1000
-	input := audit.Summarise(arguments)
-	r.Input = json.RawMessage(input)
-	h.log.Info("call", "tool", oneLine(r.Tool), "status", oneLine(r.Status), "duration_ms", r.DurationMS, "input", input)
-	if err := h.audit.Append(r); err != nil {
-		h.warnOnce("calls are not being audited: " + err.Error())
-	}
-}
-
-// oneLine keeps hclog from spreading a value over several lines.
-func oneLine(text string) string { return strings.ReplaceAll(text, "\n", `\n`) }
 
 // EffectName returns "read", "write" or "exec".
 func EffectName(e pluginv1.Effect) string {

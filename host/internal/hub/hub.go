@@ -26,6 +26,7 @@ type Hub struct {
 	flags   config.Flags
 	own     *sdk.Server
 	audit   audit.Log
+	records chan func()
 	catalog atomic.Pointer[catalog.Catalog]
 	said    sync.Map // warnings already logged
 
@@ -49,6 +50,12 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 	if err != nil {
 		return nil, err
 	}
+	h.records = make(chan func(), maxUnrecorded)
+	go func() {
+		for write := range h.records {
+			write()
+		}
+	}()
 	own, err := h.own.Describe(ctx, &pluginv1.DescribeRequest{})
 	if err != nil {
 		return nil, err
@@ -135,6 +142,7 @@ func (h *Hub) Close() {
 	for _, a := range h.liveAgents() {
 		a.Close()
 	}
+	h.flushRecords()
 }
 
 func (h *Hub) admit(a *Agent) *Agent {

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/lds/lds/host/internal/catalog"
 	"github.com/lds/lds/host/internal/session"
 	"github.com/lds/lds/host/internal/supervisor"
@@ -18,18 +16,31 @@ import (
 
 // A Reply is the outcome of a call, as the client gets it.
 type Reply struct {
-	*mcp.CallToolResult
+	// Content holds MCP blocks. Each is a TextBlock, or a plugin's json.RawMessage.
+	Content           []any           `json:"content"`
+	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
+	IsError           bool            `json:"isError,omitempty"`
+
 	code string
 	// object is the first block's text, if that is a JSON object of ours.
 	object []byte
 }
+
+// A TextBlock is a block of text. go-sdk's types for results would each encode
+// the text again, which is a large part of the cost of a small call.
+type TextBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func textBlock(text string) TextBlock { return TextBlock{Type: "text", Text: text} }
 
 func newReply(tool catalog.Tool, result *pluginv1.Result, err error) Reply {
 	if err == nil {
 		var reply Reply
 		if reply, err = convert(result); err == nil {
 			if note := result.GetNote(); note != "" {
-				reply.Content = append(reply.Content, &mcp.TextContent{Text: note})
+				reply.Content = append(reply.Content, textBlock(note))
 			}
 			return reply
 		}
@@ -63,7 +74,7 @@ func convert(result *pluginv1.Result) (Reply, error) {
 }
 
 func textReply(text string) Reply {
-	return Reply{CallToolResult: &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}}
+	return Reply{Content: []any{textBlock(text)}}
 }
 
 func errorReply(e *pluginv1.Error) (Reply, error) {
@@ -83,31 +94,33 @@ func errorReply(e *pluginv1.Error) (Reply, error) {
 }
 
 func contentReply(c *pluginv1.Content) (Reply, error) {
-	result := &mcp.CallToolResult{}
-	if err := json.Unmarshal(slices.Concat([]byte(`{"content":[`), bytes.Join(c.GetBlocksJson(), []byte(",")), []byte("]}")), result); err != nil {
-		return Reply{}, err
+	reply := Reply{Content: []any{}, StructuredContent: c.GetStructuredJson(), IsError: c.GetIsError()}
+	if len(reply.StructuredContent) > 0 && !json.Valid(reply.StructuredContent) {
+		return Reply{}, errors.New("its structured content is not JSON")
 	}
-	result.IsError, result.Content = c.GetIsError(), append([]mcp.Content{}, result.Content...)
-	if structured := c.GetStructuredJson(); len(structured) > 0 {
-		if !json.Valid(structured) {
-			return Reply{}, errors.New("its structured content is not JSON")
+	for _, block := range c.GetBlocksJson() {
+		var known struct {
+			Type string `json:"type"`
 		}
-		result.StructuredContent = json.RawMessage(structured)
+		if json.Unmarshal(block, &known) != nil || known.Type == "" {
+			return Reply{}, errors.New("a block is not a JSON object with a type")
+		}
+		reply.Content = append(reply.Content, json.RawMessage(block))
 	}
-	return Reply{CallToolResult: result}, nil
+	return reply, nil
 }
 
 // noteAutoStart tells the client of the session that its call started.
 func (r *Reply) noteAutoStart(s session.Session) {
 	note, _ := sdk.Marshal(map[string]map[string]string{"auto_session_start": {"session_id": s.ID, "root": s.Root}})
 	if r.object == nil {
-		r.Content = append(r.Content, &mcp.TextContent{Text: string(note)})
+		r.Content = append(r.Content, textBlock(string(note)))
 		return
 	}
 	if members := bytes.TrimSpace(r.object[1 : len(r.object)-1]); len(members) > 0 {
 		note = slices.Concat([]byte("{"), members, []byte(","), note[1:])
 	}
-	r.Content[0] = &mcp.TextContent{Text: string(note)}
+	r.Content[0] = textBlock(string(note))
 	if !r.IsError {
 		r.StructuredContent = json.RawMessage(note)
 	}

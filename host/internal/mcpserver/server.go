@@ -15,6 +15,9 @@ import (
 	"github.com/lds/lds/sdk/protocol"
 )
 
+// StatelessSince is the first revision of MCP that has no sessions.
+const StatelessSince = "2026-07-28"
+
 // New returns the MCP server for agent.
 //
 // Tools and resources are not registered with go-sdk, but answered for in a

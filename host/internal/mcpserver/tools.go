@@ -40,7 +40,17 @@ func callTool(ctx context.Context, agent *hub.Agent, req *mcp.CallToolRequest) (
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
 	}
-	return reply.CallToolResult, nil
+	result := &callResult{Reply: reply}
+	if req.ProtocolVersion() >= StatelessSince {
+		result.ResultType = "complete"
+	}
+	return result, nil
+}
+
+type callResult struct {
+	mcp.ResultBase
+	hub.Reply
+	ResultType string `json:"resultType,omitempty"`
 }
 
 // progressTo returns a function that passes progress on, if the client asked for it.

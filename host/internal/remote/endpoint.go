@@ -18,8 +18,6 @@ const (
 	// cancellations. Past maxSessions, the one unused for longest goes.
 	maxSessions    = 64
 	sessionTimeout = 4 * time.Hour
-	// statelessSince is the first revision of MCP that has no sessions.
-	statelessSince = "2026-07-28"
 )
 
 // An endpoint serves one agent, in any revision of the protocol.
@@ -46,7 +44,7 @@ func (s *Server) newEndpoint(agent *hub.Agent) *endpoint {
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Header.Get("Mcp-Protocol-Version") >= statelessSince {
+	if r.Header.Get("Mcp-Protocol-Version") >= mcpserver.StatelessSince {
 		e.stateless.ServeHTTP(w, r)
 		return
 	}

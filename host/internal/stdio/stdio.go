@@ -5,7 +5,9 @@ package stdio
 
 import (
 	"context"
+	"encoding/json"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -90,7 +92,7 @@ func (c *conn) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 func (c *conn) Write(_ context.Context, msg jsonrpc.Message) error {
-	data, err := jsonrpc.EncodeMessage(msg)
+	data, err := encode(msg)
 	reply, isReply := msg.(*jsonrpc.Response)
 	if err != nil || !isReply {
 		if err == nil {
@@ -112,6 +114,16 @@ func (c *conn) Write(_ context.Context, msg jsonrpc.Message) error {
 	default:
 	}
 	return err
+}
+
+// encode spares a result, which is compact JSON already, another pass.
+func encode(msg jsonrpc.Message) ([]byte, error) {
+	reply, ok := msg.(*jsonrpc.Response)
+	if !ok || reply.Error != nil || len(reply.Result) == 0 {
+		return jsonrpc.EncodeMessage(msg)
+	}
+	id, err := json.Marshal(reply.ID.Raw())
+	return slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), reply.Result, []byte("}")), err
 }
 
 // DropResponse is how go-sdk tells of a request that the client has cancelled.
