@@ -1,0 +1,42 @@
+package child
+
+import (
+	"context"
+	"reflect"
+	"sync"
+
+	"github.com/lds/lds/plugins/route/internal/table"
+	"github.com/lds/lds/sdk"
+)
+
+// A Pool holds each agent's servers, since a server may keep state for its
+// client. The zero value is empty, and it is safe for concurrent use.
+type Pool struct {
+	mu      sync.Mutex
+	byOwner map[string]map[string]*Child
+}
+
+// Match returns a Child for each of the caller's routes, and starts none. It
+// stops those whose route has changed or gone, once their calls have ended.
+func (p *Pool) Match(ctx context.Context, s *sdk.Session, routes map[string]table.Route) map[string]*Child {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	children := map[string]*Child{}
+	for name, c := range p.byOwner[s.Owner] {
+		if reflect.DeepEqual(c.route, routes[name]) {
+			children[name] = c
+		} else {
+			c.end()
+		}
+	}
+	for name, route := range routes {
+		if children[name] == nil {
+			children[name] = newChild(ctx, s, route)
+		}
+	}
+	if p.byOwner == nil {
+		p.byOwner = map[string]map[string]*Child{}
+	}
+	p.byOwner[s.Owner] = children
+	return children
+}
