@@ -32,7 +32,7 @@ func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 	w := probeWorld(t)
 	w.Write(map[string]string{"config.toml": `mode = "yolo"`})
 	equal(t, "default", echo(w.Serve()).Mode, "strict")
-	w.Config("\uFEFFmode = \"yolo\"\r\n")
+	w.Config("\uFEFFmode = \"Yolo \"\r\n")
 	equal(t, "file", echo(w.Serve()).Mode, "yolo")
 	w.Setenv("LOCALMCP_MODE", "Strict")
 	equal(t, "environment", echo(w.Serve()).Mode, "strict")

@@ -73,7 +73,7 @@ func (t *Table[T]) decode(s Settings) (value T, problems []*pluginv1.ConfigProbl
 	if tables[t.name] == nil && described.Type != schema.Object {
 		return value, nil
 	}
-	clean, violations := described.Check(tables[t.name])
+	clean, violations := described.CheckWritten(tables[t.name])
 	t.last.Store(&checkedTable{s.config, clean})
 	for _, v := range violations {
 		v.Path = append([]string{t.name}, v.Path...)

@@ -41,6 +41,16 @@ func (v Violation) String() string {
 // result with every violation, up to 50. A null is taken as absent, and empty
 // data as an empty object. Unknown keys are reported and left out.
 func (s *Schema) Check(data []byte) (json.RawMessage, []Violation) {
+	return new(checker).run(s, data)
+}
+
+// CheckWritten is [Schema.Check] for what a person wrote in a file, where the
+// value of an enum may have any case, and space around it.
+func (s *Schema) CheckWritten(data []byte) (json.RawMessage, []Violation) {
+	return (&checker{lenient: true}).run(s, data)
+}
+
+func (c *checker) run(s *Schema, data []byte) (json.RawMessage, []Violation) {
 	if trimmed := bytes.TrimSpace(data); len(trimmed) == 0 || string(trimmed) == "null" {
 		data = []byte("{}")
 	}
@@ -48,7 +58,6 @@ func (s *Schema) Check(data []byte) (json.RawMessage, []Violation) {
 	if err != nil {
 		return nil, []Violation{{Message: "is not valid JSON: " + err.Error()}}
 	}
-	var c checker
 	clean, err := json.Marshal(c.check(s, v, nil, ""))
 	if err != nil {
 		return nil, []Violation{{Message: "cannot be encoded: " + err.Error()}}
@@ -57,6 +66,7 @@ func (s *Schema) Check(data []byte) (json.RawMessage, []Violation) {
 }
 
 type checker struct {
+	lenient    bool
 	violations []Violation
 	patterns   map[string]*regexp.Regexp
 }
@@ -95,6 +105,9 @@ func (c *checker) check(s *Schema, given any, path []string, code string) any {
 		n, _ := v.Float64()
 		within(n, "be", "")
 	case string:
+		if i := slices.IndexFunc(s.Enum, func(e string) bool { return strings.EqualFold(e, strings.TrimSpace(v)) }); i >= 0 && c.lenient && !slices.Contains(s.Enum, v) {
+			return s.Enum[i]
+		}
 		switch {
 		case v == "" && s.Min != nil && *s.Min > 0:
 			fail("must not be empty")

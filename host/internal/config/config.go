@@ -97,7 +97,7 @@ func (c *Config) decodeOptions() error {
 	for _, p := range described.Properties {
 		c.ownKeys = append(c.ownKeys, p.Name)
 	}
-	clean, violations := described.Check(c.File.JSON)
+	clean, violations := described.CheckWritten(c.File.JSON)
 	var faults []error
 	for _, v := range violations {
 		switch {
