@@ -1,0 +1,75 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/plugins/uat/internal/queue"
+)
+
+type (
+	junitSuites struct {
+		XMLName xml.Name   `xml:"testsuites"`
+		Suite   junitSuite `xml:"testsuite"`
+	}
+	junitSuite struct {
+		Name     string      `xml:"name,attr"`
+		Tests    int         `xml:"tests,attr"`
+		Failures int         `xml:"failures,attr"`
+		Errors   int         `xml:"errors,attr"`
+		Skipped  int         `xml:"skipped,attr"`
+		Seconds  float64     `xml:"time,attr"`
+		Cases    []junitCase `xml:"testcase"`
+	}
+	junitCase struct {
+		Name    string     `xml:"name,attr"`
+		Class   string     `xml:"classname,attr"`
+		Seconds float64    `xml:"time,attr"`
+		Failure *junitNote `xml:"failure"`
+		Skipped *junitNote `xml:"skipped"`
+		Output  string     `xml:"system-out,omitempty"`
+	}
+	junitNote struct {
+		Message string `xml:"message,attr"`
+		Text    string `xml:",chardata"`
+	}
+)
+
+// JUnit writes the report as one suite. A test that neither passed nor failed is skipped.
+func (r *Report) JUnit(out io.Writer) error {
+	suite := junitSuite{Name: "uat", Tests: len(r.Tests), Failures: r.Failed, Skipped: len(r.Tests) - r.Failed - r.Passed}
+	for _, t := range r.Tests {
+		c := junitCase{Name: cmp.Or(t.Name, t.ID), Class: "uat." + t.ID, Seconds: *cmp.Or(t.Seconds, new(0.0))}
+		switch t.Result {
+		case queue.Passed:
+			c.Output = t.transcript()
+		case queue.Failed:
+			c.Failure = &junitNote{Message: t.Summary, Text: t.transcript()}
+		default:
+			c.Skipped, c.Output = &junitNote{Message: fmt.Sprintf("%s: %s", t.Result, t.Summary)}, t.transcript()
+		}
+		suite.Cases, suite.Seconds = append(suite.Cases, c), suite.Seconds+c.Seconds
+	}
+	data, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s%s\n", xml.Header, data)
+	}
+	return err
+}
+
+func (t Test) transcript() string {
+	var text strings.Builder
+	for _, row := range t.Rows {
+		fmt.Fprintf(&text, "%d. [%s] %s\n", row.Number, cmp.Or(row.Status, "not reported"), row.Description)
+		for _, line := range slices.Concat([]string{row.Actual, row.Notes, row.Screenshot}, row.ConsoleErrors, row.FailedRequests) {
+			if line != "" {
+				fmt.Fprintf(&text, "   %s\n", line)
+			}
+		}
+	}
+	return text.String()
+}
