@@ -194,3 +194,16 @@ func TestWorktrees(t *testing.T) {
 	expect(t, other, files.Read, refused, beside+"/a")
 	expect(t, other, files.Read, "", nested+"/a")
 }
+
+func TestWhatAMergeWouldCarryIsProtectedInAWorktree(t *testing.T) {
+	h := newHost(t, map[string]string{"team.gitconfig": "", "scripts/check": "", "dotfiles/lds/config.toml": ""})
+	sdktest.Git(t, h.Root(), "config", "include.path", "../team.gitconfig")
+	link(t, h, ".git/hooks/pre-commit", "../../scripts/check")
+	h.Wire.ReservedDirs = append(h.Wire.ReservedDirs, h.Root()+"/dotfiles/lds")
+	h.Wire.Settings.HostPath = h.Root() + "/bin/lds"
+	worktree := filepath.Join(sdktest.TempDir(t), "work")
+	sdktest.Git(t, h.Root(), "worktree", "add", "-q", worktree)
+	h.Wire.Root = worktree
+	expect(t, h, files.Write, refused, "team.gitconfig", "scripts/check", "dotfiles/lds/config.toml", "bin/lds-plugin-new")
+	expect(t, h, files.Write, "", "scripts/other", "dotfiles/other", "bin/other")
+}

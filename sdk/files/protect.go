@@ -21,8 +21,9 @@ var builtIn = []string{
 
 // A Protection lists the files under one folder that decide what may run:
 // justfiles, clients' settings, .env, a trusted project's config.toml, git's
-// included config and hooks, and what any of those is a link to. The user's
-// config adds to it and takes from it. Case never matters, and a protected
+// included config and hooks, and what any of those is a link to. In a
+// worktree it has the twins of the main checkout's, which a merge would replace.
+// The user's config adds to it and takes from it. Case never matters, and a protected
 // folder protects all that is in it.
 type Protection struct {
 	dir            string
@@ -51,6 +52,18 @@ func (sc *Scope) Protection(dir string) (*Protection, error) {
 			}
 		}
 	}
+	paths = append(paths, sc.session.ReservedDirs...)
+	if main, ok := mainTwin(dir); ok {
+		theirs, err := sc.Protection(main)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range theirs.Paths() {
+			if rel := relative(main, path); !roots.InGitDir(rel) {
+				paths = append(paths, filepath.Join(dir, rel))
+			}
+		}
+	}
 	p := &Protection{dir: dir, protect: compile(slices.Concat(builtIn, sc.policy.Protect)), allow: compile(sc.policy.Unprotect), links: findLinks(dir)}
 	for _, path := range paths {
 		r, _ := trace("/", path, true)
@@ -58,6 +71,17 @@ func (sc *Scope) Protection(dir string) (*Protection, error) {
 	}
 	sc.protections[dir] = p
 	return p, nil
+}
+
+// mainTwin returns the place in the main checkout that a merge would carry path
+// to, if path is in a linked worktree.
+func mainTwin(path string) (string, bool) {
+	checkout, ok := roots.FindCheckout(path)
+	if !ok || !checkout.Linked() {
+		return "", false
+	}
+	main, ok := roots.FindCheckout(filepath.Dir(checkout.CommonDir))
+	return filepath.Join(main.Path, relative(checkout.Path, path)), ok && main.GitDir == checkout.CommonDir
 }
 
 // Covers reports whether the resolved path, which need not exist, is protected.

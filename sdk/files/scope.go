@@ -102,7 +102,8 @@ func (sc *Scope) top(name, path string, use Use) (string, error) {
 // checkWrite judges a change at p. link says that p is, or will be, a link.
 func (sc *Scope) checkWrite(p Path, link bool) error {
 	s := sc.session
-	if roots.Reserved(s, p.abs) || link && roots.HoldsReserved(s, p.abs) {
+	twin, hasTwin := mainTwin(p.abs)
+	if roots.Reserved(s, p.abs) || hasTwin && roots.Reserved(s, twin) || link && roots.HoldsReserved(s, p.abs) {
 		return refuse(p.String(), "it belongs to lds itself, and no tool may change it")
 	}
 	if err := claims.CheckWrite(s, p.abs); err != nil {
