@@ -30,6 +30,7 @@ type Protection struct {
 	protect, allow globs
 	paths          []route
 	links          []route
+	lastParts      *lastParts
 }
 
 // Protection returns the Protection of the resolved folder dir, the top of a

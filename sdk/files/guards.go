@@ -1,0 +1,50 @@
+package files
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Guards is [Protection.Covers] for a walk from the top down: it is many times
+// quicker, and may miss what lies inside a protected folder. If link is set, it
+// also reports a link that decides where a protected name leads.
+func (p *Protection) Guards(path string, link bool) bool {
+	if link {
+		return p.Covers(path) || p.dependsOn(path)
+	}
+	if p.lastParts == nil {
+		p.lastParts = p.findLastParts()
+	}
+	return p.lastParts.match(fold(filepath.Base(path))) && p.Covers(path)
+}
+
+// lastParts are the names with which a protected path can end.
+type lastParts struct {
+	names    map[string]bool
+	patterns []string
+}
+
+func (p *Protection) findLastParts() *lastParts {
+	parts := &lastParts{names: map[string]bool{}}
+	for _, r := range slices.Concat(p.paths, p.links) {
+		parts.names[fold(filepath.Base(r.end))] = true
+	}
+	for _, glob := range p.protect {
+		switch last := filepath.Base(glob); {
+		case strings.ContainsAny(glob, "{["): // either can hold a slash
+			parts.patterns = append(parts.patterns, "*")
+		case strings.ContainsAny(last, `*?\`):
+			parts.patterns = append(parts.patterns, last)
+		default:
+			parts.names[last] = true
+		}
+	}
+	return parts
+}
+
+func (l *lastParts) match(name string) bool {
+	return l.names[name] || slices.ContainsFunc(l.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+}
