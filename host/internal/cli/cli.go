@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/config"
+	"github.com/lds/lds/host/internal/confine"
 	"github.com/lds/lds/host/internal/hub"
 	"github.com/lds/lds/host/internal/logging"
 	"github.com/lds/lds/host/internal/supervisor"
@@ -33,6 +34,10 @@ type app struct {
 
 // Main runs lds with the given arguments, and returns its exit status.
 func Main(args []string) int {
+	// The wrapper needs its standard input and its signals as they came.
+	if len(args) > 0 && args[0] == confine.Command {
+		return confine.Main(args[1:])
+	}
 	err := run(args)
 	if exit, ok := errors.AsType[sdk.ExitStatus](err); ok {
 		return int(exit)
@@ -95,6 +100,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.BoolVar(&a.strict, "strict", false, "the same as --mode strict")
 	f.BoolVar(&a.yolo, "yolo", false, "the same as --mode yolo")
 	f.StringSliceVar(&a.flags.Allow, "allow", nil, "`programs` that the agent may run in strict mode")
+	f.BoolVar(&a.flags.Isolate, "isolate", false, "confine tests, recipes and commands to the project, by means of the OS")
 	f.BoolVar(&a.flags.ReadOnly, "read-only", false, "serve only the tools that read")
 	f.StringVar(&a.flags.Profile, "profile", "", "full (the default), or lean: only the tools of the coding loop")
 	f.StringSliceVar(&a.flags.Plugins, "plugins", nil, "load only the plugins that match these `globs`")

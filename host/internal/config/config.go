@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/host/internal/confine"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/schema"
@@ -18,11 +19,12 @@ import (
 
 // Options are the host's own top-level keys of config.toml.
 type Options struct {
-	Mode            string   `json:"mode" default:"strict" enum:"strict,yolo"`
-	AllowedCommands []string `json:"allowed_commands,omitempty"`
-	AllowedRoots    []string `json:"allowed_roots,omitempty" pattern:"^(/|~$|~/)"`
-	TimeoutSecs     int      `json:"timeout_secs" default:"60" min:"1" max:"86400"`
-	MaxOutput       int      `json:"max_output" default:"102400" min:"256" max:"16777216"`
+	Mode            string         `json:"mode" default:"strict" enum:"strict,yolo"`
+	AllowedCommands []string       `json:"allowed_commands,omitempty"`
+	AllowedRoots    []string       `json:"allowed_roots,omitempty" pattern:"^(/|~$|~/)"`
+	TimeoutSecs     int            `json:"timeout_secs" default:"60" min:"1" max:"86400"`
+	MaxOutput       int            `json:"max_output" default:"102400" min:"256" max:"16777216"`
+	Confine         confine.Config `json:"isolation,omitzero"`
 	Policy
 }
 
@@ -33,6 +35,8 @@ type Flags struct {
 	PinRoot bool
 	Mode    string
 	Allow   []string
+	// Isolate turns isolation on, whatever the file says.
+	Isolate bool
 	// Attach gives the sockets of plugins that run under a debugger, by name.
 	Attach map[string]string
 	Policy
@@ -49,6 +53,8 @@ type Config struct {
 	LaunchRoot string
 	// Warnings are about the root; those about keys need the plugins' manifests.
 	Warnings []string
+	// Isolation is nil when it is off.
+	Isolation *confine.Isolation
 	// Settings is the part that plugins get.
 	Settings *pluginv1.Settings
 
@@ -85,6 +91,9 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 		StateDir:        dirs.State,
 		CacheDir:        dirs.Cache,
 		HostPath:        dirs.Host,
+	}
+	if c.Isolation = confine.Choose(c.Confine, flags.Isolate); c.Isolation != nil {
+		c.Settings.Isolation, c.Settings.GuardsGit = c.Isolation.Name, c.Isolation.GuardsGit()
 	}
 	return c, nil
 }

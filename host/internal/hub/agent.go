@@ -80,7 +80,7 @@ func (a *Agent) Session() *pluginv1.Session {
 }
 
 func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
-	return &pluginv1.Session{
+	wire := &pluginv1.Session{
 		Settings:        c.Config.Settings,
 		Id:              s.ID,
 		Owner:           a.owner,
@@ -92,6 +92,10 @@ func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
 		AllowedRoots:    c.Config.AllowedRoots,
 		ReservedDirs:    c.Reserved,
 	}
+	if iso := c.Config.Isolation; iso != nil {
+		wire.Wrapper = iso.Wrapper(wire)
+	}
+	return wire
 }
 
 // Offer returns the tools that the agent may call, sorted by name, and why

@@ -82,6 +82,14 @@ func exitedWith(err error, status int) bool {
 // run is the only place where git is started.
 func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 	cmd := proc.Cmd{Argv: c.argv(), Dir: r.Path, Env: r.environ(c), Stdout: c.stream, MaxOutput: maxParsed}
+	if c.writes && r.session.Isolated {
+		flags, done, err := r.confineHooks(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+		cmd.Argv = slices.Insert(cmd.Argv, 1, flags...)
+	}
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
@@ -103,7 +111,11 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 			output = result.Stdout + output
 		}
 		cause := &failure{status: result.ExitCode, output: clip.String(Mask(strings.TrimSpace(output)), maxMessage)}
-		return nil, sdk.Errorf(CodeFailed, "git %s: %w", name, cause)
+		code := CodeFailed
+		if r.session.Isolated && strings.Contains(result.Stderr, "\n"+sdk.CodeIsolationUnavailable+": ") {
+			code = sdk.CodeIsolationUnavailable // for a hook
+		}
+		return nil, sdk.Errorf(code, "git %s: %w", name, cause)
 	case result.Truncated && cmd.MaxOutput == maxParsed:
 		return nil, sdk.Errorf(sdk.CodeTooLarge, "git %s printed over %d MB; ask for less", name, maxParsed>>20)
 	}

@@ -81,6 +81,7 @@ func dump(ctx context.Context, s *sdk.Session, path string) (*Module, error) {
 	result, err := proc.Run(ctx, s, proc.Cmd{
 		Argv: []string{"just", "--justfile", path, "--color", "never", "--dump", "--dump-format", "json"},
 		Dir:  filepath.Dir(path), Env: Environ(), Timeout: dumpTimeout, MaxOutput: maxDump,
+		Unconfined: true, // a dump evaluates nothing
 	})
 	switch {
 	case err != nil:

@@ -196,6 +196,7 @@ func (r *run) execute(ctx context.Context, job Job) (*proc.Result, error) {
 		return nil, sdk.Errorf(sdk.CodeNotFound, "%s '%s' cannot run in %s, which does not exist", r.Kind.noun(), job.Name, job.Cmd.Dir)
 	}
 	cmd := job.Cmd
+	cmd.Name = job.Name
 	cmd.Stdout, cmd.Stderr, cmd.MaxOutput = r.streams[Stdout], r.streams[Stderr], 1 // results are read from the log
 	return proc.Run(ctx, r.session, cmd)
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 
@@ -13,6 +14,7 @@ type infoResult struct {
 	Platform        string        `json:"platform"`
 	Root            string        `json:"root"`
 	Mode            sdk.Mode      `json:"mode"`
+	Isolation       string        `json:"isolation"`
 	AllowedCommands []string      `json:"allowed_commands"`
 	Limits          limits.Limits `json:"limits"`
 	// Tools are this plugin's in this mode; the host may serve fewer.
@@ -26,7 +28,7 @@ func workspaceInfo() sdk.Tool {
 		Effect:      sdk.Read,
 		Handler: sdk.Handle(func(_ context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
 			bounds, err := limits.Get(s)
-			info := infoResult{Server: "lds", Platform: runtime.GOOS + "/" + runtime.GOARCH, Root: s.Root, Mode: s.Mode, AllowedCommands: s.AllowedCommands, Limits: bounds}
+			info := infoResult{Server: "lds", Platform: runtime.GOOS + "/" + runtime.GOARCH, Root: s.Root, Mode: s.Mode, Isolation: cmp.Or(s.Isolation, "off"), AllowedCommands: s.AllowedCommands, Limits: bounds}
 			for _, tool := range all() {
 				if tool.Offered == nil || tool.Offered(s.Settings) {
 					info.Tools = append(info.Tools, tool.Name)

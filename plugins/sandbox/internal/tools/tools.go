@@ -21,8 +21,8 @@ func Plugin() sdk.Plugin {
 		Config:       append(files.Config(), limits.Table),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git, for the status in project_snapshot", Optional: true},
-			{Name: "node", Hint: "install Node.js, for list_funcs and execute_func in yolo mode", Optional: true},
-			{Name: "python3", Hint: "install Python 3, for sandbox_python in yolo mode", Optional: true},
+			{Name: "node", Hint: "install Node.js, for list_funcs and execute_func in yolo mode or with --isolate", Optional: true},
+			{Name: "python3", Hint: "install Python 3, for sandbox_python in yolo mode or with --isolate", Optional: true},
 		},
 		Inspect: inspect,
 	}
@@ -41,7 +41,7 @@ func all() []sdk.Tool {
 }
 
 // mayRunCode decides whether the tools that run the agent's own code are offered.
-func mayRunCode(s sdk.Settings) bool { return s.Mode == sdk.Yolo }
+func mayRunCode(s sdk.Settings) bool { return s.Mode == sdk.Yolo || s.GuardsGit }
 
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 	if _, err := limits.Get(s); err != nil {

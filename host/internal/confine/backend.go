@@ -1,0 +1,123 @@
+package confine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lds/lds/sdk"
+)
+
+// unavailable stands for the backend when there is none.
+const unavailable = "unavailable"
+
+// A backend is one way to enforce a plan.
+type backend struct {
+	name string
+	// gaps names what it cannot enforce of the project's own files, if anything.
+	gaps string
+	// find returns the program that it runs. It starts nothing.
+	find func(Config) (string, error)
+	// probe tries the backend out.
+	probe func(*Isolation) error
+	// doubt lists the exit statuses by which it may be saying that it could not start.
+	doubt []int
+	start func(*Isolation, *plan) (*process, error)
+}
+
+// backends are in the order that "auto" tries them.
+func backends() []backend { return []backend{bubblewrap(), seatbelt(), container(), landlocked()} }
+
+// Isolation is the user's config, and the backend that came of it.
+type Isolation struct {
+	Config `json:"config"`
+	// Name is the backend in force, or "unavailable" for the reason in Fault.
+	Name  string `json:"name"`
+	Fault string `json:"fault,omitempty"`
+	// Program is the backend's, as the host found it when it read the config.
+	Program string `json:"program,omitempty"`
+}
+
+// Choose returns the Isolation that c asks for, or nil if it is off. With
+// forced it is never off. Only "auto" starts a program, to see what works.
+func Choose(c Config, forced bool) *Isolation {
+	if c.Backend == "" || c.Backend == "off" {
+		if !forced {
+			return nil
+		}
+		c.Backend = "auto"
+	}
+	var faults []string
+	for _, b := range backends() {
+		if c.Backend != "auto" && c.Backend != b.name {
+			continue
+		}
+		program, err := b.find(c)
+		iso := &Isolation{Config: c, Name: b.name, Program: program}
+		if err == nil && c.Backend == "auto" {
+			err = b.probe(iso)
+		}
+		if err == nil {
+			return iso
+		}
+		faults = append(faults, b.name+": "+err.Error())
+	}
+	return &Isolation{Config: c, Name: unavailable, Fault: strings.Join(faults, "; ")}
+}
+
+func (iso *Isolation) backend() (backend, error) {
+	all := backends()
+	if i := slices.IndexFunc(all, func(b backend) bool { return b.name == iso.Name }); i >= 0 {
+		return all[i], nil
+	}
+	return backend{}, errors.New(iso.Fault)
+}
+
+// GuardsGit reports whether the backend keeps .git and the protected files read-only.
+func (iso *Isolation) GuardsGit() bool {
+	b, err := iso.backend()
+	return err == nil && b.gaps == ""
+}
+
+// Check tries the backend out, for `lds doctor`. iso may be nil.
+func (iso *Isolation) Check() sdk.Check {
+	finding := func(status sdk.Status, text string) sdk.Check {
+		return sdk.Check{Name: "isolation", Status: status, Evidence: text}
+	}
+	if iso == nil {
+		return finding(sdk.StatusOK, "off, so tests and recipes can do all that you can; --isolate confines them")
+	}
+	b, err := iso.backend()
+	if err == nil {
+		err = b.probe(iso)
+	}
+	switch {
+	case err != nil:
+		return finding(sdk.StatusFail, fmt.Sprintf("%s, so no code will run (%v). Mend that, or set another backend under [isolation]", unavailable, err))
+	case b.gaps != "":
+		return finding(sdk.StatusWarn, b.name+", which "+b.gaps)
+	}
+	return finding(sdk.StatusOK, b.name)
+}
+
+// try runs a backend's program, and returns what it said if it failed.
+func try(program string, args []string, files ...*os.File) error {
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.ExtraFiles, cmd.WaitDelay = "/", files, time.Second
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", program, err, strings.Join(strings.Fields(string(said)), " "))
+	}
+	return nil
+}
+
+// elsewhere returns a backend that needs another system than this one.
+func elsewhere(name, system string) backend {
+	return backend{name: name, find: func(Config) (string, error) { return "", errors.New("it needs " + system) }}
+}

@@ -1,0 +1,82 @@
+package confine
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func seatbelt() backend { return elsewhere("seatbelt", "macOS") }
+
+func tiedGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+// adoptOrphans makes this process the parent of every descendant whose own parent ends.
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// endOrphans kills and waits for this process's children, until it has none.
+func endOrphans() {
+	for {
+		switch pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil); {
+		case err == unix.ECHILD:
+			return
+		case pid > 0:
+			continue
+		}
+		orphans := children(os.Getpid())
+		for _, pid := range orphans {
+			_ = unix.Kill(pid, unix.SIGKILL)
+		}
+		if len(orphans) == 0 {
+			return // this kernel does not list them
+		}
+		_, _ = unix.Wait4(-1, nil, 0, nil)
+	}
+}
+
+func children(parent int) (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
+	for _, list := range lists {
+		text, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(text)) {
+			if pid, err := strconv.Atoi(field); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}
+
+// listeningSockets returns the files that Unix sockets are bound to. A
+// read-only mount does not stop a program from connecting to one.
+func listeningSockets() (paths []string) {
+	table, _ := os.ReadFile("/proc/net/unix")
+	for line := range strings.Lines(string(table)) {
+		if i := strings.Index(line, " /"); i >= 0 {
+			paths = append(paths, strings.TrimSuffix(line[i+1:], "\n"))
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || info.Mode().Type() != fs.ModeSocket
+	})
+}
+
+// openPath returns a handle on path, which must hold no link. Code that is
+// running already could have put one there since the plan was made.
+func openPath(path string) (*os.File, error) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
