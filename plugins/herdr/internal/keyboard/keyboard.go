@@ -109,7 +109,10 @@ func (k *Keyboard) enter(ctx context.Context, text string, send func() error) er
 	if err := send(); err != nil {
 		return err
 	}
-	k.awaitDrawing(ctx, func(l screen.Line) bool { return l.Unsent == "" })
+	// A shell's prompt gives way to output, but an agent without its box is half drawn.
+	k.awaitDrawing(ctx, func(l screen.Line) bool {
+		return l.Unsent == "" && (l.Kind != screen.Unknown || k.Line.Kind != screen.Claude)
+	})
 	return nil
 }
 

@@ -89,6 +89,7 @@ func FuzzRead(f *testing.F) {
 	for _, s := range screens {
 		f.Add(draw(s.sketch))
 	}
+	f.Add("\x1b[" + strings.Repeat("38;2:", 100) + "m\x1b]0;" + strings.Repeat("title", 20_000) + "\a")
 	f.Fuzz(func(t *testing.T, above string) {
 		Read(above)
 		// CAN ends whatever sequence is open.

@@ -19,9 +19,10 @@ const (
 	// agent draws an input box, with a stand-in for long text.
 	agent = `#!/usr/bin/env bash
 rule=────────────────────
+stty -echo -icanon
 while :; do
 	shown=$line; [ ${#line} -gt 100 ] && shown='[Pasted text #1]'
-	printf '\033[H\033[Jgot: %.20s\n%s\n❯ %s\n%s\n' "$got" $rule "${shown:-$'\033[2mask me\033[0m'}" $rule
+	read -t 0 || printf '\033[H\033[Jgot: %.20s\033[E%s\033[E❯ %s\033[E%s\033[E' "$got" $rule "${shown:-$'\033[2mask me\033[0m'}" $rule
 	IFS= read -rsn1 key || exit
 	if [ -z "$key" ]; then got=$line line=; else line+=$key; fi
 done`
@@ -191,6 +192,7 @@ func TestAllowShell(t *testing.T) {
 			d.Fail("herdr_agent_send", args{"target": pane, "text": text}, "shell_not_allowed")
 		}
 		d.OK("herdr_pane_run", args{"target": ada, "command": "hello!" + fmt.Sprint(len(config))})
+		d.await(ada, "got: hello!"+fmt.Sprint(len(config)))
 		d.Wire.Settings.Isolation = ""
 	}
 	d.Wire.Settings.Isolation = "bwrap"

@@ -25,15 +25,15 @@ func TestWorkerWithoutABrowser(t *testing.T) {
 	t.Setenv("UAT_CHROME_BIN", "~/absent")
 	id := add(h, nil)
 	add(h, args{"name": "Far", "url": "http://outside.test/"})
-	sdktest.WriteFiles(t, dir, map[string]string{"in-progress/stuck.json": `{"url":"http://localhost","claimed_at":"2020-01-01T00:00:00.000Z"}`})
+	sdktest.WriteFiles(t, dir, map[string]string{"in-progress/stuck.json": `{"url":"http://localhost","claimed_at":"2020-01-01T00:00:00.000Z"}`, "pending/bad.json": "{"})
 	plan := uat(t, h, 0, "worker", "--dry-run", "--loopback-only")
-	has(t, plan, "would reap stuck", "would run sign-in")
+	has(t, plan, "would reap stuck", "would run sign-in", `would pass over "bad.json"`)
 	lacks(t, plan+uat(t, h, 0, "worker", "--dry-run", "--only", "sign"), "far-")
 	if left, _ := filepath.Glob(dir + "/.[sw]*"); left != nil {
 		t.Errorf("a dry run made %v", left)
 	}
 
-	has(t, uat(t, h, 1, "worker", "--once"), "reaped stuck", "UAT_CHROME_BIN names")
+	has(t, uat(t, h, 1, "worker", "--once"), "bad.json", "reaped stuck", "UAT_CHROME_BIN names")
 	has(t, h.OK("uat_get_test", id).Text, "pending/")
 	has(t, sdktest.ReadFile(t, dir, ".status.json"), `"pending": 3`, `"alive": false`, `"pid": null`, `"threshold_minutes": 15`)
 	t.Setenv("UAT_POLL_SECONDS", "soon")

@@ -83,7 +83,7 @@ func (w *worker) run(ctx context.Context, t *queue.Test) (o queue.Outcome, err e
 	}
 
 	// at is the step that holds the evidence of a failure.
-	at, where := 0, "The page did not load"
+	at, where := 0, "Opening the test's URL failed"
 	_, failure := tab.Do(queue.Step{Action: "navigate"}, t.URL)
 	for i := 0; i < len(t.Steps) && failure == nil; i++ {
 		at, where = i, fmt.Sprintf("Step %d (%s) failed", i+1, queue.OneLine(t.Steps[i].Description))

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log"
 	"os/exec"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ type worker struct {
 	owner   string
 	browser *browser.Browser
 	failed  int
+	// unreadable names the files that the log has already told of.
+	unreadable []string
 
 	mu     sync.Mutex
 	health health
@@ -108,15 +111,19 @@ func (w *worker) tick(ctx context.Context) (completed int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if !slices.Equal(pending.Unreadable, w.unreadable) && len(pending.Unreadable) > 0 {
+		w.log.Printf("passing over pending files that cannot be read: %q", pending.Unreadable)
+	}
+	w.unreadable = pending.Unreadable
 	for _, t := range stuck {
 		if reaped, err := w.queue.Reap(ctx, t.ID, w.Stuck); err != nil {
 			w.log.Printf("could not reap %s: %v", t.ID, err)
 		} else if reaped {
 			w.log.Printf("reaped %s, whose runner fell silent", t.ID)
-			pending = append(pending, t)
+			pending.Tests = append(pending.Tests, t)
 		}
 	}
-	for _, t := range pending {
+	for _, t := range pending.Tests {
 		if err := w.openBrowser(ctx); err != nil {
 			return completed, err
 		}
@@ -131,22 +138,15 @@ func (w *worker) tick(ctx context.Context) (completed int, err error) {
 	return completed, nil
 }
 
-func plan(ctx context.Context, q *queue.Queue, c Config) (stuck, pending []*queue.Test, err error) {
+// plan lists the claims to reap, and the tests to run.
+func plan(ctx context.Context, q *queue.Queue, c Config) (stuck []*queue.Test, pending queue.Listing, err error) {
 	running, err := q.List(ctx, queue.InProgress)
 	if err != nil {
-		return nil, nil, err
+		return nil, pending, err
 	}
-	for _, t := range running.Tests {
-		if c.takes(t) && q.Silence(t) > c.Stuck {
-			stuck = append(stuck, t)
-		}
-	}
-	waiting, err := q.List(ctx, queue.Pending)
-	for _, t := range waiting.Tests {
-		if c.takes(t) {
-			pending = append(pending, t)
-		}
-	}
+	stuck = slices.DeleteFunc(running.Tests, func(t *queue.Test) bool { return !c.takes(t) || q.Silence(t) <= c.Stuck })
+	pending, err = q.List(ctx, queue.Pending)
+	pending.Tests = slices.DeleteFunc(pending.Tests, func(t *queue.Test) bool { return !c.takes(t) })
 	return stuck, pending, err
 }
 
@@ -164,10 +164,13 @@ func DryRun(ctx context.Context, q *queue.Queue, c Config, out io.Writer) error 
 	for _, t := range stuck {
 		fmt.Fprintf(out, "would reap %s\n", t.ID)
 	}
-	for _, t := range pending {
+	for _, t := range pending.Tests {
 		fmt.Fprintf(out, "would run %s [%s] %q\n", t.ID, t.Priority, t.Name)
 	}
-	if len(stuck)+len(pending) == 0 {
+	for _, name := range pending.Unreadable {
+		fmt.Fprintf(out, "would pass over %q, which cannot be read\n", name)
+	}
+	if len(stuck)+len(pending.Tests) == 0 {
 		fmt.Fprintln(out, "nothing to do")
 	}
 	return nil
