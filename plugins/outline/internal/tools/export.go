@@ -1,0 +1,140 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/lds/lds/plugins/outline/internal/book"
+	"github.com/lds/lds/plugins/outline/internal/export"
+	"github.com/lds/lds/plugins/outline/internal/shelf"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/roots"
+)
+
+const maxImport = 64 << 20
+
+// output is the arguments that all exports share.
+type output struct {
+	Format    string `json:"format" enum:"markdown,json" default:"markdown"`
+	Overwrite bool   `json:"overwrite,omitempty"`
+}
+
+func (o output) extension() string {
+	if o.Format == "json" {
+		return ".json"
+	}
+	return ".md"
+}
+
+func (o output) render(b *book.Book, top *book.Node, placeholders bool) ([]byte, error) {
+	if o.Format == "json" {
+		return export.JSON(b, top)
+	}
+	return export.Markdown(b, top, placeholders), nil
+}
+
+// target returns the place for data, unless writing it would lose something.
+func (o output) target(scope *files.Scope, name string, data []byte) (files.Path, error) {
+	p, err := scope.Resolve(name, files.Write)
+	if err != nil {
+		return p, err
+	}
+	if filepath.Dir(p.Abs()) == roots.Real(shelf.Dir()) {
+		return p, sdk.Errorf(sdk.CodePathNotAllowed, "%s is on the shelf, where it could be taken for a book; choose another output_dir", p)
+	}
+	if _, err := p.Lstat(); o.Overwrite || errors.Is(err, fs.ErrNotExist) {
+		return p, nil
+	} else if err != nil {
+		return p, err
+	}
+	if old, err := p.ReadAll(int64(len(data))); err != nil || !bytes.Equal(old, data) {
+		return p, sdk.Errorf(sdk.CodeAlreadyExists, "%s already exists; set overwrite to replace it", p)
+	}
+	return p, nil
+}
+
+type fileArgs struct {
+	inBook
+	output
+	Filename string `json:"filename,omitempty"`
+}
+
+// write exports a subtree, or the whole book, and returns the file's path.
+func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree string, placeholders bool) (string, error) {
+	if strings.ContainsAny(in.Filename, `/\`) || strings.Contains(in.Filename, "..") {
+		return "", sdk.Errorf(sdk.CodeInvalidArgument, `the filename %q has /, \ or .. in it; name the folder with output_dir`, clip.Line(in.Filename, 200))
+	}
+	b, top, err := tocArgs{inBook: in.inBook, SubtreeRoot: subtree}.subtree(s)
+	if err != nil {
+		return "", err
+	}
+	title := b.Title
+	if top != nil {
+		title = b.Number(top) + "_" + top.Title
+	}
+	data, err := in.render(b, top, placeholders)
+	if err != nil {
+		return "", err
+	}
+	p, err := in.target(files.NewScope(ctx, s), filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension())), data)
+	if err != nil {
+		return "", err
+	}
+	return p.Abs(), p.Write(bytes.NewReader(data), 0)
+}
+
+type checklistArgs struct {
+	fileArgs
+	SubtreeRoot         string `json:"subtree_root,omitempty"`
+	OutputDir           string `json:"output_dir" default:"."`
+	IncludePlaceholders bool   `json:"include_placeholders" default:"true"`
+}
+
+func checklist(ctx context.Context, s *sdk.Session, in checklistArgs) (string, error) {
+	path, err := in.write(ctx, s, in.OutputDir, in.SubtreeRoot, in.IncludePlaceholders)
+	return "Checklist exported to: " + path, err
+}
+
+type dumpArgs struct {
+	fileArgs
+	OutputDir string `json:"output_dir"`
+}
+
+func dump(ctx context.Context, s *sdk.Session, in dumpArgs) (string, error) {
+	path, err := in.write(ctx, s, in.OutputDir, "", true)
+	return "Book dumped to: " + path, err
+}
+
+type importArgs struct {
+	inBook
+	FilePath string `json:"file_path"`
+}
+
+func importBook(ctx context.Context, s *sdk.Session, in importArgs) (text string, err error) {
+	v, err := in.volume(s)
+	if err != nil {
+		return "", err
+	}
+	data, err := files.ReadFile(ctx, s, in.FilePath, maxImport)
+	if err != nil {
+		return "", err
+	}
+	tree, err := export.Parse(data)
+	if err != nil {
+		return "", err
+	}
+	receipt, err := v.Overwrite(ctx, "before import", func(b *book.Book) error {
+		err := tree.Replace(b)
+		text = fmt.Sprintf("Imported '%s': %d nodes", b.Title, b.Len())
+		return err
+	})
+	return text + remarks(receipt), err
+}

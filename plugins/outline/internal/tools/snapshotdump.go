@@ -1,0 +1,91 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lds/lds/plugins/outline/internal/shelf"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/store"
+)
+
+type folderArgs struct {
+	output
+	OutputDir string `json:"output_dir"`
+}
+
+// write exports the snapshot at index i of all, and returns the file's path.
+func (in folderArgs) write(ctx context.Context, scope *files.Scope, v shelf.Volume, all []shelf.Snapshot, i int) (string, error) {
+	b, err := v.Load(ctx, all[i])
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return "", err
+	}
+	data, err := in.render(b, nil, true)
+	if err != nil {
+		return "", err
+	}
+	folder := fmt.Sprintf("v%0*d_%d", max(2, len(strconv.Itoa(len(all)))), i+1, all[i].Timestamp)
+	p, err := in.target(scope, filepath.Join(in.OutputDir, folder, "book"+in.extension()), data)
+	if err != nil {
+		return "", err
+	}
+	return p.Abs(), p.Write(bytes.NewReader(data), 0)
+}
+
+type dumpSnapshotArgs struct {
+	snapshotArgs
+	folderArgs
+}
+
+func dumpSnapshot(ctx context.Context, s *sdk.Session, in dumpSnapshotArgs) (string, error) {
+	v, snapshot, err := in.find(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	all, damage := v.Snapshots(ctx)
+	i := slices.IndexFunc(all, func(other shelf.Snapshot) bool { return other.Timestamp == snapshot.Timestamp })
+	if i < 0 {
+		return "", sdk.Errorf(sdk.CodeNotFound, "snapshot %d has just been deleted", snapshot.Timestamp)
+	}
+	path, err := in.write(ctx, files.NewScope(ctx, s), v, all, i)
+	return "Snapshot dumped to: " + path + warning(damage), err
+}
+
+type dumpSnapshotsArgs struct {
+	inBook
+	folderArgs
+}
+
+func dumpSnapshots(ctx context.Context, s *sdk.Session, in dumpSnapshotsArgs) (string, error) {
+	v, err := in.volume(s)
+	if err != nil {
+		return "", err
+	}
+	all, damage := v.Snapshots(ctx)
+	if len(all) == 0 {
+		return noSnapshots + warning(damage), nil
+	}
+	scope := files.NewScope(ctx, s)
+	var rows, warnings strings.Builder
+	count := 0
+	for i := range all {
+		switch path, err := in.write(ctx, scope, v, all, i); {
+		case err == nil:
+			count++
+			fmt.Fprintf(&rows, "- %s\n", path)
+		case sdk.AsError(err).Code == store.CodeUnreadable:
+			warnings.WriteString(warning(err))
+		default:
+			return "", fmt.Errorf("stopped after %d of %d snapshots: %w", count, len(all), err)
+		}
+	}
+	return fmt.Sprintf("Dumped %d snapshots to: %s\n\n%s%s%s", count, roots.Abs(s.Root, in.OutputDir), &rows, &warnings, warning(damage)), nil
+}
