@@ -13,7 +13,7 @@ const errors = [];
 const runners = new Map();
 for (const { file, path } of modules) {
   try {
-    const fn = (await import(pathToFileURL(path))).default;
+    const fn = (await import(pathToFileURL(path).href)).default;
     if (typeof fn?.name !== "string" || typeof fn.run !== "function") {
       throw new Error("the default export needs a name and a run function");
     }
@@ -33,7 +33,7 @@ if (runners.has(name)) {
     const result = await runners.get(name).run(args ?? {}, { root });
     reply = JSON.stringify({ ran: true, result: result ?? null });
   } catch (error) {
-    reply = JSON.stringify({ ran: true, thrown: String(error?.stack ?? error) || "an empty error" });
+    reply = JSON.stringify({ ran: true, thrown: String((error instanceof Error && error.stack) || error) || "an empty error" });
   }
 }
 // Exit once both streams have drained, even if a function left a timer running.
