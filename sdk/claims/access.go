@@ -1,7 +1,10 @@
 package claims
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
@@ -32,12 +35,16 @@ func CheckWrite(s *sdk.Session, path string) error {
 
 // ReadDir resolves the working_dir argument of a tool that only reads. It must
 // be the session's root, or a checkout of the root's repository, or a folder
-// inside either. Empty means the root, and a relative path starts there.
+// inside either. Empty means the root, and a relative path starts there. If nothing
+// is there, it may be the name of a worktree.
 func ReadDir(s *sdk.Session, workingDir string) (string, error) {
 	if workingDir == "" {
 		return s.Root, nil
 	}
 	dir := roots.Real(roots.Abs(s.Root, workingDir))
+	if _, err := os.Lstat(dir); err != nil {
+		dir = cmp.Or(worktreeNamed(s, workingDir), dir)
+	}
 	allowed := roots.Within(s.Root, dir)
 	if checkout, ok := roots.FindCheckout(s.Root); ok && !allowed {
 		_, allowed = checkout.Holding(dir)
@@ -49,6 +56,19 @@ func ReadDir(s *sdk.Session, workingDir string) (string, error) {
 		return "", sdk.Errorf(sdk.CodeNotFound, "working_dir %s is not an existing folder; git_worktree_list gives the worktrees", clip.Line(dir, 500))
 	}
 	return dir, nil
+}
+
+// worktreeNamed returns the path of the only worktree whose folder has that name, or "".
+func worktreeNamed(s *sdk.Session, name string) string {
+	checkout, ok := roots.FindCheckout(s.Root)
+	if !ok {
+		return ""
+	}
+	named := slices.DeleteFunc(checkout.All(), func(c roots.Checkout) bool { return !c.Linked() || filepath.Base(c.Path) != name })
+	if len(named) != 1 {
+		return ""
+	}
+	return named[0].Path
 }
 
 // WriteDir is [ReadDir] for a tool that writes or runs code there: the folder

@@ -2,6 +2,7 @@ package targets
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,7 +45,7 @@ func (c *Config) Scope(root, path string) ([]Target, error) {
 	if !roots.Within(root, abs) {
 		abs = resolved // it came through a link to the root
 	}
-	if abs == root {
+	if abs == root && selector == "" {
 		return c.With(Test), nil
 	}
 
@@ -52,7 +53,10 @@ func (c *Config) Scope(root, path string) ([]Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rel, _ := filepath.Rel(filepath.Join(root, t.Dir), abs); rel != "." {
+	switch rel, _ := filepath.Rel(filepath.Join(root, t.Dir), abs); {
+	case filepath.Base(t.Commands[Test][0]) == "go":
+		t.Commands, t.DefaultPath = map[Kind][]string{Test: goTest(t, rel, strings.TrimPrefix(selector, "::"))}, ""
+	case rel != ".":
 		t.DefaultPath = asOperand(t.Commands[Test][0], rel, strings.HasPrefix(file, "./")) + selector
 	}
 	return []Target{t}, nil
@@ -79,12 +83,26 @@ func (c *Config) owner(root, abs string) (Target, error) {
 	return best, nil
 }
 
+// goTest narrows a go test command. It takes packages, since a file does not
+// compile without the others of its folder, and picks a test by a flag.
+func goTest(t Target, rel, test string) []string {
+	argv := t.Argv(Test)
+	if strings.HasSuffix(rel, ".go") {
+		argv = append(slices.Clone(t.Commands[Test]), "./"+filepath.Dir(rel))
+	} else if rel != "." {
+		argv = append(slices.Clone(t.Commands[Test]), "./"+rel)
+	}
+	if test != "" {
+		argv = append(slices.Clone(argv), "-run=^"+strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^")+"$")
+	}
+	return argv
+}
+
 // asOperand puts "./" before a relative path that program could take for
-// something else: an option, a file of options, a variable, or the name of a
-// package or of a task.
+// something else: an option, a file of options, a variable, or the name of a task.
 func asOperand(program, rel string, dotted bool) string {
 	ambiguous := strings.ContainsAny(rel[:1], "-+@~ ") || strings.Contains(rel, "=") ||
-		slices.Contains([]string{"go", "make", "just"}, filepath.Base(program))
+		slices.Contains([]string{"make", "just"}, filepath.Base(program))
 	if (dotted || ambiguous) && !strings.HasPrefix(rel+"/", "../") {
 		return "./" + rel
 	}

@@ -25,7 +25,7 @@ func (k *kitchen) checkTools(config *targets.Config) (tools []sdk.Tool) {
 }
 
 type testArgs struct {
-	Path string `json:"path,omitempty" max:"4096" desc:"A file or folder, from the project's root"`
+	Path string `json:"path,omitempty" max:"4096" desc:"A file or folder, from the project's root; may end in ::test"`
 	runOptions
 }
 
@@ -38,6 +38,9 @@ func (k *kitchen) runLint(ctx context.Context, s *sdk.Session, args runOptions) 
 }
 
 func (k *kitchen) check(ctx context.Context, s *sdk.Session, kind targets.Kind, args testArgs) (*report, error) {
+	if args.WorkingDir == "" {
+		args.WorkingDir, args.Path = splitAtWorktree(s, args.Path)
+	}
 	at, err := placeToRun(s, args.WorkingDir)
 	if err != nil {
 		return nil, err

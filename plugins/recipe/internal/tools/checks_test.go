@@ -107,6 +107,9 @@ func TestWorktrees(t *testing.T) {
 		contains(t, h.OK(tool, args{"working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
 		h.Another().Fail(tool, args{"working_dir": tree}, sdk.CodeNotOwned)
 	}
+	for _, a := range []args{{"path": tree}, {"working_dir": "tree"}} {
+		contains(t, h.OK("run_tests", a).Text, `"stdout":"`+tree+`\n"`)
+	}
 	for _, dir := range []string{"sub", tree + "/sub", ".git", t.TempDir()} {
 		h.Fail("recipe_run", args{"recipe": "nested", "working_dir": dir}, sdk.CodePathNotAllowed)
 	}
@@ -121,9 +124,16 @@ func TestWorktrees(t *testing.T) {
 func TestExampleConfig(t *testing.T) {
 	config := targets.Load([]string{"../../examples/safe-dev.toml"})
 	equal(t, targets.Describe(config.Targets)+strings.Join(config.Problems, ""), "web (web), api (services/api)")
-	scoped, err := config.Scope("/p", "services/api/store")
-	if err != nil {
-		t.Fatal(err)
+	for path, want := range map[string]string{
+		"services/api/store":                   "go test ./store",
+		"services/api/store/a_test.go":         "go test ./store",
+		"services/api/a_test.go::TestA/case.1": `go test ./. -run=^TestA$/^case\.1$`,
+		"services/api::TestA":                  "go test ./... -run=^TestA$",
+	} {
+		scoped, err := config.Scope("/p", path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, strings.Join(scoped[0].Argv(targets.Test), " "), want)
 	}
-	equal(t, strings.Join(scoped[0].Argv(targets.Test), " "), "go test ./store")
 }

@@ -64,6 +64,21 @@ func placeToRun(s *sdk.Session, workingDir string) (place, error) {
 	return at, claims.CheckWrite(s, at.dir)
 }
 
+// splitAtWorktree returns the worktree that path leads into, if it is another
+// than the root's, and path as an absolute one. File tools know a worktree's
+// files by such paths, and testing them from the root would test other code.
+func splitAtWorktree(s *sdk.Session, path string) (worktree, same string) {
+	home, _ := roots.FindCheckout(s.Root)
+	abs := path
+	if !filepath.IsAbs(path) {
+		abs = s.Root + "/" + path
+	}
+	if other, ok := roots.FindCheckout(filepath.Clean(abs)); ok && other.Linked() && other.CommonDir == home.CommonDir && other != home {
+		return other.Path, abs
+	}
+	return "", path
+}
+
 // twin returns the folder of checkout to that matches dir in checkout from.
 func twin(dir string, from, to roots.Checkout) string {
 	return filepath.Join(to.Path, strings.TrimPrefix(dir, from.Path))
