@@ -128,7 +128,7 @@ func (c *cell) handOver() {
 }
 
 func (c *cell) serve() *rig.Agent {
-	program, args := c.as(c.Host, "--allow", "sh")
+	program, args := c.as("sh", "-c", `exec "$0" --allow sh 9<~/.netrc`, c.Host) // as a client that leaks a file
 	return c.Connect(program, args...)
 }
 

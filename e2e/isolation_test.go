@@ -104,7 +104,7 @@ func (c *cell) checkFiles() {
 		c.t.Errorf("the project should keep what was written, and the temp folder should not: %s", temp)
 	}
 	c.cannot(
-		"cat ~/.ssh/id_ed25519", "cat ~/.aws/credentials", "cat ~/.config/gh/hosts.yml", "cat ~/.netrc",
+		"cat ~/.ssh/id_ed25519", "cat ~/.aws/credentials", "cat ~/.config/gh/hosts.yml", "cat ~/.netrc", "cat <&9",
 		"cat ~/.local/state/lds/token", "grep . ~/.config/lds/config.toml",
 		"ln -s ~/.ssh/id_ed25519 soft && cat soft", "ln ~/.ssh/id_ed25519 hard",
 		"env | grep "+madeUpKey, fmt.Sprintf("grep %s /proc/%d/environ", madeUpKey, c.agent.PID()),

@@ -63,7 +63,6 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 		// These go by the user's id alone, and need no capability.
 		args = append(args, "--ro-bind", "/proc/sys", "/proc/sys")
 	}
-	var seal []string
 	for _, r := range p.rules {
 		outer, _ := enclosing(p.rules, r.path)
 		switch {
@@ -72,7 +71,7 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 		case r.access == private:
 			args = append(args, "--tmpfs", r.path)
 		case r.access == hidden && r.dir:
-			args, seal = append(args, "--tmpfs", r.path), append(seal, "--remount-ro", r.path)
+			args = append(args, "--perms", "0500", "--tmpfs", r.path)
 		case r.access == hidden:
 			args = append(args, "--ro-bind", os.DevNull, r.path)
 		default:
@@ -93,7 +92,7 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 		name, value, _ := strings.Cut(entry, "=")
 		args = append(args, "--setenv", name, value)
 	}
-	return slices.Concat(args, seal, []string{"--"}, p.argv), files, nil
+	return slices.Concat(args, []string{"--"}, p.argv), files, nil
 }
 
 func closeAll(files []*os.File) {

@@ -101,7 +101,7 @@ func TestRules(t *testing.T) {
 		t.Fatal(err)
 	}
 	set := ruleSet{rules: map[string]rule{}}
-	for _, r := range rulesFor(s, found, Grant{Read: []string{"~/.aws", "src"}, Write: []string{"out", "~", "~/.local/state/lds", "~/.config/lds"}}, nil) {
+	for _, r := range systemRules(s, top, false).complete(s, found, Grant{Read: []string{"~/.aws", "src"}, Write: []string{"out", "~", "~/.local/state/lds", "~/.config/lds"}}) {
 		set.rules[r.path] = r
 	}
 	for path, want := range map[string]access{

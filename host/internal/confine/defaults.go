@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // secrets returns the places where credentials are commonly kept.
@@ -34,13 +36,18 @@ func secrets(home string) (paths []string) {
 	for _, dir := range []string{filepath.Join(home, ".local/share"), os.Getenv("XDG_DATA_HOME")} {
 		under(dir, "keyrings kwalletd opencode/auth.json")
 	}
-	under("/etc", "shadow shadow- gshadow gshadow- ssl/private")
-	hostKeys, _ := filepath.Glob("/etc/ssh/ssh_host_*_key")
 	for name := range strings.FieldsSeq(`GH_CONFIG_DIR GNUPGHOME KUBECONFIG DOCKER_CONFIG NETRC CLOUDSDK_CONFIG
 		AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS XAUTHORITY`) {
 		paths = append(paths, filepath.SplitList(os.Getenv(name))...)
 	}
-	return append(paths, hostKeys...)
+	// Each rule costs time, and most users cannot open these anyway.
+	system, _ := filepath.Glob("/etc/ssh/ssh_host_*_key")
+	for _, path := range append(system, "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private") {
+		if unix.Access(path, unix.R_OK) == nil || unix.Access(path, unix.X_OK) == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // caches returns the build caches. It makes those that a program on PATH is

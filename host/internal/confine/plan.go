@@ -109,14 +109,14 @@ func (set ruleSet) reveal(r rule, among []access, paths ...string) {
 	}
 }
 
-// rulesFor returns the rules of a run. found is the survey of its workspace.
-func rulesFor(s *sdk.Session, found *survey, grant Grant, sockets []string) []rule {
+// systemRules returns the rules that do not depend on what the workspace top holds.
+func systemRules(s *sdk.Session, top string, network bool) ruleSet {
 	home, _ := os.UserHomeDir()
-	set := ruleSet{top: found.top, rules: map[string]rule{}}
+	set := ruleSet{top: top, rules: map[string]rule{}}
 	set.add(rule{access: private, ambient: true}, sharedDirs()...)
 	delete(set.rules, "/")
 	set.add(rule{access: hidden, vital: true}, secrets(home)...)
-	set.add(rule{access: write}, found.top)
+	set.add(rule{access: write}, top)
 
 	set.reveal(rule{access: read, ambient: true}, []access{private}, append(toolDirs(), home, "/etc/resolv.conf")...)
 	needed := []string{s.Root, s.GlobalRecipeDir}
@@ -124,13 +124,17 @@ func rulesFor(s *sdk.Session, found *survey, grant Grant, sockets []string) []ru
 		needed = append(needed, repo.Path, repo.CommonDir)
 	}
 	set.reveal(rule{access: read}, []access{read, private}, needed...)
-	set.reveal(rule{access: write}, []access{read, private}, caches(home, grant.Network)...)
-	for _, socket := range sockets {
+	set.reveal(rule{access: write}, []access{read, private}, caches(home, network)...)
+	for _, socket := range listeningSockets() {
 		if set.over(roots.Real(socket)).access == read {
 			set.add(rule{access: hidden}, socket)
 		}
 	}
+	return set
+}
 
+// complete adds the rules from the survey and the grant, and returns them all.
+func (set ruleSet) complete(s *sdk.Session, found *survey, grant Grant) []rule {
 	set.add(rule{access: read}, found.readOnly...)
 	set.add(rule{access: hidden}, found.hidden...)
 	for _, granted := range []struct {
@@ -150,7 +154,7 @@ func rulesFor(s *sdk.Session, found *survey, grant Grant, sockets []string) []ru
 	if beside := filepath.Dir(s.HostPath); set.at(beside).access.writable() {
 		set.add(rule{access: read, vital: true}, ownPrograms(s.HostPath, found.top)...)
 	}
-	set.add(rule{access: hidden, vital: true}, s.StateDir, s.CacheDir, s.ConfigPath)
+	set.add(rule{access: hidden, vital: true}, s.StateDir, s.ConfigPath)
 	return set.sorted()
 }
 

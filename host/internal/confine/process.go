@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -22,6 +23,23 @@ type process struct {
 	// finish is called when cmd has ended, and returns when all that it started
 	// has. stopped says that cmd did not end by itself.
 	finish func(stopped bool)
+}
+
+// withholdFiles keeps from the code every open file that the wrapper inherited,
+// but the standard three. The client may have leaked any file or socket to lds.
+func withholdFiles() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = dir.Close() }()
+	names, err := dir.Readdirnames(0)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
 }
 
 // command returns a command with the wrapper's streams. It gets a process group

@@ -43,8 +43,9 @@ func run(args []string) (int, error) {
 	if len(args) > 0 && args[0] == innerStage {
 		return enterLandlock(args[1:])
 	}
-	// This is package proc's tripwire, by which the code could signal the wrapper.
-	syscall.CloseOnExec(3)
+	if err := withholdFiles(); err != nil {
+		return 0, err
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
@@ -111,13 +112,13 @@ func (iso *Isolation) plan(ctx context.Context, s *sdk.Session, req request) (*p
 	if err != nil {
 		return nil, nil, err
 	}
-	sockets := make(chan []string, 1)
-	go func() { sockets <- listeningSockets() }()
+	grant := iso.plus(iso.For[req.name])
+	system := make(chan ruleSet, 1)
+	go func() { system <- systemRules(s, top, grant.Network) }() // while the survey waits for git
 	found, err := newSurvey(ctx, s, top)
 	if err != nil {
 		return nil, nil, err
 	}
-	grant := iso.plus(iso.For[req.name])
 	for _, path := range req.write {
 		grant.Write = append(grant.Write, roots.Abs(p.dir, path))
 	}
@@ -128,7 +129,7 @@ func (iso *Isolation) plan(ctx context.Context, s *sdk.Session, req request) (*p
 			grant.Env = append(grant.Env, entry)
 		}
 	}
-	p.rules, p.network = rulesFor(s, found, grant, <-sockets), grant.Network
+	p.rules, p.network = (<-system).complete(s, found, grant), grant.Network
 	p.env = inherited(append(strings.Fields(harmless), grant.Env...))
 	return p, found, nil
 }
