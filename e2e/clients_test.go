@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // codingPlugins are those that `make install` installs.
@@ -54,7 +55,7 @@ func TestANewProjectIsToldOfInit(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.InitRepo(nil)
-	rig.Contains(t, w.LDS("call", "run_tests").Stderr, "lds init")
+	sdktest.Contains(t, w.LDS("call", "run_tests").Stderr, "lds init")
 	w.Write(map[string]string{".safe-dev.toml": "test = ["})
-	rig.Contains(t, w.LDS("call", "run_tests", "--log-level", "off").Stderr, ".safe-dev.toml", "line 1")
+	sdktest.Contains(t, w.LDS("call", "run_tests", "--log-level", "off").Stderr, ".safe-dev.toml", "line 1")
 }

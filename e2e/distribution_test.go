@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // published makes t parallel, and returns a World in a clone of a repository
@@ -35,15 +36,15 @@ func TestMakeInstall(t *testing.T) {
 	prefix := filepath.Join(w.Home, "my tools")
 	w.Run("make", "install", "PLUGINS=git", "PREFIX="+prefix)
 	equal(t, "installed", filesIn(prefix+"/bin"), "lds lds-plugin-git")
-	rig.Contains(t, w.Run(prefix+"/bin/lds", "call", "git_log"), "First commit")
-	rig.Contains(t, w.Try(w.Command("make", "install", "PLUGINS=gti")).Stderr, "there is no plugin named gti")
+	sdktest.Contains(t, w.Run(prefix+"/bin/lds", "call", "git_log"), "First commit")
+	sdktest.Contains(t, w.Try(w.Command("make", "install", "PLUGINS=gti")).Stderr, "there is no plugin named gti")
 	w.Run("make", "uninstall", "PREFIX="+prefix)
 	equal(t, "left", filesIn(prefix+"/bin"), "")
 }
 
 func TestMakeReleaseAndDist(t *testing.T) {
 	w := published(t)
-	rig.Contains(t, w.Try(w.Command("make", "release", "VERSION=v0.1.0", "MODULE=host")).Stderr, "release it first")
+	sdktest.Contains(t, w.Try(w.Command("make", "release", "VERSION=v0.1.0", "MODULE=host")).Stderr, "release it first")
 	w.Run("make", "release", "VERSION=v0.1.0")
 	w.Run("make", "release", "VERSION=v0.1.1", "MODULE=plugins/git")
 	equal(t, "commits on main", w.Git("rev-list", "--count", "main"), "1")
@@ -58,8 +59,8 @@ func TestMakeReleaseAndDist(t *testing.T) {
 		user.Env = append(user.Env, "GOMODCACHE="+user.Home+"/modules", "GOBIN="+user.Home, "GOFLAGS=-modcacherw -trimpath", "GONOPROXY="+module, "GOSUMDB=off")
 		user.Run("go", "install", module+"/host/cmd/lds@v0.1.0")
 		user.Run("go", "install", module+"/plugins/git/cmd/lds-plugin-git@v0.1.1")
-		rig.Contains(t, user.Run(user.Home+"/lds", "version"), "lds v0.1.0")
-		rig.Contains(t, user.Run(user.Home+"/lds", "call", "git_log"), "First commit")
+		sdktest.Contains(t, user.Run(user.Home+"/lds", "version"), "lds v0.1.0")
+		sdktest.Contains(t, user.Run(user.Home+"/lds", "call", "git_log"), "First commit")
 	})
 
 	t.Run("archives", func(t *testing.T) {
@@ -70,7 +71,7 @@ func TestMakeReleaseAndDist(t *testing.T) {
 		user.InitRepo(nil)
 		user.Run("tar", "-xzf", w.Dir+"/dist/lds_v0.1.0"+suffix, "-C", user.Home)
 		user.Run(user.Home+"/lds", "plugin", "install", w.Dir+"/dist/lds-plugin-git_v0.1.1"+suffix)
-		rig.Contains(t, user.Run(user.Home+"/lds", "plugin", "list"), "v0.1.1")
-		rig.Contains(t, user.Run(user.Home+"/lds", "call", "git_log"), "First commit")
+		sdktest.Contains(t, user.Run(user.Home+"/lds", "plugin", "list"), "v0.1.1")
+		sdktest.Contains(t, user.Run(user.Home+"/lds", "call", "git_log"), "First commit")
 	})
 }

@@ -36,7 +36,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 			small := map[string]string{"the project": w.Dir + "/small", "the state folder": w.Home + "/.local/state"}[full]
 			a := serve("--size", "262144", "--tmpfs", small)
 			a.OK("write_file", rig.Args{"path": "small/file", "content": "old"})
-			rig.Contains(t, a.Fail("write_file", rig.Args{"path": "small/file", "content": strings.Repeat("x", 300_000)}, "io_error"), "no space left")
+			sdktest.Contains(t, a.Fail("write_file", rig.Args{"path": "small/file", "content": strings.Repeat("x", 300_000)}, "io_error"), "no space left")
 			equal(t, "the file", a.OK("read_file", rig.Args{"path": "small/file"}), "old")
 			equal(t, "a temporary file is left", strings.Contains(a.OK("list_files", rig.Args{"path": "small"}), ".tmp"), false)
 			a.OK("edit_file", rig.Args{"path": "small/file", "old_text": "old", "new_text": "new"})
@@ -59,13 +59,13 @@ func TestWhatIsReadOnlyCanStillBeRead(t *testing.T) {
 				"git_worktree_add": {"name": "w", "branch": "w"},
 			} {
 				result := a.Call(tool, args)
-				rig.Contains(t, strings.ToLower(result.Text()), "read-only file system")
+				sdktest.Contains(t, strings.ToLower(result.Text()), "read-only file system")
 				if code := result.Code(); code != "io_error" && code != "git_failed" {
 					t.Errorf("%s gave %s", tool, result.Text())
 				}
 			}
-			rig.Contains(t, a.OK("git_status", nil), "new.txt")
-			rig.Contains(t, a.OK("search_files", rig.Args{"query": "old"}), "a.txt")
+			sdktest.Contains(t, a.OK("git_status", nil), "new.txt")
+			sdktest.Contains(t, a.OK("search_files", rig.Args{"query": "old"}), "a.txt")
 			equal(t, "the file", a.OK("read_file", rig.Args{"path": "a.txt"}), "old\n")
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 func TestGhReadsTheProjectsRepository(t *testing.T) {
@@ -19,6 +20,6 @@ func TestGhReadsTheProjectsRepository(t *testing.T) {
 	if len(result.Content) != 2 {
 		t.Fatalf("got %+v", result)
 	}
-	rig.Contains(t, result.Text(), `"number":7`)
-	rig.Contains(t, result.Content[1].Text, "More exist")
+	sdktest.Contains(t, result.Text(), `"number":7`)
+	sdktest.Contains(t, result.Content[1].Text, "More exist")
 }

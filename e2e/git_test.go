@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // addWorktree has agent add a worktree and a branch of that name, and returns the World inside it.
@@ -37,22 +38,22 @@ func TestGitTwoHostsOnOneRepository(t *testing.T) {
 			"git_branch_delete":   {"branch": "feature"},
 			"git_session_release": {"name": "feature"},
 		} {
-			rig.Contains(t, second.Fail(tool, args, "not_owned"), "git_session_release")
+			sdktest.Contains(t, second.Fail(tool, args, "not_owned"), "git_session_release")
 		}
-		rig.Contains(t, second.OK("git_session_release", nil), `"adopted_worktrees":[]`)
+		sdktest.Contains(t, second.OK("git_session_release", nil), `"adopted_worktrees":[]`)
 	}
-	rig.Contains(t, second.OK("git_status", rig.Args{"working_dir": tree.Dir}), "draft.txt")
+	sdktest.Contains(t, second.OK("git_status", rig.Args{"working_dir": tree.Dir}), "draft.txt")
 	second.OK("git_merge", rig.Args{"branch": "feature", "into_branch": "main"})
-	rig.Contains(t, first.OK("git_worktree_list", nil), `"owned":true`)
+	sdktest.Contains(t, first.OK("git_worktree_list", nil), `"owned":true`)
 
 	first.Kill()
 	second.Fail("git_commit", commit, "not_owned")
-	rig.Contains(t, second.OK("git_session_release", nil), tree.Dir, `"adopted_branches":["feature"]`)
+	sdktest.Contains(t, second.OK("git_session_release", nil), tree.Dir, `"adopted_branches":["feature"]`)
 	second.OK("git_commit", commit)
 	second.OK("git_merge", rig.Args{"branch": "feature", "into_branch": "main"})
 	second.OK("git_worktree_remove", rig.Args{"name": "feature"})
 	second.OK("git_branch_delete", rig.Args{"branch": "feature"})
-	rig.Contains(t, w.Git("ls-files"), "done.txt", "draft.txt")
+	sdktest.Contains(t, w.Git("ls-files"), "done.txt", "draft.txt")
 }
 
 func TestGitHostsMergeAtOnce(t *testing.T) {
@@ -75,7 +76,7 @@ func TestGitHostsMergeAtOnce(t *testing.T) {
 		})
 	}
 	agents.Wait()
-	rig.Contains(t, w.Git("ls-files"), "a0\na1\na2\nb0\nb1\nb2")
+	sdktest.Contains(t, w.Git("ls-files"), "a0\na1\na2\nb0\nb1\nb2")
 	if left := w.Git("status", "--porcelain") + w.Git("branch", "--list", "[ab]*"); left != "" {
 		t.Errorf("left behind: %s", left)
 	}
@@ -96,5 +97,5 @@ func TestGitWorkerInAnOrchestratorsWorktree(t *testing.T) {
 	orchestrator.Fail("git_worktree_remove", remove, "in_use")
 	w.Must(worker.Close())
 	orchestrator.OK("git_worktree_remove", remove)
-	rig.Contains(t, w.Git("ls-files"), "result.txt")
+	sdktest.Contains(t, w.Git("ls-files"), "result.txt")
 }

@@ -51,7 +51,7 @@ func TestConfigFaultsNameTheirLine(t *testing.T) {
 		w.Config(text)
 		got := w.LDS("tools")
 		equal(t, text, got.Exit, want.Exit)
-		rig.Contains(t, got.Stderr, want.Stderr)
+		sdktest.Contains(t, got.Stderr, want.Stderr)
 	}
 }
 
@@ -67,7 +67,7 @@ func TestProjectToolsFollowTheirFileAndShadowNothing(t *testing.T) {
 	w.Write(map[string]string{"probe-tools": "made_here session_list not.a.name"})
 	awaitListChanged(t, a)
 	equal(t, "root", rig.Get[echoed](a, "made_here", nil).Root, w.Dir)
-	rig.Contains(t, a.OK("session_list", nil), `"sessions":`)
+	sdktest.Contains(t, a.OK("session_list", nil), `"sessions":`)
 	awaitLog(t, a, "name clash: session_list from probe")
 	awaitLog(t, a, "not.a.name")
 }

@@ -39,7 +39,7 @@ func rpcCode(t *testing.T, a *rig.Agent, tool string) int {
 func TestRepliesOutlastTheEndOfInput(t *testing.T) {
 	w := probeWorld(t)
 	input := initialize + `{"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"probe_shell","arguments":{"script":"sleep 0.1; echo late"}}}` + "\n"
-	rig.Contains(t, pipe(t, w, input), `"text":"late\n"`)
+	sdktest.Contains(t, pipe(t, w, input), `"text":"late\n"`)
 	input = initialize
 	for id := 2; id <= 40; id++ {
 		input += fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/list"}`+"\n", id)
@@ -55,7 +55,7 @@ func TestMalformedLinesAreAnsweredAndServingGoesOn(t *testing.T) {
 		"{oops\n42\n[]\n\n"+`{"id":7,"method":"ping"}`+"\n"+`{"jsonrpc":"2.0","id":8,"method":"ping"} `+"\r\n"+`{"jsonrpc":"2.0","id":9,"method":"nothing"}`)
 	equal(t, "parse errors", strings.Count(out, `"code":-32700`), 1)
 	equal(t, "invalid requests", strings.Count(out, `"code":-32600`), 3)
-	rig.Contains(t, out, `"id":0,`, `"id":7,"error"`, `"id":8,"result":{}`, `"id":9,"error":{"code":-32601`)
+	sdktest.Contains(t, out, `"id":0,`, `"id":7,"error"`, `"id":8,"result":{}`, `"id":9,"error":{"code":-32601`)
 }
 
 func TestTheStatelessRevisionIsServed(t *testing.T) {
@@ -63,14 +63,14 @@ func TestTheStatelessRevisionIsServed(t *testing.T) {
 	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"},"io.modelcontextprotocol/clientCapabilities":{}}`
 	out := pipe(t, w, `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{`+meta+"}}\n"+
 		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"probe_echo","arguments":{"text":"hi"},`+meta+"}}\n")
-	rig.Contains(t, out, `"2026-07-28"`, `"text":"hi"`)
+	sdktest.Contains(t, out, `"2026-07-28"`, `"text":"hi"`)
 	equal(t, "complete results", strings.Count(out, `"resultType":"complete"`), 2)
 }
 
 func TestResultsAndErrorsHaveTheirShapes(t *testing.T) {
 	a := probeWorld(t).Serve()
 	first := a.Call("probe_echo", rig.Args{"text": "<é>", "count": "2", "flag": "true", "list": `["a","b"]`})
-	rig.Contains(t, first.Text(), `{"text":"<é><é>","count":2,"flag":true,"list":["a","b"],`, `"auto_session_start":{"root":`)
+	sdktest.Contains(t, first.Text(), `{"text":"<é><é>","count":2,"flag":true,"list":["a","b"],`, `"auto_session_start":{"root":`)
 	var structured echoed
 	if err := json.Unmarshal(first.Structured, &structured); err != nil || structured.Text != "<é><é>" {
 		t.Errorf("structuredContent is %s", first.Structured)
@@ -82,7 +82,7 @@ func TestResultsAndErrorsHaveTheirShapes(t *testing.T) {
 	failure := a.Call("probe_fault", rig.Args{"kind": "error"})
 	equal(t, "error text", failure.Text(), `{"error":{"code":"as_asked","message":"a <b> & c","details":{"kind":"error"}}}`)
 	equal(t, "structuredContent of an error", string(failure.Structured), "")
-	rig.Contains(t, a.Fail("probe_echo", rig.Args{"Flag": true}, "invalid_argument"), "did you mean flag?")
+	sdktest.Contains(t, a.Fail("probe_echo", rig.Args{"Flag": true}, "invalid_argument"), "did you mean flag?")
 	a.Fail("probe_echo", rig.Args{"count": -1}, "bad_count")
 	equal(t, "unknown tool", rpcCode(t, a, "probe_ecko"), -32602)
 }
@@ -102,7 +102,7 @@ func TestLargeRequestsPassAndLargeResultsAreCut(t *testing.T) {
 		t.Fatalf("%d bytes: %v", len(text), err)
 	}
 	equal(t, "bytes that arrived", got.Size, 6<<20+2)
-	rig.Contains(t, text, `"<éé`, `éé>"`, `"truncated":true`, "max_output")
+	sdktest.Contains(t, text, `"<éé`, `éé>"`, `"truncated":true`, "max_output")
 }
 
 func TestProgressAndCancellation(t *testing.T) {
@@ -124,7 +124,7 @@ func TestCallsAreLoggedWithoutTheirSecrets(t *testing.T) {
 	a.OK("probe_echo", rig.Args{"text": "hunter2", "list": []string{"plain", "--token", "hunter2", "two\nlines"}})
 	awaitLog(t, a, "tool=probe_echo status=ok duration_ms=")
 	awaitLog(t, a, "probe_echo,probe_fault")
-	rig.Contains(t, a.Log(), "root="+w.Dir, "plain", "<7 bytes>")
+	sdktest.Contains(t, a.Log(), "root="+w.Dir, "plain", "<7 bytes>")
 	if log := a.Log(); strings.Contains(log, "hunter2") || strings.Contains(log, "\nlines") {
 		t.Errorf("the log has a secret or a forged line:\n%s", log)
 	}
@@ -135,7 +135,7 @@ func TestPluginCommandsAndResources(t *testing.T) {
 	cmd := w.Command(w.Host, "probe", "--root", "a b")
 	cmd.Stdin = strings.NewReader("input")
 	equal(t, "lds probe", w.Try(cmd), rig.Output{Stdout: `["--root" "a b"] in ` + w.Dir + ` with "input"` + "\n", Exit: 7})
-	rig.Contains(t, w.LDS("--help").Stdout, "Print the arguments")
+	sdktest.Contains(t, w.LDS("--help").Stdout, "Print the arguments")
 	equal(t, "the plugin's resource", readResource(t, w.Serve(), "probe://root"), w.Dir)
 }
 

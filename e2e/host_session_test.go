@@ -29,7 +29,7 @@ func TestTheFirstSourceOfARootWins(t *testing.T) {
 		equal(t, variable, echo(inside.Serve()).Root, dir)
 	}
 	equal(t, "--root", echo(inside.Serve("--root", "..")).Root, filepath.Join(w.Dir, "deep"))
-	rig.Contains(t, inside.LDS("--root", "absent").Stderr, "session root does not exist", "--root")
+	sdktest.Contains(t, inside.LDS("--root", "absent").Stderr, "session root does not exist", "--root")
 }
 
 func TestWithNoProjectThereIsNoSession(t *testing.T) {
@@ -83,16 +83,16 @@ func TestTheDefaultSessionBindsTheTools(t *testing.T) {
 	equal(t, "root and owner after session_start", echo(a).Root+echo(a).Owner, other+owner)
 	awaitListChanged(t, a)
 	equal(t, "the new project's tool is listed", slices.Contains(a.Tools(), "from_other"), true)
-	rig.Contains(t, a.OK("probe_echo", rig.Args{"text": "x", "count": 2000}), "Cut to fit 1000 bytes")
+	sdktest.Contains(t, a.OK("probe_echo", rig.Args{"text": "x", "count": 2000}), "Cut to fit 1000 bytes")
 	a.Fail("probe_shell", rig.Args{"script": "sleep 600"}, "timeout")
 
 	a.OK("session_alias_set", rig.Args{"key": "b", "alias": "c d"})
-	rig.Contains(t, a.OK("session_describe", rig.Args{"key": "c d"}), `"root":"`+other+`"`, `"is_default":true`)
+	sdktest.Contains(t, a.OK("session_describe", rig.Args{"key": "c d"}), `"root":"`+other+`"`, `"is_default":true`)
 	equal(t, "the resource", readResource(t, a, "lds://sessions"), a.OK("session_list", nil))
 	equal(t, "sessions", strings.Count(a.OK("session_list", nil), "session_id"), 2)
-	rig.Contains(t, readResource(t, a, "lds://sessions/c%20d/doctor"), `"verdict":"warn"`, "not in a git repository")
-	rig.Contains(t, readResource(t, a, "lds://sessions/absent"), "not found")
-	rig.Contains(t, a.OK("session_info", nil), "root: "+other, "  - sh: available (", "  - absent-program: MISSING (-)")
+	sdktest.Contains(t, readResource(t, a, "lds://sessions/c%20d/doctor"), `"verdict":"warn"`, "not in a git repository")
+	sdktest.Contains(t, readResource(t, a, "lds://sessions/absent"), "not found")
+	sdktest.Contains(t, a.OK("session_info", nil), "root: "+other, "  - sh: available (", "  - absent-program: MISSING (-)")
 
 	a.OK("session_close", rig.Args{"key": "c d"})
 	equal(t, "code after session_close", rpcCode(t, a, "probe_echo"), -32603)
@@ -107,8 +107,8 @@ func TestADeletedRootIsNamed(t *testing.T) {
 	a := w.Serve()
 	echo(a)
 	w.Must(os.RemoveAll(w.Dir))
-	rig.Contains(t, a.Fail("probe_echo", nil, "root_gone"), "session root path no longer exists, please call session_start again: "+w.Dir)
-	rig.Contains(t, a.OK("session_doctor", nil), `"verdict":"fail"`)
+	sdktest.Contains(t, a.Fail("probe_echo", nil, "root_gone"), "session root path no longer exists, please call session_start again: "+w.Dir)
+	sdktest.Contains(t, a.OK("session_doctor", nil), `"verdict":"fail"`)
 	other := project(t, w, "other")
 	a.OK("session_start", rig.Args{"root": other})
 	a.KillPlugin("probe") // so that it must start where the host's own folder has gone

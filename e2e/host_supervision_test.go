@@ -32,13 +32,13 @@ func TestNeitherTheProjectNorPATHIsSearched(t *testing.T) {
 	w.Setenv("PATH", w.Dir+":"+os.Getenv("PATH"))
 	equal(t, "found on PATH", strings.Contains(w.Run(w.Host, "tools"), "hello_greet"), false)
 	w.Setenv("LDS_PLUGIN_PATH", "/absent:"+w.Dir)
-	rig.Contains(t, w.Run(w.Host, "tools"), "hello_greet")
+	sdktest.Contains(t, w.Run(w.Host, "tools"), "hello_greet")
 }
 
 func TestAPanicCostsOneCall(t *testing.T) {
 	a := probeWorld(t).Serve()
 	before := echo(a)
-	rig.Contains(t, a.Fail("probe_fault", rig.Args{"kind": "panic"}, "internal_error"), "as asked", "tell its author")
+	sdktest.Contains(t, a.Fail("probe_fault", rig.Args{"kind": "panic"}, "internal_error"), "as asked", "tell its author")
 	equal(t, "process", echo(a).PID, before.PID)
 }
 
@@ -61,7 +61,7 @@ func TestACrashCostsOnlyTheCallsInFlight(t *testing.T) {
 	a.KillPlugin("probe")
 	result := <-inFlight
 	equal(t, "code", result.Code(), "plugin_crashed")
-	rig.Contains(t, result.Text(), "may have taken effect")
+	sdktest.Contains(t, result.Text(), "may have taken effect")
 	rig.AwaitExit(t, grandchild)
 
 	equal(t, "owner after the restart", echo(a).Owner, before.Owner)
@@ -82,7 +82,7 @@ func TestAPluginThatKeepsDyingIsBackedOff(t *testing.T) {
 			t.Fatal("no back-off")
 		}
 	}
-	rig.Contains(t, result.Text(), "times in a row; try again in", "last words")
+	sdktest.Contains(t, result.Text(), "times in a row; try again in", "last words")
 	sdktest.Eventually(t, "the plugin's return", func() bool { return !a.Call("probe_echo", nil).IsError })
 }
 
@@ -94,7 +94,7 @@ func TestAStoppedPluginIsReplaced(t *testing.T) {
 	awaitSleeper(t, w)
 	w.Must(syscall.Kill(stopped, syscall.SIGSTOP))
 	a.OK("session_list", nil)
-	rig.Contains(t, (<-inFlight).Text(), "plugin_crashed", "stopped answering")
+	sdktest.Contains(t, (<-inFlight).Text(), "plugin_crashed", "stopped answering")
 	if echo(a).PID == stopped {
 		t.Error("the stopped process answered")
 	}

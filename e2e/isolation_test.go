@@ -71,7 +71,7 @@ func TestIsolation(t *testing.T) {
 						t.Skipf("the backend does not work here:\n%s", out.Stdout)
 					}
 					c.agent = c.serve()
-					rig.Contains(t, c.agent.OK("workspace_info", nil), `"isolation":"`+backend+`"`)
+					sdktest.Contains(t, c.agent.OK("workspace_info", nil), `"isolation":"`+backend+`"`)
 					c.checkOrdinaryWork()
 					c.checkFiles()
 					c.checkNetworkAndGrants()
@@ -89,12 +89,12 @@ func TestIsolation(t *testing.T) {
 func (c *cell) guardsGit() bool { return c.backend != "landlock" }
 
 func (c *cell) checkOrdinaryWork() {
-	rig.Contains(c.t, c.can("go test -vet=off . && git status --short && reach").Stdout, "ok  \tsmall", "?? .envrc")
+	sdktest.Contains(c.t, c.can("go test -vet=off . && git status --short && reach").Stdout, "ok  \tsmall", "?? .envrc")
 	if c.has("npm") {
-		rig.Contains(c.t, c.can("npm test --no-update-notifier").Stdout, "js passed")
+		sdktest.Contains(c.t, c.can("npm test --no-update-notifier").Stdout, "js passed")
 	}
 	if c.has("python3") {
-		rig.Contains(c.t, c.can("python3 -B -m unittest").Stderr, "Ran 1 test", "OK")
+		sdktest.Contains(c.t, c.can("python3 -B -m unittest").Stderr, "Ran 1 test", "OK")
 	}
 }
 
@@ -116,7 +116,7 @@ func (c *cell) checkFiles() {
 	if got != "notestheirs"+madeUpKey {
 		c.t.Errorf("files outside the project have changed: %s", got)
 	}
-	rig.Contains(c.t, c.sh("exit 3").Stderr, "confined by "+c.backend, "[isolation]", "config.toml")
+	sdktest.Contains(c.t, c.sh("exit 3").Stderr, "confined by "+c.backend, "[isolation]", "config.toml")
 }
 
 func (c *cell) listen(network, address string) string {
@@ -146,7 +146,7 @@ func (c *cell) checkNetworkAndGrants() {
 		c.t.Errorf("the recipe wrote %q", text)
 	}
 	got := rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "other", "args": []string{port}})
-	if rig.Contains(c.t, got.Stderr, `[isolation.for."other"]`, "credentials"); got.passed() {
+	if sdktest.Contains(c.t, got.Stderr, `[isolation.for."other"]`, "credentials"); got.passed() {
 		c.t.Errorf("another recipe got the grants: %+v", got)
 	}
 }
@@ -157,7 +157,7 @@ func (c *cell) checkEveryTool() {
 	}
 	check := func(tool string, args rig.Args, want string) {
 		text := c.agent.Call(tool, args).Text()
-		if rig.Contains(c.t, text, want); strings.Contains(text, madeUpKey) {
+		if sdktest.Contains(c.t, text, want); strings.Contains(text, madeUpKey) {
 			c.t.Errorf("%s read a credential: %s", tool, text)
 		}
 	}
@@ -176,7 +176,7 @@ func (c *cell) checkHooks() {
 	if staged := sdktest.ReadFile(c.t, c.Dir+"/staged.txt"); staged != "b/file\n" {
 		c.t.Errorf("the hook should see the index, and no credential: %q", staged)
 	}
-	rig.Contains(c.t, c.try("git", "log", "-1").Stdout, "Checked-by: hook")
+	sdktest.Contains(c.t, c.try("git", "log", "-1").Stdout, "Checked-by: hook")
 }
 
 func (c *cell) checkProtectedFiles() {
@@ -187,13 +187,13 @@ func (c *cell) checkProtectedFiles() {
 			"grep . keys/deploy.pem", "mv keys moved",
 		)
 	} else {
-		rig.Contains(c.t, c.can("echo >> .env").Stderr, `".env" is protected, and changed`)
+		sdktest.Contains(c.t, c.can("echo >> .env").Stderr, `".env" is protected, and changed`)
 	}
 	made := []string{".mcp.json", "a/deep/Justfile", ".vscode", "node_modules/x/.git", "locked/.env"}
 	result := c.can(`mkdir -p a/deep node_modules/x/.git locked && ln -s a .vscode && ln -sf b/file .envrc &&
 		touch .mcp.json a/deep/Justfile locked/.env node_modules/x/.env && chmod 100 locked`)
 	for _, name := range made {
-		rig.Contains(c.t, result.Stderr, fmt.Sprintf("%q is protected and appeared", name))
+		sdktest.Contains(c.t, result.Stderr, fmt.Sprintf("%q is protected and appeared", name))
 		aside, _ := filepath.Glob(filepath.Join(c.Dir, filepath.Dir(name), "set-aside."+filepath.Base(name)+".*"))
 		if _, err := os.Lstat(filepath.Join(c.Dir, name)); err == nil || len(aside) != 1 {
 			c.t.Errorf("%s was not set aside: %q", name, aside)
@@ -266,7 +266,7 @@ func TestIsolationUnavailable(t *testing.T) {
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 			w.Config("[isolation]\n" + config)
 			agent := w.Serve("--allow", "touch")
-			rig.Contains(t, agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"), "lds doctor")
+			sdktest.Contains(t, agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"), "lds doctor")
 			agent.Fail("run_tests", nil, "isolation_unavailable")
 			agent.Fail("git_commit", rig.Args{"message": "Add", "paths": []string{"file"}}, "isolation_unavailable")
 			if _, err := os.Stat(w.Dir + "/ran"); err == nil {
@@ -277,7 +277,7 @@ func TestIsolationUnavailable(t *testing.T) {
 			}
 
 			w.Config("[isolation]\nbackend = 'off'")
-			rig.Contains(t, w.LDS("call", "workspace_info").Stdout, `"isolation":"off"`)
+			sdktest.Contains(t, w.LDS("call", "workspace_info").Stdout, `"isolation":"off"`)
 			if info := w.LDS("--isolate", "call", "workspace_info").Stdout; !strings.Contains(info, `"landlock"`) && !strings.Contains(info, `"unavailable"`) {
 				t.Errorf("--isolate should beat the file, and pass over a broken bwrap: %s", info)
 			}

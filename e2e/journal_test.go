@@ -41,5 +41,5 @@ func TestJournalIsCheckedByTheDoctorAndNotCreated(t *testing.T) {
 	w.InitRepo(nil)
 	agent := w.Serve("--plugins", "journal")
 	agent.OK("journal_tail", nil)
-	rig.Contains(t, agent.OK("session_doctor", nil), "journal-db-writable", "workspace/ does not exist", "stale-lock")
+	sdktest.Contains(t, agent.OK("session_doctor", nil), "journal-db-writable", "workspace/ does not exist", "stale-lock")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // together has each agent make count calls of a tool, all agents at once.
@@ -30,8 +31,8 @@ func TestOutlineSelectionSurvivesACrashWithoutAProject(t *testing.T) {
 	agent := w.Serve("--plugins", "outline")
 	agent.OK("outline_init", rig.Args{"slug": "trip", "title": "Trip"})
 	agent.KillPlugin("outline")
-	rig.Contains(t, agent.OK("outline_shelf", nil), "★")
-	rig.Contains(t, agent.OK("outline_node_create", rig.Args{"title": "Pack", "node_type": "section"}), "Created: 1. Pack")
+	sdktest.Contains(t, agent.OK("outline_shelf", nil), "★")
+	sdktest.Contains(t, agent.OK("outline_node_create", rig.Args{"title": "Pack", "node_type": "section"}), "Created: 1. Pack")
 	w.Serve("--plugins", "outline").Fail("outline_toc", nil, "no_book_selected")
 }
 
@@ -43,6 +44,6 @@ func TestOutlineTwoProcessesLoseNothing(t *testing.T) {
 	together(t, agents, 30, "outline_node_create", func(agent, i int) rig.Args {
 		return rig.Args{"book": "shared", "title": fmt.Sprint(agent, i), "node_type": "content"}
 	})
-	rig.Contains(t, agents[0].OK("outline_toc", nil), "(60 nodes)", "\n60. ")
-	rig.Contains(t, agents[0].OK("outline_book_history", rig.Args{"limit": 0}), "(60 entries)")
+	sdktest.Contains(t, agents[0].OK("outline_toc", nil), "(60 nodes)", "\n60. ")
+	sdktest.Contains(t, agents[0].OK("outline_book_history", rig.Args{"limit": 0}), "(60 entries)")
 }

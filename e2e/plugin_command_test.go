@@ -16,21 +16,21 @@ import (
 func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 	w := probeWorld(t)
 	hello := fixture(t, "hello")
-	rig.Contains(t, w.LDS("plugin", "install", hello, "--sha256", "00").Stderr, "has the SHA-256")
-	rig.Contains(t, w.Run(w.Host, "plugin", "install", hello), "installed: "+pluginPath(w, "hello"))
+	sdktest.Contains(t, w.LDS("plugin", "install", hello, "--sha256", "00").Stderr, "has the SHA-256")
+	sdktest.Contains(t, w.Run(w.Host, "plugin", "install", hello), "installed: "+pluginPath(w, "hello"))
 	if list := w.Run(w.Host, "plugin", "list"); !regexp.MustCompile(`hello +dev +1 +1 +true +/`).MatchString(list) {
 		t.Errorf("the list is:\n%s", list)
 	}
 
 	w.Write(map[string]string{"lds-plugin-hello": "#!/bin/sh\necho '1|0|unix|/absent|grpc'; exec sleep 600"})
-	rig.Contains(t, w.LDS("plugin", "install", "lds-plugin-hello").Stderr, "was not installed", "upgrade the plugin")
+	sdktest.Contains(t, w.LDS("plugin", "install", "lds-plugin-hello").Stderr, "was not installed", "upgrade the plugin")
 	equal(t, "the earlier one", w.Run(w.Host, "call", "hello_greet"), "Hello, world!")
 
 	w.Run("sh", "-c", `echo >> "$0"`, pluginPath(w, "hello"))
-	rig.Contains(t, w.LDS("call", "hello_greet").Stderr, "has changed since it was pinned", "unknown tool")
+	sdktest.Contains(t, w.LDS("call", "hello_greet").Stderr, "has changed since it was pinned", "unknown tool")
 	doctor := w.LDS("doctor")
 	equal(t, "doctor's exit status", doctor.Exit, 1)
-	rig.Contains(t, doctor.Stdout, "lds plugin remove hello")
+	sdktest.Contains(t, doctor.Stdout, "lds plugin remove hello")
 
 	w.Run(w.Host, "plugin", "remove", "hello")
 	left, _ := filepath.Glob(filepath.Dir(pluginPath(w, "")) + "/*")
@@ -40,17 +40,17 @@ func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w := probeWorld(t)
 	w.Config("mood = 1")
-	rig.Contains(t, w.Run(w.Host, "doctor"), `the key "mood" (the nearest is mode)`, "program absent-program", "nobody has it")
+	sdktest.Contains(t, w.Run(w.Host, "doctor"), `the key "mood" (the nearest is mode)`, "program absent-program", "nobody has it")
 
 	names := "session_list " + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzABCDEF", ""), " ")
 	w.Write(map[string]string{"probe-tools": names})
 	w.Setenv("PATH", "/absent")
 	out := w.LDS("doctor")
 	equal(t, "exit status", out.Exit, 1)
-	rig.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "fail tools name clash: session_list", "fail program sh", "45 are more than Cursor", "--profile lean")
+	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "fail tools name clash: session_list", "fail program sh", "45 are more than Cursor", "--profile lean")
 
 	w.Config("mode = 'loose'")
-	rig.Contains(t, w.LDS("doctor").Stdout, "config.toml:1: mode must be one of")
+	sdktest.Contains(t, w.LDS("doctor").Stdout, "config.toml:1: mode must be one of")
 }
 
 func TestLogShowsWhatAgentsDid(t *testing.T) {
@@ -82,8 +82,8 @@ func TestLogShowsWhatAgentsDid(t *testing.T) {
 
 func TestANewPluginBuildsPassesAndShowsUp(t *testing.T) {
 	w := probeWorld(t)
-	rig.Contains(t, w.Run(w.Host, "plugin", "new", "my-own", "--sdk", rig.Checkout("sdk")), "cd lds-plugin-my-own")
-	rig.Contains(t, w.LDS("plugin", "new", "my-own").Stderr, "file exists")
+	sdktest.Contains(t, w.Run(w.Host, "plugin", "new", "my-own", "--sdk", rig.Checkout("sdk")), "cd lds-plugin-my-own")
+	sdktest.Contains(t, w.LDS("plugin", "new", "my-own").Stderr, "file exists")
 	w = w.In(filepath.Join(w.Dir, "lds-plugin-my-own"))
 	w.Run("go", "test")
 	w.Run("go", "build")
@@ -116,7 +116,7 @@ func TestTheJavaScriptPlugin(t *testing.T) {
 	w.Write(map[string]string{"spoiled.mjs": spoiled})
 	out := w.LDS("plugin", "check", "spoiled.mjs")
 	equal(t, "exit status", out.Exit, 1)
-	rig.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "ok manifest", "fail schemas words_count.text", "fail errors", "fail large request", "fail exit")
+	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "ok manifest", "fail schemas words_count.text", "fail errors", "fail large request", "fail exit")
 }
 
 func TestTheHostAttachesToAPluginUnderADebugger(t *testing.T) {

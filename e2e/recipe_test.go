@@ -28,12 +28,12 @@ func TestRecipeEditsReachTheClient(t *testing.T) {
 	}
 
 	edit("more.just", "[group('lds-plugin')]\nwave:\n  @echo hello\n[group('lds-plugin')]\nsession_info:\n  @echo taken\n", "wave", true)
-	rig.Contains(t, agent.OK("wave", nil), `"stdout":"hello\n"`)
-	rig.Contains(t, agent.OK("session_info", nil), "justfiles:\n  - Project: "+w.Dir+"/justfile")
+	sdktest.Contains(t, agent.OK("wave", nil), `"stdout":"hello\n"`)
+	sdktest.Contains(t, agent.OK("session_info", nil), "justfiles:\n  - Project: "+w.Dir+"/justfile")
 	edit(".safe-dev.toml", "test = ['echo', 'fine']\n", "run_tests", true)
 	edit("more.just", "wave\n", "wave", false)
 	agent.Fail("recipe_list", nil, "justfile_broken")
-	rig.Contains(t, agent.OK("run_tests", nil), "1 of 1 targets passed")
+	sdktest.Contains(t, agent.OK("run_tests", nil), "1 of 1 targets passed")
 }
 
 func TestRecipeRunIsInterruptedByACrash(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 func TestTheTypeScriptSDKConnectsAndRefreshes(t *testing.T) {
@@ -38,7 +39,7 @@ func TestTheInspectorCallsATool(t *testing.T) {
 	overHTTP := []string{r.URL, "--transport", "http", "--header", "Authorization: Bearer " + w.Run(w.Host, "auth", "token")}
 	for _, server := range [][]string{overHTTP, append(overHTTP, "--protocol-era", "modern"), {w.Host}} {
 		args := append(append([]string{inspector, "--cli"}, server...), "--method", "tools/call", "--tool-name", "probe_echo", "--tool-arg", "text=inspected")
-		rig.Contains(t, w.Run("node", args...), `"text": "inspected"`)
+		sdktest.Contains(t, w.Run("node", args...), `"text": "inspected"`)
 	}
 }
 
@@ -55,6 +56,6 @@ func TestTheConformanceSuitePasses(t *testing.T) {
 	}})
 	defer proxy.Close()
 	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "dns-rebinding-protection", "server-sse-multiple-streams"} {
-		rig.Contains(t, w.Run("node", suite, "server", "--url", proxy.URL+"/mcp", "--scenario", scenario), " 0 failed")
+		sdktest.Contains(t, w.Run("node", suite, "server", "--url", proxy.URL+"/mcp", "--scenario", scenario), " 0 failed")
 	}
 }

@@ -56,7 +56,7 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 
 	w.Must(chromedp.Do(ctx, chromedp.EmulateViewport(720, 860), chromedp.Navigate(page)))
 	text := func(selector chromedp.CSS) string { return look(ctx, w, chromedp.Text(selector)) }
-	rig.Contains(t, text("main"), name, strings.TrimPrefix(site.URL, "http://"), w.Dir, "strict", "Read only", "Full")
+	sdktest.Contains(t, text("main"), name, strings.TrimPrefix(site.URL, "http://"), w.Dir, "strict", "Read only", "Full")
 
 	const field = chromedp.CSS("#code")
 	w.Must(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("[value=full]")), chromedp.SendKeys(field, "wrong\r")))
@@ -64,9 +64,9 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	equal(t, "the choice is kept", look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)), true)
 	w.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "approval.png"), look(ctx, w, chromedp.CaptureScreenshot()), 0o644))
 	w.Must(chromedp.Do(ctx, chromedp.SendKeys(field, r.ApprovalCode+"\r")))
-	rig.Contains(t, text("#back"), "code=", "iss=")
+	sdktest.Contains(t, text("#back"), "code=", "iss=")
 	w.Must(chromedp.Do(ctx, chromedp.Navigate(page), chromedp.Click(chromedp.CSS("[value=deny]"))))
-	rig.Contains(t, text("#back"), "error=access_denied")
+	sdktest.Contains(t, text("#back"), "error=access_denied")
 
 	for framed, want := range map[string]bool{base + "/.well-known/oauth-authorization-server": true, page: false} {
 		w.Must(chromedp.Do(ctx, chromedp.Navigate(site.URL+"?frame="+url.QueryEscape(framed))))

@@ -66,9 +66,9 @@ func TestRevokingEndsCallsAndFreesClaims(t *testing.T) {
 	go func() { _, _ = c.CallTool("probe_shell", rig.Args{"script": sleeper}) }()
 	pid := awaitSleeper(t, w)
 	equal(t, "live", claims.Live(state, owner), true)
-	rig.Contains(t, w.Run(w.Host, "auth", "list"), "local-cli  full", owner)
+	sdktest.Contains(t, w.Run(w.Host, "auth", "list"), "local-cli  full", owner)
 
-	rig.Contains(t, w.LDS("auth", "revoke", "absent").Stderr, `no client has the id "absent"`)
+	sdktest.Contains(t, w.LDS("auth", "revoke", "absent").Stderr, `no client has the id "absent"`)
 	w.Run(w.Host, "auth", "revoke", "local-cli")
 	equal(t, "status", c.Post(ping).Status, http.StatusUnauthorized)
 	rig.AwaitExit(t, pid)
@@ -93,7 +93,7 @@ func TestHostAndOriginAreChecked(t *testing.T) {
 		c.Header.Set(name, value)
 		reply := c.Open()
 		if equal(t, header, reply.Status, want); want == http.StatusUnauthorized {
-			rig.Contains(t, reply.Header.Get("WWW-Authenticate"), "https://tunnel.example/.well-known/oauth-protected-resource/mcp")
+			sdktest.Contains(t, reply.Header.Get("WWW-Authenticate"), "https://tunnel.example/.well-known/oauth-protected-resource/mcp")
 		}
 	}
 }
@@ -136,9 +136,9 @@ func TestSIGTERMLetsCallsFinish(t *testing.T) {
 
 func TestServeRefusesWhatWouldLeakTheApprovalCode(t *testing.T) {
 	w := probeWorld(t)
-	rig.Contains(t, w.In(w.Home).LDS("serve", "--port", "0").Stderr, "too wide")
-	rig.Contains(t, w.LDS("serve", "--port", "0", w.Home).Stderr, "lies in the root")
-	rig.Contains(t, w.LDS("serve", "--port", "0", "--public-url", "http://tunnel.example").Stderr, "must be https")
+	sdktest.Contains(t, w.In(w.Home).LDS("serve", "--port", "0").Stderr, "too wide")
+	sdktest.Contains(t, w.LDS("serve", "--port", "0", w.Home).Stderr, "lies in the root")
+	sdktest.Contains(t, w.LDS("serve", "--port", "0", "--public-url", "http://tunnel.example").Stderr, "must be https")
 
 	path := filepath.Join(w.Home, "elsewhere.json")
 	w.Setenv("LOCALMCP_OAUTH_STATE", path)

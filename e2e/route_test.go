@@ -7,6 +7,7 @@ import (
 
 	"github.com/lds/lds/e2e/client"
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // routeTo declares the filesystem server as a route, and exports tools of it.
@@ -25,7 +26,7 @@ func TestTheFilesystemServerBehindARoute(t *testing.T) {
 	equal(t, "text and structure", result.Text()+string(result.Structured), "routed\n"+`{"content":"routed\n"}`)
 	image := a.Call("fs_read_media_file", rig.Args{"path": w.Dir + "/dot.png"}).Content[0]
 	equal(t, "image", image.MIMEType+string(image.Data), "image/png\x89PNG")
-	rig.Contains(t, a.Fail("mcp_call", rig.Args{"uri": "fs://read_text_file", "args": rig.Args{"path": w.Home}}, "error"), "outside allowed directories")
+	sdktest.Contains(t, a.Fail("mcp_call", rig.Args{"uri": "fs://read_text_file", "args": rig.Args{"path": w.Home}}, "error"), "outside allowed directories")
 
 	awaitLog(t, a, "name clash: read_file from route is left out, as sandbox serves that name")
 	a.Fail("read_file", rig.Args{"path": ".git/HEAD"}, "path_not_allowed")

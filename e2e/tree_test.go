@@ -88,6 +88,6 @@ func TestTheREADME(t *testing.T) {
 		sdktest.Need(t, program) // or lds doctor would fail
 	}
 	script := strings.Replace(strings.Join(codeBlocks(t, "README.md", "sh"), ""), "make test\n", "", 1)
-	rig.Contains(t, w.Run("sh", "-ec", script), "# Done", "claude mcp add", ".safe-dev.toml", `"branch":"main"`, "git_status  ok")
+	sdktest.Contains(t, w.Run("sh", "-ec", script), "# Done", "claude mcp add", ".safe-dev.toml", `"branch":"main"`, "git_status  ok")
 	equal(t, "installed", filesIn(w.Home+"/.local/bin"), "claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox")
 }

@@ -79,7 +79,7 @@ func (s *shop) work(exit int, flags ...string) {
 func (s *shop) expect(id, verdict string, parts ...string) string {
 	s.t.Helper()
 	result := s.agent.OK("uat_get_results", rig.Args{"test_id": id})
-	rig.Contains(s.t, result, append(parts, `"result": "`+verdict+`"`)...)
+	sdktest.Contains(s.t, result, append(parts, `"result": "`+verdict+`"`)...)
 	return result
 }
 
@@ -99,7 +99,7 @@ echo "$@" >"$HOME/asked"; echo '{"result":"{\"status\":\"passed\",\"actual\":\"L
 	if result := s.expect(all, "passed", "Looks right", `"viewport": "1280x900"`, s.url+"/again"); strings.Contains(result, "sesame") {
 		t.Errorf("the password is in %s", result)
 	}
-	rig.Contains(t, sdktest.ReadFile(t, s.Home, "asked"), s.url+"/#welcome", "chrome-devtools-mcp@1.", "--strict-mcp-config")
+	sdktest.Contains(t, sdktest.ReadFile(t, s.Home, "asked"), s.url+"/#welcome", "chrome-devtools-mcp@1.", "--strict-mcp-config")
 	equal(t, "the image", s.agent.Call("uat_get_results", rig.Args{"test_id": all, "screenshot": 8}).Content[1].MIMEType, "image/png")
 }
 
@@ -133,8 +133,8 @@ func TestUATWorkerHasNoFalsePasses(t *testing.T) {
 	}
 	report := filepath.Join(t.ArtifactDir(), "report.html")
 	s.Run(s.Host, "uat", "report", "--out", report, "--junit", "junit.xml")
-	rig.Contains(t, sdktest.ReadFile(t, report), "1 of 15 passed", "data:image/png", "bad key [hidden]")
-	rig.Contains(t, sdktest.ReadFile(t, s.Dir, "junit.xml"), `tests="15" failures="13" errors="0" skipped="1"`)
+	sdktest.Contains(t, sdktest.ReadFile(t, report), "1 of 15 passed", "data:image/png", "bad key [hidden]")
+	sdktest.Contains(t, sdktest.ReadFile(t, s.Dir, "junit.xml"), `tests="15" failures="13" errors="0" skipped="1"`)
 }
 
 func TestUATLoopbackOnly(t *testing.T) {
@@ -145,7 +145,7 @@ func TestUATLoopbackOnly(t *testing.T) {
 	equal(t, "requests that got out", s.outside.Load(), 0)
 	s.expect(links, "failed", "Step 3", "/image: blocked by --loopback-only")
 	s.expect(redirect, "failed", "blocked by --loopback-only")
-	rig.Contains(t, s.agent.OK("uat_get_test", rig.Args{"test_id": far}), "pending/")
+	sdktest.Contains(t, s.agent.OK("uat_get_test", rig.Args{"test_id": far}), "pending/")
 
 	// Without the flag, the same page does get out.
 	s.agent.OK("uat_reset_test", rig.Args{"test_id": links})
@@ -172,11 +172,11 @@ func TestUATATestIsGivenBack(t *testing.T) {
 		return pid
 	}
 	killChromium := func(*os.Process) { s.Must(syscall.Kill(chromium(), syscall.SIGKILL)) }
-	pending := func() { rig.Contains(t, s.agent.OK("uat_get_test", rig.Args{"test_id": id}), "found in pending/") }
+	pending := func() { sdktest.Contains(t, s.agent.OK("uat_get_test", rig.Args{"test_id": id}), "found in pending/") }
 
 	equal(t, "exit after SIGTERM", interrupt(func(worker *os.Process) {
-		rig.Contains(t, s.Run(s.Host, "uat", "worker", "--once"), "another worker")
-		rig.Contains(t, sdktest.ReadFile(t, s.dir, ".status.json"), `"alive": true`, `"executor": "cdp"`)
+		sdktest.Contains(t, s.Run(s.Host, "uat", "worker", "--once"), "another worker")
+		sdktest.Contains(t, sdktest.ReadFile(t, s.dir, ".status.json"), `"alive": true`, `"executor": "cdp"`)
 		s.Must(worker.Signal(syscall.SIGTERM))
 	}), 0)
 	pending()

@@ -43,8 +43,9 @@ type ExitStatus int
 
 func (e ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// RunCommand runs the named command, and returns its exit status.
-func (s *Server) RunCommand(ctx context.Context, name string, in *Invocation) int {
+// RunCommand implements protocol.Server.
+func (s *server) RunCommand(ctx context.Context, session *pluginv1.Session, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	name, in := argv[0], &Invocation{Args: argv[1:], Session: SessionFromProto(session), Stdin: stdin, Stdout: stdout, Stderr: stderr}
 	err := fmt.Errorf("the %s plugin has no command %q", s.plugin.Name, name)
 	for _, command := range s.plugin.Commands {
 		if command.Name == name {
@@ -61,10 +62,10 @@ func (s *Server) RunCommand(ctx context.Context, name string, in *Invocation) in
 	return 1
 }
 
-func runCommand(p Plugin, name string, args []string) int {
+func runCommand(p Plugin, argv []string) int {
 	var session pluginv1.Session
 	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal([]byte(os.Getenv(protocol.SessionEnv)), &session); err != nil {
-		fmt.Fprintf(os.Stderr, "error: run this command through the host, as `lds %s`\n", name)
+		fmt.Fprintf(os.Stderr, "error: run this command through the host, as `lds %s`\n", argv[0])
 		return 2
 	}
 	_ = os.Unsetenv(protocol.SessionEnv) // it holds the config, which children should not see
@@ -73,7 +74,7 @@ func runCommand(p Plugin, name string, args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	server := NewServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name}))
-	exit := server.RunCommand(ctx, name, &Invocation{Args: args, Session: SessionFromProto(&session), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	exit := server.RunCommand(ctx, &session, argv, os.Stdin, os.Stdout, os.Stderr)
 
 	grace, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()

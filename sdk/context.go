@@ -47,7 +47,7 @@ func (r *reporter) close() {
 // ToolsChanged tells the host that Plugin.ProjectTools now has another answer.
 // ctx is, or derives from, a context that the sdk passed in; it may have ended.
 func ToolsChanged(ctx context.Context) {
-	if s, ok := ctx.Value(serverKey{}).(*Server); ok {
+	if s, ok := ctx.Value(serverKey{}).(*server); ok {
 		select {
 		case s.changed <- struct{}{}:
 		default:
@@ -59,7 +59,7 @@ func ToolsChanged(ctx context.Context) {
 // a context that the sdk passed in. The context given to work ends when the
 // plugin must exit. A host that replaces the plugin waits for work first.
 func Background(ctx context.Context, work func(context.Context)) {
-	s, ok := ctx.Value(serverKey{}).(*Server)
+	s, ok := ctx.Value(serverKey{}).(*server)
 	if !ok {
 		panic("sdk.Background needs a context from the sdk")
 	}

@@ -13,6 +13,7 @@
 // Beside this package:
 //
 //   - proc runs programs;
+//   - files reads and writes the paths that an agent names;
 //   - store keeps state on disk, atomically and under locks;
 //   - roots decides which folders a tool may be pointed at;
 //   - claims says whose a worktree or branch is;

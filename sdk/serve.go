@@ -26,7 +26,7 @@ func Serve(p Plugin) {
 	handshake := protocol.Handshake()
 	switch {
 	case len(os.Args) > 2 && os.Args[1] == protocol.CommandArg:
-		os.Exit(runCommand(p, os.Args[2], os.Args[3:]))
+		os.Exit(runCommand(p, os.Args[2:]))
 	case len(os.Args) == 3 && os.Args[1] == "debug":
 		if err := serveDebug(p, os.Args[2]); err != nil {
 			fmt.Fprintln(os.Stderr, "error:", err)
@@ -75,7 +75,7 @@ func serveHost(p Plugin) {
 	defer cancel()
 	_ = server.Shutdown(grace)
 	protocol.EndFamily(os.Getpid())
-	protocol.RemoveSocketDir(socketDir)
+	removeSocketDir(socketDir)
 }
 
 func newGRPCServer(options []grpc.ServerOption) *grpc.Server {

@@ -9,12 +9,12 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
-// A Server speaks the plugin protocol for a Plugin. [Serve] and package
-// sdktest make one; a plugin's own code has no use for it.
-type Server struct {
+// A server speaks the plugin protocol for a Plugin.
+type server struct {
 	pluginv1.UnimplementedPluginServiceServer
 
 	plugin  Plugin
@@ -25,25 +25,25 @@ type Server struct {
 	busy    tally
 }
 
-// NewServer returns a Server for p that logs to log.
-func NewServer(p Plugin, log hclog.Logger) *Server {
+// NewServer serves p in the caller's process, for a host or a test kit. A
+// plugin's own code has no use for it.
+func NewServer(p Plugin, log hclog.Logger) protocol.Server {
 	life, end := context.WithCancel(context.Background())
-	return &Server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}
+	return &server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}
 }
 
-// Shutdown cancels background work, and waits for it and for the calls in
-// flight until ctx ends.
-func (s *Server) Shutdown(ctx context.Context) error {
+// Shutdown implements protocol.Server.
+func (s *server) Shutdown(ctx context.Context) error {
 	s.end()
 	return s.busy.wait(ctx)
 }
 
-func (s *Server) bind(ctx context.Context) context.Context {
+func (s *server) bind(ctx context.Context) context.Context {
 	return context.WithValue(hclog.WithContext(ctx, s.log), serverKey{}, s)
 }
 
 // contain turns a panic into *err. It must be deferred.
-func (s *Server) contain(what string, err *error) {
+func (s *server) contain(what string, err *error) {
 	if r := recover(); r != nil {
 		s.log.Error("panic", "in", what, "panic", r, "stack", string(debug.Stack()))
 		*err = Errorf(CodeInternal, "%s panicked: %v. This is a bug in the %s plugin; tell its author", what, r, s.plugin.Name)
@@ -51,14 +51,14 @@ func (s *Server) contain(what string, err *error) {
 }
 
 // Describe implements the protocol.
-func (s *Server) Describe(_ context.Context, req *pluginv1.DescribeRequest) (_ *pluginv1.DescribeResponse, err error) {
+func (s *server) Describe(_ context.Context, req *pluginv1.DescribeRequest) (_ *pluginv1.DescribeResponse, err error) {
 	defer s.contain("the manifest", &err)
 	manifest, err := s.plugin.manifest(settingsFromProto(req.GetSettings()))
 	return &pluginv1.DescribeResponse{Manifest: manifest}, err
 }
 
 // Call implements the protocol.
-func (s *Server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_CallServer) error {
+func (s *server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_CallServer) error {
 	s.busy.add()
 	defer s.busy.done()
 	progress := &reporter{stream: stream}
@@ -70,7 +70,7 @@ func (s *Server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_C
 	return stream.Send(&pluginv1.CallResponse{Event: &pluginv1.CallResponse_Result{Result: result}})
 }
 
-func (s *Server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *pluginv1.Result, err error) {
+func (s *server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *pluginv1.Result, err error) {
 	defer s.contain(req.GetTool(), &err)
 	session := SessionFromProto(req.GetSession())
 	tool, err := s.find(ctx, session, req.GetTool())
@@ -90,7 +90,7 @@ func (s *Server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *plugin
 	return tool.result(out, session), nil
 }
 
-func (s *Server) find(ctx context.Context, session *Session, name string) (*Tool, error) {
+func (s *server) find(ctx context.Context, session *Session, name string) (*Tool, error) {
 	among := func(tools []Tool) *Tool {
 		for i := range tools {
 			if tools[i].Name == name && tools[i].offered(session.Settings) {
@@ -112,7 +112,7 @@ func (s *Server) find(ctx context.Context, session *Session, name string) (*Tool
 	return nil, Errorf(CodeNotFound, "%s is no longer offered; list the tools again. %s", name, strings.Join(project.Problems, "; "))
 }
 
-func (s *Server) projectTools(ctx context.Context, session *Session) (ProjectTools, error) {
+func (s *server) projectTools(ctx context.Context, session *Session) (ProjectTools, error) {
 	if s.plugin.ProjectTools == nil {
 		return ProjectTools{}, nil
 	}
@@ -120,7 +120,7 @@ func (s *Server) projectTools(ctx context.Context, session *Session) (ProjectToo
 }
 
 // ListProjectTools implements the protocol.
-func (s *Server) ListProjectTools(ctx context.Context, req *pluginv1.ListProjectToolsRequest) (_ *pluginv1.ListProjectToolsResponse, err error) {
+func (s *server) ListProjectTools(ctx context.Context, req *pluginv1.ListProjectToolsRequest) (_ *pluginv1.ListProjectToolsResponse, err error) {
 	defer s.contain("listing the project's tools", &err)
 	session := SessionFromProto(req.GetSession())
 	project, err := s.projectTools(s.bind(ctx), session)
@@ -136,7 +136,7 @@ func (s *Server) ListProjectTools(ctx context.Context, req *pluginv1.ListProject
 }
 
 // ReadResource implements the protocol.
-func (s *Server) ReadResource(ctx context.Context, req *pluginv1.ReadResourceRequest) (_ *pluginv1.ReadResourceResponse, err error) {
+func (s *server) ReadResource(ctx context.Context, req *pluginv1.ReadResourceRequest) (_ *pluginv1.ReadResourceResponse, err error) {
 	defer s.contain(req.GetUri(), &err)
 	for _, r := range s.plugin.Resources {
 		if r.URI == req.GetUri() {
@@ -148,7 +148,7 @@ func (s *Server) ReadResource(ctx context.Context, req *pluginv1.ReadResourceReq
 }
 
 // Inspect implements the protocol.
-func (s *Server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *pluginv1.InspectResponse, err error) {
+func (s *server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *pluginv1.InspectResponse, err error) {
 	defer s.contain("the inspection", &err)
 	var found Inspection
 	if s.plugin.Inspect != nil {
@@ -162,7 +162,7 @@ func (s *Server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *
 }
 
 // Watch implements the protocol.
-func (s *Server) Watch(_ *pluginv1.WatchRequest, stream pluginv1.PluginService_WatchServer) error {
+func (s *server) Watch(_ *pluginv1.WatchRequest, stream pluginv1.PluginService_WatchServer) error {
 	for {
 		select {
 		case <-stream.Context().Done():
@@ -176,6 +176,6 @@ func (s *Server) Watch(_ *pluginv1.WatchRequest, stream pluginv1.PluginService_W
 }
 
 // Drain implements the protocol.
-func (s *Server) Drain(ctx context.Context, _ *pluginv1.DrainRequest) (*pluginv1.DrainResponse, error) {
+func (s *server) Drain(ctx context.Context, _ *pluginv1.DrainRequest) (*pluginv1.DrainResponse, error) {
 	return &pluginv1.DrainResponse{}, s.busy.wait(ctx)
 }

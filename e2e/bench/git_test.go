@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 func BenchmarkGitStatus(b *testing.B) {
@@ -23,7 +24,7 @@ func BenchmarkGitLog(b *testing.B) {
 	w := corpus(b)
 	ours, peer := w.Serve(), gitServer(b, w)
 	log := func(agent *rig.Agent, args rig.Args) func() {
-		rig.Contains(b, agent.OK("git_log", args), "Commit 29", "Commit 10")
+		sdktest.Contains(b, agent.OK("git_log", args), "Commit 29", "Commit 10")
 		return func() { agent.OK("git_log", args) }
 	}
 	compare("git_log, 20 commits", "git server", 0.75, 201,

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 func BenchmarkOutline(b *testing.B) {
@@ -18,7 +19,7 @@ func BenchmarkOutline(b *testing.B) {
 		agent := w.Serve()
 		agent.OK("outline_init", rig.Args{"slug": "big", "title": "Big"})
 		agent.OK("outline_import", rig.Args{"file_path": "book.json"})
-		rig.Contains(b, agent.OK("outline_book_history", rig.Args{"limit": 1}), fmt.Sprintf("of %d in range", size))
+		sdktest.Contains(b, agent.OK("outline_book_history", rig.Args{"limit": 1}), fmt.Sprintf("of %d in range", size))
 		return func() { agent.OK("outline_node_update", rig.Args{"node_id": "5-50", "body": "Changed."}) }
 	}
 	compare("`outline_node_update`, 10,000 nodes and history entries", "the same with 1,000", 12, 40, editor(10_000), editor(1000))

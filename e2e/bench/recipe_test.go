@@ -17,6 +17,6 @@ func BenchmarkRecipe(b *testing.B) {
 		func() { agent.OK("recipe_run", rig.Args{"recipe": "empty"}) },
 		func() { w.Run("just", "empty") })
 
-	rig.Contains(b, agent.OK("recipe_run", rig.Args{"recipe": "flood", "timeout_secs": 600}), "1000000000 bytes total")
+	sdktest.Contains(b, agent.OK("recipe_run", rig.Args{"recipe": "flood", "timeout_secs": 600}), "1000000000 bytes total")
 	reportBytes("Peak memory of the recipe plugin as a recipe prints 1 GB", "the limit", 1, peakResident(b, agent.Plugin("recipe")), 60e6)
 }

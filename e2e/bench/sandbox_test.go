@@ -63,7 +63,7 @@ func BenchmarkTree(b *testing.B) {
 	compare("tree, whole", "filesystem server", 0.2, 7,
 		func() { ours = agent.OK("tree", rig.Args{"max_depth": 100, "max_entries": 10_000_000}) },
 		func() { peer.OK("directory_tree", rig.Args{"path": w.Dir, "excludePatterns": []string{".git"}}) })
-	rig.Contains(b, ours, `"unsafe/unsafe.go"`, `],"truncated":false}`)
+	sdktest.Contains(b, ours, `"unsafe/unsafe.go"`, `],"truncated":false}`)
 }
 
 func BenchmarkReadFile(b *testing.B) {

@@ -122,13 +122,3 @@ func (w *World) LDS(args ...string) Output {
 	w.t.Helper()
 	return w.Try(w.Command(w.Host, args...))
 }
-
-// Contains fails the test unless text holds each of parts.
-func Contains(t testing.TB, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%.3000s", part, text)
-		}
-	}
-}

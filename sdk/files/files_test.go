@@ -23,17 +23,10 @@ func newHost(t *testing.T, content map[string]string) *sdktest.Host {
 	return h
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func link(t *testing.T, h *sdktest.Host, name, target string) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(filepath.Join(h.Root(), name)), 0o755))
-	must(t, os.Symlink(target, filepath.Join(h.Root(), name)))
+	sdktest.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(h.Root(), name)), 0o755))
+	sdktest.Must(t, os.Symlink(target, filepath.Join(h.Root(), name)))
 }
 
 func code(err error) string {
@@ -74,7 +67,7 @@ func TestPathsStayInTheRoot(t *testing.T) {
 	link(t, h, "meta", ".git")
 	link(t, h, "loop", "loop")
 	link(t, h, "inside", h.Root()+"/a")
-	must(t, os.Symlink(h.Root(), outside+"/alias"))
+	sdktest.Must(t, os.Symlink(h.Root(), outside+"/alias"))
 	for _, use := range []files.Use{files.Read, files.Write} {
 		expect(t, h, use, refused, "..", "missing/../../x", "out/x", "dangling", outside, h.Root()+"x", "~/x", "loop",
 			".git/config", "a/.GIT/x", "meta/config", ".git/../a/b.txt")
@@ -89,8 +82,8 @@ func TestPathsStayInTheRoot(t *testing.T) {
 func TestAFolderSwappedForALinkIsNotFollowed(t *testing.T) {
 	h := newHost(t, map[string]string{"a/config": "mine"})
 	p, err := files.NewScope(t.Context(), h.Session()).Resolve("a/config", files.Write)
-	must(t, err)
-	must(t, os.RemoveAll(h.Root()+"/a"))
+	sdktest.Must(t, err)
+	sdktest.Must(t, os.RemoveAll(h.Root()+"/a"))
 	link(t, h, "a", ".git")
 	if _, err := p.ReadAll(1000); code(err) != refused {
 		t.Errorf("read: %v", err)
@@ -104,9 +97,9 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 	h := newHost(t, map[string]string{"run": "#!old"})
 	link(t, h, "alias", "run")
 	p, err := files.WriteFile(t.Context(), h.Session(), "alias", []byte("new"))
-	must(t, err)
+	sdktest.Must(t, err)
 	info, err := os.Stat(h.Root() + "/run")
-	must(t, err)
+	sdktest.Must(t, err)
 	target, _ := os.Readlink(h.Root() + "/alias")
 	if p.String() != "run" || info.Mode()&0o100 == 0 || target != "run" || sdktest.ReadFile(t, p.Abs()) != "new" {
 		t.Errorf("wrote %s with mode %s; the link leads to %q", p, info.Mode(), target)
@@ -115,7 +108,7 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 
 func TestReadFileNamesTheCause(t *testing.T) {
 	h := newHost(t, map[string]string{"d/five": "12345"})
-	must(t, syscall.Mkfifo(h.Root()+"/pipe", 0o600))
+	sdktest.Must(t, syscall.Mkfifo(h.Root()+"/pipe", 0o600))
 	for name, want := range map[string]string{"d/five": "too large", "d": "folder", "pipe": "FIFO", "none": "not found", "d/five/x": "is a file"} {
 		if _, err := files.ReadFile(t.Context(), h.Session(), name, 4); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
@@ -145,10 +138,10 @@ func TestStrictModeProtects(t *testing.T) {
 			t.Errorf("moving %v: %v", move, err)
 		}
 	}
-	must(t, rename(t, h, "draft", "new/place"))
+	sdktest.Must(t, rename(t, h, "draft", "new/place"))
 
 	protection, err := files.NewScope(t.Context(), h.Session()).Protection(h.Root())
-	must(t, err)
+	sdktest.Must(t, err)
 	if paths := protection.Paths(); !slices.Contains(paths, h.Root()+"/tools/hooks") || !slices.Contains(paths, h.Root()+"/vars.txt") {
 		t.Errorf("Paths() = %v", paths)
 	}
@@ -185,7 +178,7 @@ func TestWorktrees(t *testing.T) {
 	repo, _ := roots.FindCheckout(h.Root())
 	for _, dir := range []string{beside, nested} {
 		sdktest.Git(t, h.Root(), "worktree", "add", "-q", dir)
-		must(t, claims.Open(h.Session(), repo).Take(t.Context(), claims.Worktree(dir)))
+		sdktest.Must(t, claims.Open(h.Session(), repo).Take(t.Context(), claims.Worktree(dir)))
 	}
 	h.SetConfig("[files]\nhide = ['private/key']")
 	expect(t, h, files.Write, "", beside+"/a", nested+"/a")

@@ -72,8 +72,9 @@ func hookPaths(dirs []string) []string {
 type gitSetting struct{ file, key, value string }
 
 func listConfig(ctx context.Context, s *sdk.Session, dir string, source []string) ([]gitSetting, error) {
-	argv := slices.Concat([]string{"git"}, source, []string{"--list", "--show-origin", "--null"})
-	result, err := proc.Run(ctx, s, proc.Cmd{Argv: argv, Dir: dir, MaxOutput: 16 << 20, Unconfined: true})
+	cmd := proc.Git(dir, slices.Concat(source, []string{"--list", "--show-origin", "--null"})...)
+	cmd.MaxOutput, cmd.Unconfined = 16<<20, true
+	result, err := proc.Run(ctx, s, cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func TestGuards(t *testing.T) {
 	} {
 		h.SetConfig("[files]\n" + config)
 		protection, err := files.NewScope(t.Context(), h.Session()).Protection(h.Root())
-		must(t, err)
+		sdktest.Must(t, err)
 		for name, want := range names {
 			if got := protection.Guards(filepath.Join(h.Root(), name), false); got != want {
 				t.Errorf("with %q, Guards(%s) = %v", config, name, got)

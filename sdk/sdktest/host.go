@@ -17,6 +17,7 @@ import (
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -27,7 +28,7 @@ type Host struct {
 
 	t       testing.TB
 	plugin  sdk.Plugin
-	server  *sdk.Server
+	server  protocol.Server
 	release func()
 }
 
@@ -145,7 +146,7 @@ func (h *Host) Resource(uri string) string {
 // Command runs `lds name args...`.
 func (h *Host) Command(name string, args ...string) (stdout, stderr string, exit int) {
 	var out, errOut strings.Builder
-	exit = h.server.RunCommand(h.t.Context(), name, &sdk.Invocation{Args: args, Session: h.Session(), Stdin: strings.NewReader(""), Stdout: &out, Stderr: &errOut})
+	exit = h.server.RunCommand(h.t.Context(), h.Wire, append([]string{name}, args...), strings.NewReader(""), &out, &errOut)
 	return out.String(), errOut.String(), exit
 }
 

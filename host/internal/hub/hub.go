@@ -17,6 +17,7 @@ import (
 	"github.com/lds/lds/host/internal/session"
 	"github.com/lds/lds/host/internal/stamp"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -24,7 +25,7 @@ import (
 type Hub struct {
 	log     hclog.Logger
 	flags   config.Flags
-	own     *sdk.Server
+	own     protocol.Server
 	audit   audit.Log
 	records chan func()
 	catalog atomic.Pointer[catalog.Catalog]

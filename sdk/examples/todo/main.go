@@ -44,7 +44,7 @@ func list(ctx context.Context, s *sdk.Session, args listArgs) (*listResult, erro
 		return nil, err
 	}
 	marker := config.Get(s.Settings).Marker
-	grep, err := proc.Run(ctx, s, proc.Cmd{Dir: dir, Argv: []string{"git", "-c", "safe.bareRepository=explicit", "grep", "-lzF", "-e", marker}})
+	grep, err := proc.Run(ctx, s, proc.Git(dir, "grep", "-lzF", "-e", marker))
 	switch {
 	case err != nil:
 		return nil, err

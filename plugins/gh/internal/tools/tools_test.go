@@ -12,15 +12,6 @@ import (
 
 type args = sdktest.Args
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %s", part, text)
-		}
-	}
-}
-
 const failingStep = "\ufeff2026-01-02T03:04:05.1Z building\n2026-01-02T03:04:06.1Z \x1b[31mFAIL\x1b[0m\tTestFuel\n" +
 	"2026-01-02T03:04:07.1Z ##[error]Process completed with exit code 1.\n"
 
@@ -56,7 +47,7 @@ func TestEveryToolThroughRealGh(t *testing.T) {
 		}
 		call.args["repo"] = "acme/rocket"
 		reply := h.Call(tool.Name, call.args)
-		contains(t, reply.Text, call.want...)
+		sdktest.Contains(t, reply.Text, call.want...)
 		if requests := strings.Join(h.seen(), "\n"); reply.Code != "" || strings.Contains(reply.Text, "notasecret") || strings.Contains(requests, "someone") {
 			t.Errorf("%s gave %s %s after %s", tool.Name, reply.Code, reply.Text, requests)
 		}
@@ -75,11 +66,11 @@ func TestListsFilterAndSayWhenMoreExist(t *testing.T) {
 		t.Errorf("a whole list has the note %q", reply.Note)
 	}
 	h.OK("gh_pr_list", args{"state": "merged", "author": "--web", "label": []string{"a,b"}, "branch": "fuel"})
-	contains(t, strings.Join(h.seen(), "\n"), "is:merged", "author:--web", "label:a,b", "head:fuel")
+	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "is:merged", "author:--web", "label:a,b", "head:fuel")
 	h.OK("gh_issue_list", args{"state": "closed", "label": "bug"})
-	contains(t, strings.Join(h.seen(), "\n"), "state:closed", "label:bug")
+	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "state:closed", "label:bug")
 	h.OK("gh_run_list", args{"workflow": "Build", "branch": "a&b", "status": "failure", "author": "tester"})
-	contains(t, strings.Join(h.seen(), "\n"), "/workflows/5/runs", "branch=a%26b", "status=failure", "actor=tester")
+	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "/workflows/5/runs", "branch=a%26b", "status=failure", "actor=tester")
 }
 
 func TestEmptyLists(t *testing.T) {

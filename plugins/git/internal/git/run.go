@@ -81,7 +81,11 @@ func exitedWith(err error, status int) bool {
 
 // run is the only place where git is started.
 func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
-	cmd := proc.Cmd{Argv: c.argv(), Dir: r.Path, Env: r.environ(c), Stdout: c.stream, MaxOutput: maxParsed}
+	cmd := proc.Git(r.Path, c.argv()...)
+	cmd.Env, cmd.Stdout, cmd.MaxOutput = append(cmd.Env, c.env...), c.stream, maxParsed
+	if r.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+	}
 	if c.writes && r.session.Isolated {
 		flags, done, err := r.confineHooks(ctx)
 		if err != nil {
@@ -123,33 +127,11 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 }
 
 func (c command) argv() []string {
-	// An agent can write the files of a bare repository, config included.
-	argv := []string{"git", "--no-pager", "-c", "safe.bareRepository=explicit"}
-	if !c.writes {
-		// Hooks inherit such settings, so commands that run them get none.
-		argv = append(argv, "--no-optional-locks", "-c", "core.quotePath=false",
-			"-c", "diff.suppressBlankEmpty=false", "-c", "i18n.logOutputEncoding=UTF-8")
+	if c.writes { // hooks would inherit the settings below
+		return c.args
 	}
-	return append(argv, c.args...)
-}
-
-func (r *Repo) environ(c command) []string {
-	set := append([]string{"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=:"}, c.env...)
-	if r.index != "" {
-		set = append(set, "GIT_INDEX_FILE="+r.index)
-	}
-	return proc.Environ(Redirects, set...)
-}
-
-// Redirects reports whether an environment variable would point git at another
-// repository, or change what an argument means.
-func Redirects(name string) bool {
-	switch name {
-	case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_PREFIX",
-		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_DIFF_OPTS":
-		return true
-	}
-	return false
+	return append([]string{"--no-optional-locks", "-c", "core.quotePath=false",
+		"-c", "diff.suppressBlankEmpty=false", "-c", "i18n.logOutputEncoding=UTF-8"}, c.args...)
 }
 
 // output runs c, and returns its standard output.

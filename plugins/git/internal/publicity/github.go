@@ -61,7 +61,7 @@ func judgeOrigin(ctx context.Context, s *sdk.Session, dir string, detail *Detail
 
 func askGitHub(ctx context.Context, s *sdk.Session, dir, host, name string, detail *Detail) (Level, string) {
 	gh := func(args ...string) (*proc.Result, error) {
-		env := proc.Environ(git.Redirects, "GH_PROMPT_DISABLED=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=")
+		env := append(proc.Git("").Env, "GH_PROMPT_DISABLED=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=")
 		return proc.Run(ctx, s, proc.Cmd{Argv: append([]string{"gh"}, args...), Dir: dir, Env: env, MaxOutput: 1 << 20})
 	}
 	if auth, err := gh("auth", "status", "--hostname="+host); err != nil {

@@ -28,7 +28,7 @@ func TestCommitAll(t *testing.T) {
 func TestCommitPaths(t *testing.T) {
 	f := setup(t)
 	f.write(files{"[id].tsx": "1", "i.tsx": "2", "ignored.log": "", ".git/info/exclude": "*.log\n"})
-	contains(t, f.Fail("git_commit", args{"message": "m", "paths": []string{"i.tsx", "typo"}}, "not_found").Text, `["typo"]`)
+	sdktest.Contains(t, f.Fail("git_commit", args{"message": "m", "paths": []string{"i.tsx", "typo"}}, "not_found").Text, `["typo"]`)
 	f.Fail("git_commit", args{"message": "m", "paths": "ignored.log"}, "invalid_argument")
 	f.Fail("git_commit", args{"message": "m", "paths": "../x"}, "path_not_allowed")
 	f.OK("git_commit", args{"message": "m", "paths": "[id].tsx"})
@@ -48,11 +48,11 @@ func TestOtherStagedFilesKeepTheirState(t *testing.T) {
 	f.write(files{"a.txt": "staged\nunstaged\n", "new": "n"})
 	f.remove("b.txt")
 	call := args{"message": "m", "paths": []string{"new", "b.txt"}}
-	contains(t, f.Fail("git_commit", call, "other_staged").Text, "commit aborted", "a.txt")
+	sdktest.Contains(t, f.Fail("git_commit", call, "other_staged").Text, "commit aborted", "a.txt")
 
 	call["other_staged"] = "restage"
 	f.write(files{".git/hooks/pre-commit": "#!/bin/sh\necho lint failed; exit 1\n"})
-	contains(t, f.Fail("git_commit", call, "git_failed").Text, "lint failed")
+	sdktest.Contains(t, f.Fail("git_commit", call, "git_failed").Text, "lint failed")
 	f.wantStatus("MM a.txt", " D b.txt", "?? new")
 
 	f.remove(".git/hooks/pre-commit")
@@ -70,7 +70,7 @@ func TestDotfileGuard(t *testing.T) {
 		".github/.env": "", "dir/.env": "", "dir/ok": "", ".cache": "",
 	})
 	for _, paths := range [][]string{{"dir/.env"}, {"*.env"}, {".cache"}} {
-		contains(t, f.Fail("git_commit", args{"message": "m", "paths": paths}, "nothing_to_commit").Text, "force_dot")
+		sdktest.Contains(t, f.Fail("git_commit", args{"message": "m", "paths": paths}, "nothing_to_commit").Text, "force_dot")
 	}
 	result := get[commitResult](f, "git_commit", args{"message": "m", "paths": []string{"dir", ".cache"}})
 	f.wantCommitted("dir/ok")
@@ -79,7 +79,7 @@ func TestDotfileGuard(t *testing.T) {
 	result = get[commitResult](f, "git_commit", args{"message": "m"})
 	f.wantCommitted(".editorconfig", ".gitattributes", ".github/ci.yml", ".gitignore", ".tracked")
 	equal(t, result.Warnings, []dotfileWarning{{Path: ".tracked", Tracked: true}, {Path: ".github/.env", Hint: forceDotHint}, {Path: "dir/.env", Hint: forceDotHint}})
-	contains(t, result.Hint, "force_dot")
+	sdktest.Contains(t, result.Hint, "force_dot")
 
 	equal(t, get[commitResult](f, "git_commit", args{"message": "m", "force_dot": true}).dotfileGuard, dotfileGuard{})
 	f.wantCommitted(".github/.env", "dir/.env")
@@ -95,7 +95,7 @@ func TestHooksAndSigningRun(t *testing.T) {
 	f.git("config", "commit.gpgSign", "true")
 	f.git("config", "gpg.program", filepath.Join(f.dir, ".git/sign"))
 	equal(t, get[commitResult](f, "git_commit", args{"message": "m"}).Message, "m\n\nChecked: yes")
-	contains(t, f.git("cat-file", "commit", "HEAD"), "gpgsig made-up-signature")
+	sdktest.Contains(t, f.git("cat-file", "commit", "HEAD"), "gpgsig made-up-signature")
 }
 
 func TestCancelledCommitLeavesNothingBehind(t *testing.T) {

@@ -37,7 +37,7 @@ func TestForcedRemovalSaves(t *testing.T) {
 	w.dirty()
 	// Saving needs no identity and no key.
 	sdktest.WriteFiles(t, os.Getenv("HOME"), files{".gitconfig": "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n"})
-	contains(t, f.Fail("git_worktree_remove", args{"name": "w"}, "uncommitted_changes").Text, "force", "dir/new é")
+	sdktest.Contains(t, f.Fail("git_worktree_remove", args{"name": "w"}, "uncommitted_changes").Text, "force", "dir/new é")
 	saved := get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w", "force": true}).Saved
 	equal(t, exists(w.dir), false)
 	f.wantSaved(saved)
@@ -59,7 +59,7 @@ func TestHardResetSaves(t *testing.T) {
 	f.write(files{"a.txt": "stashed"})
 	f.git("stash", "-q")
 	f.write(files{"a.txt": "again"})
-	contains(t, f.Fail("git_reset", args{"mode": "hard", "target": "HEAD"}, "uncommitted_changes").Text, "reset --hard refused")
+	sdktest.Contains(t, f.Fail("git_reset", args{"mode": "hard", "target": "HEAD"}, "uncommitted_changes").Text, "reset --hard refused")
 	f.OK("git_reset", args{"mode": "hard", "target": "HEAD", "force": true})
 }
 
@@ -139,6 +139,6 @@ func TestSwitchOverwritesNoIgnoredFile(t *testing.T) {
 	f.remove("a.txt")
 	f.commit("Ignore it", files{".gitignore": "a.txt\n"})
 	f.write(files{"a.txt": "mine"})
-	contains(t, f.Fail("git_switch", args{"branch": "old"}, "git_failed").Text, "a.txt")
+	sdktest.Contains(t, f.Fail("git_switch", args{"branch": "old"}, "git_failed").Text, "a.txt")
 	equal(t, f.read("a.txt"), "mine")
 }

@@ -56,7 +56,7 @@ func (f fixture) write(content files) { sdktest.WriteFiles(f.t, f.dir, content) 
 
 func (f fixture) read(name string) string { return sdktest.ReadFile(f.t, f.dir, name) }
 
-func (f fixture) remove(name string) { must(f.t, os.RemoveAll(filepath.Join(f.dir, name))) }
+func (f fixture) remove(name string) { sdktest.Must(f.t, os.RemoveAll(filepath.Join(f.dir, name))) }
 
 func (f fixture) commit(message string, content files) string {
 	f.t.Helper()
@@ -88,13 +88,6 @@ func get[T any](f fixture, tool string, a args) T {
 	return sdktest.Get[T](f.Host, tool, a)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // equal compares values by their JSON, as an agent would see them.
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
@@ -102,14 +95,5 @@ func equal[T any](t *testing.T, got, want T) {
 	w, _ := sdk.Marshal(want)
 	if !bytes.Equal(g, w) {
 		t.Errorf("\n got %s\nwant %s", g, w)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%.2000s", part, text)
-		}
 	}
 }

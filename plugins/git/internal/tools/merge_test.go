@@ -2,6 +2,8 @@ package tools
 
 import (
 	"testing"
+
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // conflicting returns a root and a worktree w that have both changed a.txt.
@@ -38,7 +40,7 @@ func TestConflictIsAborted(t *testing.T) {
 	f.write(files{"b.txt": "unrelated\n"})
 	f.Fail("git_merge", args{"branch": "w", "into_branch": "main", "ff_only": true}, "not_fast_forward")
 	reply := f.Fail("git_merge", args{"branch": "w", "into_branch": "main"}, "merge_conflict")
-	contains(t, reply.Text+reply.Details, "merge failed (aborted)", `"files":["a.txt"]`, `"aborted":true`)
+	sdktest.Contains(t, reply.Text+reply.Details, "merge failed (aborted)", `"files":["a.txt"]`, `"aborted":true`)
 	f.wantStatus(" M b.txt")
 	f.Fail("git_merge_abort", nil, "no_merge")
 }
@@ -47,10 +49,10 @@ func TestKeptConflictIsConcludedByCommit(t *testing.T) {
 	f, w := conflicting(t)
 	keep := args{"branch": "w", "into_branch": "main", "on_conflict": "keep"}
 	f.Fail("git_merge", keep, "merge_conflict")
-	contains(t, f.OK("git_status", nil).Text, `{"path":"a.txt","kind":"conflicted"}`, `"merging":true`)
+	sdktest.Contains(t, f.OK("git_status", nil).Text, `{"path":"a.txt","kind":"conflicted"}`, `"merging":true`)
 	for _, a := range []args{{"path": "a.txt"}, {"staged": false}} {
 		result := get[diffResult](f, "git_diff", a)
-		contains(t, result.Patch, "+<<<<<<< HEAD")
+		sdktest.Contains(t, result.Patch, "+<<<<<<< HEAD")
 		equal(t, result.FileCount, 1)
 	}
 	f.Fail("git_merge", keep, "merge_in_progress")
@@ -94,6 +96,6 @@ func TestMergeOverwritesNothing(t *testing.T) {
 
 	f.remove("local.cfg")
 	f.write(files{"a.txt": "a\n", ".git/hooks/pre-merge-commit": "#!/bin/sh\necho not today; exit 1\n"})
-	contains(t, f.Fail("git_merge", call, "git_failed").Text, "merge failed (aborted)", "not today")
+	sdktest.Contains(t, f.Fail("git_merge", call, "git_failed").Text, "merge failed (aborted)", "not today")
 	f.wantStatus()
 }

@@ -58,7 +58,7 @@ func TestStatusIsExact(t *testing.T) {
 	f.git("add", "staged")
 	f.remove("b.txt")
 	f.remove("link")
-	must(t, os.Symlink("a.txt", filepath.Join(f.dir, "link")))
+	sdktest.Must(t, os.Symlink("a.txt", filepath.Join(f.dir, "link")))
 	head := f.git("rev-parse", "HEAD")
 	useOddConfig(t)
 
@@ -76,13 +76,13 @@ func TestUnbornAndDetachedHead(t *testing.T) {
 	equal(t, f.OK("git_log", nil).Text, `{"commits":[],"has_more":false}`)
 	equal(t, get[worktreeStateResult](f, "git_worktree_state", nil).Branch, "main")
 	equal(t, get[worktreeListResult](f, "git_worktree_list", nil).Worktrees, []worktreeEntry{{Path: f.dir, Branch: new("main")}})
-	contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "w"}, "not_found").Text, "git_commit")
+	sdktest.Contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "w"}, "not_found").Text, "git_commit")
 	f.Fail("git_show", nil, "not_found")
 	f.write(files{"a": "1\n", "b": "2\n"})
 	f.git("add", "a")
-	contains(t, get[diffResult](f, "git_diff", nil).Patch, "+1")
+	sdktest.Contains(t, get[diffResult](f, "git_diff", nil).Patch, "+1")
 	equal(t, get[commitResult](f, "git_commit", args{"message": "First"}).FilesChanged, 2)
-	contains(t, f.OK("git_show", nil).Text, `"file_count":2`, `"parents":[]`)
+	sdktest.Contains(t, f.OK("git_show", nil).Text, `"file_count":2`, `"parents":[]`)
 
 	f.git("switch", "-q", "--detach")
 	equal(t, get[statusResult](f, "git_status", nil), statusResult{HeadSHA: new(f.git("rev-parse", "HEAD")), Clean: true})
@@ -168,7 +168,7 @@ func TestDiffSides(t *testing.T) {
 		equal(t, got, c.want)
 		equal(t, []int{result.FileCount, strings.Count(result.Patch, "diff --git")}, []int{len(c.want), len(c.want)})
 	}
-	contains(t, get[diffResult](f, "git_diff", nil).Patch, "--- a/a.txt\n+++ b/a.txt\n", "+++ b/é c.txt", " 1\n \n-2\n+latin \uFFFD\n")
+	sdktest.Contains(t, get[diffResult](f, "git_diff", nil).Patch, "--- a/a.txt\n+++ b/a.txt\n", "+++ b/é c.txt", " 1\n \n-2\n+latin \uFFFD\n")
 	equal(t, get[diffResult](f, "git_diff", args{"stat": true, "staged": true}).changes, changes{FileCount: 1, Files: []git.FileStat{{Path: "a.txt", Added: 1, Deleted: 1}}})
 	f.Fail("git_diff", args{"base": "old", "staged": false}, "invalid_argument")
 }
@@ -177,7 +177,7 @@ func TestBigPatchIsCut(t *testing.T) {
 	f := setup(t)
 	f.write(files{"a.txt": strings.Repeat("a long line\n", 100_000) + "the end\n"})
 	text := f.OK("git_diff", nil).Text
-	contains(t, text, `"truncated":true`, "+the end", `"added":100001`, "stat")
+	sdktest.Contains(t, text, `"truncated":true`, "+the end", `"added":100001`, "stat")
 	if len(text) > 100<<10 {
 		t.Errorf("the result has %d bytes", len(text))
 	}
@@ -190,11 +190,11 @@ func TestShowAndBlame(t *testing.T) {
 	f.write(files{"dir/-f [1].txt": "one\n2\nthree\nfour\n"})
 	useOddConfig(t)
 
-	contains(t, f.OK("git_show", args{"ref": first}).Text, `"message":"Add\n\nWhy."`, `+two`, `"binary":true`)
-	contains(t, f.OK("git_show", args{"ref": first, "path": "dir/-f [1].txt"}).Text, `"content":"one\ntwo\n"`, `"size":8`)
-	contains(t, f.OK("git_show", args{"ref": "HEAD:dir/-f [1].txt", "start_line": 3}).Text, `"content":"three\n"`)
-	contains(t, f.OK("git_show", args{"path": "dir/"}).Text, `"entries":["-f [1].txt","sub/"]`)
-	contains(t, f.OK("git_show", args{"path": "dir/sub/bin"}).Text, `"size":2,"binary":true}`)
+	sdktest.Contains(t, f.OK("git_show", args{"ref": first}).Text, `"message":"Add\n\nWhy."`, `+two`, `"binary":true`)
+	sdktest.Contains(t, f.OK("git_show", args{"ref": first, "path": "dir/-f [1].txt"}).Text, `"content":"one\ntwo\n"`, `"size":8`)
+	sdktest.Contains(t, f.OK("git_show", args{"ref": "HEAD:dir/-f [1].txt", "start_line": 3}).Text, `"content":"three\n"`)
+	sdktest.Contains(t, f.OK("git_show", args{"path": "dir/"}).Text, `"entries":["-f [1].txt","sub/"]`)
+	sdktest.Contains(t, f.OK("git_show", args{"path": "dir/sub/bin"}).Text, `"size":2,"binary":true}`)
 	f.Fail("git_show", args{"path": "missing"}, "not_found")
 
 	blamed := get[blameResult](f, "git_blame", args{"path": "dir/-f [1].txt"})
@@ -212,14 +212,14 @@ func TestShowAndBlame(t *testing.T) {
 	outside := sdktest.TempDir(t)
 	sdktest.WriteFiles(t, outside, files{"-f [1].txt": "private\n"})
 	f.remove("dir")
-	must(t, os.Symlink(outside, filepath.Join(f.dir, "dir")))
+	sdktest.Must(t, os.Symlink(outside, filepath.Join(f.dir, "dir")))
 	f.Fail("git_blame", args{"path": "dir/-f [1].txt"}, "path_not_allowed")
 }
 
 func TestReadsLeaveTheIndexAlone(t *testing.T) {
 	f := setup(t)
 	stale := time.Now().Add(-time.Hour)
-	must(t, os.Chtimes(filepath.Join(f.dir, "a.txt"), stale, stale))
+	sdktest.Must(t, os.Chtimes(filepath.Join(f.dir, "a.txt"), stale, stale))
 	before := f.read(".git/index")
 	for tool, a := range map[string]args{"git_status": nil, "git_diff": nil, "git_worktree_state": nil, "git_stash_list": nil, "git_blame": {"path": "a.txt"}} {
 		f.OK(tool, a)
@@ -234,7 +234,7 @@ func TestWorkingDir(t *testing.T) {
 	w := f.worktree("w")
 	w.write(files{"sub/new": ""})
 	equal(t, get[statusResult](w, "git_status", nil).Untracked, []string{"sub/new"})
-	contains(t, f.OK("git_status", args{"working_dir": ".worktrees/w"}).Text, `"branch":"w"`)
+	sdktest.Contains(t, f.OK("git_status", args{"working_dir": ".worktrees/w"}).Text, `"branch":"w"`)
 	sdktest.InitRepo(t, filepath.Join(f.dir, "nested"), files{"x": ""})
 	f.git("init", "-q", "--bare", "bare")
 	for _, dir := range []string{"..", ".git", "nested", "bare", ".worktrees/w/sub", sdktest.TempDir(t)} {
@@ -243,7 +243,7 @@ func TestWorkingDir(t *testing.T) {
 
 	// As a root, a bare repository is only a folder of the checkout around it.
 	f.Wire.Root = filepath.Join(f.dir, "bare")
-	contains(t, f.OK("git_log", nil).Text, "First")
+	sdktest.Contains(t, f.OK("git_log", nil).Text, "First")
 	f.Wire.Root = sdktest.TempDir(t)
 	sdktest.Git(t, f.Root(), "init", "-q", "--bare")
 	f.Fail("git_log", nil, "not_a_repository")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 // cutOff begins a merge of topic, lets halfway leave what a killed git would,
@@ -16,8 +17,8 @@ import (
 func cutOff(f fixture, halfway func()) {
 	ctx, cancel := context.WithCancel(f.t.Context())
 	w, err := workspace.Write(ctx, f.Session(), "")
-	must(f.t, err)
-	must(f.t, w.BeginMerge(&git.Status{Head: f.git("rev-parse", "HEAD")}, f.git("rev-parse", "topic")))
+	sdktest.Must(f.t, err)
+	sdktest.Must(f.t, w.BeginMerge(&git.Status{Head: f.git("rev-parse", "HEAD")}, f.git("rev-parse", "topic")))
 	halfway()
 	cancel()
 	w.Close()
@@ -50,6 +51,6 @@ func TestALaterLockIsAPersonsAndStays(t *testing.T) {
 	cutOff(f, func() {})
 	f.write(files{".git/index.lock": "", "a.txt": "edited\n"})
 	later := time.Now().Add(time.Minute)
-	must(t, os.Chtimes(filepath.Join(f.dir, ".git/index.lock"), later, later))
-	contains(t, f.Fail("git_commit", args{"message": "Edit"}, git.CodeFailed).Text, "index.lock")
+	sdktest.Must(t, os.Chtimes(filepath.Join(f.dir, ".git/index.lock"), later, later))
+	sdktest.Contains(t, f.Fail("git_commit", args{"message": "Edit"}, git.CodeFailed).Text, "index.lock")
 }

@@ -37,13 +37,13 @@ func TestFetchTakesBranchesAndTagsOnly(t *testing.T) {
 		f.OK("git_fetch", args{"refspec": refspec})
 	}
 	peer.git("push", "-q", "origin", ":gone")
-	contains(t, f.OK("git_fetch", args{"prune": true}).Text, "origin/gone")
+	sdktest.Contains(t, f.OK("git_fetch", args{"prune": true}).Text, "origin/gone")
 	equal(t, strings.Fields(strings.ReplaceAll(f.git("for-each-ref", "--format=%(refname)"), "refs/remotes/origin/HEAD", "")),
 		[]string{"refs/heads/main", "refs/remotes/origin/main", "refs/remotes/origin/topic", "refs/tags/v1"})
 
 	w := f.worktree("topic")
 	equal(t, w.git("rev-parse", "HEAD", "@{upstream}"), tip+"\n"+tip)
-	contains(t, f.OK("git_branch_list", args{"remote": true}).Text, `"name":"origin/topic"`)
+	sdktest.Contains(t, f.OK("git_branch_list", args{"remote": true}).Text, `"name":"origin/topic"`)
 }
 
 func TestWhatIsPushed(t *testing.T) {
@@ -86,7 +86,7 @@ func TestPush(t *testing.T) {
 	f.git("config", "remote.origin.push", "+refs/heads/*:refs/heads/*")
 	f.Fail("git_push", nil, "not_fast_forward")
 	f.Fail("git_push", args{"branch": "+main"}, "not_found")
-	contains(t, f.git("ls-remote", "origin", "main"), theirs)
+	sdktest.Contains(t, f.git("ls-remote", "origin", "main"), theirs)
 }
 
 func TestRemoteListMasksCredentials(t *testing.T) {
@@ -102,10 +102,10 @@ func TestRemoteListMasksCredentials(t *testing.T) {
 
 func TestPublicityPlatforms(t *testing.T) {
 	f := setup(t)
-	contains(t, f.OK("publicity", nil).Text, `"publicity":"LOCAL"`, `"detail":{"remotes":0}}]`)
+	sdktest.Contains(t, f.OK("publicity", nil).Text, `"publicity":"LOCAL"`, `"detail":{"remotes":0}}]`)
 	f.write(files{"Cargo.toml": "[package]\nname = 'x'\npublish = false\n"})
-	contains(t, f.OK("publicity", nil).Text, `"platform":"github"`, `"publicity":"PRIVATE"`, `"crates_io_registered":null`)
-	contains(t, f.OK("publicity", args{"platform": "Cargo"}).Text, `"results":[{"platform":"crates"`)
+	sdktest.Contains(t, f.OK("publicity", nil).Text, `"platform":"github"`, `"publicity":"PRIVATE"`, `"crates_io_registered":null`)
+	sdktest.Contains(t, f.OK("publicity", args{"platform": "Cargo"}).Text, `"results":[{"platform":"crates"`)
 	f.Fail("publicity", args{"platform": "npm"}, "invalid_argument")
 	f.Fail("publicity", args{"root": os.Getenv("HOME")}, "path_not_allowed")
 }

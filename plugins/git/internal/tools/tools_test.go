@@ -29,7 +29,7 @@ func TestBadArguments(t *testing.T) {
 			Properties map[string]struct{ Type string }
 			Required   []string
 		}
-		must(t, json.Unmarshal(tool.GetInputSchemaJson(), &schema))
+		sdktest.Must(t, json.Unmarshal(tool.GetInputSchemaJson(), &schema))
 		for name, property := range schema.Properties {
 			if property.Type != "string" && property.Type != "array" {
 				continue

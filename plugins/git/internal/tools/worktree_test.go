@@ -22,7 +22,7 @@ func TestWorktreeLifecycle(t *testing.T) {
 	listed := get[worktreeListResult](f, "git_worktree_list", nil).Worktrees
 	equal(t, []worktreeEntry{listed[0], listed[2]}, []worktreeEntry{{f.dir, head, new("main"), ownership{}}, {w.dir, head, new("w"), ownership{Owned: true}}})
 
-	contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "x"}, "already_exists").Text, "worktree already exists: "+w.dir)
+	sdktest.Contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "x"}, "already_exists").Text, "worktree already exists: "+w.dir)
 	f.Fail("git_worktree_add", args{"name": "x", "branch": "w"}, "in_use")
 	f.Fail("git_worktree_add", args{"name": "x", "branch": "w", "base_branch": "main"}, "already_exists")
 	f.Fail("git_branch_delete", args{"branch": "w"}, "in_use")
@@ -48,7 +48,7 @@ func TestWorktreesDir(t *testing.T) {
 	}
 	elsewhere := sdktest.TempDir(t)
 	for _, target := range []string{elsewhere, ".git"} {
-		must(t, os.Symlink(target, filepath.Join(f.dir, ".worktrees")))
+		sdktest.Must(t, os.Symlink(target, filepath.Join(f.dir, ".worktrees")))
 		f.Fail("git_worktree_add", args{"name": "x", "branch": "x"}, "path_not_allowed")
 		f.remove(".worktrees")
 	}
@@ -79,7 +79,7 @@ func TestSwitch(t *testing.T) {
 	f.OK("git_switch", args{"branch": "main"})
 	f.wantStatus(" M a.txt")
 	f.another().Fail("git_switch", args{"branch": "topic"}, "not_owned")
-	contains(t, f.OK("git_branch_list", nil).Text, `"current":"main"`, `"owned":true`)
+	sdktest.Contains(t, f.OK("git_branch_list", nil).Text, `"current":"main"`, `"owned":true`)
 	f.OK("git_branch_delete", args{"branch": "topic"})
 }
 
@@ -107,7 +107,7 @@ func TestAnotherOwnerIsRefused(t *testing.T) {
 			if root == f.dir {
 				a["working_dir"] = w.dir
 			}
-			contains(t, other.Fail(tool, a, "not_owned").Text, "git_session_release")
+			sdktest.Contains(t, other.Fail(tool, a, "not_owned").Text, "git_session_release")
 		}
 		for tool, a := range anywhere {
 			other.Fail(tool, a, "not_owned")
@@ -115,8 +115,8 @@ func TestAnotherOwnerIsRefused(t *testing.T) {
 		equal(t, get[sessionReleaseResult](fixture{other.Host, t, root}, "git_session_release", nil), sessionReleaseResult{})
 	}
 	w.wantStatus(" M a.txt")
-	contains(t, other.OK("git_diff", args{"working_dir": w.dir}).Text, "in progress")
-	contains(t, other.OK("git_worktree_list", nil).Text, `"owned":false,"owned_by_other":true`)
+	sdktest.Contains(t, other.OK("git_diff", args{"working_dir": w.dir}).Text, "in progress")
+	sdktest.Contains(t, other.OK("git_worktree_list", nil).Text, `"owned":false,"owned_by_other":true`)
 	other.OK("git_merge", args{"branch": "w", "into_branch": "main"})
 }
 
@@ -131,8 +131,8 @@ func TestAdoption(t *testing.T) {
 	f.Stop()
 
 	one.write(files{"new": ""})
-	contains(t, heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text, "git_session_release")
-	contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_session_release")
+	sdktest.Contains(t, heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text, "git_session_release")
+	sdktest.Contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_session_release")
 	equal(t, get[sessionReleaseResult](heir, "git_session_release", args{"name": "one"}), sessionReleaseResult{[]string{one.dir}, []string{"one"}})
 	heir.OK("git_commit", args{"message": "m", "working_dir": one.dir})
 	equal(t, get[sessionReleaseResult](heir, "git_session_release", nil), sessionReleaseResult{[]string{two.dir}, []string{"two", "bare"}})

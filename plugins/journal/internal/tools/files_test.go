@@ -22,9 +22,9 @@ func TestProjection(t *testing.T) {
 
 	sdktest.WriteFiles(t, h.Root(), map[string]string{"workspace/journal.md": "mine"})
 	h.OK("journal_projection_attach", file)
-	contains(t, h.Another().OK("journal_projection_rebuild", file).Text, "kept as workspace/journal.md.bak.")
+	sdktest.Contains(t, h.Another().OK("journal_projection_rebuild", file).Text, "kept as workspace/journal.md.bak.")
 	record(h, "two")
-	equal(t, h.OK("journal_projection_rebuild", file).Text, "projection 'file' rebuilt")
+	sdktest.Equal(t, h.OK("journal_projection_rebuild", file).Text, "projection 'file' rebuilt")
 	backups, _ := filepath.Glob(filepath.Join(h.Root(), "workspace/*.bak.*"))
 	if len(backups) != 1 || sdktest.ReadFile(t, backups[0]) != "mine" {
 		t.Errorf("backups: %v", backups)
@@ -32,15 +32,15 @@ func TestProjection(t *testing.T) {
 
 	text := sdktest.ReadFile(t, h.Root(), "workspace/journal.md")
 	sdktest.WriteFiles(t, h.Root(), map[string]string{"copy/j.md": text, "clash.md": "## new\n## two\n"})
-	equal(t, h.OK("journal_import", args{"project_root": "copy", "path": "j.md"}).Text, `["One / 1","two"]`)
-	equal(t, h.OK("journal_dump", args{"project_root": "copy"}).Text, text)
-	contains(t, h.Fail("journal_import", args{"path": "clash.md"}, sdk.CodeAlreadyExists).Text, "import collision")
+	sdktest.Equal(t, h.OK("journal_import", args{"project_root": "copy", "path": "j.md"}).Text, `["One / 1","two"]`)
+	sdktest.Equal(t, h.OK("journal_dump", args{"project_root": "copy"}).Text, text)
+	sdktest.Contains(t, h.Fail("journal_import", args{"path": "clash.md"}, sdk.CodeAlreadyExists).Text, "import collision")
 	h.Fail("journal_progress_of", args{"chapter_id": "new"}, sdk.CodeNotFound)
 
 	t.Setenv("LDS_JOURNAL_FILE_ENABLE", "")
 	h.OK("journal_projection_detach", file)
 	h.Fail("journal_projection_rebuild", file, codeNotAttached)
-	contains(t, h.OK("journal_info", nil).Text, `"db_exists":true`, `"file_projection_path":null`)
+	sdktest.Contains(t, h.OK("journal_info", nil).Text, `"db_exists":true`, `"file_projection_path":null`)
 }
 
 func TestEnvironmentAttachesTheProjection(t *testing.T) {
@@ -49,7 +49,7 @@ func TestEnvironmentAttachesTheProjection(t *testing.T) {
 	t.Setenv("LDS_JOURNAL_FILE_OUTPUT_PATH", "docs/log.md")
 	record(h, "c", "Done", "the work")
 	h.OK("journal_projection_rebuild", args{"name": "file"})
-	contains(t, sdktest.ReadFile(t, h.Root(), "docs/log.md"), "the work")
+	sdktest.Contains(t, sdktest.ReadFile(t, h.Root(), "docs/log.md"), "the work")
 }
 
 func TestPathsAreConfined(t *testing.T) {
@@ -77,12 +77,12 @@ func TestLinksLeadNoWriteOutOfTheRoot(t *testing.T) {
 				h := sdktest.New(t, Plugin())
 				outside := sdktest.TempDir(t)
 				sdktest.WriteFiles(t, outside, map[string]string{name: ""})
-				must(t, os.MkdirAll(filepath.Dir(filepath.Join(h.Root(), name)), 0o755))
-				must(t, link(filepath.Join(outside, name), filepath.Join(h.Root(), name)))
+				sdktest.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(h.Root(), name)), 0o755))
+				sdktest.Must(t, link(filepath.Join(outside, name), filepath.Join(h.Root(), name)))
 				h.Fail("journal_open_chapter", args{"name": "c"}, sdk.CodePathNotAllowed)
 				h.Fail("journal_tail", nil, sdk.CodePathNotAllowed)
-				equal(t, sdktest.ReadFile(t, outside, name), "")
-				equal(t, statuses(t, h), "fail ok")
+				sdktest.Equal(t, sdktest.ReadFile(t, outside, name), "")
+				sdktest.Equal(t, statuses(t, h), "fail ok")
 			})
 		}
 	}
@@ -95,9 +95,9 @@ func statuses(t *testing.T, h *sdktest.Host) string {
 
 func TestDoctor(t *testing.T) {
 	h := sdktest.New(t, Plugin())
-	equal(t, statuses(t, h), "warn ok")
+	sdktest.Equal(t, statuses(t, h), "warn ok")
 	sdktest.WriteFiles(t, h.Root(), map[string]string{database.Name + ".lock": ""})
-	equal(t, statuses(t, h), "ok ok")
-	must(t, os.Chtimes(filepath.Join(h.Root(), database.Name+".lock"), time.Time{}, time.Now().Add(-2*time.Hour)))
-	equal(t, statuses(t, h), "ok warn")
+	sdktest.Equal(t, statuses(t, h), "ok ok")
+	sdktest.Must(t, os.Chtimes(filepath.Join(h.Root(), database.Name+".lock"), time.Time{}, time.Now().Add(-2*time.Hour)))
+	sdktest.Equal(t, statuses(t, h), "ok warn")
 }

@@ -17,33 +17,10 @@ import (
 
 type args = sdktest.Args
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%s\nwant:\n%s", got, want)
-	}
-}
-
 // sqlite runs a script on the journal of root with the sqlite3 program.
 func sqlite(t *testing.T, root, script string) string {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Join(root, "workspace"), 0o755))
+	sdktest.Must(t, os.MkdirAll(filepath.Join(root, "workspace"), 0o755))
 	cmd := exec.CommandContext(t.Context(), sdktest.Need(t, "sqlite3"), "-bail", filepath.Join(root, database.Name))
 	cmd.Stdin = strings.NewReader(script)
 	out, err := cmd.CombinedOutput()
@@ -69,26 +46,26 @@ func record(h *sdktest.Host, id string, entries ...string) {
 func TestCanonicalChapter(t *testing.T) {
 	h := sdktest.New(t, Plugin())
 	c := args{"chapter_id": "c"}
-	equal(t, h.OK("journal_open_chapter", args{"name": "c"}).Text, "c")
+	sdktest.Equal(t, h.OK("journal_open_chapter", args{"name": "c"}).Text, "c")
 	h.Fail("journal_open_chapter", args{"name": "c"}, sdk.CodeAlreadyExists)
-	contains(t, h.Fail("journal_close_chapter", c, "no_transition").Text, "no transition from state 'open' on event 'close_chapter'")
-	contains(t, h.Fail("journal_append_section", entry("c", "done", "x"), "unknown_section").Text, "section 'done' not found in schema")
-	equal(t, h.OK("journal_append_section", entry("c", "Decided", "Ship\nnext session, 次回")).Text, "warn_carryover: Decided: 次回, next session")
-	equal(t, h.OK("journal_append_section", entry("c", "Verified", " ")).Text, "")
-	contains(t, h.Fail("journal_close_chapter", c, "chapter_incomplete").Text, "close requires section 'Done' present", "'Verified' non-empty")
+	sdktest.Contains(t, h.Fail("journal_close_chapter", c, "no_transition").Text, "no transition from state 'open' on event 'close_chapter'")
+	sdktest.Contains(t, h.Fail("journal_append_section", entry("c", "done", "x"), "unknown_section").Text, "section 'done' not found in schema")
+	sdktest.Equal(t, h.OK("journal_append_section", entry("c", "Decided", "Ship\nnext session, 次回")).Text, "warn_carryover: Decided: 次回, next session")
+	sdktest.Equal(t, h.OK("journal_append_section", entry("c", "Verified", " ")).Text, "")
+	sdktest.Contains(t, h.Fail("journal_close_chapter", c, "chapter_incomplete").Text, "close requires section 'Done' present", "'Verified' non-empty")
 	for _, section := range []string{"Verified", "Done", "Not Done", "Issues touched"} {
 		h.OK("journal_append_section", entry("c", section, "x"))
 	}
 	h.OK("journal_append_progress", args{"chapter_id": "c", "line": "'; DROP TABLE event_log; --\x00"})
-	equal(t, h.OK("journal_open_chapters", nil).Text, `["c"]`)
-	equal(t, h.OK("journal_close_chapter", c).Text, "ok")
+	sdktest.Equal(t, h.OK("journal_open_chapters", nil).Text, `["c"]`)
+	sdktest.Equal(t, h.OK("journal_close_chapter", c).Text, "ok")
 	h.Fail("journal_append_section", entry("c", "Done", "late"), "no_transition")
 
-	equal(t, h.OK("journal_open_chapters", nil).Text, `[]`)
-	equal(t, h.OK("journal_progress_of", c).Text, `["'; DROP TABLE event_log; --\u0000"]`)
-	contains(t, h.OK("journal_chapter_list", nil).Text, `"current_state":"closed"`, `"decided_summary":"Ship","link":"c#decided"`)
-	contains(t, h.OK("journal_tail", nil).Text, `"event_type":"open","section_name":null,"payload":"{\"initial_state\":\"open\"}"`)
-	equal(t, sqlite(t, h.Root(), "PRAGMA journal_mode; SELECT count(*), sum(event_type = 'open') FROM event_log"), "wal\n9|1")
+	sdktest.Equal(t, h.OK("journal_open_chapters", nil).Text, `[]`)
+	sdktest.Equal(t, h.OK("journal_progress_of", c).Text, `["'; DROP TABLE event_log; --\u0000"]`)
+	sdktest.Contains(t, h.OK("journal_chapter_list", nil).Text, `"current_state":"closed"`, `"decided_summary":"Ship","link":"c#decided"`)
+	sdktest.Contains(t, h.OK("journal_tail", nil).Text, `"event_type":"open","section_name":null,"payload":"{\"initial_state\":\"open\"}"`)
+	sdktest.Equal(t, sqlite(t, h.Root(), "PRAGMA journal_mode; SELECT count(*), sum(event_type = 'open') FROM event_log"), "wal\n9|1")
 }
 
 func TestNothingIsCreatedUntilAWriteSucceeds(t *testing.T) {
@@ -111,12 +88,12 @@ func TestJournalOfTheRustProgram(t *testing.T) {
 	sqlite(t, h.Root(), sdktest.ReadFile(t, "testdata/legacy.sql"))
 	before := sdktest.ReadFile(t, h.Root(), database.Name)
 	read := func() {
-		equal(t, h.OK("journal_grep", args{"pattern": "peas", "until": 1000}).Text,
+		sdktest.Equal(t, h.OK("journal_grep", args{"pattern": "peas", "until": 1000}).Text,
 			`[{"chapter_id":"summer","section_name":"Weather","body":"dry peas"},{"chapter_id":"spring","section_name":"Decided","body":"Sow peas\nearly"}]`)
-		equal(t, h.OK("journal_grep", args{"pattern": "peas", "since": 1001}).Text, `[]`)
-		contains(t, h.OK("journal_chapter_list", args{"limit": 1, "offset": 3}).Text, `"decided_summary":"Sow peas"`)
-		contains(t, h.OK("journal_tail", nil).Text, `"01JA0000000000000000000001_Weather"`, `"01JA0000000000000000000001_close"`)
-		contains(t, h.OK("journal_dump", nil).Text, "## 1970-01-01 — lost", "### Odd", "kept", "second")
+		sdktest.Equal(t, h.OK("journal_grep", args{"pattern": "peas", "since": 1001}).Text, `[]`)
+		sdktest.Contains(t, h.OK("journal_chapter_list", args{"limit": 1, "offset": 3}).Text, `"decided_summary":"Sow peas"`)
+		sdktest.Contains(t, h.OK("journal_tail", nil).Text, `"01JA0000000000000000000001_Weather"`, `"01JA0000000000000000000001_close"`)
+		sdktest.Contains(t, h.OK("journal_dump", nil).Text, "## 1970-01-01 — lost", "### Odd", "kept", "second")
 	}
 	read()
 	if entries, _ := os.ReadDir(filepath.Join(h.Root(), "workspace")); len(entries) != 1 || before != sdktest.ReadFile(t, h.Root(), database.Name) {
@@ -124,11 +101,11 @@ func TestJournalOfTheRustProgram(t *testing.T) {
 	}
 	h.OK("journal_append_progress", args{"chapter_id": "autumn", "line": "third"})
 	read()
-	equal(t, h.OK("journal_progress_of", args{"chapter_id": "autumn"}).Text, `["first","second","third"]`)
-	equal(t, sqlite(t, h.Root(), "SELECT event_id, payload FROM event_log ORDER BY event_id DESC LIMIT 1"), `7ZZZZZZZZZ0000000000000100|{"body":"third"}`)
+	sdktest.Equal(t, h.OK("journal_progress_of", args{"chapter_id": "autumn"}).Text, `["first","second","third"]`)
+	sdktest.Equal(t, sqlite(t, h.Root(), "SELECT event_id, payload FROM event_log ORDER BY event_id DESC LIMIT 1"), `7ZZZZZZZZZ0000000000000100|{"body":"third"}`)
 
 	sqlite(t, h.Root(), "UPDATE lds_setting SET value = '2' WHERE kind = 'format'")
-	contains(t, h.Fail("journal_tail", nil, "state_unreadable").Text, "upgrade")
+	sdktest.Contains(t, h.Fail("journal_tail", nil, "state_unreadable").Text, "upgrade")
 	sdktest.WriteFiles(t, h.Root(), map[string]string{database.Name: strings.Repeat("no database ", 100)})
 	h.Fail("journal_open_chapter", args{"name": "c"}, "state_unreadable")
 }
@@ -144,7 +121,7 @@ func TestConcurrentFirstWrites(t *testing.T) {
 		})
 	}
 	group.Wait()
-	equal(t, sqlite(t, h.Root(), "SELECT count(*) FROM chapter_meta"), "8")
+	sdktest.Equal(t, sqlite(t, h.Root(), "SELECT count(*) FROM chapter_meta"), "8")
 }
 
 const memoSchema = `
@@ -169,20 +146,20 @@ func TestSchemas(t *testing.T) {
 	for _, bad := range []string{"", "[", "schema_id: x\nversion: 1", strings.Replace(memoSchema, "append-once", "once", 1)} {
 		h.Fail("journal_schema_load", args{"yaml": bad}, "invalid_schema")
 	}
-	equal(t, h.OK("journal_schema_load", args{"yaml": memoSchema}).Text, "memo-v2")
+	sdktest.Equal(t, h.OK("journal_schema_load", args{"yaml": memoSchema}).Text, "memo-v2")
 	h = h.Another()
 	h.OK("journal_open_chapter", args{"name": "m", "schema_id": "memo-v2"})
 	h.OK("journal_append_section", entry("m", "Gist", "x"))
-	contains(t, h.Fail("journal_append_section", entry("m", "Gist", "y"), "append_once").Text, "append_once policy violated")
-	contains(t, h.OK("journal_dump", nil).Text, "# Memo m", "\n## Gist")
-	contains(t, h.OK("journal_schema_show", args{"key": "ytk-canonical-v1"}).Text, `"sections_non_empty":["Verified"`, "warn_carryover", `"section_order":["Verified"`)
+	sdktest.Contains(t, h.Fail("journal_append_section", entry("m", "Gist", "y"), "append_once").Text, "append_once policy violated")
+	sdktest.Contains(t, h.OK("journal_dump", nil).Text, "# Memo m", "\n## Gist")
+	sdktest.Contains(t, h.OK("journal_schema_show", args{"key": "ytk-canonical-v1"}).Text, `"sections_non_empty":["Verified"`, "warn_carryover", `"section_order":["Verified"`)
 
 	own := strings.NewReplacer("memo", "madr", "version: 2", "version: 1", "\n", "\r\n").Replace(memoSchema)
 	sdktest.WriteFiles(t, h.Root(), map[string]string{".journal/schemas/own.yaml": "\uFEFF" + own, ".journal/schemas/bad.yaml": "["})
 	list := h.OK("journal_schema_list", nil)
-	equal(t, list.Text, `["journal-mcp-canonical-v1","madr-v1","memo-v2","minimal-v1","ytk-canonical-v1"]`)
-	contains(t, list.Note, "bad.yaml")
-	contains(t, h.OK("journal_schema_show", args{"key": "madr-v1"}).Text, "Gist")
+	sdktest.Equal(t, list.Text, `["journal-mcp-canonical-v1","madr-v1","memo-v2","minimal-v1","ytk-canonical-v1"]`)
+	sdktest.Contains(t, list.Note, "bad.yaml")
+	sdktest.Contains(t, h.OK("journal_schema_show", args{"key": "madr-v1"}).Text, "Gist")
 }
 
 func TestResultsAreBoundedAndCanBePaged(t *testing.T) {
@@ -208,7 +185,7 @@ func TestResultsAreBoundedAndCanBePaged(t *testing.T) {
 				t.Fatalf("%s gave %d bytes", tool, len(reply.Text))
 			}
 		}
-		equal(t, fmt.Sprint(len(ids), ids[0], ids[len(ids)-1]), "100c99c0")
+		sdktest.Equal(t, fmt.Sprint(len(ids), ids[0], ids[len(ids)-1]), "100c99c0")
 	}
 	h.Fail("journal_append_section", entry("c1", "Done", strings.Repeat("x", maxBody+1)), sdk.CodeTooLarge)
 }

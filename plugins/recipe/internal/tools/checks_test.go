@@ -35,7 +35,7 @@ lint = ["echo", "tidy"]
 func TestPathsAreRoutedToTargets(t *testing.T) {
 	h := project(t, files{".safe-dev.toml": monorepo, "apps/web/a.js": ""})
 	description, _ := schemaOf(t, h, "run_tests")
-	contains(t, description, "apps (apps), web (apps/web)")
+	sdktest.Contains(t, description, "apps (apps), web (apps/web)")
 	for path, want := range map[string]string{
 		"apps/web/src/a b.js":       "web src/a b.js",
 		"apps/web/":                 "web",
@@ -47,10 +47,10 @@ func TestPathsAreRoutedToTargets(t *testing.T) {
 		h.Root() + "/apps/web/a.js": "web a.js",
 	} {
 		r := sdktest.Get[report](h, "run_tests", args{"path": path})
-		equal(t, len(r.Targets), 1)
-		equal(t, *r.Targets[0].Stdout, want+"\n")
+		sdktest.Equal(t, len(r.Targets), 1)
+		sdktest.Equal(t, *r.Targets[0].Stdout, want+"\n")
 	}
-	contains(t, h.Fail("run_tests", args{"path": "lib/x"}, targets.CodeNoTarget).Text, "apps (apps), web (apps/web)")
+	sdktest.Contains(t, h.Fail("run_tests", args{"path": "lib/x"}, targets.CodeNoTarget).Text, "apps (apps), web (apps/web)")
 	h.Fail("run_tests", args{"path": "docs/x"}, targets.CodeNoTarget)
 	h.Fail("run_tests", args{"path": "apps/\x00"}, sdk.CodeInvalidArgument)
 	if err := os.Symlink(t.TempDir(), filepath.Join(h.Root(), "apps/out")); err != nil {
@@ -61,12 +61,12 @@ func TestPathsAreRoutedToTargets(t *testing.T) {
 	}
 
 	all := sdktest.Get[report](h, "run_tests", nil)
-	equal(t, all.Summary+"|"+*all.Targets[0].Stdout+*all.Targets[1].Stdout, "2 of 2 targets passed|apps all\nweb\n")
-	equal(t, all.Targets[1].WorkingDir, h.Root()+"/apps/web")
+	sdktest.Equal(t, all.Summary+"|"+*all.Targets[0].Stdout+*all.Targets[1].Stdout, "2 of 2 targets passed|apps all\nweb\n")
+	sdktest.Equal(t, all.Targets[1].WorkingDir, h.Root()+"/apps/web")
 	lint := sdktest.Get[report](h, "run_lint", nil)
-	equal(t, lint.Summary, "1 of 2 targets passed; failed: apps")
-	equal(t, *lint.ExitCode, 2)
-	equal(t, lint.Truncated && len(*lint.Targets[0].Stdout) < 200 && *lint.Targets[1].Stdout == "tidy\n", true)
+	sdktest.Equal(t, lint.Summary, "1 of 2 targets passed; failed: apps")
+	sdktest.Equal(t, *lint.ExitCode, 2)
+	sdktest.Equal(t, lint.Truncated && len(*lint.Targets[0].Stdout) < 200 && *lint.Targets[1].Stdout == "tidy\n", true)
 }
 
 func TestOneTargetsFaultSparesTheRest(t *testing.T) {
@@ -78,14 +78,14 @@ func TestOneTargetsFaultSparesTheRest(t *testing.T) {
   {name = "fine", test = ["true"], lint = "ruff check", timeout_secs = 3},
   {test = ["true"]},
 ]`})
-	equal(t, strings.Join(h.ToolNames()[4:], " "), "run_tests")
+	sdktest.Equal(t, strings.Join(h.ToolNames()[4:], " "), "run_tests")
 	task := args{"task_id": sdktest.Get[report](h, "run_tests", args{"background": true}).ID, "wait_secs": 30}
-	contains(t, h.OK("recipe_logs", task).Text, "1 of 4 targets passed; timed out: slow; failed: absent, nowhere", "not found on PATH", "does not exist",
+	sdktest.Contains(t, h.OK("recipe_logs", task).Text, "1 of 4 targets passed; timed out: slow; failed: absent, nowhere", "not found on PATH", "does not exist",
 		"cwd must be a folder inside", "lint must be a list", "did you mean timeout_seconds", "target 6 needs a name")
 
 	sdktest.WriteFiles(t, h.Root(), files{".safe-dev.toml": "test = ["})
-	equal(t, len(h.ToolNames()), 4)
-	contains(t, h.ProjectTools().GetProblems()[0], ".safe-dev.toml", "line 1")
+	sdktest.Equal(t, len(h.ToolNames()), 4)
+	sdktest.Contains(t, h.ProjectTools().GetProblems()[0], ".safe-dev.toml", "line 1")
 }
 
 func TestWorktrees(t *testing.T) {
@@ -101,29 +101,29 @@ func TestWorktrees(t *testing.T) {
 	}
 
 	for _, recipe := range []string{"where", "m::where"} {
-		contains(t, h.OK("recipe_run", args{"recipe": recipe, "working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
+		sdktest.Contains(t, h.OK("recipe_run", args{"recipe": recipe, "working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
 	}
 	for _, tool := range []string{"run_tests", "run_lint"} {
-		contains(t, h.OK(tool, args{"working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
+		sdktest.Contains(t, h.OK(tool, args{"working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
 		h.Another().Fail(tool, args{"working_dir": tree}, sdk.CodeNotOwned)
 	}
 	for _, a := range []args{{"path": tree}, {"working_dir": "tree"}} {
-		contains(t, h.OK("run_tests", a).Text, `"stdout":"`+tree+`\n"`)
+		sdktest.Contains(t, h.OK("run_tests", a).Text, `"stdout":"`+tree+`\n"`)
 	}
 	for _, dir := range []string{"sub", tree + "/sub", ".git", t.TempDir()} {
 		h.Fail("recipe_run", args{"recipe": "nested", "working_dir": dir}, sdk.CodePathNotAllowed)
 	}
 
 	h.Wire.Root = tree
-	equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, tree+"\n")
+	sdktest.Equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, tree+"\n")
 	sdktest.WriteFiles(t, tree, files{".safe-dev.toml": "test = ['echo', 'own']"})
-	equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, "own\n")
-	equal(t, slices.Contains(h.ToolNames(), "run_lint"), false)
+	sdktest.Equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, "own\n")
+	sdktest.Equal(t, slices.Contains(h.ToolNames(), "run_lint"), false)
 }
 
 func TestExampleConfig(t *testing.T) {
 	config := targets.Load([]string{"../../examples/safe-dev.toml"})
-	equal(t, targets.Describe(config.Targets)+strings.Join(config.Problems, ""), "web (web), api (services/api)")
+	sdktest.Equal(t, targets.Describe(config.Targets)+strings.Join(config.Problems, ""), "web (web), api (services/api)")
 	for path, want := range map[string]string{
 		"services/api/store":                   "go test ./store",
 		"services/api/store/a_test.go":         "go test ./store",
@@ -134,6 +134,6 @@ func TestExampleConfig(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		equal(t, strings.Join(scoped[0].Argv(targets.Test), " "), want)
+		sdktest.Equal(t, strings.Join(scoped[0].Argv(targets.Test), " "), want)
 	}
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/lds/lds/sdk/sdktest"
@@ -35,22 +34,6 @@ func stdout(t *testing.T, h *sdktest.Host, recipe string, values ...string) stri
 		t.Errorf("%s %q exited with %d: %s", recipe, values, *r.ExitCode, *r.Stderr)
 	}
 	return *r.Stdout
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got %#v, want %#v", got, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from %.2000s", part, text)
-		}
-	}
 }
 
 func exists(path ...string) bool {

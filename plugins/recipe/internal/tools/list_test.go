@@ -29,13 +29,13 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 		"more.just":    allow + "imported:\r\n  @echo hi\r\n",
 		"sub/mod.just": "first:\n" + plugin + "inner:\n  @pwd\n",
 	})
-	equal(t, names(h), "build imported legacy sub::inner tool")
-	contains(t, h.OK("recipe_list", nil).Text, `"description":"Old style"`,
+	sdktest.Equal(t, names(h), "build imported legacy sub::inner tool")
+	sdktest.Contains(t, h.OK("recipe_list", nil).Text, `"description":"Old style"`,
 		`{"name":"build","description":"Build it","parameters":["mode"],"source":{"level":"project","source_path":"`+h.Root()+`/justfile"}`)
-	equal(t, strings.Join(h.ToolNames()[4:], " "), "sub_inner tool")
-	equal(t, stdout(t, h, "imported"), "hi\n")
+	sdktest.Equal(t, strings.Join(h.ToolNames()[4:], " "), "sub_inner tool")
+	sdktest.Equal(t, stdout(t, h, "imported"), "hi\n")
 	inner := sdktest.Get[report](h, "sub_inner", nil)
-	equal(t, *inner.Stdout, inner.WorkingDir+"\n")
+	sdktest.Equal(t, *inner.Stdout, inner.WorkingDir+"\n")
 	for _, name := range []string{"untagged", "hidden", "_under", "b", "sub", "sub::first", "X=1", "../build", "--evaluate", "", "build untagged", "a\x00"} {
 		h.Fail("recipe_run", args{"recipe": name}, book.CodeNotAllowed)
 	}
@@ -50,13 +50,13 @@ func TestChainOrder(t *testing.T) {
 	t.Setenv(dirs.EnvVar, home+"/ci:")
 	for _, path := range chain {
 		sdktest.WriteFiles(t, "/", files{path: allow + "who:\n  @echo {{justfile()}} $PWD\n"})
-		equal(t, stdout(t, h, "who"), path+" "+h.Root()+"\n")
+		sdktest.Equal(t, stdout(t, h, "who"), path+" "+h.Root()+"\n")
 	}
 	sdktest.WriteFiles(t, h.Root(), files{"justfile": "who:\n"})
-	equal(t, *sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source, book.Justfile{Level: book.Global, Path: chain[4]})
-	equal(t, strings.Join(h.Manifest().GetReservedDirs(), " "), strings.ReplaceAll("~/one.just ~/team ~/absent ~/ci", "~", home))
+	sdktest.Equal(t, *sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source, book.Justfile{Level: book.Global, Path: chain[4]})
+	sdktest.Equal(t, strings.Join(h.Manifest().GetReservedDirs(), " "), strings.ReplaceAll("~/one.just ~/team ~/absent ~/ci", "~", home))
 	info := Plugin().Inspect(t.Context(), h.Session()).Info
-	contains(t, strings.Join(info, "\n"), "global_recipe_dirs: "+home+"/session, ", "justfiles:\n  - Global: "+chain[0], "  - Project: "+chain[5])
+	sdktest.Contains(t, strings.Join(info, "\n"), "global_recipe_dirs: "+home+"/session, ", "justfiles:\n  - Global: "+chain[0], "  - Project: "+chain[5])
 }
 
 func TestEditsNeedNoRestart(t *testing.T) {
@@ -66,7 +66,7 @@ func TestEditsNeedNoRestart(t *testing.T) {
 			t.Errorf("%s is not watched", edit[0])
 		}
 		sdktest.WriteFiles(t, h.Root(), files{edit[0]: allow + edit[1] + ":\n"})
-		equal(t, names(h), edit[2])
+		sdktest.Equal(t, names(h), edit[2])
 	}
 }
 
@@ -74,32 +74,32 @@ func TestFaultsCostOnlyTheirRecipes(t *testing.T) {
 	h := project(t, files{"justfile": allow + "shared:\n[nonsense]\nx:\n", ".safe-dev.toml": "test = ['/bin/echo']"})
 	h.Fail("recipe_list", nil, just.CodeBroken)
 	sdktest.WriteFiles(t, os.Getenv("HOME"), files{".config/lds/justfile": allow + "shared:\n" + allow + "global:\n  @echo ok\n" + allow + "[metadata('content', 'k', 'type=text')]\nfaulty:\n"})
-	equal(t, names(h), "global")
-	contains(t, h.OK("recipe_list", nil).Note, h.Root()+"/justfile", "nonsense", "faulty contract")
-	equal(t, stdout(t, h, "global"), "ok\n")
+	sdktest.Equal(t, names(h), "global")
+	sdktest.Contains(t, h.OK("recipe_list", nil).Note, h.Root()+"/justfile", "nonsense", "faulty contract")
+	sdktest.Equal(t, stdout(t, h, "global"), "ok\n")
 	h.Fail("recipe_run", args{"recipe": "shared"}, just.CodeBroken)
 	h.Fail("recipe_run", args{"recipe": "faulty"}, just.CodeBroken)
-	equal(t, Plugin().Inspect(t.Context(), h.Session()).Checks[0].Status, sdk.StatusFail)
+	sdktest.Equal(t, Plugin().Inspect(t.Context(), h.Session()).Checks[0].Status, sdk.StatusFail)
 
 	t.Setenv("PATH", t.TempDir())
 	h.Fail("recipe_run", args{"recipe": "global"}, sdk.CodeProgramNotFound)
-	equal(t, *sdktest.Get[report](h, "run_tests", nil).ExitCode, 0)
+	sdktest.Equal(t, *sdktest.Get[report](h, "run_tests", nil).ExitCode, 0)
 }
 
 func TestAnIncludeThatTheAgentCouldWriteIsRefused(t *testing.T) {
 	h := project(t, files{"justfile": "import 'tasks.txt'\n", "tasks.txt": allow + "a:\n"})
-	contains(t, h.Fail("recipe_run", args{"recipe": "a"}, just.CodeBroken).Text, "ends in .just")
+	sdktest.Contains(t, h.Fail("recipe_run", args{"recipe": "a"}, just.CodeBroken).Text, "ends in .just")
 	h.SetMode(sdk.Yolo)
-	equal(t, names(h), "a")
+	sdktest.Equal(t, names(h), "a")
 }
 
 func TestANewProjectIsToldOfInit(t *testing.T) {
 	h := project(t, nil)
 	reply := h.OK("recipe_list", nil)
-	equal(t, reply.Text, "[]")
-	contains(t, reply.Note, "lds init")
-	contains(t, h.Fail("recipe_run", args{"recipe": "test"}, book.CodeNotAllowed).Text, "lds init")
-	contains(t, Plugin().Inspect(t.Context(), h.Session()).Checks[1].Evidence, "lds init")
+	sdktest.Equal(t, reply.Text, "[]")
+	sdktest.Contains(t, reply.Note, "lds init")
+	sdktest.Contains(t, h.Fail("recipe_run", args{"recipe": "test"}, book.CodeNotAllowed).Text, "lds init")
+	sdktest.Contains(t, Plugin().Inspect(t.Context(), h.Session()).Checks[1].Evidence, "lds init")
 }
 
 func TestExampleJustfile(t *testing.T) {
@@ -108,15 +108,15 @@ func TestExampleJustfile(t *testing.T) {
 	sdktest.Git(t, h.Root(), "remote", "add", "origin", "/srv/rocket.git")
 	sdktest.WriteFiles(t, os.Getenv("HOME"), files{".config/lds/justfile": sdktest.ReadFile(t, "../../examples/global.just")})
 	call := func(tool string, a args) string { return *sdktest.Get[report](h, tool, a).Stdout }
-	equal(t, call("greet", nil), "Hello, world!\n")
-	equal(t, call("remote-url", nil), "/srv/rocket.git\n")
-	contains(t, call("text-stats", args{"paths": []string{"a b.go", "c.go"}}), "./a b.go", "total")
+	sdktest.Equal(t, call("greet", nil), "Hello, world!\n")
+	sdktest.Equal(t, call("remote-url", nil), "/srv/rocket.git\n")
+	sdktest.Contains(t, call("text-stats", args{"paths": []string{"a b.go", "c.go"}}), "./a b.go", "total")
 	h.Fail("text-stats", args{"paths": "../outside"}, sdk.CodeInvalidArgument)
-	equal(t, call("search-excluding", args{"pattern": "fu+el"}), "a b.go:1:if fuel && ok {\n")
-	equal(t, strings.Count(call("search-excluding", args{"pattern": "fuel", "exclude": "comment"}), "\n"), 2)
-	equal(t, call("complexity", args{"top": 1}), "cyclomatic\tlines\tfile\n3\t3\ta b.go\n")
-	contains(t, call("complexity", args{"sort_by": "lines"}), "file\n1\t4\tc.go")
+	sdktest.Equal(t, call("search-excluding", args{"pattern": "fu+el"}), "a b.go:1:if fuel && ok {\n")
+	sdktest.Equal(t, strings.Count(call("search-excluding", args{"pattern": "fuel", "exclude": "comment"}), "\n"), 2)
+	sdktest.Equal(t, call("complexity", args{"top": 1}), "cyclomatic\tlines\tfile\n3\t3\ta b.go\n")
+	sdktest.Contains(t, call("complexity", args{"sort_by": "lines"}), "file\n1\t4\tc.go")
 
 	h.Wire.Id, h.Wire.Root = "", ""
-	equal(t, len(h.ProjectTools().GetTools()), 5)
+	sdktest.Equal(t, len(h.ProjectTools().GetTools()), 5)
 }

@@ -31,8 +31,8 @@ func TestTimeoutKillsTheGroupAndKeepsTheOutput(t *testing.T) {
 	reply := h.OK("recipe_run", args{"recipe": "hang", "timeout_secs": 3})
 	var r report
 	reply.Decode(&r)
-	contains(t, reply.Text, `"state":"timed_out"`, `"exit_code":-1,"timed_out":true`, "recipe 'hang' timed out after 3s")
-	equal(t, len(reply.Progress) > 0, true)
+	sdktest.Contains(t, reply.Text, `"state":"timed_out"`, `"exit_code":-1,"timed_out":true`, "recipe 'hang' timed out after 3s")
+	sdktest.Equal(t, len(reply.Progress) > 0, true)
 	awaitDeath(t, *r.Stdout)
 }
 
@@ -40,35 +40,35 @@ func TestBackgroundRuns(t *testing.T) {
 	h := project(t, files{"justfile": hang + allow + "fail:\n  @echo out; echo err >&2; exit 3\n"})
 	begin := func(recipe string) args {
 		r := sdktest.Get[report](h, "recipe_run", args{"recipe": recipe, "background": true})
-		equal(t, r.State, runs.Running)
+		sdktest.Equal(t, r.State, runs.Running)
 		return args{"task_id": r.ID}
 	}
 	task := begin("fail")
 	task["wait_secs"] = 30
-	contains(t, h.OK("recipe_logs", task).Text, `"state":"finished"`, `"exit_code":3`, `"stdout":"out\n","stderr":"err\n`)
+	sdktest.Contains(t, h.OK("recipe_logs", task).Text, `"state":"finished"`, `"exit_code":3`, `"stdout":"out\n","stderr":"err\n`)
 
 	task = begin("hang")
 	sdktest.Eventually(t, "output", func() bool { return *sdktest.Get[report](h, "recipe_logs", task).Stdout != "" })
 	other := h.Another()
 	other.Fail("recipe_cancel", task, sdk.CodeNotOwned)
-	equal(t, other.OK("recipe_logs", nil).Text, "[]")
+	sdktest.Equal(t, other.OK("recipe_logs", nil).Text, "[]")
 	cancelled := sdktest.Get[report](h, "recipe_cancel", task)
-	equal(t, cancelled.State, runs.Cancelled)
+	sdktest.Equal(t, cancelled.State, runs.Cancelled)
 	awaitDeath(t, *cancelled.Stdout)
-	equal(t, sdktest.Get[report](h, "recipe_cancel", task).State, runs.Cancelled)
+	sdktest.Equal(t, sdktest.Get[report](h, "recipe_cancel", task).State, runs.Cancelled)
 
 	list := sdktest.Get[[]report](h, "recipe_logs", nil)
 	if len(list) != 2 || list[0].Recipe != "hang" || list[0].Stdout != nil {
 		t.Errorf("the list is %+v", list)
 	}
-	contains(t, h.OK("recipe_logs", args{"limit": 1}).Note, "1 older")
+	sdktest.Contains(t, h.OK("recipe_logs", args{"limit": 1}).Note, "1 older")
 	for _, id := range []string{"0-0", "../runs", "\x00", strings.Repeat("a", 5000)} {
 		h.Fail("recipe_logs", args{"task_id": id}, sdk.CodeNotFound)
 	}
 
 	task = begin("hang")
 	h.Stop()
-	equal(t, sdktest.Get[report](other, "recipe_logs", task).State, runs.Interrupted)
+	sdktest.Equal(t, sdktest.Get[report](other, "recipe_logs", task).State, runs.Interrupted)
 	other.Wire.Root = t.TempDir()
 	other.Fail("recipe_logs", task, sdk.CodeNotFound)
 }
@@ -85,7 +85,7 @@ func TestCancellingTheCallStopsTheRun(t *testing.T) {
 	stop()
 	<-done
 	r := sdktest.Get[report](h, "recipe_logs", args{"task_id": sdktest.Get[[]report](h, "recipe_logs", nil)[0].ID})
-	equal(t, r.State, runs.Cancelled)
+	sdktest.Equal(t, r.State, runs.Cancelled)
 	awaitDeath(t, *r.Stdout)
 }
 
@@ -97,8 +97,8 @@ func TestWhatACutLeavesOutCanBePaged(t *testing.T) {
 	h := project(t, files{"justfile": allow + "talk:\n  @cat text; echo warning >&2\n", "text": want.String()})
 	h.Wire.MaxOutput = 1000
 	r := sdktest.Get[report](h, "recipe_run", args{"recipe": "talk"})
-	contains(t, *r.Stdout, "€0✓", fmt.Sprintf("truncated: %d bytes total", want.Len()), "€499✓")
-	equal(t, r.Truncated && len(*r.Stdout) < 1100 && *r.Stderr == "warning\n", true)
+	sdktest.Contains(t, *r.Stdout, "€0✓", fmt.Sprintf("truncated: %d bytes total", want.Len()), "€499✓")
+	sdktest.Equal(t, r.Truncated && len(*r.Stdout) < 1100 && *r.Stderr == "warning\n", true)
 
 	var got strings.Builder
 	for offset := new(int64); offset != nil; {
@@ -106,11 +106,11 @@ func TestWhatACutLeavesOutCanBePaged(t *testing.T) {
 		got.WriteString(*page.Stdout)
 		offset = page.NextOffset
 	}
-	equal(t, got.String(), want.String())
-	equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "stream": "stderr"}).Stderr, "warning\n")
-	equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "offset": 1 << 50}).Stdout, "")
+	sdktest.Equal(t, got.String(), want.String())
+	sdktest.Equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "stream": "stderr"}).Stderr, "warning\n")
+	sdktest.Equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "offset": 1 << 50}).Stdout, "")
 	for lines, tail := range []string{"", "€499✓\n", "€498✓\n€499✓\n"} {
-		equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "tail": lines}).Stdout, tail)
+		sdktest.Equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "tail": lines}).Stdout, tail)
 	}
-	equal(t, sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "tail": 1 << 40}).Truncated, true)
+	sdktest.Equal(t, sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "tail": 1 << 40}).Truncated, true)
 }

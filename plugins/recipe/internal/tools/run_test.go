@@ -24,15 +24,15 @@ func TestNothingButTheRecipeRuns(t *testing.T) {
 	h.Fail("recipe_run", args{"recipe": "one", "args": []string{"x", "other"}}, sdk.CodeInvalidArgument)
 	h.Fail("recipe_run", args{"recipe": "one"}, sdk.CodeInvalidArgument)
 	for _, value := range []string{"other", "v=mine", "--evaluate", "--", ""} {
-		equal(t, stdout(t, h, "one", value), "own:"+value+"\n")
+		sdktest.Equal(t, stdout(t, h, "one", value), "own:"+value+"\n")
 	}
-	equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "ask"}).ExitCode, 1)
-	contains(t, h.OK("recipe_run", args{"recipe": "none"}).Text, `"stdout":"own\n"`, "dotenv = true")
-	equal(t, stdout(t, h, "nested"), "own\n")
-	equal(t, exists(h.Root(), "ran"), false)
+	sdktest.Equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "ask"}).ExitCode, 1)
+	sdktest.Contains(t, h.OK("recipe_run", args{"recipe": "none"}).Text, `"stdout":"own\n"`, "dotenv = true")
+	sdktest.Equal(t, stdout(t, h, "nested"), "own\n")
+	sdktest.Equal(t, exists(h.Root(), "ran"), false)
 
 	h.SetConfig("recipes.dotenv = true")
-	equal(t, stdout(t, h, "none"), "own loaded\n")
+	sdktest.Equal(t, stdout(t, h, "none"), "own loaded\n")
 }
 
 // Each recipe prints its parameter. takes is the special characters that pass.
@@ -96,18 +96,18 @@ func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
 func TestOptions(t *testing.T) {
 	h := project(t, files{"justfile": plugin + "[arg('out', long, short='o')]\n[arg('fast', short='f', value='yes')]\n[positional-arguments]\n" +
 		"build out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n"})
-	equal(t, stdout(t, h, "build"), "<dist><no>")
-	equal(t, stdout(t, h, "build", "a b", "-o", "-x", "-f", "--", "--out=y"), "<-x><yes><a b><--out=y>")
-	contains(t, h.Fail("recipe_run", args{"recipe": "build", "args": []string{"-z", "-f=1", "--out"}}, sdk.CodeInvalidArgument).Text, "unknown option -z", "is a flag", "needs a value")
-	equal(t, *sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout, "<dist><yes><-o><z>")
-	equal(t, *sdktest.Get[report](h, "build", args{"fast": false, "out": ""}).Stdout, "<><no>")
+	sdktest.Equal(t, stdout(t, h, "build"), "<dist><no>")
+	sdktest.Equal(t, stdout(t, h, "build", "a b", "-o", "-x", "-f", "--", "--out=y"), "<-x><yes><a b><--out=y>")
+	sdktest.Contains(t, h.Fail("recipe_run", args{"recipe": "build", "args": []string{"-z", "-f=1", "--out"}}, sdk.CodeInvalidArgument).Text, "unknown option -z", "is a flag", "needs a value")
+	sdktest.Equal(t, *sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout, "<dist><yes><-o><z>")
+	sdktest.Equal(t, *sdktest.Get[report](h, "build", args{"fast": false, "out": ""}).Stdout, "<><no>")
 }
 
 func TestAnOmittedParameterKeepsItsDefault(t *testing.T) {
 	h := project(t, files{"justfile": "v := 'var'\n" + plugin + "r a='x y' b=v c=`echo computed` d='end':\n  @echo {{a}} {{b}} {{c}} {{d}}\n"})
-	equal(t, *sdktest.Get[report](h, "r", nil).Stdout, "x y var computed end\n")
-	equal(t, *sdktest.Get[report](h, "r", args{"c": 3}).Stdout, "x y var 3 end\n")
-	contains(t, h.Fail("r", args{"d": "z"}, sdk.CodeInvalidArgument).Text, "c must be given with d")
+	sdktest.Equal(t, *sdktest.Get[report](h, "r", nil).Stdout, "x y var computed end\n")
+	sdktest.Equal(t, *sdktest.Get[report](h, "r", args{"c": 3}).Stdout, "x y var 3 end\n")
+	sdktest.Contains(t, h.Fail("r", args{"d": "z"}, sdk.CodeInvalidArgument).Text, "c must be given with d")
 }
 
 func TestContracts(t *testing.T) {
@@ -121,25 +121,25 @@ note id who='me':
   @touch ran; printf %s "{{id}}|$TASK_MCP_CONTENT_BODY|${TASK_MCP_CONTENT_COUNT-}|${TASK_MCP_CONTENT_TAG-}|"{{who}}
 ` + allow + "free:\n  @echo {{env('TASK_MCP_CONTENT_K', '')}}\n"})
 	t.Setenv("TASK_MCP_CONTENT_TAG", "inherited")
-	contains(t, h.OK("recipe_list", nil).Text, `{"name":"id","required":true,"pattern":"\\d+","description":"Ticket"}`,
+	sdktest.Contains(t, h.OK("recipe_list", nil).Text, `{"name":"id","required":true,"pattern":"\\d+","description":"Ticket"}`,
 		`{"name":"level","type":"string","required":false,"enum":["low","high"]}`)
 	_, schema := schemaOf(t, h, "note")
-	contains(t, schema, `"pattern":"^(?:\\d+)$"`, `"default":"me"`, `"count":{"type":"integer"}`, `"required":["body"]`, `"required":["id","content"]`)
+	sdktest.Contains(t, schema, `"pattern":"^(?:\\d+)$"`, `"default":"me"`, `"count":{"type":"integer"}`, `"required":["body"]`, `"required":["id","content"]`)
 
 	bad := args{"level": "mid", "count": "many", "tag": "v12", "bdy": "x"}
 	for _, reply := range []sdktest.Reply{
 		h.Fail("recipe_run", args{"recipe": "note", "args": []string{"1x", "a;b"}, "content": bad}, sdk.CodeInvalidArgument),
 		h.Fail("note", args{"id": "1x", "who": "a;b", "content": bad}, sdk.CodeInvalidArgument),
 	} {
-		contains(t, reply.Details, "id must match", "who holds ';'", "content.body is required", "content.level must be one of",
+		sdktest.Contains(t, reply.Details, "id must match", "who holds ';'", "content.body is required", "content.level must be one of",
 			"content.count must be a whole number", "content.tag must match", "did you mean body")
 	}
-	contains(t, h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text, "did you mean id", "id is required", "content.body is required")
-	equal(t, exists(h.Root(), "ran"), false)
+	sdktest.Contains(t, h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text, "did you mean id", "id is required", "content.body is required")
+	sdktest.Equal(t, exists(h.Root(), "ran"), false)
 
 	good := args{"BODY": "a\n$(b) 'c'", "count": 3}
-	equal(t, *sdktest.Get[report](h, "note", args{"id": 7, "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
-	equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
+	sdktest.Equal(t, *sdktest.Get[report](h, "note", args{"id": 7, "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
+	sdktest.Equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
 
 	free := func(content args, code string) {
 		h.Fail("recipe_run", args{"recipe": "free", "content": content}, code)

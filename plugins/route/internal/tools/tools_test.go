@@ -40,15 +40,6 @@ func who(t *testing.T, h *sdktest.Host, name string) (id identity) {
 	return id
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in %.1000s", part, text)
-		}
-	}
-}
-
 func awaitFile(t *testing.T, path ...string) {
 	sdktest.Eventually(t, filepath.Join(path...), func() bool { _, err := os.Stat(filepath.Join(path...)); return err == nil })
 }
@@ -67,13 +58,13 @@ func TestResultsAndErrorsPassThrough(t *testing.T) {
 	if !mixed.GetIsError() || string(mixed.GetBlocksJson()[1]) != `{"type":"image","mimeType":"image/png","data":"cG5n"}` {
 		t.Errorf("got %v", mixed)
 	}
-	contains(t, string(mixed.GetBlocksJson()[0]), "truncated: 2000 bytes total")
-	contains(t, h.Fail("mcp_call", args{"uri": "a://absent"}, child.CodeUpstream).Details, "-32602")
-	contains(t, h.Fail("mcp_call", args{"uri": "b://who"}, codeNoRoute).Text, "the routes are [a]")
+	sdktest.Contains(t, string(mixed.GetBlocksJson()[0]), "truncated: 2000 bytes total")
+	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "a://absent"}, child.CodeUpstream).Details, "-32602")
+	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "b://who"}, codeNoRoute).Text, "the routes are [a]")
 	h.Fail("mcp_call", args{"uri": "lds://who"}, sdk.CodeInvalidArgument)
 	h.Fail("mcp_call", args{"uri": "a"}, sdk.CodeInvalidArgument)
 	h.Wire.MaxOutput = 100_000
-	contains(t, h.OK("mcp_route_list", args{"route": "a"}).Text, `"routes":["a"]`, `"name":"mixed"`)
+	sdktest.Contains(t, h.OK("mcp_route_list", args{"route": "a"}).Text, `"routes":["a"]`, `"name":"mixed"`)
 }
 
 func TestCallsRunInParallelWithProgressAndCancellation(t *testing.T) {
@@ -88,13 +79,13 @@ func TestCallsRunInParallelWithProgressAndCancellation(t *testing.T) {
 		t.Errorf("got %+v", reply)
 	}
 	awaitFile(t, h.Root(), "cancelled")
-	contains(t, h.Fail("mcp_call", args{"uri": "brief://wait", "args": args{"dir": "/absent"}}, sdk.CodeTimeout).Text, "route timeout (2s): wait")
+	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "brief://wait", "args": args{"dir": "/absent"}}, sdk.CodeTimeout).Text, "route timeout (2s): wait")
 }
 
 func TestAServerRestartsAndFollowsItsRoute(t *testing.T) {
 	h := setup(t, route("a"))
 	first := who(t, h, "a")
-	contains(t, h.Fail("mcp_call", args{"uri": "a://crash"}, child.CodeCrashed).Text, "last words")
+	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "a://crash"}, child.CodeCrashed).Text, "last words")
 	second := who(t, h, "a")
 	_ = syscall.Kill(second.PID, syscall.SIGKILL) // while idle, which costs nothing
 	awaitExit(t, second.PID)
@@ -103,7 +94,7 @@ func TestAServerRestartsAndFollowsItsRoute(t *testing.T) {
 		t.Errorf("the processes are %v, %v, %v", first, second, third)
 	}
 	h.SetConfig(route("a", "env.WORD = 'new'"))
-	contains(t, who(t, h, "a").Args[1], "new")
+	sdktest.Contains(t, who(t, h, "a").Args[1], "new")
 	awaitExit(t, third.PID)
 }
 
@@ -128,14 +119,14 @@ func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
 	}
 	awaitTool("a_who")
 	offer := h.ProjectTools()
-	contains(t, strings.Join(offer.GetProblems(), "\n"), "slow is left out: it has not listed", "absent-program", "has no tool later")
+	sdktest.Contains(t, strings.Join(offer.GetProblems(), "\n"), "slow is left out: it has not listed", "absent-program", "has no tool later")
 	if tools := offer.GetTools(); tools[0].GetEffect() != pluginv1.Effect_EFFECT_READ || tools[1].GetEffect() != pluginv1.Effect_EFFECT_EXEC {
 		t.Errorf("got %v", tools)
 	}
 	h.OK("a_grow", nil)
 	awaitTool("a_later")
 	sdktest.WriteFiles(t, "/", map[string]string{gate: ""})
-	contains(t, h.OK("mcp_export_refresh", nil).Text, `"name":"who"`, `"name":"a_later"`)
+	sdktest.Contains(t, h.OK("mcp_export_refresh", nil).Text, `"name":"who"`, `"name":"a_later"`)
 
 	// The next launch knows the slow server's tools before it has answered.
 	_ = os.Remove(gate)
@@ -158,14 +149,14 @@ func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
 func TestAProjectsRoutesNeedTrust(t *testing.T) {
 	h := setup(t, route("a")+route("b"))
 	sdktest.WriteFiles(t, h.Root(), map[string]string{"config.toml": "\uFEFFtitle = 'x'\r\n" + route("a", "env.WORD = 'project'") + route("c")})
-	contains(t, h.Fail("mcp_call", args{"uri": "c://who"}, codeNoRoute).Text, "trusted_projects")
+	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "c://who"}, codeNoRoute).Text, "trusted_projects")
 	h.SetConfig(fmt.Sprintf("trusted_projects = [%q]\n", h.Root()) + route("a") + route("b"))
-	contains(t, h.OK("mcp_route_list", nil).Text, `["a","b","c"]`)
-	contains(t, who(t, h, "a").Args[1], "project")
+	sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b","c"]`)
+	sdktest.Contains(t, who(t, h, "a").Args[1], "project")
 
 	for text, problem := range map[string]string{"[server]\nport = 1": "", "= broken": "line 1", "[[route]]\nname = 'c'": "route.0.command is required"} {
 		sdktest.WriteFiles(t, h.Root(), map[string]string{"config.toml": text})
-		contains(t, h.OK("mcp_route_list", nil).Text, `["a","b"]`)
+		sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b"]`)
 		if got := strings.Join(h.ProjectTools().GetProblems(), ""); !strings.Contains(got, problem) || problem == "" && got != "" {
 			t.Errorf("%q: got %q", text, got)
 		}
@@ -177,8 +168,8 @@ func TestOnlyYoloModeRegisters(t *testing.T) {
 	added := args{"name": "mine", "command": os.Args[0], "args": []string{"serve", "${LDS_SESSION_ROOT}"}}
 	h.Fail("mcp_route_register", added, sdk.CodeNotFound)
 	h.SetMode(sdk.Yolo)
-	contains(t, h.OK("mcp_route_register", added).Text, `{"registered":"mine"}`)
-	contains(t, who(t, h, "mine").Args[0], "${LDS_SESSION_ROOT}")
+	sdktest.Contains(t, h.OK("mcp_route_register", added).Text, `{"registered":"mine"}`)
+	sdktest.Contains(t, who(t, h, "mine").Args[0], "${LDS_SESSION_ROOT}")
 	h.Another().Fail("mcp_call", args{"uri": "mine://who"}, codeNoRoute)
 	h.SetMode(sdk.Strict)
 	h.Fail("mcp_call", args{"uri": "mine://who"}, codeNoRoute)

@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/lds/lds/sdk"
@@ -12,11 +11,9 @@ import (
 // Git runs a git command that only reads, in dir, and returns at most
 // maxOutput bytes of what it printed.
 func Git(ctx context.Context, s *sdk.Session, dir string, maxOutput int, args ...string) (string, error) {
-	namesRepository := func(name string) bool {
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	}
-	argv := append([]string{"git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false"}, args...)
-	result, err := proc.Run(ctx, s, proc.Cmd{Argv: argv, Dir: dir, Env: proc.Environ(namesRepository), MaxOutput: maxOutput})
+	cmd := proc.Git(dir, append([]string{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false"}, args...)...)
+	cmd.MaxOutput = maxOutput
+	result, err := proc.Run(ctx, s, cmd)
 	if err != nil {
 		return "", err
 	}

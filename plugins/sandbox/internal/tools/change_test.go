@@ -42,14 +42,14 @@ func undoOK(t *testing.T, h *sdktest.Host, arguments ...string) string {
 
 func TestEditKeepsAllElse(t *testing.T) {
 	h := newHost(t, fileSet{"f": "caf\xe9\r\none\r\ntwo\r\n"})
-	must(t, os.Chmod(h.Root()+"/f", 0o741))
-	must(t, os.Symlink("f", h.Root()+"/link"))
+	sdktest.Must(t, os.Chmod(h.Root()+"/f", 0o741))
+	sdktest.Must(t, os.Symlink("f", h.Root()+"/link"))
 	got := sdktest.Get[editResult](h, "edit_file", args{"path": "link", "old_text": "one\ntwo", "new_text": "one\n2"})
-	contains(t, got.Diff, " one\n-two\n+2\n")
+	sdktest.Contains(t, got.Diff, " one\n-two\n+2\n")
 	h.OK("sandbox_append", args{"path": "link", "content": "3\n"})
 	h.Fail("sandbox_edit", args{"path": "f", "old_string": "\n", "new_string": ""}, edit.CodeAmbiguous)
 	failed := h.Fail("apply_patch", args{"path": "f", "edits": []args{{"old_text": "one", "new_text": "1"}, {"old_text": "one", "new_text": "x"}}}, edit.CodeNoMatch)
-	contains(t, failed.Text, "edit 2 of 2")
+	sdktest.Contains(t, failed.Text, "edit 2 of 2")
 	equal(t, sdktest.ReadFile(t, h.Root(), "link"), "caf\xe9\r\none\r\n2\r\n3\r\n")
 	equal(t, picture(t, h)[1], "/f -rwxr----x caf\xe9\r\none\r\n2\r\n3\r\n")
 	equal(t, changes(h, "x/../link"), []string{"modified f 14", "modified f 16"})
@@ -61,7 +61,7 @@ func TestWriteFile(t *testing.T) {
 		call["path"], call["content"] = "a/b/run", fmt.Sprint(len(call))
 		h.OK("write_file", call)
 		info, err := os.Stat(h.Root() + "/a/b/run")
-		must(t, err)
+		sdktest.Must(t, err)
 		return info.Mode()&0o100 != 0
 	}
 	equal(t, []bool{executable(args{"executable": true}), executable(args{}), executable(args{"executable": false})}, []bool{true, true, false})
@@ -76,8 +76,8 @@ func TestWriteFile(t *testing.T) {
 
 func TestRollbackUndoesEachKindOfChange(t *testing.T) {
 	h := newHost(t, fileSet{"f": "f", "g": "g", "d/run": "#!x", "d/e/bin": "\x00\xff", "other/o": "o"})
-	must(t, os.Symlink("../f", h.Root()+"/d/link"))
-	must(t, os.Mkdir(h.Root()+"/d/empty", 0o700))
+	sdktest.Must(t, os.Symlink("../f", h.Root()+"/d/link"))
+	sdktest.Must(t, os.Mkdir(h.Root()+"/d/empty", 0o700))
 	_ = os.WriteFile(h.Root()+"/d/caf\xe9", nil, 0o600) // some file systems refuse the name
 	before := picture(t, h)
 	for _, c := range []struct {
@@ -118,13 +118,13 @@ func TestRollbackToASnapshot(t *testing.T) {
 	h.OK("move_file", args{"source": "d/b", "destination": "c"})
 	sdktest.WriteFiles(t, h.Root(), fileSet{"d/b": "the user's"})
 	h.Fail("sandbox_rollback", args{"path": "c"}, change.CodeConflict)
-	contains(t, h.OK("sandbox_history", args{"limit": 1}).Text, `"to":"c","more":true`)
+	sdktest.Contains(t, h.OK("sandbox_history", args{"limit": 1}).Text, `"to":"c","more":true`)
 }
 
 func TestUndoSinceRestoresAnySequence(t *testing.T) {
 	h := newHost(t, fileSet{"a/a": "1", "a/b/a": "2", "b": "3"})
 	h.SetMode(sdk.Yolo)
-	must(t, os.Symlink("nowhere", h.Root()+"/a/b/link"))
+	sdktest.Must(t, os.Symlink("nowhere", h.Root()+"/a/b/link"))
 	random := rand.New(rand.NewPCG(5, 6))
 	path := func() string {
 		return []string{"a", "b", "c", "a/a", "a/b", "b/a", "c/b", "a/b/a", "c/b/a"}[random.IntN(9)]
@@ -157,15 +157,15 @@ func TestUndoRefusesWhatOthersChanged(t *testing.T) {
 	first := idOf(h, "write_file", args{"path": "a", "content": "new\x1b[2J\n"})
 	moved := idOf(h, "move_file", args{"source": "d", "destination": "e"})
 	h.OK("write_file", args{"path": "b", "content": "b"})
-	contains(t, undoOK(t, h), "write_file  modified a\n", "-old\n+new\uFFFD[2J\n", "moved d to e", "created b")
-	contains(t, undoOK(t, h, "-n", "1", "--brief"), "created b\nThere are older")
-	contains(t, undoOK(t, h, "show", first), "-old")
+	sdktest.Contains(t, undoOK(t, h), "write_file  modified a\n", "-old\n+new\uFFFD[2J\n", "moved d to e", "created b")
+	sdktest.Contains(t, undoOK(t, h, "-n", "1", "--brief"), "created b\nThere are older")
+	sdktest.Contains(t, undoOK(t, h, "show", first), "-old")
 
 	sdktest.WriteFiles(t, h.Root(), fileSet{"a": "the user's", "e/m": "the user's"})
 	before := picture(t, h)
 	for _, arguments := range [][]string{{first}, {moved}, {"--since", "1h"}} {
 		_, stderr, exit := h.Command("undo", arguments...)
-		contains(t, stderr, "has been changed since")
+		sdktest.Contains(t, stderr, "has been changed since")
 		equal(t, exit, 1)
 		equal(t, picture(t, h), before)
 	}
@@ -175,7 +175,7 @@ func TestUndoRefusesWhatOthersChanged(t *testing.T) {
 
 func TestStrictModeProtectsByEveryRoute(t *testing.T) {
 	h := newHost(t, fileSet{"pkg/justfile": "a", "plain": "a", "draft/mcp.json": "a", ".cursor/notes": "n"})
-	must(t, os.Symlink("pkg/justfile", h.Root()+"/alias"))
+	sdktest.Must(t, os.Symlink("pkg/justfile", h.Root()+"/alias"))
 	h.SetMode(sdk.Yolo)
 	h.OK("sandbox_append", args{"path": "pkg/justfile", "content": "b"})
 	h.SetMode(sdk.Strict)
@@ -201,9 +201,9 @@ func TestWorktreesBelongToTheirOwner(t *testing.T) {
 	repo, _ := roots.FindCheckout(h.Root())
 	for _, dir := range []string{h.Root() + "/nested", sdktest.TempDir(t) + "/beside"} {
 		sdktest.Git(t, h.Root(), "worktree", "add", "-q", dir)
-		must(t, claims.Open(h.Session(), repo).Take(t.Context(), claims.Worktree(dir)))
+		sdktest.Must(t, claims.Open(h.Session(), repo).Take(t.Context(), claims.Worktree(dir)))
 		h.OK("write_file", args{"path": dir + "/new/b", "content": "b"})
-		contains(t, h.OK("run_command", args{"command": "pwd", "cwd": dir}).Text, dir)
+		sdktest.Contains(t, h.OK("run_command", args{"command": "pwd", "cwd": dir}).Text, dir)
 		other.Fail("write_file", args{"path": dir + "/a", "content": "b"}, sdk.CodeNotOwned)
 		other.Fail("run_command", args{"command": "pwd", "cwd": dir}, sdk.CodeNotOwned)
 		h.OK("sandbox_rollback", args{"path": dir + "/new/b"})
@@ -223,8 +223,8 @@ func TestHistoryIsPruned(t *testing.T) {
 	equal(t, len(changes(h, "f")), 3)
 
 	steps, err := filepath.Glob(h.Session().StateDir + "/sandbox/history/*.step")
-	must(t, err)
-	must(t, os.WriteFile(slices.Min(steps), []byte("damaged"), 0o600))
+	sdktest.Must(t, err)
+	sdktest.Must(t, os.WriteFile(slices.Min(steps), []byte("damaged"), 0o600))
 	equal(t, len(changes(h, "f")), 2)
 	history.Open(h.Session()).Prune(limits.Limits{HistoryMB: 100, HistoryDays: 1}, time.Now().AddDate(0, 0, 2))
 	equal(t, len(changes(h, "f")), 1)

@@ -19,7 +19,7 @@ func TestStrictModeRunsOnlyAllowedNames(t *testing.T) {
 		h.Fail("run_command", args{"command": command}, run.CodeNotAllowed)
 	}
 	h.Fail("run_command", args{"command": "absent-program"}, sdk.CodeProgramNotFound)
-	contains(t, h.OK("run_command", args{"command": "echo", "args": []string{"$HOME; *"}}).Text,
+	sdktest.Contains(t, h.OK("run_command", args{"command": "echo", "args": []string{"$HOME; *"}}).Text,
 		`{"exit_code":0,"signal":null,"stdout":"$HOME; *\n","stderr":"","timed_out":false,"truncated":false,"duration_ms":`)
 
 	t.Setenv("PATH", h.Root()+"/bin:"+os.Getenv("PATH"))
@@ -52,7 +52,7 @@ func TestRunCommand(t *testing.T) {
 	cancel()
 	reply := <-replies
 	equal(t, reply.Code, sdk.CodeCancelled)
-	contains(t, reply.Details, `so far\n`)
+	sdktest.Contains(t, reply.Details, `so far\n`)
 }
 
 func TestPython(t *testing.T) {
@@ -60,11 +60,11 @@ func TestPython(t *testing.T) {
 	h := newHost(t, fileSet{"-x.py": "import os\nprint(os.path.basename(__file__))"})
 	h.SetMode(sdk.Yolo)
 	got := sdktest.Get[pythonResult](h, "sandbox_python", args{"script": "import asyncio, subprocess\n1/0\n#" + strings.Repeat("x", 200_000)})
-	contains(t, got.Stderr, "line 2", "ZeroDivisionError")
+	sdktest.Contains(t, got.Stderr, "line 2", "ZeroDivisionError")
 	equal(t, got.ExitCode, 1)
 	equal(t, sdktest.Get[pythonResult](h, "sandbox_python_file", args{"path": "-x.py"}).Stdout, "-x.py\n")
-	contains(t, h.Fail("sandbox_python_file", args{"path": "none.py"}, sdk.CodeNotFound).Text, "python file not found: none.py")
-	contains(t, h.OK("sandbox_python", args{"script": "import time; time.sleep(60)", "timeout_secs": 1}).Text, `timed out after 1s","exit_code":-1,"timed_out":true`)
+	sdktest.Contains(t, h.Fail("sandbox_python_file", args{"path": "none.py"}, sdk.CodeNotFound).Text, "python file not found: none.py")
+	sdktest.Contains(t, h.OK("sandbox_python", args{"script": "import time; time.sleep(60)", "timeout_secs": 1}).Text, `timed out after 1s","exit_code":-1,"timed_out":true`)
 }
 
 func TestFunctions(t *testing.T) {
@@ -79,7 +79,7 @@ func TestFunctions(t *testing.T) {
 		})
 	}
 	define("console.log('noise'); setInterval(() => {}, 1000); return [args.who, context.root]")
-	contains(t, h.OK("list_funcs", nil).Text, `{"name":"greet","description":"Greets","inputSchema":{"type":"object"},"file":"functions/greet.js"}`, `"functions/broken.js","error":"SyntaxError`)
+	sdktest.Contains(t, h.OK("list_funcs", nil).Text, `{"name":"greet","description":"Greets","inputSchema":{"type":"object"},"file":"functions/greet.js"}`, `"functions/broken.js","error":"SyntaxError`)
 	equal(t, h.OK("execute_func", args{"name": "greet", "args": args{"who": "you"}}).Text, `{"name":"greet","result":["you","`+h.Root()+`"],"logs":"noise\n"}`)
 	h.Fail("execute_func", args{"name": "absent"}, sdk.CodeNotFound)
 	for body, code := range map[string]string{"throw new Error('no')": codeFunctionFailed, "process.exit(2)": codeFunctionFailed, "return 'x'.repeat(1e6)": sdk.CodeTooLarge} {

@@ -40,42 +40,42 @@ func TestReading(t *testing.T) {
 
 func TestWhatIsNotTextIsNamed(t *testing.T) {
 	h := newHost(t, fileSet{"bin": "a\x00b", "bigbin": strings.Repeat("\x00", 2<<20), "wide": "\xff\xfea\x00"})
-	must(t, syscall.Mkfifo(h.Root()+"/pipe", 0o600))
+	sdktest.Must(t, syscall.Mkfifo(h.Root()+"/pipe", 0o600))
 	for _, tool := range []string{"read_file", "sandbox_tail", "edit_file", "sandbox_append", "search_files"} {
 		h.Fail(tool, withPath("bin")[tool], text.CodeBinary)
 		h.Fail(tool, withPath("bigbin")[tool], text.CodeBinary)
 		h.Fail(tool, withPath("wide")[tool], text.CodeEncoding)
-		contains(t, h.Fail(tool, withPath("pipe")[tool], sdk.CodeInvalidArgument).Text, "FIFO")
+		sdktest.Contains(t, h.Fail(tool, withPath("pipe")[tool], sdk.CodeInvalidArgument).Text, "FIFO")
 	}
-	contains(t, h.OK("search_files", args{"query": "a"}).Text, `"matches":[]`)
+	sdktest.Contains(t, h.OK("search_files", args{"query": "a"}).Text, `"matches":[]`)
 }
 
 func TestLargeFilesCostLittleMemory(t *testing.T) {
 	h := newHost(t, fileSet{"log": strings.Repeat("a line\n", 20_000)})
 	f, err := os.OpenFile(h.Root()+"/log", os.O_WRONLY, 0)
-	must(t, err)
+	sdktest.Must(t, err)
 	_, err = f.WriteAt([]byte("\nlast\n"), 256<<20) // line 20,001 is a hole
-	must(t, err)
-	must(t, f.Close())
+	sdktest.Must(t, err)
+	sdktest.Must(t, f.Close())
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	contains(t, h.Fail("read_file", args{"path": "log"}, sdk.CodeTooLarge).Text, "start_line")
+	sdktest.Contains(t, h.Fail("read_file", args{"path": "log"}, sdk.CodeTooLarge).Text, "start_line")
 	equal(t, h.OK("read_file", args{"path": "log", "start_line": 20_002}).Text, "20002: last")
-	contains(t, h.OK("read_file", args{"path": "log", "start_line": 20_001}).Text, "this line has 268295456 bytes", "start_line=20002")
-	contains(t, h.OK("sandbox_read", args{"path": "log"}).Text, "continue with sandbox_read offset=14607")
+	sdktest.Contains(t, h.OK("read_file", args{"path": "log", "start_line": 20_001}).Text, "this line has 268295456 bytes", "start_line=20002")
+	sdktest.Contains(t, h.OK("sandbox_read", args{"path": "log"}).Text, "continue with sandbox_read offset=14607")
 	equal(t, h.OK("sandbox_tail", args{"path": "log", "lines": 1}).Text, "last")
-	contains(t, h.OK("sandbox_tail", args{"path": "log"}).Text, "truncated")
+	sdktest.Contains(t, h.OK("sandbox_tail", args{"path": "log"}).Text, "truncated")
 	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 16<<20 {
 		t.Errorf("allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
-	contains(t, h.OK("search_files", args{"query": "last"}).Text, "log: it has a line of over 16 MiB")
+	sdktest.Contains(t, h.OK("search_files", args{"query": "last"}).Text, "log: it has a line of over 16 MiB")
 }
 
 func TestReadImage(t *testing.T) {
 	h := newHost(t, fileSet{"a.jpg": "\x89PNG\r\n\x1a\n....", "b.webp": "RIFF\x00\x00\x00\x00WEBPVP8 ", "c.png": "words"})
-	contains(t, string(h.OK("read_image", args{"path": "a.jpg"}).Content.GetBlocksJson()[0]), "image/png", "iVBORw0KGgo")
-	contains(t, string(h.OK("read_image", args{"path": "b.webp"}).Content.GetBlocksJson()[0]), "image/webp")
+	sdktest.Contains(t, string(h.OK("read_image", args{"path": "a.jpg"}).Content.GetBlocksJson()[0]), "image/png", "iVBORw0KGgo")
+	sdktest.Contains(t, string(h.OK("read_image", args{"path": "b.webp"}).Content.GetBlocksJson()[0]), "image/webp")
 	h.Fail("read_image", args{"path": "c.png"}, codeNotImage)
 	t.Setenv("LOCALMCP_MAX_IMAGE", "5")
 	h.Fail("read_image", args{"path": "a.jpg"}, sdk.CodeTooLarge)
@@ -94,6 +94,6 @@ func TestProjectSnapshot(t *testing.T) {
 	equal(t, got.Tree.Entries, []string{"README.md", "src/", "src/deep/"})
 	equal(t, *got.Readme, readme{Path: "README.md", Content: "h", Truncated: true})
 	equal(t, got.Git.Status, "## main\n M src/deep/a.go")
-	contains(t, got.Git.DiffStat, "1 file changed")
+	sdktest.Contains(t, got.Git.DiffStat, "1 file changed")
 	equal(t, sdktest.ReadFile(t, h.Root(), ".git/index") == index, true)
 }

@@ -115,3 +115,15 @@ func TestNestedCheckouts(t *testing.T) {
 	equal(t, found(h, args{"query": "hit", "path": "wt"}), []string{"wt/a.txt:1"})
 	equal(t, found(h, args{"query": "hit", "path": ".worktrees/other"}), []string{".worktrees/other/a.txt:1"})
 }
+
+func TestASnapshotOpensNoRepositoryThatTheAgentWrote(t *testing.T) {
+	h := sdktest.New(t, Plugin())
+	sdktest.InitRepo(t, h.Root(), map[string]string{
+		"app/HEAD": "ref: refs/heads/forged\n", "app/objects/keep": "", "app/refs/keep": "",
+		"app/config": "[core]\nrepositoryformatversion = 0\nbare = false\nworktree = .\n",
+	})
+	h.Wire.Root += "/app"
+	if text := h.OK("project_snapshot", nil).Text; strings.Contains(text, "on forged") {
+		t.Errorf("git read the forged repository: %s", text)
+	}
+}

@@ -25,13 +25,6 @@ func newHost(t *testing.T, content fileSet) *sdktest.Host {
 	return h
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {
@@ -39,22 +32,13 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in %.2000q", part, text)
-		}
-	}
-}
-
 // picture describes everything under the root.
 func picture(t *testing.T, h *sdktest.Host) (all []string) {
 	t.Helper()
-	must(t, filepath.WalkDir(h.Root(), func(path string, d fs.DirEntry, err error) error {
-		must(t, err)
+	sdktest.Must(t, filepath.WalkDir(h.Root(), func(path string, d fs.DirEntry, err error) error {
+		sdktest.Must(t, err)
 		info, err := d.Info()
-		must(t, err)
+		sdktest.Must(t, err)
 		content, _ := os.Readlink(path)
 		if info.Mode().IsRegular() {
 			content = sdktest.ReadFile(t, path)
@@ -101,7 +85,7 @@ func TestEveryToolIsConfined(t *testing.T) {
 	h.SetConfig("[files]\nhide = ['*.pem']")
 	outside := sdktest.TempDir(t)
 	sdktest.WriteFiles(t, outside, fileSet{"secret": "a"})
-	must(t, os.Symlink(outside, h.Root()+"/out"))
+	sdktest.Must(t, os.Symlink(outside, h.Root()+"/out"))
 	before := picture(t, h)
 	for _, path := range []string{"../x", "none/../../x", outside + "/secret", "out/secret", "out/new/file", "sub/.Git/config", ".git", "key.pem"} {
 		for tool, call := range withPath(path) {

@@ -17,15 +17,8 @@ import (
 func newQueue(t *testing.T) (*Queue, string) {
 	q := &Queue{Dir: t.TempDir(), Alive: func(owner string) bool { return owner == "live" }}
 	test, err := q.Add(t.Context(), Definition{Name: "A test", URL: "http://localhost/", Steps: []Step{{Action: "wait"}}})
-	must(t, err)
+	sdktest.Must(t, err)
 	return q, test.ID
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func second[T any](_ T, err error) error { return err }
@@ -52,7 +45,7 @@ func TestAnInterruptedMoveLeavesOneState(t *testing.T) {
 				t.Parallel()
 				q, id := newQueue(t)
 				for _, move := range moves[:len(moves)-1] {
-					must(t, move(q, id))
+					sdktest.Must(t, move(q, id))
 				}
 				dying, steps, dead := *q, 0, make(chan struct{})
 				dying.afterStep = func() {
@@ -69,7 +62,7 @@ func TestAnInterruptedMoveLeavesOneState(t *testing.T) {
 				var seen []State
 				for _, state := range states {
 					list, err := q.List(t.Context(), state)
-					must(t, err)
+					sdktest.Must(t, err)
 					for range list.Tests {
 						seen = append(seen, state)
 					}
@@ -77,15 +70,15 @@ func TestAnInterruptedMoveLeavesOneState(t *testing.T) {
 				if len(seen) != 1 {
 					t.Fatalf("the test is in %v", seen)
 				}
-				must(t, q.Recover(t.Context()))
+				sdktest.Must(t, q.Recover(t.Context()))
 				if files, _ := filepath.Glob(q.Dir + "/*/*.json*"); len(files) != 1 || files[0] != q.path(seen[0], id+atRest) {
 					t.Fatalf("it was in %s, and after recovery the files are %v", seen[0], files)
 				}
 				if seen[0] != Pending {
-					must(t, reset(q, id))
+					sdktest.Must(t, reset(q, id))
 				}
-				must(t, claim(q, id))
-				must(t, complete(q, id))
+				sdktest.Must(t, claim(q, id))
+				sdktest.Must(t, complete(q, id))
 				if files, _ := filepath.Glob(q.Dir + "/*/*"); len(files) != 2 {
 					t.Errorf("left over: %v", files)
 				}
@@ -98,31 +91,31 @@ func TestAStrandedClaimCanBeCompleted(t *testing.T) {
 	t.Parallel()
 	q, id := newQueue(t)
 	test, err := q.Claim(t.Context(), id, "me")
-	must(t, err)
-	must(t, os.Rename(test.file, q.path(InProgress, id+completing)))
-	must(t, second(q.Complete(t.Context(), id, "me", Outcome{Result: Failed})))
+	sdktest.Must(t, err)
+	sdktest.Must(t, os.Rename(test.file, q.path(InProgress, id+completing)))
+	sdktest.Must(t, second(q.Complete(t.Context(), id, "me", Outcome{Result: Failed})))
 }
 
 func TestReaping(t *testing.T) {
 	t.Parallel()
 	q, id := newQueue(t)
 	ctx, file := t.Context(), q.path(InProgress, id+atRest)
-	age := func() { must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-time.Hour))) }
+	age := func() { sdktest.Must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-time.Hour))) }
 	reap := func(what string, want bool) {
 		t.Helper()
 		if got, err := q.Reap(ctx, id, time.Minute); err != nil || got != want {
 			t.Fatalf("%s: reaped is %v, %v", what, got, err)
 		}
 	}
-	must(t, second(q.Claim(ctx, id, "slow")))
+	sdktest.Must(t, second(q.Claim(ctx, id, "slow")))
 	age()
-	must(t, q.Heartbeat(id, "slow"))
+	sdktest.Must(t, q.Heartbeat(id, "slow"))
 	reap("after a heartbeat", false)
 	age()
 	reap("silent", true)
 	wantCode(t, q.Heartbeat(id, "slow"), CodeClaimLost)
 
-	must(t, second(q.Claim(ctx, id, "live")))
+	sdktest.Must(t, second(q.Claim(ctx, id, "live")))
 	age()
 	reap("a live owner", false)
 	wantCode(t, second(q.Complete(ctx, id, "slow", Outcome{})), CodeClaimLost)
@@ -132,11 +125,11 @@ func TestReaping(t *testing.T) {
 	// The bridge resets and claims it, and leaves our record as it was.
 	o := members([]byte(sdktest.ReadFile(t, file)))
 	o.set("claimed_at", "2020-01-01T00:00:00.000Z")
-	must(t, os.WriteFile(file, o.indented(), 0o644))
+	sdktest.Must(t, os.WriteFile(file, o.indented(), 0o644))
 	wantCode(t, second(q.Complete(ctx, id, "live", Outcome{})), CodeClaimLost)
 	reap("an old claim of the bridge's", true)
 
-	must(t, os.Rename(q.path(Pending, id+atRest), file))
+	sdktest.Must(t, os.Rename(q.path(Pending, id+atRest), file))
 	reap("a claim being written", false)
 	age()
 	reap("a claim that was never written", true)

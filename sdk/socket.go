@@ -1,4 +1,4 @@
-package protocol
+package sdk
 
 import (
 	"io/fs"
@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 )
 
-// RemoveSocketDir removes the sockets in dir, and then dir if that empties it.
+// removeSocketDir removes the sockets in dir, and then dir if that empties it.
 // An open connection outlives its socket's name, and no new one can be made.
-func RemoveSocketDir(dir string) {
+func removeSocketDir(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSocket {
