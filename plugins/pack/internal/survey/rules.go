@@ -1,0 +1,130 @@
+package survey
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/lds/lds/sdk"
+)
+
+// Config is the [pack] table of config.toml. Each list adds globs to the built-in ones.
+type Config struct {
+	SecretGlobs  []string `json:"secret_globs,omitempty"`
+	CacheDirs    []string `json:"cache_dirs,omitempty"`
+	Keep         []string `json:"keep,omitempty"`
+	NoLinkReport []string `json:"no_link_report,omitempty"`
+}
+
+// Table declares the [Config].
+var Table = func() *sdk.Table[Config] {
+	table := sdk.NewTable[Config]("pack")
+	table.Validate = Config.validate
+	return table
+}()
+
+func (c Config) all() []string {
+	return slices.Concat(c.SecretGlobs, c.CacheDirs, c.Keep, c.NoLinkReport)
+}
+
+// Empty reports whether the table changes nothing.
+func (c Config) Empty() bool { return len(c.all()) == 0 }
+
+func (c Config) validate() error {
+	for _, glob := range c.all() {
+		if strings.Trim(glob, "/. ") == "" || strings.HasPrefix(glob, "!") || !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf(`invalid pack pattern '%s': write a glob such as "*.vault" or "deploy/**"`, glob)
+		}
+	}
+	return nil
+}
+
+const (
+	// A snapshot does not say what it is a copy of, so any may be of a secret.
+	secretFiles = `.env .env.* .envrc .netrc .npmrc .pypirc .dockercfg .pgpass .my.cnf .htpasswd .git-credentials
+		credentials credentials.toml secret.toml secrets.toml secret.yaml secrets.yaml secret.yml secrets.yml secret.json secrets.json
+		service-account*.json terraform.tfvars *.auto.tfvars kubeconfig id_rsa id_dsa id_ecdsa id_ed25519
+		*.pem *.key *.p12 *.pfx *.jks *.keystore *.p8 *.ppk *.asc *.gpg **/.sandbox-snapshots/*`
+	keptFiles = ".env.example .env.sample .env.template .env.dist .env.defaults"
+	cacheDirs = "target node_modules .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .turbo .next .nuxt .parcel-cache .gradle"
+)
+
+type rules struct{ secret, cache, keep, quietLinks Globs }
+
+func (c Config) rules() rules {
+	return rules{
+		secret:     compile(append(strings.Fields(secretFiles), c.SecretGlobs...), true),
+		keep:       compile(append(strings.Fields(keptFiles), c.Keep...), false),
+		cache:      compile(append(strings.Fields(cacheDirs), c.CacheDirs...), false),
+		quietLinks: Compile(c.NoLinkReport),
+	}
+}
+
+// Globs match a name at any depth or, if they hold a slash, a path from the root.
+type Globs struct {
+	globs   []glob
+	anyCase bool
+}
+
+type glob struct {
+	written, pattern string
+	anchored         bool
+	// Whatever matches starts with prefix and ends with suffix, which is far quicker to test.
+	prefix, suffix string
+}
+
+// Compile reads globs as users write them. A malformed one matches nothing.
+func Compile(written []string) Globs { return compile(written, false) }
+
+func compile(written []string, anyCase bool) Globs {
+	const special = `*?[]{}\/`
+	compiled := Globs{anyCase: anyCase}
+	for _, text := range written {
+		pattern := strings.TrimRight(strings.TrimSpace(text), "/")
+		if anyCase {
+			pattern = strings.ToLower(pattern)
+		}
+		g := glob{written: text, anchored: strings.Contains(pattern, "/")}
+		g.pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
+		g.prefix = g.pattern[:strings.IndexAny(g.pattern+"*", special)]
+		g.suffix = g.pattern[strings.LastIndexAny(g.pattern, special)+1:]
+		if doublestar.ValidatePattern(g.pattern) {
+			compiled.globs = append(compiled.globs, g)
+		}
+	}
+	return compiled
+}
+
+// Match returns the first glob that matches path, as it was written, or "".
+func (gs Globs) Match(path string) string {
+	if gs.anyCase {
+		path = strings.ToLower(path)
+	}
+	name := path[strings.LastIndexByte(path, '/')+1:]
+	for i := range gs.globs {
+		g, subject := &gs.globs[i], name
+		if g.anchored {
+			subject = path
+		}
+		if strings.HasPrefix(subject, g.prefix) && strings.HasSuffix(subject, g.suffix) && doublestar.MatchUnvalidated(g.pattern, subject) {
+			return g.written
+		}
+	}
+	return ""
+}
+
+// reaches reports whether a glob with a slash names something below the folder at path.
+func (gs Globs) reaches(path string) bool {
+	depth := strings.Count(path, "/") + 1
+	return slices.ContainsFunc(gs.globs, func(g glob) bool {
+		parts := strings.Split(g.pattern, "/")
+		for n := 1; n < len(parts) && n <= depth; n++ {
+			if parts[n-1] != "**" && doublestar.MatchUnvalidated(strings.Join(parts[:n], "/")+"/**", path) && (n == depth || parts[n] == "**") {
+				return true
+			}
+		}
+		return false
+	})
+}
