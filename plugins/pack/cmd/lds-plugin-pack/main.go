@@ -2,8 +2,14 @@
 package main
 
 import (
+	"runtime/debug"
+
 	"github.com/lds/lds/plugins/pack/internal/tools"
 	"github.com/lds/lds/sdk"
 )
 
-func main() { sdk.Serve(tools.Plugin()) }
+func main() {
+	// Most of the heap is buffers, which cost the collector nothing to scan and need no room to double.
+	debug.SetGCPercent(35)
+	sdk.Serve(tools.Plugin())
+}

@@ -10,7 +10,7 @@ import (
 const (
 	frameSize = 4 << 20
 	// maxEncoders bounds memory on a machine with many cores.
-	maxEncoders = 6
+	maxEncoders = 5
 )
 
 // A frameWriter compresses what it is given as a run of zstd frames, several at a time.
@@ -31,7 +31,7 @@ type frame struct {
 func newFrameWriter(out io.Writer, level int) (*frameWriter, error) {
 	speed, encoders := zstd.EncoderLevelFromZstd(level), min(runtime.GOMAXPROCS(0), maxEncoders)
 	if speed == zstd.SpeedBestCompression {
-		encoders = min(encoders, 2) // each has tables of over 30 MB
+		encoders = 1 // each takes about 80 MB
 	}
 	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderConcurrency(encoders),
 		zstd.WithWindowSize(frameSize), zstd.WithLowerEncoderMem(true))
