@@ -16,8 +16,8 @@ func BenchmarkGitStatus(b *testing.B) {
 		func() { w.Git("status") },
 		func() { peer.OK("git_status", rig.Args{"path": w.Dir}) },
 	)
-	reportTimes("git_status", "bare git", 1.1, times[0], times[1])
-	reportTimes("git_status", "git server", 1, times[0], times[2])
+	reportTimes("`git_status`", "bare git", 1.1, times[0], times[1])
+	reportTimes("`git_status`", "git server", 1, times[0], times[2])
 }
 
 func BenchmarkGitLog(b *testing.B) {
@@ -27,6 +27,6 @@ func BenchmarkGitLog(b *testing.B) {
 		sdktest.Contains(b, agent.OK("git_log", args), "Commit 29", "Commit 10")
 		return func() { agent.OK("git_log", args) }
 	}
-	compare("git_log, 20 commits", "git server", 0.75, 201,
+	compare("`git_log`, 20 commits", "git server", 0.75, 201,
 		log(ours, rig.Args{"max_count": 20}), log(peer, rig.Args{"path": w.Dir, "maxCount": 20}))
 }

@@ -33,9 +33,9 @@ func BenchmarkIsolation(b *testing.B) {
 				}
 			}
 		}
-		times := medians(31, test(confined), test(plain))
+		times := medians(101, test(confined), test(plain))
 		// 15 ms or 5%, whichever is more.
-		target := max(1.05, float64((times[1]+15*time.Millisecond)*100/times[1])/100)
-		reportTimes("A warm go test, confined by "+backend, "unconfined", target, times[0], times[1])
+		target := max(1.05, 1+float64(15*time.Millisecond)/float64(times[1]))
+		reportTimes("A warm `go test`, confined by "+backend, "unconfined", target, times[0], times[1])
 	}
 }

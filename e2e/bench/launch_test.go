@@ -28,3 +28,18 @@ func BenchmarkLaunch(b *testing.B) {
 	reportTimes(what, "filesystem server", 0.15, median(times[0][1:]), median(times[1][1:]))
 	reportTimes(what, "git server", 0.15, median(times[0][1:]), median(times[2][1:]))
 }
+
+func BenchmarkMemory(b *testing.B) {
+	w := corpus(b)
+	w.Run(w.Host, "tools") // so that the manifests are cached, as after any first launch
+	ours, files, git := w.Serve(), filesystemServer(b, w), gitServer(b, w)
+	file := w.Dir + "/fmt/doc.go"
+	ours.Tools()
+	ours.OK("git_status", nil)
+	ours.OK("read_file", rig.Args{"path": file})
+	ours.OK("search_files", rig.Args{"query": "ErrDeadlineExceeded"})
+	git.OK("git_status", rig.Args{"path": w.Dir})
+	files.OK("read_text_file", rig.Args{"path": file})
+	files.OK("search_files", rig.Args{"path": w.Dir, "pattern": "**/deadline*"}) // it searches only names
+	reportBytes("Memory of all processes after a status, a read and a search", "both npm servers", 0.4, resident(b, ours.PID()), resident(b, files.PID())+resident(b, git.PID()))
+}

@@ -81,7 +81,7 @@ func report(what, peer string, target float64, unit string, ours, theirs float64
 		}
 		return fmt.Sprintf("%.3g %s", v, unit)
 	}
-	rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %.2f | %g | %s |", what, figure(ours), peer, figure(theirs), ours/theirs, target, verdict))
+	rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %.2f | %.3g | %s |", what, figure(ours), peer, figure(theirs), ours/theirs, target, verdict))
 }
 
 // resident returns the memory of a process and its descendants, in bytes.

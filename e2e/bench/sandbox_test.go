@@ -37,7 +37,7 @@ func BenchmarkSearch(b *testing.B) {
 			flags = append(flags, "--ignore-case")
 		}
 		var ours, theirs string
-		compare("search_files, "+c.what, "ripgrep", c.target, 11,
+		compare("`search_files`, "+c.what, "ripgrep", c.target, 11,
 			func() {
 				ours = agent.OK("search_files", rig.Args{"query": c.query, "regex": c.regex, "case_sensitive": c.caseSensitive, "max_results": 20_000})
 			},
@@ -48,19 +48,11 @@ func BenchmarkSearch(b *testing.B) {
 	}
 }
 
-func BenchmarkSearchMemory(b *testing.B) {
-	w := corpus(b)
-	agent, peer := w.Serve(), filesystemServer(b, w)
-	agent.OK("search_files", rig.Args{"query": "ErrUnexpectedEOF", "max_results": 20_000})
-	peer.OK("search_files", rig.Args{"path": w.Dir, "pattern": "**/server.go"})
-	reportBytes("Resident memory after a search", "filesystem server", 1, resident(b, agent.PID()), resident(b, peer.PID()))
-}
-
 func BenchmarkTree(b *testing.B) {
 	w := corpus(b)
 	agent, peer := serveUncut(w), filesystemServer(b, w)
 	var ours string
-	compare("tree, whole", "filesystem server", 0.2, 7,
+	compare("`tree`, whole", "filesystem server", 0.2, 7,
 		func() { ours = agent.OK("tree", rig.Args{"max_depth": 100, "max_entries": 10_000_000}) },
 		func() { peer.OK("directory_tree", rig.Args{"path": w.Dir, "excludePatterns": []string{".git"}}) })
 	sdktest.Contains(b, ours, `"unsafe/unsafe.go"`, `],"truncated":false}`)
@@ -71,7 +63,7 @@ func BenchmarkReadFile(b *testing.B) {
 	w.InitRepo(map[string]string{"src/pkg/file.go": strings.Repeat("\tfmt.Println(\"a line of code\")\n", 100)})
 	agent, peer := w.Serve(), filesystemServer(b, w)
 	call := rig.Args{"path": w.Dir + "/src/pkg/file.go"}
-	compare("read_file, 3 KB", "filesystem server", 1, 1001,
+	compare("`read_file`, 3 KB", "filesystem server", 1, 1001,
 		func() { agent.OK("read_file", call) },
 		func() { peer.OK("read_text_file", call) })
 }
