@@ -108,7 +108,7 @@ func (p *commitPlan) stageAndCommit(ctx context.Context, w *workspace.Workspace,
 	}
 	switch {
 	case len(mine) == 0 && len(p.guard.Skipped) > 0:
-		return aboutFiles(codeNothingToCommit, "nothing to commit but new dotfiles (%s); force_dot commits those that are not ignored", p.guard.Skipped)
+		return aboutFiles(codeNothingToCommit, "nothing to commit but new dotfiles (%s); force_dot commits those that are not ignored. If your changes are in a worktree, pass it as working_dir", p.guard.Skipped)
 	case len(mine) == 0:
 		return sdk.Errorf(codeNothingToCommit, "nothing to commit in %s; if the changes are in a worktree, pass it as working_dir", w.Path)
 	case len(p.others) > 0:

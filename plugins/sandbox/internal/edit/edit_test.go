@@ -73,3 +73,11 @@ func FuzzApply(f *testing.F) {
 		}
 	})
 }
+
+func TestTheNearestLinesOfAPassageThatEndsInMidLine(t *testing.T) {
+	const content = "\tnext.pre = 0\n} else {\n\tnext.pre = 0\n\tif minor == limit {\n"
+	_, _, err := Edit{Old: "next.pre = 0\n    if minor"}.Apply(content, 1000)
+	if err == nil || !strings.HasSuffix(err.Error(), "\n3: \tnext.pre = 0\n4: \tif minor == limit {") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -41,7 +41,7 @@ func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(
 
 // align returns the index in lines at which wanted fits best. Each line votes
 // for a start: by its length if wanted has it, spacing aside, and by its
-// likeness to wanted's longest line.
+// likeness to wanted's longest line. wanted may begin and end in mid-line.
 func align(lines, wanted []string) int {
 	position, longest := map[string]int{}, 0
 	for i, line := range wanted {
@@ -56,11 +56,17 @@ func align(lines, wanted []string) int {
 		pairs[key[i-1:i+1]] = true
 	}
 
+	first, last := strings.TrimSpace(wanted[0]), strings.TrimSpace(wanted[len(wanted)-1])
+
 	votes := make([]float64, len(lines))
 	for i, line := range lines {
 		line = strings.TrimSpace(line)
 		if at, ok := position[line]; ok {
 			votes[max(i-at, 0)] += float64(len(line))
+		} else if strings.HasSuffix(line, first) {
+			votes[i] += float64(len(first))
+		} else if strings.HasPrefix(line, last) {
+			votes[max(i-len(wanted)+1, 0)] += float64(len(last))
 		}
 		shared := 0
 		for j := 1; j < len(line); j++ {

@@ -5,8 +5,10 @@ package tools
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
+	"github.com/lds/lds/plugins/uat/internal/browser"
 	"github.com/lds/lds/plugins/uat/internal/cli"
 	"github.com/lds/lds/plugins/uat/internal/queue"
 	"github.com/lds/lds/sdk"
@@ -19,6 +21,7 @@ func Plugin() sdk.Plugin {
 		Name:         "uat",
 		Instructions: "Queue a browser test with uat_queue_test; `lds uat worker` or an agent with a browser runs it; read uat_get_results.",
 		Commands:     []sdk.Command{cli.Command()},
+		Inspect:      inspect,
 		Tools: []sdk.Tool{
 			tool("uat_queue_test", sdk.Write, "Queue a browser test.", queueHandler()),
 			tool("uat_get_pending", sdk.Read, "List pending browser tests, most urgent first.", handle(getPending)),
@@ -30,6 +33,15 @@ func Plugin() sdk.Plugin {
 			tool("uat_dashboard", sdk.Read, "Count browser tests by state and result.", handle(dashboard)),
 		},
 	}
+}
+
+func inspect(context.Context, *sdk.Session) sdk.Inspection {
+	path, err := browser.Find(os.Getenv("UAT_CHROME_BIN"))
+	check := sdk.Check{Name: "uat-browser", Status: sdk.StatusOK, Evidence: path}
+	if err != nil {
+		check.Status, check.Evidence = sdk.StatusWarn, "lds uat worker cannot run: "+err.Error()
+	}
+	return sdk.Inspection{Checks: []sdk.Check{check}}
 }
 
 func tool(name string, effect sdk.Effect, description string, handler sdk.Handler) sdk.Tool {
