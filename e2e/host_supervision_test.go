@@ -125,8 +125,7 @@ func TestNothingOutlivesTheHost(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
 			w := probeWorld(t)
-			temp, err := os.MkdirTemp("", "t")
-			w.Must(err)
+			temp := w.SocketDir()
 			w.Setenv("TMPDIR", temp)
 			a := w.Serve()
 			plugin := echo(a).PID
@@ -142,8 +141,7 @@ func TestNothingOutlivesTheHost(t *testing.T) {
 
 func TestASocketFolderOfAKilledHostIsSwept(t *testing.T) {
 	w := probeWorld(t)
-	temp, err := os.MkdirTemp("", "t")
-	w.Must(err)
+	temp := w.SocketDir()
 	w.Setenv("TMPDIR", temp)
 	w.Must(os.Mkdir(temp+"/lds-socket1", 0o700))
 	w.Run("touch", "-t", "200001010000", temp+"/lds-socket1")

@@ -121,10 +121,7 @@ func TestTheJavaScriptPlugin(t *testing.T) {
 
 func TestTheHostAttachesToAPluginUnderADebugger(t *testing.T) {
 	w := probeWorld(t)
-	dir, err := os.MkdirTemp("", "s") // a socket's path must be short
-	w.Must(err)
-	defer func() { _ = os.RemoveAll(dir) }()
-	socket := filepath.Join(dir, "probe")
+	socket := filepath.Join(w.SocketDir(), "probe")
 	a := w.Serve("--attach", "probe="+socket)
 	equal(t, "the process, until the socket is there", echo(a).PID, a.Plugin("probe"))
 	for range 2 { // as an author edits and runs it again

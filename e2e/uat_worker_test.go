@@ -22,6 +22,8 @@ type shop struct {
 	t        *testing.T
 	agent    *rig.Agent
 	url, dir string
+	// temp is the worker's TMPDIR.
+	temp string
 	// outside counts the requests for outside.test, which is this server by another name.
 	outside, waiting atomic.Int32
 }
@@ -62,8 +64,13 @@ func newShop(t *testing.T) *shop {
 	}))
 	t.Cleanup(server.Close)
 	s.url, s.agent = server.URL, s.Serve("--plugins", "uat")
+	s.temp = s.SocketDir()
+	s.Setenv("TMPDIR", s.temp)
 	return s
 }
+
+// leftovers lists what workers and their browsers have left in the temp folder.
+func (s *shop) leftovers() string { return s.Run("ls", "-A", s.temp) }
 
 func (s *shop) queue(name, path string, steps ...string) string {
 	return queueTest(s.agent, name, s.url+path, steps...)
@@ -74,6 +81,7 @@ func (s *shop) work(exit int, flags ...string) {
 	if out := s.LDS(append([]string{"uat", "worker", "--once"}, flags...)...); out.Exit != exit {
 		s.t.Errorf("exit status %d\n%s%s", out.Exit, out.Stdout, out.Stderr)
 	}
+	equal(s.t, "left in the temp folder", s.leftovers(), "")
 }
 
 func (s *shop) expect(id, verdict string, parts ...string) string {
@@ -181,15 +189,18 @@ func TestUATATestIsGivenBack(t *testing.T) {
 	}), 0)
 	pending()
 	rig.AwaitExit(t, chromium())
+	equal(t, "left by a stopped worker", s.leftovers(), "")
 
 	// The next worker reaps what a killed one leaves.
 	interrupt(func(worker *os.Process) { s.Must(worker.Kill()) })
 	rig.AwaitExit(t, chromium())
 	s.Setenv("UAT_STUCK_MINUTES", "0.0001")
+	before := s.leftovers()
 	for range 2 {
 		equal(t, "exit after a crash", interrupt(killChromium, "--once"), 1)
 		pending()
 	}
 	interrupt(killChromium, "--once")
 	s.expect(id, "blocked", "browser failed in 3 runs")
+	equal(t, "left by killed browsers", s.leftovers(), before)
 }

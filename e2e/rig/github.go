@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 
 	"github.com/lds/lds/sdk/sdktest"
@@ -15,9 +14,7 @@ import (
 func (w *World) FakeGitHub(answer string) {
 	w.t.Helper()
 	sdktest.Need(w.t, "gh")
-	dir, err := os.MkdirTemp("", "gh") // the World's own folder is too long for a socket
-	w.Must(err)
-	w.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	dir := w.SocketDir()
 	listener, err := net.Listen("unix", filepath.Join(dir, "api"))
 	w.Must(err)
 	server := &http.Server{Handler: http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {

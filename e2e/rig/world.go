@@ -122,3 +122,11 @@ func (w *World) LDS(args ...string) Output {
 	w.t.Helper()
 	return w.Try(w.Command(w.Host, args...))
 }
+
+// SocketDir returns a new scratch folder. Unlike the World's own, its path is short enough for a socket.
+func (w *World) SocketDir() string {
+	dir, err := os.MkdirTemp("", "s")
+	w.Must(err)
+	w.t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}

@@ -30,9 +30,7 @@ func TestMain(m *testing.M) {
 func TestSoak(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(map[string]string{".gitignore": sharedFile + "\n", ".safe-dev.toml": `test = ["sleep", "0.02"]`, sharedFile: ""})
-	temp, err := os.MkdirTemp("", "soak")
-	w.Must(err)
-	defer func() { _ = os.RemoveAll(temp) }()
+	temp := w.SocketDir()
 	w.Setenv("TMPDIR", temp)
 
 	workers := make([]*worker, hosts)

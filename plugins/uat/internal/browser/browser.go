@@ -55,6 +55,8 @@ type Browser struct {
 	options Options
 	ctx     context.Context
 	stop    func()
+	// socket is where the browser listens for its own later launches, if it does.
+	socket string
 }
 
 // Find returns the path of program, or of the first usual browser if that is empty.
@@ -123,6 +125,9 @@ func Launch(ctx context.Context, o Options) (*Browser, error) {
 		}
 	}}
 	version, err := chromedp.CallBrowser(ctx, cdpbrowser.GetVersion, cdp.Empty{})
+	if err == nil { // otherwise the profile may be another browser's
+		b.socket, _ = os.Readlink(filepath.Join(profile, "SingletonSocket"))
+	}
 	if b.Product, b.Port = version.Product, o.Port; err == nil && o.Debuggable && o.Port == 0 {
 		b.Port, err = chosenPort(profile)
 	}
@@ -155,4 +160,14 @@ func (b *Browser) Alive() bool {
 }
 
 // Close ends the browser, and waits until it has gone.
-func (b *Browser) Close() { b.stop() }
+func (b *Browser) Close() {
+	b.stop()
+	if !filepath.IsAbs(b.socket) {
+		return
+	}
+	// The browser is killed, and so leaves the temp folder that it made for its socket.
+	dir := filepath.Dir(b.socket)
+	for _, path := range []string{b.socket, filepath.Join(dir, "SingletonCookie"), dir} {
+		_ = os.Remove(path)
+	}
+}
