@@ -33,7 +33,21 @@ type Reader struct {
 
 // NewReader reads the manifest, which may be of any version. Reading fails once ctx ends.
 func NewReader(ctx context.Context, in io.Reader) (*Reader, error) {
-	decoder, err := zstd.NewReader(bufio.NewReaderSize(in, 64<<10), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(false))
+	return newReader(ctx, in, zstd.WithDecoderLowmem(false))
+}
+
+// ReadManifest returns what [NewReader] reads, and decodes nothing ahead of it.
+func ReadManifest(ctx context.Context, in io.Reader) (*Manifest, error) {
+	r, err := newReader(ctx, in, zstd.WithDecoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	r.Close()
+	return r.Manifest, nil
+}
+
+func newReader(ctx context.Context, in io.Reader, tuning zstd.DOption) (*Reader, error) {
+	decoder, err := zstd.NewReader(bufio.NewReaderSize(in, 64<<10), zstd.WithDecoderMaxWindow(maxWindow), tuning)
 	if err != nil {
 		return nil, err
 	}

@@ -25,15 +25,19 @@ func Inspect(ctx context.Context, archive string, files bool, progress func(done
 		return nil, err
 	}
 	defer func() { _ = f.Close() }()
+	if !files {
+		manifest, err := format.ReadManifest(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		return &Inspection{Manifest: manifest}, nil
+	}
 	r, err := newReader(ctx, f, progress)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Close()
 	found := &Inspection{Manifest: r.Manifest}
-	if !files {
-		return found, nil
-	}
 	if found.index, err = r.Walk(nil); err != nil {
 		return nil, err
 	}
