@@ -42,7 +42,7 @@ func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progres
 	record.Effect = EffectName(tool.GetEffect())
 	var auto session.Session
 	if name != session.StartTool {
-		auto, _ = a.ledger.AutoStart(c.Config.LaunchRoot)
+		auto = a.ledger.AutoStart(c.Config.LaunchRoot)
 	}
 	s := a.ledger.Use()
 	record.Session, record.Root = s.ID, s.Root

@@ -46,14 +46,15 @@ type Ledger struct {
 	lastID int64
 }
 
-// AutoStart starts a session at root if there has never been one.
-func (l *Ledger) AutoStart(root string) (Session, bool) {
+// AutoStart starts a session at root if there has never been one, and returns
+// it. Otherwise it returns a zero one.
+func (l *Ledger) AutoStart(root string) Session {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.begun || root == "" {
-		return Session{}, false
+		return Session{}
 	}
-	return l.add(Session{Root: root, IsDefault: true}), true
+	return l.add(Session{Root: root, IsDefault: true})
 }
 
 // Peek returns the session that a call would run in, without starting one. It
