@@ -141,11 +141,12 @@ func (c *Catalog) List(ctx context.Context, session *pluginv1.Session) List {
 	return list
 }
 
-// Find returns the named tool. Finding a fixed one asks no plugin anything.
-func (c *Catalog) Find(ctx context.Context, session *pluginv1.Session, name string) (Tool, bool) {
+// Find returns the named tool. Finding a fixed one asks no plugin anything,
+// and does not call session.
+func (c *Catalog) Find(ctx context.Context, session func() *pluginv1.Session, name string) (Tool, bool) {
 	tool, ok := c.fixed.byName[name]
 	if !ok {
-		tool, ok = c.List(ctx, session).byName[name]
+		tool, ok = c.List(ctx, session()).byName[name]
 	}
 	return tool, ok
 }

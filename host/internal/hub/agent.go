@@ -79,6 +79,8 @@ func (a *Agent) Session() *pluginv1.Session {
 	return a.wire(c, a.ledger.Peek(c.Config.LaunchRoot))
 }
 
+func (a *Agent) peek() session.Session { return a.ledger.Peek(a.hub.Catalog().Config.LaunchRoot) }
+
 func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
 	wire := &pluginv1.Session{
 		Settings:        c.Config.Settings,
@@ -137,13 +139,14 @@ func (a *Agent) desk() session.Desk {
 
 // Inspect gathers the plugins' reports on the session that a call would run in.
 func (a *Agent) Inspect(ctx context.Context) sdk.Inspection {
-	return a.inspect(ctx, a.ledger.Peek(a.hub.Catalog().Config.LaunchRoot))
+	return a.inspect(ctx, a.peek())
 }
 
 func (a *Agent) inspect(ctx context.Context, s session.Session) (all sdk.Inspection) {
 	c := a.hub.Catalog()
+	wire := a.wire(c, s)
 	for _, e := range c.Entries {
-		report, err := e.Inspect(ctx, a.wire(c, s))
+		report, err := e.Inspect(ctx, wire)
 		if err != nil {
 			all.Checks = append(all.Checks, sdk.Check{Name: "plugin-" + e.Name, Status: sdk.StatusFail, Evidence: err.Error()})
 		}

@@ -62,10 +62,10 @@ func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progres
 
 func (a *Agent) find(ctx context.Context, name string) (*catalog.Catalog, catalog.Tool, error) {
 	c := a.hub.Catalog()
-	tool, ok := c.Find(ctx, a.Session(), name)
+	tool, ok := c.Find(ctx, a.Session, name)
 	if !ok && a.hub.AwaitSlow(ctx) {
 		c = a.hub.Catalog()
-		tool, ok = c.Find(ctx, a.Session(), name)
+		tool, ok = c.Find(ctx, a.Session, name)
 	}
 	if ok && a.policy(c).AllowsTool(tool.Tool) {
 		return c, tool, nil
@@ -97,9 +97,9 @@ func (a *Agent) whyUnknown(ctx context.Context, name string) string {
 func (a *Agent) dispatch(ctx context.Context, tool catalog.Tool, req *pluginv1.CallRequest, progress func(*pluginv1.Progress)) (*pluginv1.Result, error) {
 	s := req.GetSession()
 	if tool.Entry == nil {
-		before := a.Session()
+		before := a.peek().ID
 		result, err := protocol.CallLocal(session.WithDesk(ctx, a.desk()), a.hub.own, req, progress)
-		if after := a.Session(); after.GetId() != before.GetId() {
+		if a.peek().ID != before {
 			a.announceChanges(ctx)
 		}
 		return result, err
