@@ -31,14 +31,9 @@ type stage struct {
 }
 
 func newStage(t *testing.T, uid int) *stage {
-	// t.TempDir is closed to other users, and too long for podman's sockets.
-	dir, err := os.MkdirTemp("", "iso")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	s := &stage{dir: dir, uid: uid}
 	w := rig.New(t)
+	dir := w.SocketDir() // t.TempDir is closed to other users, and too long for podman's sockets
+	s := &stage{dir: dir, uid: uid}
 	w.Must(os.Chmod(dir, 0o755))
 	w.Must(os.Mkdir(dir+"/bin", 0o755))
 	w.Run("cp", rig.Bin("lds"), rig.Bin("lds-plugin-sandbox"), rig.Bin("lds-plugin-recipe"), rig.Bin("lds-plugin-git"), dir+"/bin")
