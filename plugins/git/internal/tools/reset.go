@@ -60,5 +60,5 @@ func prepareHardReset(ctx context.Context, w *workspace.Workspace, st *git.Statu
 			return nil, sdk.Errorf(codeUncommitted, "reset --hard refused: tracked files have changes and a stash exists, so they may be an applied stash; undo that with git_stash_abort, or pass force")
 		}
 	}
-	return saveBeforeCheckout(ctx, w, target, "git_reset")
+	return saveBeforeCheckout(ctx, w, st, target, "git_reset")
 }

@@ -53,7 +53,11 @@ func restore(ctx context.Context, w *workspace.Workspace, args restoreArgs) (res
 	if result.Restored, err = differing(ctx, w, source, specs, fromHead); err != nil || len(result.Restored) == 0 {
 		return result, err
 	}
-	if result.Saved, err = saveBeforeCheckout(ctx, w, source, "git_restore"); err != nil {
+	st, err := w.Status(ctx)
+	if err != nil {
+		return result, err
+	}
+	if result.Saved, err = saveBeforeCheckout(ctx, w, st, source, "git_restore"); err != nil {
 		return result, err
 	}
 	return result, w.Restore(ctx, source, specs, fromHead)
@@ -80,11 +84,7 @@ func differing(ctx context.Context, w *workspace.Workspace, source string, specs
 }
 
 // saveBeforeCheckout saves what taking files from source could destroy, if there is anything.
-func saveBeforeCheckout(ctx context.Context, w *workspace.Workspace, source, tool string) (*git.Saved, error) {
-	st, err := w.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
+func saveBeforeCheckout(ctx context.Context, w *workspace.Workspace, st *git.Status, source, tool string) (*git.Saved, error) {
 	inTheWay, err := w.InTheWay(ctx, st, source)
 	if err != nil || st.Clean() && len(inTheWay) == 0 {
 		return nil, err
