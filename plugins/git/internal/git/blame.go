@@ -31,10 +31,11 @@ func (r *Repo) Blame(ctx context.Context, path string, first, last int) (Blame, 
 	if !roots.Within(r.Path, roots.Real(filepath.Dir(filepath.Join(r.Path, path)))) {
 		return Blame{}, sdk.Errorf(sdk.CodePathNotAllowed, "%s is not a file inside %s", path, r.Path)
 	}
-	if _, err := r.Resolve(ctx, "HEAD"); err != nil {
+	head, err := r.Resolve(ctx, "HEAD")
+	if err != nil {
 		return Blame{}, err
 	}
-	if err := r.CheckKnown(ctx, Literal(path), false); err != nil {
+	if err := r.CheckKnownAt(ctx, head, Literal(path), false); err != nil {
 		return Blame{}, err
 	}
 	args := []string{"blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file"}

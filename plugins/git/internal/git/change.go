@@ -98,12 +98,6 @@ func (r *Repo) Reset(ctx context.Context, mode, sha string) error {
 	return err
 }
 
-// CheckRestorable returns a not_found error unless each of specs matches a
-// file of the index, or of the commit or tree sha.
-func (r *Repo) CheckRestorable(ctx context.Context, sha string, specs []Pathspec) error {
-	return r.checkKnown(ctx, sha, specs, false)
-}
-
 // Restore gives files the content that they have in the commit or tree sha, and
 // deletes tracked ones that it lacks. With index set, it does so there too.
 func (r *Repo) Restore(ctx context.Context, sha string, specs []Pathspec, index bool) error {

@@ -48,10 +48,11 @@ func (r *Repo) CheckKnown(ctx context.Context, specs []Pathspec, untracked bool)
 	if err != nil {
 		return err
 	}
-	return r.checkKnown(ctx, head, specs, untracked)
+	return r.CheckKnownAt(ctx, head, specs, untracked)
 }
 
-func (r *Repo) checkKnown(ctx context.Context, tree string, specs []Pathspec, untracked bool) error {
+// CheckKnownAt is CheckKnown with the sha of a commit or tree in place of HEAD.
+func (r *Repo) CheckKnownAt(ctx context.Context, tree string, specs []Pathspec, untracked bool) error {
 	args, what := []string{"ls-files", "--error-unmatch", "--cached", "--with-tree=" + tree}, "tracked file"
 	if untracked {
 		args, what = append(args, "--others", "--exclude-standard"), "file"

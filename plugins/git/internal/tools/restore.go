@@ -47,7 +47,7 @@ func restore(ctx context.Context, w *workspace.Workspace, args restoreArgs) (res
 	if err != nil {
 		return result, err
 	}
-	if err := w.CheckRestorable(ctx, source, specs); err != nil {
+	if err := w.CheckKnownAt(ctx, source, specs, false); err != nil {
 		return result, err
 	}
 	if result.Restored, err = differing(ctx, w, source, specs, fromHead); err != nil || len(result.Restored) == 0 {

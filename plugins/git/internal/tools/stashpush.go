@@ -33,10 +33,11 @@ func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) 
 	if err != nil {
 		return entry, err
 	}
-	if _, err := w.Resolve(ctx, "HEAD"); err != nil {
+	head, err := w.Resolve(ctx, "HEAD")
+	if err != nil {
 		return entry, err
 	}
-	if err := cmp.Or(refuseMerging(w), w.CheckKnown(ctx, specs, args.IncludeUntracked)); err != nil {
+	if err := cmp.Or(refuseMerging(w), w.CheckKnownAt(ctx, head, specs, args.IncludeUntracked)); err != nil {
 		return entry, err
 	}
 	st, err := w.Status(ctx, specs...)
