@@ -48,7 +48,7 @@ func (b *Book) findJustfiles(s *sdk.Session, projects []string) {
 	}
 	add(Global, just.Candidates(dirs.Default(s.Settings)))
 	for _, place := range GlobalPlaces(s) {
-		if info, err := os.Stat(place); err == nil && info.IsDir() {
+		if isFolder(place) {
 			add(Global, just.Candidates(place))
 		} else {
 			add(Global, []string{place})
