@@ -25,7 +25,7 @@ func TestGNUTarAndZstd(t *testing.T) {
 	h.OK("pack_create", args{"out": "../ours.pack"})
 	shell(t, around, "mkdir x; zstd -dc ours.pack | tar xp -C x")
 	equal(t, "as tar unpacks it", picture(t, around+"/x/payload"), picture(t, h.Root()))
-	contains(t, sdktest.ReadFile(t, around, "x/pack.toml"), "format_version = 2\n", `created_at = "20`)
+	sdktest.Contains(t, sdktest.ReadFile(t, around, "x/pack.toml"), "format_version = 2\n", `created_at = "20`)
 
 	for version, more := range map[int]string{1: "[claude]\npresent = true\n[[skipped_cache]]\npath = 'target'\nreason = 'cache directory: target'\n", 2: ""} {
 		for _, flags := range []string{"--format=gnu --sparse", "--format=posix"} {
@@ -36,7 +36,7 @@ func TestGNUTarAndZstd(t *testing.T) {
 			r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": dir + "/p.pack", "into": dest})
 			shell(t, dir, r.HardLinksNotCreated[0].Command)
 			equal(t, flags, picture(t, dest), picture(t, dir+"/payload"))
-			contains(t, lds(t, h, 0, "verify", dir+"/p.pack"), "no checksums")
+			sdktest.Contains(t, lds(t, h, 0, "verify", dir+"/p.pack"), "no checksums")
 		}
 	}
 }
@@ -47,13 +47,13 @@ func TestBadPackChangesNothing(t *testing.T) {
 	h.OK("pack_create", args{"out": "../good.pack"})
 	good := []byte(sdktest.ReadFile(t, around, "good.pack"))
 	plain, err := zstd.DecodeTo(nil, good)
-	must(t, err)
+	sdktest.Must(t, err)
 	flipped := bytes.Clone(good)
 	flipped[len(flipped)-1] ^= 1
 	file := func(name string) member { return member{tar.TypeReg, name, "x"} }
 	roomy, first := manifest(2, 2, 1, 9, ""), file("payload/a")
 	bare, err := zstd.DecodeTo(nil, forge(t, manifest(2, 1, 0, 1, ""), first))
-	must(t, err)
+	sdktest.Must(t, err)
 	sdktest.WriteFiles(t, around, texts{"dest/a": "mine"})
 	packs := sdktest.TempDir(t)
 	for code, cases := range map[string]map[string][]byte{
@@ -86,7 +86,7 @@ func TestBadPackChangesNothing(t *testing.T) {
 	} {
 		for name, data := range cases {
 			archive := packs + "/" + name
-			must(t, os.WriteFile(archive, data, 0o644))
+			sdktest.Must(t, os.WriteFile(archive, data, 0o644))
 			before := picture(t, around)
 			for _, call := range []args{{"into": "../new/deep"}, {"into": "../new", "dry_run": true}, {"into": "../dest", "force": true}} {
 				call["archive"] = archive
@@ -103,10 +103,10 @@ func TestPackChoosesNoPlace(t *testing.T) {
 	h, around := project(t, texts{"a": ""})
 	t.Chdir(h.Root())
 	sdktest.WriteFiles(t, around, texts{"victim/.git": "mine", "victim/gitdir": "mine"})
-	must(t, os.WriteFile("p.pack", forge(t, strings.Replace(manifest(2, 1, 2, 0, "[[worktrees]]\nname = 'w'\npath = 'w'\n"), `"proj"`, `"../\u001b[2J"`, 1),
+	sdktest.Must(t, os.WriteFile("p.pack", forge(t, strings.Replace(manifest(2, 1, 2, 0, "[[worktrees]]\nname = 'w'\npath = 'w'\n"), `"proj"`, `"../\u001b[2J"`, 1),
 		member{tar.TypeReg, "payload/.git/HEAD", ""}, member{tar.TypeSymlink, "payload/w", around + "/victim"}, member{tar.TypeSymlink, "payload/.git/worktrees/w", around + "/victim"}), 0o644))
-	contains(t, lds(t, h, 1, "restore", "p.pack"), "give --into")
-	contains(t, lds(t, h, 0, "inspect", "p.pack"), `../\x1b[2J`)
-	contains(t, lds(t, h, 0, "restore", "p.pack", "--into", "new"), "worktrees not found")
+	sdktest.Contains(t, lds(t, h, 1, "restore", "p.pack"), "give --into")
+	sdktest.Contains(t, lds(t, h, 0, "inspect", "p.pack"), `../\x1b[2J`)
+	sdktest.Contains(t, lds(t, h, 0, "restore", "p.pack", "--into", "new"), "worktrees not found")
 	equal(t, "pointers", shell(t, around, "cat victim/.git victim/gitdir"), "minemine")
 }

@@ -30,26 +30,10 @@ func project(t *testing.T, files texts) (h *sdktest.Host, around string) {
 	return h, filepath.Dir(h.Root())
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func equal(t *testing.T, what string, got any, want string) {
 	t.Helper()
 	if text := fmt.Sprint(got); text != want {
 		t.Errorf("%s:\n got %s\nwant %s", what, text, want)
-	}
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
 	}
 }
 
@@ -77,7 +61,7 @@ func shell(t *testing.T, dir, script string) string {
 // picture describes all that is under dir, but for the content of worktrees' pointers.
 func picture(t *testing.T, dir string) string {
 	var lines strings.Builder
-	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	sdktest.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err != nil || path == dir {
 			return err
 		}
@@ -118,10 +102,10 @@ func forge(t *testing.T, manifest string, members ...member) []byte {
 		if m.kind == tar.TypeReg {
 			h.Size, h.Linkname = int64(len(m.text)), ""
 		}
-		must(t, w.WriteHeader(h))
+		sdktest.Must(t, w.WriteHeader(h))
 		_, err := w.Write([]byte(m.text)[:h.Size])
-		must(t, err)
+		sdktest.Must(t, err)
 	}
-	must(t, w.Close())
+	sdktest.Must(t, w.Close())
 	return zstd.EncodeTo(nil, plain.Bytes())
 }

@@ -31,7 +31,7 @@ func TestWhateverGitHad(t *testing.T) {
 	const state = `git fsck 2>&1 | sort; git stash list; git reflog; git for-each-ref; git submodule status
 		for d in . lib libwt venv/wt; do git --no-optional-locks -C $d status --short --branch; done`
 	want, before := shell(t, h.Root(), state), picture(t, h.Root())
-	contains(t, want, "dangling commit", "stash@{0}")
+	sdktest.Contains(t, want, "dangling commit", "stash@{0}")
 
 	if reply := h.OK("pack_create", args{"out": "../p.pack"}); len(reply.Progress) == 0 {
 		t.Error("no progress")
@@ -44,13 +44,13 @@ func TestWhateverGitHad(t *testing.T) {
 		equal(t, "report", []any{r.RewrittenWorktrees, r.DanglingSymlinks, r.GitConfigCommands, r.Hooks, r.ChecksumsVerified}, "[[wt] [{gone /nowhere true}] [] [] true]")
 	}
 	equal(t, "files", picture(t, dest), before)
-	contains(t, lds(t, h, 0, "verify", around+"/p.pack", "--against", dest), "holds all of it")
-	must(t, os.Rename(h.Root(), around+"/moved away"))
+	sdktest.Contains(t, lds(t, h, 0, "verify", around+"/p.pack", "--against", dest), "holds all of it")
+	sdktest.Must(t, os.Rename(h.Root(), around+"/moved away"))
 	equal(t, "git", shell(t, dest, state), want)
-	contains(t, shell(t, dest, "ls -ld ."), "drwx------")
+	sdktest.Contains(t, shell(t, dest, "ls -ld ."), "drwx------")
 
 	sdktest.WriteFiles(t, dest, texts{"a.txt": "x\n"})
-	contains(t, lds(t, h, 1, "verify", around+"/p.pack", "--against", dest), "  a.txt\n")
+	sdktest.Contains(t, lds(t, h, 1, "verify", around+"/p.pack", "--against", dest), "  a.txt\n")
 }
 
 func TestRules(t *testing.T) {
@@ -78,8 +78,8 @@ func TestRules(t *testing.T) {
 		"{target cache directory: target 2 4 [{target/id_rsa secret pattern: id_rsa false}]}]")
 	equal(t, "links", []any{got.Symlinks, *got.ClaudeLinks, got.NoLinkReportApplied}, "[[{.venv dist false}] {2 /opt/s} [links/**]]")
 	equal(t, "warnings", len(got.Warnings), "2")
-	contains(t, strings.Join(got.Warnings, "\n"), ".git/config seems", ".mcp.json seems")
-	contains(t, strings.Join(got.Files, " "), " target/kept", " dist/a", " node_modules/mine/a.js")
+	sdktest.Contains(t, strings.Join(got.Warnings, "\n"), ".git/config seems", ".mcp.json seems")
+	sdktest.Contains(t, strings.Join(got.Files, " "), " target/kept", " dist/a", " node_modules/mine/a.js")
 
 	r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "p.pack", "into": "../new"})
 	equal(t, "restored", []any{r.DanglingSymlinks, r.DanglingClaudeLinks, r.NeedsAttention, r.ProtectedFiles}, "[[] 2 true [.mcp.json sub/.mcp.json]]")
@@ -94,10 +94,10 @@ func TestWorktreeBeside(t *testing.T) {
 	}
 	for _, order := range [][]string{{name, "side"}, {"side", name}} {
 		to := sdktest.TempDir(t)
-		contains(t, lds(t, h, 0, "restore", around+"/"+order[0]+".pack", "--into", to+"/"+order[0]), "not found")
-		contains(t, lds(t, h, 0, "restore", around+"/"+order[1]+".pack", "--into", to+"/"+order[1]), "wired to the new place:\n  side")
+		sdktest.Contains(t, lds(t, h, 0, "restore", around+"/"+order[0]+".pack", "--into", to+"/"+order[0]), "not found")
+		sdktest.Contains(t, lds(t, h, 0, "restore", around+"/"+order[1]+".pack", "--into", to+"/"+order[1]), "wired to the new place:\n  side")
 		equal(t, "side", shell(t, to+"/side", "git status -s; git rev-parse --git-common-dir"), " M a\n"+to+"/"+name+"/.git\n")
-		contains(t, sdktest.Git(t, to+"/"+name, "worktree", "list"), to+"/side")
+		sdktest.Contains(t, sdktest.Git(t, to+"/"+name, "worktree", "list"), to+"/side")
 	}
 
 	// A copy beside the original takes nothing from it.
@@ -111,23 +111,23 @@ func TestWorktreeBeside(t *testing.T) {
 	// Nor does a tool wire a checkout that the operator has not granted.
 	shell(t, h.Root(), "rm -r .git/worktrees")
 	h.Wire.AllowedRoots = []string{h.Root()}
-	contains(t, h.OK("pack_restore", args{"archive": "../" + name + ".pack", "into": "../third"}).Text, "the operator allows only")
-	contains(t, sdktest.ReadFile(t, around, "side/.git"), h.Root())
+	sdktest.Contains(t, h.OK("pack_restore", args{"archive": "../" + name + ".pack", "into": "../third"}).Text, "the operator allows only")
+	sdktest.Contains(t, sdktest.ReadFile(t, around, "side/.git"), h.Root())
 }
 
 func TestForceOverwritesAndNeverWipes(t *testing.T) {
 	h, around := project(t, texts{"a": "new", "dir/b": "new", "c": "new"})
 	pack, dest := around+"/p.pack", around+"/dest"
 	lds(t, h, 0, "create", "-o", pack)
-	contains(t, lds(t, h, 1, "create", "-o", pack), "already exists")
+	sdktest.Contains(t, lds(t, h, 1, "create", "-o", pack), "already exists")
 	lds(t, h, 0, "create", "-o", pack, "--force", "--level", "19")
 	shell(t, around, "mkdir -p dest/c outside; echo old >outside/a; echo mine >dest/c/mine; ln -s ../outside/a dest/a; ln -s ../outside dest/dir")
-	contains(t, lds(t, h, 1, "restore", pack, "--into", dest), "destination already exists")
+	sdktest.Contains(t, lds(t, h, 1, "restore", pack, "--into", dest), "destination already exists")
 	before := picture(t, around)
-	contains(t, lds(t, h, 1, "restore", pack, "--into", dest, "--force"), "never wipes")
+	sdktest.Contains(t, lds(t, h, 1, "restore", pack, "--into", dest, "--force"), "never wipes")
 	equal(t, "after a refusal", picture(t, around), before)
 	shell(t, dest, "mv c d")
-	contains(t, lds(t, h, 0, "restore", pack, "--into", dest, "--dry-run", "--json"), `"would_overwrite":["a","dir"],"would_remain":["d/mine"]`)
+	sdktest.Contains(t, lds(t, h, 0, "restore", pack, "--into", dest, "--dry-run", "--json"), `"would_overwrite":["a","dir"],"would_remain":["d/mine"]`)
 	lds(t, h, 0, "restore", pack, "--into", dest, "--force")
 	equal(t, "result", shell(t, dest, "cat a dir/b c d/mine ../outside/*; git status -s"), "newnewnewmine\nold\n?? d/\n")
 }
@@ -141,12 +141,12 @@ func TestChangingFile(t *testing.T) {
 		req.Progress = func(done, total int64) {
 			if done == total && changes > 0 {
 				changes, text = changes-1, text+"1"
-				must(t, os.WriteFile(h.Root()+"/log", []byte(text), 0o644))
+				sdktest.Must(t, os.WriteFile(h.Root()+"/log", []byte(text), 0o644))
 			}
 		}
 		_, err := create.Run(t.Context(), h.Session(), req)
 		if changes == 0 {
-			must(t, err)
+			sdktest.Must(t, err)
 			continue
 		}
 		equal(t, "code", sdk.AsError(err).Code, create.CodeSourceChanged)
