@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/lds/lds/plugins/sandbox/internal/run"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -86,11 +85,7 @@ func pickReadme(names []string) string {
 }
 
 func (r *readme) read(ctx context.Context, s *sdk.Session, limit int) error {
-	p, err := readable(ctx, s, r.Path)
-	if err != nil {
-		return err
-	}
-	f, err := text.Open(p)
+	f, err := openText(ctx, s, r.Path)
 	if err != nil {
 		return err
 	}
