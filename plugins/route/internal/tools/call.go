@@ -28,17 +28,20 @@ func (r *router) call(ctx context.Context, s *sdk.Session, args callArgs) (sdk.C
 	if route == "lds" {
 		return sdk.Content{}, sdk.Errorf(sdk.CodeInvalidArgument, "self-loop blocked: uri %s uses reserved scheme lds://; call the tool itself", args.URI)
 	}
-	c, err := r.find(ctx, s, route)
+	v, err := r.open(ctx, s)
+	if err != nil {
+		return sdk.Content{}, err
+	}
+	c, err := v.find(ctx, s, route)
 	if err != nil {
 		return sdk.Content{}, err
 	}
 	return forward(ctx, s, c, tool, args.Args)
 }
 
-func (r *router) find(ctx context.Context, s *sdk.Session, name string) (*child.Child, error) {
-	v, err := r.open(ctx, s)
-	if c := v.children[name]; c != nil || err != nil {
-		return c, err
+func (v view) find(ctx context.Context, s *sdk.Session, name string) (*child.Child, error) {
+	if c := v.children[name]; c != nil {
+		return c, nil
 	}
 	hints := append([]string{"the routes are [" + strings.Join(v.Names(), ", ") + "]"}, v.Problems...)
 	if advice := table.Untrusted(ctx, s); advice != "" {

@@ -26,7 +26,7 @@ func (r *router) listRoutes(ctx context.Context, s *sdk.Session, args listArgs) 
 	if list.Routes = v.Names(); args.Route == "" {
 		return list, nil
 	}
-	c, err := r.find(ctx, s, args.Route)
+	c, err := v.find(ctx, s, args.Route)
 	if err != nil {
 		return list, err
 	}
