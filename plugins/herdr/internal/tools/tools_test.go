@@ -95,34 +95,25 @@ func (d desk) operate(pane, text string) {
 	d.await(pane, text)
 }
 
-func (d desk) has(text string, parts ...string) {
-	d.t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			d.t.Errorf("want %q in:\n%s", part, text)
-		}
-	}
-}
-
 func TestAShell(t *testing.T) {
 	bothVersions(t, func(d desk) {
 		pane := d.open(shell, "$")
 		target := args{"target": pane}
 		d.Fail("herdr_pane_submit", target, "nothing_to_submit")
-		d.has(d.OK("herdr_pane_run", args{"target": pane, "command": "echo $((6*7))"}).Text, "▶️ Ran in "+pane)
+		sdktest.Contains(d.t, d.OK("herdr_pane_run", args{"target": pane, "command": "echo $((6*7))"}).Text, "▶️ Ran in "+pane)
 		d.await(pane, "42\n(venv)")
-		d.has(d.OK("herdr_agent_read", target).Text, "42")
+		sdktest.Contains(d.t, d.OK("herdr_agent_read", target).Text, "42")
 
 		long := "echo $((7*7)) " + strings.Repeat("wraps ", 20) + "end"
-		d.has(d.OK("herdr_agent_send", args{"target": pane, "text": long}).Text, "✉️ Sent 137 chars")
-		d.has(d.Fail("herdr_pane_run", args{"target": pane, "command": "ls"}, "unsent_operator_text").Text, "herdr_pane_submit")
+		sdktest.Contains(d.t, d.OK("herdr_agent_send", args{"target": pane, "text": long}).Text, "✉️ Sent 137 chars")
+		sdktest.Contains(d.t, d.Fail("herdr_pane_run", args{"target": pane, "command": "ls"}, "unsent_operator_text").Text, "herdr_pane_submit")
 		d.OK("herdr_pane_submit", target)
 		d.await(pane, "end\n(venv)")
 		d.await(pane, "49 wraps")
 
 		d.OK("herdr_agent_send", args{"target": pane, "text": "--session"})
 		d.operate(pane, " mine")
-		d.has(d.Fail("herdr_pane_submit", target, "unsent_operator_text").Details, `"unsent_text":"--session mine","pane_kind":"shell"`)
+		sdktest.Contains(d.t, d.Fail("herdr_pane_submit", target, "unsent_operator_text").Details, `"unsent_text":"--session mine","pane_kind":"shell"`)
 		d.Fail("herdr_agent_send", args{"target": pane, "text": "x"}, "unsent_operator_text")
 		d.Fail("herdr_wait", args{"target": pane, "status": "idle"}, "herdr_failed")
 	})
@@ -131,21 +122,21 @@ func TestAShell(t *testing.T) {
 func TestAnAgent(t *testing.T) {
 	bothVersions(t, func(d desk) {
 		pane := d.openAgent("ada")
-		d.has(d.OK("herdr_agent_list", nil).Text, "Herdr agents (1):\n\n"+pane+"    done     claude Title (/work)")
-		d.has(d.OK("herdr_agent_send", args{"target": "claude", "text": strings.Repeat("x", 101)}).Text, `"ask me"`)
+		sdktest.Contains(d.t, d.OK("herdr_agent_list", nil).Text, "Herdr agents (1):\n\n"+pane+"    done     claude Title (/work)")
+		sdktest.Contains(d.t, d.OK("herdr_agent_send", args{"target": "claude", "text": strings.Repeat("x", 101)}).Text, `"ask me"`)
 		d.OK("herdr_pane_submit", args{"target": "ada"})
 		d.await(pane, "got: xxx")
 		d.operate(pane, "not yet")
-		d.has(d.Fail("herdr_pane_run", args{"target": "ada", "command": "go"}, "unsent_operator_text").Details, `"pane_kind":"claude"`)
+		sdktest.Contains(d.t, d.Fail("herdr_pane_run", args{"target": "ada", "command": "go"}, "unsent_operator_text").Details, `"pane_kind":"claude"`)
 
-		d.has(d.OK("herdr_wait", args{"target": "ada", "status": "idle"}).Text, `⏱️ ada reached status "idle".`)
+		sdktest.Contains(d.t, d.OK("herdr_wait", args{"target": "ada", "status": "idle"}).Text, `⏱️ ada reached status "idle".`)
 		d.OK("herdr_wait", args{"target": "ada", "status": "done"})
 		if expired := d.Fail("herdr_wait", args{"target": "ada", "status": "working", "timeout_ms": 2500}, "herdr_timeout"); len(expired.Progress) == 0 {
 			d.t.Error("the wait sent no progress")
 		}
 		d.openAgent("bo")
-		d.has(d.Fail("herdr_agent_read", args{"target": "claude"}, "herdr_failed").Text, "ambiguous")
-		d.has(d.Fail("herdr_agent_read", args{"target": "cy"}, "herdr_failed").Text, pane)
+		sdktest.Contains(d.t, d.Fail("herdr_agent_read", args{"target": "claude"}, "herdr_failed").Text, "ambiguous")
+		sdktest.Contains(d.t, d.Fail("herdr_agent_read", args{"target": "cy"}, "herdr_failed").Text, pane)
 	})
 }
 
@@ -211,7 +202,7 @@ func TestBadCalls(t *testing.T) {
 		d.Fail("herdr_agent_send", args{"target": "a", "text": text}, "invalid_argument")
 		d.Fail("herdr_pane_run", args{"target": "a", "command": text}, "invalid_argument")
 	}
-	d.has(d.Fail("herdr_agent_list", nil, "herdr_failed").Text, "start Herdr")
+	sdktest.Contains(d.t, d.Fail("herdr_agent_list", nil, "herdr_failed").Text, "start Herdr")
 	t.Setenv("HERDR_BIN", filepath.Join(t.TempDir(), "absent"))
 	d.Fail("herdr_agent_list", nil, "herdr_unavailable")
 }
