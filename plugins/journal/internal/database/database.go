@@ -55,6 +55,7 @@ func Update(ctx context.Context, s *sdk.Session, fn func(*Tx) error) error {
 		if err := f.create(); err != nil {
 			return err
 		}
+		f.exists = true
 	}
 	return f.transact(ctx, true, fn)
 }

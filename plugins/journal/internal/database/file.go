@@ -51,8 +51,8 @@ func locate(ctx context.Context, s *sdk.Session, use files.Use) (file, error) {
 	return f, nil
 }
 
-// create makes the empty file, through no link that leaves the root.
-func (f *file) create() error {
+// create makes the empty file, unless another call has, through no link that leaves the root.
+func (f file) create() error {
 	creating.Lock()
 	defer creating.Unlock()
 	root, err := os.OpenRoot(f.root)
@@ -67,12 +67,12 @@ func (f *file) create() error {
 		return err
 	}
 	made, err := root.OpenFile(f.String(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if f.exists = err == nil || errors.Is(err, fs.ErrExist); err == nil {
-		return made.Close()
-	} else if f.exists {
+	if errors.Is(err, fs.ErrExist) {
 		return nil
+	} else if err != nil {
+		return err
 	}
-	return err
+	return made.Close()
 }
 
 // Writable reports why the journal could not be written, without touching it.
