@@ -4,6 +4,8 @@ export GOFLAGS := -buildvcs=false -trimpath
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 MODULES := sdk host $(wildcard plugins/*) e2e
+COMMANDS := $(patsubst %,./%/cmd/...,host $(wildcard plugins/*))
+STRIP := -ldflags='-s -w'
 BENCH ?= .
 SCALE ?= 1
 CALLS ?= 20000
@@ -15,8 +17,11 @@ BASELINE := sdk/testdata/baseline
 
 .PHONY: build test lint bench soak demo install uninstall dist release reference generate baseline clean
 
+# go build touches even a binary that is up to date, and a running host would
+# take that for an upgrade. So it is given only the stale ones.
 build:
-	@go build -ldflags='-s -w' -o bin/ ./host/cmd/... $(patsubst %,./%/cmd/...,$(wildcard plugins/*))
+	@stale=$$(GOBIN='$(CURDIR)/bin' go list $(STRIP) -f '{{if .Stale}}{{.ImportPath}}{{end}}' $(COMMANDS)) && \
+		{ test -z "$$stale" || go build $(STRIP) -o bin/ $$stale; }
 
 test: build
 	@scripts/tools test

@@ -106,6 +106,36 @@ func TestPluginsComeAndGoWhileTheHostRuns(t *testing.T) {
 	awaitTool(t, a, "hello_greet", false)
 }
 
+// The call comes before the host has looked at the file again.
+func TestAPluginThatChangesInPlaceIsNeverUnavailable(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]string{
+		"touched, as go build does": `touch "$0"`,
+		"rewritten, as cp does":     `printf '#!/bin/sh\n# longer than before\nexec %s\n' "$1" > "$0"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := probeWorld(t)
+			putScript(t, w, "hello", "exec "+fixture(t, "hello"))
+			w.Run(w.Host, "tools")
+			a := w.Serve()
+			a.Tools()
+			w.Run("sh", "-ec", change, pluginPath(w, "hello"), fixture(t, "hello"))
+			equal(t, "greeting", a.OK("hello_greet", nil), "Hello, world!")
+		})
+	}
+}
+
+func TestAPinIsCheckedAtEachStart(t *testing.T) {
+	w := probeWorld(t)
+	w.Run("cp", fixture(t, "hello"), "lds-plugin-hello")
+	w.Run(w.Host, "plugin", "install", "lds-plugin-hello")
+	w.Run(w.Host, "tools")
+	a := w.Serve()
+	a.Tools()
+	w.Run("sh", "-c", `echo >> "$0"`, pluginPath(w, "hello"))
+	sdktest.Contains(t, a.Fail("hello_greet", nil, "plugin_unavailable"), "has changed since it was pinned")
+}
+
 func TestWorkFinishesOnAReplacedPlugin(t *testing.T) {
 	w := probeWorld(t)
 	a := w.Serve()

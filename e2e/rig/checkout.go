@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/sdk/sdktest"
+	"github.com/lds/lds/sdk/store"
 )
 
 // Checkout returns a path in this repository.
@@ -28,10 +30,21 @@ func Bin(name string) string { return Checkout("bin", name) }
 
 // Build brings the binaries up to date, or exits. TestMain calls it.
 func Build() {
-	if out, err := exec.Command("make", "-C", Checkout(), "build").CombinedOutput(); err != nil {
+	if out, err := build(); err != nil {
 		fmt.Fprintf(os.Stderr, "make build: %v\n%s", err, out)
 		os.Exit(1)
 	}
+}
+
+// build takes turns with the other test packages, so that none replaces a
+// binary that another's tests have begun to use.
+func build() ([]byte, error) {
+	unlock, err := store.Lock(context.Background(), Bin(".lock"))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return exec.Command("make", "-C", Checkout(), "build").CombinedOutput()
 }
 
 // NPM returns a path in node_modules. Without it or node, the test is skipped,

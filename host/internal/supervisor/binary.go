@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,7 +81,8 @@ func Checksum(r io.Reader) (string, error) {
 }
 
 // An image holds a Binary's file open, so that the plugin can still be started
-// after a broken upgrade has taken its name.
+// after a broken upgrade has taken its name. A file that was rewritten in place
+// runs as it now is, if its pin allows.
 type image struct {
 	Binary
 	file *os.File
@@ -99,7 +101,7 @@ func openImage(b Binary) *image {
 	return i
 }
 
-func (i *image) content() io.Reader { return io.NewSectionReader(i.file, 0, i.info.Size()) }
+func (i *image) content() io.Reader { return io.NewSectionReader(i.file, 0, math.MaxInt64) }
 
 // executable returns a path at which the image can be run. If its own has been
 // taken, that is a copy in scratch.
@@ -111,9 +113,6 @@ func (i *image) executable(scratch string) (string, error) {
 		if sum, err := Checksum(i.content()); err != nil || sum != i.Pin {
 			return "", fmt.Errorf("%s has changed since it was pinned; if you trust the change, run `lds plugin install` on it again", i.Path)
 		}
-	}
-	if now, err := i.file.Stat(); err != nil || now.Size() != i.info.Size() || !now.ModTime().Equal(i.info.ModTime()) {
-		return "", fmt.Errorf("%s was overwritten", i.Path)
 	}
 	if named, err := os.Stat(i.Path); err == nil && os.SameFile(named, i.info) {
 		return i.Path, nil
