@@ -141,7 +141,7 @@ func (c *checker) checkObject(s *Schema, given map[string]any, path []string, co
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		switch {
 		case slices.Contains(known, key):
-		case s.Open:
+		case s.Open && !slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) }):
 			clean[key] = given[key]
 		case given[key] == nil:
 		case s.Values != nil:

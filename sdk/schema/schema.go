@@ -43,7 +43,8 @@ type Schema struct {
 	// Properties describes the known keys of an object.
 	Properties []Property
 	// Values describes the values of an object's other keys. Without it they
-	// are refused, unless Open lets them pass unchecked.
+	// are refused, unless Open lets them pass unchecked. A known key in another
+	// case never passes, since encoding/json would take it for the known one.
 	Values *Schema
 	Open   bool
 	// Code is the error code for faults in this value and those inside it.

@@ -86,6 +86,24 @@ bad_name|name must not be empty
 	}
 }
 
+// encoding/json matches a key in any case, so such a key would replace the value that was checked.
+func TestAnOpenObjectPassesNoOtherSpellingOfAKnownKey(t *testing.T) {
+	s, err := For[struct {
+		Item struct {
+			Size int `json:"size" min:"0"`
+		} `json:"item" open:"true"`
+	}]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{"Size", "siZe", "ſize"} {
+		clean, violations := s.Check([]byte(`{"item":{"size":1,"other":-1,"` + key + `":-1}}`))
+		if string(clean) != `{"item":{"other":-1,"size":1}}` || len(violations) != 1 || !strings.Contains(violations[0].String(), key+" is not known; did you mean size?") {
+			t.Errorf("%s: got %s, %v", key, clean, violations)
+		}
+	}
+}
+
 func FuzzWhatPassesDecodesAndPassesAgain(f *testing.F) {
 	f.Add(`{"name":"a","count":"1e1","kinds":"a","env":{"a":true}}`)
 	f.Add(`{"name":"a","count":-9223372036854775809}`)

@@ -49,6 +49,9 @@ func (m *markdown) result(t *Test) {
 		m.WriteString("\n## Step Results\n")
 	}
 	for _, r := range t.StepResults {
+		if r.Index < 0 || r.Index >= len(t.Steps) { // the file may have been written by hand
+			continue
+		}
 		fmt.Fprintf(m, "\n### %s %s\n", r.Status.Icon(), OneLine(t.Steps[r.Index].Description))
 		m.labels("- ", "Actual", r.Actual, "Notes", r.Notes, "Screenshot", r.Screenshot,
 			"Console errors", strings.Join(r.ConsoleErrors, "; "), "Failed requests", strings.Join(r.FailedRequests, "; "))

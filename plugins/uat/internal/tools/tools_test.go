@@ -127,6 +127,13 @@ func TestBadArguments(t *testing.T) {
 	for _, path := range []string{"/a.png", `C:\a.png`, "~/a.png", `a\..\b.png`} {
 		h.Fail("uat_complete_test", finish(args{"test_id": "x"}, args{"step_results": []args{{"step_index": 0, "status": "passed", "screenshot_path": path}}}), "path_not_allowed")
 	}
+	id := add(h, nil)
+	h.OK("uat_claim_test", id)
+	for _, result := range []args{{"step_index": -1}, {"step_index": 200}, {"step_index": 0, "step_Index": -1}, {"step_index": 0, "Status": "great"}} {
+		result["status"] = "passed"
+		h.Fail("uat_complete_test", finish(id, args{"step_results": []args{result}}), "invalid_argument")
+	}
+	h.OK("uat_complete_test", finish(id, nil))
 	h.Fail("uat_get_results", args{"since": "yesterday"}, "invalid_argument")
 	h.Fail("uat_claim_test", args{"test_id": "absent"}, "not_found")
 }
@@ -152,6 +159,13 @@ func TestFilesOfOthers(t *testing.T) {
 	h.OK("uat_complete_test", finish(id, nil))
 	h.OK("uat_reset_test", id)
 	has(t, sdktest.ReadFile(t, dir, "pending/hand.json"), "{\n  \"zeta\": 12345678901234567890,", `"value": 500`, `"b": 1`, `"reset_at"`)
+}
+
+func TestAResultForNoStepInAFile(t *testing.T) {
+	h, dir := newHost(t)
+	sdktest.WriteFiles(t, dir, map[string]string{"in-progress/odd.json": `{"steps":[{"action":"wait"}],"step_results":[],"Step_Results":[{"step_index":7}]}`})
+	h.OK("uat_complete_test", finish(args{"test_id": "odd"}, nil))
+	has(t, sdktest.ReadFile(t, dir, "results/odd.md"), "PASSED")
 }
 
 func TestScreenshotsAndPasswords(t *testing.T) {
