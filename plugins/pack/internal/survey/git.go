@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lds/lds/plugins/pack/internal/format"
@@ -42,13 +44,9 @@ func (w *walker) tracks(c *checkout, path string) bool {
 func (w *walker) ask(c *checkout) {
 	c.asked = true
 	var names strings.Builder
-	result, err := proc.Run(w.ctx, w.session, proc.Cmd{
-		Argv: []string{"git", "-c", "core.fsmonitor=false", "ls-files", "-z"},
-		Dir:  filepath.Join(w.Root, c.dir), Stdout: &names, Timeout: time.Minute, MaxOutput: 4096, Unconfined: true,
-		Env: proc.Environ(func(name string) bool {
-			return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-		}),
-	})
+	cmd := proc.Git(filepath.Join(w.Root, c.dir), "-c", "core.fsmonitor=false", "ls-files", "-z")
+	cmd.Stdout, cmd.Timeout, cmd.MaxOutput, cmd.Unconfined = &names, time.Minute, 4096, true
+	result, err := proc.Run(w.ctx, w.session, cmd)
 	if err == nil && result.ExitCode != 0 {
 		err = fmt.Errorf("%s", clip.Line(strings.TrimSpace(result.Stderr), 200))
 	}
@@ -61,9 +59,23 @@ func (w *walker) ask(c *checkout) {
 	slices.Sort(c.tracked)
 }
 
-// isGitDir reports whether a folder with these sorted names is a repository, whatever it is called.
+// isGitDir reports whether a folder with these sorted names looks like a repository, whatever it is called.
 func isGitDir(names []string) bool {
 	return holds(names, "HEAD") && holds(names, "objects") && holds(names, "refs")
+}
+
+// isGitFolder reports whether a repository's folder of this name holds objects,
+// or the names of branches, worktrees or submodules.
+func isGitFolder(name string) bool {
+	return slices.Contains([]string{"objects", "refs", "logs", "worktrees", "modules"}, name)
+}
+
+// refStart matches how a ref or its log begins. An expired log is empty.
+var refStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(ref: refs/|[0-9a-f]{40}|$)`) })
+
+// isRef tells a branch called credentials from a file of them.
+func (w *walker) isRef(path string) bool {
+	return strings.Contains("/"+path, "/refs/") && refStart().Match(w.tree.Head(path, 40))
 }
 
 func holds(sorted []string, name string) bool {

@@ -50,7 +50,11 @@ type walker struct {
 // A place is what a folder passes on to its entries.
 type place struct {
 	checkout *checkout
-	inGit    bool
+	// inGit is set in a .git, where no rule applies.
+	inGit bool
+	// bare is set in what looks like a bare repository, and inBare in git's own
+	// folders of one. Anyone can make a folder look so, so secrets stay out.
+	bare, inBare bool
 	// cache is set in a cache folder, from which only some files are packed.
 	cache *format.Cache
 	// dropped means that none of them are here.
@@ -84,7 +88,7 @@ func (w *walker) folder(dir string, at place) error {
 		if holds(names, ".git") {
 			at = place{checkout: &checkout{dir: dir}}
 		}
-		at.inGit = at.cache == nil && isGitDir(names)
+		at.bare = at.cache == nil && isGitDir(names)
 	}
 	if dir != "" {
 		dir += "/"
@@ -111,6 +115,7 @@ func (at place) excuse(err error) error {
 
 func (w *walker) entry(item Item, name string, at place) error {
 	at.inGit = at.inGit || name == ".git" && !at.dropped
+	at.inBare = at.inBare || at.bare && isGitFolder(name) && !at.dropped
 	if w.Withhold != nil {
 		if reason := w.Withhold(w.Root + "/" + item.Path); reason != "" {
 			w.skip(item, reason)
@@ -133,11 +138,11 @@ func (w *walker) entry(item Item, name string, at place) error {
 		w.skip(item, "FIFO")
 	case item.Type != 0:
 		w.skip(item, "device")
-	case at.inGit || !w.leaveOut(item, name, at):
+	case !w.leaveOut(item, name, at):
 		w.Items = append(w.Items, item)
 		w.Lists.Stats.FileCount++
 		w.Lists.Stats.TotalBytes += item.Size
-		if name == ".mcp.json" || at.inGit && (name == "config" || name == "config.worktree") {
+		if name == ".mcp.json" || (at.inGit || at.bare || at.inBare) && (name == "config" || name == "config.worktree") {
 			w.warnOfTokens(item.Path)
 		}
 	}
@@ -152,7 +157,7 @@ func (w *walker) wanted(item Item, at place) bool {
 
 func (w *walker) subfolder(item Item, name string, at place) error {
 	switch {
-	case at.inGit || at.dropped:
+	case at.inGit || at.inBare || at.dropped:
 	case w.rules.keep.Match(item.Path) != "":
 		at.cache = nil
 	case at.cache == nil && w.rules.cache.Match(item.Path) != "":
@@ -187,10 +192,15 @@ func (w *walker) leaveOut(item Item, name string, at place) bool {
 	path, lists := item.Path, &w.Lists
 	secret, keep := w.rules.secret.Match(path), w.rules.keep.Match(path)
 	switch {
+	case (at.inGit || at.inBare) && (secret == "" || w.isRef(path)):
+		return false
 	case keep != "":
 		if secret != "" {
 			lists.KeptOverSecret = append(lists.KeptOverSecret, format.Kept{Path: path, KeepPattern: keep, SecretPattern: secret})
 		}
+		return false
+	case at.inGit:
+		w.warn("%s is named like a secret, and is packed since nothing in .git is left out", path)
 		return false
 	case secret != "":
 		lists.SkippedSecret = append(lists.SkippedSecret, format.Skipped{Path: path, Reason: "secret pattern: " + secret, Tracked: w.tracks(at.checkout, path)})

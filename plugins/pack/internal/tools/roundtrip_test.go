@@ -68,6 +68,7 @@ func TestRules(t *testing.T) {
 	dry := sdktest.Get[create.Result](h, "pack_create", args{"out": "p.pack", "dry_run": true})
 	h.OK("pack_create", args{"out": "p.pack"})
 	got := sdktest.Get[restore.Inspection](h, "pack_inspect", args{"archive": "p.pack", "files": true})
+	equal(t, "version", got.LDSVersion, h.Manifest().GetVersion())
 	equal(t, "dry run", dry.Stats == got.Stats && dry.CompressedBytes == 0, "true")
 	equal(t, "secrets", paths(got.SkippedSecret), "[.env .envrc .sandbox-snapshots/snap-1.snap a.vault cert.PEM]")
 	equal(t, "tracked", []bool{got.SkippedSecret[0].Tracked, got.SkippedSecret[4].Tracked}, "[false true]")
@@ -83,6 +84,40 @@ func TestRules(t *testing.T) {
 
 	r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "p.pack", "into": "../new"})
 	equal(t, "restored", []any{r.DanglingSymlinks, r.DanglingClaudeLinks, r.NeedsAttention, r.ProtectedFiles}, "[[] 2 true [.mcp.json sub/.mcp.json]]")
+}
+
+func TestLookingLikeARepositoryCarriesNoSecret(t *testing.T) {
+	h, _ := project(t, texts{"a": "a"})
+	for _, dir := range []string{"", "sub/"} {
+		sdktest.WriteFiles(t, h.Root(), texts{
+			dir + "HEAD": "ref: refs/heads/main\n", dir + "a.pem": "secret", dir + "objects/b.pem": "secret", dir + "refs/heads/c.pem": "secret", dir + "node_modules/x": "",
+		})
+	}
+	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack", "dry_run": true})
+	equal(t, "secrets", paths(got.SkippedSecret), "[a.pem objects/b.pem refs/heads/c.pem sub/a.pem sub/objects/b.pem sub/refs/heads/c.pem]")
+	equal(t, "caches", len(got.SkippedCache), "2")
+}
+
+func TestABareRepositoryArrivesWhole(t *testing.T) {
+	h, around := project(t, texts{"a": "a"})
+	shell(t, h.Root(), `git clone -q --bare . bare; cd bare; git config core.logAllRefUpdates true
+		git branch credentials; git branch target/x; git branch Thumbs.db; git tag x.pem; git symbolic-ref refs/heads/id_rsa refs/heads/main
+		git remote set-url origin https://me:hunter2@example.com/r.git
+		git worktree add -q checkout main; echo secret >checkout/.env`)
+	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack"})
+	equal(t, "secrets", paths(got.SkippedSecret), "[bare/checkout/.env]")
+	equal(t, "warnings", got.Warnings, "[bare/config seems to hold a token or password, at line 7, and is packed as it is]")
+	h.OK("pack_restore", args{"archive": "../p.pack", "into": "../new"})
+	const state = "cd bare; git fsck; git for-each-ref; git reflog --all"
+	equal(t, "git", shell(t, around+"/new", state), shell(t, h.Root(), state))
+}
+
+func TestASecretInGitsFolderIsPackedWithAWarning(t *testing.T) {
+	h, _ := project(t, texts{"a": "a"})
+	shell(t, h.Root(), `git branch fix/credentials; echo https://me:hunter2@example.com >.git/credentials`)
+	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack", "dry_run": true})
+	equal(t, "secrets", paths(got.SkippedSecret), "[]")
+	equal(t, "warnings", got.Warnings, "[.git/credentials is named like a secret, and is packed since nothing in .git is left out]")
 }
 
 func TestWorktreeBeside(t *testing.T) {
