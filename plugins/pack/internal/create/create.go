@@ -9,13 +9,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/lds/lds/plugins/pack/internal/disk"
 	"github.com/lds/lds/plugins/pack/internal/format"
 	"github.com/lds/lds/plugins/pack/internal/survey"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol"
 )
 
 // CodeSourceChanged is the error code for a project that does not hold still.
@@ -137,10 +137,7 @@ func write(ctx context.Context, out io.Writer, tree *disk.Tree, found *survey.Su
 	}
 	manifest := format.Manifest{
 		CreatedAt: time.Now().UTC().Format(time.RFC3339), SourceRoot: req.Root, ProjectName: filepath.Base(req.Root),
-		LDSVersion: "(devel)", RootMode: root.Mode, Lists: found.Lists,
-	}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		manifest.LDSVersion = build.Main.Version
+		LDSVersion: protocol.BuildVersion(), RootMode: root.Mode, Lists: found.Lists,
 	}
 	w, err := format.NewWriter(out, manifest, req.Level)
 	if err != nil {
