@@ -40,6 +40,20 @@ func TestWorkerWithoutABrowser(t *testing.T) {
 	has(t, uat(t, h, 1, "worker"), `UAT_POLL_SECONDS is "soon"`)
 }
 
+func TestDoctorReadsTheSettingsAsTheWorkerDoes(t *testing.T) {
+	h, dir := newHost(t)
+	home := filepath.Dir(dir)
+	sdktest.WriteFiles(t, home, map[string]string{"chrome": "#!/bin/sh\n"})
+	finding := func() string {
+		check := inspect(t.Context(), h.Session()).Checks[0]
+		return string(check.Status) + " " + check.Evidence
+	}
+	t.Setenv("UAT_CHROME_BIN", "~/chrome")
+	has(t, finding(), "ok "+home+"/chrome")
+	t.Setenv("UAT_POLL_SECONDS", "soon")
+	has(t, finding(), "warn", `UAT_POLL_SECONDS is "soon"`)
+}
+
 func TestTheBridgesLock(t *testing.T) {
 	h, dir := newHost(t)
 	sdktest.Need(t, "ps")

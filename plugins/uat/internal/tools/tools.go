@@ -5,12 +5,12 @@ package tools
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/lds/lds/plugins/uat/internal/browser"
 	"github.com/lds/lds/plugins/uat/internal/cli"
 	"github.com/lds/lds/plugins/uat/internal/queue"
+	"github.com/lds/lds/plugins/uat/internal/worker"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 )
@@ -36,7 +36,11 @@ func Plugin() sdk.Plugin {
 }
 
 func inspect(context.Context, *sdk.Session) sdk.Inspection {
-	path, err := browser.Find(os.Getenv("UAT_CHROME_BIN"))
+	var path string
+	config, err := worker.FromEnv()
+	if err == nil {
+		path, err = browser.Find(config.Browser.Program)
+	}
 	check := sdk.Check{Name: "uat-browser", Status: sdk.StatusOK, Evidence: path}
 	if err != nil {
 		check.Status, check.Evidence = sdk.StatusWarn, "lds uat worker cannot run: "+err.Error()
