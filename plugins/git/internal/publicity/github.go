@@ -66,8 +66,10 @@ func askGitHub(ctx context.Context, s *sdk.Session, dir, host, name string, deta
 	}
 	if auth, err := gh("auth", "status", "--hostname="+host); err != nil {
 		return Unknown, err.Error()
-	} else if auth.ExitCode != 0 {
+	} else if auth.ExitCode != 0 && strings.Contains(auth.Stderr, "not logged in") {
 		return Unknown, "gh is not logged in to " + host + "; the operator can run gh auth login"
+	} else if auth.ExitCode != 0 { // gh blames the token for both
+		return Unknown, "gh cannot reach " + host + ", or a token for it is no longer valid; the operator can run gh auth status"
 	}
 	// The name is explicit because gh would prefer a remote called upstream.
 	view, err := gh("repo", "view", "--json", "visibility,isFork,parent,url,nameWithOwner", "--", host+"/"+name)

@@ -15,7 +15,8 @@ import (
 // fakeGH answers as gh does, by the name of the host or the repository.
 const fakeGH = `#!/bin/sh
 case "$*" in
-"auth status --hostname=github.logged-out.invalid") exit 1 ;;
+"auth status --hostname=github.logged-out.invalid") echo 'You are not logged into any GitHub hosts.' >&2; exit 1 ;;
+"auth status --hostname=github.offline.invalid") echo 'The token in keyring is invalid.' >&2; exit 1 ;;
 auth*) ;;
 *" github.com/o/public") echo '{"visibility":"PUBLIC","isFork":false,"parent":null,"nameWithOwner":"o/public"}' ;;
 *" ghe.example.invalid/o/inner") echo '{"visibility":"INTERNAL","isFork":false,"parent":null,"nameWithOwner":"o/inner"}' ;;
@@ -53,6 +54,7 @@ func TestGitHub(t *testing.T) {
 		{"git@github.com:o/fork", Forked, `"underlying_visibility":"PRIVATE"`},
 		{"https://github.com/o/missing", Ambiguous, "Could not resolve"},
 		{"https://github.logged-out.invalid/o/r", Unknown, "gh auth login"},
+		{"https://github.offline.invalid/o/r", Unknown, "cannot reach github.offline.invalid"},
 		{"https://example.invalid/github/r", Ambiguous, "not on GitHub"},
 		{"/srv/github/r", Ambiguous, "not on GitHub"},
 	} {
