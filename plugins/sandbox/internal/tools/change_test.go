@@ -154,10 +154,10 @@ func TestUndoSinceRestoresAnySequence(t *testing.T) {
 
 func TestUndoRefusesWhatOthersChanged(t *testing.T) {
 	h := newHost(t, fileSet{"a": "old\n", "d/m": "m"})
-	first := idOf(h, "write_file", args{"path": "a", "content": "new\x1b[2J\n"})
+	first := idOf(h, "write_file", args{"path": "a", "content": "new\x1b[2J\u202E\n"})
 	moved := idOf(h, "move_file", args{"source": "d", "destination": "e"})
 	h.OK("write_file", args{"path": "b", "content": "b"})
-	sdktest.Contains(t, undoOK(t, h), "write_file  modified a\n", "-old\n+new\uFFFD[2J\n", "moved d to e", "created b")
+	sdktest.Contains(t, undoOK(t, h), "write_file  modified a\n", "-old\n+new\uFFFD[2J\uFFFD\n", "moved d to e", "created b")
 	sdktest.Contains(t, undoOK(t, h, "-n", "1", "--brief"), "created b\nThere are older")
 	sdktest.Contains(t, undoOK(t, h, "show", first), "-old")
 

@@ -116,10 +116,10 @@ func content(s history.State) (_ string, ok bool, err error) {
 	return string(data), err == nil && text.IsText(data), err
 }
 
-// printable keeps what an agent wrote from driving the user's terminal.
+// printable keeps what an agent wrote from driving the user's terminal, or reordering what it shows.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
 			return unicode.ReplacementChar
 		}
 		return r
