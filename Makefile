@@ -2,6 +2,8 @@
 export CGO_ENABLED := 0
 export GOFLAGS := -buildvcs=false -trimpath
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# The linter's cache holds absolute paths, so checkouts cannot share one.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 MODULES := sdk host $(wildcard plugins/*) e2e
 COMMANDS := $(patsubst %,./%/cmd/...,host $(wildcard plugins/*))
