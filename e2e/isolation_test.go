@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -281,6 +282,30 @@ func TestIsolationUnavailable(t *testing.T) {
 			if info := w.LDS("--isolate", "call", "workspace_info").Stdout; !strings.Contains(info, `"landlock"`) && !strings.Contains(info, `"unavailable"`) {
 				t.Errorf("--isolate should beat the file, and pass over a broken bwrap: %s", info)
 			}
+		})
+	}
+}
+
+// A script around the real bwrap removes a file that the plan hides, as any program might.
+func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
+	t.Parallel()
+	bwrap := sdktest.Need(t, "bwrap")
+	if err := exec.Command(bwrap, "--unshare-all", "--ro-bind", "/", "/", "true").Run(); err != nil {
+		t.Skip("bubblewrap does not work here")
+	}
+	for when, script := range map[string]string{
+		"before the mounts": `rm -f ~/.netrc; exec %s "$@"`,
+		"during the run":    `%s "$@"; status=$?; rm -f ~/.netrc; exit $status`,
+	} {
+		t.Run(when, func(t *testing.T) {
+			w := rig.New(t)
+			w.InitRepo(nil)
+			sdktest.WriteFiles(t, w.Home, map[string]string{".netrc": madeUpKey, "bin/bwrap": "#!/bin/sh\n" + fmt.Sprintf(script, bwrap)})
+			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
+			w.Config("[isolation]\nbackend = 'bubblewrap'")
+			got := rig.Get[ran](w.Serve("--allow", "sh"), "run_command", rig.Args{"command": "sh", "args": []string{"-c", "echo ran | tee -a runs; exit 1"}})
+			equal(t, "output, beside "+got.Stderr, got.Stdout, "ran\n")
+			equal(t, "runs", sdktest.ReadFile(t, w.Dir, "runs"), "ran\n")
 		})
 	}
 }

@@ -1,7 +1,9 @@
 package confine
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -40,14 +42,22 @@ func startBubblewrap(iso *Isolation, p *plan) (*process, error) {
 	if err = errors.Join(err, adoptOrphans()); err != nil {
 		return nil, err
 	}
-	cmd := p.command(iso.Program, args, p.env)
-	cmd.ExtraFiles = files
-	return &process{
-		cmd: cmd,
-		// bwrap would die of SIGTERM, and take the code with it unwarned. Its child leads the code's group.
-		groups: func() []int { return children(cmd.Process.Pid) },
-		finish: func(bool) { endOrphans() },
-	}, cmd.Start()
+	// bwrap reports an exit code here only if the code was started. The code cannot reach the file.
+	report, err := memoryFile()
+	if err != nil {
+		return nil, err
+	}
+	cmd := p.command(iso.Program, append([]string{"--json-status-fd", strconv.Itoa(3 + len(files))}, args...), p.env)
+	cmd.ExtraFiles = append(files, report)
+	// bwrap would die of SIGTERM, and take the code with it unwarned. Its child leads the code's group.
+	child := &process{cmd: cmd, groups: func() []int { return children(cmd.Process.Pid) }}
+	child.finish = func(stopped bool) {
+		endOrphans()
+		said, err := io.ReadAll(io.NewSectionReader(report, 0, 4096))
+		child.neverRan = !stopped && err == nil && len(said) > 0 && !bytes.Contains(said, []byte(`"exit-code"`))
+		_ = report.Close()
+	}
+	return child, cmd.Start()
 }
 
 // bubblewrapArgs returns the arguments of bwrap, and the files that it must inherit.

@@ -71,6 +71,15 @@ func listeningSockets() (paths []string) {
 	})
 }
 
+// memoryFile returns an empty file that has no name.
+func memoryFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("lds", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	return os.NewFile(uintptr(fd), "memory"), nil
+}
+
 // openPath returns a handle on path, which must hold no link. Code that is
 // running already could have put one there since the plan was made.
 func openPath(path string) (*os.File, error) {

@@ -1,6 +1,8 @@
 package confine
 
 import (
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -50,6 +52,14 @@ type plan struct {
 	// env is the part of the wrapper's environment that the code gets. set is
 	// what the plugin adds, which must not reach a program that is not yet confined.
 	env, set []string
+}
+
+// outdated reports whether the path of a rule has gone since the plan was made.
+func (p *plan) outdated() bool {
+	return slices.ContainsFunc(p.rules, func(r rule) bool {
+		_, err := os.Lstat(r.path)
+		return errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 // workspace returns the folder that code started in dir may write: the

@@ -23,6 +23,8 @@ type process struct {
 	// finish is called when cmd has ended, and returns when all that it started
 	// has. stopped says that cmd did not end by itself.
 	finish func(stopped bool)
+	// neverRan, once finish has returned, means that the code surely did not start.
+	neverRan bool
 }
 
 // withholdFiles keeps from the code every open file that the wrapper inherited,

@@ -23,6 +23,9 @@ const innerStage = "landlock"
 // refused is the exit status when nothing was run.
 const refused = 125
 
+// maxPlans bounds the tries at starting one run.
+const maxPlans = 5
+
 // A request is what a plugin adds to the wrapper. plugin.proto has the syntax.
 type request struct {
 	name             string
@@ -75,17 +78,9 @@ func (iso *Isolation) run(ctx context.Context, s *sdk.Session, req request) (int
 	if err != nil {
 		return 0, err
 	}
-	p, found, err := iso.plan(ctx, s, req)
+	status, err := iso.execute(ctx, b, s, req)
 	if err != nil {
 		return 0, err
-	}
-	child, err := b.start(iso, p)
-	if err != nil {
-		return 0, err
-	}
-	status := child.wait(ctx)
-	for _, remark := range found.sweep() {
-		fmt.Fprintln(os.Stderr, "lds:", remark)
 	}
 	if ctx.Err() == nil && slices.Contains(b.doubt, status) {
 		if err := b.probe(iso); err != nil {
@@ -100,6 +95,29 @@ func (iso *Isolation) run(ctx context.Context, s *sdk.Session, req request) (int
 		fmt.Fprintf(os.Stderr, "lds: this ran confined by %s. If that is why it failed, the user can grant more with read, write, env or network under %s in %s\n", b.name, table, s.ConfigPath)
 	}
 	return status, nil
+}
+
+// execute runs the code at most once. A backend cannot mount over a path that
+// has just gone, such as another program's socket, so then it gets a new plan.
+func (iso *Isolation) execute(ctx context.Context, b backend, s *sdk.Session, req request) (int, error) {
+	for plans := 1; ; plans++ {
+		p, found, err := iso.plan(ctx, s, req)
+		if err != nil {
+			return 0, err
+		}
+		child, err := b.start(iso, p)
+		if err != nil {
+			return 0, err
+		}
+		status := child.wait(ctx)
+		for _, remark := range found.sweep() {
+			fmt.Fprintln(os.Stderr, "lds:", remark)
+		}
+		if !child.neverRan || plans == maxPlans || !p.outdated() {
+			return status, nil
+		}
+		fmt.Fprintln(os.Stderr, "lds: a path went away before the code had started; trying again")
+	}
 }
 
 func (iso *Isolation) plan(ctx context.Context, s *sdk.Session, req request) (*plan, *survey, error) {
