@@ -286,6 +286,22 @@ func TestIsolationUnavailable(t *testing.T) {
 	}
 }
 
+func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(nil)
+	temp := w.SocketDir()
+	w.Setenv("TMPDIR", temp)
+	w.Config("[isolation]\nbackend = 'landlock'\nwrite = ['~']")
+	agent := w.Serve("--allow", "touch")
+	if !strings.Contains(agent.OK("workspace_info", nil), `"isolation":"landlock"`) {
+		t.Skip("Landlock does not work here")
+	}
+	sdktest.Contains(t, agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"), "landlock cannot guard")
+	equal(t, "the code ran", strings.Contains(filesIn(w.Dir), "ran"), false)
+	equal(t, "its temp folder is left", strings.Contains(filesIn(temp), "lds-confined"), false)
+}
+
 // A script around the real bwrap removes a file that the plan hides, as any program might.
 func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
 	t.Parallel()
