@@ -64,9 +64,9 @@ func isGitDir(names []string) bool {
 	return holds(names, "HEAD") && holds(names, "objects") && holds(names, "refs")
 }
 
-// isGitFolder reports whether a repository's folder of this name holds objects,
+// isGitsOwn reports whether a repository's folder of this name holds objects,
 // or the names of branches, worktrees or submodules.
-func isGitFolder(name string) bool {
+func isGitsOwn(name string) bool {
 	return slices.Contains([]string{"objects", "refs", "logs", "worktrees", "modules"}, name)
 }
 

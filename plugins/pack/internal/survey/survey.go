@@ -115,7 +115,7 @@ func (at place) excuse(err error) error {
 
 func (w *walker) entry(item Item, name string, at place) error {
 	at.inGit = at.inGit || name == ".git" && !at.dropped
-	at.inBare = at.inBare || at.bare && isGitFolder(name) && !at.dropped
+	at.inBare = at.inBare || at.bare && isGitsOwn(name)
 	if w.Withhold != nil {
 		if reason := w.Withhold(w.Root + "/" + item.Path); reason != "" {
 			w.skip(item, reason)
@@ -190,10 +190,11 @@ func (w *walker) tally(item Item, cache *format.Cache) {
 // leaveOut applies the rules to a regular file, and records what they decide.
 func (w *walker) leaveOut(item Item, name string, at place) bool {
 	path, lists := item.Path, &w.Lists
-	secret, keep := w.rules.secret.Match(path), w.rules.keep.Match(path)
-	switch {
-	case (at.inGit || at.inBare) && (secret == "" || w.isRef(path)):
+	secret := w.rules.secret.Match(path)
+	if (at.inGit || at.inBare) && (secret == "" || w.isRef(path)) {
 		return false
+	}
+	switch keep := w.rules.keep.Match(path); {
 	case keep != "":
 		if secret != "" {
 			lists.KeptOverSecret = append(lists.KeptOverSecret, format.Kept{Path: path, KeepPattern: keep, SecretPattern: secret})
