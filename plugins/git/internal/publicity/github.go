@@ -64,11 +64,13 @@ func askGitHub(ctx context.Context, s *sdk.Session, dir, host, name string, deta
 		env := append(proc.Git("").Env, "GH_PROMPT_DISABLED=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=")
 		return proc.Run(ctx, s, proc.Cmd{Argv: append([]string{"gh"}, args...), Dir: dir, Env: env, MaxOutput: 1 << 20})
 	}
-	if auth, err := gh("auth", "status", "--hostname="+host); err != nil {
+	switch auth, err := gh("auth", "status", "--hostname="+host); {
+	case err != nil:
 		return Unknown, err.Error()
-	} else if auth.ExitCode != 0 && strings.Contains(auth.Stderr, "not logged in") {
+	case auth.ExitCode == 0:
+	case strings.Contains(auth.Stderr, "not logged in"):
 		return Unknown, "gh is not logged in to " + host + "; the operator can run gh auth login"
-	} else if auth.ExitCode != 0 { // gh blames the token for both
+	default: // gh blames the token for both
 		return Unknown, "gh cannot reach " + host + ", or a token for it is no longer valid; the operator can run gh auth status"
 	}
 	// The name is explicit because gh would prefer a remote called upstream.
