@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/lds/lds/host/internal/cli"
+	"github.com/lds/lds/host/internal/operator/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

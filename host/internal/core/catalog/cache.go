@@ -1,0 +1,94 @@
+package catalog
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lds/lds/host/internal/core/stamp"
+	"github.com/lds/lds/sdk/store"
+)
+
+// maxCacheAge is how long a cache file is kept after it was written.
+const maxCacheAge = 30 * 24 * time.Hour
+
+// A basis is what a plugin's answer rests on, beside the binary and the settings.
+type basis struct {
+	Env   map[string]string      `json:"env,omitempty"` // hashed, as values may be secret
+	Files map[string]stamp.Stamp `json:"files,omitempty"`
+}
+
+func observe(env, files []string) basis {
+	b := basis{Env: map[string]string{}, Files: map[string]stamp.Stamp{}}
+	for _, name := range env {
+		b.Env[name] = store.Key(os.Getenv(name))
+	}
+	for _, path := range files {
+		b.Files[path] = stamp.Of(path)
+	}
+	return b
+}
+
+func (b basis) holds() bool {
+	for name, value := range b.Env {
+		if store.Key(os.Getenv(name)) != value {
+			return false
+		}
+	}
+	for path, was := range b.Files {
+		if stamp.Of(path) != was {
+			return false
+		}
+	}
+	return true
+}
+
+// settledBefore reports whether no file has changed since t. If one has, an
+// answer begun at t may describe the file as it was.
+func (b basis) settledBefore(t time.Time) bool {
+	for _, s := range b.Files {
+		if s.ChangedSince(t) {
+			return false
+		}
+	}
+	return true
+}
+
+// A cache keeps plugins' answers on disk. Losing it costs only time, so its
+// errors are ignored.
+type cache struct{ dir string }
+
+type cached struct {
+	Basis  basis  `json:"basis"`
+	Answer []byte `json:"answer"`
+}
+
+func (c cache) file(key string) store.File[cached] {
+	return store.File[cached]{Path: filepath.Join(c.dir, key+".json"), Version: 1}
+}
+
+func (c cache) get(key string, answer proto.Message) (basis, bool) {
+	entry, err := c.file(key).Read()
+	return entry.Basis, err == nil && entry.Answer != nil && entry.Basis.holds() && proto.Unmarshal(entry.Answer, answer) == nil
+}
+
+func (c cache) put(key string, b basis, answer proto.Message) {
+	if data, err := proto.Marshal(answer); err == nil {
+		_ = c.file(key).Write(cached{Basis: b, Answer: append([]byte{}, data...)})
+	}
+	entries, _ := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxCacheAge {
+			_ = os.Remove(filepath.Join(c.dir, entry.Name()))
+		}
+	}
+}
+
+// keyOf names the answer that rests on parts.
+func keyOf(parts ...any) string {
+	data, _ := json.Marshal(parts)
+	return store.Key(string(data))
+}

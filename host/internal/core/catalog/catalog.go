@@ -1,0 +1,152 @@
+// Package catalog knows what the installed plugins offer, without starting
+// them when it can help it.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// A Catalog is the plugins in service under one Config. It does not change.
+type Catalog struct {
+	Config *config.Config
+	// Entries are sorted by name.
+	Entries []*Entry
+	// Skipped are the binaries that are not in service.
+	Skipped []Skipped
+	// Warnings are about config.toml and the root.
+	Warnings []string
+	// Reserved are the paths that no tool may write.
+	Reserved []string
+
+	fixed List
+}
+
+// Skipped is a binary that could not be put in service.
+type Skipped struct {
+	Name, Path string
+	Reason     error
+
+	entry *Entry
+}
+
+// AwaitSlow waits for the plugins that were skipped only for being slow at
+// their first start, and reports whether there were any.
+func (c *Catalog) AwaitSlow(ctx context.Context) (waited bool) {
+	for _, s := range c.Skipped {
+		if s.entry.attempt == 0 && errors.Is(s.Reason, errSlow) {
+			await(ctx, s.entry.described, s.entry.began.Add(askTimeout))
+			waited = true
+		}
+	}
+	return waited
+}
+
+// A Tool is a tool and who serves it.
+type Tool struct {
+	*pluginv1.Tool
+	// Entry is nil for one of the host's own.
+	Entry *Entry
+}
+
+// Provider returns the name of the tool's plugin, or "lds".
+func (t Tool) Provider() string {
+	if t.Entry == nil {
+		return "lds"
+	}
+	return t.Entry.Name
+}
+
+// A List is a set of tools, before the policy narrows it.
+type List struct {
+	byName map[string]Tool
+	// Problems says which tools were left out, and why.
+	Problems []string
+}
+
+// add serves each name once: the first to bring it keeps it.
+func (l *List) add(e *Entry, tools []*pluginv1.Tool) {
+	for _, t := range tools {
+		tool := Tool{Tool: t, Entry: e}
+		if holder, taken := l.byName[t.GetName()]; taken {
+			l.Problems = append(l.Problems, fmt.Sprintf("name clash: %s from %s is left out, as %s serves that name; rename it", t.GetName(), tool.Provider(), holder.Provider()))
+			continue
+		}
+		if err := protocol.CheckTool(t); err != nil {
+			l.Problems = append(l.Problems, fmt.Sprintf("tool %q from %s is left out: %v", t.GetName(), tool.Provider(), err))
+			continue
+		}
+		l.byName[t.GetName()] = tool
+	}
+}
+
+// Allowed returns the tools that the policy lets through, sorted by name.
+func (l List) Allowed(policy config.Policy) []Tool {
+	var tools []Tool
+	for _, t := range l.byName {
+		if policy.AllowsTool(t.Tool) {
+			tools = append(tools, t)
+		}
+	}
+	slices.SortFunc(tools, func(a, b Tool) int { return strings.Compare(a.GetName(), b.GetName()) })
+	return tools
+}
+
+func (c *Catalog) index(hostTools []*pluginv1.Tool) {
+	c.fixed = List{byName: map[string]Tool{}}
+	c.fixed.add(nil, hostTools)
+	c.Reserved = c.Config.Dirs.Reserved()
+	var tables []string
+	for _, e := range c.Entries {
+		c.fixed.add(e, e.Manifest.GetTools())
+		tables = append(tables, e.Manifest.GetConfigTables()...)
+		for _, dir := range e.Manifest.GetReservedDirs() {
+			c.Reserved = append(c.Reserved, roots.Real(roots.Abs("", dir)))
+		}
+	}
+	c.Warnings = slices.Concat(c.Warnings, c.Config.Warnings, c.Config.UnknownKeys(tables))
+	slices.Sort(c.Warnings)
+	c.Warnings = slices.Compact(c.Warnings) // plugins may share a table
+}
+
+// List returns the host's tools, the plugins' fixed tools, and those that the
+// session's project defines, in that order of precedence.
+func (c *Catalog) List(ctx context.Context, session *pluginv1.Session) List {
+	answers := make([]*pluginv1.ListProjectToolsResponse, len(c.Entries))
+	var asking sync.WaitGroup
+	for i, e := range c.Entries {
+		if e.Manifest.GetHasProjectTools() {
+			asking.Go(func() { answers[i] = e.projectTools(ctx, session) })
+		}
+	}
+	asking.Wait()
+
+	list := List{byName: maps.Clone(c.fixed.byName), Problems: slices.Clone(c.fixed.Problems)}
+	for i, e := range c.Entries {
+		list.add(e, answers[i].GetTools())
+		for _, problem := range answers[i].GetProblems() {
+			list.Problems = append(list.Problems, e.Name+": "+problem)
+		}
+	}
+	return list
+}
+
+// Find returns the named tool. Finding a fixed one asks no plugin anything,
+// and does not call session.
+func (c *Catalog) Find(ctx context.Context, session func() *pluginv1.Session, name string) (Tool, bool) {
+	tool, ok := c.fixed.byName[name]
+	if !ok {
+		tool, ok = c.List(ctx, session()).byName[name]
+	}
+	return tool, ok
+}

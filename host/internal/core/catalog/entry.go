@@ -1,0 +1,102 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// An Entry is one plugin binary under one configuration.
+type Entry struct {
+	*supervisor.Plugin
+	// Manifest is what the plugin offers.
+	Manifest *pluginv1.Manifest
+
+	key   string
+	cache cache
+	began time.Time
+	// described is closed once Manifest or err is set.
+	described chan struct{}
+	err       error
+	attempt   int
+
+	mu       sync.Mutex
+	projects map[projectKey]*projectState
+}
+
+func entryKey(b supervisor.Binary, cfg *config.Config) string { return keyOf(b, cfg.Settings) }
+
+// describe gets the manifest, from the cache if it can.
+func (e *Entry) describe(ctx context.Context, settings *pluginv1.Settings) {
+	defer close(e.described)
+	manifest := &pluginv1.Manifest{}
+	if _, ok := e.cache.get(e.key, manifest); ok {
+		e.Manifest = manifest
+		return
+	}
+	e.Manifest, e.err = Describe(ctx, e.Plugin, settings)
+	if e.err == nil && !e.Attached {
+		e.cache.put(e.key, observe(e.Manifest.GetEnv(), nil), e.Manifest)
+	}
+	if !e.Manifest.GetHasProjectTools() { // else it is about to be asked for them
+		e.Rest()
+	}
+}
+
+// Describe asks a plugin for its manifest.
+func Describe(ctx context.Context, p *supervisor.Plugin, settings *pluginv1.Settings) (*pluginv1.Manifest, error) {
+	reply, err := supervisor.Ask(ctx, p, func(c pluginv1.PluginServiceClient) (*pluginv1.DescribeResponse, error) {
+		return c.Describe(ctx, &pluginv1.DescribeRequest{Settings: settings})
+	})
+	if err == nil && reply.GetManifest() == nil {
+		err = fmt.Errorf("the %s plugin gave no manifest; tell its author", p.Name)
+	}
+	return reply.GetManifest(), err
+}
+
+var errSlow = errors.New("it has not described itself yet, and is left out until it does")
+
+// outcome returns nil if the manifest is there, and otherwise why not.
+func (e *Entry) outcome() error {
+	select {
+	case <-e.described:
+		return e.err
+	default:
+		return errSlow
+	}
+}
+
+// dueForRetry reports whether a failed attempt is old enough to repeat.
+func (e *Entry) dueForRetry() bool {
+	err := e.outcome()
+	return err != nil && !errors.Is(err, errSlow) && time.Since(e.began) > 2*time.Second<<min(e.attempt, 8)
+}
+
+// configProblems returns the plugin's findings in cfg, with file and line.
+func (e *Entry) configProblems(cfg *config.Config) (warnings []string, err error) {
+	for _, p := range e.Manifest.GetConfigProblems() {
+		if text := cfg.File.At(p.GetKey(), p.GetMessage()); p.GetWarning() {
+			warnings = append(warnings, text)
+		} else {
+			err = errors.Join(err, errors.New(text))
+		}
+	}
+	return warnings, err
+}
+
+// Inspect returns the plugin's report on a session, or nil if it makes none.
+func (e *Entry) Inspect(ctx context.Context, session *pluginv1.Session) (*pluginv1.InspectResponse, error) {
+	if !e.Manifest.GetInspects() {
+		return nil, nil
+	}
+	defer e.restUnlessVolatile()
+	return supervisor.Ask(ctx, e.Plugin, func(c pluginv1.PluginServiceClient) (*pluginv1.InspectResponse, error) {
+		return c.Inspect(ctx, &pluginv1.InspectRequest{Session: session})
+	})
+}

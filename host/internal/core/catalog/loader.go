@@ -1,0 +1,143 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// maxWait is the longest that a slow plugin holds up a Catalog or a List.
+const maxWait = 2700 * time.Millisecond
+
+// A Loader makes Catalogs, each from the binaries on disk at the time, and
+// owns the plugin processes. It is not safe for concurrent use.
+type Loader struct {
+	hostTools []*pluginv1.Tool
+	log       hclog.Logger
+	life      context.Context
+	end       context.CancelFunc
+	workers   sync.WaitGroup
+
+	plugins map[supervisor.Binary]*supervisor.Plugin
+	entries map[string]*Entry
+	last    *Catalog
+}
+
+// NewLoader returns a Loader, which must be closed.
+func NewLoader(hostTools []*pluginv1.Tool, log hclog.Logger) *Loader {
+	l := &Loader{hostTools: hostTools, log: log, plugins: map[supervisor.Binary]*supervisor.Plugin{}, entries: map[string]*Entry{}, last: &Catalog{}}
+	l.life, l.end = context.WithCancel(context.Background())
+	return l
+}
+
+// Load returns the Catalog for cfg, which is the last one if nothing has
+// changed. A plugin whose new binary does not work stays as it was. The error
+// is for faults that plugins find in a cfg that is new to the Loader.
+func (l *Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error) {
+	var wanted []*Entry
+	for _, b := range binaries(cfg) {
+		wanted = append(wanted, l.entry(b, cfg))
+	}
+	next := &Catalog{Config: cfg}
+	var faults []error
+	for _, e := range wanted {
+		await(ctx, e.described, e.began.Add(maxWait))
+		err := e.outcome()
+		if err == nil {
+			var warnings []string
+			warnings, err = e.configProblems(cfg)
+			next.Warnings = append(next.Warnings, warnings...)
+			if err != nil && !slices.ContainsFunc(faults, func(f error) bool { return f.Error() == err.Error() }) {
+				faults = append(faults, err)
+			}
+		}
+		if err == nil {
+			next.Entries = append(next.Entries, e)
+			continue
+		}
+		// The old binary is asked again, since cfg may forbid what it offered.
+		if i := slices.IndexFunc(l.last.Entries, func(old *Entry) bool { return old.Name == e.Name && old.Binary != e.Binary }); i >= 0 {
+			old := l.entry(l.last.Entries[i].Binary, cfg)
+			if await(ctx, old.described, old.began.Add(maxWait)); old.outcome() == nil {
+				next.Entries = append(next.Entries, old)
+				err = fmt.Errorf("%w; the earlier version goes on serving", err)
+			}
+		}
+		next.Skipped = append(next.Skipped, Skipped{Name: e.Name, Path: e.Path, Reason: err, entry: e})
+	}
+	if len(faults) > 0 && cfg != l.last.Config {
+		return nil, errors.Join(faults...)
+	}
+
+	sameReason := func(a, b Skipped) bool { return a.Path == b.Path && a.Reason.Error() == b.Reason.Error() }
+	if cfg != l.last.Config || !slices.Equal(next.Entries, l.last.Entries) || !slices.EqualFunc(next.Skipped, l.last.Skipped, sameReason) {
+		next.index(l.hostTools)
+		l.last = next
+	}
+	l.retireAllBut(slices.Concat(wanted, next.Entries))
+	return l.last, nil
+}
+
+func binaries(cfg *config.Config) []supervisor.Binary {
+	return slices.DeleteFunc(supervisor.Discover(cfg.Dirs.Search(), cfg.Attach), func(b supervisor.Binary) bool { return !cfg.AllowsPlugin(b.Name) })
+}
+
+// entry returns the Entry for b under cfg, which may still be on its way.
+func (l *Loader) entry(b supervisor.Binary, cfg *config.Config) *Entry {
+	key, attempt := entryKey(b, cfg), 0
+	if e := l.entries[key]; e != nil {
+		if !e.dueForRetry() {
+			return e
+		}
+		attempt = e.attempt + 1
+	}
+	if l.plugins[b] == nil {
+		l.plugins[b] = supervisor.New(b, l.log)
+	}
+	e := &Entry{
+		Plugin: l.plugins[b], key: key, attempt: attempt, began: time.Now(),
+		cache:     cache{dir: filepath.Join(cfg.Dirs.Cache, "manifests")},
+		described: make(chan struct{}),
+		projects:  map[projectKey]*projectState{},
+	}
+	l.entries[key] = e
+	l.workers.Go(func() { e.describe(l.life, cfg.Settings) })
+	return e
+}
+
+// retireAllBut lets the plugins that are no longer wanted finish their work, then ends them.
+func (l *Loader) retireAllBut(keep []*Entry) {
+	maps.DeleteFunc(l.entries, func(_ string, e *Entry) bool { return !slices.Contains(keep, e) })
+	for b, p := range l.plugins {
+		if slices.ContainsFunc(keep, func(e *Entry) bool { return e.Plugin == p }) {
+			continue
+		}
+		delete(l.plugins, b)
+		l.workers.Go(func() {
+			// A call may have chosen this plugin from the last Catalog just now.
+			await(l.life, nil, time.Now().Add(maxWait+time.Second))
+			p.Drain(l.life)
+			p.Close()
+		})
+	}
+}
+
+// Close ends every plugin, and returns when they have gone.
+func (l *Loader) Close() {
+	l.end()
+	for _, p := range l.plugins {
+		l.workers.Go(p.Close)
+	}
+	l.workers.Wait()
+}

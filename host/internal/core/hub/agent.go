@@ -1,0 +1,159 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/lds/lds/host/internal/core/catalog"
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// An Agent is one owner of sessions and claims. It is safe for concurrent use.
+type Agent struct {
+	hub    *Hub
+	owner  string
+	ledger *session.Ledger
+	lease  *lease
+	// life ends when the agent is closed.
+	life     context.Context
+	end      context.CancelFunc
+	readOnly bool
+
+	mu       sync.Mutex
+	onChange func()
+	listed   []catalog.Tool // nil until the client has asked
+}
+
+// NewAgent returns the Agent for owner, which must be a protocol name. It
+// lives until it or the Hub is closed.
+func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
+	a := &Agent{hub: h, owner: owner, ledger: new(session.Ledger), lease: new(lease)}
+	a.life, a.end = context.WithCancel(context.Background())
+	if err := a.moveIn(ctx); err != nil {
+		h.log.Warn("cannot co-own the worktree that lds was launched in", "error", err)
+	}
+	return h.admit(a)
+}
+
+// ReadOnly returns the same agent, narrowed to the tools that read. Closing
+// either closes both.
+func (a *Agent) ReadOnly() *Agent {
+	return a.hub.admit(&Agent{hub: a.hub, owner: a.owner, ledger: a.ledger, lease: a.lease, life: a.life, end: a.end, readOnly: true})
+}
+
+// Close cancels the agent's calls, and frees its claims for others to adopt.
+func (a *Agent) Close() {
+	a.end()
+	a.hub.mu.Lock()
+	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.life.Err() != nil })
+	a.hub.mu.Unlock()
+	a.lease.end()
+}
+
+// OnToolsChanged sets what is called when Tools would no longer return what it last did.
+func (a *Agent) OnToolsChanged(notify func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.onChange = notify
+}
+
+func (a *Agent) policy(c *catalog.Catalog) config.Policy {
+	policy := c.Config.Policy
+	policy.ReadOnly = policy.ReadOnly || a.readOnly
+	return policy
+}
+
+// StartSession starts the session that the first call would, so that no reply tells of it.
+func (a *Agent) StartSession() { a.ledger.AutoStart(a.hub.Catalog().Config.LaunchRoot) }
+
+// Session returns the session that a call would now run in.
+func (a *Agent) Session() *pluginv1.Session {
+	c := a.hub.Catalog()
+	return a.wire(c, a.ledger.Peek(c.Config.LaunchRoot))
+}
+
+func (a *Agent) peek() session.Session { return a.ledger.Peek(a.hub.Catalog().Config.LaunchRoot) }
+
+func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
+	wire := &pluginv1.Session{
+		Settings:        c.Config.Settings,
+		Id:              s.ID,
+		Owner:           a.owner,
+		Root:            s.Root,
+		TimeoutMs:       int64(cmp.Or(s.TimeoutSecs, c.Config.TimeoutSecs)) * 1000,
+		MaxOutput:       int64(cmp.Or(s.MaxOutput, c.Config.MaxOutput)),
+		GlobalRecipeDir: s.GlobalRecipeDir,
+		LaunchRoot:      c.Config.LaunchRoot,
+		AllowedRoots:    c.Config.AllowedRoots,
+		ReservedDirs:    c.Reserved,
+	}
+	if iso := c.Config.Isolation; iso != nil {
+		wire.Wrapper = iso.Wrapper(wire)
+	}
+	return wire
+}
+
+// Offer returns the tools that the agent may call, sorted by name, and why
+// others are missing.
+func (a *Agent) Offer(ctx context.Context) (tools []catalog.Tool, problems []string) {
+	c := a.hub.Catalog()
+	list := c.List(ctx, a.Session())
+	for _, problem := range list.Problems {
+		a.hub.warnOnce(problem)
+	}
+	return list.Allowed(a.policy(c)), list.Problems
+}
+
+// Tools is Offer for a client, which from now on is told of changes.
+func (a *Agent) Tools(ctx context.Context) []catalog.Tool {
+	tools, _ := a.Offer(ctx)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.listed = append([]catalog.Tool{}, tools...)
+	return tools
+}
+
+func (a *Agent) announceChanges(ctx context.Context) {
+	a.mu.Lock()
+	listed, notify := a.listed, a.onChange
+	a.mu.Unlock()
+	if listed == nil || notify == nil {
+		return
+	}
+	same := func(a, b catalog.Tool) bool { return a.Tool == b.Tool || proto.Equal(a.Tool, b.Tool) }
+	if !slices.EqualFunc(listed, a.Tools(ctx), same) {
+		notify()
+	}
+}
+
+func (a *Agent) desk() session.Desk {
+	return session.Desk{Ledger: a.ledger, Inspect: a.inspect, Programs: a.hub.Programs}
+}
+
+// Inspect gathers the plugins' reports on the session that a call would run in.
+func (a *Agent) Inspect(ctx context.Context) sdk.Inspection {
+	return a.inspect(ctx, a.peek())
+}
+
+func (a *Agent) inspect(ctx context.Context, s session.Session) (all sdk.Inspection) {
+	c := a.hub.Catalog()
+	wire := a.wire(c, s)
+	for _, e := range c.Entries {
+		report, err := e.Inspect(ctx, wire)
+		if err != nil {
+			all.Checks = append(all.Checks, sdk.Check{Name: "plugin-" + e.Name, Status: sdk.StatusFail, Evidence: err.Error()})
+		}
+		all.Info = append(all.Info, report.GetInfo()...)
+		for _, check := range report.GetChecks() {
+			all.Checks = append(all.Checks, sdk.Check{Name: check.GetName(), Status: sdk.Status(check.GetStatus()), Evidence: check.GetEvidence()})
+		}
+	}
+	return all
+}

@@ -1,0 +1,160 @@
+// Package hub is the middle of the host. It takes an agent's calls through
+// session and policy to a plugin, whatever transport they came by.
+package hub
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/lds/lds/host/internal/core/audit"
+	"github.com/lds/lds/host/internal/core/catalog"
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/host/internal/core/stamp"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// A Hub holds what all agents of one host share. It is safe for concurrent use.
+type Hub struct {
+	log     hclog.Logger
+	flags   config.Flags
+	own     protocol.Server
+	audit   audit.Log
+	records chan func()
+	catalog atomic.Pointer[catalog.Catalog]
+	said    sync.Map // warnings already logged
+
+	loading     sync.Mutex
+	loader      *catalog.Loader
+	configStamp stamp.Stamp // of config.toml when it was last read
+	seenStamp   stamp.Stamp // and at the last look
+
+	mu     sync.Mutex
+	agents []*Agent
+}
+
+// New loads the config and the plugins' manifests. The Hub must be closed.
+func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error) {
+	dirs, err := config.FindDirs()
+	if err != nil {
+		return nil, err
+	}
+	h := &Hub{log: log, flags: flags, own: sdk.NewServer(session.Plugin(), log), audit: audit.Open(dirs.State), configStamp: stamp.Of(dirs.File())}
+	cfg, err := config.Load(dirs, flags)
+	if err != nil {
+		return nil, err
+	}
+	h.records = make(chan func(), maxUnrecorded)
+	go func() {
+		for write := range h.records {
+			write()
+		}
+	}()
+	own, err := h.own.Describe(ctx, &pluginv1.DescribeRequest{})
+	if err != nil {
+		return nil, err
+	}
+	h.loader = catalog.NewLoader(own.GetManifest().GetTools(), log)
+	if err := h.load(ctx, cfg); err != nil {
+		h.loader.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+// Catalog returns the config and the plugins now in service.
+func (h *Hub) Catalog() *catalog.Catalog { return h.catalog.Load() }
+
+func (h *Hub) load(ctx context.Context, cfg *config.Config) error {
+	next, err := h.loader.Load(ctx, cfg)
+	if err != nil {
+		return err
+	}
+	last := h.catalog.Swap(next)
+	if last == next {
+		return nil
+	}
+	if last != nil {
+		var names []string
+		for _, e := range next.Entries {
+			names = append(names, e.Name+"@"+e.Manifest.GetVersion())
+		}
+		h.log.Info("reloaded", "mode", cfg.Mode, "plugins", strings.Join(names, ","))
+	}
+	for _, warning := range next.Warnings {
+		h.warnOnce(warning)
+	}
+	for _, s := range next.Skipped {
+		h.warnOnce("skipped " + s.Path + ": " + s.Reason.Error())
+	}
+	return nil
+}
+
+func (h *Hub) warnOnce(warning string) {
+	if _, said := h.said.LoadOrStore(warning, true); !said {
+		h.log.Warn(warning)
+	}
+}
+
+// Instructions returns what the server tells the model about its tools. A
+// plugin whose tools the policy leaves out has no say.
+func (h *Hub) Instructions() string {
+	c := h.Catalog()
+	lines := []string{"lds gives you bounded tools over one project, in place of a shell. The session starts by itself; session_start moves it. A failure has a code, and a message that says what to do next."}
+	for _, e := range c.Entries {
+		if text := e.Manifest.GetInstructions(); text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Programs names the outside programs that the plugins run.
+func (h *Hub) Programs() (names []string) {
+	for _, e := range h.Catalog().Entries {
+		for _, program := range e.Manifest.GetPrograms() {
+			if !slices.Contains(names, program.GetName()) {
+				names = append(names, program.GetName())
+			}
+		}
+	}
+	return names
+}
+
+// Drain waits until the plugins have finished their background work, or ctx ends.
+func (h *Hub) Drain(ctx context.Context) {
+	for _, e := range h.Catalog().Entries {
+		e.Drain(ctx)
+	}
+}
+
+// Close ends the plugins, and then frees the agents' claims.
+func (h *Hub) Close() {
+	h.loading.Lock()
+	defer h.loading.Unlock()
+	h.loader.Close()
+	for _, a := range h.liveAgents() {
+		a.Close()
+	}
+	h.flushRecords()
+}
+
+func (h *Hub) admit(a *Agent) *Agent {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.agents = append(h.agents, a)
+	return a
+}
+
+func (h *Hub) liveAgents() []*Agent {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.agents)
+}

@@ -1,0 +1,62 @@
+// Package mcpserver presents one agent's view of the hub as an MCP server.
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/sdk/protocol"
+)
+
+// StatelessSince is the first revision of MCP that has no sessions.
+const StatelessSince = "2026-07-28"
+
+// New returns the MCP server for agent.
+//
+// Tools and resources are not registered with go-sdk, but answered for in a
+// middleware: they depend on the session, and registering one parses its
+// schema, which would slow every launch.
+func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "lds", Version: protocol.BuildVersion()}, &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Resources: &mcp.ResourceCapabilities{}},
+	})
+	// go-sdk sends list_changed only when its own list changes. No client sees that list.
+	agent.OnToolsChanged(func() {
+		server.AddTool(&mcp.Tool{Name: "changed", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
+	})
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+			defer func() {
+				if r := recover(); r != nil {
+					log.Error("panic", "method", method, "panic", r, "stack", string(debug.Stack()))
+					result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("a bug in lds: %v", r)}
+				}
+			}()
+			switch req := req.(type) {
+			case *mcp.CallToolRequest:
+				return callTool(ctx, agent, req)
+			case *mcp.ListToolsRequest:
+				return &mcp.ListToolsResult{Tools: Tools(agent.Tools(ctx)), Cacheable: private}, nil
+			case *mcp.ListResourcesRequest:
+				return listResources(agent), nil
+			case *mcp.ListResourceTemplatesRequest:
+				return listTemplates(), nil
+			case *mcp.ReadResourceRequest:
+				return readResource(ctx, agent, req.Params.URI)
+			}
+			return next(ctx, method, req)
+		}
+	})
+	return server
+}
+
+// private marks an answer as this client's alone, and as soon stale.
+var private = mcp.Cacheable{CacheScope: "private"}

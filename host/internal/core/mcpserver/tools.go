@@ -1,0 +1,73 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lds/lds/host/internal/core/catalog"
+	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// progressInterval is the least time between two progress notifications.
+const progressInterval = 100 * time.Millisecond
+
+// Tools returns tools as tools/list gives them.
+func Tools(tools []catalog.Tool) []*mcp.Tool {
+	listed := make([]*mcp.Tool, len(tools))
+	for i, t := range tools {
+		// MCP's defaults are the cautious ones: destructive, and open to the world.
+		hints := &mcp.ToolAnnotations{ReadOnlyHint: t.GetEffect() == pluginv1.Effect_EFFECT_READ}
+		if !t.GetNetwork() && t.GetEffect() != pluginv1.Effect_EFFECT_EXEC {
+			hints.OpenWorldHint = new(false)
+		}
+		listed[i] = &mcp.Tool{Name: t.GetName(), Description: t.GetDescription(), InputSchema: json.RawMessage(t.GetInputSchemaJson()), Annotations: hints}
+	}
+	return listed
+}
+
+func callTool(ctx context.Context, agent *hub.Agent, req *mcp.CallToolRequest) (mcp.Result, error) {
+	reply, err := agent.Call(ctx, req.Params.Name, req.Params.Arguments, progressTo(ctx, req))
+	if errors.Is(err, hub.ErrNoSession) {
+		data := json.RawMessage(`{"hint":"lds was not launched in a project; call session_start with the project's root"}`)
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error(), Data: data}
+	}
+	if err != nil {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
+	}
+	result := &callResult{Reply: reply}
+	if req.ProtocolVersion() >= StatelessSince {
+		result.ResultType = "complete"
+	}
+	return result, nil
+}
+
+type callResult struct {
+	mcp.ResultBase
+	hub.Reply
+	ResultType string `json:"resultType,omitempty"`
+}
+
+// progressTo returns a function that passes progress on, if the client asked for it.
+func progressTo(ctx context.Context, req *mcp.CallToolRequest) func(*pluginv1.Progress) {
+	token := req.Params.GetProgressToken()
+	var lastSent time.Time
+	lastDone := -1.0
+	return func(p *pluginv1.Progress) {
+		finished := p.GetTotal() > 0 && p.GetDone() >= p.GetTotal() && p.GetDone() > lastDone
+		if token == nil || time.Since(lastSent) < progressInterval && !finished {
+			return
+		}
+		notice := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: p.GetDone(), Total: p.GetTotal(), Message: p.GetMessage()}
+		if notice.Progress <= lastDone { // MCP requires it to grow
+			notice.Progress, notice.Total = lastDone+1, 0
+		}
+		lastSent, lastDone = time.Now(), notice.Progress
+		_ = req.Session.NotifyProgress(ctx, notice) // a client that has gone ends the call anyway
+	}
+}

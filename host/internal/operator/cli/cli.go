@@ -1,0 +1,167 @@
+// Package cli is the command line of lds.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"text/tabwriter"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/isolation/confine"
+	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/host/internal/core/logging"
+	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol"
+)
+
+// An app is what the commands share.
+type app struct {
+	flags        config.Flags
+	strict, yolo bool
+	logLevel     string
+	// stdin is the real standard input; os.Stdin is the plugins' lifeline.
+	stdin *os.File
+}
+
+// Main runs lds with the given arguments, and returns its exit status.
+func Main(args []string) int {
+	// The wrapper needs its standard input and its signals as they came.
+	if len(args) > 0 && args[0] == confine.Command {
+		return confine.Main(args[1:])
+	}
+	err := run(args)
+	if exit, ok := errors.AsType[sdk.ExitStatus](err); ok {
+		return int(exit)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		return 1
+	}
+	return 0
+}
+
+func run(args []string) error {
+	stdin, err := supervisor.DetachStdin()
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	root := (&app{stdin: stdin}).rootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	return root.ExecuteContext(ctx)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lds",
+		Short: "A local MCP server that gives a coding agent bounded tools in place of a shell",
+		Long: "lds is a local MCP server that gives a coding agent bounded tools in place of a shell.\n" +
+			"With no command it serves MCP on stdio. Its tools come from the lds-plugin-* programs\n" +
+			"in LDS_PLUGIN_PATH, in ~/.local/share/lds/plugins, and beside it.",
+		Version:           protocol.BuildVersion(),
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: a.completePluginCommands,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return a.runPluginCommand(cmd, args)
+			}
+			return a.serveStdio(cmd.Context())
+		},
+	}
+	root.Flags().SetInterspersed(false) // what follows a plugin's command is the plugin's
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	a.addFlags(root)
+	root.AddCommand(a.toolsCommand(), a.callCommand(), a.serveCommand(), authCommand(), a.pluginCommand(), a.registerCommand(), a.doctorCommand(), logCommand(), versionCommand())
+	a.addPluginHelp(root)
+	return root
+}
+
+func (a *app) addFlags(root *cobra.Command) {
+	f := root.PersistentFlags()
+	f.StringVar(&a.flags.Root, "root", "", "serve only this `folder` and its git worktrees (default: the nearest project)")
+	f.StringVar(&a.flags.Mode, "mode", "", "strict (the default), or yolo, which lets the agent run any program")
+	f.BoolVar(&a.strict, "strict", false, "the same as --mode strict")
+	f.BoolVar(&a.yolo, "yolo", false, "the same as --mode yolo")
+	f.StringSliceVar(&a.flags.Allow, "allow", nil, "`programs` that the agent may run in strict mode")
+	f.BoolVar(&a.flags.Isolate, "isolate", false, "confine tests, recipes and commands to the project, by means of the OS")
+	f.BoolVar(&a.flags.ReadOnly, "read-only", false, "serve only the tools that read")
+	f.StringVar(&a.flags.Profile, "profile", "", "full (the default), or lean: only the tools of the coding loop")
+	f.StringSliceVar(&a.flags.Plugins, "plugins", nil, "load only the plugins that match these `globs`")
+	f.StringSliceVar(&a.flags.Tools, "tools", nil, "serve only the tools that match these `globs`")
+	f.StringSliceVar(&a.flags.ExcludeTools, "exclude-tools", nil, "leave out the tools that match these `globs`")
+	f.StringToStringVar(&a.flags.Attach, "attach", nil, "for `NAME=SOCKET`, use the plugin that was started as \"lds-plugin-NAME debug SOCKET\"")
+	f.StringVar(&a.logLevel, "log-level", os.Getenv("LDS_LOG"), "debug, info, warn, error or off")
+	root.MarkFlagsMutuallyExclusive("mode", "strict", "yolo")
+}
+
+// withHub runs fn on a new Hub, which logs to stderr from the given level up
+// unless the user chose another.
+func (a *app) withHub(ctx context.Context, level hclog.Level, fn func(*hub.Hub, hclog.Logger) error) error {
+	if a.logLevel != "" {
+		if level = hclog.LevelFromString(a.logLevel); level == hclog.NoLevel {
+			return fmt.Errorf("the log level must be debug, info, warn, error or off, not %q", a.logLevel)
+		}
+	}
+	if a.strict {
+		a.flags.Mode = string(sdk.Strict)
+	} else if a.yolo {
+		a.flags.Mode = string(sdk.Yolo)
+	}
+	log, flush := logging.New(os.Stderr, level)
+	defer flush()
+	h, err := hub.New(ctx, a.flags, log)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	return fn(h, log)
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version of lds and of its plugin protocol",
+		Args:  cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintf(cmd.OutOrStdout(), "lds %s (plugin protocol %d)\n", protocol.BuildVersion(), protocol.Version)
+		},
+	}
+}
+
+func printJSON(out io.Writer, v any) error {
+	data, err := sdk.Marshal(v)
+	if err == nil {
+		_, err = fmt.Fprintf(out, "%s\n", data)
+	}
+	return err
+}
+
+func newTable(cmd *cobra.Command, heading string) *tabwriter.Writer {
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, heading)
+	return table
+}
+
+// group returns a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}

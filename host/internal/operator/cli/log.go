@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lds/lds/host/internal/core/audit"
+	"github.com/lds/lds/host/internal/core/config"
+)
+
+type logOptions struct {
+	session, tool  string
+	effects        []string
+	last           int
+	follow, asJSON bool
+}
+
+func logCommand() *cobra.Command {
+	var o logOptions
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show the calls that agents made, oldest first",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	f := cmd.Flags()
+	f.StringVar(&o.session, "session", "", "only the session or owner with this `id`, or start of one")
+	f.StringVar(&o.tool, "tool", "*", "only the tools that match this `glob`")
+	f.StringSliceVar(&o.effects, "effect", nil, "only these `effects`: read, write, exec")
+	f.IntVarP(&o.last, "last", "n", 100, "how many past calls; 0 for all")
+	f.BoolVarP(&o.follow, "follow", "f", false, "go on showing calls as they end")
+	f.BoolVar(&o.asJSON, "json", false, "print each call as a line of JSON, with its owner and root")
+	return cmd
+}
+
+func (o logOptions) run(cmd *cobra.Command) error {
+	if _, err := path.Match(o.tool, ""); err != nil {
+		return fmt.Errorf("--tool %q is not a valid glob", o.tool)
+	}
+	if slices.ContainsFunc(o.effects, func(e string) bool { return e != "read" && e != "write" && e != "exec" }) {
+		return errors.New("--effect takes read, write and exec")
+	}
+	dirs, err := config.FindDirs()
+	if err != nil {
+		return err
+	}
+	reader := audit.Open(dirs.State).NewReader()
+	defer reader.Close()
+	past, err := reader.Read()
+	if past = o.filter(past); o.last > 0 {
+		past = past[max(len(past)-o.last, 0):]
+	}
+	if err := errors.Join(err, o.show(cmd, past)); err != nil || !o.follow {
+		return err
+	}
+	return reader.Follow(cmd.Context(), func(records []audit.Record) error { return o.show(cmd, o.filter(records)) })
+}
+
+func (o logOptions) filter(records []audit.Record) []audit.Record {
+	return slices.DeleteFunc(records, func(r audit.Record) bool {
+		named, _ := path.Match(o.tool, strings.ReplaceAll(r.Tool, "/", ""))
+		return !named || !strings.HasPrefix(r.Session, o.session) && !strings.HasPrefix(r.Owner, o.session) || o.effects != nil && !slices.Contains(o.effects, r.Effect)
+	})
+}
+
+func (o logOptions) show(cmd *cobra.Command, records []audit.Record) (err error) {
+	for _, r := range records {
+		if o.asJSON {
+			err = printJSON(cmd.OutOrStdout(), r)
+		} else {
+			line := fmt.Sprintf("%s  %-21s  %-5s  %s  %s  %.0fms  %s", r.Time.Local().Format(time.DateTime), r.Session, r.Effect, r.Tool, r.Status, r.DurationMS, r.Input)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Map(printable, line))
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
+
+// printable keeps an agent's text from steering the terminal.
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return unicode.ReplacementChar
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/host/internal/core/mcpserver"
+	"github.com/lds/lds/host/internal/core/stdio"
+)
+
+func (a *app) serveStdio(ctx context.Context) error {
+	return a.serve(ctx, func(ctx context.Context, h *hub.Hub, log hclog.Logger) error {
+		agent := h.NewAgent(ctx, newOwner())
+		var logging sync.WaitGroup
+		defer logging.Wait()
+		logging.Go(func() { logOffer(ctx, h, agent, log) })
+
+		// Run waits for its replies to be read, which must not hold up a signal.
+		ended := make(chan error, 1)
+		go func() {
+			ended <- mcpserver.New(agent, h.Instructions(), log).Run(ctx, stdio.Transport{In: a.stdin, Out: os.Stdout})
+		}()
+		select {
+		case err := <-ended:
+			if ctx.Err() == nil {
+				return err
+			}
+		case <-ctx.Done():
+		}
+		return nil
+	})
+}
+
+// serve runs a server on a Hub that follows changes on disk.
+func (a *app) serve(ctx context.Context, server func(context.Context, *hub.Hub, hclog.Logger) error) error {
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a client may close stderr
+	return a.withHub(ctx, hclog.Info, func(h *hub.Hub, log hclog.Logger) error {
+		var watcher sync.WaitGroup
+		defer watcher.Wait()
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		watcher.Go(func() { h.Watch(ctx, hangup) })
+		return server(ctx, h, log)
+	})
+}
+
+// newOwner names the agent of this process. The pid helps a person to find it.
+func newOwner() string {
+	return fmt.Sprintf("pid%d-%s", os.Getpid(), strings.ToLower(rand.Text()[:8]))
+}
+
+func logOffer(ctx context.Context, h *hub.Hub, agent *hub.Agent, log hclog.Logger) {
+	cfg := h.Catalog().Config
+	log.Info("serving", "root", cmp.Or(cfg.LaunchRoot, "(none; the agent must call session_start)"), "mode", cfg.Mode)
+	tools, _ := agent.Offer(ctx)
+	names := make([]string, len(tools))
+	for i, tool := range tools {
+		names[i] = tool.GetName()
+	}
+	log.Info("tools", "count", len(names), "names", strings.Join(names, ","))
+}

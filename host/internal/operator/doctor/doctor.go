@@ -1,0 +1,111 @@
+// Package doctor finds what is wrong with an installation, and how to mend it.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+
+	"github.com/lds/lds/host/internal/core/catalog"
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/sdk"
+)
+
+// The most tools that clients take, over all their servers.
+const (
+	cursorCap = 40
+	vscodeCap = 128
+)
+
+type findings []sdk.Check
+
+func (f *findings) add(name string, status sdk.Status, format string, args ...any) {
+	*f = append(*f, sdk.Check{Name: name, Status: status, Evidence: fmt.Sprintf(format, args...)})
+}
+
+// Examine checks the config, the root, the plugins and the tools of an agent.
+func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent) []sdk.Check {
+	h.AwaitSlow(ctx)
+	c := h.Catalog()
+	var f findings
+	f.config(c)
+	f.state(c.Config.Dirs)
+	f = append(f, c.Config.Isolation.Check())
+	f.plugins(ctx, c)
+	f.tools(ctx, agent)
+	return append(f, agent.Inspect(ctx).Checks...)
+}
+
+func (f *findings) config(c *catalog.Catalog) {
+	path := c.Config.File.Path
+	if _, err := os.Stat(path); err != nil {
+		path += " does not exist, so the defaults apply"
+	}
+	f.add("config", sdk.StatusOK, "%s; the mode is %s", path, c.Config.Mode)
+	for _, warning := range c.Warnings {
+		f.add("config", sdk.StatusWarn, "%s", warning)
+	}
+	if c.Config.LaunchRoot == "" {
+		f.add("root", sdk.StatusWarn, "this folder is in no project; launch lds in one, or name one with --root")
+	} else {
+		f.add("root", sdk.StatusOK, "%s", c.Config.LaunchRoot)
+	}
+}
+
+func (f *findings) state(dirs config.Dirs) {
+	_ = os.MkdirAll(dirs.State, 0o700)
+	probe, err := os.MkdirTemp(dirs.State, ".doctor")
+	if err != nil {
+		f.add("state", sdk.StatusFail, "%v; claims and undo need this folder, so make it writable or set XDG_STATE_HOME", err)
+		return
+	}
+	_ = os.Remove(probe)
+	f.add("state", sdk.StatusOK, "%s", dirs.State)
+}
+
+func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
+	if len(c.Entries)+len(c.Skipped) == 0 {
+		f.add("plugins", sdk.StatusFail, "there are none; add some with `lds plugin install`, or put them beside %s", c.Config.Dirs.Host)
+	}
+	for _, s := range c.Skipped {
+		f.add("plugin "+s.Name, sdk.StatusFail, "%v. Replace %s with `lds plugin install`, or run `lds plugin remove %s`", s.Reason, s.Path, s.Name)
+	}
+	for _, e := range c.Entries {
+		// Its manifest may have come from the cache, which proves nothing.
+		if _, err := catalog.Describe(ctx, e.Plugin, c.Config.Settings); err != nil {
+			f.add("plugin "+e.Name, sdk.StatusFail, "%v. Replace %s with `lds plugin install`", err, e.Path)
+		} else {
+			f.add("plugin "+e.Name, sdk.StatusOK, "%s, at %s", e.Manifest.GetVersion(), e.Path)
+		}
+		for _, program := range e.Manifest.GetPrograms() {
+			name, missing := "program "+program.GetName(), sdk.StatusFail
+			if program.GetOptional() {
+				missing = sdk.StatusWarn
+			}
+			if path, err := exec.LookPath(program.GetName()); err != nil {
+				f.add(name, missing, "the %s plugin uses it, and it is not on PATH: %s", e.Name, cmp.Or(program.GetHint(), "install it"))
+			} else {
+				f.add(name, sdk.StatusOK, "%s, for the %s plugin", path, e.Name)
+			}
+		}
+	}
+}
+
+func (f *findings) tools(ctx context.Context, agent *hub.Agent) {
+	tools, problems := agent.Offer(ctx)
+	for _, problem := range problems {
+		f.add("tools", sdk.StatusFail, "%s", problem)
+	}
+	const fix = "narrow them with --profile lean, --plugins or --exclude-tools"
+	switch n := len(tools); {
+	case n > vscodeCap:
+		f.add("tools", sdk.StatusWarn, "%d are more than VS Code takes (%d), or Cursor (%d); for those, %s", n, vscodeCap, cursorCap, fix)
+	case n > cursorCap:
+		f.add("tools", sdk.StatusWarn, "%d are more than Cursor may take (%d); for it, %s", n, cursorCap, fix)
+	default:
+		f.add("tools", sdk.StatusOK, "%d", n)
+	}
+}

@@ -1,0 +1,128 @@
+// Package install puts plugins in the user's plugin folder, and pins them.
+package install
+
+import (
+	"archive/tar"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/lds/lds/host/internal/core/catalog"
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/store"
+)
+
+const maxSize = 1 << 30
+
+// Plugin installs the plugin in source, a binary or a .tar.gz of `make dist`,
+// under the name in its manifest. If sum is set, source must have that SHA-256.
+// One that does not start is refused, and what was installed stays.
+func Plugin(ctx context.Context, cfg *config.Config, source, sum string) (supervisor.Binary, error) {
+	if err := os.MkdirAll(cfg.Dirs.Plugins, 0o700); err != nil {
+		return supervisor.Binary{}, err
+	}
+	staging, err := os.MkdirTemp(cfg.Dirs.Plugins, ".new")
+	if err != nil {
+		return supervisor.Binary{}, err
+	}
+	defer func() { _ = os.RemoveAll(staging) }()
+	staged := filepath.Join(staging, protocol.BinaryPrefix+"new")
+	pin, err := unpack(source, sum, staged)
+	if err != nil {
+		return supervisor.Binary{}, err
+	}
+	name, err := askName(ctx, cfg, staged)
+	if err != nil {
+		return supervisor.Binary{}, fmt.Errorf("%s was not installed: %w", source, err)
+	}
+
+	// Between the two steps a running host finds a mismatch, and keeps the old one.
+	target := filepath.Join(cfg.Dirs.Plugins, protocol.BinaryPrefix+name)
+	if err := store.WriteFile(target+supervisor.PinSuffix, []byte(pin+"  "+filepath.Base(target)+"\n"), 0o644); err != nil {
+		return supervisor.Binary{}, err
+	}
+	if err := os.Rename(staged, target); err != nil {
+		return supervisor.Binary{}, err
+	}
+	return supervisor.BinaryAt(target)
+}
+
+// unpack writes the binary in source to target, and returns its SHA-256.
+func unpack(source, sum, target string) (string, error) {
+	if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
+		return "", fmt.Errorf("%s must be a plugin's binary or .tar.gz archive, of at most 1 GiB", source)
+	}
+	file, err := os.Open(source)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	if sum != "" {
+		if got, err := supervisor.Checksum(io.NewSectionReader(file, 0, maxSize)); err != nil || !strings.EqualFold(got, sum) {
+			return "", fmt.Errorf("%s has the SHA-256 %s, not %s", source, got, sum)
+		}
+	}
+	var binary io.Reader = file
+	if strings.HasSuffix(source, ".tar.gz") || strings.HasSuffix(source, ".tgz") {
+		if binary, err = findPlugin(file); err != nil {
+			return "", fmt.Errorf("%s: %w", source, err)
+		}
+	}
+	out, err := os.OpenFile(target, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o755)
+	if err != nil {
+		return "", err
+	}
+	pin, err := supervisor.Checksum(io.TeeReader(binary, out))
+	return pin, errors.Join(err, out.Sync(), out.Close())
+}
+
+func findPlugin(compressed io.Reader) (io.Reader, error) {
+	plain, err := gzip.NewReader(compressed)
+	if err != nil {
+		return nil, err
+	}
+	for archive := tar.NewReader(io.LimitReader(plain, maxSize)); ; {
+		entry, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil, errors.New("the archive holds no " + protocol.BinaryPrefix + "* file")
+		}
+		if err != nil {
+			return nil, err
+		}
+		if name, ok := strings.CutPrefix(path.Base(entry.Name), protocol.BinaryPrefix); ok && protocol.IsName(name) && entry.Typeflag == tar.TypeReg {
+			return archive, nil
+		}
+	}
+}
+
+func askName(ctx context.Context, cfg *config.Config, path string) (string, error) {
+	p := supervisor.New(supervisor.Binary{Name: "new", Path: path}, hclog.NewNullLogger())
+	defer p.Close()
+	manifest, err := catalog.Describe(ctx, p, cfg.Settings)
+	if err == nil && !protocol.IsName(manifest.GetName()) {
+		err = fmt.Errorf("its manifest gives %q, which is no name for a plugin", manifest.GetName())
+	}
+	return manifest.GetName(), err
+}
+
+// Remove deletes a plugin's binary and its pin.
+func Remove(b supervisor.Binary) error {
+	if err := os.Remove(b.Path); err != nil {
+		return err
+	}
+	if err := os.Remove(b.Path + supervisor.PinSuffix); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
