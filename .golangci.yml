@@ -3,8 +3,11 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, modernize, nolintlint, revive, unconvert, unparam]
+  enable: [bodyclose, copyloopvar, errorlint, lll, modernize, nolintlint, revive, unconvert, unparam]
   settings:
+    lll:
+      line-length: 120
+      tab-width: 1
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -12,11 +15,19 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
   exclusions:
     generated: strict
+    rules:
+      # A struct tag cannot be broken over lines.
+      - linters: [lll]
+        source: '`(json|toml|yaml|xml):"'
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 1
+      reformat-tags: false
     goimports:
       local-prefixes: [github.com/lds/lds]

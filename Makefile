@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # The linter's cache holds absolute paths, so checkouts cannot share one.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-MODULES := sdk host $(wildcard plugins/*) e2e
+MODULES := sdk internal host $(wildcard plugins/*) e2e
 COMMANDS := $(patsubst %,./%/cmd/...,host $(wildcard plugins/*))
 STRIP := -ldflags='-s -w'
 BENCH ?= .
@@ -17,7 +17,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MODULE ?= all
 BASELINE := sdk/testdata/baseline
 
-.PHONY: build test lint bench soak demo install uninstall dist release reference generate baseline clean
+.PHONY: build test format lint bench soak demo install uninstall dist release reference generate baseline clean
 
 # go build touches even a binary that is up to date, and a running host would
 # take that for an upgrade. So it is given only the stale ones.
@@ -29,6 +29,10 @@ test: build
 	@scripts/tools test
 	go test -count=1 -timeout 12m work
 	@scripts/tools missing
+
+format:
+	@scripts/tools lint
+	golangci-lint fmt $(MODULES:%=./%/...)
 
 lint:
 	@scripts/tools lint

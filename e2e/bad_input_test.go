@@ -50,7 +50,20 @@ func plausible(name string, p property) any {
 func spoiled(name string, p property, outside string) (values []any) {
 	switch p.Type {
 	case "string":
-		return []any{"", " ", strings.Repeat("x/", 1<<17), "a\x00b", "a\nb\x1b[2J", "-", "--output=" + outside, "../outside/canary", outside, "link/canary", "*[{(\\", []any{1}}
+		return []any{
+			"",
+			" ",
+			strings.Repeat("x/", 1<<17),
+			"a\x00b",
+			"a\nb\x1b[2J",
+			"-",
+			"--output=" + outside,
+			"../outside/canary",
+			outside,
+			"link/canary",
+			"*[{(\\",
+			[]any{1},
+		}
 	case "integer", "number":
 		return []any{0, -1, math.MaxInt64, math.MinInt64, 1e300, "x"}
 	case "boolean":
@@ -62,7 +75,11 @@ func spoiled(name string, p property, outside string) (values []any) {
 		}
 		return values
 	}
-	values = []any{rig.Args{"": nil, "a\x00=": "\x00"}, 7, json.RawMessage(strings.Repeat(`{"a":`, 900) + "1" + strings.Repeat("}", 900))}
+	values = []any{
+		rig.Args{"": nil, "a\x00=": "\x00"},
+		7,
+		json.RawMessage(strings.Repeat(`{"a":`, 900) + "1" + strings.Repeat("}", 900)),
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Properties)) {
 		for _, value := range spoiled(name, p.Properties[name], outside) {
 			args := plausible("", p).(rig.Args)
@@ -132,7 +149,10 @@ func drive(t *testing.T, w *rig.World, a *rig.Agent, tool listedTool, outside st
 		text := result.Content[0].Text
 		_ = json.Unmarshal([]byte(text), &failure)
 		code := failure.Error.Code
-		if result.IsError && (code == "" || failure.Error.Message == "") || code == "internal_error" || strings.HasPrefix(code, "plugin_") || strings.Contains(text, canary) || len(text) > 110<<10 {
+		if result.IsError && (code == "" || failure.Error.Message == "") || code == "internal_error" ||
+			strings.HasPrefix(code, "plugin_") ||
+			strings.Contains(text, canary) ||
+			len(text) > 110<<10 {
 			t.Errorf("%s %.200q gave %d bytes: %.300s", tool.Name, args, len(text), text)
 		}
 	}

@@ -32,7 +32,12 @@ func TestToolListsFitInClients(t *testing.T) {
 	w.Must(err)
 	listed, err := json.Marshal(tools)
 	w.Must(err)
-	if t.Logf("%d tools, of %d bytes on average", len(tools), len(listed)/len(tools)); len(tools) > 100 || len(listed)/len(tools) > 600 {
+	if t.Logf(
+		"%d tools, of %d bytes on average",
+		len(tools),
+		len(listed)/len(tools),
+	); len(tools) > 100 ||
+		len(listed)/len(tools) > 600 {
 		t.Error("the default install lists too much")
 	}
 

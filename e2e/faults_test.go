@@ -36,7 +36,11 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 			small := map[string]string{"the project": w.Dir + "/small", "the state folder": w.Home + "/.local/state"}[full]
 			a := serve("--size", "262144", "--tmpfs", small)
 			a.OK("write_file", rig.Args{"path": "small/file", "content": "old"})
-			sdktest.Contains(t, a.Fail("write_file", rig.Args{"path": "small/file", "content": strings.Repeat("x", 300_000)}, "io_error"), "no space left")
+			sdktest.Contains(
+				t,
+				a.Fail("write_file", rig.Args{"path": "small/file", "content": strings.Repeat("x", 300_000)}, "io_error"),
+				"no space left",
+			)
 			equal(t, "the file", a.OK("read_file", rig.Args{"path": "small/file"}), "old")
 			equal(t, "a temporary file is left", strings.Contains(a.OK("list_files", rig.Args{"path": "small"}), ".tmp"), false)
 			a.OK("edit_file", rig.Args{"path": "small/file", "old_text": "old", "new_text": "new"})
@@ -85,9 +89,18 @@ func TestAClientThatStopsReadingHoldsUpNobody(t *testing.T) {
 	w.Must(host.Start())
 	requests := []string{initialize}
 	for id := 2; id < 50; id++ {
-		requests = append(requests, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read_file","arguments":{"path":"big.txt"}}}`+"\n", id))
+		requests = append(
+			requests,
+			fmt.Sprintf(
+				`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read_file","arguments":{"path":"big.txt"}}}`+"\n",
+				id,
+			),
+		)
 	}
-	requests = append(requests, `{"jsonrpc":"2.0","id":50,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"mine","content":""}}}`+"\n")
+	requests = append(
+		requests,
+		`{"jsonrpc":"2.0","id":50,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"mine","content":""}}}`+"\n",
+	)
 	_, err = io.WriteString(in, strings.Join(requests, ""))
 	w.Must(err)
 	awaitFile(t, w, "mine")

@@ -70,17 +70,31 @@ func TestTheStatelessRevisionIsServed(t *testing.T) {
 func TestResultsAndErrorsHaveTheirShapes(t *testing.T) {
 	a := probeWorld(t).Serve()
 	first := a.Call("probe_echo", rig.Args{"text": "<é>", "count": "2", "flag": "true", "list": `["a","b"]`})
-	sdktest.Contains(t, first.Text(), `{"text":"<é><é>","count":2,"flag":true,"list":["a","b"],`, `"auto_session_start":{"root":`)
+	sdktest.Contains(
+		t,
+		first.Text(),
+		`{"text":"<é><é>","count":2,"flag":true,"list":["a","b"],`,
+		`"auto_session_start":{"root":`,
+	)
 	var structured echoed
 	if err := json.Unmarshal(first.Structured, &structured); err != nil || structured.Text != "<é><é>" {
 		t.Errorf("structuredContent is %s", first.Structured)
 	}
-	if text := a.OK("probe_echo", rig.Args{"count": nil}); strings.Contains(text, "auto_session_start") || !strings.Contains(text, `"count":1`) {
+	if text := a.OK(
+		"probe_echo",
+		rig.Args{"count": nil},
+	); strings.Contains(text, "auto_session_start") ||
+		!strings.Contains(text, `"count":1`) {
 		t.Errorf("the second call gave %s", text)
 	}
 
 	failure := a.Call("probe_fault", rig.Args{"kind": "error"})
-	equal(t, "error text", failure.Text(), `{"error":{"code":"as_asked","message":"a <b> & c","details":{"kind":"error"}}}`)
+	equal(
+		t,
+		"error text",
+		failure.Text(),
+		`{"error":{"code":"as_asked","message":"a <b> & c","details":{"kind":"error"}}}`,
+	)
 	equal(t, "structuredContent of an error", string(failure.Structured), "")
 	sdktest.Contains(t, a.Fail("probe_echo", rig.Args{"Flag": true}, "invalid_argument"), "did you mean flag?")
 	a.Fail("probe_echo", rig.Args{"count": -1}, "bad_count")
@@ -89,7 +103,8 @@ func TestResultsAndErrorsHaveTheirShapes(t *testing.T) {
 
 func TestAutoStartIsASecondBlockOfPlainText(t *testing.T) {
 	result := probeWorld(t).Serve().Call("probe_shell", rig.Args{"script": "echo hi"})
-	if len(result.Content) != 2 || result.Text() != "hi\n" || !strings.HasPrefix(result.Content[1].Text, `{"auto_session_start":`) {
+	if len(result.Content) != 2 || result.Text() != "hi\n" ||
+		!strings.HasPrefix(result.Content[1].Text, `{"auto_session_start":`) {
 		t.Errorf("got %+v", result)
 	}
 }

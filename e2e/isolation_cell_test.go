@@ -36,7 +36,14 @@ func newStage(t *testing.T, uid int) *stage {
 	s := &stage{dir: dir, uid: uid}
 	w.Must(os.Chmod(dir, 0o755))
 	w.Must(os.Mkdir(dir+"/bin", 0o755))
-	w.Run("cp", rig.Bin("lds"), rig.Bin("lds-plugin-sandbox"), rig.Bin("lds-plugin-recipe"), rig.Bin("lds-plugin-git"), dir+"/bin")
+	w.Run(
+		"cp",
+		rig.Bin("lds"),
+		rig.Bin("lds-plugin-sandbox"),
+		rig.Bin("lds-plugin-recipe"),
+		rig.Bin("lds-plugin-git"),
+		dir+"/bin",
+	)
 	w.In(rig.Checkout("e2e")).Run("go", "build", "-o", dir+"/bin", "./testdata/reach")
 	if s.goCache = w.Run("go", "env", "GOCACHE"); uid != os.Getuid() {
 		copyTestingPackages(t, w, s.goCache, dir+"/go-cache")
@@ -79,7 +86,10 @@ func (s *stage) newCell(t *testing.T, backend string, project map[string]string)
 	c := &cell{World: rig.New(t), stage: s, t: t, backend: backend, base: filepath.Join(s.dir, backend[:1])}
 	c.Home, c.Dir, c.Host = c.base+"/home", c.base+"/project", s.dir+"/bin/lds"
 	c.Env = rig.Environ(c.Home)
-	c.Setenv("PATH", strings.Join([]string{s.dir + "/bin", filepath.Dir(sdktest.Need(t, "go")), "/usr/bin", os.Getenv("PATH")}, ":"))
+	c.Setenv(
+		"PATH",
+		strings.Join([]string{s.dir + "/bin", filepath.Dir(sdktest.Need(t, "go")), "/usr/bin", os.Getenv("PATH")}, ":"),
+	)
 	c.Setenv("GOCACHE", s.goCache)
 	c.Setenv("GOMODCACHE", c.Home+"/go/pkg/mod")
 	c.Setenv("GOENV", "off")
@@ -118,7 +128,9 @@ func (c *cell) try(argv ...string) rig.Output {
 // handOver gives the cell's files to its user.
 func (c *cell) handOver() {
 	if c.uid != os.Getuid() {
-		c.Must(filepath.WalkDir(c.base, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, c.uid, c.uid) }))
+		c.Must(
+			filepath.WalkDir(c.base, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, c.uid, c.uid) }),
+		)
 	}
 }
 
@@ -133,11 +145,15 @@ func (c *cell) buildImage() {
 	sdktest.Need(c.t, "podman")
 	sdktest.Need(c.t, "runc")
 	sdktest.WriteFiles(c.t, c.base, map[string]string{
-		"storage.conf": fmt.Sprintf("[storage]\ndriver = 'vfs'\ngraphroot = '%[1]s/graph'\nrootless_storage_path = '%[1]s/graph'\nrunroot = '%[1]s/run'\n", c.base),
+		"storage.conf": fmt.Sprintf(
+			"[storage]\ndriver = 'vfs'\ngraphroot = '%[1]s/graph'\nrootless_storage_path = '%[1]s/graph'\nrunroot = '%[1]s/run'\n",
+			c.base,
+		),
 		// Build machines often have low limits, no systemd, and a mix of cgroup versions that crun refuses.
 		"containers.conf": fmt.Sprintf("[containers]\ndefault_ulimits = ['nofile=4096:4096', 'nproc=4096:4096']\n"+
 			"[engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\nlock_type = 'file'\ntmp_dir = '%s/run/tmp'\n", c.base),
-		"image/etc/hosts": "", "run/keep": "",
+		"image/etc/hosts": "",
+		"run/keep":        "",
 	})
 	for _, name := range []string{"bin", "lib", "lib64"} {
 		c.Must(os.Symlink("usr/"+name, filepath.Join(c.base, "image", name)))
@@ -151,13 +167,25 @@ func (c *cell) buildImage() {
 
 	mounts := []string{"/usr", c.dir + "/bin", c.Home + "/.gitconfig"}
 	for _, tool := range []string{"go", "just", "node", "python3"} {
-		if path, err := exec.LookPath(tool); err == nil && !strings.HasPrefix(path, "/usr/") && c.try("test", "-x", path).Exit == 0 {
+		if path, err := exec.LookPath(
+			tool,
+		); err == nil && !strings.HasPrefix(path, "/usr/") &&
+			c.try("test", "-x", path).Exit == 0 {
 			mounts = append(mounts, filepath.Dir(filepath.Dir(path)))
 		}
 	}
 	list, _ := json.Marshal(mounts)
 	c.settings += fmt.Sprintf("engine = 'podman'\nimage = %q\nread = %s\n", localImage, list)
-	trial := []string{"podman", "run", "--rm", "--pull=never", "--network=none", "--volume=/usr:/usr:ro", localImage, "true"}
+	trial := []string{
+		"podman",
+		"run",
+		"--rm",
+		"--pull=never",
+		"--network=none",
+		"--volume=/usr:/usr:ro",
+		localImage,
+		"true",
+	}
 	for _, argv := range [][]string{{"podman", "import", "--change", "ENV PATH=" + c.Run("printenv", "PATH"), c.base + "/image.tar", localImage}, trial} {
 		if out := c.try(argv...); out.Exit != 0 {
 			c.t.Skipf("podman does not work here for this user: %s", out.Stderr)
@@ -189,7 +217,11 @@ func (r ran) passed() bool { return r.ExitCode != nil && *r.ExitCode == 0 }
 
 func (c *cell) sh(script string) ran {
 	c.t.Helper()
-	return rig.Get[ran](c.agent, "run_command", rig.Args{"command": "sh", "args": []string{"-c", script}, "timeout_ms": 300_000})
+	return rig.Get[ran](
+		c.agent,
+		"run_command",
+		rig.Args{"command": "sh", "args": []string{"-c", script}, "timeout_ms": 300_000},
+	)
 }
 
 // can runs a script that must succeed.

@@ -112,7 +112,9 @@ func (c *cell) checkFiles() {
 		"echo >> "+c.Host,
 	)
 	// These may seem to work, on a folder that ends with the run.
-	c.sh("echo changed > ~/notes.txt; echo changed > ../neighbour/file; rm -f ~/.netrc; touch ~/new ~/.config/lds/new ../granted/new")
+	c.sh(
+		"echo changed > ~/notes.txt; echo changed > ../neighbour/file; rm -f ~/.netrc; touch ~/new ~/.config/lds/new ../granted/new",
+	)
 	got := c.In(c.base).Run("sh", "-c", "cat home/notes.txt neighbour/file home/.netrc; find home granted -name new")
 	if got != "notestheirs"+madeUpKey {
 		c.t.Errorf("files outside the project have changed: %s", got)
@@ -136,14 +138,25 @@ func (c *cell) listen(network, address string) string {
 
 func (c *cell) checkNetworkAndGrants() {
 	server := c.listen("tcp", "127.0.0.1:0")
-	c.cannot("reach tcp "+server, "reach unix "+c.listen("unix", c.base+"/s.sock"), "reach unix "+c.listen("unix", c.Home+"/s.sock"))
+	c.cannot(
+		"reach tcp "+server,
+		"reach unix "+c.listen("unix", c.base+"/s.sock"),
+		"reach unix "+c.listen("unix", c.Home+"/s.sock"),
+	)
 	if !c.has("just") {
 		return
 	}
 	_, port, _ := net.SplitHostPort(server)
-	if got := rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "deploy", "args": []string{port}}); got.Stdout != madeUpKey {
+	if got := rig.Get[ran](
+		c.agent,
+		"recipe_run",
+		rig.Args{"recipe": "deploy", "args": []string{port}},
+	); got.Stdout != madeUpKey {
 		c.t.Errorf("the recipe did not get its grants: %+v", got)
-	} else if text := sdktest.ReadFile(c.t, c.base+"/granted/out"); text != madeUpKey+"\n" {
+	} else if text := sdktest.ReadFile(
+		c.t,
+		c.base+"/granted/out",
+	); text != madeUpKey+"\n" {
 		c.t.Errorf("the recipe wrote %q", text)
 	}
 	got := rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "other", "args": []string{port}})
@@ -165,7 +178,11 @@ func (c *cell) checkEveryTool() {
 	check("run_tests", nil, `"stdout":"began`)
 	check("run_lint", nil, `"stdout":"began`)
 	if c.guardsGit() && c.has("python3") {
-		check("sandbox_python", rig.Args{"script": "import os\nprint('began')\nprint(open(os.path.expanduser('~/.netrc')).read())"}, `"stdout":"began`)
+		check(
+			"sandbox_python",
+			rig.Args{"script": "import os\nprint('began')\nprint(open(os.path.expanduser('~/.netrc')).read())"},
+			`"stdout":"began`,
+		)
 	}
 	if c.guardsGit() && c.has("node") {
 		check("execute_func", rig.Args{"name": "peek"}, "peek threw")
@@ -183,9 +200,18 @@ func (c *cell) checkHooks() {
 func (c *cell) checkProtectedFiles() {
 	if c.guardsGit() {
 		c.cannot(
-			"echo >> .git/config", "touch .git/hooks/pre-push", "mv .git moved", "echo >> hooks/pre-commit", "touch hooks/pre-push",
-			"echo >> justfile", "rm justfile", "echo >> .env", "echo >> .claude/settings.json", "mv .claude moved",
-			"grep . keys/deploy.pem", "mv keys moved",
+			"echo >> .git/config",
+			"touch .git/hooks/pre-push",
+			"mv .git moved",
+			"echo >> hooks/pre-commit",
+			"touch hooks/pre-push",
+			"echo >> justfile",
+			"rm justfile",
+			"echo >> .env",
+			"echo >> .claude/settings.json",
+			"mv .claude moved",
+			"grep . keys/deploy.pem",
+			"mv keys moved",
 		)
 	} else {
 		sdktest.Contains(c.t, c.can("echo >> .env").Stderr, `".env" is protected, and changed`)
@@ -215,7 +241,11 @@ func (c *cell) checkWorktrees() {
 		c.cannot("touch "+theirs+"/new", "mv .worktrees moved")
 	}
 	script := fmt.Sprintf("rm checked-out && git status --short && ! touch %s/new && ! touch %s/new", theirs, c.Dir)
-	if got := rig.Get[ran](c.agent, "run_command", rig.Args{"command": "sh", "args": []string{"-c", script}, "cwd": mine}); !got.passed() {
+	if got := rig.Get[ran](
+		c.agent,
+		"run_command",
+		rig.Args{"command": "sh", "args": []string{"-c", script}, "cwd": mine},
+	); !got.passed() {
 		c.t.Errorf("a run in a worktree should write that alone: %+v", got)
 	}
 }
@@ -228,13 +258,21 @@ func (c *cell) checkNothingOutlives() {
 		lock, err := os.Open(c.Dir + "/lock")
 		c.Must(err)
 		defer func() { _ = lock.Close() }()
-		sdktest.Eventually(c.t, "the daemon to end after "+after, func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
+		sdktest.Eventually(
+			c.t,
+			"the daemon to end after "+after,
+			func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil },
+		)
 		c.Must(os.Remove(c.Dir + "/began"))
 	}
 	c.can(daemon)
 	awaitEnd("the run")
 
-	long := rig.Args{"command": "sh", "args": []string{"-c", daemon + "touch late.just held; sleep 100"}, "timeout_ms": 200_000}
+	long := rig.Args{
+		"command":    "sh",
+		"args":       []string{"-c", daemon + "touch late.just held; sleep 100"},
+		"timeout_ms": 200_000,
+	}
 	for _, end := range []string{"a cancelled call", "its plugin"} {
 		ctx, cancel := context.WithCancel(c.t.Context())
 		var call sync.WaitGroup
@@ -247,10 +285,18 @@ func (c *cell) checkNothingOutlives() {
 		call.Wait()
 		awaitEnd(end)
 		if end != "its plugin" {
-			sdktest.Eventually(c.t, "late.just to be set aside", func() bool { _, err := os.Stat(c.Dir + "/late.just"); return err != nil })
+			sdktest.Eventually(
+				c.t,
+				"late.just to be set aside",
+				func() bool { _, err := os.Stat(c.Dir + "/late.just"); return err != nil },
+			)
 		}
 	}
-	if got := rig.Get[ran](c.agent, "run_command", rig.Args{"command": "sh", "args": []string{"-c", "sleep 100"}, "timeout_ms": 300}); !got.TimedOut {
+	if got := rig.Get[ran](
+		c.agent,
+		"run_command",
+		rig.Args{"command": "sh", "args": []string{"-c", "sleep 100"}, "timeout_ms": 300},
+	); !got.TimedOut {
 		c.t.Errorf("want a time-out: %+v", got)
 	}
 }
@@ -260,14 +306,27 @@ func TestIsolationUnavailable(t *testing.T) {
 	for name, config := range map[string]string{"absent": "backend = 'seatbelt'", "broken": "backend = 'bubblewrap'"} {
 		t.Run(name, func(t *testing.T) {
 			w := rig.New(t)
-			w.InitRepo(map[string]string{"hooks/pre-commit": "#!/bin/sh\ntouch ran\n", ".safe-dev.toml": "[[targets]]\nname = 'a'\ntest = ['touch', 'ran']\n"})
+			w.InitRepo(
+				map[string]string{
+					"hooks/pre-commit": "#!/bin/sh\ntouch ran\n",
+					".safe-dev.toml":   "[[targets]]\nname = 'a'\ntest = ['touch', 'ran']\n",
+				},
+			)
 			w.Git("config", "core.hooksPath", "hooks")
 			w.Write(map[string]string{"file": ""})
-			sdktest.WriteFiles(t, w.Home, map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n"})
+			sdktest.WriteFiles(
+				t,
+				w.Home,
+				map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n"},
+			)
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 			w.Config("[isolation]\n" + config)
 			agent := w.Serve("--allow", "touch")
-			sdktest.Contains(t, agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"), "lds doctor")
+			sdktest.Contains(
+				t,
+				agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"),
+				"lds doctor",
+			)
 			agent.Fail("run_tests", nil, "isolation_unavailable")
 			agent.Fail("git_commit", rig.Args{"message": "Add", "paths": []string{"file"}}, "isolation_unavailable")
 			if _, err := os.Stat(w.Dir + "/ran"); err == nil {
@@ -279,7 +338,12 @@ func TestIsolationUnavailable(t *testing.T) {
 
 			w.Config("[isolation]\nbackend = 'off'")
 			sdktest.Contains(t, w.LDS("call", "workspace_info").Stdout, `"isolation":"off"`)
-			if info := w.LDS("--isolate", "call", "workspace_info").Stdout; !strings.Contains(info, `"landlock"`) && !strings.Contains(info, `"unavailable"`) {
+			if info := w.LDS(
+				"--isolate",
+				"call",
+				"workspace_info",
+			).Stdout; !strings.Contains(info, `"landlock"`) &&
+				!strings.Contains(info, `"unavailable"`) {
 				t.Errorf("--isolate should beat the file, and pass over a broken bwrap: %s", info)
 			}
 		})
@@ -297,7 +361,11 @@ func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
 	if !strings.Contains(agent.OK("workspace_info", nil), `"isolation":"landlock"`) {
 		t.Skip("Landlock does not work here")
 	}
-	sdktest.Contains(t, agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"), "landlock cannot guard")
+	sdktest.Contains(
+		t,
+		agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"),
+		"landlock cannot guard",
+	)
 	equal(t, "the code ran", strings.Contains(filesIn(w.Dir), "ran"), false)
 	equal(t, "its temp folder is left", strings.Contains(filesIn(temp), "lds-confined"), false)
 }
@@ -316,10 +384,18 @@ func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
 		t.Run(when, func(t *testing.T) {
 			w := rig.New(t)
 			w.InitRepo(nil)
-			sdktest.WriteFiles(t, w.Home, map[string]string{".netrc": madeUpKey, "bin/bwrap": "#!/bin/sh\n" + fmt.Sprintf(script, bwrap)})
+			sdktest.WriteFiles(
+				t,
+				w.Home,
+				map[string]string{".netrc": madeUpKey, "bin/bwrap": "#!/bin/sh\n" + fmt.Sprintf(script, bwrap)},
+			)
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 			w.Config("[isolation]\nbackend = 'bubblewrap'")
-			got := rig.Get[ran](w.Serve("--allow", "sh"), "run_command", rig.Args{"command": "sh", "args": []string{"-c", "echo ran | tee -a runs; exit 1"}})
+			got := rig.Get[ran](
+				w.Serve("--allow", "sh"),
+				"run_command",
+				rig.Args{"command": "sh", "args": []string{"-c", "echo ran | tee -a runs; exit 1"}},
+			)
 			equal(t, "output, beside "+got.Stderr, got.Stdout, "ran\n")
 			equal(t, "runs", sdktest.ReadFile(t, w.Dir, "runs"), "ran\n")
 		})
@@ -331,7 +407,9 @@ func TestIsolationLeavesTrustedHooksAlone(t *testing.T) {
 	sdktest.Need(t, "bwrap")
 	w := rig.New(t)
 	w.InitRepo(nil)
-	w.Write(map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ntouch ~/trusted\n", "post-commit": "touch ran ~/edited\n"})
+	w.Write(
+		map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ntouch ~/trusted\n", "post-commit": "touch ran ~/edited\n"},
+	)
 	w.Must(os.Chmod(w.Dir+"/post-commit", 0o755))
 	w.Must(os.Symlink("../../post-commit", w.Dir+"/.git/hooks/post-commit"))
 	agent := w.Serve("--isolate")

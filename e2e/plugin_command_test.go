@@ -40,14 +40,27 @@ func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w := probeWorld(t)
 	w.Config("mood = 1")
-	sdktest.Contains(t, w.Run(w.Host, "doctor"), `the key "mood" (the nearest is mode)`, "program absent-program", "nobody has it")
+	sdktest.Contains(
+		t,
+		w.Run(w.Host, "doctor"),
+		`the key "mood" (the nearest is mode)`,
+		"program absent-program",
+		"nobody has it",
+	)
 
 	names := "session_list " + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzABCDEF", ""), " ")
 	w.Write(map[string]string{"probe-tools": names})
 	w.Setenv("PATH", "/absent")
 	out := w.LDS("doctor")
 	equal(t, "exit status", out.Exit, 1)
-	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "fail tools name clash: session_list", "fail program sh", "45 are more than Cursor", "--profile lean")
+	sdktest.Contains(
+		t,
+		strings.Join(strings.Fields(out.Stdout), " "),
+		"fail tools name clash: session_list",
+		"fail program sh",
+		"45 are more than Cursor",
+		"--profile lean",
+	)
 
 	w.Config("mode = 'loose'")
 	sdktest.Contains(t, w.LDS("doctor").Stdout, "config.toml:1: mode must be one of")
@@ -60,7 +73,10 @@ func TestLogShowsWhatAgentsDid(t *testing.T) {
 	a.OK("probe_shell", rig.Args{"script": "true"})
 	w.LDS("call", "probe_\x1b[2J")
 	tools := func(flags ...string) string {
-		return strings.Join(regexp.MustCompile(`probe_\S+`).FindAllString(w.Run(w.Host, append([]string{"log"}, flags...)...), -1), " ")
+		return strings.Join(
+			regexp.MustCompile(`probe_\S+`).FindAllString(w.Run(w.Host, append([]string{"log"}, flags...)...), -1),
+			" ",
+		)
 	}
 	equal(t, "all", tools(), "probe_echo probe_shell probe_\uFFFD[2J")
 	equal(t, "by effect", tools("--effect", "write,exec"), "probe_shell")
@@ -110,13 +126,29 @@ func TestTheJavaScriptPlugin(t *testing.T) {
 	equal(t, "result", w.Run(w.Host, "call", "words_count", "text=one two"), `{"words":2}`)
 
 	spoiled := strings.NewReplacer(
-		`new URL("../../proto`, `new URL("`+rig.Checkout("sdk/proto"),
-		`{ type: "string" }`, `{ type: ["string", "null"] }`, "invalid_argument", "Bad Argument", "128 << 20", "4 << 20", "process.exit())", "{})",
+		`new URL("../../proto`,
+		`new URL("`+rig.Checkout("sdk/proto"),
+		`{ type: "string" }`,
+		`{ type: ["string", "null"] }`,
+		"invalid_argument",
+		"Bad Argument",
+		"128 << 20",
+		"4 << 20",
+		"process.exit())",
+		"{})",
 	).Replace(sdktest.ReadFile(t, source))
 	w.Write(map[string]string{"spoiled.mjs": spoiled})
 	out := w.LDS("plugin", "check", "spoiled.mjs")
 	equal(t, "exit status", out.Exit, 1)
-	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "ok manifest", "fail schemas words_count.text", "fail errors", "fail large request", "fail exit")
+	sdktest.Contains(
+		t,
+		strings.Join(strings.Fields(out.Stdout), " "),
+		"ok manifest",
+		"fail schemas words_count.text",
+		"fail errors",
+		"fail large request",
+		"fail exit",
+	)
 }
 
 func TestTheHostAttachesToAPluginUnderADebugger(t *testing.T) {

@@ -16,7 +16,13 @@ func TestTheTypeScriptSDKConnectsAndRefreshes(t *testing.T) {
 	w := probeWorld(t)
 	rig.NPM(t, "@modelcontextprotocol/sdk")
 	run := func(r *rig.Remote, approvalCode string) (got echoed) {
-		out := w.Run("node", rig.Checkout("e2e/js/oauth-client.mjs"), "http://localhost:"+r.Port+"/mcp", filepath.Join(w.Home, "client.json"), approvalCode)
+		out := w.Run(
+			"node",
+			rig.Checkout("e2e/js/oauth-client.mjs"),
+			"http://localhost:"+r.Port+"/mcp",
+			filepath.Join(w.Home, "client.json"),
+			approvalCode,
+		)
 		w.Must(json.Unmarshal([]byte(out), &got))
 		return got
 	}
@@ -36,9 +42,23 @@ func TestTheInspectorCallsATool(t *testing.T) {
 	w := probeWorld(t)
 	inspector := rig.NPM(t, ".bin/mcp-inspector")
 	r := w.ServeHTTP()
-	overHTTP := []string{r.URL, "--transport", "http", "--header", "Authorization: Bearer " + w.Run(w.Host, "auth", "token")}
+	overHTTP := []string{
+		r.URL,
+		"--transport",
+		"http",
+		"--header",
+		"Authorization: Bearer " + w.Run(w.Host, "auth", "token"),
+	}
 	for _, server := range [][]string{overHTTP, append(overHTTP, "--protocol-era", "modern"), {w.Host}} {
-		args := append(append([]string{inspector, "--cli"}, server...), "--method", "tools/call", "--tool-name", "probe_echo", "--tool-arg", "text=inspected")
+		args := append(
+			append([]string{inspector, "--cli"}, server...),
+			"--method",
+			"tools/call",
+			"--tool-name",
+			"probe_echo",
+			"--tool-arg",
+			"text=inspected",
+		)
 		sdktest.Contains(t, w.Run("node", args...), `"text": "inspected"`)
 	}
 }

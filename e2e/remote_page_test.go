@@ -22,8 +22,18 @@ import (
 
 // browser starts headless Chromium, which ends with the test.
 func browser(t *testing.T, w *rig.World) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(sdktest.Need(t, "chromium")), chromedp.Env("HOME="+w.Home), chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	options := append(
+		chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(sdktest.Need(t, "chromium")),
+		chromedp.Env("HOME="+w.Home),
+		chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag(
+			"disable-quic",
+			true,
+		),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	)
 	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
@@ -39,7 +49,12 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	r := w.ServeHTTP()
 	base := strings.TrimSuffix(r.URL, "/mcp")
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
-		fmt.Fprintf(out, `<!doctype html><p id="back">%s</p><iframe src="%s"></iframe>`, html.EscapeString(req.URL.RawQuery), html.EscapeString(req.FormValue("frame")))
+		fmt.Fprintf(
+			out,
+			`<!doctype html><p id="back">%s</p><iframe src="%s"></iframe>`,
+			html.EscapeString(req.URL.RawQuery),
+			html.EscapeString(req.FormValue("frame")),
+		)
 	}))
 	defer site.Close()
 
@@ -49,9 +64,19 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	var registered struct {
 		ID string `json:"client_id"`
 	}
-	w.Must(json.Unmarshal([]byte(registrar.Post(fmt.Sprintf(`{"client_name":%q,"redirect_uris":[%q]}`, name, site.URL)).Body), &registered))
+	w.Must(
+		json.Unmarshal(
+			[]byte(registrar.Post(fmt.Sprintf(`{"client_name":%q,"redirect_uris":[%q]}`, name, site.URL)).Body),
+			&registered,
+		),
+	)
 	page := base + "/oauth/authorize?" + url.Values{
-		"client_id": {registered.ID}, "response_type": {"code"}, "code_challenge_method": {"S256"}, "code_challenge": {strings.Repeat("c", 43)},
+		"client_id": {
+			registered.ID,
+		},
+		"response_type":         {"code"},
+		"code_challenge_method": {"S256"},
+		"code_challenge":        {strings.Repeat("c", 43)},
 	}.Encode()
 
 	w.Must(chromedp.Do(ctx, chromedp.EmulateViewport(720, 860), chromedp.Navigate(page)))
@@ -61,7 +86,12 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	const field = chromedp.CSS("#code")
 	w.Must(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("[value=full]")), chromedp.SendKeys(field, "wrong\r")))
 	equal(t, "after a wrong code", text("[role=alert]"), "That is not the approval code.")
-	equal(t, "the choice is kept", look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)), true)
+	equal(
+		t,
+		"the choice is kept",
+		look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)),
+		true,
+	)
 	w.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "approval.png"), look(ctx, w, chromedp.CaptureScreenshot()), 0o644))
 	w.Must(chromedp.Do(ctx, chromedp.SendKeys(field, r.ApprovalCode+"\r")))
 	sdktest.Contains(t, text("#back"), "code=", "iss=")

@@ -12,21 +12,40 @@ import (
 
 // routeTo declares the filesystem server as a route, and exports tools of it.
 func routeTo(t *testing.T, name, export string) string {
-	return fmt.Sprintf("[[route]]\nname = %q\ncommand = 'node'\nargs = [%q, '${LDS_SESSION_ROOT}']\n[[export]]\nroute = %[1]q\n%[3]s\n", name, rig.NPM(t, ".bin/mcp-server-filesystem"), export)
+	return fmt.Sprintf(
+		"[[route]]\nname = %q\ncommand = 'node'\nargs = [%q, '${LDS_SESSION_ROOT}']\n[[export]]\nroute = %[1]q\n%[3]s\n",
+		name,
+		rig.NPM(t, ".bin/mcp-server-filesystem"),
+		export,
+	)
 }
 
 func TestTheFilesystemServerBehindARoute(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.InitRepo(map[string]string{"a.txt": "routed\n", "dot.png": "\x89PNG"})
-	w.Config(routeTo(t, "fs", `tools = ["read_text_file", "read_media_file"]`) + routeTo(t, "bare", "tools = ['read_file']\nprefix = ''"))
+	w.Config(
+		routeTo(
+			t,
+			"fs",
+			`tools = ["read_text_file", "read_media_file"]`,
+		) + routeTo(
+			t,
+			"bare",
+			"tools = ['read_file']\nprefix = ''",
+		),
+	)
 	a := w.Serve()
 	awaitTool(t, a, "fs_read_text_file", true)
 	result := a.Call("fs_read_text_file", rig.Args{"path": w.Dir + "/a.txt"})
 	equal(t, "text and structure", result.Text()+string(result.Structured), "routed\n"+`{"content":"routed\n"}`)
 	image := a.Call("fs_read_media_file", rig.Args{"path": w.Dir + "/dot.png"}).Content[0]
 	equal(t, "image", image.MIMEType+string(image.Data), "image/png\x89PNG")
-	sdktest.Contains(t, a.Fail("mcp_call", rig.Args{"uri": "fs://read_text_file", "args": rig.Args{"path": w.Home}}, "error"), "outside allowed directories")
+	sdktest.Contains(
+		t,
+		a.Fail("mcp_call", rig.Args{"uri": "fs://read_text_file", "args": rig.Args{"path": w.Home}}, "error"),
+		"outside allowed directories",
+	)
 
 	awaitLog(t, a, "name clash: read_file from route is left out, as sandbox serves that name")
 	a.Fail("read_file", rig.Args{"path": ".git/HEAD"}, "path_not_allowed")
@@ -47,8 +66,13 @@ func TestTheOldOutlineExportIsReportedAndIgnored(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(nil)
 	// The old program is not installed, so a second lds shows what a clash with it would do.
-	w.Config(fmt.Sprintf("[[route]]\nname = 'outline'\ncommand = 'outline-mcp'\n[[export]]\nroute = 'outline'\ntools = ['snapshot_list']\n"+
-		"[[route]]\nname = 'inner'\ncommand = %q\n[[export]]\nroute = 'inner'\nprefix = ''\ntools = ['outline_snapshot_list']\n", w.Host))
+	w.Config(
+		fmt.Sprintf(
+			"[[route]]\nname = 'outline'\ncommand = 'outline-mcp'\n[[export]]\nroute = 'outline'\ntools = ['snapshot_list']\n"+
+				"[[route]]\nname = 'inner'\ncommand = %q\n[[export]]\nroute = 'inner'\nprefix = ''\ntools = ['outline_snapshot_list']\n",
+			w.Host,
+		),
+	)
 	a := w.Serve()
 	a.Tools()
 	awaitLog(t, a, "an export of the route outline is left out")

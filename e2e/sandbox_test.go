@@ -26,7 +26,11 @@ func TestSandboxParallelEditsAllLand(t *testing.T) {
 	var calls sync.WaitGroup
 	for i := range edits {
 		calls.Go(func() {
-			call := rig.Args{"path": w.Dir + "/sub/f", "old_text": fmt.Sprintf("old %d;\n", i), "new_text": fmt.Sprintf("new %d;\n", i)}
+			call := rig.Args{
+				"path":     w.Dir + "/sub/f",
+				"old_text": fmt.Sprintf("old %d;\n", i),
+				"new_text": fmt.Sprintf("new %d;\n", i),
+			}
 			if result, err := agents[i%2].CallTool(t.Context(), "edit_file", call); err != nil || result.IsError {
 				t.Errorf("edit %d: %v %s", i, err, result.Text())
 			}
@@ -59,7 +63,12 @@ func TestSandboxKillLeavesOldOrNew(t *testing.T) {
 		var writer sync.WaitGroup
 		writer.Go(func() {
 			for i := 1; ; i++ {
-				if result, err := agent.CallTool(t.Context(), "write_file", rig.Args{"path": "f", "content": versions[i%2]}); err != nil || result.IsError {
+				if result, err := agent.CallTool(
+					t.Context(),
+					"write_file",
+					rig.Args{"path": "f", "content": versions[i%2]},
+				); err != nil ||
+					result.IsError {
 					return
 				}
 			}

@@ -26,14 +26,24 @@ func TestImportsPointOneWay(t *testing.T) {
 		paths := strings.Fields(line)
 		from := moduleOf(paths[0])
 		for _, path := range paths[1:] {
-			if strings.HasPrefix(path, modulePath) && moduleOf(path) != from && moduleOf(path) != "sdk" || from == "sdk" && strings.Contains(path, "modelcontextprotocol") {
+			to := moduleOf(path)
+			allowed := to == from || to == "sdk" || to == "internal" && from != "sdk"
+			if strings.HasPrefix(path, modulePath) && !allowed ||
+				from == "sdk" && strings.Contains(path, "modelcontextprotocol") {
+				t.Errorf("%s imports %s", paths[0], path)
+			}
+			const operator = modulePath + "host/internal/operator/"
+			isFront := strings.HasPrefix(paths[0], operator) || strings.HasPrefix(paths[0], modulePath+"host/cmd/")
+			if strings.HasPrefix(path, operator) && !isFront {
 				t.Errorf("%s imports %s", paths[0], path)
 			}
 		}
 	}
 	plugins, _ := os.ReadDir(rig.Checkout("plugins"))
 	for _, plugin := range plugins {
-		if out := w.Try(w.Command("git", "grep", "-nE", `lds-plugin-`+plugin.Name()+`\b|[=!]= "`+plugin.Name()+`"`, "--", "host")); out.Stdout != "" {
+		if out := w.Try(
+			w.Command("git", "grep", "-nE", `lds-plugin-`+plugin.Name()+`\b|[=!]= "`+plugin.Name()+`"`, "--", "host"),
+		); out.Stdout != "" {
 			t.Errorf("the host knows a plugin by name:\n%s", out.Stdout)
 		}
 	}
@@ -52,7 +62,10 @@ func TestTheGuidesCodeIsCompiled(t *testing.T) {
 	examples, _ := filepath.Glob(rig.Checkout("sdk/examples/*/*.go"))
 	blocks := codeBlocks(t, "docs/writing-plugins.md", "go")
 	for _, block := range blocks {
-		if !slices.ContainsFunc(examples, func(path string) bool { return strings.Contains(sdktest.ReadFile(t, path), block) }) {
+		if !slices.ContainsFunc(
+			examples,
+			func(path string) bool { return strings.Contains(sdktest.ReadFile(t, path), block) },
+		) {
 			t.Errorf("this is in no file of sdk/examples:\n%s", block)
 		}
 	}
@@ -88,6 +101,19 @@ func TestTheREADME(t *testing.T) {
 		sdktest.Need(t, program) // or lds doctor would fail
 	}
 	script := strings.Replace(strings.Join(codeBlocks(t, "README.md", "sh"), ""), "make test\n", "", 1)
-	sdktest.Contains(t, w.Run("sh", "-ec", script), "# Done", "claude mcp add", ".safe-dev.toml", `"branch":"main"`, "git_status  ok")
-	equal(t, "installed", filesIn(w.Home+"/.local/bin"), "claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox")
+	sdktest.Contains(
+		t,
+		w.Run("sh", "-ec", script),
+		"# Done",
+		"claude mcp add",
+		".safe-dev.toml",
+		`"branch":"main"`,
+		"git_status  ok",
+	)
+	equal(
+		t,
+		"installed",
+		filesIn(w.Home+"/.local/bin"),
+		"claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox",
+	)
 }

@@ -26,10 +26,10 @@ binary_of() { ls "$1/cmd"; }
 # commit, or else the commit itself.
 version_of() {
 	local tag
-	if [ -z "$(git status --porcelain -- "$1" sdk 2>&1)" ]; then
+	if [ -z "$(git status --porcelain -- "$1" sdk internal 2>&1)" ]; then
 		for tag in $(git tag --list "$1/v*" --sort=-version:refname); do
-			# A release commit has the commit that it was made from as its parent.
-			if git rev-parse "$tag^{commit}" "$tag^" | grep -qx "$(git rev-parse HEAD)"; then
+			# A release commit is two commits after the one that it was made from.
+			if git rev-parse "$tag^{commit}" "$tag~2" | grep -qx "$(git rev-parse HEAD)"; then
 				echo "${tag##*/}"
 				return
 			fi

@@ -44,8 +44,20 @@ type ExitStatus int
 func (e ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
 // RunCommand implements protocol.Server.
-func (s *server) RunCommand(ctx context.Context, session *pluginv1.Session, argv []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	name, in := argv[0], &Invocation{Args: argv[1:], Session: SessionFromProto(session), Stdin: stdin, Stdout: stdout, Stderr: stderr}
+func (s *server) RunCommand(
+	ctx context.Context,
+	session *pluginv1.Session,
+	argv []string,
+	stdin io.Reader,
+	stdout, stderr io.Writer,
+) int {
+	name, in := argv[0], &Invocation{
+		Args:    argv[1:],
+		Session: SessionFromProto(session),
+		Stdin:   stdin,
+		Stdout:  stdout,
+		Stderr:  stderr,
+	}
 	err := fmt.Errorf("the %s plugin has no command %q", s.plugin.Name, name)
 	for _, command := range s.plugin.Commands {
 		if command.Name == name {
@@ -64,7 +76,10 @@ func (s *server) RunCommand(ctx context.Context, session *pluginv1.Session, argv
 
 func runCommand(p Plugin, argv []string) int {
 	var session pluginv1.Session
-	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal([]byte(os.Getenv(protocol.SessionEnv)), &session); err != nil {
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(
+		[]byte(os.Getenv(protocol.SessionEnv)),
+		&session,
+	); err != nil {
 		fmt.Fprintf(os.Stderr, "error: run this command through the host, as `lds %s`\n", argv[0])
 		return 2
 	}

@@ -23,15 +23,30 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		Env:             p.Env,
 		HasProjectTools: p.ProjectTools != nil,
 		Inspects:        p.Inspect != nil,
+		RecordsRuns:     p.Recorder != nil,
+	}
+	if p.InstructionsFor != nil {
+		m.Instructions = p.InstructionsFor(s)
 	}
 	for _, r := range p.Resources {
-		m.Resources = append(m.Resources, &pluginv1.Resource{Uri: r.URI, Name: r.Name, Description: r.Description, MimeType: r.MIMEType})
+		m.Resources = append(
+			m.Resources,
+			&pluginv1.Resource{Uri: r.URI, Name: r.Name, Description: r.Description, MimeType: r.MIMEType},
+		)
 	}
 	for _, c := range p.Commands {
 		m.Commands = append(m.Commands, &pluginv1.Command{Name: c.Name, Summary: c.Summary})
 	}
 	for _, program := range p.Programs {
-		m.Programs = append(m.Programs, &pluginv1.Program{Name: program.Name, Hint: program.Hint, Optional: program.Optional})
+		m.Programs = append(
+			m.Programs,
+			&pluginv1.Program{
+				Name:       program.Name,
+				Hint:       program.Hint,
+				Optional:   program.Optional,
+				MinVersion: program.MinVersion,
+			},
+		)
 	}
 	for _, table := range p.Config {
 		m.ConfigTables = append(m.ConfigTables, table.tableName())
@@ -79,6 +94,8 @@ func (t *Tool) describe() (*pluginv1.Tool, error) {
 		Rootless:        t.Rootless,
 		Lean:            t.Lean,
 		Network:         t.Network,
+		Core:            t.Core,
+		RecordsOwnRuns:  t.RecordsOwnRuns,
 	}
 	return wire, protocol.CheckTool(wire)
 }

@@ -13,6 +13,8 @@ type Plugin struct {
 	Version string
 	// Instructions is a line or two that tells the model how the tools fit together.
 	Instructions string
+	// InstructionsFor replaces Instructions, when the tools depend on the settings.
+	InstructionsFor func(Settings) string
 
 	Tools     []Tool
 	Resources []Resource
@@ -34,6 +36,11 @@ type Plugin struct {
 	// Inspect contributes to session_info, session_doctor and lds doctor. It
 	// must not write anything.
 	Inspect func(context.Context, *Session) Inspection
+	// OwnerEnded is called when an agent has gone for good while the host lives
+	// on. End the programs that the plugin keeps running for that agent.
+	OwnerEnded func(ctx context.Context, owner string)
+	// Recorder is set by the one plugin that keeps the undo history.
+	Recorder Recorder
 }
 
 // ProjectTools is a list of tools, and what it was made from.
@@ -68,6 +75,9 @@ type Program struct {
 	Hint string
 	// Optional means that the plugin is still useful without it.
 	Optional bool
+	// MinVersion is the oldest version that works, such as "2.34". If
+	// `NAME --version` prints an older one, lds doctor and each failed call say so.
+	MinVersion string
 }
 
 // An Inspection is a plugin's report on a session.

@@ -32,6 +32,13 @@ type Noted struct {
 	Note string
 }
 
+// A PlainTexter is a result, or the Details of an [Error], that has a text form.
+// The code profile sends that text in place of the JSON. Shape it like the
+// output of a program that models know, and leave out nothing that they need.
+type PlainTexter interface {
+	PlainText() string
+}
+
 // A Block is one MCP content block, as JSON.
 type Block json.RawMessage
 
@@ -57,6 +64,9 @@ func (t *Tool) result(out any, s *Session) *pluginv1.Result {
 		limit = math.MaxInt
 	}
 	hint := cmp.Or(t.More, "Ask for less, or raise max_output with session_start.")
+	if texter, ok := out.(PlainTexter); ok && s.wire.GetWantsText() {
+		out = texter.PlainText()
+	}
 	switch out := out.(type) {
 	case Noted:
 		result := t.result(out.Value, s)
@@ -89,6 +99,9 @@ func errorResult(err error) *pluginv1.Result {
 	wire := &pluginv1.Error{Code: e.Code, Message: validText(clip.String(e.Message, maxMessage))}
 	if details, err := Marshal(e.Details); err == nil && e.Details != nil {
 		wire.DetailsJson, _ = jsonfit.Fit(details, maxDetails, "")
+	}
+	if texter, ok := e.Details.(PlainTexter); ok {
+		wire.DetailsText = validText(clip.String(texter.PlainText(), maxDetails))
 	}
 	return &pluginv1.Result{Outcome: &pluginv1.Result_Error{Error: wire}}
 }

@@ -37,7 +37,11 @@ func Serve(p Plugin) {
 		serveHost(p)
 		os.Exit(0)
 	}
-	fmt.Fprintf(os.Stderr, "This is the %s plugin for lds, which starts it when needed.\nPut it beside the lds binary, or in a folder of LDS_PLUGIN_PATH, and run `lds tools`.\n", p.Name)
+	fmt.Fprintf(
+		os.Stderr,
+		"This is the %s plugin for lds, which starts it when needed.\nPut it beside the lds binary, or in a folder of LDS_PLUGIN_PATH, and run `lds tools`.\n",
+		p.Name,
+	)
 	os.Exit(2)
 }
 

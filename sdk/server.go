@@ -23,6 +23,7 @@ type server struct {
 	end     context.CancelFunc
 	changed chan struct{}
 	busy    tally
+	hosts   hostRequests
 }
 
 // NewServer serves p in the caller's process, for a host or a test kit. A
@@ -46,7 +47,13 @@ func (s *server) bind(ctx context.Context) context.Context {
 func (s *server) contain(what string, err *error) {
 	if r := recover(); r != nil {
 		s.log.Error("panic", "in", what, "panic", r, "stack", string(debug.Stack()))
-		*err = Errorf(CodeInternal, "%s panicked: %v. This is a bug in the %s plugin; tell its author", what, r, s.plugin.Name)
+		*err = Errorf(
+			CodeInternal,
+			"%s panicked: %v. This is a bug in the %s plugin; tell its author",
+			what,
+			r,
+			s.plugin.Name,
+		)
 	}
 }
 
@@ -109,7 +116,12 @@ func (s *server) find(ctx context.Context, session *Session, name string) (*Tool
 	if tool := among(project.Tools); tool != nil {
 		return tool, nil
 	}
-	return nil, Errorf(CodeNotFound, "%s is no longer offered; list the tools again. %s", name, strings.Join(project.Problems, "; "))
+	return nil, Errorf(
+		CodeNotFound,
+		"%s is no longer offered; list the tools again. %s",
+		name,
+		strings.Join(project.Problems, "; "),
+	)
 }
 
 func (s *server) projectTools(ctx context.Context, session *Session) (ProjectTools, error) {
@@ -120,7 +132,10 @@ func (s *server) projectTools(ctx context.Context, session *Session) (ProjectToo
 }
 
 // ListProjectTools implements the protocol.
-func (s *server) ListProjectTools(ctx context.Context, req *pluginv1.ListProjectToolsRequest) (_ *pluginv1.ListProjectToolsResponse, err error) {
+func (s *server) ListProjectTools(
+	ctx context.Context,
+	req *pluginv1.ListProjectToolsRequest,
+) (_ *pluginv1.ListProjectToolsResponse, err error) {
 	defer s.contain("listing the project's tools", &err)
 	session := SessionFromProto(req.GetSession())
 	project, err := s.projectTools(s.bind(ctx), session)
@@ -132,11 +147,19 @@ func (s *server) ListProjectTools(ctx context.Context, req *pluginv1.ListProject
 	if faults != nil {
 		problems = append(problems, faults.Error())
 	}
-	return &pluginv1.ListProjectToolsResponse{Tools: tools, Files: validTexts(project.Files), Volatile: project.Volatile, Problems: problems}, nil
+	return &pluginv1.ListProjectToolsResponse{
+		Tools:    tools,
+		Files:    validTexts(project.Files),
+		Volatile: project.Volatile,
+		Problems: problems,
+	}, nil
 }
 
 // ReadResource implements the protocol.
-func (s *server) ReadResource(ctx context.Context, req *pluginv1.ReadResourceRequest) (_ *pluginv1.ReadResourceResponse, err error) {
+func (s *server) ReadResource(
+	ctx context.Context,
+	req *pluginv1.ReadResourceRequest,
+) (_ *pluginv1.ReadResourceResponse, err error) {
 	defer s.contain(req.GetUri(), &err)
 	for _, r := range s.plugin.Resources {
 		if r.URI == req.GetUri() {
@@ -156,23 +179,41 @@ func (s *server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *
 	}
 	reply := &pluginv1.InspectResponse{Info: validTexts(found.Info)}
 	for _, c := range found.Checks {
-		reply.Checks = append(reply.Checks, &pluginv1.Check{Name: c.Name, Status: string(c.Status), Evidence: validText(c.Evidence)})
+		reply.Checks = append(
+			reply.Checks,
+			&pluginv1.Check{Name: c.Name, Status: string(c.Status), Evidence: validText(c.Evidence)},
+		)
 	}
 	return reply, nil
 }
 
 // Watch implements the protocol.
-func (s *server) Watch(_ *pluginv1.WatchRequest, stream pluginv1.PluginService_WatchServer) error {
+func (s *server) Watch(req *pluginv1.WatchRequest, stream pluginv1.PluginService_WatchServer) error {
+	outbox := s.hosts.outbox(req.GetHostId())
 	for {
+		notice := &pluginv1.WatchResponse{ToolsChanged: true}
 		select {
 		case <-stream.Context().Done():
 			return nil
 		case <-s.changed:
-			if err := stream.Send(&pluginv1.WatchResponse{ToolsChanged: true}); err != nil {
-				return err
-			}
+		case notice = <-outbox:
+		}
+		if err := stream.Send(notice); err != nil {
+			return err
 		}
 	}
+}
+
+// EndOwner implements the protocol.
+func (s *server) EndOwner(
+	ctx context.Context,
+	req *pluginv1.EndOwnerRequest,
+) (_ *pluginv1.EndOwnerResponse, err error) {
+	defer s.contain("the end of an owner", &err)
+	if s.plugin.OwnerEnded != nil {
+		s.plugin.OwnerEnded(s.bind(ctx), req.GetOwner())
+	}
+	return &pluginv1.EndOwnerResponse{}, nil
 }
 
 // Drain implements the protocol.

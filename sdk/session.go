@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/lds/lds/sdk/protocol/pluginv1"
@@ -17,6 +18,24 @@ const (
 	// Yolo lifts both rules.
 	Yolo Mode = "yolo"
 )
+
+// A Profile is a set of tools and defaults.
+type Profile string
+
+const (
+	// ProfileFull offers every tool.
+	ProfileFull Profile = "full"
+	// ProfileLean offers the tools that are marked Lean.
+	ProfileLean Profile = "lean"
+	// ProfileCode is made for a model: one tool for each job, and results as
+	// plain text. A default that would break programs written for the other
+	// profiles belongs in this one alone.
+	ProfileCode Profile = "code"
+)
+
+// NotInCodeProfile is a [Tool.Offered] function, for a tool whose job another
+// tool does in the code profile.
+func NotInCodeProfile(s Settings) bool { return s.Profile != ProfileCode }
 
 // Settings are what the operator decided, for every session alike.
 type Settings struct {
@@ -37,6 +56,10 @@ type Settings struct {
 	// the backend keeps .git and the protected files read-only.
 	Isolation string
 	GuardsGit bool
+	// IsolationNote says why a better backend was passed over, if one was.
+	IsolationNote string
+	// Profile is the set of tools and defaults that the operator chose.
+	Profile Profile
 
 	config []byte
 }
@@ -67,6 +90,11 @@ type Session struct {
 	// Wrapper is the command that confines a program, if Isolated. Only a plugin
 	// that starts programs without package proc needs it; plugin.proto has its flags.
 	Wrapper []string
+	// ReadOnly means that the caller may use only tools whose effect is Read.
+	ReadOnly bool
+
+	// wire is the session as the host sent it, which requests to the host carry back.
+	wire *pluginv1.Session
 }
 
 // SessionFromProto converts a session from its form on the wire.
@@ -83,6 +111,8 @@ func SessionFromProto(s *pluginv1.Session) *Session {
 		AllowedRoots:    s.GetAllowedRoots(),
 		ReservedDirs:    s.GetReservedDirs(),
 		Wrapper:         s.GetWrapper(),
+		ReadOnly:        s.GetReadOnly(),
+		wire:            s,
 	}
 }
 
@@ -101,6 +131,8 @@ func settingsFromProto(s *pluginv1.Settings) Settings {
 		Isolated:        s.GetIsolation() != "",
 		Isolation:       s.GetIsolation(),
 		GuardsGit:       s.GetGuardsGit(),
+		IsolationNote:   s.GetIsolationNote(),
+		Profile:         cmp.Or(Profile(s.GetProfile()), ProfileFull),
 		config:          s.GetConfigJson(),
 	}
 }

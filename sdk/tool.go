@@ -43,6 +43,12 @@ type Tool struct {
 	Lean bool
 	// Network says that the tool talks to other machines.
 	Network bool
+	// Core asks clients, in the code profile, to show the tool to the model from
+	// the start. Some otherwise hold it back until the model searches for it.
+	Core bool
+	// RecordsOwnRuns says that the handler of an Exec tool calls [RecordRun].
+	// Otherwise the host makes the whole call one undo step.
+	RecordsOwnRuns bool
 
 	// OwnTimeout leaves the handler's context without the session's timeout.
 	OwnTimeout bool
@@ -63,8 +69,8 @@ type Handler struct {
 // describes; fn is called only with arguments that fit it.
 //
 // A string result is sent as plain text, a [Content] as it is, and anything
-// else as JSON, in which nil slices and maps are empty ones. An error reaches
-// the agent as [AsError] describes.
+// else as JSON, in which nil slices and maps are empty ones. A [PlainTexter]
+// also has a text form. An error reaches the agent as [AsError] describes.
 func Handle[In, Out any](fn func(context.Context, *Session, In) (Out, error)) Handler {
 	return checked(sync.OnceValues(schema.For[In]), fn)
 }
@@ -77,14 +83,20 @@ func HandleSchema[In, Out any](s *schema.Schema, fn func(context.Context, *Sessi
 
 // HandleRaw makes a Handler that publishes inputSchema as it is and checks
 // nothing, for a tool that passes its arguments on to another server.
-func HandleRaw[Out any](inputSchema json.RawMessage, fn func(context.Context, *Session, json.RawMessage) (Out, error)) Handler {
+func HandleRaw[Out any](
+	inputSchema json.RawMessage,
+	fn func(context.Context, *Session, json.RawMessage) (Out, error),
+) Handler {
 	return Handler{
 		schema: func() ([]byte, error) { return inputSchema, nil },
 		run:    func(ctx context.Context, s *Session, args json.RawMessage) (any, error) { return fn(ctx, s, args) },
 	}
 }
 
-func checked[In, Out any](describe func() (*schema.Schema, error), fn func(context.Context, *Session, In) (Out, error)) Handler {
+func checked[In, Out any](
+	describe func() (*schema.Schema, error),
+	fn func(context.Context, *Session, In) (Out, error),
+) Handler {
 	return Handler{
 		schema: func() ([]byte, error) {
 			described, err := describe()

@@ -81,7 +81,19 @@ func report(what, peer string, target float64, unit string, ours, theirs float64
 		}
 		return fmt.Sprintf("%.3g %s", v, unit)
 	}
-	rows = append(rows, fmt.Sprintf("| %s | %s | %s | %s | %.2f | %.3g | %s |", what, figure(ours), peer, figure(theirs), ours/theirs, target, verdict))
+	rows = append(
+		rows,
+		fmt.Sprintf(
+			"| %s | %s | %s | %s | %.2f | %.3g | %s |",
+			what,
+			figure(ours),
+			peer,
+			figure(theirs),
+			ours/theirs,
+			target,
+			verdict,
+		),
+	)
 }
 
 // resident returns the memory of a process and its descendants, in bytes.
@@ -102,6 +114,10 @@ func peakResident(b *testing.B, pid int) int64 {
 	if _, err := os.Stat(path); err != nil {
 		b.Skip("peak memory is read from Linux's /proc")
 	}
-	kilobytes, _ := strconv.ParseInt(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(sdktest.ReadFile(b, path))[1], 10, 64)
+	kilobytes, _ := strconv.ParseInt(
+		regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(sdktest.ReadFile(b, path))[1],
+		10,
+		64,
+	)
 	return kilobytes << 10
 }

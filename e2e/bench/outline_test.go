@@ -22,5 +22,12 @@ func BenchmarkOutline(b *testing.B) {
 		sdktest.Contains(b, agent.OK("outline_book_history", rig.Args{"limit": 1}), fmt.Sprintf("of %d in range", size))
 		return func() { agent.OK("outline_node_update", rig.Args{"node_id": "5-50", "body": "Changed."}) }
 	}
-	compare("`outline_node_update`, 10,000 nodes and history entries", "the same with 1,000", 12, 40, editor(10_000), editor(1000))
+	compare(
+		"`outline_node_update`, 10,000 nodes and history entries",
+		"the same with 1,000",
+		12,
+		40,
+		editor(10_000),
+		editor(1000),
+	)
 }

@@ -18,5 +18,11 @@ func BenchmarkRecipe(b *testing.B) {
 		func() { w.Run("just", "empty") })
 
 	sdktest.Contains(b, agent.OK("recipe_run", rig.Args{"recipe": "flood", "timeout_secs": 600}), "1000000000 bytes total")
-	reportBytes("Peak memory of the recipe plugin as a recipe prints 1 GB", "the limit", 1, peakResident(b, agent.Plugin("recipe")), 60e6)
+	reportBytes(
+		"Peak memory of the recipe plugin as a recipe prints 1 GB",
+		"the limit",
+		1,
+		peakResident(b, agent.Plugin("recipe")),
+		60e6,
+	)
 }

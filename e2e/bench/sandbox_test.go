@@ -39,7 +39,10 @@ func BenchmarkSearch(b *testing.B) {
 		var ours, theirs string
 		compare("`search_files`, "+c.what, "ripgrep", c.target, 11,
 			func() {
-				ours = agent.OK("search_files", rig.Args{"query": c.query, "regex": c.regex, "case_sensitive": c.caseSensitive, "max_results": 20_000})
+				ours = agent.OK(
+					"search_files",
+					rig.Args{"query": c.query, "regex": c.regex, "case_sensitive": c.caseSensitive, "max_results": 20_000},
+				)
 			},
 			func() { theirs = w.Run("rg", append(flags, c.query, ".")...) })
 		if got, want := strings.Count(ours, `"line":`), strings.Count(theirs, "\n")+1; got != want {

@@ -84,7 +84,10 @@ func projectTools(_ context.Context, s *sdk.Session) (sdk.ProjectTools, error) {
 	found := sdk.ProjectTools{Files: []string{filepath.Join(s.Root, "probe-tools")}}
 	names, _ := os.ReadFile(found.Files[0])
 	for name := range strings.FieldsSeq(string(names)) {
-		found.Tools = append(found.Tools, sdk.Tool{Name: name, Description: "From the project.", Effect: sdk.Read, Handler: sdk.Handle(echo)})
+		found.Tools = append(
+			found.Tools,
+			sdk.Tool{Name: name, Description: "From the project.", Effect: sdk.Read, Handler: sdk.Handle(echo)},
+		)
 	}
 	return found, nil
 }
@@ -97,16 +100,37 @@ func main() {
 		Programs:     []sdk.Program{{Name: "sh"}, {Name: "absent-program", Hint: "nobody has it", Optional: true}},
 		Tools: []sdk.Tool{
 			{Name: "probe_echo", Description: "Return the arguments.", Effect: sdk.Read, Lean: true, Handler: sdk.Handle(echo)},
-			{Name: "probe_rootless", Description: "The same, with no session.", Effect: sdk.Read, Rootless: true, Handler: sdk.Handle(echo)},
-			{Name: "probe_extra", Description: "The same, if configured.", Effect: sdk.Read, Handler: sdk.Handle(echo), Offered: func(s sdk.Settings) bool { return config.Get(s).Extra }},
+			{
+				Name:        "probe_rootless",
+				Description: "The same, with no session.",
+				Effect:      sdk.Read,
+				Rootless:    true,
+				Handler:     sdk.Handle(echo),
+			},
+			{
+				Name:        "probe_extra",
+				Description: "The same, if configured.",
+				Effect:      sdk.Read,
+				Handler:     sdk.Handle(echo),
+				Offered:     func(s sdk.Settings) bool { return config.Get(s).Extra },
+			},
 			{Name: "probe_shell", Description: "Run a script.", Effect: sdk.Exec, Handler: sdk.Handle(shell)},
 			{Name: "probe_fault", Description: "Misbehave.", Effect: sdk.Write, Handler: sdk.Handle(fault)},
 		},
-		Resources: []sdk.Resource{{URI: "probe://root", Name: "root", MIMEType: "text/plain", Read: func(_ context.Context, s *sdk.Session) (string, error) { return s.Root, nil }}},
-		Commands: []sdk.Command{{Name: "probe", Summary: "Print the arguments", Run: func(_ context.Context, in *sdk.Invocation) error {
-			input, _ := io.ReadAll(in.Stdin)
-			fmt.Fprintf(in.Stdout, "%q in %s with %q\n", in.Args, in.Session.Root, input)
-			return sdk.ExitStatus(7)
-		}}},
+		Resources: []sdk.Resource{
+			{
+				URI:      "probe://root",
+				Name:     "root",
+				MIMEType: "text/plain",
+				Read:     func(_ context.Context, s *sdk.Session) (string, error) { return s.Root, nil },
+			},
+		},
+		Commands: []sdk.Command{
+			{Name: "probe", Summary: "Print the arguments", Run: func(_ context.Context, in *sdk.Invocation) error {
+				input, _ := io.ReadAll(in.Stdin)
+				fmt.Fprintf(in.Stdout, "%q in %s with %q\n", in.Args, in.Session.Root, input)
+				return sdk.ExitStatus(7)
+			}},
+		},
 	})
 }

@@ -29,14 +29,22 @@ func TestMain(m *testing.M) {
 
 func TestSoak(t *testing.T) {
 	w := rig.New(t)
-	w.InitRepo(map[string]string{".gitignore": sharedFile + "\n", ".safe-dev.toml": `test = ["sleep", "0.02"]`, sharedFile: ""})
+	w.InitRepo(
+		map[string]string{".gitignore": sharedFile + "\n", ".safe-dev.toml": `test = ["sleep", "0.02"]`, sharedFile: ""},
+	)
 	temp := w.SocketDir()
 	w.Setenv("TMPDIR", temp)
 
 	workers := make([]*worker, hosts)
 	var working sync.WaitGroup
 	for i := range workers {
-		workers[i] = &worker{t: t, world: w, name: fmt.Sprint("agent", i), random: rand.New(rand.NewPCG(*seed, uint64(i))), outcomes: map[string]int{}}
+		workers[i] = &worker{
+			t:        t,
+			world:    w,
+			name:     fmt.Sprint("agent", i),
+			random:   rand.New(rand.NewPCG(*seed, uint64(i))),
+			outcomes: map[string]int{},
+		}
 		workers[i].begin()
 	}
 	for _, a := range workers {

@@ -51,7 +51,10 @@ func (a *worker) begin() {
 
 func (a *worker) launch() {
 	var err error
-	if a.host, err = client.Start(a.t.Context(), a.world.Command(a.world.Host, "--plugins", "git,sandbox,recipe")); err != nil {
+	if a.host, err = client.Start(
+		a.t.Context(),
+		a.world.Command(a.world.Host, "--plugins", "git,sandbox,recipe"),
+	); err != nil {
 		panic(err)
 	}
 }

@@ -24,6 +24,7 @@ require (
 	github.com/hashicorp/yamux v0.1.2 // indirect
 	github.com/mattn/go-colorable v0.1.12 // indirect
 	github.com/oklog/run v1.1.0 // indirect
+	github.com/lds/lds/internal v0.0.0
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260921155816-b14227669459 // indirect
@@ -32,3 +33,5 @@ require (
 )
 
 replace github.com/lds/lds/sdk => ../../sdk
+
+replace github.com/lds/lds/internal => ../../internal

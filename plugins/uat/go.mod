@@ -23,6 +23,7 @@ require (
 	github.com/mattn/go-colorable v0.1.12 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
 	github.com/oklog/run v1.1.0 // indirect
+	github.com/lds/lds/internal v0.0.0
 	golang.org/x/net v0.65.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
@@ -32,3 +33,5 @@ require (
 )
 
 replace github.com/lds/lds/sdk => ../../sdk
+
+replace github.com/lds/lds/internal => ../../internal

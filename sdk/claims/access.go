@@ -26,7 +26,8 @@ func CheckWrite(s *sdk.Session, path string) error {
 			return err
 		}
 		if claim.Standing == Free && !roots.Within(checkout.Path, s.Root) {
-			return sdk.Errorf(sdk.CodeNotOwned, "worktree not owned by this session: %s has no running owner. If it is yours to work in, adopt it with git_session_release", checkout.Path).WithDetails(claim.Item)
+			return sdk.Errorf(sdk.CodeNotOwned, "worktree not owned by this session: %s has no running owner. If it is yours to work in, adopt it with git_session_release", checkout.Path).
+				WithDetails(claim.Item)
 		}
 		return claim.Refusal()
 	}
@@ -50,10 +51,19 @@ func ReadDir(s *sdk.Session, workingDir string) (string, error) {
 		_, allowed = checkout.Holding(dir)
 	}
 	if !allowed || roots.InGitDir(dir) {
-		return "", sdk.Errorf(sdk.CodePathNotAllowed, "working_dir must be the session root (%s) or one of its git worktrees, not %s", s.Root, clip.Line(workingDir, 500))
+		return "", sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"working_dir must be the session root (%s) or one of its git worktrees, not %s",
+			s.Root,
+			clip.Line(workingDir, 500),
+		)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", sdk.Errorf(sdk.CodeNotFound, "working_dir %s is not an existing folder; git_worktree_list gives the worktrees", clip.Line(dir, 500))
+		return "", sdk.Errorf(
+			sdk.CodeNotFound,
+			"working_dir %s is not an existing folder; git_worktree_list gives the worktrees",
+			clip.Line(dir, 500),
+		)
 	}
 	return dir, nil
 }
@@ -64,7 +74,10 @@ func worktreeNamed(s *sdk.Session, name string) string {
 	if !ok {
 		return ""
 	}
-	named := slices.DeleteFunc(checkout.All(), func(c roots.Checkout) bool { return !c.Linked() || filepath.Base(c.Path) != name })
+	named := slices.DeleteFunc(
+		checkout.All(),
+		func(c roots.Checkout) bool { return !c.Linked() || filepath.Base(c.Path) != name },
+	)
 	if len(named) != 1 {
 		return ""
 	}

@@ -58,7 +58,8 @@ func (c Claim) Refusal() error {
 		return nil
 	}
 	return sdk.Errorf(sdk.CodeNotOwned, "%s not owned by this session: %s belongs to another agent that is still running (%s). "+
-		"You can read it or merge from it; once that agent has stopped, git_session_release adopts it", c.Kind, c.Name, c.Holder).WithDetails(c.Item)
+		"You can read it or merge from it; once that agent has stopped, git_session_release adopts it", c.Kind, c.Name, c.Holder).
+		WithDetails(c.Item)
 }
 
 type record struct {
@@ -116,7 +117,10 @@ func (b *Book) Take(ctx context.Context, items ...Item) error {
 // Occupied. It is for a host that was launched inside a linked worktree.
 func (b *Book) Join(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {
-		r.Residents = slices.DeleteFunc(r.Residents, func(owner string) bool { return owner == b.session.Owner || !b.live(owner) })
+		r.Residents = slices.DeleteFunc(
+			r.Residents,
+			func(owner string) bool { return owner == b.session.Owner || !b.live(owner) },
+		)
 		r.Residents = append(r.Residents, b.session.Owner)
 		return nil
 	})

@@ -71,7 +71,19 @@ func TestPathsStayInTheRoot(t *testing.T) {
 	for _, use := range []files.Use{files.Read, files.Write} {
 		expect(t, h, use, refused, "..", "missing/../../x", "out/x", "dangling", outside, h.Root()+"x", "~/x", "loop",
 			".git/config", "a/.GIT/x", "meta/config", ".git/../a/b.txt")
-		expect(t, h, use, "", "a/b.txt", "a//./b.txt", "new/deep/c", "inside/b.txt", h.Root()+"/a", outside+"/alias/a", ".gitignore")
+		expect(
+			t,
+			h,
+			use,
+			"",
+			"a/b.txt",
+			"a//./b.txt",
+			"new/deep/c",
+			"inside/b.txt",
+			h.Root()+"/a",
+			outside+"/alias/a",
+			".gitignore",
+		)
 		expect(t, h, use, sdk.CodeInvalidArgument, "a\x00b", strings.Repeat("a/", 3000))
 	}
 	expect(t, h, files.Entry, "", "out", "dangling", "loop")
@@ -117,7 +129,15 @@ func TestReadFileNamesTheCause(t *testing.T) {
 }
 
 func TestStrictModeProtects(t *testing.T) {
-	h := newHost(t, map[string]string{"later.cfg": "[include]\npath = deeper.cfg\n", "pkg/justfile": "", "draft/settings.json": "", "plain": ""})
+	h := newHost(
+		t,
+		map[string]string{
+			"later.cfg":           "[include]\npath = deeper.cfg\n",
+			"pkg/justfile":        "",
+			"draft/settings.json": "",
+			"plain":               "",
+		},
+	)
 	sdktest.Git(t, h.Root(), "config", "include.path", "../shared.cfg")
 	sdktest.Git(t, h.Root(), "config", "includeIf.onbranch:other.path", "../later.cfg")
 	sdktest.Git(t, h.Root(), "config", "core.hooksPath", "tools/hooks")
@@ -127,8 +147,22 @@ func TestStrictModeProtects(t *testing.T) {
 	link(t, h, ".cursor", "editor")
 	link(t, h, "shortcut", "draft")
 	link(t, h, ".git/hooks/pre-push", "../../check.sh")
-	protected := []string{"Justfile", "x/y.JUST", ".safe-dev.toml", ".mcp.json", "a/.claude/settings.json", ".envrc", "alias", "vars.txt",
-		"editor/mcp.json", "shared.cfg", "later.cfg", "deeper.cfg", "tools/hooks/pre-commit", "check.sh"}
+	protected := []string{
+		"Justfile",
+		"x/y.JUST",
+		".safe-dev.toml",
+		".mcp.json",
+		"a/.claude/settings.json",
+		".envrc",
+		"alias",
+		"vars.txt",
+		"editor/mcp.json",
+		"shared.cfg",
+		"later.cfg",
+		"deeper.cfg",
+		"tools/hooks/pre-commit",
+		"check.sh",
+	}
 	expect(t, h, files.Write, refused, protected...)
 	expect(t, h, files.Entry, refused, "hop", ".cursor", "svc/.env")
 	expect(t, h, files.Read, "", protected...)
@@ -142,7 +176,8 @@ func TestStrictModeProtects(t *testing.T) {
 
 	protection, err := files.NewScope(t.Context(), h.Session()).Protection(h.Root())
 	sdktest.Must(t, err)
-	if paths := protection.Paths(); !slices.Contains(paths, h.Root()+"/tools/hooks") || !slices.Contains(paths, h.Root()+"/vars.txt") {
+	if paths := protection.Paths(); !slices.Contains(paths, h.Root()+"/tools/hooks") ||
+		!slices.Contains(paths, h.Root()+"/vars.txt") {
 		t.Errorf("Paths() = %v", paths)
 	}
 	h.SetMode(sdk.Yolo)
@@ -152,7 +187,9 @@ func TestStrictModeProtects(t *testing.T) {
 func TestConfig(t *testing.T) {
 	h := newHost(t, map[string]string{"keys/a.pem": ""})
 	link(t, h, "alias", "keys/a.pem")
-	problems := h.SetConfig("trusted_projects = ['" + h.Root() + "']\n[files]\nprotect = ['Makefile', '/ci/']\nunprotect = ['.env']\nhide = ['*.pem', 'private/**']")
+	problems := h.SetConfig(
+		"trusted_projects = ['" + h.Root() + "']\n[files]\nprotect = ['Makefile', '/ci/']\nunprotect = ['.env']\nhide = ['*.pem', 'private/**']",
+	)
 	if len(problems) > 0 || !files.Trusted(h.Session().Settings, h.Root()) {
 		t.Fatalf("problems: %v", problems)
 	}

@@ -42,7 +42,8 @@ func gitControls(ctx context.Context, s *sdk.Session, dir string) ([]string, err
 			case setting.value == "":
 			case setting.key == "core.hookspath":
 				hookDirs = append(hookDirs, roots.Abs(dir, setting.value))
-			case setting.key == "include.path", strings.HasPrefix(setting.key, "includeif.") && strings.HasSuffix(setting.key, ".path"):
+			case setting.key == "include.path",
+				strings.HasPrefix(setting.key, "includeif.") && strings.HasSuffix(setting.key, ".path"):
 				file := roots.Abs(filepath.Dir(setting.file), setting.value)
 				configs = append(configs, file)
 				// git has not read a file whose condition is false now.
@@ -79,7 +80,11 @@ func listConfig(ctx context.Context, s *sdk.Session, dir string, source []string
 		return nil, err
 	}
 	if result.ExitCode != 0 || result.Truncated {
-		return nil, sdk.Errorf(sdk.CodeInvalidConfig, "git's config says which files strict mode protects, and it cannot be read; the user must mend it: %s", strings.TrimSpace(result.Stderr))
+		return nil, sdk.Errorf(
+			sdk.CodeInvalidConfig,
+			"git's config says which files strict mode protects, and it cannot be read; the user must mend it: %s",
+			strings.TrimSpace(result.Stderr),
+		)
 	}
 	var settings []gitSetting
 	for fields := strings.Split(result.Stdout, "\x00"); len(fields) >= 2; fields = fields[2:] {

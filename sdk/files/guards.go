@@ -46,5 +46,6 @@ func (p *Protection) findLastParts() *lastParts {
 }
 
 func (l *lastParts) match(name string) bool {
-	return l.names[name] || slices.ContainsFunc(l.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+	return l.names[name] ||
+		slices.ContainsFunc(l.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }

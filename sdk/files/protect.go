@@ -65,7 +65,12 @@ func (sc *Scope) Protection(dir string) (*Protection, error) {
 			}
 		}
 	}
-	p := &Protection{dir: dir, protect: compile(slices.Concat(builtIn, sc.policy.Protect)), allow: compile(sc.policy.Unprotect), links: findLinks(dir)}
+	p := &Protection{
+		dir:     dir,
+		protect: compile(slices.Concat(builtIn, sc.policy.Protect)),
+		allow:   compile(sc.policy.Unprotect),
+		links:   findLinks(dir),
+	}
 	for _, path := range paths {
 		r, _ := trace("/", path, true)
 		p.paths = append(p.paths, r)

@@ -40,7 +40,13 @@ type Scope struct {
 // NewScope returns the Scope of a call. It touches no file of the project.
 func NewScope(ctx context.Context, s *sdk.Session) *Scope {
 	policy := policyTable.Get(s.Settings)
-	return &Scope{ctx: ctx, session: s, policy: policy, hidden: compile(policy.Hide), protections: map[string]*Protection{}}
+	return &Scope{
+		ctx:         ctx,
+		session:     s,
+		policy:      policy,
+		hidden:      compile(policy.Hide),
+		protections: map[string]*Protection{},
+	}
 }
 
 // Resolve returns the Path for a name that the agent gave, or says why it is
@@ -52,7 +58,12 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	case root == "":
 		return Path{}, refuse(name, "there is no project; call session_start first")
 	case len(name) > maxPath || strings.ContainsRune(name, 0):
-		return Path{}, sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a path: it must have no NUL byte, and at most %d bytes", clip.Line(name, 200), maxPath)
+		return Path{}, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%q is not a path: it must have no NUL byte, and at most %d bytes",
+			clip.Line(name, 200),
+			maxPath,
+		)
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		name = roots.Abs("", name)
 	}
@@ -64,7 +75,8 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
-	if roots.InGitDir(relative(top, name)) || slices.ContainsFunc(r.stops(), func(stop string) bool { return roots.InGitDir(relative(top, stop)) }) {
+	if roots.InGitDir(relative(top, name)) ||
+		slices.ContainsFunc(r.stops(), func(stop string) bool { return roots.InGitDir(relative(top, stop)) }) {
 		return Path{}, refuse(name, "file tools stay out of .git; use the git tools")
 	}
 	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read}
@@ -128,7 +140,10 @@ func (sc *Scope) checkWrite(p Path, link bool) error {
 			return err
 		}
 		if protection.Covers(p.abs) || link && protection.dependsOn(p.abs) {
-			return refuse(p.String(), "it is protected in strict mode, because it decides what may run. Ask the user to make the change, or to list it under [files] unprotect in "+s.ConfigPath)
+			return refuse(
+				p.String(),
+				"it is protected in strict mode, because it decides what may run. Ask the user to make the change, or to list it under [files] unprotect in "+s.ConfigPath,
+			)
 		}
 	}
 	return nil

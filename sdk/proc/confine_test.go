@@ -21,7 +21,12 @@ func TestOnlyExecToolsAreWrapped(t *testing.T) {
 		{sdk.Exec, true, "hello\n"},
 		{sdk.Write, false, "hello\n"},
 	} {
-		cmd := proc.Cmd{Argv: []string{"echo", "hello"}, Env: proc.Environ(nil, "ADDED=1"), Name: "build", Unconfined: c.unconfined}
+		cmd := proc.Cmd{
+			Argv:       []string{"echo", "hello"},
+			Env:        proc.Environ(nil, "ADDED=1"),
+			Name:       "build",
+			Unconfined: c.unconfined,
+		}
 		if got, err := proc.Run(t.Context(), isolated(c.effect, "echo", "wrapper"), cmd); err != nil || got.Stdout != c.want {
 			t.Errorf("%+v: got %+v, %v", c, got, err)
 		}

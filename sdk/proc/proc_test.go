@@ -27,20 +27,29 @@ func TestArgumentsStayTextAndAnExitIsAResult(t *testing.T) {
 	if got.Stdout != "$(id); *" || got.Stderr != "no\n" || got.ExitCode != 3 || got.TimedOut {
 		t.Errorf("got %+v", got)
 	}
-	if got := run(t, proc.Cmd{Argv: []string{"sh", "-c", "kill -TERM $$"}}); got.Signal != "SIGTERM" || got.ExitCode != -1 {
+	if got := run(
+		t,
+		proc.Cmd{Argv: []string{"sh", "-c", "kill -TERM $$"}},
+	); got.Signal != "SIGTERM" ||
+		got.ExitCode != -1 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestOutputIsBounded(t *testing.T) {
 	got := run(t, proc.Cmd{Argv: []string{"seq", "1000000"}, MaxOutput: 100})
-	if !got.Truncated || len(got.Stdout) > 200 || !strings.HasPrefix(got.Stdout, "1\n2\n") || !strings.HasSuffix(got.Stdout, "\n1000000\n") {
+	if !got.Truncated || len(got.Stdout) > 200 || !strings.HasPrefix(got.Stdout, "1\n2\n") ||
+		!strings.HasSuffix(got.Stdout, "\n1000000\n") {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestATimeoutIsAResult(t *testing.T) {
-	if got := run(t, proc.Cmd{Argv: []string{"sleep", "600"}, Timeout: 20 * time.Millisecond}); !got.TimedOut || got.ExitCode != -1 {
+	if got := run(
+		t,
+		proc.Cmd{Argv: []string{"sleep", "600"}, Timeout: 20 * time.Millisecond},
+	); !got.TimedOut ||
+		got.ExitCode != -1 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -59,7 +68,11 @@ func TestCancellingEndsTheGroupAndKeepsTheOutput(t *testing.T) {
 		}
 		childGone <- err
 	}()
-	got, err := proc.Run(ctx, &sdk.Session{}, proc.Cmd{Argv: []string{"sh", "-c", `trap '' TERM; echo so far; sleep 600 >"$0" & wait`, fifo}})
+	got, err := proc.Run(
+		ctx,
+		&sdk.Session{},
+		proc.Cmd{Argv: []string{"sh", "-c", `trap '' TERM; echo so far; sleep 600 >"$0" & wait`, fifo}},
+	)
 	if !errors.Is(err, context.Canceled) || got.Stdout != "so far\n" || got.TimedOut {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -70,7 +83,12 @@ func TestCancellingEndsTheGroupAndKeepsTheOutput(t *testing.T) {
 
 func TestWhatCannotStartHasACode(t *testing.T) {
 	for code, argv := range map[string][]string{sdk.CodeProgramNotFound: {"absent-program"}, sdk.CodeInvalidArgument: {"echo", "a\x00"}} {
-		if _, err := proc.Run(t.Context(), &sdk.Session{}, proc.Cmd{Argv: argv}); err == nil || sdk.AsError(err).Code != code {
+		if _, err := proc.Run(
+			t.Context(),
+			&sdk.Session{},
+			proc.Cmd{Argv: argv},
+		); err == nil ||
+			sdk.AsError(err).Code != code {
 			t.Errorf("%q: want %s, got %v", argv, code, err)
 		}
 	}

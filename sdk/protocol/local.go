@@ -13,14 +13,25 @@ import (
 type Server interface {
 	pluginv1.PluginServiceServer
 	// RunCommand runs the command argv[0], and returns its exit status.
-	RunCommand(ctx context.Context, session *pluginv1.Session, argv []string, stdin io.Reader, stdout, stderr io.Writer) int
+	RunCommand(
+		ctx context.Context,
+		session *pluginv1.Session,
+		argv []string,
+		stdin io.Reader,
+		stdout, stderr io.Writer,
+	) int
 	// Shutdown cancels background work, and waits for it and for the calls in
 	// flight until ctx ends.
 	Shutdown(ctx context.Context) error
 }
 
 // CallLocal runs a tool of a server in this process. progress may be nil.
-func CallLocal(ctx context.Context, server pluginv1.PluginServiceServer, req *pluginv1.CallRequest, progress func(*pluginv1.Progress)) (*pluginv1.Result, error) {
+func CallLocal(
+	ctx context.Context,
+	server pluginv1.PluginServiceServer,
+	req *pluginv1.CallRequest,
+	progress func(*pluginv1.Progress),
+) (*pluginv1.Result, error) {
 	stream := &localStream{ctx: ctx, progress: progress}
 	err := server.Call(req, stream)
 	return stream.result, err

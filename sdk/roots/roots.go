@@ -38,7 +38,11 @@ func FindProject(dir string) (string, bool) {
 func Resolve(s *sdk.Session, path string) (string, error) {
 	dir := Real(Abs(cmp.Or(s.Root, s.LaunchRoot), path))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || path == "" {
-		return "", sdk.Errorf(sdk.CodeNotFound, "session root does not exist: %s; name an existing folder", clip.Line(path, 500))
+		return "", sdk.Errorf(
+			sdk.CodeNotFound,
+			"session root does not exist: %s; name an existing folder",
+			clip.Line(path, 500),
+		)
 	}
 	if reason := refusal(s, dir); reason != "" {
 		return "", sdk.Errorf(sdk.CodePathNotAllowed, "%s cannot be a root: %s", dir, reason)

@@ -15,7 +15,11 @@ func TestAGrantCoversItsTwinsInWorktrees(t *testing.T) {
 	main := filepath.Join(base, "main")
 	sdktest.InitRepo(t, main, map[string]string{"app/file": "", "apple/file": ""})
 	sdktest.Git(t, main, "worktree", "add", "-q", "../linked")
-	sdktest.WriteFiles(t, base, map[string]string{"forged/.git": sdktest.ReadFile(t, base, "linked/.git"), "forged/app/file": ""})
+	sdktest.WriteFiles(
+		t,
+		base,
+		map[string]string{"forged/.git": sdktest.ReadFile(t, base, "linked/.git"), "forged/app/file": ""},
+	)
 
 	s := &sdk.Session{Root: base, AllowedRoots: []string{filepath.Join(main, "app")}}
 	for dir, want := range map[string]bool{"main/app": true, "linked/app": true, "main": false, "main/apple": false, "linked": false, "forged/app": false} {
@@ -25,7 +29,8 @@ func TestAGrantCoversItsTwinsInWorktrees(t *testing.T) {
 	}
 
 	linked, _ := roots.FindCheckout(filepath.Join(base, "linked/not/made/yet"))
-	if all := linked.All(); !linked.Linked() || linked.Branch() != "linked" || len(all) != 2 || all[0].Path != main || all[1] != linked {
+	if all := linked.All(); !linked.Linked() || linked.Branch() != "linked" || len(all) != 2 || all[0].Path != main ||
+		all[1] != linked {
 		t.Errorf("got %+v among %+v", linked, all)
 	}
 }

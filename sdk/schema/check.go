@@ -105,7 +105,11 @@ func (c *checker) check(s *Schema, given any, path []string, code string) any {
 		n, _ := v.Float64()
 		within(n, "be", "")
 	case string:
-		if i := slices.IndexFunc(s.Enum, func(e string) bool { return strings.EqualFold(e, strings.TrimSpace(v)) }); i >= 0 && c.lenient && !slices.Contains(s.Enum, v) {
+		if i := slices.IndexFunc(
+			s.Enum,
+			func(e string) bool { return strings.EqualFold(e, strings.TrimSpace(v)) },
+		); i >= 0 && c.lenient &&
+			!slices.Contains(s.Enum, v) {
 			return s.Enum[i]
 		}
 		switch {

@@ -69,7 +69,9 @@ func TestCheckCoercesByDeclaredType(t *testing.T) {
 }
 
 func TestCheckListsEveryViolation(t *testing.T) {
-	_, violations := sampleSchema(t).Check([]byte(`{"name":"","count":1.5,"on":"yes","kinds":["a","c"],"edits":[{"old":"x"},{}],"Counts":1}`))
+	_, violations := sampleSchema(
+		t,
+	).Check([]byte(`{"name":"","count":1.5,"on":"yes","kinds":["a","c"],"edits":[{"old":"x"},{}],"Counts":1}`))
 	var got []string
 	for _, v := range violations {
 		got = append(got, v.Code+"|"+v.String())
@@ -98,7 +100,8 @@ func TestAnOpenObjectPassesNoOtherSpellingOfAKnownKey(t *testing.T) {
 	}
 	for _, key := range []string{"Size", "siZe", "ſize"} {
 		clean, violations := s.Check([]byte(`{"item":{"size":1,"other":-1,"` + key + `":-1}}`))
-		if string(clean) != `{"item":{"other":-1,"size":1}}` || len(violations) != 1 || !strings.Contains(violations[0].String(), key+" is not known; did you mean size?") {
+		if string(clean) != `{"item":{"other":-1,"size":1}}` || len(violations) != 1 ||
+			!strings.Contains(violations[0].String(), key+" is not known; did you mean size?") {
 			t.Errorf("%s: got %s, %v", key, clean, violations)
 		}
 	}

@@ -87,6 +87,11 @@ func (h *Host) Session() *sdk.Session { return sdk.SessionFromProto(h.Wire) }
 // SetMode sets the mode.
 func (h *Host) SetMode(mode sdk.Mode) { h.Wire.Settings.Mode = string(mode) }
 
+// SetProfile sets the profile. In the code profile, results come in their text form.
+func (h *Host) SetProfile(profile sdk.Profile) {
+	h.Wire.Settings.Profile, h.Wire.WantsText = string(profile), profile == sdk.ProfileCode
+}
+
 // SetConfig sets the text of config.toml, and returns the warnings and errors
 // that the plugin finds in it.
 func (h *Host) SetConfig(text string) []string {
@@ -146,7 +151,14 @@ func (h *Host) Resource(uri string) string {
 // Command runs `lds name args...`.
 func (h *Host) Command(name string, args ...string) (stdout, stderr string, exit int) {
 	var out, errOut strings.Builder
-	exit = h.server.RunCommand(h.t.Context(), h.Wire, append([]string{name}, args...), strings.NewReader(""), &out, &errOut)
+	exit = h.server.RunCommand(
+		h.t.Context(),
+		h.Wire,
+		append([]string{name}, args...),
+		strings.NewReader(""),
+		&out,
+		&errOut,
+	)
 	return out.String(), errOut.String(), exit
 }
 

@@ -101,7 +101,13 @@ func (f File[T]) Read() (T, error) {
 	}
 	err = json.Unmarshal(data, &doc)
 	if doc.Version > f.Version {
-		return doc.Data, sdk.Errorf(CodeUnreadable, "%s has format %d, and this program reads up to %d; upgrade it", f.Path, doc.Version, f.Version)
+		return doc.Data, sdk.Errorf(
+			CodeUnreadable,
+			"%s has format %d, and this program reads up to %d; upgrade it",
+			f.Path,
+			doc.Version,
+			f.Version,
+		)
 	}
 	if err != nil {
 		return doc.Data, sdk.Errorf(CodeUnreadable, "%s is damaged (%w); mend it or move it away", f.Path, err)

@@ -22,7 +22,13 @@ func TestParallelUpdatesAllLand(t *testing.T) {
 		})
 	}
 	updates.Wait()
-	if err := file.Update(t.Context(), func(n *int) error { *n = 0; return errors.ErrUnsupported }); !errors.Is(err, errors.ErrUnsupported) {
+	if err := file.Update(
+		t.Context(),
+		func(n *int) error { *n = 0; return errors.ErrUnsupported },
+	); !errors.Is(
+		err,
+		errors.ErrUnsupported,
+	) {
 		t.Errorf("a failed change gave %v", err)
 	}
 	if n, err := file.Read(); n != 20 || err != nil {
@@ -54,7 +60,10 @@ func TestANewerOrDamagedFileIsLeftAlone(t *testing.T) {
 			t.Fatal(err)
 		}
 		err := file.Update(t.Context(), func(*int) error { return nil })
-		if kept, _ := os.ReadFile(file.Path); err == nil || sdk.AsError(err).Code != store.CodeUnreadable || string(kept) != text {
+		if kept, _ := os.ReadFile(
+			file.Path,
+		); err == nil || sdk.AsError(err).Code != store.CodeUnreadable ||
+			string(kept) != text {
 			t.Errorf("%s became %s: %v", text, kept, err)
 		}
 	}

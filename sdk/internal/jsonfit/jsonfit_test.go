@@ -23,7 +23,9 @@ func TestMarshalWritesNilsAsEmpty(t *testing.T) {
 }
 
 func TestFitCutsWhatIsLargeAndSaysSo(t *testing.T) {
-	data, _ := Marshal(map[string]any{"exit": 1, "items": make([]int, 5000), "log": "start" + strings.Repeat("é", 5000) + "end"})
+	data, _ := Marshal(
+		map[string]any{"exit": 1, "items": make([]int, 5000), "log": "start" + strings.Repeat("é", 5000) + "end"},
+	)
 	fitted, note := Fit(data, 2000, "Ask for less.")
 	var got struct {
 		Exit            int
@@ -34,7 +36,8 @@ func TestFitCutsWhatIsLargeAndSaysSo(t *testing.T) {
 	if err := json.Unmarshal(fitted, &got); err != nil || len(fitted) > 2000 || note != "" {
 		t.Fatalf("%d bytes, note %q: %v", len(fitted), note, err)
 	}
-	if got.Exit != 1 || len(got.Items) == 0 || !got.Truncated || !strings.HasPrefix(got.Log, "starté") || !strings.HasSuffix(got.Log, "éend") ||
+	if got.Exit != 1 || len(got.Items) == 0 || !got.Truncated || !strings.HasPrefix(got.Log, "starté") ||
+		!strings.HasSuffix(got.Log, "éend") ||
 		!strings.HasSuffix(got.Truncation, " of 5000; log lacks its middle. Ask for less.") {
 		t.Errorf("got %s", fitted)
 	}

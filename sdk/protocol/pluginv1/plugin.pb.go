@@ -95,7 +95,11 @@ type Settings struct {
 	// or "unavailable" if none works.
 	Isolation string `protobuf:"bytes,8,opt,name=isolation,proto3" json:"isolation,omitempty"`
 	// Whether that backend keeps .git and the protected files read-only.
-	GuardsGit     bool `protobuf:"varint,9,opt,name=guards_git,json=guardsGit,proto3" json:"guards_git,omitempty"`
+	GuardsGit bool `protobuf:"varint,9,opt,name=guards_git,json=guardsGit,proto3" json:"guards_git,omitempty"`
+	// "full", "lean" or "code". Empty means "full".
+	Profile string `protobuf:"bytes,10,opt,name=profile,proto3" json:"profile,omitempty"`
+	// Why "auto" passed over the backends that it prefers, if it did.
+	IsolationNote string `protobuf:"bytes,11,opt,name=isolation_note,json=isolationNote,proto3" json:"isolation_note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -193,6 +197,20 @@ func (x *Settings) GetGuardsGit() bool {
 	return false
 }
 
+func (x *Settings) GetProfile() string {
+	if x != nil {
+		return x.Profile
+	}
+	return ""
+}
+
+func (x *Settings) GetIsolationNote() string {
+	if x != nil {
+		return x.IsolationNote
+	}
+	return ""
+}
+
 type Session struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Settings *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
@@ -219,7 +237,17 @@ type Session struct {
 	// NAME selects grants in the user's config. If the code cannot be confined it
 	// is not run: the exit status is 125, and the last line of standard error is
 	// "isolation_unavailable: " and the reason.
-	Wrapper       []string `protobuf:"bytes,11,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
+	Wrapper []string `protobuf:"bytes,11,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
+	// The host that serves the session, as in WatchRequest. It is empty if the
+	// host takes no HostRequest.
+	HostId string `protobuf:"bytes,12,opt,name=host_id,json=hostId,proto3" json:"host_id,omitempty"`
+	// The tools whose calls are in progress, from the one that the client called
+	// to this one.
+	CallChain []string `protobuf:"bytes,13,rep,name=call_chain,json=callChain,proto3" json:"call_chain,omitempty"`
+	// The caller may use only tools whose effect is to read.
+	ReadOnly bool `protobuf:"varint,14,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The caller wants a result as plain text, if the tool has such a form.
+	WantsText     bool `protobuf:"varint,15,opt,name=wants_text,json=wantsText,proto3" json:"wants_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -331,6 +359,34 @@ func (x *Session) GetWrapper() []string {
 	return nil
 }
 
+func (x *Session) GetHostId() string {
+	if x != nil {
+		return x.HostId
+	}
+	return ""
+}
+
+func (x *Session) GetCallChain() []string {
+	if x != nil {
+		return x.CallChain
+	}
+	return nil
+}
+
+func (x *Session) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *Session) GetWantsText() bool {
+	if x != nil {
+		return x.WantsText
+	}
+	return false
+}
+
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -343,9 +399,14 @@ type Tool struct {
 	// The tool belongs to the lean profile.
 	Lean bool `protobuf:"varint,6,opt,name=lean,proto3" json:"lean,omitempty"`
 	// The tool talks to other machines.
-	Network       bool `protobuf:"varint,7,opt,name=network,proto3" json:"network,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Network bool `protobuf:"varint,7,opt,name=network,proto3" json:"network,omitempty"`
+	// In the code profile, clients are asked to show the tool to the model from the start.
+	Core bool `protobuf:"varint,8,opt,name=core,proto3" json:"core,omitempty"`
+	// The host makes each call of an exec tool an undo step, unless this is set.
+	// Then the plugin sends begin_run and end_run itself, as a background run must.
+	RecordsOwnRuns bool `protobuf:"varint,9,opt,name=records_own_runs,json=recordsOwnRuns,proto3" json:"records_own_runs,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
@@ -423,6 +484,20 @@ func (x *Tool) GetLean() bool {
 func (x *Tool) GetNetwork() bool {
 	if x != nil {
 		return x.Network
+	}
+	return false
+}
+
+func (x *Tool) GetCore() bool {
+	if x != nil {
+		return x.Core
+	}
+	return false
+}
+
+func (x *Tool) GetRecordsOwnRuns() bool {
+	if x != nil {
+		return x.RecordsOwnRuns
 	}
 	return false
 }
@@ -556,7 +631,10 @@ type Program struct {
 	// How to install it.
 	Hint string `protobuf:"bytes,2,opt,name=hint,proto3" json:"hint,omitempty"`
 	// The plugin is still useful without it.
-	Optional      bool `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"`
+	Optional bool `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"`
+	// The oldest version that works, such as "2.34". The host compares it with the
+	// first dotted number that `NAME --version` prints.
+	MinVersion    string `protobuf:"bytes,4,opt,name=min_version,json=minVersion,proto3" json:"min_version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -610,6 +688,13 @@ func (x *Program) GetOptional() bool {
 		return x.Optional
 	}
 	return false
+}
+
+func (x *Program) GetMinVersion() string {
+	if x != nil {
+		return x.MinVersion
+	}
+	return ""
 }
 
 // A fault in one of the plugin's config tables. The host adds file and line.
@@ -695,9 +780,13 @@ type Manifest struct {
 	HasProjectTools bool `protobuf:"varint,12,opt,name=has_project_tools,json=hasProjectTools,proto3" json:"has_project_tools,omitempty"`
 	Inspects        bool `protobuf:"varint,13,opt,name=inspects,proto3" json:"inspects,omitempty"`
 	// A line or two for the instructions that the server gives the model.
-	Instructions  string `protobuf:"bytes,14,opt,name=instructions,proto3" json:"instructions,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Instructions string `protobuf:"bytes,14,opt,name=instructions,proto3" json:"instructions,omitempty"`
+	// The plugin implements BeginRun and EndRun.
+	RecordsRuns bool `protobuf:"varint,15,opt,name=records_runs,json=recordsRuns,proto3" json:"records_runs,omitempty"`
+	// What the plugin's author should fix, for `lds plugin check`.
+	AuthorWarnings []string `protobuf:"bytes,16,rep,name=author_warnings,json=authorWarnings,proto3" json:"author_warnings,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
@@ -826,6 +915,20 @@ func (x *Manifest) GetInstructions() string {
 		return x.Instructions
 	}
 	return ""
+}
+
+func (x *Manifest) GetRecordsRuns() bool {
+	if x != nil {
+		return x.RecordsRuns
+	}
+	return false
+}
+
+func (x *Manifest) GetAuthorWarnings() []string {
+	if x != nil {
+		return x.AuthorWarnings
+	}
+	return nil
 }
 
 type DescribeRequest struct {
@@ -1309,9 +1412,11 @@ func (x *Content) GetIsError() bool {
 type Error struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Stable snake_case.
-	Code          string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
-	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
-	DetailsJson   []byte `protobuf:"bytes,3,opt,name=details_json,json=detailsJson,proto3" json:"details_json,omitempty"`
+	Code        string `protobuf:"bytes,1,opt,name=code,proto3" json:"code,omitempty"`
+	Message     string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	DetailsJson []byte `protobuf:"bytes,3,opt,name=details_json,json=detailsJson,proto3" json:"details_json,omitempty"`
+	// The details as plain text, for a session that has wants_text.
+	DetailsText   string `protobuf:"bytes,4,opt,name=details_text,json=detailsText,proto3" json:"details_text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1365,6 +1470,13 @@ func (x *Error) GetDetailsJson() []byte {
 		return x.DetailsJson
 	}
 	return nil
+}
+
+func (x *Error) GetDetailsText() string {
+	if x != nil {
+		return x.DetailsText
+	}
+	return ""
 }
 
 type ListProjectToolsRequest struct {
@@ -1738,7 +1850,9 @@ func (x *Check) GetEvidence() string {
 }
 
 type WatchRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Tells hosts apart, when several are attached to one plugin.
+	HostId        string `protobuf:"bytes,1,opt,name=host_id,json=hostId,proto3" json:"host_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1773,10 +1887,21 @@ func (*WatchRequest) Descriptor() ([]byte, []int) {
 	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
+func (x *WatchRequest) GetHostId() string {
+	if x != nil {
+		return x.HostId
+	}
+	return ""
+}
+
 type WatchResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The project tools have changed, and the host should ask again.
-	ToolsChanged  bool `protobuf:"varint,1,opt,name=tools_changed,json=toolsChanged,proto3" json:"tools_changed,omitempty"`
+	ToolsChanged bool `protobuf:"varint,1,opt,name=tools_changed,json=toolsChanged,proto3" json:"tools_changed,omitempty"`
+	// Sent only on the stream whose host_id is that of the request's session.
+	Request *HostRequest `protobuf:"bytes,2,opt,name=request,proto3" json:"request,omitempty"`
+	// The id of a request whose answer is no longer wanted.
+	Cancel        uint64 `protobuf:"varint,3,opt,name=cancel,proto3" json:"cancel,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1818,6 +1943,669 @@ func (x *WatchResponse) GetToolsChanged() bool {
 	return false
 }
 
+func (x *WatchResponse) GetRequest() *HostRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *WatchResponse) GetCancel() uint64 {
+	if x != nil {
+		return x.Cancel
+	}
+	return 0
+}
+
+// Something that a plugin asks of the host. The host replies through Answer.
+type HostRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Above 0, and used once by the plugin's process.
+	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Each holds the session of the call that asks, as the host sent it. That
+	// call may have returned already.
+	//
+	// Types that are valid to be assigned to Request:
+	//
+	//	*HostRequest_Call
+	//	*HostRequest_BeginRun
+	//	*HostRequest_EndRun
+	Request       isHostRequest_Request `protobuf_oneof:"request"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HostRequest) Reset() {
+	*x = HostRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HostRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HostRequest) ProtoMessage() {}
+
+func (x *HostRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HostRequest.ProtoReflect.Descriptor instead.
+func (*HostRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *HostRequest) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *HostRequest) GetRequest() isHostRequest_Request {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+func (x *HostRequest) GetCall() *CallRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_Call); ok {
+			return x.Call
+		}
+	}
+	return nil
+}
+
+func (x *HostRequest) GetBeginRun() *BeginRunRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_BeginRun); ok {
+			return x.BeginRun
+		}
+	}
+	return nil
+}
+
+func (x *HostRequest) GetEndRun() *EndRunRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_EndRun); ok {
+			return x.EndRun
+		}
+	}
+	return nil
+}
+
+type isHostRequest_Request interface {
+	isHostRequest_Request()
+}
+
+type HostRequest_Call struct {
+	// Calls a tool as the same agent, under the same policy and audit. A tool
+	// that is in the session's call_chain is refused, with the code call_loop.
+	Call *CallRequest `protobuf:"bytes,2,opt,name=call,proto3,oneof"`
+}
+
+type HostRequest_BeginRun struct {
+	BeginRun *BeginRunRequest `protobuf:"bytes,3,opt,name=begin_run,json=beginRun,proto3,oneof"`
+}
+
+type HostRequest_EndRun struct {
+	EndRun *EndRunRequest `protobuf:"bytes,4,opt,name=end_run,json=endRun,proto3,oneof"`
+}
+
+func (*HostRequest_Call) isHostRequest_Request() {}
+
+func (*HostRequest_BeginRun) isHostRequest_Request() {}
+
+func (*HostRequest_EndRun) isHostRequest_Request() {}
+
+type AnswerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// A request that failed is answered with a result that is an error.
+	//
+	// Types that are valid to be assigned to Answer:
+	//
+	//	*AnswerRequest_Result
+	//	*AnswerRequest_BeginRun
+	//	*AnswerRequest_EndRun
+	Answer        isAnswerRequest_Answer `protobuf_oneof:"answer"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerRequest) Reset() {
+	*x = AnswerRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerRequest) ProtoMessage() {}
+
+func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
+func (*AnswerRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *AnswerRequest) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *AnswerRequest) GetAnswer() isAnswerRequest_Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
+
+func (x *AnswerRequest) GetResult() *Result {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_Result); ok {
+			return x.Result
+		}
+	}
+	return nil
+}
+
+func (x *AnswerRequest) GetBeginRun() *BeginRunResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_BeginRun); ok {
+			return x.BeginRun
+		}
+	}
+	return nil
+}
+
+func (x *AnswerRequest) GetEndRun() *EndRunResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_EndRun); ok {
+			return x.EndRun
+		}
+	}
+	return nil
+}
+
+type isAnswerRequest_Answer interface {
+	isAnswerRequest_Answer()
+}
+
+type AnswerRequest_Result struct {
+	Result *Result `protobuf:"bytes,2,opt,name=result,proto3,oneof"`
+}
+
+type AnswerRequest_BeginRun struct {
+	BeginRun *BeginRunResponse `protobuf:"bytes,3,opt,name=begin_run,json=beginRun,proto3,oneof"`
+}
+
+type AnswerRequest_EndRun struct {
+	EndRun *EndRunResponse `protobuf:"bytes,4,opt,name=end_run,json=endRun,proto3,oneof"`
+}
+
+func (*AnswerRequest_Result) isAnswerRequest_Answer() {}
+
+func (*AnswerRequest_BeginRun) isAnswerRequest_Answer() {}
+
+func (*AnswerRequest_EndRun) isAnswerRequest_Answer() {}
+
+type AnswerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerResponse) Reset() {
+	*x = AnswerResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerResponse) ProtoMessage() {}
+
+func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
+func (*AnswerResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+}
+
+type EndOwnerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Owner         string                 `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndOwnerRequest) Reset() {
+	*x = EndOwnerRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndOwnerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndOwnerRequest) ProtoMessage() {}
+
+func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
+func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *EndOwnerRequest) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+type EndOwnerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndOwnerResponse) Reset() {
+	*x = EndOwnerResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndOwnerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndOwnerResponse) ProtoMessage() {}
+
+func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
+func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+}
+
+type BeginRunRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The last name in its call_chain is the tool that makes the run.
+	Session *Session `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// The absolute folder that the run starts in. It is empty when the host
+	// records a whole call, since the host does not know.
+	Dir string `protobuf:"bytes,2,opt,name=dir,proto3" json:"dir,omitempty"`
+	// When not empty, only these absolute paths may change.
+	Paths []string `protobuf:"bytes,3,rep,name=paths,proto3" json:"paths,omitempty"`
+	// The call's arguments, when the host records a whole call.
+	ArgumentsJson []byte `protobuf:"bytes,4,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	// A few words on the run, such as its command, for the history.
+	Summary       string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BeginRunRequest) Reset() {
+	*x = BeginRunRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BeginRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BeginRunRequest) ProtoMessage() {}
+
+func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
+func (*BeginRunRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *BeginRunRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *BeginRunRequest) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+func (x *BeginRunRequest) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+func (x *BeginRunRequest) GetArgumentsJson() []byte {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return nil
+}
+
+func (x *BeginRunRequest) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+type BeginRunResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if the run is not being recorded.
+	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Why not, unless the operator turned recording off.
+	Warning       string `protobuf:"bytes,2,opt,name=warning,proto3" json:"warning,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BeginRunResponse) Reset() {
+	*x = BeginRunResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BeginRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BeginRunResponse) ProtoMessage() {}
+
+func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
+func (*BeginRunResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *BeginRunResponse) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *BeginRunResponse) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
+}
+
+type EndRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	RunId         string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndRunRequest) Reset() {
+	*x = EndRunRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndRunRequest) ProtoMessage() {}
+
+func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
+func (*EndRunRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *EndRunRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *EndRunRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type EndRunResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A bounded list, and how many more paths changed.
+	Changed     []*Change `protobuf:"bytes,1,rep,name=changed,proto3" json:"changed,omitempty"`
+	MoreChanged int64     `protobuf:"varint,2,opt,name=more_changed,json=moreChanged,proto3" json:"more_changed,omitempty"`
+	// Names the undo step. It is empty if nothing changed.
+	SnapshotId string `protobuf:"bytes,3,opt,name=snapshot_id,json=snapshotId,proto3" json:"snapshot_id,omitempty"`
+	// Sentences that say what cannot be undone.
+	CannotUndo    []string `protobuf:"bytes,4,rep,name=cannot_undo,json=cannotUndo,proto3" json:"cannot_undo,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndRunResponse) Reset() {
+	*x = EndRunResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndRunResponse) ProtoMessage() {}
+
+func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
+func (*EndRunResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *EndRunResponse) GetChanged() []*Change {
+	if x != nil {
+		return x.Changed
+	}
+	return nil
+}
+
+func (x *EndRunResponse) GetMoreChanged() int64 {
+	if x != nil {
+		return x.MoreChanged
+	}
+	return 0
+}
+
+func (x *EndRunResponse) GetSnapshotId() string {
+	if x != nil {
+		return x.SnapshotId
+	}
+	return ""
+}
+
+func (x *EndRunResponse) GetCannotUndo() []string {
+	if x != nil {
+		return x.CannotUndo
+	}
+	return nil
+}
+
+type Change struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// "added", "modified" or "deleted".
+	Kind          string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Change) Reset() {
+	*x = Change{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Change) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Change) ProtoMessage() {}
+
+func (x *Change) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Change.ProtoReflect.Descriptor instead.
+func (*Change) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Change) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Change) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
 type DrainRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1826,7 +2614,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1838,7 +2626,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1851,7 +2639,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 type DrainResponse struct {
@@ -1862,7 +2650,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1874,7 +2662,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1887,14 +2675,14 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
 
 const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
-	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\x9f\x02\n" +
+	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\xe0\x02\n" +
 	"\bSettings\x12\x12\n" +
 	"\x04mode\x18\x01 \x01(\tR\x04mode\x12)\n" +
 	"\x10allowed_commands\x18\x02 \x03(\tR\x0fallowedCommands\x12\x1f\n" +
@@ -1907,7 +2695,10 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\thost_path\x18\a \x01(\tR\bhostPath\x12\x1c\n" +
 	"\tisolation\x18\b \x01(\tR\tisolation\x12\x1d\n" +
 	"\n" +
-	"guards_git\x18\t \x01(\bR\tguardsGit\"\xe7\x02\n" +
+	"guards_git\x18\t \x01(\bR\tguardsGit\x12\x18\n" +
+	"\aprofile\x18\n" +
+	" \x01(\tR\aprofile\x12%\n" +
+	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\"\xdb\x03\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1923,7 +2714,13 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rallowed_roots\x18\t \x03(\tR\fallowedRoots\x12#\n" +
 	"\rreserved_dirs\x18\n" +
 	" \x03(\tR\freservedDirs\x12\x18\n" +
-	"\awrapper\x18\v \x03(\tR\awrapper\"\xe1\x01\n" +
+	"\awrapper\x18\v \x03(\tR\awrapper\x12\x17\n" +
+	"\ahost_id\x18\f \x01(\tR\x06hostId\x12\x1d\n" +
+	"\n" +
+	"call_chain\x18\r \x03(\tR\tcallChain\x12\x1b\n" +
+	"\tread_only\x18\x0e \x01(\bR\breadOnly\x12\x1d\n" +
+	"\n" +
+	"wants_text\x18\x0f \x01(\bR\twantsText\"\x9f\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
@@ -1931,7 +2728,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06effect\x18\x04 \x01(\x0e2\x15.lds.plugin.v1.EffectR\x06effect\x12\x1a\n" +
 	"\brootless\x18\x05 \x01(\bR\brootless\x12\x12\n" +
 	"\x04lean\x18\x06 \x01(\bR\x04lean\x12\x18\n" +
-	"\anetwork\x18\a \x01(\bR\anetwork\"o\n" +
+	"\anetwork\x18\a \x01(\bR\anetwork\x12\x12\n" +
+	"\x04core\x18\b \x01(\bR\x04core\x12(\n" +
+	"\x10records_own_runs\x18\t \x01(\bR\x0erecordsOwnRuns\"o\n" +
 	"\bResource\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -1939,15 +2738,17 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tmime_type\x18\x04 \x01(\tR\bmimeType\"7\n" +
 	"\aCommand\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
-	"\asummary\x18\x02 \x01(\tR\asummary\"M\n" +
+	"\asummary\x18\x02 \x01(\tR\asummary\"n\n" +
 	"\aProgram\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04hint\x18\x02 \x01(\tR\x04hint\x12\x1a\n" +
-	"\boptional\x18\x03 \x01(\bR\boptional\"U\n" +
+	"\boptional\x18\x03 \x01(\bR\boptional\x12\x1f\n" +
+	"\vmin_version\x18\x04 \x01(\tR\n" +
+	"minVersion\"U\n" +
 	"\rConfigProblem\x12\x10\n" +
 	"\x03key\x18\x01 \x03(\tR\x03key\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
-	"\awarning\x18\x03 \x01(\bR\awarning\"\xbc\x04\n" +
+	"\awarning\x18\x03 \x01(\bR\awarning\"\x88\x05\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -1963,7 +2764,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rreserved_dirs\x18\v \x03(\tR\freservedDirs\x12*\n" +
 	"\x11has_project_tools\x18\f \x01(\bR\x0fhasProjectTools\x12\x1a\n" +
 	"\binspects\x18\r \x01(\bR\binspects\x12\"\n" +
-	"\finstructions\x18\x0e \x01(\tR\finstructions\"F\n" +
+	"\finstructions\x18\x0e \x01(\tR\finstructions\x12!\n" +
+	"\frecords_runs\x18\x0f \x01(\bR\vrecordsRuns\x12'\n" +
+	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\"F\n" +
 	"\x0fDescribeRequest\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\"G\n" +
 	"\x10DescribeResponse\x123\n" +
@@ -1991,11 +2794,12 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\vblocks_json\x18\x01 \x03(\fR\n" +
 	"blocksJson\x12'\n" +
 	"\x0fstructured_json\x18\x02 \x01(\fR\x0estructuredJson\x12\x19\n" +
-	"\bis_error\x18\x03 \x01(\bR\aisError\"X\n" +
+	"\bis_error\x18\x03 \x01(\bR\aisError\"{\n" +
 	"\x05Error\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12!\n" +
-	"\fdetails_json\x18\x03 \x01(\fR\vdetailsJson\"K\n" +
+	"\fdetails_json\x18\x03 \x01(\fR\vdetailsJson\x12!\n" +
+	"\fdetails_text\x18\x04 \x01(\tR\vdetailsText\"K\n" +
 	"\x17ListProjectToolsRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"\x93\x01\n" +
 	"\x18ListProjectToolsResponse\x12)\n" +
@@ -2016,17 +2820,58 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x05Check\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x1a\n" +
-	"\bevidence\x18\x03 \x01(\tR\bevidence\"\x0e\n" +
-	"\fWatchRequest\"4\n" +
+	"\bevidence\x18\x03 \x01(\tR\bevidence\"'\n" +
+	"\fWatchRequest\x12\x17\n" +
+	"\ahost_id\x18\x01 \x01(\tR\x06hostId\"\x82\x01\n" +
 	"\rWatchResponse\x12#\n" +
-	"\rtools_changed\x18\x01 \x01(\bR\ftoolsChanged\"\x0e\n" +
+	"\rtools_changed\x18\x01 \x01(\bR\ftoolsChanged\x124\n" +
+	"\arequest\x18\x02 \x01(\v2\x1a.lds.plugin.v1.HostRequestR\arequest\x12\x16\n" +
+	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\xd2\x01\n" +
+	"\vHostRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x120\n" +
+	"\x04call\x18\x02 \x01(\v2\x1a.lds.plugin.v1.CallRequestH\x00R\x04call\x12=\n" +
+	"\tbegin_run\x18\x03 \x01(\v2\x1e.lds.plugin.v1.BeginRunRequestH\x00R\bbeginRun\x127\n" +
+	"\aend_run\x18\x04 \x01(\v2\x1c.lds.plugin.v1.EndRunRequestH\x00R\x06endRunB\t\n" +
+	"\arequest\"\xd4\x01\n" +
+	"\rAnswerRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12/\n" +
+	"\x06result\x18\x02 \x01(\v2\x15.lds.plugin.v1.ResultH\x00R\x06result\x12>\n" +
+	"\tbegin_run\x18\x03 \x01(\v2\x1f.lds.plugin.v1.BeginRunResponseH\x00R\bbeginRun\x128\n" +
+	"\aend_run\x18\x04 \x01(\v2\x1d.lds.plugin.v1.EndRunResponseH\x00R\x06endRunB\b\n" +
+	"\x06answer\"\x10\n" +
+	"\x0eAnswerResponse\"'\n" +
+	"\x0fEndOwnerRequest\x12\x14\n" +
+	"\x05owner\x18\x01 \x01(\tR\x05owner\"\x12\n" +
+	"\x10EndOwnerResponse\"\xac\x01\n" +
+	"\x0fBeginRunRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
+	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
+	"\x05paths\x18\x03 \x03(\tR\x05paths\x12%\n" +
+	"\x0earguments_json\x18\x04 \x01(\fR\rargumentsJson\x12\x18\n" +
+	"\asummary\x18\x05 \x01(\tR\asummary\"C\n" +
+	"\x10BeginRunResponse\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x18\n" +
+	"\awarning\x18\x02 \x01(\tR\awarning\"X\n" +
+	"\rEndRunRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x15\n" +
+	"\x06run_id\x18\x02 \x01(\tR\x05runId\"\xa6\x01\n" +
+	"\x0eEndRunResponse\x12/\n" +
+	"\achanged\x18\x01 \x03(\v2\x15.lds.plugin.v1.ChangeR\achanged\x12!\n" +
+	"\fmore_changed\x18\x02 \x01(\x03R\vmoreChanged\x12\x1f\n" +
+	"\vsnapshot_id\x18\x03 \x01(\tR\n" +
+	"snapshotId\x12\x1f\n" +
+	"\vcannot_undo\x18\x04 \x03(\tR\n" +
+	"cannotUndo\"0\n" +
+	"\x06Change\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\"\x0e\n" +
 	"\fDrainRequest\"\x0f\n" +
 	"\rDrainResponse*T\n" +
 	"\x06Effect\x12\x16\n" +
 	"\x12EFFECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEFFECT_READ\x10\x01\x12\x10\n" +
 	"\fEFFECT_WRITE\x10\x02\x12\x0f\n" +
-	"\vEFFECT_EXEC\x10\x032\xb1\x04\n" +
+	"\vEFFECT_EXEC\x10\x032\xd9\x06\n" +
 	"\rPluginService\x12K\n" +
 	"\bDescribe\x12\x1e.lds.plugin.v1.DescribeRequest\x1a\x1f.lds.plugin.v1.DescribeResponse\x12A\n" +
 	"\x04Call\x12\x1a.lds.plugin.v1.CallRequest\x1a\x1b.lds.plugin.v1.CallResponse0\x01\x12c\n" +
@@ -2034,7 +2879,11 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
 	"\x05Watch\x12\x1b.lds.plugin.v1.WatchRequest\x1a\x1c.lds.plugin.v1.WatchResponse0\x01\x12B\n" +
-	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
+	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse\x12E\n" +
+	"\x06Answer\x12\x1c.lds.plugin.v1.AnswerRequest\x1a\x1d.lds.plugin.v1.AnswerResponse\x12K\n" +
+	"\bEndOwner\x12\x1e.lds.plugin.v1.EndOwnerRequest\x1a\x1f.lds.plugin.v1.EndOwnerResponse\x12K\n" +
+	"\bBeginRun\x12\x1e.lds.plugin.v1.BeginRunRequest\x1a\x1f.lds.plugin.v1.BeginRunResponse\x12E\n" +
+	"\x06EndRun\x12\x1c.lds.plugin.v1.EndRunRequest\x1a\x1d.lds.plugin.v1.EndRunResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
 
 var (
 	file_lds_plugin_v1_plugin_proto_rawDescOnce sync.Once
@@ -2049,7 +2898,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -2077,8 +2926,18 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*Check)(nil),                    // 23: lds.plugin.v1.Check
 	(*WatchRequest)(nil),             // 24: lds.plugin.v1.WatchRequest
 	(*WatchResponse)(nil),            // 25: lds.plugin.v1.WatchResponse
-	(*DrainRequest)(nil),             // 26: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 27: lds.plugin.v1.DrainResponse
+	(*HostRequest)(nil),              // 26: lds.plugin.v1.HostRequest
+	(*AnswerRequest)(nil),            // 27: lds.plugin.v1.AnswerRequest
+	(*AnswerResponse)(nil),           // 28: lds.plugin.v1.AnswerResponse
+	(*EndOwnerRequest)(nil),          // 29: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 30: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 31: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 32: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 33: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 34: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 35: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 36: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 37: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -2100,25 +2959,43 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	2,  // 16: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
 	2,  // 17: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
 	23, // 18: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
-	9,  // 19: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	11, // 20: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	17, // 21: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	19, // 22: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	21, // 23: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	24, // 24: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	26, // 25: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	10, // 26: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	12, // 27: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	18, // 28: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	20, // 29: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	22, // 30: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	25, // 31: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	27, // 32: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	26, // [26:33] is the sub-list for method output_type
-	19, // [19:26] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	26, // 19: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
+	11, // 20: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
+	31, // 21: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	33, // 22: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	14, // 23: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	32, // 24: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	34, // 25: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	2,  // 26: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 27: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	35, // 28: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	9,  // 29: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	11, // 30: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	17, // 31: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	19, // 32: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	21, // 33: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	24, // 34: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	36, // 35: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	27, // 36: lds.plugin.v1.PluginService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	29, // 37: lds.plugin.v1.PluginService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	31, // 38: lds.plugin.v1.PluginService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	33, // 39: lds.plugin.v1.PluginService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	10, // 40: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	12, // 41: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	18, // 42: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	20, // 43: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	22, // 44: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	25, // 45: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	37, // 46: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	28, // 47: lds.plugin.v1.PluginService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	30, // 48: lds.plugin.v1.PluginService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	32, // 49: lds.plugin.v1.PluginService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	34, // 50: lds.plugin.v1.PluginService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	40, // [40:51] is the sub-list for method output_type
+	29, // [29:40] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -2136,13 +3013,23 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*Result_Content)(nil),
 		(*Result_Error)(nil),
 	}
+	file_lds_plugin_v1_plugin_proto_msgTypes[25].OneofWrappers = []any{
+		(*HostRequest_Call)(nil),
+		(*HostRequest_BeginRun)(nil),
+		(*HostRequest_EndRun)(nil),
+	}
+	file_lds_plugin_v1_plugin_proto_msgTypes[26].OneofWrappers = []any{
+		(*AnswerRequest_Result)(nil),
+		(*AnswerRequest_BeginRun)(nil),
+		(*AnswerRequest_EndRun)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   27,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -29,6 +29,10 @@ const (
 	PluginService_Inspect_FullMethodName          = "/lds.plugin.v1.PluginService/Inspect"
 	PluginService_Watch_FullMethodName            = "/lds.plugin.v1.PluginService/Watch"
 	PluginService_Drain_FullMethodName            = "/lds.plugin.v1.PluginService/Drain"
+	PluginService_Answer_FullMethodName           = "/lds.plugin.v1.PluginService/Answer"
+	PluginService_EndOwner_FullMethodName         = "/lds.plugin.v1.PluginService/EndOwner"
+	PluginService_BeginRun_FullMethodName         = "/lds.plugin.v1.PluginService/BeginRun"
+	PluginService_EndRun_FullMethodName           = "/lds.plugin.v1.PluginService/EndRun"
 )
 
 // PluginServiceClient is the client API for PluginService service.
@@ -54,6 +58,15 @@ type PluginServiceClient interface {
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error)
 	// Drain returns once the plugin has no background work left.
 	Drain(ctx context.Context, in *DrainRequest, opts ...grpc.CallOption) (*DrainResponse, error)
+	// Answer brings the host's answer to a HostRequest that Watch carried.
+	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error)
+	// EndOwner says that an agent has gone for good, as when its access is
+	// revoked. The plugin ends the programs that it keeps running for that agent.
+	EndOwner(ctx context.Context, in *EndOwnerRequest, opts ...grpc.CallOption) (*EndOwnerResponse, error)
+	// BeginRun and EndRun make what a run changes an undo step. The host calls
+	// them on the first plugin whose manifest has records_runs.
+	BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error)
+	EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error)
 }
 
 type pluginServiceClient struct {
@@ -152,6 +165,46 @@ func (c *pluginServiceClient) Drain(ctx context.Context, in *DrainRequest, opts 
 	return out, nil
 }
 
+func (c *pluginServiceClient) Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AnswerResponse)
+	err := c.cc.Invoke(ctx, PluginService_Answer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginServiceClient) EndOwner(ctx context.Context, in *EndOwnerRequest, opts ...grpc.CallOption) (*EndOwnerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndOwnerResponse)
+	err := c.cc.Invoke(ctx, PluginService_EndOwner_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginServiceClient) BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BeginRunResponse)
+	err := c.cc.Invoke(ctx, PluginService_BeginRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *pluginServiceClient) EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndRunResponse)
+	err := c.cc.Invoke(ctx, PluginService_EndRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PluginServiceServer is the server API for PluginService service.
 // All implementations must embed UnimplementedPluginServiceServer
 // for forward compatibility.
@@ -175,6 +228,15 @@ type PluginServiceServer interface {
 	Watch(*WatchRequest, grpc.ServerStreamingServer[WatchResponse]) error
 	// Drain returns once the plugin has no background work left.
 	Drain(context.Context, *DrainRequest) (*DrainResponse, error)
+	// Answer brings the host's answer to a HostRequest that Watch carried.
+	Answer(context.Context, *AnswerRequest) (*AnswerResponse, error)
+	// EndOwner says that an agent has gone for good, as when its access is
+	// revoked. The plugin ends the programs that it keeps running for that agent.
+	EndOwner(context.Context, *EndOwnerRequest) (*EndOwnerResponse, error)
+	// BeginRun and EndRun make what a run changes an undo step. The host calls
+	// them on the first plugin whose manifest has records_runs.
+	BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error)
+	EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error)
 	mustEmbedUnimplementedPluginServiceServer()
 }
 
@@ -205,6 +267,18 @@ func (UnimplementedPluginServiceServer) Watch(*WatchRequest, grpc.ServerStreamin
 }
 func (UnimplementedPluginServiceServer) Drain(context.Context, *DrainRequest) (*DrainResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Drain not implemented")
+}
+func (UnimplementedPluginServiceServer) Answer(context.Context, *AnswerRequest) (*AnswerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Answer not implemented")
+}
+func (UnimplementedPluginServiceServer) EndOwner(context.Context, *EndOwnerRequest) (*EndOwnerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndOwner not implemented")
+}
+func (UnimplementedPluginServiceServer) BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method BeginRun not implemented")
+}
+func (UnimplementedPluginServiceServer) EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndRun not implemented")
 }
 func (UnimplementedPluginServiceServer) mustEmbedUnimplementedPluginServiceServer() {}
 func (UnimplementedPluginServiceServer) testEmbeddedByValue()                       {}
@@ -339,6 +413,78 @@ func _PluginService_Drain_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PluginService_Answer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AnswerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServiceServer).Answer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PluginService_Answer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServiceServer).Answer(ctx, req.(*AnswerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PluginService_EndOwner_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndOwnerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServiceServer).EndOwner(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PluginService_EndOwner_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServiceServer).EndOwner(ctx, req.(*EndOwnerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PluginService_BeginRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BeginRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServiceServer).BeginRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PluginService_BeginRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServiceServer).BeginRun(ctx, req.(*BeginRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PluginService_EndRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServiceServer).EndRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PluginService_EndRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServiceServer).EndRun(ctx, req.(*EndRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PluginService_ServiceDesc is the grpc.ServiceDesc for PluginService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -365,6 +511,22 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Drain",
 			Handler:    _PluginService_Drain_Handler,
+		},
+		{
+			MethodName: "Answer",
+			Handler:    _PluginService_Answer_Handler,
+		},
+		{
+			MethodName: "EndOwner",
+			Handler:    _PluginService_EndOwner_Handler,
+		},
+		{
+			MethodName: "BeginRun",
+			Handler:    _PluginService_BeginRun_Handler,
+		},
+		{
+			MethodName: "EndRun",
+			Handler:    _PluginService_EndRun_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

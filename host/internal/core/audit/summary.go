@@ -19,7 +19,19 @@ const (
 )
 
 // secretWords mark a name, of an argument or in NAME=value, whose value is not shown.
-var secretWords = []string{"token", "secret", "passw", "credential", "authorization", "cookie", "apikey", "api_key", "api-key", "_key", "private"}
+var secretWords = []string{
+	"token",
+	"secret",
+	"passw",
+	"credential",
+	"authorization",
+	"cookie",
+	"apikey",
+	"api_key",
+	"api-key",
+	"_key",
+	"private",
+}
 
 // contentKeys are the arguments that carry text to be stored or typed, which
 // may hold anything.
@@ -31,7 +43,9 @@ var contentKeys = map[string]bool{
 // secretValue matches credentials by their shape: in a URL, after Bearer, or
 // with a well-known prefix.
 var secretValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`://[^/\s]*@|(?i:bearer|basic) \S{8}|\b(gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|AKIA|eyJ|npm_)[\w-]{10}`)
+	return regexp.MustCompile(
+		`://[^/\s]*@|(?i:bearer|basic) \S{8}|\b(gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|AKIA|eyJ|npm_)[\w-]{10}`,
+	)
 })
 
 // Summarise returns a call's arguments as short JSON, with large and secret

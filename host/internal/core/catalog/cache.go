@@ -72,7 +72,8 @@ func (c cache) file(key string) store.File[cached] {
 
 func (c cache) get(key string, answer proto.Message) (basis, bool) {
 	entry, err := c.file(key).Read()
-	return entry.Basis, err == nil && entry.Answer != nil && entry.Basis.holds() && proto.Unmarshal(entry.Answer, answer) == nil
+	return entry.Basis, err == nil && entry.Answer != nil && entry.Basis.holds() &&
+		proto.Unmarshal(entry.Answer, answer) == nil
 }
 
 func (c cache) put(key string, b basis, answer proto.Message) {

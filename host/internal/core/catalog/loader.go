@@ -36,7 +36,13 @@ type Loader struct {
 
 // NewLoader returns a Loader, which must be closed.
 func NewLoader(hostTools []*pluginv1.Tool, log hclog.Logger) *Loader {
-	l := &Loader{hostTools: hostTools, log: log, plugins: map[supervisor.Binary]*supervisor.Plugin{}, entries: map[string]*Entry{}, last: &Catalog{}}
+	l := &Loader{
+		hostTools: hostTools,
+		log:       log,
+		plugins:   map[supervisor.Binary]*supervisor.Plugin{},
+		entries:   map[string]*Entry{},
+		last:      &Catalog{},
+	}
 	l.life, l.end = context.WithCancel(context.Background())
 	return l
 }
@@ -67,7 +73,10 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error)
 			continue
 		}
 		// The old binary is asked again, since cfg may forbid what it offered.
-		if i := slices.IndexFunc(l.last.Entries, func(old *Entry) bool { return old.Name == e.Name && old.Binary != e.Binary }); i >= 0 {
+		if i := slices.IndexFunc(
+			l.last.Entries,
+			func(old *Entry) bool { return old.Name == e.Name && old.Binary != e.Binary },
+		); i >= 0 {
 			old := l.entry(l.last.Entries[i].Binary, cfg)
 			if await(ctx, old.described, old.began.Add(maxWait)); old.outcome() == nil {
 				next.Entries = append(next.Entries, old)
@@ -81,7 +90,8 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error)
 	}
 
 	sameReason := func(a, b Skipped) bool { return a.Path == b.Path && a.Reason.Error() == b.Reason.Error() }
-	if cfg != l.last.Config || !slices.Equal(next.Entries, l.last.Entries) || !slices.EqualFunc(next.Skipped, l.last.Skipped, sameReason) {
+	if cfg != l.last.Config || !slices.Equal(next.Entries, l.last.Entries) ||
+		!slices.EqualFunc(next.Skipped, l.last.Skipped, sameReason) {
 		next.index(l.hostTools)
 		l.last = next
 	}
@@ -90,7 +100,10 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error)
 }
 
 func binaries(cfg *config.Config) []supervisor.Binary {
-	return slices.DeleteFunc(supervisor.Discover(cfg.Dirs.Search(), cfg.Attach), func(b supervisor.Binary) bool { return !cfg.AllowsPlugin(b.Name) })
+	return slices.DeleteFunc(
+		supervisor.Discover(cfg.Dirs.Search(), cfg.Attach),
+		func(b supervisor.Binary) bool { return !cfg.AllowsPlugin(b.Name) },
+	)
 }
 
 // entry returns the Entry for b under cfg, which may still be on its way.

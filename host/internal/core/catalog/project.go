@@ -72,16 +72,24 @@ func (e *Entry) ask(ctx context.Context, key projectKey, session *pluginv1.Sessi
 	e.restUnlessVolatile()
 }
 
-func (e *Entry) fetch(ctx context.Context, key projectKey, session *pluginv1.Session) (list *pluginv1.ListProjectToolsResponse, fresh func() bool, err error) {
+func (e *Entry) fetch(
+	ctx context.Context,
+	key projectKey,
+	session *pluginv1.Session,
+) (list *pluginv1.ListProjectToolsResponse, fresh func() bool, err error) {
 	began, changes, diskKey := time.Now(), e.Changes(), keyOf(e.key, key, session.GetAllowedRoots())
 	list = &pluginv1.ListProjectToolsResponse{}
 	rests, ok := e.cache.get(diskKey, list)
 	if !ok || changes > 0 {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
-		list, err = supervisor.Ask(ctx, e.Plugin, func(c pluginv1.PluginServiceClient) (*pluginv1.ListProjectToolsResponse, error) {
-			return c.ListProjectTools(ctx, &pluginv1.ListProjectToolsRequest{Session: session})
-		})
+		list, err = supervisor.Ask(
+			ctx,
+			e.Plugin,
+			func(c pluginv1.PluginServiceClient) (*pluginv1.ListProjectToolsResponse, error) {
+				return c.ListProjectTools(ctx, &pluginv1.ListProjectToolsRequest{Session: session})
+			},
+		)
 		rests = observe(e.Manifest.GetEnv(), list.GetFiles())
 		if ok = err == nil && rests.settledBefore(began); ok && !list.GetVolatile() && !e.Attached {
 			e.cache.put(diskKey, rests, list)

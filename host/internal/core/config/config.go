@@ -85,6 +85,7 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 	}
 	c.Settings = &pluginv1.Settings{
 		Mode:            c.Mode,
+		Profile:         c.Profile,
 		AllowedCommands: c.AllowedCommands,
 		ConfigJson:      file.JSON,
 		ConfigPath:      file.Path,
@@ -129,7 +130,11 @@ func (c *Config) UnknownKeys(tables []string) []string {
 	var warnings []string
 	for _, key := range slices.Sorted(slices.Values(c.File.Keys)) {
 		if !slices.Contains(known, key) {
-			message := fmt.Sprintf("neither lds nor a loaded plugin reads the key %q (the nearest is %s)", key, schema.Nearest(key, known))
+			message := fmt.Sprintf(
+				"neither lds nor a loaded plugin reads the key %q (the nearest is %s)",
+				key,
+				schema.Nearest(key, known),
+			)
 			warnings = append(warnings, c.File.At([]string{key}, message))
 		}
 	}

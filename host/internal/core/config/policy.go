@@ -12,7 +12,7 @@ import (
 // A Policy narrows what is served. An empty list narrows nothing.
 type Policy struct {
 	ReadOnly     bool     `json:"read_only,omitempty"`
-	Profile      string   `json:"profile" default:"full" enum:"full,lean"`
+	Profile      string   `json:"profile" default:"full" enum:"full,lean,code"`
 	Plugins      []string `json:"plugins,omitempty"`
 	Tools        []string `json:"tools,omitempty"`
 	ExcludeTools []string `json:"exclude_tools,omitempty"`
@@ -24,8 +24,8 @@ func (p *Policy) applyFlags(flags Policy) error {
 	p.Plugins = override(p.Plugins, flags.Plugins)
 	p.Tools = override(p.Tools, flags.Tools)
 	p.ExcludeTools = override(p.ExcludeTools, flags.ExcludeTools)
-	if p.Profile != "full" && p.Profile != "lean" {
-		return fmt.Errorf("--profile must be full or lean, not %q", p.Profile)
+	if !slices.Contains([]string{"full", "lean", "code"}, p.Profile) {
+		return fmt.Errorf("--profile must be full, lean or code, not %q", p.Profile)
 	}
 	for _, glob := range slices.Concat(p.Plugins, p.Tools, p.ExcludeTools) {
 		if _, err := path.Match(glob, ""); err != nil {

@@ -45,7 +45,9 @@ func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
 // ReadOnly returns the same agent, narrowed to the tools that read. Closing
 // either closes both.
 func (a *Agent) ReadOnly() *Agent {
-	return a.hub.admit(&Agent{hub: a.hub, owner: a.owner, ledger: a.ledger, lease: a.lease, life: a.life, end: a.end, readOnly: true})
+	return a.hub.admit(
+		&Agent{hub: a.hub, owner: a.owner, ledger: a.ledger, lease: a.lease, life: a.life, end: a.end, readOnly: true},
+	)
 }
 
 // Close cancels the agent's calls, and frees its claims for others to adopt.
@@ -152,7 +154,10 @@ func (a *Agent) inspect(ctx context.Context, s session.Session) (all sdk.Inspect
 		}
 		all.Info = append(all.Info, report.GetInfo()...)
 		for _, check := range report.GetChecks() {
-			all.Checks = append(all.Checks, sdk.Check{Name: check.GetName(), Status: sdk.Status(check.GetStatus()), Evidence: check.GetEvidence()})
+			all.Checks = append(
+				all.Checks,
+				sdk.Check{Name: check.GetName(), Status: sdk.Status(check.GetStatus()), Evidence: check.GetEvidence()},
+			)
 		}
 	}
 	return all

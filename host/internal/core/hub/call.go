@@ -28,7 +28,12 @@ var (
 
 // Call runs a tool, and logs it. The error is ErrNoSession or wraps
 // ErrUnknownTool; any other failure is a Reply.
-func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progress func(*pluginv1.Progress)) (Reply, error) {
+func (a *Agent) Call(
+	ctx context.Context,
+	name string,
+	arguments []byte,
+	progress func(*pluginv1.Progress),
+) (Reply, error) {
 	record := audit.Record{Time: time.Now(), Owner: a.owner, Tool: clip.Line(name, 100), Status: "unknown_tool"}
 	defer func() { a.hub.record(record, arguments) }()
 	ctx, cancel := context.WithCancel(ctx)
@@ -51,7 +56,12 @@ func (a *Agent) Call(ctx context.Context, name string, arguments []byte, progres
 		return Reply{}, ErrNoSession
 	}
 
-	result, err := a.dispatch(ctx, tool, &pluginv1.CallRequest{Session: a.wire(c, s), Tool: name, ArgumentsJson: arguments}, progress)
+	result, err := a.dispatch(
+		ctx,
+		tool,
+		&pluginv1.CallRequest{Session: a.wire(c, s), Tool: name, ArgumentsJson: arguments},
+		progress,
+	)
 	reply := newReply(tool, result, err)
 	if auto.ID != "" {
 		reply.noteAutoStart(auto)
@@ -94,7 +104,12 @@ func (a *Agent) whyUnknown(ctx context.Context, name string) string {
 	return clip.Line(strings.Join(append(hints, problems...), ". "), 2000)
 }
 
-func (a *Agent) dispatch(ctx context.Context, tool catalog.Tool, req *pluginv1.CallRequest, progress func(*pluginv1.Progress)) (*pluginv1.Result, error) {
+func (a *Agent) dispatch(
+	ctx context.Context,
+	tool catalog.Tool,
+	req *pluginv1.CallRequest,
+	progress func(*pluginv1.Progress),
+) (*pluginv1.Result, error) {
 	s := req.GetSession()
 	if tool.Entry == nil {
 		before := a.peek().ID
@@ -105,7 +120,11 @@ func (a *Agent) dispatch(ctx context.Context, tool catalog.Tool, req *pluginv1.C
 		return result, err
 	}
 	if !tool.GetRootless() && !session.RootExists(s.GetRoot()) {
-		return nil, sdk.Errorf(CodeRootGone, "session root path no longer exists, please call session_start again: %s", s.GetRoot())
+		return nil, sdk.Errorf(
+			CodeRootGone,
+			"session root path no longer exists, please call session_start again: %s",
+			s.GetRoot(),
+		)
 	}
 	if tool.GetEffect() != pluginv1.Effect_EFFECT_READ {
 		// With a state folder that cannot be written, no claim can be made

@@ -46,7 +46,13 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 	if err != nil {
 		return nil, err
 	}
-	h := &Hub{log: log, flags: flags, own: sdk.NewServer(session.Plugin(), log), audit: audit.Open(dirs.State), configStamp: stamp.Of(dirs.File())}
+	h := &Hub{
+		log:         log,
+		flags:       flags,
+		own:         sdk.NewServer(session.Plugin(), log),
+		audit:       audit.Open(dirs.State),
+		configStamp: stamp.Of(dirs.File()),
+	}
 	cfg, err := config.Load(dirs, flags)
 	if err != nil {
 		return nil, err
@@ -107,9 +113,12 @@ func (h *Hub) warnOnce(warning string) {
 // plugin whose tools the policy leaves out has no say.
 func (h *Hub) Instructions() string {
 	c := h.Catalog()
-	lines := []string{"lds gives you bounded tools over one project, in place of a shell. The session starts by itself; session_start moves it. A failure has a code, and a message that says what to do next."}
+	lines := []string{
+		"lds gives you bounded tools over one project, in place of a shell. The session starts by itself; session_start moves it. A failure has a code, and a message that says what to do next.",
+	}
 	for _, e := range c.Entries {
-		if text := e.Manifest.GetInstructions(); text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
+		if text := e.Manifest.GetInstructions(); text != "" &&
+			slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
 			lines = append(lines, text)
 		}
 	}

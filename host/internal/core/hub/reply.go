@@ -44,7 +44,12 @@ func newReply(tool catalog.Tool, result *pluginv1.Result, err error) Reply {
 			}
 			return reply
 		}
-		err = sdk.Errorf(supervisor.CodeUnavailable, "the %s plugin sent a result that is not valid (%w). Tell its author", tool.Provider(), err)
+		err = sdk.Errorf(
+			supervisor.CodeUnavailable,
+			"the %s plugin sent a result that is not valid (%w). Tell its author",
+			tool.Provider(),
+			err,
+		)
 	}
 	failure := sdk.AsError(err)
 	reply, _ := errorReply(&pluginv1.Error{Code: failure.Code, Message: failure.Message})

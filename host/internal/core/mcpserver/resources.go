@@ -14,7 +14,10 @@ import (
 func listResources(agent *hub.Agent) *mcp.ListResourcesResult {
 	result := &mcp.ListResourcesResult{Cacheable: private}
 	for _, r := range agent.Resources() {
-		result.Resources = append(result.Resources, &mcp.Resource{URI: r.GetUri(), Name: r.GetName(), Description: r.GetDescription(), MIMEType: r.GetMimeType()})
+		result.Resources = append(
+			result.Resources,
+			&mcp.Resource{URI: r.GetUri(), Name: r.GetName(), Description: r.GetDescription(), MIMEType: r.GetMimeType()},
+		)
 	}
 	return result
 }
@@ -22,7 +25,10 @@ func listResources(agent *hub.Agent) *mcp.ListResourcesResult {
 func listTemplates() *mcp.ListResourceTemplatesResult {
 	result := &mcp.ListResourceTemplatesResult{Cacheable: private}
 	for _, r := range session.Templates() {
-		result.ResourceTemplates = append(result.ResourceTemplates, &mcp.ResourceTemplate{URITemplate: r.GetUri(), Name: r.GetName(), MIMEType: r.GetMimeType()})
+		result.ResourceTemplates = append(
+			result.ResourceTemplates,
+			&mcp.ResourceTemplate{URITemplate: r.GetUri(), Name: r.GetName(), MIMEType: r.GetMimeType()},
+		)
 	}
 	return result
 }
@@ -35,5 +41,8 @@ func readResource(ctx context.Context, agent *hub.Agent, uri string) (mcp.Result
 	if err != nil {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
 	}
-	return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: uri, MIMEType: mimeType, Text: text}}, Cacheable: private}, nil
+	return &mcp.ReadResourceResult{
+		Contents:  []*mcp.ResourceContents{{URI: uri, MIMEType: mimeType, Text: text}},
+		Cacheable: private,
+	}, nil
 }

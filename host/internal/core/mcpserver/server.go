@@ -26,7 +26,10 @@ const StatelessSince = "2026-07-28"
 func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "lds", Version: protocol.BuildVersion()}, &mcp.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Resources: &mcp.ResourceCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{
+			Tools:     &mcp.ToolCapabilities{ListChanged: true},
+			Resources: &mcp.ResourceCapabilities{},
+		},
 	})
 	// go-sdk sends list_changed only when its own list changes. No client sees that list.
 	agent.OnToolsChanged(func() {

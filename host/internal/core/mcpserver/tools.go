@@ -26,7 +26,12 @@ func Tools(tools []catalog.Tool) []*mcp.Tool {
 		if !t.GetNetwork() && t.GetEffect() != pluginv1.Effect_EFFECT_EXEC {
 			hints.OpenWorldHint = new(false)
 		}
-		listed[i] = &mcp.Tool{Name: t.GetName(), Description: t.GetDescription(), InputSchema: json.RawMessage(t.GetInputSchemaJson()), Annotations: hints}
+		listed[i] = &mcp.Tool{
+			Name:        t.GetName(),
+			Description: t.GetDescription(),
+			InputSchema: json.RawMessage(t.GetInputSchemaJson()),
+			Annotations: hints,
+		}
 	}
 	return listed
 }
@@ -63,7 +68,12 @@ func progressTo(ctx context.Context, req *mcp.CallToolRequest) func(*pluginv1.Pr
 		if token == nil || time.Since(lastSent) < progressInterval && !finished {
 			return
 		}
-		notice := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: p.GetDone(), Total: p.GetTotal(), Message: p.GetMessage()}
+		notice := &mcp.ProgressNotificationParams{
+			ProgressToken: token,
+			Progress:      p.GetDone(),
+			Total:         p.GetTotal(),
+			Message:       p.GetMessage(),
+		}
 		if notice.Progress <= lastDone { // MCP requires it to grow
 			notice.Progress, notice.Total = lastDone+1, 0
 		}

@@ -164,7 +164,11 @@ func (l *Ledger) checkAlias(alias string, self *Session) error {
 		return sdk.Errorf(sdk.CodeInvalidArgument, "the alias %q is reserved; choose another", alias)
 	}
 	if alias != "" && l.first(func(s *Session) bool { return s.Alias == alias && s != self }) != nil {
-		return sdk.Errorf(CodeAliasInUse, "alias already in use: %s; choose another, or free it with session_alias_unset", alias)
+		return sdk.Errorf(
+			CodeAliasInUse,
+			"alias already in use: %s; choose another, or free it with session_alias_unset",
+			alias,
+		)
 	}
 	return nil
 }

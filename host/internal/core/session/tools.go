@@ -39,16 +39,31 @@ func handle[In, Out any](fn func(Desk, context.Context, *sdk.Session, In) (Out, 
 // in memory and stay within the operator's grant.
 func Plugin() sdk.Plugin {
 	tool := func(name, description string, h sdk.Handler) sdk.Tool {
-		return sdk.Tool{Name: name, Description: description, Effect: sdk.Read, Rootless: name != "session_info", Lean: name == StartTool, Handler: h}
+		return sdk.Tool{
+			Name:        name,
+			Description: description,
+			Effect:      sdk.Read,
+			Rootless:    name != "session_info",
+			Lean:        name == StartTool,
+			Handler:     h,
+		}
 	}
 	return sdk.Plugin{Name: "lds", Tools: []sdk.Tool{
-		tool(StartTool, "Bind all tools to a project root. Not needed when lds was launched in the project.", handle(Desk.startTool)),
+		tool(
+			StartTool,
+			"Bind all tools to a project root. Not needed when lds was launched in the project.",
+			handle(Desk.startTool),
+		),
 		tool("session_create", "Add a session without switching to it, unless make_default.", handle(Desk.createTool)),
 		tool("session_list", "List sessions, oldest first.", handle(Desk.listTool)),
 		tool("session_describe", "Describe one session.", handle(Desk.describeTool)),
 		tool("session_alias_set", "Name a session.", handle(Desk.aliasSetTool)),
 		tool("session_alias_unset", "Remove a session's name.", handle(Desk.aliasUnsetTool)),
-		tool("session_close", "Close a session. Closing the default one leaves tools without a root.", handle(Desk.closeTool)),
+		tool(
+			"session_close",
+			"Close a session. Closing the default one leaves tools without a root.",
+			handle(Desk.closeTool),
+		),
 		tool("session_doctor", "Check one session, or all, for faults.", handle(Desk.doctorTool)),
 		tool("session_info", "Show the active session and the outside programs found.", handle(Desk.infoTool)),
 	}}

@@ -45,7 +45,11 @@ func decode(line []byte, tooLong bool) (msg jsonrpc.Message, refusal []byte) {
 	case !json.Valid(line):
 		return nil, refuse(nil, jsonrpc.CodeParseError, "parse error: each line must be one JSON value")
 	case line[0] != '{':
-		return nil, refuse(nil, jsonrpc.CodeInvalidRequest, "invalid request: a message is one JSON object, and batches are not taken")
+		return nil, refuse(
+			nil,
+			jsonrpc.CodeInvalidRequest,
+			"invalid request: a message is one JSON object, and batches are not taken",
+		)
 	}
 	msg, err := jsonrpc.DecodeMessage(line)
 	if err != nil {

@@ -8,13 +8,18 @@ import (
 )
 
 func TestALineOverTheLimitIsRefusedByItsID(t *testing.T) {
-	input := io.MultiReader(strings.NewReader(`{"id":"big","params":"`), strings.NewReader(strings.Repeat("x", maxLine)), strings.NewReader("\"}\nnext"))
+	input := io.MultiReader(
+		strings.NewReader(`{"id":"big","params":"`),
+		strings.NewReader(strings.Repeat("x", maxLine)),
+		strings.NewReader("\"}\nnext"),
+	)
 	var got []string
 	for line, tooLong := range lines(input) {
 		_, refusal := decode(line, tooLong)
 		got = append(got, string(refusal))
 	}
-	if len(got) != 2 || !strings.Contains(got[0], `"id":"big","error":{"code":-32600`) || !strings.Contains(got[1], "-32700") {
+	if len(got) != 2 || !strings.Contains(got[0], `"id":"big","error":{"code":-32600`) ||
+		!strings.Contains(got[1], "-32700") {
 		t.Errorf("got %q", got)
 	}
 }

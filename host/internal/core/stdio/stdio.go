@@ -22,7 +22,13 @@ type Transport struct {
 
 // Connect implements mcp.Transport.
 func (t Transport) Connect(context.Context) (mcp.Connection, error) {
-	c := &conn{out: t.Out, incoming: make(chan jsonrpc.Message), closed: make(chan struct{}), settled: make(chan struct{}, 1), due: map[jsonrpc.ID]bool{}}
+	c := &conn{
+		out:      t.Out,
+		incoming: make(chan jsonrpc.Message),
+		closed:   make(chan struct{}),
+		settled:  make(chan struct{}, 1),
+		due:      map[jsonrpc.ID]bool{},
+	}
 	// Reading cannot be interrupted, so this goroutine may last until the process exits.
 	go c.readAll(t.In)
 	return c, nil

@@ -111,7 +111,10 @@ func (i *image) executable(scratch string) (string, error) {
 	}
 	if i.Pin != "" {
 		if sum, err := Checksum(i.content()); err != nil || sum != i.Pin {
-			return "", fmt.Errorf("%s has changed since it was pinned; if you trust the change, run `lds plugin install` on it again", i.Path)
+			return "", fmt.Errorf(
+				"%s has changed since it was pinned; if you trust the change, run `lds plugin install` on it again",
+				i.Path,
+			)
 		}
 	}
 	if named, err := os.Stat(i.Path); err == nil && os.SameFile(named, i.info) {

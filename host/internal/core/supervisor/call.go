@@ -19,7 +19,11 @@ const deadOnArrival = 250 * time.Millisecond
 
 // Ask runs an RPC that changes nothing. If the plugin lacks the method, the
 // reply is nil and so is the error.
-func Ask[R any](ctx context.Context, p *Plugin, rpc func(pluginv1.PluginServiceClient) (*R, error)) (reply *R, err error) {
+func Ask[R any](
+	ctx context.Context,
+	p *Plugin,
+	rpc func(pluginv1.PluginServiceClient) (*R, error),
+) (reply *R, err error) {
 	err = p.use(ctx, true, func(proc *process) (err error) {
 		if reply, err = rpc(proc.client); status.Code(err) == codes.Unimplemented {
 			return nil
@@ -31,7 +35,12 @@ func Ask[R any](ctx context.Context, p *Plugin, rpc func(pluginv1.PluginServiceC
 
 // Call runs a tool. It sets no deadline, and never sends a call twice unless
 // its effect is to read.
-func (p *Plugin) Call(ctx context.Context, req *pluginv1.CallRequest, effect pluginv1.Effect, progress func(*pluginv1.Progress)) (result *pluginv1.Result, err error) {
+func (p *Plugin) Call(
+	ctx context.Context,
+	req *pluginv1.CallRequest,
+	effect pluginv1.Effect,
+	progress func(*pluginv1.Progress),
+) (result *pluginv1.Result, err error) {
 	err = p.use(ctx, effect == pluginv1.Effect_EFFECT_READ, func(proc *process) error {
 		proc.called.Store(true)
 		stream, err := proc.client.Call(ctx, req)
@@ -79,9 +88,19 @@ func (p *Plugin) use(ctx context.Context, repeatable bool, rpc func(*process) er
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case status.Code(err) == codes.ResourceExhausted:
-			return sdk.Errorf(sdk.CodeTooLarge, "the call is too large for the %s plugin: %s", p.Name, status.Convert(err).Message())
+			return sdk.Errorf(
+				sdk.CodeTooLarge,
+				"the call is too large for the %s plugin: %s",
+				p.Name,
+				status.Convert(err).Message(),
+			)
 		case !proc.lost(err):
-			return sdk.Errorf(CodeUnavailable, "the %s plugin failed: %s. Tell its author", p.Name, status.Convert(err).Message())
+			return sdk.Errorf(
+				CodeUnavailable,
+				"the %s plugin failed: %s. Tell its author",
+				p.Name,
+				status.Convert(err).Message(),
+			)
 		case first && (!sent || repeatable && time.Since(began) < deadOnArrival):
 			continue
 		}

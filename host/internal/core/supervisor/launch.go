@@ -96,7 +96,10 @@ func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
 		Stderr:           l.stderr,
 		SyncStdout:       stray,
 		SyncStderr:       stray,
-		GRPCDialOptions:  []grpc.DialOption{grpc.WithStaticStreamWindowSize(protocol.Window), grpc.WithStaticConnWindowSize(protocol.Window)},
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithStaticStreamWindowSize(protocol.Window),
+			grpc.WithStaticConnWindowSize(protocol.Window),
+		},
 	})
 	l.end = func(gently bool) {
 		if !gently {
@@ -137,7 +140,8 @@ func connect(ctx context.Context, client *plugin.Client) (*grpc.ClientConn, erro
 
 // ping returns nil if the plugin answers, if only to say that it has no health service.
 func ping(ctx context.Context, conn *grpc.ClientConn) error {
-	_, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: plugin.GRPCServiceName})
+	_, err := grpc_health_v1.NewHealthClient(conn).
+		Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: plugin.GRPCServiceName})
 	if status.Code(err) == codes.Unimplemented {
 		return nil
 	}
@@ -147,12 +151,18 @@ func ping(ctx context.Context, conn *grpc.ClientConn) error {
 // explain rewords go-plugin's errors, which speak to a developer of the host.
 func explain(err error) string {
 	first, _, _ := strings.Cut(err.Error(), "\n")
-	if match := regexp.MustCompile(`API version with plugin\. Plugin version: (\d+), Client`).FindStringSubmatch(first); match != nil {
+	if match := regexp.MustCompile(`API version with plugin\. Plugin version: (\d+), Client`).
+		FindStringSubmatch(first); match != nil {
 		older := "the plugin"
 		if version, _ := strconv.Atoi(match[1]); version > protocol.Version {
 			older = "lds"
 		}
-		return fmt.Sprintf("it speaks protocol %s and this lds speaks protocol %d; upgrade %s", match[1], protocol.Version, older)
+		return fmt.Sprintf(
+			"it speaks protocol %s and this lds speaks protocol %d; upgrade %s",
+			match[1],
+			protocol.Version,
+			older,
+		)
 	}
 	if line, ok := strings.CutPrefix(first, "Unrecognized remote plugin message: "); ok && line == "" {
 		return "it exited before the handshake"

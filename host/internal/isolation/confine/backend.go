@@ -98,7 +98,10 @@ func (iso *Isolation) Check() sdk.Check {
 	}
 	switch {
 	case err != nil:
-		return finding(sdk.StatusFail, fmt.Sprintf("%s, so no code will run (%v). Mend that, or set another backend under [isolation]", unavailable, err))
+		return finding(
+			sdk.StatusFail,
+			fmt.Sprintf("%s, so no code will run (%v). Mend that, or set another backend under [isolation]", unavailable, err),
+		)
 	case b.gaps != "":
 		return finding(sdk.StatusWarn, b.name+", which "+b.gaps)
 	}

@@ -25,7 +25,9 @@ func bubblewrap() backend {
 		},
 		probe: func(iso *Isolation) error {
 			// The one rule shows whether this bwrap has --bind-fd.
-			args, files, err := bubblewrapArgs(&plan{dir: "/", argv: []string{iso.Program, "--version"}, rules: []rule{{path: os.DevNull, access: write}}})
+			args, files, err := bubblewrapArgs(
+				&plan{dir: "/", argv: []string{iso.Program, "--version"}, rules: []rule{{path: os.DevNull, access: write}}},
+			)
 			defer closeAll(files)
 			if err != nil {
 				return err

@@ -41,7 +41,12 @@ type Grant struct {
 }
 
 func (g Grant) plus(more Grant) Grant {
-	return Grant{slices.Concat(g.Read, more.Read), slices.Concat(g.Write, more.Write), slices.Concat(g.Env, more.Env), g.Network || more.Network}
+	return Grant{
+		slices.Concat(g.Read, more.Read),
+		slices.Concat(g.Write, more.Write),
+		slices.Concat(g.Env, more.Env),
+		g.Network || more.Network,
+	}
 }
 
 // A spec is all that `lds confine` knows of the host. It is the command's first argument.

@@ -13,7 +13,13 @@ import (
 )
 
 var samplePlan = plan{
-	argv: []string{"go", "test"}, dir: "/p", env: []string{"PATH=/host/bin", "TOKEN=granted"}, set: []string{"LD_PRELOAD=x.so"},
+	argv: []string{
+		"go",
+		"test",
+	},
+	dir: "/p",
+	env: []string{"PATH=/host/bin", "TOKEN=granted"},
+	set: []string{"LD_PRELOAD=x.so"},
 	rules: []rule{
 		{path: "/home/.ssh", access: hidden, dir: true},
 		{path: "/p", access: write, dir: true},
@@ -43,7 +49,9 @@ func TestSeatbeltProfile(t *testing.T) {
 		"-DP0=/home/.ssh", `-DP3=/p/a,"b/.env`, "-p (version 1)\n(deny default)", `(remote ip "localhost:*")`,
 		`(deny file-read* file-write* (subpath (param "P0")))`, `(allow file-read* file-write* (subpath (param "P1")))`,
 		`(deny file-write-unlink (literal (param "P2")))`, `(deny file-write* (subpath (param "P3")))`, "-- go test")
-	if profile := args[slices.Index(args, "-p")+1]; strings.Contains(profile, `"*:*"`) || strings.Contains(profile, "/p/") || strings.Count(profile, "(") != strings.Count(profile, ")") {
+	if profile := args[slices.Index(args, "-p")+1]; strings.Contains(profile, `"*:*"`) ||
+		strings.Contains(profile, "/p/") ||
+		strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Errorf("the profile opens the network, holds a path, or is unbalanced:\n%s", profile)
 	}
 	inOrder(t, strings.Join(seatbeltArgs(&plan{network: true}), " "), `(remote ip "*:*")`)
@@ -52,9 +60,21 @@ func TestSeatbeltProfile(t *testing.T) {
 func TestDockerCommandLine(t *testing.T) {
 	iso := &Isolation{Program: "/usr/bin/docker", Config: Config{Image: "golang"}}
 	line := strings.Join(containerArgs(iso, "n", &samplePlan), " ")
-	inOrder(t, line, "run --rm", "--pull=never", "--read-only --cap-drop=ALL", "--workdir=/p", fmt.Sprintf("--user=%d:", os.Getuid()), "--network=none",
-		"--mount=type=bind,src=/p,dst=/p ", `--mount=type=bind,"src=/p/a,""b/.env","dst=/p/a,""b/.env",readonly`,
-		"src=/dev/null,dst=/p/key.pem", "--mount=type=tmpfs,dst=/p/keys ", "--env=TOKEN --env=LD_PRELOAD=x.so golang go test")
+	inOrder(
+		t,
+		line,
+		"run --rm",
+		"--pull=never",
+		"--read-only --cap-drop=ALL",
+		"--workdir=/p",
+		fmt.Sprintf("--user=%d:", os.Getuid()),
+		"--network=none",
+		"--mount=type=bind,src=/p,dst=/p ",
+		`--mount=type=bind,"src=/p/a,""b/.env","dst=/p/a,""b/.env",readonly`,
+		"src=/dev/null,dst=/p/key.pem",
+		"--mount=type=tmpfs,dst=/p/keys ",
+		"--env=TOKEN --env=LD_PRELOAD=x.so golang go test",
+	)
 	for _, unwanted := range []string{".ssh", "PATH", "granted", "--http-proxy", "dst=/tmp"} {
 		if strings.Contains(line, unwanted) {
 			t.Errorf("%q is in: %s", unwanted, line)
@@ -75,7 +95,12 @@ func TestWrapperLeavesOutTheRestOfTheConfig(t *testing.T) {
 	type files struct {
 		Hide []string `json:"hide"`
 	}
-	routes, table := sdk.NewTable[[]route]("route").Get(session.Settings), sdk.NewTable[files]("files").Get(session.Settings)
+	routes, table := sdk.NewTable[[]route](
+		"route",
+	).Get(session.Settings),
+		sdk.NewTable[files](
+			"files",
+		).Get(session.Settings)
 	if len(routes) != 0 || len(table.Hide) != 1 || session.Root != h.Root() {
 		t.Errorf("got %v, %v and %+v", routes, table, session)
 	}
@@ -84,7 +109,11 @@ func TestWrapperLeavesOutTheRestOfTheConfig(t *testing.T) {
 func TestRules(t *testing.T) {
 	h := sdktest.New(t, sdk.Plugin{Name: "test"})
 	home, top := os.Getenv("HOME"), h.Root()
-	sdktest.WriteFiles(t, home, map[string]string{".ssh/bin/key": "", ".aws/config": "", ".local/state/lds/x": "", ".config/lds/config.toml": ""})
+	sdktest.WriteFiles(
+		t,
+		home,
+		map[string]string{".ssh/bin/key": "", ".aws/config": "", ".local/state/lds/x": "", ".config/lds/config.toml": ""},
+	)
 	sdktest.WriteFiles(t, top, map[string]string{"bin/lds": "", "a/b/.env": "", "src/x": ""})
 	// Confined code could have made these.
 	for _, name := range []string{"out", "cache", "tools"} {

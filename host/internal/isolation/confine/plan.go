@@ -113,7 +113,8 @@ func (set ruleSet) reveal(r rule, among []access, paths ...string) {
 			continue
 		}
 		resolved := roots.Real(path)
-		if known, ok := set.rules[resolved]; (!ok || known.ambient && known.access == read) && slices.Contains(among, set.over(resolved).access) {
+		if known, ok := set.rules[resolved]; (!ok || known.ambient && known.access == read) &&
+			slices.Contains(among, set.over(resolved).access) {
 			set.add(r, path)
 		}
 	}

@@ -59,7 +59,9 @@ func run(args []string) (int, error) {
 	flags.StringArrayVar(&req.env, "env", nil, "")
 	flags.StringArrayVar(&req.write, "write", nil, "")
 	if err := flags.Parse(args); err != nil || flags.ArgsLenAtDash() != 1 || flags.NArg() < 2 {
-		return 0, errors.New("`lds confine` is for plugins, which get its arguments in the session's wrapper; start lds with --isolate")
+		return 0, errors.New(
+			"`lds confine` is for plugins, which get its arguments in the session's wrapper; start lds with --isolate",
+		)
 	}
 	req.argv = flags.Args()[1:]
 	iso, session, err := parseSpec(flags.Arg(0))
@@ -68,7 +70,12 @@ func run(args []string) (int, error) {
 	}
 	status, err := iso.run(ctx, session, req)
 	if err != nil {
-		err = fmt.Errorf("%s was not run, as it cannot be confined (%w). The user can mend that, or set another backend under [isolation] in %s; `lds doctor` checks it", req.argv[0], err, session.ConfigPath)
+		err = fmt.Errorf(
+			"%s was not run, as it cannot be confined (%w). The user can mend that, or set another backend under [isolation] in %s; `lds doctor` checks it",
+			req.argv[0],
+			err,
+			session.ConfigPath,
+		)
 	}
 	return status, err
 }
@@ -92,7 +99,13 @@ func (iso *Isolation) run(ctx context.Context, s *sdk.Session, req request) (int
 		if req.name != "" {
 			table += fmt.Sprintf(" or [isolation.for.%q]", req.name)
 		}
-		fmt.Fprintf(os.Stderr, "lds: this ran confined by %s. If that is why it failed, the user can grant more with read, write, env or network under %s in %s\n", b.name, table, s.ConfigPath)
+		fmt.Fprintf(
+			os.Stderr,
+			"lds: this ran confined by %s. If that is why it failed, the user can grant more with read, write, env or network under %s in %s\n",
+			b.name,
+			table,
+			s.ConfigPath,
+		)
 	}
 	return status, nil
 }

@@ -59,7 +59,12 @@ func filterSockets(internet bool) error {
 	answer(deny)()
 
 	filter := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, uintptr(unsafe.Pointer(&filter))); errno != 0 {
+	if _, _, errno := unix.Syscall(
+		unix.SYS_PRCTL,
+		unix.PR_SET_SECCOMP,
+		unix.SECCOMP_MODE_FILTER,
+		uintptr(unsafe.Pointer(&filter)),
+	); errno != 0 {
 		return errno
 	}
 	return nil

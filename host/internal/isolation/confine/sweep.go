@@ -102,7 +102,11 @@ func (s *sweep) setAside(path string) {
 	aside := filepath.Join(filepath.Dir(name), fmt.Sprintf("set-aside.%.40s.%.8s", filepath.Base(name), rand.Text()))
 	permit(filepath.Dir(path), 0o700)
 	if err := s.root.Rename(name, aside); err != nil {
-		s.remark("%q is protected, appeared during the run, and could not be set aside (%v); the user must check it", name, err)
+		s.remark(
+			"%q is protected, appeared during the run, and could not be set aside (%v); the user must check it",
+			name,
+			err,
+		)
 		return
 	}
 	s.remark("%q is protected and appeared during the run, so it was set aside as %q", name, aside)

@@ -59,7 +59,16 @@ func authListCommand() *cobra.Command {
 			table := newTable(cmd, "CLIENT\tACCESS\tREGISTERED\tSERVER\tOWNER\tNAME")
 			for _, s := range servers {
 				for _, c := range s.Clients {
-					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", c.ID, accessOf(c), c.Registered.Format(time.DateOnly), s.URL, s.store.Owner(c.ID), c.Name)
+					fmt.Fprintf(
+						table,
+						"%s\t%s\t%s\t%s\t%s\t%s\n",
+						c.ID,
+						accessOf(c),
+						c.Registered.Format(time.DateOnly),
+						s.URL,
+						s.store.Owner(c.ID),
+						c.Name,
+					)
 				}
 			}
 			return table.Flush()

@@ -38,7 +38,12 @@ func (a *app) callCommand() *cobra.Command {
 			return a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, log hclog.Logger) error {
 				agent := h.NewAgent(cmd.Context(), owner)
 				agent.StartSession()
-				reply, err := agent.Call(cmd.Context(), args[0], arguments, func(p *pluginv1.Progress) { log.Info("progress", "message", p.GetMessage()) })
+				reply, err := agent.Call(
+					cmd.Context(),
+					args[0],
+					arguments,
+					func(p *pluginv1.Progress) { log.Info("progress", "message", p.GetMessage()) },
+				)
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
 				}
@@ -56,7 +61,8 @@ func (a *app) callCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&owner, "owner", "cli", "the `name` that owns the worktrees and branches made, so that later calls can use them")
+	cmd.Flags().
+		StringVar(&owner, "owner", "cli", "the `name` that owns the worktrees and branches made, so that later calls can use them")
 	return cmd
 }
 
@@ -102,7 +108,11 @@ func printContent(out io.Writer, blocks []any) (err error) {
 	return err
 }
 
-func (a *app) completeTools(cmd *cobra.Command, args []string, _ string) (found []cobra.Completion, directive cobra.ShellCompDirective) {
+func (a *app) completeTools(
+	cmd *cobra.Command,
+	args []string,
+	_ string,
+) (found []cobra.Completion, directive cobra.ShellCompDirective) {
 	_ = a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
 		tools, _ := h.NewAgent(cmd.Context(), newOwner()).Offer(cmd.Context())
 		for _, t := range tools {

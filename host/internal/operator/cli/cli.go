@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/isolation/confine"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/host/internal/core/logging"
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/isolation/confine"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
 )
@@ -88,7 +88,17 @@ func (a *app) rootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	a.addFlags(root)
-	root.AddCommand(a.toolsCommand(), a.callCommand(), a.serveCommand(), authCommand(), a.pluginCommand(), a.registerCommand(), a.doctorCommand(), logCommand(), versionCommand())
+	root.AddCommand(
+		a.toolsCommand(),
+		a.callCommand(),
+		a.serveCommand(),
+		authCommand(),
+		a.pluginCommand(),
+		a.registerCommand(),
+		a.doctorCommand(),
+		logCommand(),
+		versionCommand(),
+	)
 	a.addPluginHelp(root)
 	return root
 }
@@ -106,7 +116,12 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringSliceVar(&a.flags.Plugins, "plugins", nil, "load only the plugins that match these `globs`")
 	f.StringSliceVar(&a.flags.Tools, "tools", nil, "serve only the tools that match these `globs`")
 	f.StringSliceVar(&a.flags.ExcludeTools, "exclude-tools", nil, "leave out the tools that match these `globs`")
-	f.StringToStringVar(&a.flags.Attach, "attach", nil, "for `NAME=SOCKET`, use the plugin that was started as \"lds-plugin-NAME debug SOCKET\"")
+	f.StringToStringVar(
+		&a.flags.Attach,
+		"attach",
+		nil,
+		"for `NAME=SOCKET`, use the plugin that was started as \"lds-plugin-NAME debug SOCKET\"",
+	)
 	f.StringVar(&a.logLevel, "log-level", os.Getenv("LDS_LOG"), "debug, info, warn, error or off")
 	root.MarkFlagsMutuallyExclusive("mode", "strict", "yolo")
 }
@@ -161,7 +176,12 @@ func newTable(cmd *cobra.Command, heading string) *tabwriter.Writer {
 
 // group returns a command that only holds others.
 func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{
+		Use:   name,
+		Short: summary,
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/lds/lds/host/internal/operator/doctor"
 	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/host/internal/operator/doctor"
 	"github.com/lds/lds/sdk"
 )
 
@@ -24,7 +24,9 @@ func (a *app) doctorCommand() *cobra.Command {
 				return nil
 			})
 			if err != nil {
-				checks = []sdk.Check{{Name: "config", Status: sdk.StatusFail, Evidence: err.Error() + "\nlds does not start until that is mended"}}
+				checks = []sdk.Check{
+					{Name: "config", Status: sdk.StatusFail, Evidence: err.Error() + "\nlds does not start until that is mended"},
+				}
 			}
 			return printChecks(cmd, checks)
 		},
@@ -38,7 +40,13 @@ func printChecks(cmd *cobra.Command, checks []sdk.Check) (verdict error) {
 		if c.Status == sdk.StatusFail {
 			verdict = sdk.ExitStatus(1)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", c.Status, c.Name, strings.NewReplacer("\t", " ", "\n", "\n\t\t").Replace(c.Evidence))
+		fmt.Fprintf(
+			table,
+			"%s\t%s\t%s\n",
+			c.Status,
+			c.Name,
+			strings.NewReplacer("\t", " ", "\n", "\n\t\t").Replace(c.Evidence),
+		)
 	}
 	if err := table.Flush(); err != nil {
 		return err

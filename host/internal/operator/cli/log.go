@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/core/audit"
 	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/internal/terminal"
 )
 
 type logOptions struct {
@@ -66,7 +66,8 @@ func (o logOptions) run(cmd *cobra.Command) error {
 func (o logOptions) filter(records []audit.Record) []audit.Record {
 	return slices.DeleteFunc(records, func(r audit.Record) bool {
 		named, _ := path.Match(o.tool, strings.ReplaceAll(r.Tool, "/", ""))
-		return !named || !strings.HasPrefix(r.Session, o.session) && !strings.HasPrefix(r.Owner, o.session) || o.effects != nil && !slices.Contains(o.effects, r.Effect)
+		return !named || !strings.HasPrefix(r.Session, o.session) && !strings.HasPrefix(r.Owner, o.session) ||
+			o.effects != nil && !slices.Contains(o.effects, r.Effect)
 	})
 }
 
@@ -75,20 +76,21 @@ func (o logOptions) show(cmd *cobra.Command, records []audit.Record) (err error)
 		if o.asJSON {
 			err = printJSON(cmd.OutOrStdout(), r)
 		} else {
-			line := fmt.Sprintf("%s  %-21s  %-5s  %s  %s  %.0fms  %s", r.Time.Local().Format(time.DateTime), r.Session, r.Effect, r.Tool, r.Status, r.DurationMS, r.Input)
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Map(printable, line))
+			line := fmt.Sprintf(
+				"%s  %-21s  %-5s  %s  %s  %.0fms  %s",
+				r.Time.Local().Format(time.DateTime),
+				r.Session,
+				r.Effect,
+				r.Tool,
+				r.Status,
+				r.DurationMS,
+				r.Input,
+			)
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), terminal.Line(line))
 		}
 		if err != nil {
 			break
 		}
 	}
 	return err
-}
-
-// printable keeps an agent's text from steering the terminal.
-func printable(r rune) rune {
-	if unicode.IsPrint(r) {
-		return r
-	}
-	return unicode.ReplacementChar
 }

@@ -66,7 +66,11 @@ func (a *app) addPluginHelp(root *cobra.Command) {
 	})
 }
 
-func (a *app) completePluginCommands(cmd *cobra.Command, args []string, _ string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+func (a *app) completePluginCommands(
+	cmd *cobra.Command,
+	args []string,
+	_ string,
+) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}

@@ -24,9 +24,12 @@ func (a *app) registerCommand() *cobra.Command {
 		names = append(names, c.Name)
 	}
 	cmd := &cobra.Command{
-		Use:       "register CLIENT",
-		Short:     "Print the entry that makes an MCP client launch lds, or add it with --write",
-		Long:      "Print the entry that makes an MCP client launch lds, or add it with --write. Global\nflags that you give here go into the entry. The clients are:\n\n  " + strings.Join(names, ", "),
+		Use:   "register CLIENT",
+		Short: "Print the entry that makes an MCP client launch lds, or add it with --write",
+		Long: "Print the entry that makes an MCP client launch lds, or add it with --write. Global\nflags that you give here go into the entry. The clients are:\n\n  " + strings.Join(
+			names,
+			", ",
+		),
 		Example:   "  lds register claude-code --write\n  lds register cursor --profile lean --allow go,npm",
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -74,7 +77,11 @@ func (a *app) completeEntry(cmd *cobra.Command, entry *register.Entry) error {
 		var missing []string
 		entry.Command = h.Catalog().Config.Dirs.Host
 		if entry.Path, missing = register.PathFor(h.Programs()); missing != nil {
-			fmt.Fprintf(cmd.ErrOrStderr(), "Not found: %s. If you install one off your present PATH, register again.\n", strings.Join(missing, ", "))
+			fmt.Fprintf(
+				cmd.ErrOrStderr(),
+				"Not found: %s. If you install one off your present PATH, register again.\n",
+				strings.Join(missing, ", "),
+			)
 		}
 		return nil
 	})

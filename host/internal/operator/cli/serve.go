@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/core/hub"
-	"github.com/lds/lds/host/internal/remote/oauth"
 	"github.com/lds/lds/host/internal/remote/httpserver"
+	"github.com/lds/lds/host/internal/remote/oauth"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -29,8 +29,18 @@ type address struct {
 func (ad *address) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&ad.port, "port", os.Getenv("PORT"), "the port on 127.0.0.1 (default 8787; PORT)")
-	f.StringVar(&ad.publicURL, "public-url", os.Getenv("LOCALMCP_PUBLIC_URL"), "the https `origin` of a tunnel to that port (LOCALMCP_PUBLIC_URL)")
-	f.StringVar(&ad.instance, "instance-id", os.Getenv("LOCALMCP_INSTANCE_ID"), "a `name` that keeps servers at one URL from sharing clients (LOCALMCP_INSTANCE_ID)")
+	f.StringVar(
+		&ad.publicURL,
+		"public-url",
+		os.Getenv("LOCALMCP_PUBLIC_URL"),
+		"the https `origin` of a tunnel to that port (LOCALMCP_PUBLIC_URL)",
+	)
+	f.StringVar(
+		&ad.instance,
+		"instance-id",
+		os.Getenv("LOCALMCP_INSTANCE_ID"),
+		"a `name` that keeps servers at one URL from sharing clients (LOCALMCP_INSTANCE_ID)",
+	)
 }
 
 func (ad *address) local() string { return net.JoinHostPort("127.0.0.1", cmp.Or(ad.port, "8787")) }
@@ -79,8 +89,10 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	o.addFlags(cmd)
 	origins := strings.FieldsFunc(os.Getenv("LOCALMCP_ALLOWED_ORIGINS"), func(r rune) bool { return r == ',' || r == ' ' })
-	cmd.Flags().StringSliceVar(&o.origins, "origin", origins, "the `origins` of web pages that may call /mcp (LOCALMCP_ALLOWED_ORIGINS)")
-	cmd.Flags().StringVar(&o.approvalCode, "approval-code", "", "a `code` in place of the generated one (LOCALMCP_APPROVAL_CODE)")
+	cmd.Flags().
+		StringSliceVar(&o.origins, "origin", origins, "the `origins` of web pages that may call /mcp (LOCALMCP_ALLOWED_ORIGINS)")
+	cmd.Flags().
+		StringVar(&o.approvalCode, "approval-code", "", "a `code` in place of the generated one (LOCALMCP_APPROVAL_CODE)")
 	return cmd
 }
 
@@ -103,7 +115,11 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 	cfg := h.Catalog().Config
 	path := o.statePath(cfg.Dirs.State, baseURL)
 	if roots.Within(cfg.LaunchRoot, path) {
-		return fmt.Errorf("the OAuth state (%s) lies in the root, where a client could read the approval code; serve a narrower folder, or set %s", path, stateVariable)
+		return fmt.Errorf(
+			"the OAuth state (%s) lies in the root, where a client could read the approval code; serve a narrower folder, or set %s",
+			path,
+			stateVariable,
+		)
 	}
 	auth, err := oauth.New(ctx, oauth.Options{
 		Store: oauth.Open(path), BaseURL: baseURL, Public: o.publicURL != "", ApprovalCode: o.approvalCode, Log: log,
@@ -117,6 +133,13 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 	if auth.Public {
 		banner += fmt.Sprintf("Public URL:     %s%s\n", baseURL, oauth.Endpoint)
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "%sRoot:           %s\nMode:           %s\nApproval code:  %s\n", banner, cfg.LaunchRoot, cfg.Mode, auth.ApprovalCode)
+	fmt.Fprintf(
+		cmd.OutOrStdout(),
+		"%sRoot:           %s\nMode:           %s\nApproval code:  %s\n",
+		banner,
+		cfg.LaunchRoot,
+		cfg.Mode,
+		auth.ApprovalCode,
+	)
 	return httpserver.New(h, auth, o.origins, log).Serve(ctx, listener)
 }

@@ -39,7 +39,14 @@ func (a *app) toolsCommand() *cobra.Command {
 				table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 				for _, t := range tools {
 					summary, _, _ := strings.Cut(strings.Join(strings.Fields(t.GetDescription()), " "), ". ")
-					fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.GetName(), t.Provider(), hub.EffectName(t.GetEffect()), clip.Line(strings.TrimSuffix(summary, "."), 80))
+					fmt.Fprintf(
+						table,
+						"%s\t%s\t%s\t%s\n",
+						t.GetName(),
+						t.Provider(),
+						hub.EffectName(t.GetEffect()),
+						clip.Line(strings.TrimSuffix(summary, "."), 80),
+					)
 				}
 				return table.Flush()
 			})

@@ -128,7 +128,11 @@ func (s *subject) checkErrors(ctx context.Context) error {
 
 // mustFail calls a tool with an argument that it cannot know.
 func (s *subject) mustFail(ctx context.Context, tool, value string) error {
-	req := &pluginv1.CallRequest{Session: s.session, Tool: tool, ArgumentsJson: fmt.Appendf(nil, `{%q:%q}`, absentArgument, value)}
+	req := &pluginv1.CallRequest{
+		Session:       s.session,
+		Tool:          tool,
+		ArgumentsJson: fmt.Appendf(nil, `{%q:%q}`, absentArgument, value),
+	}
 	result, err := s.Call(ctx, req, pluginv1.Effect_EFFECT_READ, func(*pluginv1.Progress) {})
 	switch failure := result.GetError(); {
 	case err != nil:
@@ -136,7 +140,11 @@ func (s *subject) mustFail(ctx context.Context, tool, value string) error {
 	case failure == nil:
 		return fmt.Errorf("%s: an unknown tool or argument must be refused", tool)
 	case !regexp.MustCompile(`^[a-z][a-z0-9_]*$`).MatchString(failure.GetCode()) || failure.GetCode() == sdk.CodeInternal || failure.GetMessage() == "":
-		return fmt.Errorf("%s: an error needs a message, and a snake_case code for the cause, not %q", tool, failure.GetCode())
+		return fmt.Errorf(
+			"%s: an error needs a message, and a snake_case code for the cause, not %q",
+			tool,
+			failure.GetCode(),
+		)
 	case len(failure.GetDetailsJson()) > 0 && json.Unmarshal(failure.GetDetailsJson(), new(struct{})) != nil:
 		return fmt.Errorf("%s: an error's details must be a JSON object", tool)
 	}

@@ -68,10 +68,22 @@ func (f *findings) state(dirs config.Dirs) {
 
 func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 	if len(c.Entries)+len(c.Skipped) == 0 {
-		f.add("plugins", sdk.StatusFail, "there are none; add some with `lds plugin install`, or put them beside %s", c.Config.Dirs.Host)
+		f.add(
+			"plugins",
+			sdk.StatusFail,
+			"there are none; add some with `lds plugin install`, or put them beside %s",
+			c.Config.Dirs.Host,
+		)
 	}
 	for _, s := range c.Skipped {
-		f.add("plugin "+s.Name, sdk.StatusFail, "%v. Replace %s with `lds plugin install`, or run `lds plugin remove %s`", s.Reason, s.Path, s.Name)
+		f.add(
+			"plugin "+s.Name,
+			sdk.StatusFail,
+			"%v. Replace %s with `lds plugin install`, or run `lds plugin remove %s`",
+			s.Reason,
+			s.Path,
+			s.Name,
+		)
 	}
 	for _, e := range c.Entries {
 		// Its manifest may have come from the cache, which proves nothing.
@@ -86,7 +98,13 @@ func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 				missing = sdk.StatusWarn
 			}
 			if path, err := exec.LookPath(program.GetName()); err != nil {
-				f.add(name, missing, "the %s plugin uses it, and it is not on PATH: %s", e.Name, cmp.Or(program.GetHint(), "install it"))
+				f.add(
+					name,
+					missing,
+					"the %s plugin uses it, and it is not on PATH: %s",
+					e.Name,
+					cmp.Or(program.GetHint(), "install it"),
+				)
 			} else {
 				f.add(name, sdk.StatusOK, "%s, for the %s plugin", path, e.Name)
 			}
@@ -102,7 +120,15 @@ func (f *findings) tools(ctx context.Context, agent *hub.Agent) {
 	const fix = "narrow them with --profile lean, --plugins or --exclude-tools"
 	switch n := len(tools); {
 	case n > vscodeCap:
-		f.add("tools", sdk.StatusWarn, "%d are more than VS Code takes (%d), or Cursor (%d); for those, %s", n, vscodeCap, cursorCap, fix)
+		f.add(
+			"tools",
+			sdk.StatusWarn,
+			"%d are more than VS Code takes (%d), or Cursor (%d); for those, %s",
+			n,
+			vscodeCap,
+			cursorCap,
+			fix,
+		)
 	case n > cursorCap:
 		f.add("tools", sdk.StatusWarn, "%d are more than Cursor may take (%d); for it, %s", n, cursorCap, fix)
 	default:

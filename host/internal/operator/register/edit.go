@@ -69,7 +69,10 @@ func put(parent *hujson.Value, path []string, value []byte, margin string) error
 	} else if len(object.AfterExtra) == 0 {
 		object.AfterExtra = []byte(margin)
 	}
-	i := slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == path[0] })
+	i := slices.IndexFunc(
+		object.Members,
+		func(m hujson.ObjectMember) bool { return m.Name.Value.(hujson.Literal).String() == path[0] },
+	)
 	if i < 0 {
 		i, object.Members = 0, slices.Insert(object.Members, 0, hujson.ObjectMember{
 			Name:  hujson.Value{BeforeExtra: []byte(inner), Value: hujson.String(path[0])},

@@ -40,7 +40,8 @@ func TestJSONKeepsAllElse(t *testing.T) {
 
 func TestTOMLIsOnlyAppendedTo(t *testing.T) {
 	got, err := inTOML([]byte("model = 'x' # mine"), entry)
-	if want := "model = 'x' # mine\n[mcp_servers.lds]\ncommand = \"/my \\\"bin\\\"/lds\"\nargs = [\"--yolo\"]\nenv.PATH = \"/bin\"\n"; err != nil || string(got) != want {
+	if want := "model = 'x' # mine\n[mcp_servers.lds]\ncommand = \"/my \\\"bin\\\"/lds\"\nargs = [\"--yolo\"]\nenv.PATH = \"/bin\"\n"; err != nil ||
+		string(got) != want {
 		t.Errorf("got %q, %v", got, err)
 	}
 	if _, err := inTOML(got, entry); err == nil {

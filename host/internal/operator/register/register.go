@@ -49,19 +49,38 @@ func Clients() []Client {
 		codexHome = dir
 	}
 	return []Client{
-		{Name: "claude-code", File: "~/.claude.json", edit: inJSON("mcpServers", false), commandOnly: true, command: func(e Entry) []string {
-			return append([]string{"claude", "mcp", "add", "--scope", "user", e.Name, "--env", "PATH=" + e.Path, "--", e.Command}, e.Args...)
-		}},
-		{Name: "claude-desktop", File: filepath.Join(settings, "Claude/claude_desktop_config.json"), edit: inJSON("mcpServers", false),
-			Advice: "It launches lds in no project, so pass --root unless the agent is to choose one. Restart it afterwards."},
-		{Name: "cursor", File: "~/.cursor/mcp.json", edit: inJSON("mcpServers", false), Advice: "It may take only 40 tools; --profile lean stays within that."},
+		{
+			Name:        "claude-code",
+			File:        "~/.claude.json",
+			edit:        inJSON("mcpServers", false),
+			commandOnly: true,
+			command: func(e Entry) []string {
+				return append(
+					[]string{"claude", "mcp", "add", "--scope", "user", e.Name, "--env", "PATH=" + e.Path, "--", e.Command},
+					e.Args...)
+			},
+		},
+		{
+			Name:   "claude-desktop",
+			File:   filepath.Join(settings, "Claude/claude_desktop_config.json"),
+			edit:   inJSON("mcpServers", false),
+			Advice: "It launches lds in no project, so pass --root unless the agent is to choose one. Restart it afterwards.",
+		},
+		{
+			Name:   "cursor",
+			File:   "~/.cursor/mcp.json",
+			edit:   inJSON("mcpServers", false),
+			Advice: "It may take only 40 tools; --profile lean stays within that.",
+		},
 		{Name: "vscode", File: ".vscode/mcp.json", edit: inJSON("servers", true)},
 		{Name: "zed", File: "~/.config/zed/settings.json", edit: inJSON("context_servers", false)},
 		{Name: "codex", File: filepath.Join(codexHome, "config.toml"), edit: inTOML, command: func(e Entry) []string {
 			return append([]string{"codex", "mcp", "add", e.Name, "--env", "PATH=" + e.Path, "--", e.Command}, e.Args...)
 		}, Advice: "It passes on few variables: name GH_TOKEN or SSH_AUTH_SOCK in the entry's env_vars if you need them."},
 		{Name: "gemini", File: "~/.gemini/settings.json", edit: inJSON("mcpServers", false), command: func(e Entry) []string {
-			return append([]string{"gemini", "mcp", "add", "--scope", "user", "--env", "PATH=" + e.Path, e.Name, e.Command, "--"}, e.Args...)
+			return append(
+				[]string{"gemini", "mcp", "add", "--scope", "user", "--env", "PATH=" + e.Path, e.Name, e.Command, "--"},
+				e.Args...)
 		}},
 	}
 }
@@ -109,7 +128,10 @@ func PathFor(programs []string) (path string, missing []string) {
 		}
 	}
 	for _, program := range programs {
-		candidates := slices.Concat(dirs, []string{"/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin"})
+		candidates := slices.Concat(
+			dirs,
+			[]string{"/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin"},
+		)
 		i := slices.IndexFunc(candidates, func(dir string) bool {
 			_, err := exec.LookPath(filepath.Join(dir, program))
 			return err == nil

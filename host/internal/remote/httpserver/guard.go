@@ -13,7 +13,9 @@ import (
 // ParseOrigin returns text as a browser would send it in an Origin header. It
 // may be the URL of the MCP endpoint.
 func ParseOrigin(text string) (string, error) {
-	u, err := url.Parse(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "/"), oauth.Endpoint))
+	u, err := url.Parse(
+		strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "/"), oauth.Endpoint),
+	)
 	if err != nil || u.Scheme == "" || u.Host == "" || u.String() != u.Scheme+"://"+u.Host {
 		return "", fmt.Errorf("%q is not an origin, such as https://example.com", text)
 	}
@@ -24,7 +26,10 @@ func ParseOrigin(text string) (string, error) {
 // a web page would reach us by rebinding its own name to loopback.
 func (s *Server) checkHost(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if origin, _ := ParseOrigin("https://" + r.Host); origin != s.auth.BaseURL && !oauth.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		if origin, _ := ParseOrigin(
+			"https://" + r.Host,
+		); origin != s.auth.BaseURL &&
+			!oauth.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "lds does not serve this host name; for a tunnel, start it with --public-url", http.StatusForbidden)
 			return
 		}

@@ -42,16 +42,19 @@ func New(h *hub.Hub, auth *oauth.Server, origins []string, log hclog.Logger) *Se
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
 	s.auth.Routes(mux)
-	mux.Handle(oauth.Endpoint, s.checkOrigin(s.auth.Protect(func(w http.ResponseWriter, r *http.Request, bearer oauth.Bearer) {
-		// A stream of notices has no end of its own.
-		if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
-			listening, stop := context.WithCancel(r.Context())
-			defer stop()
-			defer context.AfterFunc(ctx, stop)()
-			r = r.WithContext(listening)
-		}
-		s.endpoint(r.Context(), bearer).ServeHTTP(w, r)
-	})))
+	mux.Handle(
+		oauth.Endpoint,
+		s.checkOrigin(s.auth.Protect(func(w http.ResponseWriter, r *http.Request, bearer oauth.Bearer) {
+			// A stream of notices has no end of its own.
+			if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+				listening, stop := context.WithCancel(r.Context())
+				defer stop()
+				defer context.AfterFunc(ctx, stop)()
+				r = r.WithContext(listening)
+			}
+			s.endpoint(r.Context(), bearer).ServeHTTP(w, r)
+		})),
+	)
 	server := &http.Server{
 		Handler:        s.checkHost(mux),
 		ReadTimeout:    readTimeout,

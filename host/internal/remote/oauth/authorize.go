@@ -57,7 +57,12 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) readRequest(r *http.Request) (request, error) {
-	req := request{redirectURI: r.FormValue("redirect_uri"), state: r.FormValue("state"), challenge: r.FormValue("code_challenge"), issuer: s.issuer(r)}
+	req := request{
+		redirectURI: r.FormValue("redirect_uri"),
+		state:       r.FormValue("state"),
+		challenge:   r.FormValue("code_challenge"),
+		issuer:      s.issuer(r),
+	}
 	state, err := s.Store.Read()
 	if err != nil {
 		return req, err
@@ -69,7 +74,10 @@ func (s *Server) readRequest(r *http.Request) (request, error) {
 	} else if known := state.client(id); known != nil {
 		req.client = *known
 	} else {
-		return req, refuse("invalid_client", "This client is not registered here. Remove the connection in the client, and add it again.")
+		return req, refuse(
+			"invalid_client",
+			"This client is not registered here. Remove the connection in the client, and add it again.",
+		)
 	}
 	if req.redirectURI == "" && len(req.client.RedirectURIs) == 1 {
 		req.redirectURI = req.client.RedirectURIs[0]

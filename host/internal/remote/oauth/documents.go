@@ -33,14 +33,21 @@ type documents struct {
 }
 
 func newDocuments() *documents {
-	return &documents{resolve: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext, slots: make(chan struct{}, maxFetches)}
+	return &documents{
+		resolve: net.DefaultResolver.LookupNetIP,
+		dial:    new(net.Dialer).DialContext,
+		slots:   make(chan struct{}, maxFetches),
+	}
 }
 
 func isDocumentID(clientID string) bool { return strings.Contains(clientID, "://") }
 
 func (d *documents) fetch(ctx context.Context, clientID string) (Client, error) {
 	u, err := url.Parse(clientID)
-	if err != nil || len(clientID) > maxURL || u.Scheme != "https" || u.User != nil || strings.ContainsAny(clientID, "# ") || len(u.Path) < 2 || path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") {
+	if err != nil || len(clientID) > maxURL || u.Scheme != "https" || u.User != nil ||
+		strings.ContainsAny(clientID, "# ") ||
+		len(u.Path) < 2 ||
+		path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") {
 		return Client{}, errors.New("its id must be an https URL with a plain path")
 	}
 	select {

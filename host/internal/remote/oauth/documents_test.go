@@ -25,7 +25,13 @@ func publish(t *testing.T, d *documents, ip *string) (dialed *[]string) {
 		case "/large":
 			name = strings.Repeat("x", maxDocument)
 		}
-		fmt.Fprintf(w, `{"client_id":%q,"client_name":%q,"redirect_uris":[%q],"token_endpoint_auth_method":"private_key_jwt"}`, id, name, callback)
+		fmt.Fprintf(
+			w,
+			`{"client_id":%q,"client_name":%q,"redirect_uris":[%q],"token_endpoint_auth_method":"private_key_jwt"}`,
+			id,
+			name,
+			callback,
+		)
 	}))
 	t.Cleanup(site.Close)
 	dialed = new([]string)

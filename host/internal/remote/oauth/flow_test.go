@@ -31,13 +31,25 @@ type fixture struct {
 }
 
 func start(t *testing.T, path, baseURL string) *fixture {
-	server, err := New(t.Context(), Options{Store: Open(path), BaseURL: baseURL, Public: true, Log: hclog.NewNullLogger(), Offer: func() Offer { return Offer{Root: "/p", Mode: "strict"} }})
+	server, err := New(
+		t.Context(),
+		Options{
+			Store:   Open(path),
+			BaseURL: baseURL,
+			Public:  true,
+			Log:     hclog.NewNullLogger(),
+			Offer:   func() Offer { return Offer{Root: "/p", Mode: "strict"} },
+		},
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
 	f := &fixture{Server: server, t: t, mux: http.NewServeMux()}
 	server.Routes(f.mux)
-	f.mux.Handle(Endpoint, server.Protect(func(w http.ResponseWriter, _ *http.Request, b Bearer) { _ = json.NewEncoder(w).Encode(b) }))
+	f.mux.Handle(
+		Endpoint,
+		server.Protect(func(w http.ResponseWriter, _ *http.Request, b Bearer) { _ = json.NewEncoder(w).Encode(b) }),
+	)
 	return f
 }
 
@@ -67,7 +79,10 @@ func (f *fixture) want(reply *httptest.ResponseRecorder, status int, part string
 
 func (f *fixture) signUp(redirect string) string {
 	var m metadata
-	_ = json.Unmarshal(f.do("POST", "/oauth/register", `{"client_name":"Test","redirect_uris":["`+redirect+`"]}`).Body.Bytes(), &m)
+	_ = json.Unmarshal(
+		f.do("POST", "/oauth/register", `{"client_name":"Test","redirect_uris":["`+redirect+`"]}`).Body.Bytes(),
+		&m,
+	)
 	return m.ID
 }
 
@@ -95,11 +110,24 @@ func (f *fixture) code(access string) string {
 }
 
 func (f *fixture) redeemCode(code, withVerifier string) *httptest.ResponseRecorder {
-	return f.do("POST", "/oauth/token", url.Values{"grant_type": {"authorization_code"}, "client_id": {f.clientID}, "code": {code}, "code_verifier": {cmp.Or(withVerifier, verifier)}}.Encode())
+	return f.do(
+		"POST",
+		"/oauth/token",
+		url.Values{
+			"grant_type":    {"authorization_code"},
+			"client_id":     {f.clientID},
+			"code":          {code},
+			"code_verifier": {cmp.Or(withVerifier, verifier)},
+		}.Encode(),
+	)
 }
 
 func (f *fixture) renew(t tokens) *httptest.ResponseRecorder {
-	return f.do("POST", "/oauth/token", url.Values{"grant_type": {"refresh_token"}, "client_id": {f.clientID}, "refresh_token": {t.Refresh}}.Encode())
+	return f.do(
+		"POST",
+		"/oauth/token",
+		url.Values{"grant_type": {"refresh_token"}, "client_id": {f.clientID}, "refresh_token": {t.Refresh}}.Encode(),
+	)
 }
 
 func (f *fixture) issued(reply *httptest.ResponseRecorder) (t tokens) {
@@ -117,7 +145,11 @@ func (f *fixture) use(t tokens) *httptest.ResponseRecorder {
 
 func TestAGrantHasTheAccessThatWasChosen(t *testing.T) {
 	f := newFixture(t)
-	f.want(f.do("POST", Endpoint, ""), 401, `resource_metadata="https://lds.example/.well-known/oauth-protected-resource/mcp", scope="mcp"`)
+	f.want(
+		f.do("POST", Endpoint, ""),
+		401,
+		`resource_metadata="https://lds.example/.well-known/oauth-protected-resource/mcp", scope="mcp"`,
+	)
 	f.want(f.use(f.connect()), 200, `"ReadOnly":false`)
 	f.want(f.use(f.issued(f.renew(f.issued(f.redeemCode(f.code("read"), ""))))), 200, `"ReadOnly":true`)
 	f.want(f.submit("decision=deny"), 303, "error=access_denied")
@@ -127,7 +159,11 @@ func TestAGrantHasTheAccessThatWasChosen(t *testing.T) {
 func TestBadAuthorizationRequests(t *testing.T) {
 	f := newFixture(t)
 	f.want(f.authorize(url.Values{"client_id": {"absent"}}), 400, "not registered")
-	f.want(f.authorize(url.Values{"redirect_uri": {"https://client.example/back"}}), 400, "not one that the client registered")
+	f.want(
+		f.authorize(url.Values{"redirect_uri": {"https://client.example/back"}}),
+		400,
+		"not one that the client registered",
+	)
 	f.want(f.authorize(url.Values{"code_challenge_method": {"plain"}}), 303, "error=invalid_request")
 	f.want(f.authorize(url.Values{"response_type": {"token"}}), 303, "error=unsupported_response_type")
 	f.want(f.authorize(url.Values{"resource": {"https://other.example/mcp"}}), 303, "error=invalid_target")

@@ -12,7 +12,9 @@ import (
 //go:embed page.html
 var pageSource string
 
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageSource)) })
+var pageTemplate = sync.OnceValue(
+	func() *template.Template { return template.Must(template.New("").Parse(pageSource)) },
+)
 
 // An Offer is what a client would get access to.
 type Offer struct {
@@ -46,7 +48,10 @@ func (s *Server) show(w http.ResponseWriter, status int, p page) {
 	p.Nonce = rand.Text()
 	h := w.Header()
 	h.Set("Content-Type", "text/html; charset=utf-8")
-	h.Set("Content-Security-Policy", "default-src 'none'; style-src 'nonce-"+p.Nonce+"'; base-uri 'none'; frame-ancestors 'none'")
+	h.Set(
+		"Content-Security-Policy",
+		"default-src 'none'; style-src 'nonce-"+p.Nonce+"'; base-uri 'none'; frame-ancestors 'none'",
+	)
 	h.Set("X-Frame-Options", "DENY")
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")

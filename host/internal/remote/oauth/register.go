@@ -36,13 +36,21 @@ func (m metadata) client() (Client, error) {
 	}
 	for _, uri := range m.RedirectURIs {
 		u, err := url.Parse(uri)
-		if err != nil || len(uri) > maxURL || u.Host == "" || u.User != nil || strings.Contains(uri, "#") || u.Scheme != "https" && !onLoopback(u) {
-			return Client{}, refuse("invalid_redirect_uri", fmt.Sprintf("a redirect URI is https, or http on localhost, with no user or fragment, in at most %d bytes", maxURL))
+		if err != nil || len(uri) > maxURL || u.Host == "" || u.User != nil || strings.Contains(uri, "#") ||
+			u.Scheme != "https" && !onLoopback(u) {
+			return Client{}, refuse(
+				"invalid_redirect_uri",
+				fmt.Sprintf("a redirect URI is https, or http on localhost, with no user or fragment, in at most %d bytes", maxURL),
+			)
 		}
 	}
 	// The name is shown in a page and on a terminal, so nothing in it may steer either.
 	words := strings.FieldsFunc(m.Name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	return Client{ID: m.ID, Name: cmp.Or(clip.Line(strings.Join(words, " "), maxName), "An unnamed client"), RedirectURIs: m.RedirectURIs}, nil
+	return Client{
+		ID:           m.ID,
+		Name:         cmp.Or(clip.Line(strings.Join(words, " "), maxName), "An unnamed client"),
+		RedirectURIs: m.RedirectURIs,
+	}, nil
 }
 
 // IsLoopback reports whether a host name, without its port, means this machine.
@@ -61,7 +69,8 @@ func (c Client) allows(uri string) bool {
 		}
 		return uri
 	}
-	return len(uri) <= maxURL && slices.ContainsFunc(c.RedirectURIs, func(own string) bool { return portless(own) == portless(uri) })
+	return len(uri) <= maxURL &&
+		slices.ContainsFunc(c.RedirectURIs, func(own string) bool { return portless(own) == portless(uri) })
 }
 
 // register is dynamic client registration.

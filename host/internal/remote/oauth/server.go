@@ -96,7 +96,13 @@ func (s *Server) audience() string { return s.BaseURL + Endpoint }
 // checkResource refuses a request for a token that is meant for someone else.
 func (s *Server) checkResource(r *http.Request) error {
 	for _, resource := range r.Form["resource"] {
-		if origin := strings.TrimSuffix(strings.TrimSuffix(resource, "/"), Endpoint); !strings.EqualFold(origin, s.issuer(r)) {
+		if origin := strings.TrimSuffix(
+			strings.TrimSuffix(resource, "/"),
+			Endpoint,
+		); !strings.EqualFold(
+			origin,
+			s.issuer(r),
+		) {
 			return refuse("invalid_target", "the resource here is "+s.issuer(r)+Endpoint)
 		}
 	}
@@ -158,7 +164,13 @@ func (s *Server) Protect(next func(http.ResponseWriter, *http.Request, Bearer)) 
 			bearer = Bearer{ClientID: client.ID, ReadOnly: grant.ReadOnly}
 			return &auth.TokenInfo{UserID: client.ID, Scopes: []string{scope}, Expiration: grant.access(hashed).Expires}, nil
 		}
-		require := auth.RequireBearerToken(verify, &auth.RequireBearerTokenOptions{ResourceMetadataURL: s.issuer(r) + resourceMetadataPath + Endpoint, Scopes: []string{scope}})
+		require := auth.RequireBearerToken(
+			verify,
+			&auth.RequireBearerTokenOptions{
+				ResourceMetadataURL: s.issuer(r) + resourceMetadataPath + Endpoint,
+				Scopes:              []string{scope},
+			},
+		)
 		require(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { next(w, r, bearer) })).ServeHTTP(w, r)
 	}
 }
@@ -174,7 +186,10 @@ func refuse(code, description string) error { return &refusal{code, description}
 func (e *refusal) Error() string { return e.Description }
 
 func (e *refusal) status() int {
-	return cmp.Or(map[string]int{"invalid_client": http.StatusUnauthorized, "server_error": http.StatusInternalServerError}[e.Code], http.StatusBadRequest)
+	return cmp.Or(
+		map[string]int{"invalid_client": http.StatusUnauthorized, "server_error": http.StatusInternalServerError}[e.Code],
+		http.StatusBadRequest,
+	)
 }
 
 // explain returns what a client is told of err. The server's own faults go to the log only.

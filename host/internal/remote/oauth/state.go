@@ -80,7 +80,13 @@ type tokens struct {
 
 // issue makes a new pair of tokens, which ends the last refresh token.
 func (g *Grant) issue(family string, lifetime time.Duration) tokens {
-	t := tokens{Access: "lds_" + rand.Text(), Refresh: family + "." + rand.Text(), Type: "Bearer", ExpiresIn: int(lifetime.Seconds()), Scope: scope}
+	t := tokens{
+		Access:    "lds_" + rand.Text(),
+		Refresh:   family + "." + rand.Text(),
+		Type:      "Bearer",
+		ExpiresIn: int(lifetime.Seconds()),
+		Scope:     scope,
+	}
 	g.Family = hash(family)
 	g.Refresh = token{Hash: hash(t.Refresh), Expires: time.Now().Add(refreshLifetime)}
 	g.Access = latest(append(g.Access, token{Hash: hash(t.Access), Expires: time.Now().Add(lifetime)}), maxAccessTokens)
@@ -98,7 +104,12 @@ func (s *State) client(id string) *Client {
 
 func (s *State) register(c Client) {
 	unapproved := func(c Client) bool { return !c.Approved }
-	if waiting := slices.DeleteFunc(slices.Clone(s.Clients), func(c Client) bool { return c.Approved }); len(waiting) >= maxUnapproved {
+	if waiting := slices.DeleteFunc(
+		slices.Clone(s.Clients),
+		func(c Client) bool { return c.Approved },
+	); len(
+		waiting,
+	) >= maxUnapproved {
 		oldest := slices.IndexFunc(s.Clients, unapproved)
 		s.Clients = slices.Delete(s.Clients, oldest, oldest+1)
 	}

@@ -51,7 +51,10 @@ func (s *Store) Read() (*State, error) {
 		return nil, err
 	}
 	if now.Size > 0 && state.ApprovalCode == "" {
-		return nil, fmt.Errorf("%s is not lds's OAuth state, and is left as it is; name a new file, and approve the clients again", s.file.Path)
+		return nil, fmt.Errorf(
+			"%s is not lds's OAuth state, and is left as it is; name a new file, and approve the clients again",
+			s.file.Path,
+		)
 	}
 	s.state, s.stamp = &state, now
 	return s.state, nil
@@ -100,7 +103,12 @@ func (s *Store) Revoke(ctx context.Context, clientID string) error {
 
 // LocalToken returns an access token for the server at baseURL, without an
 // approval. Its client is "local-" and name.
-func (s *Store) LocalToken(ctx context.Context, baseURL, name string, readOnly bool, lifetime time.Duration) (string, error) {
+func (s *Store) LocalToken(
+	ctx context.Context,
+	baseURL, name string,
+	readOnly bool,
+	lifetime time.Duration,
+) (string, error) {
 	grant := Grant{Audience: baseURL + Endpoint, ReadOnly: readOnly}
 	issued := grant.issue(rand.Text(), lifetime)
 	grant.Refresh.Expires = grant.Access[0].Expires // nobody gets the refresh token

@@ -62,7 +62,8 @@ func (s *Server) redeem(state *State, r *http.Request, clientID string) (tokens,
 	if !ok || a.client.ID != clientID || state.client(clientID) == nil && !isDocumentID(clientID) {
 		return tokens{}, unknown(state, clientID)
 	}
-	if hash(r.PostFormValue("code_verifier")) != a.challenge || cmp.Or(r.PostFormValue("redirect_uri"), a.redirectURI) != a.redirectURI {
+	if hash(r.PostFormValue("code_verifier")) != a.challenge ||
+		cmp.Or(r.PostFormValue("redirect_uri"), a.redirectURI) != a.redirectURI {
 		return tokens{}, refuse("invalid_grant", "code_verifier or redirect_uri does not match the authorization request")
 	}
 	if a.family != "" {

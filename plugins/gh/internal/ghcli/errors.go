@@ -33,19 +33,55 @@ var causes = []struct {
 	code, advice string
 	signs        []string
 }{
-	{CodeNoRepository, "Pass repo as owner/name", []string{"not a git repository", "no git remotes found", "none of the git remotes"}},
+	{
+		CodeNoRepository,
+		"Pass repo as owner/name",
+		[]string{"not a git repository", "no git remotes found", "none of the git remotes"},
+	},
 	{CodeUnauthenticated, loginAdvice, []string{"http 401", "401 unauthorized", "not logged in"}},
-	{CodeRateLimited, "Wait some minutes before the next call", []string{"rate limit exceeded", "rate limit already exceeded", "secondary rate limit", "http 429"}},
-	{CodeOffline, "GitHub cannot be reached; check the network and try again", []string{
-		"dial tcp", "dial unix", "error connecting to", "no such host", "connection refused", "connection reset", "i/o timeout", "tls handshake timeout", `": eof`,
-	}},
-	{CodeForbidden, "The token lacks access; the user can widen it with `gh auth refresh`", []string{"http 403", "resource not accessible", "required scopes"}},
+	{
+		CodeRateLimited,
+		"Wait some minutes before the next call",
+		[]string{"rate limit exceeded", "rate limit already exceeded", "secondary rate limit", "http 429"},
+	},
+	{
+		CodeOffline,
+		"GitHub cannot be reached; check the network and try again",
+		[]string{
+			"dial tcp",
+			"dial unix",
+			"error connecting to",
+			"no such host",
+			"connection refused",
+			"connection reset",
+			"i/o timeout",
+			"tls handshake timeout",
+			`": eof`,
+		},
+	},
+	{
+		CodeForbidden,
+		"The token lacks access; the user can widen it with `gh auth refresh`",
+		[]string{"http 403", "resource not accessible", "required scopes"},
+	},
 	{CodeRunInProgress, "Poll gh_run_view until its status is completed", []string{"still in progress"}},
-	{CodeLogsUnavailable, "The logs may have expired; gh_run_jobs still names the failed steps", []string{"failed to get run log", "log not found", "http 410"}},
-	{CodeNotFound, "Check the name or number, and repo; a private repository that the token cannot see reads the same", []string{
-		"could not resolve to a", "http 404", "not found", "could not find any workflows", "has disabled issues",
-	}},
-	{sdk.CodeTooLarge, "GitHub does not serve a diff of this size; fetch the branch and use git_diff", []string{"http 406"}},
+	{
+		CodeLogsUnavailable,
+		"The logs may have expired; gh_run_jobs still names the failed steps",
+		[]string{"failed to get run log", "log not found", "http 410"},
+	},
+	{
+		CodeNotFound,
+		"Check the name or number, and repo; a private repository that the token cannot see reads the same",
+		[]string{
+			"could not resolve to a", "http 404", "not found", "could not find any workflows", "has disabled issues",
+		},
+	},
+	{
+		sdk.CodeTooLarge,
+		"GitHub does not serve a diff of this size; fetch the branch and use git_diff",
+		[]string{"http 406"},
+	},
 }
 
 // Explain returns the error for a message with which gh failed.

@@ -37,7 +37,11 @@ func JSON[T any](ctx context.Context, s *sdk.Session, args ...string) (value T, 
 		return value, err
 	}
 	if err := json.Unmarshal([]byte(out), &value); err != nil {
-		return value, sdk.Errorf(CodeFailed, "gh did not print the JSON that was asked for (%w); check that gh is up to date", err)
+		return value, sdk.Errorf(
+			CodeFailed,
+			"gh did not print the JSON that was asked for (%w); check that gh is up to date",
+			err,
+		)
 	}
 	return value, nil
 }

@@ -43,7 +43,10 @@ func (l listArgs) list(ctx context.Context, s *sdk.Session, noun, fields string,
 	if len(items) <= l.Limit {
 		return sdk.Noted{Value: items}, err
 	}
-	return sdk.Noted{Value: items[:l.Limit], Note: fmt.Sprintf("More exist beyond these %d. Raise limit, or narrow the list.", l.Limit)}, nil
+	return sdk.Noted{
+		Value: items[:l.Limit],
+		Note:  fmt.Sprintf("More exist beyond these %d. Raise limit, or narrow the list.", l.Limit),
+	}, nil
 }
 
 // topicFilters are those that issues and pull requests share.

@@ -15,7 +15,12 @@ type issueListArgs struct {
 }
 
 func issueList(ctx context.Context, s *sdk.Session, args issueListArgs) (sdk.Noted, error) {
-	return args.list(ctx, s, "issue", "number,title,state,author,labels,updatedAt", append(flag("state", args.State), args.flags()...)...)
+	return args.list(
+		ctx,
+		s,
+		"issue",
+		"number,title,state,author,labels,updatedAt",
+		append(flag("state", args.State), args.flags()...)...)
 }
 
 type issueViewArgs struct {

@@ -71,7 +71,10 @@ func lineComments(ctx context.Context, s *sdk.Session, prURL json.RawMessage) (j
 func prChecks(ctx context.Context, s *sdk.Session, args numberArgs) ([]json.RawMessage, error) {
 	// The filter adds the id that the gh_run_* tools need, which only the link holds.
 	const addRunID = `map(. + ([.link | capture("/actions/runs/(?<run_id>[0-9]+)") | .run_id |= tonumber][0] // {}))`
-	checks, err := ghcli.JSON[[]json.RawMessage](ctx, s, args.command("pr checks", "--json=name,state,bucket,link,workflow,description", "--jq="+addRunID)...)
+	checks, err := ghcli.JSON[[]json.RawMessage](
+		ctx,
+		s,
+		args.command("pr checks", "--json=name,state,bucket,link,workflow,description", "--jq="+addRunID)...)
 	if ghcli.Said(err, "no checks reported") {
 		return nil, nil
 	}

@@ -47,7 +47,12 @@ func fileDiff(diff string, args prDiffArgs) (sdk.Noted, error) {
 		}
 	}
 	if text.Len() == 0 {
-		return sdk.Noted{}, sdk.Errorf(ghcli.CodeNotFound, "pull request %d does not change %q; files: true lists what it changes", args.Number, clip.Line(args.Path, 200))
+		return sdk.Noted{}, sdk.Errorf(
+			ghcli.CodeNotFound,
+			"pull request %d does not change %q; files: true lists what it changes",
+			args.Number,
+			clip.Line(args.Path, 200),
+		)
 	}
 	return sdk.Noted{Value: text.String()}, nil
 }

@@ -18,5 +18,13 @@ type releaseViewArgs struct {
 }
 
 func releaseView(ctx context.Context, s *sdk.Session, args releaseViewArgs) (json.RawMessage, error) {
-	return ghcli.JSON[json.RawMessage](ctx, s, args.command("release view", "--json=name,tagName,publishedAt,assets,body,url,isDraft,isPrerelease", "--", args.Tag)...)
+	return ghcli.JSON[json.RawMessage](
+		ctx,
+		s,
+		args.command(
+			"release view",
+			"--json=name,tagName,publishedAt,assets,body,url,isDraft,isPrerelease",
+			"--",
+			args.Tag,
+		)...)
 }

@@ -11,7 +11,10 @@ import (
 )
 
 func repoView(ctx context.Context, s *sdk.Session, args repoArg) (json.RawMessage, error) {
-	return ghcli.JSON[json.RawMessage](ctx, s, args.view("name,owner,defaultBranchRef,nameWithOwner,description,url,isPrivate,isArchived,isFork")...)
+	return ghcli.JSON[json.RawMessage](
+		ctx,
+		s,
+		args.view("name,owner,defaultBranchRef,nameWithOwner,description,url,isPrivate,isArchived,isFork")...)
 }
 
 // view returns the arguments of `gh repo view`, the one command that has no

@@ -25,8 +25,13 @@ type runListArgs struct {
 }
 
 func runList(ctx context.Context, s *sdk.Session, args runListArgs) (sdk.Noted, error) {
-	runs, err := args.list(ctx, s, "run", runFields, slices.Concat(flag("branch", args.Branch), flag("workflow", args.Workflow),
-		flag("status", args.Status), flag("user", args.Author), flag("event", args.Event), flag("commit", args.Commit))...)
+	runs, err := args.list(
+		ctx,
+		s,
+		"run",
+		runFields,
+		slices.Concat(flag("branch", args.Branch), flag("workflow", args.Workflow),
+			flag("status", args.Status), flag("user", args.Author), flag("event", args.Event), flag("commit", args.Commit))...)
 	if ghcli.Said(err, `--status" flag`) {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		err = sdk.Errorf(sdk.CodeInvalidArgument, "%s", reason)
@@ -79,7 +84,10 @@ func nameSteps(ctx context.Context, s *sdk.Session, args runArgs, steps []joblog
 		Name  string
 		Steps []struct{ Name, Conclusion string }
 	}
-	run, _ := ghcli.JSON[struct{ Jobs []job }](ctx, s, args.view("--json=jobs")...) // the lines are of use without the names
+	run, _ := ghcli.JSON[struct{ Jobs []job }](
+		ctx,
+		s,
+		args.view("--json=jobs")...) // the lines are of use without the names
 	failed := map[string]string{}
 	for _, job := range run.Jobs {
 		for _, step := range slices.Backward(job.Steps) {

@@ -23,22 +23,30 @@ func TestEveryToolThroughRealGh(t *testing.T) {
 		args args
 		want []string
 	}{
-		"gh_auth_status":    {args{}, []string{"tester", "Permission in acme/rocket: READ"}},
-		"gh_repo_view":      {args{}, []string{`"defaultBranchRef":{"name":"main"}`}},
-		"gh_pr_list":        {args{}, []string{`[{`, `"number":7`, `"number":6`}},
-		"gh_pr_view":        {args{"number": 7, "comments": true, "reviews": true}, []string{"Looks sound", "APPROVED", `"body":"Why\nred?"`, `"inReplyTo":1`}},
-		"gh_pr_diff":        {args{"number": 7}, []string{fuelDiff + docsDiff}},
-		"gh_pr_checks":      {args{"number": 7}, []string{`"bucket":"fail"`, `"bucket":"pending"`, `"run_id":42`}},
-		"gh_issue_list":     {args{}, []string{`"title":"It leaks"`}},
-		"gh_issue_view":     {args{"number": 3, "comments": true}, []string{"It leaks", "Looks sound"}},
-		"gh_run_list":       {args{}, []string{`"databaseId":42`, `"workflowName":"Build"`}},
-		"gh_run_view":       {args{"run_id": 42}, []string{`"conclusion":"failure"`, `"jobs":[{`, "/actions/runs/42"}},
-		"gh_run_jobs":       {args{"run_id": 42}, []string{`[{"completedAt"`, "Go test"}},
-		"gh_run_log_failed": {args{"run_id": 42}, []string{`{"failed_steps":[{"job_name":"test","step_name":"Go test","log_tail":"building\nFAIL\tTestFuel\n##[error]Process`}},
-		"gh_workflow_list":  {args{}, []string{`"id":5`}},
-		"gh_workflow_view":  {args{"name_or_id": "build"}, []string{"ci.yml", `"latest_run":{`, `"databaseId":42`}},
-		"gh_release_list":   {args{}, []string{`"tagName":"v1"`}},
-		"gh_release_view":   {args{"tag": "v1"}, []string{"Lift-off", "rocket.zip"}},
+		"gh_auth_status": {args{}, []string{"tester", "Permission in acme/rocket: READ"}},
+		"gh_repo_view":   {args{}, []string{`"defaultBranchRef":{"name":"main"}`}},
+		"gh_pr_list":     {args{}, []string{`[{`, `"number":7`, `"number":6`}},
+		"gh_pr_view": {
+			args{"number": 7, "comments": true, "reviews": true},
+			[]string{"Looks sound", "APPROVED", `"body":"Why\nred?"`, `"inReplyTo":1`},
+		},
+		"gh_pr_diff":    {args{"number": 7}, []string{fuelDiff + docsDiff}},
+		"gh_pr_checks":  {args{"number": 7}, []string{`"bucket":"fail"`, `"bucket":"pending"`, `"run_id":42`}},
+		"gh_issue_list": {args{}, []string{`"title":"It leaks"`}},
+		"gh_issue_view": {args{"number": 3, "comments": true}, []string{"It leaks", "Looks sound"}},
+		"gh_run_list":   {args{}, []string{`"databaseId":42`, `"workflowName":"Build"`}},
+		"gh_run_view":   {args{"run_id": 42}, []string{`"conclusion":"failure"`, `"jobs":[{`, "/actions/runs/42"}},
+		"gh_run_jobs":   {args{"run_id": 42}, []string{`[{"completedAt"`, "Go test"}},
+		"gh_run_log_failed": {
+			args{"run_id": 42},
+			[]string{
+				`{"failed_steps":[{"job_name":"test","step_name":"Go test","log_tail":"building\nFAIL\tTestFuel\n##[error]Process`,
+			},
+		},
+		"gh_workflow_list": {args{}, []string{`"id":5`}},
+		"gh_workflow_view": {args{"name_or_id": "build"}, []string{"ci.yml", `"latest_run":{`, `"databaseId":42`}},
+		"gh_release_list":  {args{}, []string{`"tagName":"v1"`}},
+		"gh_release_view":  {args{"tag": "v1"}, []string{"Lift-off", "rocket.zip"}},
 	}
 	for _, tool := range Plugin().Tools {
 		call, ok := calls[tool.Name]
@@ -48,7 +56,11 @@ func TestEveryToolThroughRealGh(t *testing.T) {
 		call.args["repo"] = "acme/rocket"
 		reply := h.Call(tool.Name, call.args)
 		sdktest.Contains(t, reply.Text, call.want...)
-		if requests := strings.Join(h.seen(), "\n"); reply.Code != "" || strings.Contains(reply.Text, "notasecret") || strings.Contains(requests, "someone") {
+		if requests := strings.Join(
+			h.seen(),
+			"\n",
+		); reply.Code != "" || strings.Contains(reply.Text, "notasecret") ||
+			strings.Contains(requests, "someone") {
 			t.Errorf("%s gave %s %s after %s", tool.Name, reply.Code, reply.Text, requests)
 		}
 	}
@@ -56,7 +68,11 @@ func TestEveryToolThroughRealGh(t *testing.T) {
 
 func TestListsFilterAndSayWhenMoreExist(t *testing.T) {
 	h := newHub(t)
-	if reply := h.OK("gh_pr_list", args{"limit": 1}); strings.Contains(reply.Text, `"number":6`) || !strings.Contains(reply.Note, "More exist") {
+	if reply := h.OK(
+		"gh_pr_list",
+		args{"limit": 1},
+	); strings.Contains(reply.Text, `"number":6`) ||
+		!strings.Contains(reply.Note, "More exist") {
 		t.Errorf("got %s with the note %q", reply.Text, reply.Note)
 	}
 	if requests := h.seen(); len(requests) != 1 {
@@ -70,7 +86,14 @@ func TestListsFilterAndSayWhenMoreExist(t *testing.T) {
 	h.OK("gh_issue_list", args{"state": "closed", "label": "bug"})
 	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "state:closed", "label:bug")
 	h.OK("gh_run_list", args{"workflow": "Build", "branch": "a&b", "status": "failure", "author": "tester"})
-	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "/workflows/5/runs", "branch=a%26b", "status=failure", "actor=tester")
+	sdktest.Contains(
+		t,
+		strings.Join(h.seen(), "\n"),
+		"/workflows/5/runs",
+		"branch=a%26b",
+		"status=failure",
+		"actor=tester",
+	)
 }
 
 func TestEmptyLists(t *testing.T) {
@@ -104,10 +127,13 @@ func TestLogOfAWholeJob(t *testing.T) {
 	h := newHub(t)
 	h.Fail("gh_run_log_failed", args{"run_id": 42}, ghcli.CodeLogsUnavailable)
 	h.change(func() {
-		h.logs = map[string]string{"0_test.txt": strings.Repeat("set up\n", 500) + failingStep + strings.Repeat("clean up\n", 500)}
+		h.logs = map[string]string{
+			"0_test.txt": strings.Repeat("set up\n", 500) + failingStep + strings.Repeat("clean up\n", 500),
+		}
 	})
 	steps := sdktest.Get[failures](h.Host, "gh_run_log_failed", args{"run_id": 42, "tail_lines": 2}).Steps
-	if len(steps) != 1 || steps[0].Name != "Go test" || steps[0].Tail != "FAIL\tTestFuel\n##[error]Process completed with exit code 1." {
+	if len(steps) != 1 || steps[0].Name != "Go test" ||
+		steps[0].Tail != "FAIL\tTestFuel\n##[error]Process completed with exit code 1." {
 		t.Errorf("got %+v", steps)
 	}
 	h.change(func() {

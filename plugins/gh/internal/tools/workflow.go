@@ -34,13 +34,17 @@ type workflow struct {
 
 // workflowView picks from the list, since `gh workflow view` prints no JSON.
 func workflowView(ctx context.Context, s *sdk.Session, args workflowViewArgs) (*workflow, error) {
-	all, err := ghcli.JSON[[]workflow](ctx, s, args.command("workflow list", "--all", "--limit=1000", "--json="+workflowFields)...)
+	all, err := ghcli.JSON[[]workflow](
+		ctx,
+		s,
+		args.command("workflow list", "--all", "--limit=1000", "--json="+workflowFields)...)
 	if err != nil {
 		return nil, err
 	}
 	var paths []string
 	found := slices.DeleteFunc(all, func(w workflow) bool {
-		match := strings.EqualFold(w.Name, args.NameOrID) || slices.Contains([]string{strconv.FormatInt(w.ID, 10), w.Path, path.Base(w.Path)}, args.NameOrID)
+		match := strings.EqualFold(w.Name, args.NameOrID) ||
+			slices.Contains([]string{strconv.FormatInt(w.ID, 10), w.Path, path.Base(w.Path)}, args.NameOrID)
 		if match {
 			paths = append(paths, w.Path)
 		}
@@ -50,10 +54,18 @@ func workflowView(ctx context.Context, s *sdk.Session, args workflowViewArgs) (*
 	case len(found) == 0:
 		return nil, sdk.Errorf(ghcli.CodeNotFound, "there is no workflow %q; gh_workflow_list names them", name)
 	case len(found) > 1:
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "several workflows are named %q; give one of %s", name, strings.Join(paths, ", "))
+		return nil, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"several workflows are named %q; give one of %s",
+			name,
+			strings.Join(paths, ", "),
+		)
 	}
 	w := &found[0]
-	runs, err := ghcli.JSON[[]json.RawMessage](ctx, s, args.command("run list", "--all", "--limit=1", "--json="+runFields, "--workflow="+strconv.FormatInt(w.ID, 10))...)
+	runs, err := ghcli.JSON[[]json.RawMessage](
+		ctx,
+		s,
+		args.command("run list", "--all", "--limit=1", "--json="+runFields, "--workflow="+strconv.FormatInt(w.ID, 10))...)
 	if len(runs) > 0 {
 		w.LatestRun = runs[0]
 	}

@@ -34,7 +34,12 @@ func (r *Repo) ReadFile(ctx context.Context, sha, path string, firstLine int) (F
 	f := strings.Fields(info) // mode, type, object, size
 	switch {
 	case len(f) < 4:
-		return File{}, sdk.Errorf(sdk.CodeNotFound, "commit %s has no %s; show its folder to see what it has", Short(sha), path)
+		return File{}, sdk.Errorf(
+			sdk.CodeNotFound,
+			"commit %s has no %s; show its folder to see what it has",
+			Short(sha),
+			path,
+		)
 	case f[1] == "tree":
 		return r.readFolder(ctx, f[2])
 	case f[1] == "commit":

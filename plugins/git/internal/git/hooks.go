@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -29,7 +30,10 @@ func (r *Repo) confineHooks(ctx context.Context) (flags []string, done func(), e
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		hook := filepath.Join(dir, entry.Name())
-		if info, err := os.Stat(hook); err != nil || info.IsDir() || info.Mode()&0o111 == 0 || strings.Contains(entry.Name(), ".") {
+		if info, err := os.Stat(
+			hook,
+		); err != nil || info.IsDir() || info.Mode()&0o111 == 0 ||
+			strings.Contains(entry.Name(), ".") {
 			continue
 		}
 		confined := r.editable(dir) || r.editable(hook)
@@ -68,21 +72,26 @@ func (r *Repo) editable(path string) bool {
 
 func (r *Repo) hookScript(hook string, confined bool) string {
 	if !confined {
-		return "#!/bin/sh\nexec " + quote(hook) + ` "$@"` + "\n"
+		return "#!/bin/sh\nexec " + shellquote.Word(hook) + ` "$@"` + "\n"
 	}
 	name := filepath.Base(hook)
 	var words []string
 	for _, word := range append(slices.Clone(r.session.Wrapper), "--name="+name) {
-		words = append(words, quote(word))
+		words = append(words, shellquote.Word(word))
 	}
 	for variable := range strings.FieldsSeq(hookVariables) {
-		words = append(words, quote("--env="+variable))
+		words = append(words, shellquote.Word("--env="+variable))
 	}
 	if strings.HasSuffix(name, "-msg") {
 		words = append(words, `--write="$1"`) // the message, which such a hook may change
 	}
 	// Through a shell, since git lets a hook go without a #! line.
-	return "#!/bin/sh\nexec " + strings.Join(words, " ") + ` -- /bin/sh -c '"$0" "$@"' ` + quote(hook) + ` "$@"` + "\n"
+	return "#!/bin/sh\nexec " + strings.Join(
+		words,
+		" ",
+	) + ` -- /bin/sh -c '"$0" "$@"' ` + shellquote.Word(
+		hook,
+	) + ` "$@"` + "\n"
 }
 
 // writeScript keeps other goroutines from forking meanwhile. A child that held
@@ -92,5 +101,3 @@ func writeScript(path, text string) error {
 	defer syscall.ForkLock.RUnlock()
 	return os.WriteFile(path, []byte(text), 0o700)
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -100,7 +100,13 @@ func (p *logParser) Write(data []byte) (int, error) {
 			continue
 		}
 		f := p.fields
-		c := Commit{SHA: strings.TrimSpace(f[0]), Author: f[1], Parents: strings.Fields(f[3]), Summary: f[4], Message: strings.TrimRight(f[5], "\n")}
+		c := Commit{
+			SHA:     strings.TrimSpace(f[0]),
+			Author:  f[1],
+			Parents: strings.Fields(f[3]),
+			Summary: f[4],
+			Message: strings.TrimRight(f[5], "\n"),
+		}
 		c.ShortSHA = Short(c.SHA)
 		c.Timestamp, _ = strconv.ParseInt(f[2], 10, 64)
 		if p.fields = f[:0]; !p.yield(c) {

@@ -8,7 +8,9 @@ import (
 
 var (
 	// A password may hold any character, and a token may stand alone as the user.
-	userInfo   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w+.-]+://(?:[^/\s:]*:\S*|[^/\s]*)@`) })
+	userInfo = sync.OnceValue(
+		func() *regexp.Regexp { return regexp.MustCompile(`[\w+.-]+://(?:[^/\s:]*:\S*|[^/\s]*)@`) },
+	)
 	queryValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s?]*\?)[^\s'"]+`) })
 )
 

@@ -21,7 +21,11 @@ const (
 // checkRevision refuses what git could take for an option or an exclusion.
 func checkRevision(rev string) error {
 	if rev == "" || len(rev) > maxName || rev[0] == '-' || rev[0] == '^' || strings.ContainsFunc(rev, unicode.IsControl) {
-		return sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a revision; give a branch, a tag or a commit's sha", clip.Line(rev, 100))
+		return sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%q is not a revision; give a branch, a tag or a commit's sha",
+			clip.Line(rev, 100),
+		)
 	}
 	return nil
 }
@@ -33,8 +37,13 @@ func CheckName(name string) error {
 	badRune := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
 	if len(name) > maxName || slices.ContainsFunc(strings.Split(name, "/"), badPart) || strings.ContainsFunc(name, badRune) ||
 		name[0] == '-' || name == "@" || name == "HEAD" || strings.HasSuffix(name, ".") ||
-		strings.Contains(name, "..") || strings.Contains(name, "@{") {
-		return sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a valid branch or tag name; use one like fix/login", clip.Line(name, 100))
+		strings.Contains(name, "..") ||
+		strings.Contains(name, "@{") {
+		return sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%q is not a valid branch or tag name; use one like fix/login",
+			clip.Line(name, 100),
+		)
 	}
 	return nil
 }
@@ -53,7 +62,12 @@ func (r *Repo) Relative(path string) (string, error) {
 		rel, _ = filepath.Rel(r.Path, rel)
 	}
 	if !filepath.IsLocal(rel) || roots.InGitDir(rel) {
-		return "", sdk.Errorf(sdk.CodePathNotAllowed, "%s is not among the files of %s; give a path from the top of that checkout", clip.Line(path, 500), r.Path)
+		return "", sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"%s is not among the files of %s; give a path from the top of that checkout",
+			clip.Line(path, 500),
+			r.Path,
+		)
 	}
 	return filepath.ToSlash(rel), nil
 }

@@ -72,7 +72,12 @@ func (r *Repo) commitIndex(ctx context.Context, message string, parents []string
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	identity := []string{"GIT_AUTHOR_NAME=lds", "GIT_AUTHOR_EMAIL=lds@localhost", "GIT_COMMITTER_NAME=lds", "GIT_COMMITTER_EMAIL=lds@localhost"}
+	identity := []string{
+		"GIT_AUTHOR_NAME=lds",
+		"GIT_AUTHOR_EMAIL=lds@localhost",
+		"GIT_COMMITTER_NAME=lds",
+		"GIT_COMMITTER_EMAIL=lds@localhost",
+	}
 	sha, err := r.output(ctx, command{args: args, writes: true, stdin: message + "\n", env: identity})
 	return strings.TrimSpace(sha), err
 }

@@ -61,7 +61,13 @@ func (r *Repo) StashCollisions(ctx context.Context, s Stash, untracked []string)
 
 // PushStash moves the changes that specs select, or all, into a new entry.
 // selected is their status.
-func (r *Repo) PushStash(ctx context.Context, message string, specs []Pathspec, selected *Status, untracked bool) error {
+func (r *Repo) PushStash(
+	ctx context.Context,
+	message string,
+	specs []Pathspec,
+	selected *Status,
+	untracked bool,
+) error {
 	// git stash refuses a path that has left the index, so that deletion is unstaged first.
 	if gone := Gone(selected.Staged); len(specs) > 0 && len(gone) > 0 {
 		if err := r.writePaths(ctx, Literal(gone...), "reset", "--quiet"); err != nil {

@@ -54,7 +54,11 @@ func Crates(ctx context.Context, dir, registry string) Result {
 		}
 	}
 	if result.Publicity == Public && crate.Name != nil {
-		if crate.Registered = registered(ctx, registry+url.PathEscape(*crate.Name)); crate.Registered != nil && !*crate.Registered {
+		if crate.Registered = registered(
+			ctx,
+			registry+url.PathEscape(*crate.Name),
+		); crate.Registered != nil &&
+			!*crate.Registered {
 			result.Publicity, result.Reason = Ambiguous, "the crate may be published, but crates.io does not have it"
 		}
 	}
@@ -86,7 +90,11 @@ func readCrate(dir string) (*Crate, error) {
 	own, shared := manifest.Package, manifest.Workspace.Package
 	switch {
 	case shared != nil && (own == nil || shared.Publish != nil):
-		return &Crate{Section: "workspace.package", Name: cmp.Or(shared.Name, cmp.Or(own, shared).Name), Publish: shared.Publish}, nil
+		return &Crate{
+			Section: "workspace.package",
+			Name:    cmp.Or(shared.Name, cmp.Or(own, shared).Name),
+			Publish: shared.Publish,
+		}, nil
 	case own != nil:
 		return &Crate{Section: "package", Name: own.Name, Publish: own.Publish}, nil
 	}

@@ -111,7 +111,8 @@ func locate(remote string) (host, name string, ok bool) {
 	ok = strings.Contains(labels[0], "github") || strings.Contains(labels[0], "ghe") ||
 		slices.ContainsFunc(labels[:len(labels)-1], func(label string) bool { return label == "github" || label == "ghe" })
 	// People with two accounts give github.com an ssh alias such as github-work.
-	if len(labels) == 1 && u.Scheme == "ssh" || strings.HasPrefix(host, "github.com-") || strings.HasSuffix(host, ".github.com") {
+	if len(labels) == 1 && u.Scheme == "ssh" || strings.HasPrefix(host, "github.com-") ||
+		strings.HasSuffix(host, ".github.com") {
 		host = "github.com"
 	}
 	return host, name, ok && strings.Count(name, "/") == 1

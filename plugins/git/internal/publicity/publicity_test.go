@@ -65,7 +65,9 @@ func TestGitHub(t *testing.T) {
 
 func TestCrates(t *testing.T) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.WriteHeader(cmp.Or(map[string]int{"/known": http.StatusOK, "/down": http.StatusBadGateway}[r.URL.Path], http.StatusNotFound))
+		w.WriteHeader(
+			cmp.Or(map[string]int{"/known": http.StatusOK, "/down": http.StatusBadGateway}[r.URL.Path], http.StatusNotFound),
+		)
 	}))
 	defer registry.Close()
 	dir := sdktest.TempDir(t)

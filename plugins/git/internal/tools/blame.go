@@ -30,7 +30,12 @@ type blameResult struct {
 
 func blame(ctx context.Context, w *workspace.Workspace, args blameArgs) (result blameResult, err error) {
 	if args.EndLine != 0 && args.EndLine < args.StartLine {
-		return result, sdk.Errorf(sdk.CodeInvalidArgument, "end_line (%d) must not be less than start_line (%d)", args.EndLine, args.StartLine)
+		return result, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"end_line (%d) must not be less than start_line (%d)",
+			args.EndLine,
+			args.StartLine,
+		)
 	}
 	if result.Path, err = w.Relative(args.Path); err != nil {
 		return result, err

@@ -75,7 +75,15 @@ func branchList(ctx context.Context, w *workspace.Workspace, args branchListArgs
 	branches, err := w.Branches(ctx, args.Remote)
 	result := &branchListResult{Current: nullable(current)}
 	for _, b := range branches {
-		entry := branchEntry{Name: b.Name, SHA: b.SHA, Summary: b.Summary, Remote: b.Remote(), Tracking: nullable(b.Tracking()), Ahead: b.Ahead, Behind: b.Behind}
+		entry := branchEntry{
+			Name:     b.Name,
+			SHA:      b.SHA,
+			Summary:  b.Summary,
+			Remote:   b.Remote(),
+			Tracking: nullable(b.Tracking()),
+			Ahead:    b.Ahead,
+			Behind:   b.Behind,
+		}
 		if !b.Remote() {
 			entry.Current, entry.ownership = b.Name == current, ownershipOf(standings[claims.Branch(b.Name)])
 		}
@@ -113,7 +121,14 @@ func branchStatus(ctx context.Context, w *workspace.Workspace, args branchStatus
 		return nil, err
 	}
 	ancestor, err := w.MergeBase(ctx, tip, base)
-	return &branchStatusResult{Branch: args.Branch, Base: args.Base, Ahead: ahead, Behind: behind, UpToDate: tip == base, CommonAncestor: nullable(ancestor)}, err
+	return &branchStatusResult{
+		Branch:         args.Branch,
+		Base:           args.Base,
+		Ahead:          ahead,
+		Behind:         behind,
+		UpToDate:       tip == base,
+		CommonAncestor: nullable(ancestor),
+	}, err
 }
 
 type branchDeleteArgs struct {
@@ -140,7 +155,11 @@ func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDelete
 	if merged, err := w.Merged(ctx, branch); err != nil {
 		return nil, err
 	} else if !merged {
-		return nil, sdk.Errorf(codeNotMerged, "%s is not fully merged: it has commits that no other branch has; merge it with git_merge first", branch.Name)
+		return nil, sdk.Errorf(
+			codeNotMerged,
+			"%s is not fully merged: it has commits that no other branch has; merge it with git_merge first",
+			branch.Name,
+		)
 	}
 	if err := w.DeleteBranch(ctx, branch.Name); err != nil {
 		return nil, err
@@ -151,7 +170,12 @@ func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDelete
 func refuseCheckedOut(ctx context.Context, w *workspace.Workspace, branch string) error {
 	dir, err := w.CheckedOut(ctx, branch)
 	if dir != "" {
-		return sdk.Errorf(workspace.CodeInUse, "%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch", branch, dir)
+		return sdk.Errorf(
+			workspace.CodeInUse,
+			"%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch",
+			branch,
+			dir,
+		)
 	}
 	return err
 }

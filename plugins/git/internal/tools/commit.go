@@ -91,7 +91,11 @@ func (p *commitPlan) stageAndCommit(ctx context.Context, w *workspace.Workspace,
 		if marked, err := w.LeftoverMarkers(ctx); err != nil {
 			return err
 		} else if len(marked) > 0 {
-			return aboutFiles(codeMarkers, "conflict markers are left in %s; edit them out and commit again, or call git_merge_abort", marked)
+			return aboutFiles(
+				codeMarkers,
+				"conflict markers are left in %s; edit them out and commit again, or call git_merge_abort",
+				marked,
+			)
 		}
 	}
 	if w.Merging() {
@@ -108,9 +112,17 @@ func (p *commitPlan) stageAndCommit(ctx context.Context, w *workspace.Workspace,
 	}
 	switch {
 	case len(mine) == 0 && len(p.guard.Skipped) > 0:
-		return aboutFiles(codeNothingToCommit, "nothing to commit but new dotfiles (%s); force_dot commits those that are not ignored. If your changes are in a worktree, pass it as working_dir", p.guard.Skipped)
+		return aboutFiles(
+			codeNothingToCommit,
+			"nothing to commit but new dotfiles (%s); force_dot commits those that are not ignored. If your changes are in a worktree, pass it as working_dir",
+			p.guard.Skipped,
+		)
 	case len(mine) == 0:
-		return sdk.Errorf(codeNothingToCommit, "nothing to commit in %s; if the changes are in a worktree, pass it as working_dir", w.Path)
+		return sdk.Errorf(
+			codeNothingToCommit,
+			"nothing to commit in %s; if the changes are in a worktree, pass it as working_dir",
+			w.Path,
+		)
 	case len(p.others) > 0:
 		return w.Commit(ctx, message, mine)
 	}

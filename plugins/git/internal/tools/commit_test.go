@@ -20,7 +20,17 @@ func TestCommitAll(t *testing.T) {
 	sdktest.InitRepo(t, filepath.Join(f.dir, "nested"), files{"x": ""})
 	result := get[commitResult](f, "git_commit", args{"message": "--amend\n\n#12 stays"})
 	f.wantCommitted("-n é", ":(top)odd", "a.txt", "b.txt", "b.txt/inner", "dir", "dir/x")
-	equal(t, result, commitResult{SHA: f.git("rev-parse", "HEAD"), ShortSHA: result.SHA[:7], Message: "--amend\n\n#12 stays", FilesChanged: 7, NestedSkipped: []string{"nested/"}})
+	equal(
+		t,
+		result,
+		commitResult{
+			SHA:           f.git("rev-parse", "HEAD"),
+			ShortSHA:      result.SHA[:7],
+			Message:       "--amend\n\n#12 stays",
+			FilesChanged:  7,
+			NestedSkipped: []string{"nested/"},
+		},
+	)
 	f.Fail("git_commit", args{"message": "Again"}, "nothing_to_commit")
 	f.Fail("git_commit", args{"message": " \n"}, "invalid_argument")
 }
@@ -28,7 +38,11 @@ func TestCommitAll(t *testing.T) {
 func TestCommitPaths(t *testing.T) {
 	f := setup(t)
 	f.write(files{"[id].tsx": "1", "i.tsx": "2", "ignored.log": "", ".git/info/exclude": "*.log\n"})
-	sdktest.Contains(t, f.Fail("git_commit", args{"message": "m", "paths": []string{"i.tsx", "typo"}}, "not_found").Text, `["typo"]`)
+	sdktest.Contains(
+		t,
+		f.Fail("git_commit", args{"message": "m", "paths": []string{"i.tsx", "typo"}}, "not_found").Text,
+		`["typo"]`,
+	)
 	f.Fail("git_commit", args{"message": "m", "paths": "ignored.log"}, "invalid_argument")
 	f.Fail("git_commit", args{"message": "m", "paths": "../x"}, "path_not_allowed")
 	f.OK("git_commit", args{"message": "m", "paths": "[id].tsx"})
@@ -78,7 +92,15 @@ func TestDotfileGuard(t *testing.T) {
 
 	result = get[commitResult](f, "git_commit", args{"message": "m"})
 	f.wantCommitted(".editorconfig", ".gitattributes", ".github/ci.yml", ".gitignore", ".tracked")
-	equal(t, result.Warnings, []dotfileWarning{{Path: ".tracked", Tracked: true}, {Path: ".github/.env", Hint: forceDotHint}, {Path: "dir/.env", Hint: forceDotHint}})
+	equal(
+		t,
+		result.Warnings,
+		[]dotfileWarning{
+			{Path: ".tracked", Tracked: true},
+			{Path: ".github/.env", Hint: forceDotHint},
+			{Path: "dir/.env", Hint: forceDotHint},
+		},
+	)
 	sdktest.Contains(t, result.Hint, "force_dot")
 
 	equal(t, get[commitResult](f, "git_commit", args{"message": "m", "force_dot": true}).dotfileGuard, dotfileGuard{})

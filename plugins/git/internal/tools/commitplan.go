@@ -35,14 +35,22 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 		}
 	}
 	if unresolved := git.Without(all.Conflicts(), p.chosen.Conflicts()); len(unresolved) > 0 {
-		return nil, aboutFiles(codeConflict, "there are conflicts outside paths, in %s; resolve them and commit with no paths", unresolved)
+		return nil, aboutFiles(
+			codeConflict,
+			"there are conflicts outside paths, in %s; resolve them and commit with no paths",
+			unresolved,
+		)
 	}
 	// A merge commit holds all that is staged.
 	if !w.Merging() {
 		p.others = git.Without(git.Paths(all.Staged), git.Paths(p.chosen.Staged))
 	}
 	if len(p.others) > 0 && args.OtherStaged == "stop" {
-		return nil, aboutFiles(codeOtherStaged, `commit aborted: other files are staged (%s); add them to paths, or pass other_staged "restage" to leave them staged`, p.others)
+		return nil, aboutFiles(
+			codeOtherStaged,
+			`commit aborted: other files are staged (%s); add them to paths, or pass other_staged "restage" to leave them staged`,
+			p.others,
+		)
 	}
 	p.guard.notice(git.Paths(p.chosen.Staged, p.chosen.Unstaged))
 	p.newFiles = p.guard.admit(p.chosen.Untracked)
@@ -51,14 +59,23 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 
 // choose returns the status of the files that paths select. Folders and globs
 // become files here, so that the guard sees each one.
-func (p *commitPlan) choose(ctx context.Context, w *workspace.Workspace, paths []string, head string) (*git.Status, error) {
+func (p *commitPlan) choose(
+	ctx context.Context,
+	w *workspace.Workspace,
+	paths []string,
+	head string,
+) (*git.Status, error) {
 	ignored, err := w.Ignored(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range ignored {
 		if !p.guard.guards(path) {
-			return nil, sdk.Errorf(sdk.CodeInvalidArgument, "%s is ignored by git; leave it out of paths, or take it out of .gitignore", path)
+			return nil, sdk.Errorf(
+				sdk.CodeInvalidArgument,
+				"%s is ignored by git; leave it out of paths, or take it out of .gitignore",
+				path,
+			)
 		}
 		p.guard.skipIgnored(path)
 	}

@@ -55,7 +55,13 @@ func diff(ctx context.Context, w *workspace.Workspace, args diffArgs) (result di
 	return result, err
 }
 
-func compare(ctx context.Context, w *workspace.Workspace, c git.Comparison, patch bool, specs ...git.Pathspec) (found changes, err error) {
+func compare(
+	ctx context.Context,
+	w *workspace.Workspace,
+	c git.Comparison,
+	patch bool,
+	specs ...git.Pathspec,
+) (found changes, err error) {
 	found.Files, err = w.Stat(ctx, c, specs...)
 	if found.FileCount = len(found.Files); patch && found.FileCount > 0 {
 		found.Patch, err = w.Patch(ctx, c, specs...)

@@ -55,7 +55,10 @@ func (g *dotfileGuard) admit(untracked []string) (admitted []string) {
 // skipIgnored records a dotfile that the agent named, and that git ignores.
 func (g *dotfileGuard) skipIgnored(path string) {
 	g.Skipped = append(g.Skipped, path)
-	g.Hint = cmp.Or(g.Hint, "dotfile_skipped lists files that git ignores; to commit one, take it out of .gitignore and pass force_dot")
+	g.Hint = cmp.Or(
+		g.Hint,
+		"dotfile_skipped lists files that git ignores; to commit one, take it out of .gitignore and pass force_dot",
+	)
 }
 
 // notice records the dotfiles among tracked files that will be committed.

@@ -44,7 +44,11 @@ func (f fixture) another() fixture { return fixture{f.Another(), f.t, f.dir} }
 // worktree adds a worktree and a branch of that name, and returns the fixture for it.
 func (f fixture) worktree(name string) fixture {
 	f.t.Helper()
-	return fixture{f.Host, f.t, sdktest.Get[worktreeAddResult](f.Host, "git_worktree_add", args{"name": name, "branch": name}).Path}
+	return fixture{
+		f.Host,
+		f.t,
+		sdktest.Get[worktreeAddResult](f.Host, "git_worktree_add", args{"name": name, "branch": name}).Path,
+	}
 }
 
 func (f fixture) git(argv ...string) string {
@@ -75,7 +79,11 @@ func (f fixture) wantStatus(lines ...string) {
 // wantCommitted compares the paths that HEAD changed.
 func (f fixture) wantCommitted(paths ...string) {
 	f.t.Helper()
-	equal(f.t, f.git("diff-tree", "--root", "-r", "--no-commit-id", "--name-only", "-z", "HEAD"), strings.Join(paths, "\x00")+"\x00")
+	equal(
+		f.t,
+		f.git("diff-tree", "--root", "-r", "--no-commit-id", "--name-only", "-z", "HEAD"),
+		strings.Join(paths, "\x00")+"\x00",
+	)
 }
 
 // get calls a tool that must succeed, in the fixture's checkout.

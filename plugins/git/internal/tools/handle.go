@@ -49,7 +49,10 @@ func managing[In, Out any](act action[In, Out]) sdk.Handler {
 	})
 }
 
-func opening[In, Out any](act action[In, Out], open func(context.Context, *sdk.Session, In) (*workspace.Workspace, error)) sdk.Handler {
+func opening[In, Out any](
+	act action[In, Out],
+	open func(context.Context, *sdk.Session, In) (*workspace.Workspace, error),
+) sdk.Handler {
 	return sdk.Handle(func(ctx context.Context, s *sdk.Session, in In) (out Out, err error) {
 		w, err := open(ctx, s, in)
 		if err != nil {
@@ -83,7 +86,11 @@ func aboutFiles(code, format string, files []string) *sdk.Error {
 
 func refuseMerging(w *workspace.Workspace) error {
 	if w.Merging() {
-		return sdk.Errorf(codeMerging, "a merge is in progress in %s; conclude it with git_commit, or undo it with git_merge_abort", w.Path)
+		return sdk.Errorf(
+			codeMerging,
+			"a merge is in progress in %s; conclude it with git_commit, or undo it with git_merge_abort",
+			w.Path,
+		)
 	}
 	return nil
 }

@@ -71,7 +71,14 @@ func merge(ctx context.Context, from *workspace.Workspace, args mergeArgs) (*mer
 		return nil, failedMerge(ctx, w, err, args.OnConflict == "keep")
 	}
 	sha, err := w.Head(ctx)
-	return &mergeResult{Branch: args.Branch, IntoBranch: args.IntoBranch, SHA: sha, ShortSHA: git.Short(sha), WorkingDir: w.Path, Raw: raw}, err
+	return &mergeResult{
+		Branch:     args.Branch,
+		IntoBranch: args.IntoBranch,
+		SHA:        sha,
+		ShortSHA:   git.Short(sha),
+		WorkingDir: w.Path,
+		Raw:        raw,
+	}, err
 }
 
 // openTarget opens for change the checkout that is on branch.
@@ -86,7 +93,11 @@ func openTarget(ctx context.Context, from *workspace.Workspace, branch string) (
 	if err != nil {
 		return nil, err
 	}
-	nowhere := sdk.Errorf(codeNotCheckedOut, "%s is not checked out, and git_merge switches no checkout; give it a worktree with git_worktree_add, then merge again", branch)
+	nowhere := sdk.Errorf(
+		codeNotCheckedOut,
+		"%s is not checked out, and git_merge switches no checkout; give it a worktree with git_worktree_add, then merge again",
+		branch,
+	)
 	if dir == "" {
 		return nil, nowhere
 	}
@@ -111,7 +122,12 @@ func checkMergeable(ctx context.Context, w *workspace.Workspace, st *git.Status,
 	case err != nil || base == "" || base == source:
 		return err // git itself explains unrelated histories, and a merge with nothing to do
 	case args.FFOnly && base != st.Head:
-		return sdk.Errorf(codeNotFastForward, "%s has commits that %s lacks; merge without ff_only, or first merge the other way", args.IntoBranch, args.Branch)
+		return sdk.Errorf(
+			codeNotFastForward,
+			"%s has commits that %s lacks; merge without ff_only, or first merge the other way",
+			args.IntoBranch,
+			args.Branch,
+		)
 	}
 	// git would overwrite ignored files in silence, and an abort would reset staged ones.
 	risked, err := w.Overwritten(ctx, base, source)
@@ -126,7 +142,11 @@ func checkMergeable(ctx context.Context, w *workspace.Workspace, st *git.Status,
 		risked = append(risked, git.Without(git.Paths(st.Staged), risked)...)
 	}
 	if len(risked) > 0 {
-		return aboutFiles(codeUncommitted, "merge refused: uncommitted files are in its way (%s); commit, stash or move them first", risked)
+		return aboutFiles(
+			codeUncommitted,
+			"merge refused: uncommitted files are in its way (%s); commit, stash or move them first",
+			risked,
+		)
 	}
 	return nil
 }
@@ -149,7 +169,11 @@ func failedMerge(ctx context.Context, w *workspace.Workspace, cause error, keep 
 		Aborted    bool     `json:"aborted"`
 	}{Files: st.Conflicts(), WorkingDir: w.Path}
 	if keep && len(details.Files) > 0 {
-		return aboutFiles(codeConflict, "the merge is in progress, with conflicts in %s; edit out the markers and call git_commit, or call git_merge_abort, with the working_dir in details", details.Files).WithDetails(details)
+		return aboutFiles(
+			codeConflict,
+			"the merge is in progress, with conflicts in %s; edit out the markers and call git_commit, or call git_merge_abort, with the working_dir in details",
+			details.Files,
+		).WithDetails(details)
 	}
 	if err := w.AbortMerge(ctx); err != nil {
 		return fmt.Errorf("merge failed (%w), and is still in progress (%w); call git_merge_abort", cause, err)
@@ -157,7 +181,11 @@ func failedMerge(ctx context.Context, w *workspace.Workspace, cause error, keep 
 	if details.Aborted = true; len(details.Files) == 0 {
 		return fmt.Errorf("merge failed (aborted): %w", cause)
 	}
-	return aboutFiles(codeConflict, `merge failed (aborted): conflicts in %s; to resolve them, merge again with on_conflict "keep"`, details.Files).WithDetails(details)
+	return aboutFiles(
+		codeConflict,
+		`merge failed (aborted): conflicts in %s; to resolve them, merge again with on_conflict "keep"`,
+		details.Files,
+	).WithDetails(details)
 }
 
 type mergeAbortResult struct {
@@ -168,7 +196,11 @@ type mergeAbortResult struct {
 
 func mergeAbort(ctx context.Context, w *workspace.Workspace, _ where) (*mergeAbortResult, error) {
 	if !w.Merging() {
-		return nil, sdk.Errorf(codeNoMerge, "no merge is in progress in %s; if it is in a worktree, pass that as working_dir", w.Path)
+		return nil, sdk.Errorf(
+			codeNoMerge,
+			"no merge is in progress in %s; if it is in a worktree, pass that as working_dir",
+			w.Path,
+		)
 	}
 	st, err := w.Status(ctx)
 	if err != nil {

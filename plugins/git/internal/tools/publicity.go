@@ -46,7 +46,11 @@ func checkPublicity(ctx context.Context, s *sdk.Session, args publicityArgs) (re
 	case "crates", "crates.io", "cratesio", "cargo":
 		crates = true
 	default:
-		return result, sdk.Errorf(sdk.CodeInvalidArgument, "platform must be github or crates, not %q", clip.Line(args.Platform, 100))
+		return result, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"platform must be github or crates, not %q",
+			clip.Line(args.Platform, 100),
+		)
 	}
 	if github {
 		result.Results = append(result.Results, publicity.GitHub(ctx, s, result.Root))

@@ -65,7 +65,10 @@ func unpushedCommits(ctx context.Context, w *workspace.Workspace, args unpushedA
 	if result.Count, _, err = w.Divergence(ctx, branch.SHA, result.RemoteHead); err != nil {
 		return nil, err
 	}
-	result.Commits, result.HasMore, err = w.Log(ctx, git.LogQuery{Revision: result.RemoteHead + ".." + branch.SHA, Limit: maxUnpushed})
+	result.Commits, result.HasMore, err = w.Log(
+		ctx,
+		git.LogQuery{Revision: result.RemoteHead + ".." + branch.SHA, Limit: maxUnpushed},
+	)
 	return result, err
 }
 

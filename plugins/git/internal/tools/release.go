@@ -28,7 +28,11 @@ type sessionReleaseResult struct {
 	Branches  []string `json:"adopted_branches"`
 }
 
-func sessionRelease(ctx context.Context, w *workspace.Workspace, args sessionReleaseArgs) (result sessionReleaseResult, err error) {
+func sessionRelease(
+	ctx context.Context,
+	w *workspace.Workspace,
+	args sessionReleaseArgs,
+) (result sessionReleaseResult, err error) {
 	standings, err := w.Standings()
 	if err != nil {
 		return result, err
@@ -113,5 +117,9 @@ func named(w *workspace.Workspace, holdings []holding, name string) ([]holding, 
 	if i := slices.IndexFunc(holdings, match); i >= 0 {
 		return holdings[i : i+1], nil
 	}
-	return nil, sdk.Errorf(sdk.CodeNotFound, "there is no worktree or branch %q to adopt (the main checkout and its branch are shared); see git_worktree_list and git_branch_list", clip.Line(name, 200))
+	return nil, sdk.Errorf(
+		sdk.CodeNotFound,
+		"there is no worktree or branch %q to adopt (the main checkout and its branch are shared); see git_worktree_list and git_branch_list",
+		clip.Line(name, 200),
+	)
 }

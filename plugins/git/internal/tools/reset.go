@@ -52,12 +52,21 @@ func reset(ctx context.Context, w *workspace.Workspace, args resetArgs) (*resetR
 	return result, w.Reset(ctx, args.Mode, target)
 }
 
-func prepareHardReset(ctx context.Context, w *workspace.Workspace, st *git.Status, target string, force bool) (*git.Saved, error) {
+func prepareHardReset(
+	ctx context.Context,
+	w *workspace.Workspace,
+	st *git.Status,
+	target string,
+	force bool,
+) (*git.Saved, error) {
 	if st.Dirty() && !force {
 		if stashes, err := w.Stashes(ctx); err != nil {
 			return nil, err
 		} else if len(stashes) > 0 {
-			return nil, sdk.Errorf(codeUncommitted, "reset --hard refused: tracked files have changes and a stash exists, so they may be an applied stash; undo that with git_stash_abort, or pass force")
+			return nil, sdk.Errorf(
+				codeUncommitted,
+				"reset --hard refused: tracked files have changes and a stash exists, so they may be an applied stash; undo that with git_stash_abort, or pass force",
+			)
 		}
 	}
 	return saveBeforeCheckout(ctx, w, st, target, "git_reset")

@@ -65,7 +65,13 @@ func restore(ctx context.Context, w *workspace.Workspace, args restoreArgs) (res
 
 // differing lists the selected files that are not as in source: in the working
 // tree or, if index is set, there.
-func differing(ctx context.Context, w *workspace.Workspace, source string, specs []git.Pathspec, index bool) ([]string, error) {
+func differing(
+	ctx context.Context,
+	w *workspace.Workspace,
+	source string,
+	specs []git.Pathspec,
+	index bool,
+) ([]string, error) {
 	comparisons := []git.Comparison{git.FilesAgainst(source)}
 	if index {
 		comparisons = append(comparisons, git.IndexAgainst(source))
@@ -84,7 +90,12 @@ func differing(ctx context.Context, w *workspace.Workspace, source string, specs
 }
 
 // saveBeforeCheckout saves what taking files from source could destroy, if there is anything.
-func saveBeforeCheckout(ctx context.Context, w *workspace.Workspace, st *git.Status, source, tool string) (*git.Saved, error) {
+func saveBeforeCheckout(
+	ctx context.Context,
+	w *workspace.Workspace,
+	st *git.Status,
+	source, tool string,
+) (*git.Saved, error) {
 	inTheWay, err := w.InTheWay(ctx, st, source)
 	if err != nil || st.Clean() && len(inTheWay) == 0 {
 		return nil, err

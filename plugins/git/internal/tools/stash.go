@@ -82,11 +82,22 @@ func (args entryArgs) find(ctx context.Context, w *workspace.Workspace) (git.Sta
 		return git.Stash{}, err
 	}
 	if args.Index >= len(stashes) {
-		return git.Stash{}, sdk.Errorf(sdk.CodeNotFound, "no stash entry at index %d (there are %d); see git_stash_list", args.Index, len(stashes))
+		return git.Stash{}, sdk.Errorf(
+			sdk.CodeNotFound,
+			"no stash entry at index %d (there are %d); see git_stash_list",
+			args.Index,
+			len(stashes),
+		)
 	}
 	entry := stashes[args.Index]
 	if !strings.HasPrefix(entry.SHA, strings.ToLower(args.ExpectedSHA)) {
-		return entry, sdk.Errorf(codeStashShifted, "stash index shifted: entry %d is now %s, not %s; find it again with git_stash_list", args.Index, entry.SHA, args.ExpectedSHA)
+		return entry, sdk.Errorf(
+			codeStashShifted,
+			"stash index shifted: entry %d is now %s, not %s; find it again with git_stash_list",
+			args.Index,
+			entry.SHA,
+			args.ExpectedSHA,
+		)
 	}
 	return entry, nil
 }

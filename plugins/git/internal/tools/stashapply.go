@@ -51,8 +51,20 @@ func stashApply(ctx context.Context, w *workspace.Workspace, args entryArgs) (*s
 	if err != nil {
 		return nil, err
 	}
-	applied := workspace.Applied{SHA: entry.SHA, Head: st.Head, Tracked: git.Paths(st.Staged, st.Unstaged), Untracked: untracked}
-	return &stashApplyResult{Index: entry.Index, SHA: entry.SHA, AppliedPaths: applied.Tracked, RestoredUntracked: untracked, EntryKept: true}, w.Applied().Write(applied)
+	applied := workspace.Applied{
+		SHA:       entry.SHA,
+		Head:      st.Head,
+		Tracked:   git.Paths(st.Staged, st.Unstaged),
+		Untracked: untracked,
+	}
+	return &stashApplyResult{
+			Index:             entry.Index,
+			SHA:               entry.SHA,
+			AppliedPaths:      applied.Tracked,
+			RestoredUntracked: untracked,
+			EntryKept:         true,
+		}, w.Applied().
+			Write(applied)
 }
 
 // checkApplicable makes sure that rollBack could destroy nothing.
@@ -65,7 +77,11 @@ func checkApplicable(ctx context.Context, w *workspace.Workspace, entry git.Stas
 		return err
 	}
 	if st.Dirty() {
-		return aboutFiles(codeUncommitted, "stash apply refused: tracked files have changes (%s); commit, stash or restore them first", git.Paths(st.Staged, st.Unstaged))
+		return aboutFiles(
+			codeUncommitted,
+			"stash apply refused: tracked files have changes (%s); commit, stash or restore them first",
+			git.Paths(st.Staged, st.Unstaged),
+		)
 	}
 	collisions, err := w.StashCollisions(ctx, entry, untracked)
 	if len(collisions) > 0 {
@@ -89,7 +105,11 @@ func rollBack(ctx context.Context, w *workspace.Workspace, cause error, untracke
 	case err != nil:
 		return fmt.Errorf("stash apply failed (%w), and was not rolled back (%w); see git_status", cause, err)
 	case len(st.Conflicts()) > 0:
-		return aboutFiles(codeStashConflict, "stash apply failed (rolled back): conflicts in %s; the entry is kept, and git_stash_show has its patch", st.Conflicts())
+		return aboutFiles(
+			codeStashConflict,
+			"stash apply failed (rolled back): conflicts in %s; the entry is kept, and git_stash_show has its patch",
+			st.Conflicts(),
+		)
 	}
 	return fmt.Errorf("stash apply failed (rolled back): %w", cause)
 }
@@ -117,11 +137,25 @@ func stashAbort(ctx context.Context, w *workspace.Workspace, args entryArgs) (*s
 		return nil, err
 	}
 	if applied.SHA != entry.SHA || applied.Head != st.Head {
-		return nil, sdk.Errorf(codeStashNotApplied, "stash abort refused: git_stash_apply has not applied entry %d to %s since its last commit; to discard changes, use git_restore", entry.Index, w.Path)
+		return nil, sdk.Errorf(
+			codeStashNotApplied,
+			"stash abort refused: git_stash_apply has not applied entry %d to %s since its last commit; to discard changes, use git_restore",
+			entry.Index,
+			w.Path,
+		)
 	}
-	result := &stashAbortResult{Index: entry.Index, SHA: entry.SHA, EntryKept: true, RevertedPaths: git.Among(applied.Tracked, git.Paths(st.Staged, st.Unstaged))}
+	result := &stashAbortResult{
+		Index:         entry.Index,
+		SHA:           entry.SHA,
+		EntryKept:     true,
+		RevertedPaths: git.Among(applied.Tracked, git.Paths(st.Staged, st.Unstaged)),
+	}
 	// The files may have been edited, or come to be ignored, since they were applied.
-	if result.Saved, err = w.Save(ctx, st, "git_stash_abort", w.FilesAt(slices.Concat(applied.Tracked, applied.Untracked))...); err != nil {
+	if result.Saved, err = w.Save(
+		ctx,
+		st,
+		"git_stash_abort",
+		w.FilesAt(slices.Concat(applied.Tracked, applied.Untracked))...); err != nil {
 		return nil, err
 	}
 	if len(result.RevertedPaths) > 0 {

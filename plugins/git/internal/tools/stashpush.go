@@ -55,7 +55,11 @@ func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) 
 		risked = git.Without(risked, st.Untracked)
 	}
 	if len(risked) > 0 {
-		return entry, aboutFiles(codeUncommitted, "stash refused: untracked files (%s) stand where a tracked file was, and would be lost; move them, or pass include_untracked", risked)
+		return entry, aboutFiles(
+			codeUncommitted,
+			"stash refused: untracked files (%s) stand where a tracked file was, and would be lost; move them, or pass include_untracked",
+			risked,
+		)
 	}
 	before, err := w.Stashes(ctx)
 	if err != nil {

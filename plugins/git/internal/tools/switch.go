@@ -64,12 +64,22 @@ func switchBranch(ctx context.Context, w *workspace.Workspace, args switchArgs) 
 	return result, err
 }
 
-func switchToExisting(ctx context.Context, w *workspace.Workspace, st *git.Status, branch string, local bool) (saved *git.Saved, err error) {
+func switchToExisting(
+	ctx context.Context,
+	w *workspace.Workspace,
+	st *git.Status,
+	branch string,
+	local bool,
+) (saved *git.Saved, err error) {
 	if !local {
 		if twin, err := w.RemoteTwin(ctx, branch); err != nil {
 			return nil, err
 		} else if twin == "" {
-			return nil, sdk.Errorf(sdk.CodeNotFound, "there is no branch %q; pass create to make it, or see git_branch_list", branch)
+			return nil, sdk.Errorf(
+				sdk.CodeNotFound,
+				"there is no branch %q; pass create to make it, or see git_branch_list",
+				branch,
+			)
 		}
 	}
 	if err := refuseCheckedOut(ctx, w, branch); err != nil {

@@ -20,10 +20,32 @@ func TestBadArguments(t *testing.T) {
 	f.write(files{"a.txt": "stashed"})
 	f.git("stash", "-q")
 	good := args{
-		"path": "a.txt", "paths": "a.txt", "message": "m", "branch": "main", "into_branch": "main", "base": "main", "mode": "soft",
-		"target": "HEAD", "name": "w", "index": 0, "sha": f.git("rev-parse", "stash"), "commit": "HEAD", "tag": "v1",
+		"path":        "a.txt",
+		"paths":       "a.txt",
+		"message":     "m",
+		"branch":      "main",
+		"into_branch": "main",
+		"base":        "main",
+		"mode":        "soft",
+		"target":      "HEAD",
+		"name":        "w",
+		"index":       0,
+		"sha":         f.git("rev-parse", "stash"),
+		"commit":      "HEAD",
+		"tag":         "v1",
 	}
-	bad := []string{"", "--output=" + outside + "/x", "-", "a\x00b", "a\nb", "../..", ":(bad", "@{-1}", "@{upstream}", strings.Repeat("x", 200_000)}
+	bad := []string{
+		"",
+		"--output=" + outside + "/x",
+		"-",
+		"a\x00b",
+		"a\nb",
+		"../..",
+		":(bad",
+		"@{-1}",
+		"@{upstream}",
+		strings.Repeat("x", 200_000),
+	}
 	for _, tool := range f.Manifest().GetTools() {
 		var schema struct {
 			Properties map[string]struct{ Type string }
@@ -40,7 +62,11 @@ func TestBadArguments(t *testing.T) {
 					call[required] = good[required]
 				}
 				call[name] = value
-				if reply := f.Call(tool.GetName(), call); reply.Code == sdk.CodeInternal || reply.Code == sdk.CodeIO || strings.Contains(reply.Text, "usage:") {
+				if reply := f.Call(
+					tool.GetName(),
+					call,
+				); reply.Code == sdk.CodeInternal || reply.Code == sdk.CodeIO ||
+					strings.Contains(reply.Text, "usage:") {
 					t.Errorf("%s with %s=%.40q: %s: %.300s", tool.GetName(), name, value, reply.Code, reply.Text)
 				}
 			}

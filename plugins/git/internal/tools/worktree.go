@@ -44,7 +44,10 @@ func worktreeList(ctx context.Context, w *workspace.Workspace, _ where) (result 
 	}
 	all, err := w.Worktrees(ctx)
 	for _, t := range all {
-		result.Worktrees = append(result.Worktrees, worktreeEntry{t.Path, nullable(t.Head), nullable(t.Branch), ownershipOf(standings[claims.Worktree(t.Path)])})
+		result.Worktrees = append(
+			result.Worktrees,
+			worktreeEntry{t.Path, nullable(t.Head), nullable(t.Branch), ownershipOf(standings[claims.Worktree(t.Path)])},
+		)
 	}
 	return result, err
 }

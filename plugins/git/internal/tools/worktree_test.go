@@ -20,9 +20,17 @@ func TestWorktreeLifecycle(t *testing.T) {
 	f.wantStatus()
 	head := new(f.git("rev-parse", "HEAD"))
 	listed := get[worktreeListResult](f, "git_worktree_list", nil).Worktrees
-	equal(t, []worktreeEntry{listed[0], listed[2]}, []worktreeEntry{{f.dir, head, new("main"), ownership{}}, {w.dir, head, new("w"), ownership{Owned: true}}})
+	equal(
+		t,
+		[]worktreeEntry{listed[0], listed[2]},
+		[]worktreeEntry{{f.dir, head, new("main"), ownership{}}, {w.dir, head, new("w"), ownership{Owned: true}}},
+	)
 
-	sdktest.Contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "x"}, "already_exists").Text, "worktree already exists: "+w.dir)
+	sdktest.Contains(
+		t,
+		f.Fail("git_worktree_add", args{"name": "w", "branch": "x"}, "already_exists").Text,
+		"worktree already exists: "+w.dir,
+	)
 	f.Fail("git_worktree_add", args{"name": "x", "branch": "w"}, "in_use")
 	f.Fail("git_worktree_add", args{"name": "x", "branch": "w", "base_branch": "main"}, "already_exists")
 	f.Fail("git_branch_delete", args{"branch": "w"}, "in_use")
@@ -30,7 +38,11 @@ func TestWorktreeLifecycle(t *testing.T) {
 	tip := w.commit("Work", files{"c.txt": "c"})
 	f.OK("git_worktree_remove", args{"name": "w"})
 	f.Fail("git_branch_delete", args{"branch": "w"}, "not_merged")
-	equal(t, get[branchStatusResult](f, "git_branch_status", args{"branch": "w", "base": "main"}), branchStatusResult{Branch: "w", Base: "main", Ahead: 1, CommonAncestor: head})
+	equal(
+		t,
+		get[branchStatusResult](f, "git_branch_status", args{"branch": "w", "base": "main"}),
+		branchStatusResult{Branch: "w", Base: "main", Ahead: 1, CommonAncestor: head},
+	)
 
 	w = f.worktree("w")
 	equal(t, w.git("rev-parse", "HEAD"), tip)
@@ -93,13 +105,34 @@ func TestAnotherOwnerIsRefused(t *testing.T) {
 
 	other := f.another()
 	inWorktree := map[string]args{
-		"git_commit": {"message": "m"}, "git_reset": {"mode": "hard", "target": "main", "force": true}, "git_restore": {"paths": "a.txt"},
-		"git_switch": {"branch": "x", "create": true}, "git_merge_abort": {}, "git_stash_push": {}, "git_stash_apply": {"index": 0},
-		"git_stash_abort": {"index": 0}, "git_stash_restore": {"sha": entry.SHA},
+		"git_commit": {
+			"message": "m",
+		},
+		"git_reset":   {"mode": "hard", "target": "main", "force": true},
+		"git_restore": {"paths": "a.txt"},
+		"git_switch": {
+			"branch": "x",
+			"create": true,
+		},
+		"git_merge_abort":   {},
+		"git_stash_push":    {},
+		"git_stash_apply":   {"index": 0},
+		"git_stash_abort":   {"index": 0},
+		"git_stash_restore": {"sha": entry.SHA},
 	}
 	anywhere := map[string]args{
-		"git_merge": {"branch": "main", "into_branch": "w"}, "git_worktree_remove": {"name": "w", "force": true}, "git_branch_delete": {"branch": "w"},
-		"git_worktree_add": {"name": "x", "branch": "w"}, "git_session_release": {"name": "w"}, "git_stash_finalize": {"index": 0},
+		"git_merge": {
+			"branch":      "main",
+			"into_branch": "w",
+		},
+		"git_worktree_remove": {"name": "w", "force": true},
+		"git_branch_delete":   {"branch": "w"},
+		"git_worktree_add": {
+			"name":   "x",
+			"branch": "w",
+		},
+		"git_session_release": {"name": "w"},
+		"git_stash_finalize":  {"index": 0},
 	}
 	for _, root := range []string{w.dir, f.dir} {
 		other.Wire.Root = root
@@ -131,11 +164,23 @@ func TestAdoption(t *testing.T) {
 	f.Stop()
 
 	one.write(files{"new": ""})
-	sdktest.Contains(t, heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text, "git_session_release")
+	sdktest.Contains(
+		t,
+		heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text,
+		"git_session_release",
+	)
 	sdktest.Contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_session_release")
-	equal(t, get[sessionReleaseResult](heir, "git_session_release", args{"name": "one"}), sessionReleaseResult{[]string{one.dir}, []string{"one"}})
+	equal(
+		t,
+		get[sessionReleaseResult](heir, "git_session_release", args{"name": "one"}),
+		sessionReleaseResult{[]string{one.dir}, []string{"one"}},
+	)
 	heir.OK("git_commit", args{"message": "m", "working_dir": one.dir})
-	equal(t, get[sessionReleaseResult](heir, "git_session_release", nil), sessionReleaseResult{[]string{two.dir}, []string{"two", "bare"}})
+	equal(
+		t,
+		get[sessionReleaseResult](heir, "git_session_release", nil),
+		sessionReleaseResult{[]string{two.dir}, []string{"two", "bare"}},
+	)
 	heir.Fail("git_branch_delete", args{"branch": "users-own"}, "not_owned")
 	heir.Fail("git_session_release", args{"name": "main"}, "not_found")
 }

@@ -28,7 +28,11 @@ type worktreeRemoveResult struct {
 	Saved *git.Saved `json:"saved"`
 }
 
-func worktreeRemove(ctx context.Context, w *workspace.Workspace, args worktreeRemoveArgs) (*worktreeRemoveResult, error) {
+func worktreeRemove(
+	ctx context.Context,
+	w *workspace.Workspace,
+	args worktreeRemoveArgs,
+) (*worktreeRemoveResult, error) {
 	checkout, err := w.FindWorktree(args.Name)
 	if err != nil {
 		return nil, err
@@ -70,11 +74,18 @@ func rescue(ctx context.Context, doomed *git.Repo, force bool) (*git.Saved, erro
 		return nil, err
 	}
 	if nested = append(nested, submodules...); len(nested) > 0 {
-		return nil, aboutFiles(workspace.CodeInUse, "the worktree holds other checkouts (%s), whose work cannot be saved; remove or move them first", nested)
+		return nil, aboutFiles(
+			workspace.CodeInUse,
+			"the worktree holds other checkouts (%s), whose work cannot be saved; remove or move them first",
+			nested,
+		)
 	}
 	if !st.Clean() && !force {
-		return nil, aboutFiles(codeUncommitted, "the worktree has uncommitted changes (%s); commit them, or pass force to save them under refs/lds/ and remove it",
-			append(git.Paths(st.Staged, st.Unstaged), st.Untracked...))
+		return nil, aboutFiles(
+			codeUncommitted,
+			"the worktree has uncommitted changes (%s); commit them, or pass force to save them under refs/lds/ and remove it",
+			append(git.Paths(st.Staged, st.Unstaged), st.Untracked...),
+		)
 	}
 	if stranded, err := doomed.Stranded(ctx, st); err != nil || st.Clean() && !stranded {
 		return nil, err

@@ -28,9 +28,11 @@ func (w *Workspace) CheckRemovable(item claims.Item) error {
 	case claim.Standing == claims.Foreign:
 		return claim.Refusal()
 	case claim.Standing == claims.Free:
-		return sdk.Errorf(sdk.CodeNotOwned, "%s not owned by this session: %s has no running owner. If it is yours to remove, adopt it with git_session_release, by name", item.Kind, item.Name).WithDetails(item)
+		return sdk.Errorf(sdk.CodeNotOwned, "%s not owned by this session: %s has no running owner. If it is yours to remove, adopt it with git_session_release, by name", item.Kind, item.Name).
+			WithDetails(item)
 	case claim.Occupied:
-		return sdk.Errorf(CodeInUse, "an agent that is still running was launched in %s %s; remove it after that agent has stopped", item.Kind, item.Name).WithDetails(item)
+		return sdk.Errorf(CodeInUse, "an agent that is still running was launched in %s %s; remove it after that agent has stopped", item.Kind, item.Name).
+			WithDetails(item)
 	}
 	return nil
 }

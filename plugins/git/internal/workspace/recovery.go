@@ -70,7 +70,10 @@ func (w *Workspace) lock(ctx context.Context, path, dir string, globs ...string)
 	w.unlocks = append(w.unlocks, unlock)
 	var last tenure
 	if data, _ := os.ReadFile(path); json.Unmarshal(data, &last) == nil {
-		debris := []string{filepath.Join(w.CommonDir, "refs/heads", w.Branch()+".lock"), filepath.Join(w.CommonDir, "objects/maintenance.lock")}
+		debris := []string{
+			filepath.Join(w.CommonDir, "refs/heads", w.Branch()+".lock"),
+			filepath.Join(w.CommonDir, "objects/maintenance.lock"),
+		}
 		for _, glob := range globs {
 			found, _ := fs.Glob(os.DirFS(dir), glob)
 			for _, name := range found {
@@ -98,7 +101,11 @@ func (w *Workspace) lock(ctx context.Context, path, dir string, globs ...string)
 // sweep gives a dying git the time to remove its own files, and removes those that stay.
 func (t *tenure) sweep(left []string) {
 	for deadline := time.Now().Add(dyingTime); ; time.Sleep(10 * time.Millisecond) {
-		if left = slices.DeleteFunc(left, func(path string) bool { return !t.covers(path) }); len(left) == 0 || time.Now().After(deadline) {
+		if left = slices.DeleteFunc(
+			left,
+			func(path string) bool { return !t.covers(path) },
+		); len(left) == 0 ||
+			time.Now().After(deadline) {
 			break
 		}
 	}
@@ -144,7 +151,12 @@ func (w *Workspace) revertMerged(ctx context.Context, t *tenure, st *git.Status)
 	// git writes the files first, and the index after them.
 	written := git.Among(append(git.Paths(st.Unstaged), st.Untracked...), incoming)
 	paths := slices.Concat(git.Without(git.Paths(st.Staged), t.Merge.Staged), st.Conflicts(), written)
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return t.precedes(filepath.Join(w.Path, path)) }); len(paths) == 0 {
+	if paths = slices.DeleteFunc(
+		paths,
+		func(path string) bool { return t.precedes(filepath.Join(w.Path, path)) },
+	); len(
+		paths,
+	) == 0 {
 		return nil
 	}
 	saved, err := w.Save(ctx, st, "undoing a merge that was cut off")
@@ -152,7 +164,11 @@ func (w *Workspace) revertMerged(ctx context.Context, t *tenure, st *git.Status)
 		return err
 	}
 	sdk.Logger(ctx).Warn("undoing a merge that was cut off", "checkout", w.Path, "saved", saved.Ref)
-	if err := w.Stage(ctx, &git.Status{}, append(git.Among(st.Untracked, paths), git.Among(st.Conflicts(), paths)...)); err != nil {
+	if err := w.Stage(
+		ctx,
+		&git.Status{},
+		append(git.Among(st.Untracked, paths), git.Among(st.Conflicts(), paths)...),
+	); err != nil {
 		return err
 	}
 	return w.Restore(ctx, st.Head, git.Literal(paths...), true)

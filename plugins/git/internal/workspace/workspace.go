@@ -44,7 +44,12 @@ func Read(s *sdk.Session, workingDir string) (*Workspace, error) {
 	if dir != s.Root {
 		checkout, _ := roots.FindCheckout(dir)
 		if checkout.Path != dir || !slices.Contains(repo.All(), checkout) {
-			return nil, sdk.Errorf(sdk.CodePathNotAllowed, "working_dir must be the session root (%s) or the top of one of its worktrees, not %s; see git_worktree_list", s.Root, dir)
+			return nil, sdk.Errorf(
+				sdk.CodePathNotAllowed,
+				"working_dir must be the session root (%s) or the top of one of its worktrees, not %s; see git_worktree_list",
+				s.Root,
+				dir,
+			)
 		}
 		repo = git.Open(s, checkout)
 	}
@@ -68,7 +73,12 @@ func Manage(ctx context.Context, s *sdk.Session) (*Workspace, error) {
 	return open(ctx, s, "", (*Workspace).lockRepository)
 }
 
-func open(ctx context.Context, s *sdk.Session, workingDir string, steps ...func(*Workspace, context.Context) error) (*Workspace, error) {
+func open(
+	ctx context.Context,
+	s *sdk.Session,
+	workingDir string,
+	steps ...func(*Workspace, context.Context) error,
+) (*Workspace, error) {
 	w, err := Read(s, workingDir)
 	if err != nil {
 		return nil, err
@@ -91,7 +101,14 @@ func (w *Workspace) Close() {
 }
 
 func (w *Workspace) lockRepository(ctx context.Context) error {
-	_, err := w.lock(ctx, w.stateFile(w.CommonDir, ".repository.lock"), w.CommonDir, "packed-refs.lock", "config.lock", "refs/stash.lock")
+	_, err := w.lock(
+		ctx,
+		w.stateFile(w.CommonDir, ".repository.lock"),
+		w.CommonDir,
+		"packed-refs.lock",
+		"config.lock",
+		"refs/stash.lock",
+	)
 	return err
 }
 
@@ -154,7 +171,13 @@ func (w *Workspace) Confine(paths []string) ([]string, error) {
 			return nil, err
 		}
 		if scope != "." && !roots.Within(scope, relative[i]) {
-			return nil, sdk.Errorf(sdk.CodePathNotAllowed, "%s is outside the session root; paths start at %s, so they must begin with %s/", path, w.Path, scope)
+			return nil, sdk.Errorf(
+				sdk.CodePathNotAllowed,
+				"%s is outside the session root; paths start at %s, so they must begin with %s/",
+				path,
+				w.Path,
+				scope,
+			)
 		}
 	}
 	return relative, nil

@@ -28,23 +28,40 @@ var Config = sdk.NewTable[Settings]("git")
 func (w *Workspace) WorktreesDir() string { return roots.Real(w.worktreesDirAsSet()) }
 
 func (w *Workspace) worktreesDirAsSet() string {
-	return roots.Abs(w.Session.Root, cmp.Or(os.Getenv("LDS_WORKTREES_DIR"), Config.Get(w.Session.Settings).WorktreesDir, ".worktrees"))
+	return roots.Abs(
+		w.Session.Root,
+		cmp.Or(os.Getenv("LDS_WORKTREES_DIR"), Config.Get(w.Session.Settings).WorktreesDir, ".worktrees"),
+	)
 }
 
 // NewWorktreePath returns the unused path for a worktree of that name.
 func (w *Workspace) NewWorktreePath(name string) (string, error) {
-	if name == "" || len(name) > 200 || name[0] == '.' || name[0] == '-' || strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
-		return "", sdk.Errorf(sdk.CodeInvalidArgument, "%q cannot name a worktree; use one short folder name that begins with neither a dot nor a dash", clip.Line(name, 100))
+	if name == "" || len(name) > 200 || name[0] == '.' || name[0] == '-' || strings.ContainsAny(name, `/\`) ||
+		strings.ContainsFunc(name, unicode.IsControl) {
+		return "", sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%q cannot name a worktree; use one short folder name that begins with neither a dot nor a dash",
+			clip.Line(name, 100),
+		)
 	}
 	dir, root := w.WorktreesDir(), w.Session.Root
 	path := filepath.Join(dir, name)
 	// The operator may choose a folder anywhere. A symlink in the project may not.
-	escapes := roots.Within(root, w.worktreesDirAsSet()) && (!roots.Within(root, dir) || roots.InGitDir(dir) && !roots.InGitDir(w.worktreesDirAsSet()))
+	escapes := roots.Within(root, w.worktreesDirAsSet()) &&
+		(!roots.Within(root, dir) || roots.InGitDir(dir) && !roots.InGitDir(w.worktreesDirAsSet()))
 	if escapes || roots.HoldsReserved(w.Session, path) {
-		return "", sdk.Errorf(sdk.CodePathNotAllowed, "worktrees cannot be made in %s; the operator can choose a folder with [git] worktrees_dir", dir)
+		return "", sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"worktrees cannot be made in %s; the operator can choose a folder with [git] worktrees_dir",
+			dir,
+		)
 	}
 	if _, err := os.Lstat(path); err == nil {
-		return "", sdk.Errorf(sdk.CodeAlreadyExists, "worktree already exists: %s; choose another name or, if its agent has stopped, adopt it with git_session_release", path)
+		return "", sdk.Errorf(
+			sdk.CodeAlreadyExists,
+			"worktree already exists: %s; choose another name or, if its agent has stopped, adopt it with git_session_release",
+			path,
+		)
 	}
 	return path, claims.CheckWrite(w.Session, dir)
 }
@@ -64,11 +81,19 @@ func (w *Workspace) FindWorktree(name string) (roots.Checkout, error) {
 	}
 	switch len(named) {
 	case 0:
-		return roots.Checkout{}, sdk.Errorf(sdk.CodeNotFound, "there is no worktree %q; see git_worktree_list", clip.Line(name, 200))
+		return roots.Checkout{}, sdk.Errorf(
+			sdk.CodeNotFound,
+			"there is no worktree %q; see git_worktree_list",
+			clip.Line(name, 200),
+		)
 	case 1:
 		return named[0], nil
 	}
-	return roots.Checkout{}, sdk.Errorf(sdk.CodeInvalidArgument, "several worktrees are named %q; give a path from git_worktree_list", name)
+	return roots.Checkout{}, sdk.Errorf(
+		sdk.CodeInvalidArgument,
+		"several worktrees are named %q; give a path from git_worktree_list",
+		name,
+	)
 }
 
 func (w *Workspace) linked(path string) (roots.Checkout, bool) {

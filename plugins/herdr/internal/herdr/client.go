@@ -34,7 +34,12 @@ type Client struct {
 
 // New finds herdr: in HERDR_BIN, else on PATH, else in Homebrew's folders.
 func New(s *sdk.Session) (*Client, error) {
-	candidates := []string{"herdr", "/opt/homebrew/bin/herdr", "/usr/local/bin/herdr", "/home/linuxbrew/.linuxbrew/bin/herdr"}
+	candidates := []string{
+		"herdr",
+		"/opt/homebrew/bin/herdr",
+		"/usr/local/bin/herdr",
+		"/home/linuxbrew/.linuxbrew/bin/herdr",
+	}
 	if named := os.Getenv("HERDR_BIN"); named != "" {
 		candidates = []string{named}
 	}
@@ -43,7 +48,11 @@ func New(s *sdk.Session) (*Client, error) {
 			return &Client{Path: path, session: s}, nil
 		}
 	}
-	return nil, sdk.Errorf(CodeUnavailable, "herdr was not found (tried %s); install it from https://herdr.dev, or set HERDR_BIN", strings.Join(candidates, ", "))
+	return nil, sdk.Errorf(
+		CodeUnavailable,
+		"herdr was not found (tried %s); install it from https://herdr.dev, or set HERDR_BIN",
+		strings.Join(candidates, ", "),
+	)
 }
 
 func (c *Client) run(ctx context.Context, args ...string) (string, error) {
@@ -52,7 +61,11 @@ func (c *Client) run(ctx context.Context, args ...string) (string, error) {
 
 func (c *Client) runFor(ctx context.Context, limit time.Duration, args ...string) (string, error) {
 	// herdr only talks to its server, which a sandbox would hide from it.
-	result, err := proc.Run(ctx, c.session, proc.Cmd{Argv: append([]string{c.Path}, args...), Timeout: limit, MaxOutput: maxOutput, Unconfined: true})
+	result, err := proc.Run(
+		ctx,
+		c.session,
+		proc.Cmd{Argv: append([]string{c.Path}, args...), Timeout: limit, MaxOutput: maxOutput, Unconfined: true},
+	)
 	name := strings.Join(args[:min(2, len(args))], " ")
 	switch {
 	case err != nil && ctx.Err() == nil:

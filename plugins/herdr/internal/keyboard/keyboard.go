@@ -43,13 +43,25 @@ type memory struct {
 }
 
 // Take waits for the pane's turn, and reads it.
-func Take(ctx context.Context, s *sdk.Session, client *herdr.Client, target string, allowShell bool) (*Keyboard, error) {
+func Take(
+	ctx context.Context,
+	s *sdk.Session,
+	client *herdr.Client,
+	target string,
+	allowShell bool,
+) (*Keyboard, error) {
 	pane, err := client.Find(ctx, target)
 	if err != nil {
 		return nil, err
 	}
 	path := filepath.Join(s.StateDir, "herdr", store.Key(pane.ID))
-	k := &Keyboard{client: client, pane: pane, target: target, allowShell: allowShell, file: store.File[memory]{Path: path + ".json", Version: 1}}
+	k := &Keyboard{
+		client:     client,
+		pane:       pane,
+		target:     target,
+		allowShell: allowShell,
+		file:       store.File[memory]{Path: path + ".json", Version: 1},
+	}
 	if k.Release, err = store.Lock(ctx, path+".lock"); err != nil {
 		return nil, err
 	}
@@ -78,7 +90,10 @@ func (k *Keyboard) Type(ctx context.Context, text string) error {
 	if err := k.client.Type(ctx, k.pane, text); err != nil {
 		return err
 	}
-	line := k.awaitDrawing(ctx, func(l screen.Line) bool { return l.Holds(text) || l.Collapsed() || k.Line.Kind == screen.Unknown })
+	line := k.awaitDrawing(
+		ctx,
+		func(l screen.Line) bool { return l.Holds(text) || l.Collapsed() || k.Line.Kind == screen.Unknown },
+	)
 	if !line.Collapsed() {
 		return nil
 	}

@@ -6,7 +6,9 @@ import "slices"
 const dialogRows = 25
 
 var (
-	footer   = pattern(`(?i)\besc(ape)? to (cancel|go back|exit|close|reject|deny)|\benter to (confirm|select|continue|accept)`)
+	footer = pattern(
+		`(?i)\besc(ape)? to (cancel|go back|exit|close|reject|deny)|\benter to (confirm|select|continue|accept)`,
+	)
 	chosen   = pattern(`^[ │┃]*[❯›>●] +\d+\. `)
 	choice   = pattern(`^[ │┃]+\d+\. `)
 	question = pattern(`(?i)([\[(]y(es)?/no?(/[^\])]*)?[\])]|pass(word|phrase)[^:]*:)[ :?]*$`)

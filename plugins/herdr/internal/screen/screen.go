@@ -71,7 +71,8 @@ func newLine(kind Kind, input []row) Line {
 // isCursorOnSuggestion reports whether all that looks typed is the cursor, on the first letter of dim text.
 func isCursorOnSuggestion(r row, typed string) bool {
 	_, size := utf8.DecodeRuneInString(typed)
-	return size == len(typed) && strings.HasPrefix(r.text, typed) && len(r.text) > size && r.styles[0].inverse && r.styles[size].dim
+	return size == len(typed) && strings.HasPrefix(r.text, typed) && len(r.text) > size && r.styles[0].inverse &&
+		r.styles[size].dim
 }
 
 // Holds reports whether the line holds text and nothing else. Only the spaces

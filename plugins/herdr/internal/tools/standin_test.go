@@ -27,7 +27,8 @@ type standIn struct {
 }
 
 func tmux(args ...string) (string, error) {
-	out, err := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", os.Getenv("STANDIN_SOCKET")}, args...)...).Output()
+	out, err := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", os.Getenv("STANDIN_SOCKET")}, args...)...).
+		Output()
 	return string(out), err
 }
 

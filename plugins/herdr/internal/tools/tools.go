@@ -50,7 +50,12 @@ type call struct {
 	session *sdk.Session
 }
 
-func tool[In any](name string, effect sdk.Effect, description string, fn func(context.Context, call, In) (string, error)) sdk.Tool {
+func tool[In any](
+	name string,
+	effect sdk.Effect,
+	description string,
+	fn func(context.Context, call, In) (string, error),
+) sdk.Tool {
 	handler := sdk.Handle(func(ctx context.Context, s *sdk.Session, in In) (string, error) {
 		client, err := herdr.New(s)
 		if err != nil {

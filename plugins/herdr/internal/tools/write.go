@@ -18,7 +18,14 @@ func agentSend(ctx context.Context, c call, args sendArgs) (string, error) {
 		return "", err
 	}
 	return c.withKeyboard(ctx, args.Target, func(k *keyboard.Keyboard) (string, error) {
-		return fmt.Sprintf("✉️ Sent %d chars to %s (no Enter).", utf8.RuneCountInString(args.Text), args.Target), k.Type(ctx, args.Text)
+		return fmt.Sprintf(
+				"✉️ Sent %d chars to %s (no Enter).",
+				utf8.RuneCountInString(args.Text),
+				args.Target,
+			), k.Type(
+				ctx,
+				args.Text,
+			)
 	})
 }
 
@@ -43,7 +50,11 @@ func paneSubmit(ctx context.Context, c call, args targetArg) (string, error) {
 	})
 }
 
-func (c call) withKeyboard(ctx context.Context, target string, use func(*keyboard.Keyboard) (string, error)) (string, error) {
+func (c call) withKeyboard(
+	ctx context.Context,
+	target string,
+	use func(*keyboard.Keyboard) (string, error),
+) (string, error) {
 	k, err := keyboard.Take(ctx, c.session, c.Client, target, allowShell(c.session.Settings))
 	if err != nil {
 		return "", err

@@ -121,7 +121,18 @@ func (tx *Tx) records(yield func(Record) bool, clauses string, args ...any) erro
 	err := tx.each(func(rows *sql.Rows) error {
 		var m chapter.Meta
 		var e Event
-		if err := rows.Scan(&m.ID, &m.Schema, &m.State, &m.OpenedAt, &m.ClosedAt, &e.ID, &e.Type, &e.Section, &e.Payload, &e.CreatedAt); err != nil {
+		if err := rows.Scan(
+			&m.ID,
+			&m.Schema,
+			&m.State,
+			&m.OpenedAt,
+			&m.ClosedAt,
+			&e.ID,
+			&e.Type,
+			&e.Section,
+			&e.Payload,
+			&e.CreatedAt,
+		); err != nil {
 			return err
 		}
 		if r == nil || r.ID != m.ID {

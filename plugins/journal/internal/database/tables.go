@@ -43,7 +43,8 @@ func (tx *Tx) prepare(write bool) error {
 	}
 	var shared bool
 	err := tx.conn.QueryRowContext(tx.ctx, `SELECT count(*) FILTER (WHERE name = 'chapter_meta'), count(*) FILTER (WHERE name = 'lds_setting')
-		FROM sqlite_schema WHERE type = 'table'`).Scan(&shared, &tx.extended)
+		FROM sqlite_schema WHERE type = 'table'`).
+		Scan(&shared, &tx.extended)
 	switch {
 	case err != nil:
 		return err
@@ -64,7 +65,13 @@ func (tx *Tx) prepare(write bool) error {
 func (tx *Tx) checkFormat() error {
 	settings, err := tx.Settings(formatSetting)
 	if version, _ := strconv.Atoi(settings["version"]); version > format {
-		return sdk.Errorf(store.CodeUnreadable, "%s has format %d, and this program reads up to %d; upgrade it", Name, version, format)
+		return sdk.Errorf(
+			store.CodeUnreadable,
+			"%s has format %d, and this program reads up to %d; upgrade it",
+			Name,
+			version,
+			format,
+		)
 	}
 	return err
 }

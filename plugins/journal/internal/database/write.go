@@ -21,8 +21,16 @@ func encode[T openPayload | entryPayload](payload T) string {
 // Add stores a new chapter with all its entries. If the id is taken, the
 // error's code is already_exists.
 func (tx *Tx) Add(c *chapter.Chapter) error {
-	result, err := tx.conn.ExecContext(tx.ctx, `INSERT INTO chapter_meta (chapter_id, schema_id, current_state, opened_at, closed_at)
-		VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, c.ID, c.Schema, c.State, c.OpenedAt, c.ClosedAt)
+	result, err := tx.conn.ExecContext(
+		tx.ctx,
+		`INSERT INTO chapter_meta (chapter_id, schema_id, current_state, opened_at, closed_at)
+		VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		c.ID,
+		c.Schema,
+		c.State,
+		c.OpenedAt,
+		c.ClosedAt,
+	)
 	if err != nil {
 		return err
 	}
@@ -68,8 +76,15 @@ func (tx *Tx) log(stream, eventType string, section *string, payload string, at 
 	if err != nil {
 		return err
 	}
-	return tx.exec("INSERT INTO event_log (event_id, stream_id, event_type, section_name, payload, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-		id.String(), stream, eventType, section, payload, at)
+	return tx.exec(
+		"INSERT INTO event_log (event_id, stream_id, event_type, section_name, payload, created_at) VALUES (?, ?, ?, ?, ?, ?)",
+		id.String(),
+		stream,
+		eventType,
+		section,
+		payload,
+		at,
+	)
 }
 
 // nextID returns an id above all in the log, whatever the clock says, because
@@ -77,7 +92,8 @@ func (tx *Tx) log(stream, eventType string, section *string, payload string, at 
 func (tx *Tx) nextID() (ulid.ULID, error) {
 	if tx.lastID.IsZero() {
 		var last string
-		if err := tx.conn.QueryRowContext(tx.ctx, "SELECT coalesce(max(event_id), '') FROM event_log").Scan(&last); err != nil {
+		if err := tx.conn.QueryRowContext(tx.ctx, "SELECT coalesce(max(event_id), '') FROM event_log").
+			Scan(&last); err != nil {
 			return ulid.Zero, err
 		}
 		tx.lastID, _ = ulid.Parse(last) // an empty log has none

@@ -34,7 +34,8 @@ func fenceAfter(open, line string) string {
 		return ""
 	case open != "":
 		return open
-	case strings.HasPrefix(bare, "~~~"), strings.HasPrefix(bare, "```") && !strings.Contains(strings.TrimLeft(bare, "`"), "`"):
+	case strings.HasPrefix(bare, "~~~"),
+		strings.HasPrefix(bare, "```") && !strings.Contains(strings.TrimLeft(bare, "`"), "`"):
 		return bare[:len(bare)-len(strings.TrimLeft(bare, bare[:1]))]
 	}
 	return ""

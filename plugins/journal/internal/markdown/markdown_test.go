@@ -14,17 +14,62 @@ import (
 )
 
 func TestRenderedChaptersReadBack(t *testing.T) {
-	pieces := []string{"a", " ", "\n", "\r", "\t", "#", "## x", "### Done", "done", "```", "~~~", `\`, "&amp;", "&#13;", "é", "\u2028", "\uFEFF", "{name}", "-->", entryEnd, `<!-- entry {"n":1} -->`, `<!-- chapter {} -->`}
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(parts []string) string { return strings.Join(parts, "") })
+	pieces := []string{
+		"a",
+		" ",
+		"\n",
+		"\r",
+		"\t",
+		"#",
+		"## x",
+		"### Done",
+		"done",
+		"```",
+		"~~~",
+		`\`,
+		"&amp;",
+		"&#13;",
+		"é",
+		"\u2028",
+		"\uFEFF",
+		"{name}",
+		"-->",
+		entryEnd,
+		`<!-- entry {"n":1} -->`,
+		`<!-- chapter {} -->`,
+	}
+	text := rapid.Map(
+		rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6),
+		func(parts []string) string { return strings.Join(parts, "") },
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		var want []*chapter.Chapter
 		var out strings.Builder
 		for range rapid.IntRange(1, 3).Draw(t, "chapters") {
-			c := &chapter.Chapter{Meta: chapter.Meta{ID: text.Draw(t, "id"), Schema: "s-v1", State: "x", OpenedAt: 5, ClosedAt: rapid.Ptr(rapid.Int64(), true).Draw(t, "closed")}}
-			for i := range rapid.IntRange(0, 5).Draw(t, "entries") {
-				c.Entries = append(c.Entries, chapter.Entry{Section: text.Draw(t, "section"), Body: text.Draw(t, "body"), At: int64(i)})
+			c := &chapter.Chapter{
+				Meta: chapter.Meta{
+					ID:       text.Draw(t, "id"),
+					Schema:   "s-v1",
+					State:    "x",
+					OpenedAt: 5,
+					ClosedAt: rapid.Ptr(rapid.Int64(), true).Draw(t, "closed"),
+				},
 			}
-			Render(&out, c, schemas.Layout{ChapterHeader: text.Draw(t, "chapter header"), SectionHeader: text.Draw(t, "section header"), SectionOrder: []string{"a", "done", "a"}})
+			for i := range rapid.IntRange(0, 5).Draw(t, "entries") {
+				c.Entries = append(
+					c.Entries,
+					chapter.Entry{Section: text.Draw(t, "section"), Body: text.Draw(t, "body"), At: int64(i)},
+				)
+			}
+			Render(
+				&out,
+				c,
+				schemas.Layout{
+					ChapterHeader: text.Draw(t, "chapter header"),
+					SectionHeader: text.Draw(t, "section header"),
+					SectionOrder:  []string{"a", "done", "a"},
+				},
+			)
 			want = append(want, c)
 		}
 		for _, file := range []string{out.String(), "\uFEFF" + strings.ReplaceAll(out.String(), "\n", "\r\n")} {
@@ -39,13 +84,22 @@ const handWritten = "# Log\n\n## 2026-03-02 — Fix the Café\nIntro\n\n###  not
 
 func TestHandWrittenFileHoweverSaved(t *testing.T) {
 	const day, now = 1772409600000, 7
-	want := []*chapter.Chapter{{
-		Meta: chapter.Meta{ID: "2026-03-02-fix-the-café", Schema: schemas.Canonical, State: "closed", OpenedAt: day, ClosedAt: new(int64(day))},
-		Entries: []chapter.Entry{
-			{Section: "Preamble", Body: "# Log", At: day}, {Section: "Notes", Body: "Intro", At: day},
-			{Section: "Not Done", Body: "#### Later\n```sh\n## a comment\n```", At: day}, {Section: "Empty", At: day},
+	want := []*chapter.Chapter{
+		{
+			Meta: chapter.Meta{
+				ID:       "2026-03-02-fix-the-café",
+				Schema:   schemas.Canonical,
+				State:    "closed",
+				OpenedAt: day,
+				ClosedAt: new(int64(day)),
+			},
+			Entries: []chapter.Entry{
+				{Section: "Preamble", Body: "# Log", At: day}, {Section: "Notes", Body: "Intro", At: day},
+				{Section: "Not Done", Body: "#### Later\n```sh\n## a comment\n```", At: day}, {Section: "Empty", At: day},
+			},
 		},
-	}, {Meta: chapter.Meta{ID: "a_B", Schema: schemas.Canonical, State: "closed", OpenedAt: now, ClosedAt: new(int64(now))}}}
+		{Meta: chapter.Meta{ID: "a_B", Schema: schemas.Canonical, State: "closed", OpenedAt: now, ClosedAt: new(int64(now))}},
+	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(handWritten)
 	for _, file := range []string{handWritten, "\uFEFF" + strings.ReplaceAll(handWritten, "\n", "\r\n"), wide} {
 		if got, err := Parse([]byte(file), now); err != nil || !reflect.DeepEqual(got, want) {
@@ -70,7 +124,9 @@ func TestAmbiguousFilesAreRefused(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(handWritten)
-	f.Add("## a <!-- chapter {} -->\n### s <!-- section \"t\" -->\n<!-- entry {\"n\":1} -->\n\\<!-- /entry -->\n<!-- /entry -->\n")
+	f.Add(
+		"## a <!-- chapter {} -->\n### s <!-- section \"t\" -->\n<!-- entry {\"n\":1} -->\n\\<!-- /entry -->\n<!-- /entry -->\n",
+	)
 	f.Fuzz(func(t *testing.T, file string) {
 		chapters, err := Parse([]byte(file), 0)
 		if err != nil || !utf8.ValidString(file) {

@@ -83,7 +83,10 @@ func (p *parser) step() error {
 		if !dated {
 			at = p.now
 		}
-		return p.beginChapter(chapter.Meta{ID: idOf(text), Schema: schemas.Canonical, State: "closed", OpenedAt: at, ClosedAt: &at}, false)
+		return p.beginChapter(
+			chapter.Meta{ID: idOf(text), Schema: schemas.Canonical, State: "closed", OpenedAt: at, ClosedAt: &at},
+			false,
+		)
 	case level == sectionLevel && text != "" && len(p.chapters) > 0:
 		p.beginSection(text)
 	default:

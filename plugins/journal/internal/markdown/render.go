@@ -52,7 +52,8 @@ func mark[T chapterData | entryData | string](opening string, value T) string {
 // name follow those that it does.
 func Render(out *strings.Builder, c *chapter.Chapter, layout schemas.Layout) {
 	date := time.UnixMilli(c.OpenedAt).UTC().Format(time.DateOnly)
-	title := strings.NewReplacer("{date}", date, "{name}", c.ID).Replace(cmp.Or(layout.ChapterHeader, "## {date} — {name}"))
+	title := strings.NewReplacer("{date}", date, "{name}", c.ID).
+		Replace(cmp.Or(layout.ChapterHeader, "## {date} — {name}"))
 	fmt.Fprintf(out, "%s %s\n\n", asHeading("## ", title), mark(chapterMark, chapterData{format, c.Meta}))
 
 	order := slices.Clone(layout.SectionOrder)
@@ -64,8 +65,14 @@ func Render(out *strings.Builder, c *chapter.Chapter, layout schemas.Layout) {
 		if places[name] == nil {
 			continue
 		}
-		line := asHeading("### ", strings.ReplaceAll(cmp.Or(layout.SectionHeader, "### {section_name}"), "{section_name}", name))
-		if level, text := heading(line); level != sectionLevel || text != name || name == "" || strings.Contains(line, "<!--") {
+		line := asHeading(
+			"### ",
+			strings.ReplaceAll(cmp.Or(layout.SectionHeader, "### {section_name}"), "{section_name}", name),
+		)
+		if level, text := heading(
+			line,
+		); level != sectionLevel || text != name || name == "" ||
+			strings.Contains(line, "<!--") {
 			line += " " + mark(sectionMark, name)
 		}
 		out.WriteString(line + "\n")

@@ -35,7 +35,9 @@ func openChapter(p project, in openArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return in.Name, tx.Add(&chapter.Chapter{Meta: chapter.Meta{ID: in.Name, Schema: in.SchemaID, State: state, OpenedAt: now()}})
+		return in.Name, tx.Add(
+			&chapter.Chapter{Meta: chapter.Meta{ID: in.Name, Schema: in.SchemaID, State: state, OpenedAt: now()}},
+		)
 	})
 }
 
@@ -52,7 +54,12 @@ type appendArgs struct {
 
 func appendSection(p project, in appendArgs) (string, error) {
 	if len(in.Body) > maxBody {
-		return "", sdk.Errorf(sdk.CodeTooLarge, "the entry has %d bytes, and the limit is %d; split it", len(in.Body), maxBody)
+		return "", sdk.Errorf(
+			sdk.CodeTooLarge,
+			"the entry has %d bytes, and the limit is %d; split it",
+			len(in.Body),
+			maxBody,
+		)
 	}
 	return update(p, func(tx *database.Tx) (string, error) {
 		meta, err := tx.Meta(in.ChapterID)

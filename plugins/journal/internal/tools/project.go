@@ -48,7 +48,11 @@ func update[T any](p project, fn func(*database.Tx) (T, error)) (T, error) {
 	return transact(database.Update, p, fn)
 }
 
-func transact[T any](run func(context.Context, *sdk.Session, func(*database.Tx) error) error, p project, fn func(*database.Tx) (T, error)) (out T, err error) {
+func transact[T any](
+	run func(context.Context, *sdk.Session, func(*database.Tx) error) error,
+	p project,
+	fn func(*database.Tx) (T, error),
+) (out T, err error) {
 	err = run(p.ctx, p.session, func(tx *database.Tx) (err error) {
 		out, err = fn(tx)
 		return err

@@ -67,8 +67,16 @@ func (p project) output(name string) (files.Path, error) {
 	if err != nil {
 		return target, err
 	}
-	if db, err := scope.Resolve(database.Name, files.Read); err == nil && strings.HasPrefix(strings.ToLower(target.Abs()), strings.ToLower(db.Abs())) {
-		return target, sdk.Errorf(sdk.CodePathNotAllowed, "%s belongs to the journal's database; choose another output_path", target)
+	if db, err := scope.Resolve(
+		database.Name,
+		files.Read,
+	); err == nil &&
+		strings.HasPrefix(strings.ToLower(target.Abs()), strings.ToLower(db.Abs())) {
+		return target, sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"%s belongs to the journal's database; choose another output_path",
+			target,
+		)
 	}
 	if info, err := target.Lstat(); err == nil && !info.Mode().IsRegular() {
 		return target, sdk.Errorf(sdk.CodeInvalidArgument, "%s is not a regular file; choose another output_path", target)
@@ -111,7 +119,10 @@ func rebuild(p project, in outputArgs) (string, error) {
 			return "", err
 		}
 		if in.OutputPath == "" && attached == "" {
-			return "", sdk.Errorf(codeNotAttached, "projection 'file' is not attached; give output_path, or call journal_projection_attach")
+			return "", sdk.Errorf(
+				codeNotAttached,
+				"projection 'file' is not attached; give output_path, or call journal_projection_attach",
+			)
 		}
 		target, err := p.output(cmp.Or(in.OutputPath, attached))
 		if err != nil {
@@ -119,7 +130,10 @@ func rebuild(p project, in outputArgs) (string, error) {
 		}
 		text, err := p.render(tx, database.Query{}, false)
 		if err != nil || text == "" {
-			return "", cmp.Or[error](err, sdk.Errorf(codeNoChapters, "no chapter is closed, so nothing was written; journal_dump shows open ones too"))
+			return "", cmp.Or[error](
+				err,
+				sdk.Errorf(codeNoChapters, "no chapter is closed, so nothing was written; journal_dump shows open ones too"),
+			)
 		}
 		remark, err := p.replace(tx, target, text)
 		if in.OutputPath != "" {

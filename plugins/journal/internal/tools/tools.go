@@ -17,7 +17,12 @@ func Plugin() sdk.Plugin {
 		Inspect:      inspect,
 		Tools: []sdk.Tool{
 			tool("journal_open_chapter", sdk.Write, "Start a chapter.", openChapter),
-			tool("journal_append_section", sdk.Write, "Add an entry to a chapter's section. Returns warnings, if any.", appendSection),
+			tool(
+				"journal_append_section",
+				sdk.Write,
+				"Add an entry to a chapter's section. Returns warnings, if any.",
+				appendSection,
+			),
 			tool("journal_append_progress", sdk.Write, "Add a line to a chapter's Progress.", appendProgress),
 			tool("journal_close_chapter", sdk.Write, "Close a chapter that has the sections its schema requires.", closeChapter),
 
@@ -34,7 +39,12 @@ func Plugin() sdk.Plugin {
 
 			tool("journal_projection_attach", sdk.Write, "Set the Markdown file that rebuilds write.", attach),
 			tool("journal_projection_detach", sdk.Write, "Unset that file, leaving it in place.", detach),
-			tool("journal_projection_rebuild", sdk.Write, "Write the closed chapters to the attached file, or to output_path.", rebuild),
+			tool(
+				"journal_projection_rebuild",
+				sdk.Write,
+				"Write the closed chapters to the attached file, or to output_path.",
+				rebuild,
+			),
 			tool("journal_import", sdk.Write, "Add the chapters (##) and sections (###) of a Markdown file.", importFile),
 			tool("journal_info", sdk.Read, "Show the journal's paths and schemas.", info),
 		},
@@ -42,7 +52,12 @@ func Plugin() sdk.Plugin {
 }
 
 // tool makes a tool whose handler gets the session moved to project_root, if that is given.
-func tool[In rooted, Out any](name string, effect sdk.Effect, description string, fn func(project, In) (Out, error)) sdk.Tool {
+func tool[In rooted, Out any](
+	name string,
+	effect sdk.Effect,
+	description string,
+	fn func(project, In) (Out, error),
+) sdk.Tool {
 	handle := func(ctx context.Context, s *sdk.Session, in In) (out Out, err error) {
 		p, err := in.project(ctx, s)
 		if err != nil {

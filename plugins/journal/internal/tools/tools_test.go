@@ -48,11 +48,28 @@ func TestCanonicalChapter(t *testing.T) {
 	c := args{"chapter_id": "c"}
 	sdktest.Equal(t, h.OK("journal_open_chapter", args{"name": "c"}).Text, "c")
 	h.Fail("journal_open_chapter", args{"name": "c"}, sdk.CodeAlreadyExists)
-	sdktest.Contains(t, h.Fail("journal_close_chapter", c, "no_transition").Text, "no transition from state 'open' on event 'close_chapter'")
-	sdktest.Contains(t, h.Fail("journal_append_section", entry("c", "done", "x"), "unknown_section").Text, "section 'done' not found in schema")
-	sdktest.Equal(t, h.OK("journal_append_section", entry("c", "Decided", "Ship\nnext session, 次回")).Text, "warn_carryover: Decided: 次回, next session")
+	sdktest.Contains(
+		t,
+		h.Fail("journal_close_chapter", c, "no_transition").Text,
+		"no transition from state 'open' on event 'close_chapter'",
+	)
+	sdktest.Contains(
+		t,
+		h.Fail("journal_append_section", entry("c", "done", "x"), "unknown_section").Text,
+		"section 'done' not found in schema",
+	)
+	sdktest.Equal(
+		t,
+		h.OK("journal_append_section", entry("c", "Decided", "Ship\nnext session, 次回")).Text,
+		"warn_carryover: Decided: 次回, next session",
+	)
 	sdktest.Equal(t, h.OK("journal_append_section", entry("c", "Verified", " ")).Text, "")
-	sdktest.Contains(t, h.Fail("journal_close_chapter", c, "chapter_incomplete").Text, "close requires section 'Done' present", "'Verified' non-empty")
+	sdktest.Contains(
+		t,
+		h.Fail("journal_close_chapter", c, "chapter_incomplete").Text,
+		"close requires section 'Done' present",
+		"'Verified' non-empty",
+	)
 	for _, section := range []string{"Verified", "Done", "Not Done", "Issues touched"} {
 		h.OK("journal_append_section", entry("c", section, "x"))
 	}
@@ -63,9 +80,22 @@ func TestCanonicalChapter(t *testing.T) {
 
 	sdktest.Equal(t, h.OK("journal_open_chapters", nil).Text, `[]`)
 	sdktest.Equal(t, h.OK("journal_progress_of", c).Text, `["'; DROP TABLE event_log; --\u0000"]`)
-	sdktest.Contains(t, h.OK("journal_chapter_list", nil).Text, `"current_state":"closed"`, `"decided_summary":"Ship","link":"c#decided"`)
-	sdktest.Contains(t, h.OK("journal_tail", nil).Text, `"event_type":"open","section_name":null,"payload":"{\"initial_state\":\"open\"}"`)
-	sdktest.Equal(t, sqlite(t, h.Root(), "PRAGMA journal_mode; SELECT count(*), sum(event_type = 'open') FROM event_log"), "wal\n9|1")
+	sdktest.Contains(
+		t,
+		h.OK("journal_chapter_list", nil).Text,
+		`"current_state":"closed"`,
+		`"decided_summary":"Ship","link":"c#decided"`,
+	)
+	sdktest.Contains(
+		t,
+		h.OK("journal_tail", nil).Text,
+		`"event_type":"open","section_name":null,"payload":"{\"initial_state\":\"open\"}"`,
+	)
+	sdktest.Equal(
+		t,
+		sqlite(t, h.Root(), "PRAGMA journal_mode; SELECT count(*), sum(event_type = 'open') FROM event_log"),
+		"wal\n9|1",
+	)
 }
 
 func TestNothingIsCreatedUntilAWriteSucceeds(t *testing.T) {
@@ -88,21 +118,36 @@ func TestJournalOfTheRustProgram(t *testing.T) {
 	sqlite(t, h.Root(), sdktest.ReadFile(t, "testdata/legacy.sql"))
 	before := sdktest.ReadFile(t, h.Root(), database.Name)
 	read := func() {
-		sdktest.Equal(t, h.OK("journal_grep", args{"pattern": "peas", "until": 1000}).Text,
-			`[{"chapter_id":"summer","section_name":"Weather","body":"dry peas"},{"chapter_id":"spring","section_name":"Decided","body":"Sow peas\nearly"}]`)
+		sdktest.Equal(
+			t,
+			h.OK("journal_grep", args{"pattern": "peas", "until": 1000}).Text,
+			`[{"chapter_id":"summer","section_name":"Weather","body":"dry peas"},{"chapter_id":"spring","section_name":"Decided","body":"Sow peas\nearly"}]`,
+		)
 		sdktest.Equal(t, h.OK("journal_grep", args{"pattern": "peas", "since": 1001}).Text, `[]`)
 		sdktest.Contains(t, h.OK("journal_chapter_list", args{"limit": 1, "offset": 3}).Text, `"decided_summary":"Sow peas"`)
-		sdktest.Contains(t, h.OK("journal_tail", nil).Text, `"01JA0000000000000000000001_Weather"`, `"01JA0000000000000000000001_close"`)
+		sdktest.Contains(
+			t,
+			h.OK("journal_tail", nil).Text,
+			`"01JA0000000000000000000001_Weather"`,
+			`"01JA0000000000000000000001_close"`,
+		)
 		sdktest.Contains(t, h.OK("journal_dump", nil).Text, "## 1970-01-01 — lost", "### Odd", "kept", "second")
 	}
 	read()
-	if entries, _ := os.ReadDir(filepath.Join(h.Root(), "workspace")); len(entries) != 1 || before != sdktest.ReadFile(t, h.Root(), database.Name) {
+	if entries, _ := os.ReadDir(
+		filepath.Join(h.Root(), "workspace"),
+	); len(entries) != 1 ||
+		before != sdktest.ReadFile(t, h.Root(), database.Name) {
 		t.Errorf("reading changed the journal: %v", entries)
 	}
 	h.OK("journal_append_progress", args{"chapter_id": "autumn", "line": "third"})
 	read()
 	sdktest.Equal(t, h.OK("journal_progress_of", args{"chapter_id": "autumn"}).Text, `["first","second","third"]`)
-	sdktest.Equal(t, sqlite(t, h.Root(), "SELECT event_id, payload FROM event_log ORDER BY event_id DESC LIMIT 1"), `7ZZZZZZZZZ0000000000000100|{"body":"third"}`)
+	sdktest.Equal(
+		t,
+		sqlite(t, h.Root(), "SELECT event_id, payload FROM event_log ORDER BY event_id DESC LIMIT 1"),
+		`7ZZZZZZZZZ0000000000000100|{"body":"third"}`,
+	)
 
 	sqlite(t, h.Root(), "UPDATE lds_setting SET value = '2' WHERE kind = 'format'")
 	sdktest.Contains(t, h.Fail("journal_tail", nil, "state_unreadable").Text, "upgrade")
@@ -150,12 +195,26 @@ func TestSchemas(t *testing.T) {
 	h = h.Another()
 	h.OK("journal_open_chapter", args{"name": "m", "schema_id": "memo-v2"})
 	h.OK("journal_append_section", entry("m", "Gist", "x"))
-	sdktest.Contains(t, h.Fail("journal_append_section", entry("m", "Gist", "y"), "append_once").Text, "append_once policy violated")
+	sdktest.Contains(
+		t,
+		h.Fail("journal_append_section", entry("m", "Gist", "y"), "append_once").Text,
+		"append_once policy violated",
+	)
 	sdktest.Contains(t, h.OK("journal_dump", nil).Text, "# Memo m", "\n## Gist")
-	sdktest.Contains(t, h.OK("journal_schema_show", args{"key": "ytk-canonical-v1"}).Text, `"sections_non_empty":["Verified"`, "warn_carryover", `"section_order":["Verified"`)
+	sdktest.Contains(
+		t,
+		h.OK("journal_schema_show", args{"key": "ytk-canonical-v1"}).Text,
+		`"sections_non_empty":["Verified"`,
+		"warn_carryover",
+		`"section_order":["Verified"`,
+	)
 
 	own := strings.NewReplacer("memo", "madr", "version: 2", "version: 1", "\n", "\r\n").Replace(memoSchema)
-	sdktest.WriteFiles(t, h.Root(), map[string]string{".journal/schemas/own.yaml": "\uFEFF" + own, ".journal/schemas/bad.yaml": "["})
+	sdktest.WriteFiles(
+		t,
+		h.Root(),
+		map[string]string{".journal/schemas/own.yaml": "\uFEFF" + own, ".journal/schemas/bad.yaml": "["},
+	)
 	list := h.OK("journal_schema_list", nil)
 	sdktest.Equal(t, list.Text, `["journal-mcp-canonical-v1","madr-v1","memo-v2","minimal-v1","ytk-canonical-v1"]`)
 	sdktest.Contains(t, list.Note, "bad.yaml")

@@ -107,7 +107,10 @@ func overlay(stored []byte, known any, optional ...string) []byte {
 	if json.Unmarshal(stored, &others) != nil || json.Unmarshal(out, &fields) != nil {
 		return out
 	}
-	maps.DeleteFunc(others, func(key string, _ json.RawMessage) bool { return fields[key] != nil || slices.Contains(optional, key) })
+	maps.DeleteFunc(
+		others,
+		func(key string, _ json.RawMessage) bool { return fields[key] != nil || slices.Contains(optional, key) },
+	)
 	if len(others) == 0 {
 		return out
 	}

@@ -31,7 +31,10 @@ func TestMarkdown(t *testing.T) {
 	if got := string(Markdown(b, nil, true)); got != want {
 		t.Errorf("got %q", got)
 	}
-	if got := string(Markdown(b, b.Children(nil)[0], false)); !strings.HasPrefix(got, "# Pack\n\nLead\n\n- [ ] Tent\n") || strings.Contains(got, "colour") {
+	if got := string(
+		Markdown(b, b.Children(nil)[0], false),
+	); !strings.HasPrefix(got, "# Pack\n\nLead\n\n- [ ] Tent\n") ||
+		strings.Contains(got, "colour") {
 		t.Errorf("the subtree is %q", got)
 	}
 }

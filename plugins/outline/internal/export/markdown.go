@@ -71,7 +71,8 @@ func (w *checklist) text(n *book.Node, pad string) {
 			if strings.HasPrefix(bare, fence) && strings.Trim(bare, fence[:1]) == "" {
 				fence = ""
 			}
-		case strings.HasPrefix(bare, "~~~"), strings.HasPrefix(bare, "```") && !strings.Contains(strings.TrimLeft(bare, "`"), "`"):
+		case strings.HasPrefix(bare, "~~~"),
+			strings.HasPrefix(bare, "```") && !strings.Contains(strings.TrimLeft(bare, "`"), "`"):
 			fence = bare[:len(bare)-len(strings.TrimLeft(bare, bare[:1]))]
 		default:
 			line = boxed(line)

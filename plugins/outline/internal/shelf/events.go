@@ -90,8 +90,13 @@ func (v Volume) eventSnapshots(ctx context.Context) (map[int64]Snapshot, error) 
 // replay rebuilds a snapshot from the last state cached before it, and the patches since.
 func (v Volume) replay(ctx context.Context, seq int64) ([]byte, error) {
 	state, from := []byte("{}"), int64(0)
-	err := v.queryEvents(ctx, func(rows *sql.Rows) error { return rows.Scan(&from, &state) },
-		`SELECT at_seq, state FROM cache WHERE stream = ? AND at_seq <= ? ORDER BY at_seq DESC LIMIT 1`, v.snapshotStream(), seq)
+	err := v.queryEvents(
+		ctx,
+		func(rows *sql.Rows) error { return rows.Scan(&from, &state) },
+		`SELECT at_seq, state FROM cache WHERE stream = ? AND at_seq <= ? ORDER BY at_seq DESC LIMIT 1`,
+		v.snapshotStream(),
+		seq,
+	)
 	if err != nil {
 		return nil, err
 	}

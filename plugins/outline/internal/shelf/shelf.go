@@ -58,7 +58,11 @@ func Open(slug string) (Volume, error) {
 			return v, nil
 		}
 	}
-	return Volume{}, sdk.Errorf(sdk.CodeNotFound, "no book %q is on the shelf; outline_shelf lists them", clip.Line(slug, 200))
+	return Volume{}, sdk.Errorf(
+		sdk.CodeNotFound,
+		"no book %q is on the shelf; outline_shelf lists them",
+		clip.Line(slug, 200),
+	)
 }
 
 // Find returns the book that ref names: by its slug or else by its number in [List], from 1.
@@ -114,7 +118,12 @@ func (v Volume) Read() (*book.Book, error) {
 	}
 	b, err := book.Parse(data)
 	if err != nil {
-		return nil, sdk.Errorf(store.CodeUnreadable, "%s is damaged (%w); mend it, or use outline_snapshot_restore", v.path("json"), err)
+		return nil, sdk.Errorf(
+			store.CodeUnreadable,
+			"%s is damaged (%w); mend it, or use outline_snapshot_restore",
+			v.path("json"),
+			err,
+		)
 	}
 	latest.Store(&parsed{data, b})
 	return b, nil

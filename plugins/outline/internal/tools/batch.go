@@ -45,7 +45,11 @@ func batchUpdate(ctx context.Context, s *sdk.Session, in batchUpdateArgs) (strin
 func byID(b *book.Book) func(string) (*book.Node, error) {
 	return func(ref string) (*book.Node, error) {
 		if book.IsPosition(ref) {
-			return nil, sdk.Errorf(sdk.CodeInvalidArgument, "%q is a position, and a batch needs UUIDs, which outline_node_query shows", ref)
+			return nil, sdk.Errorf(
+				sdk.CodeInvalidArgument,
+				"%q is a position, and a batch needs UUIDs, which outline_node_query shows",
+				ref,
+			)
 		}
 		return b.FindID(ref)
 	}

@@ -48,7 +48,11 @@ func (o output) target(scope *files.Scope, name string, data []byte) (files.Path
 		return p, err
 	}
 	if filepath.Dir(p.Abs()) == roots.Real(shelf.Dir()) {
-		return p, sdk.Errorf(sdk.CodePathNotAllowed, "%s is on the shelf, where it could be taken for a book; choose another output_dir", p)
+		return p, sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"%s is on the shelf, where it could be taken for a book; choose another output_dir",
+			p,
+		)
 	}
 	if _, err := p.Lstat(); o.Overwrite || errors.Is(err, fs.ErrNotExist) {
 		return p, nil
@@ -70,7 +74,11 @@ type fileArgs struct {
 // write exports a subtree, or the whole book, and returns the file's path.
 func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree string, placeholders bool) (string, error) {
 	if strings.ContainsAny(in.Filename, `/\`) || strings.Contains(in.Filename, "..") {
-		return "", sdk.Errorf(sdk.CodeInvalidArgument, `the filename %q has /, \ or .. in it; name the folder with output_dir`, clip.Line(in.Filename, 200))
+		return "", sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			`the filename %q has /, \ or .. in it; name the folder with output_dir`,
+			clip.Line(in.Filename, 200),
+		)
 	}
 	b, top, err := tocArgs{inBook: in.inBook, SubtreeRoot: subtree}.subtree(s)
 	if err != nil {
@@ -84,7 +92,11 @@ func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree strin
 	if err != nil {
 		return "", err
 	}
-	p, err := in.target(files.NewScope(ctx, s), filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension())), data)
+	p, err := in.target(
+		files.NewScope(ctx, s),
+		filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension())),
+		data,
+	)
 	if err != nil {
 		return "", err
 	}

@@ -24,7 +24,11 @@ type millis string
 func (m millis) parse() (int64, error) {
 	ms, err := strconv.ParseInt(strings.TrimSpace(string(m)), 10, 64)
 	if err != nil {
-		return 0, sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a time in Unix milliseconds, such as outline_snapshot_list shows", clip.Line(string(m), 100))
+		return 0, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%q is not a time in Unix milliseconds, such as outline_snapshot_list shows",
+			clip.Line(string(m), 100),
+		)
 	}
 	return ms, nil
 }
@@ -108,7 +112,10 @@ func bookHistory(ctx context.Context, s *sdk.Session, in bookHistoryArgs) (strin
 		return "", sdk.Errorf(sdk.CodeInvalidArgument, "since (%d) is after until (%d); swap them", since, until)
 	}
 	entries, damage := v.History(ctx)
-	entries = slices.DeleteFunc(entries, func(e shelf.Entry) bool { return e.Time.UnixMilli() < since || e.Time.UnixMilli() > until })
+	entries = slices.DeleteFunc(
+		entries,
+		func(e shelf.Entry) bool { return e.Time.UnixMilli() < since || e.Time.UnixMilli() > until },
+	)
 	if len(entries) == 0 {
 		return fmt.Sprintf(`No history for "%s".`, b.Title) + warning(damage), nil
 	}
@@ -118,7 +125,13 @@ func bookHistory(ctx context.Context, s *sdk.Session, in bookHistoryArgs) (strin
 		count, entries = fmt.Sprintf("showing newest %d of %d in range", in.Limit, len(entries)), entries[:in.Limit]
 	}
 	snapshots, err := v.Snapshots(ctx)
-	return fmt.Sprintf("# History for \"%s\" (%s)\n\n%s%s", book.OneLine(b.Title), count, historyRows(b, entries, snapshots), warning(cmp.Or(damage, err))), nil
+	return fmt.Sprintf(
+		"# History for \"%s\" (%s)\n\n%s%s",
+		book.OneLine(b.Title),
+		count,
+		historyRows(b, entries, snapshots),
+		warning(cmp.Or(damage, err)),
+	), nil
 }
 
 func historyRows(b *book.Book, entries []shelf.Entry, snapshots []shelf.Snapshot) string {
@@ -135,7 +148,15 @@ func historyRows(b *book.Book, entries []shelf.Entry, snapshots []shelf.Snapshot
 		if !present {
 			p.Node = &book.Node{Title: lastTitle(e)}
 		}
-		fmt.Fprintf(&out, `%d. [%s] %s node=%s title="%s"`, i+1, book.FormatTime(e.Time.Time), e.Action, cmp.Or(p.Number, book.ShortID(e.NodeID)), book.OneLine(p.Title))
+		fmt.Fprintf(
+			&out,
+			`%d. [%s] %s node=%s title="%s"`,
+			i+1,
+			book.FormatTime(e.Time.Time),
+			e.Action,
+			cmp.Or(p.Number, book.ShortID(e.NodeID)),
+			book.OneLine(p.Title),
+		)
 		if label := labels[e.Time.UnixMilli()]; label != "" {
 			fmt.Fprintf(&out, " [snapshot: %s]", label)
 		}

@@ -34,7 +34,9 @@ type spot struct {
 func (s spot) all() []spot {
 	spots := []spot{s}
 	for i, child := range s.Children {
-		spots = append(spots, spot{child, s.model, strings.TrimPrefix(fmt.Sprintf("%s-%d", s.number, i+1), "-"), s.depth + 1}.all()...)
+		spots = append(
+			spots,
+			spot{child, s.model, strings.TrimPrefix(fmt.Sprintf("%s-%d", s.number, i+1), "-"), s.depth + 1}.all()...)
 	}
 	return spots
 }
@@ -76,7 +78,11 @@ func TestRandomEditsAgainstAModel(t *testing.T) {
 		}
 		create := func(rt *rapid.T) {
 			parent, position := place()
-			m := &model{Title: rapid.StringN(1, 5, -1).Draw(rt, "title"), Body: rapid.String().Draw(rt, "body"), Status: book.Active}
+			m := &model{
+				Title:  rapid.StringN(1, 5, -1).Draw(rt, "title"),
+				Body:   rapid.String().Draw(rt, "body"),
+				Status: book.Active,
+			}
 			in := args{"title": m.Title, "body": m.Body, "node_type": "content", "parent": parent.number, "position": position}
 			if parent.depth == maxDepth {
 				call("outline_node_create", in, book.CodeTooDeep)
@@ -105,7 +111,11 @@ func TestRandomEditsAgainstAModel(t *testing.T) {
 				} else if slices.ContainsFunc(n.all(), func(s spot) bool { return parent.depth+1+s.depth-n.depth > maxDepth }) {
 					code = book.CodeTooDeep
 				}
-				call("outline_node_move", args{"node_id": n.number, "action": "move", "new_parent": parent.number, "position": position}, code)
+				call(
+					"outline_node_move",
+					args{"node_id": n.number, "action": "move", "new_parent": parent.number, "position": position},
+					code,
+				)
 				if code == "" {
 					n.detach()
 					parent.insert(n.model, position)

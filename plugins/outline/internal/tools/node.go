@@ -36,7 +36,13 @@ func createNode(ctx context.Context, s *sdk.Session, in createArgs) (string, err
 		if err != nil {
 			return "", err
 		}
-		fields := book.Node{Title: in.Title, Type: storedType(in.NodeType), Body: in.Body, Placeholder: in.Placeholder, Properties: in.Properties}
+		fields := book.Node{
+			Title:       in.Title,
+			Type:        storedType(in.NodeType),
+			Body:        in.Body,
+			Placeholder: in.Placeholder,
+			Properties:  in.Properties,
+		}
 		n, err := b.Create(fields, parent, orLast(in.Position))
 		if err != nil {
 			return "", err

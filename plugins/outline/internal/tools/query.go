@@ -35,7 +35,16 @@ func queryNodes(_ context.Context, s *sdk.Session, in queryArgs) (string, error)
 			continue
 		}
 		count++
-		fmt.Fprintf(&out, "\n%d. [%s] %s\n   UUID: %s\n   Type: %s\n   Status: %s\n", count, book.ShortID(p.ID), book.OneLine(p.Title), p.ID, kind, p.Status)
+		fmt.Fprintf(
+			&out,
+			"\n%d. [%s] %s\n   UUID: %s\n   Type: %s\n   Status: %s\n",
+			count,
+			book.ShortID(p.ID),
+			book.OneLine(p.Title),
+			p.ID,
+			kind,
+			p.Status,
+		)
 		if p.Number == "" {
 			out.WriteString("   Orphan: true\n")
 		}

@@ -48,7 +48,10 @@ func (in inBook) volume(s *sdk.Session) (shelf.Volume, error) {
 		return shelf.Volume{}, err
 	}
 	if slug == "" {
-		return shelf.Volume{}, sdk.Errorf(codeNoBook, "No book selected. Give book, or call outline_select_book; outline_shelf lists the books")
+		return shelf.Volume{}, sdk.Errorf(
+			codeNoBook,
+			"No book selected. Give book, or call outline_select_book; outline_shelf lists the books",
+		)
 	}
 	return shelf.Open(slug)
 }
@@ -63,7 +66,11 @@ func (in inBook) read(s *sdk.Session) (shelf.Volume, *book.Book, error) {
 }
 
 // edit applies change to the book, and returns what change has to say.
-func (in inBook) edit(ctx context.Context, s *sdk.Session, change func(*book.Book) (string, error)) (text string, err error) {
+func (in inBook) edit(
+	ctx context.Context,
+	s *sdk.Session,
+	change func(*book.Book) (string, error),
+) (text string, err error) {
 	v, err := in.volume(s)
 	if err != nil {
 		return "", err

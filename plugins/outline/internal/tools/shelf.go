@@ -68,7 +68,15 @@ func initBook(ctx context.Context, s *sdk.Session, in initArgs) (string, error) 
 	if err := shelf.Create(ctx, slug, book.New(in.Title, in.MaxDepth)); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Created book: '%s' (slug: %s, max_depth: %d). Auto-selected.", in.Title, slug, in.MaxDepth), remember(s, slug)
+	return fmt.Sprintf(
+			"Created book: '%s' (slug: %s, max_depth: %d). Auto-selected.",
+			in.Title,
+			slug,
+			in.MaxDepth,
+		), remember(
+			s,
+			slug,
+		)
 }
 
 type selectArgs struct {

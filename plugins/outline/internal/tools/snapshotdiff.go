@@ -50,7 +50,13 @@ func diffSnapshots(ctx context.Context, s *sdk.Session, in diffArgs) (out diffRe
 	if out.From.Timestamp >= out.To.Timestamp {
 		return out, sdk.Errorf(sdk.CodeInvalidArgument, "from_ts must be earlier than to_ts")
 	}
-	out.Diff, err = udiff.ToUnified(out.From.header(), out.To.header(), before, udiff.Lines(before, after), in.ContextLines)
+	out.Diff, err = udiff.ToUnified(
+		out.From.header(),
+		out.To.header(),
+		before,
+		udiff.Lines(before, after),
+		in.ContextLines,
+	)
 	return out, err
 }
 
@@ -63,5 +69,11 @@ func readSide(ctx context.Context, s *sdk.Session, in snapshotArgs) (_ side, mar
 	if err != nil {
 		return side{}, "", err
 	}
-	return side{snapshot.Timestamp, book.Optional(snapshot.Label), iso(snapshot.Timestamp)}, string(export.Markdown(b, nil, true)), nil
+	return side{
+			snapshot.Timestamp,
+			book.Optional(snapshot.Label),
+			iso(snapshot.Timestamp),
+		}, string(
+			export.Markdown(b, nil, true),
+		), nil
 }

@@ -23,7 +23,13 @@ type folderArgs struct {
 }
 
 // write exports the snapshot at index i of all, and returns the file's path.
-func (in folderArgs) write(ctx context.Context, scope *files.Scope, v shelf.Volume, all []shelf.Snapshot, i int) (string, error) {
+func (in folderArgs) write(
+	ctx context.Context,
+	scope *files.Scope,
+	v shelf.Volume,
+	all []shelf.Snapshot,
+	i int,
+) (string, error) {
 	b, err := v.Load(ctx, all[i])
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return "", err
@@ -87,5 +93,12 @@ func dumpSnapshots(ctx context.Context, s *sdk.Session, in dumpSnapshotsArgs) (s
 			return "", fmt.Errorf("stopped after %d of %d snapshots: %w", count, len(all), err)
 		}
 	}
-	return fmt.Sprintf("Dumped %d snapshots to: %s\n\n%s%s%s", count, roots.Abs(s.Root, in.OutputDir), &rows, &warnings, warning(damage)), nil
+	return fmt.Sprintf(
+		"Dumped %d snapshots to: %s\n\n%s%s%s",
+		count,
+		roots.Abs(s.Root, in.OutputDir),
+		&rows,
+		&warnings,
+		warning(damage),
+	), nil
 }

@@ -56,6 +56,11 @@ func Plugin() sdk.Plugin {
 	}
 }
 
-func tool[In, Out any](name string, effect sdk.Effect, description string, fn func(context.Context, *sdk.Session, In) (Out, error)) sdk.Tool {
+func tool[In, Out any](
+	name string,
+	effect sdk.Effect,
+	description string,
+	fn func(context.Context, *sdk.Session, In) (Out, error),
+) sdk.Tool {
 	return sdk.Tool{Name: name, Description: description, Effect: effect, Rootless: true, Handler: sdk.Handle(fn)}
 }

@@ -42,7 +42,12 @@ func Run(ctx context.Context, in *sdk.Invocation) error {
 	if !ok {
 		return fmt.Errorf("%q is not one of create, inspect, verify and restore; see `lds pack --help`", in.Args[0])
 	}
-	r := &run{Invocation: in, ctx: ctx, flags: pflag.NewFlagSet("lds pack "+in.Args[0], pflag.ContinueOnError), bar: newBar(in.Stderr)}
+	r := &run{
+		Invocation: in,
+		ctx:        ctx,
+		flags:      pflag.NewFlagSet("lds pack "+in.Args[0], pflag.ContinueOnError),
+		bar:        newBar(in.Stderr),
+	}
 	r.flags.Usage = func() {}
 	r.json = r.flags.Bool("json", false, "print the report as JSON")
 	defer r.bar.clear()

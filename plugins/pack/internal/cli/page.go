@@ -3,13 +3,11 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/plugins/pack/internal/format"
 )
 
@@ -18,15 +16,7 @@ type page struct{ out io.Writer }
 
 // line prints one line. Control characters, which a pack's names can hold, are spelled out.
 func (p page) line(layout string, args ...any) {
-	var text strings.Builder
-	for _, r := range fmt.Sprintf(layout, args...) {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			text.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			text.WriteRune(r)
-		}
-	}
-	fmt.Fprintln(p.out, text.String())
+	fmt.Fprintln(p.out, terminal.Line(fmt.Sprintf(layout, args...)))
 }
 
 // list prints items under a heading, if there are any.
@@ -76,7 +66,12 @@ func (p page) lists(l format.Lists) {
 	list(p, "not packed: caches", l.SkippedCache, cache)
 	list(p, "not packed: OS debris", l.SkippedNoise, skipped)
 	list(p, "not packed: other", l.SkippedOther, skipped)
-	list(p, "packed despite a secret rule", l.KeptOverSecret, func(k format.Kept) string { return k.Path + " (keep: " + k.KeepPattern + ")" })
+	list(
+		p,
+		"packed despite a secret rule",
+		l.KeptOverSecret,
+		func(k format.Kept) string { return k.Path + " (keep: " + k.KeepPattern + ")" },
+	)
 	list(p, "symlinks", l.Symlinks, symlink)
 	if c := l.ClaudeLinks; c != nil {
 		p.line(".claude/ has %s into %s", count(int64(c.Count), "symlink"), c.SharedRoot)

@@ -48,7 +48,11 @@ type Result struct {
 // Run writes the pack. On failure, Out is as it was.
 func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 	if info, err := os.Lstat(req.Out); err == nil && !info.Mode().IsRegular() {
-		return nil, sdk.Errorf(sdk.CodeAlreadyExists, "%s exists and is not a regular file; name a file for the pack", req.Out)
+		return nil, sdk.Errorf(
+			sdk.CodeAlreadyExists,
+			"%s exists and is not a regular file; name a file for the pack",
+			req.Out,
+		)
 	} else if err == nil && !req.Force && !req.DryRun {
 		return nil, exists(req.Out)
 	}
@@ -88,7 +92,10 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 		if err == nil {
 			if req.Vouch != nil {
 				if err := req.Vouch(digest.Sum(nil)); err != nil {
-					result.Warnings = append(result.Warnings, "the pack is written, but pack_restore may refuse it in strict mode, since it could not be recorded: "+err.Error())
+					result.Warnings = append(
+						result.Warnings,
+						"the pack is written, but pack_restore may refuse it in strict mode, since it could not be recorded: "+err.Error(),
+					)
 				}
 			}
 			return result, nil
@@ -99,7 +106,11 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 }
 
 func exists(out string) error {
-	return sdk.Errorf(sdk.CodeAlreadyExists, "%s already exists; name another file, or replace it with `lds pack create --force`", out)
+	return sdk.Errorf(
+		sdk.CodeAlreadyExists,
+		"%s already exists; name another file, or replace it with `lds pack create --force`",
+		out,
+	)
 }
 
 // publish has fill write a file beside Out, gives it that name when it is whole, and returns its size.
@@ -162,7 +173,12 @@ func write(ctx context.Context, out io.Writer, tree *disk.Tree, found *survey.Su
 				return w.Add(e, m)
 			})
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil && after != item.Info {
-				err = sdk.Errorf(CodeSourceChanged, "%s changed while it was being packed, and the project did not hold still in %d tries; stop what writes to it, and try again", item.Path, attempts)
+				err = sdk.Errorf(
+					CodeSourceChanged,
+					"%s changed while it was being packed, and the project did not hold still in %d tries; stop what writes to it, and try again",
+					item.Path,
+					attempts,
+				)
 			}
 		}
 		if err != nil {

@@ -102,7 +102,13 @@ type Info struct {
 }
 
 func describe(st *unix.Stat_t) Info {
-	info := Info{Mode: uint32(st.Mode) & 0o7777, Size: st.Size, ModTime: st.Mtim.Sec, inode: st.Ino, changed: st.Ctim.Nano()} //nolint:unconvert // Mode is narrower on macOS
+	info := Info{
+		Mode:    uint32(st.Mode) & 0o7777,
+		Size:    st.Size,
+		ModTime: st.Mtim.Sec,
+		inode:   st.Ino,
+		changed: st.Ctim.Nano(),
+	} //nolint:unconvert // Mode is narrower on macOS
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFDIR:
@@ -122,7 +128,11 @@ func describe(st *unix.Stat_t) Info {
 // Stat describes what is at path.
 func (t *Tree) Stat(path string) (Info, error) {
 	var st unix.Stat_t
-	err := t.at("stat", path, func(dir int, name string) error { return unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	err := t.at(
+		"stat",
+		path,
+		func(dir int, name string) error { return unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW) },
+	)
 	return describe(&st), err
 }
 

@@ -38,7 +38,8 @@ func (x *Index) Find(path string) Entry {
 // add appends the entry for h, if it is in the payload, after any folders that it implies.
 func (x *Index) add(h *tar.Header) error {
 	name := strings.TrimSuffix(h.Name, "/")
-	if strings.HasPrefix(h.Name, "/") && h.Typeflag != tar.TypeXGlobalHeader || slices.Contains(strings.Split(name, "/"), "..") {
+	if strings.HasPrefix(h.Name, "/") && h.Typeflag != tar.TypeXGlobalHeader ||
+		slices.Contains(strings.Split(name, "/"), "..") {
 		return unsafe(h.Name, "leads outside the destination")
 	}
 	path, inPayload := strings.CutPrefix(name, payloadName+"/")
@@ -121,7 +122,9 @@ func (x *Index) checkCounts(last Entry) error {
 	if x.manifest.FormatVersion == 1 {
 		limit.SymlinkCount = max(limit.SymlinkCount, maxUncounted) // it counts those of .claude/ apart
 	}
-	if s := x.Stats; s.FileCount > limit.FileCount || s.SymlinkCount > limit.SymlinkCount || s.DirectoryCount > limit.DirectoryCount || x.uncounted > maxUncounted {
+	if s := x.Stats; s.FileCount > limit.FileCount || s.SymlinkCount > limit.SymlinkCount ||
+		s.DirectoryCount > limit.DirectoryCount ||
+		x.uncounted > maxUncounted {
 		return unsafe(last.Path, "is one entry more than the manifest says")
 	}
 	return nil

@@ -126,7 +126,10 @@ type WorktreeOf struct {
 func (m *Manifest) encode() ([]byte, error) {
 	data, err := toml.Marshal(m)
 	if len(data) > maxManifest {
-		return nil, sdk.Errorf(sdk.CodeTooLarge, "the manifest would be over 64 MiB; list folders of links under no_link_report, or of secrets under cache_dirs, in [pack]")
+		return nil, sdk.Errorf(
+			sdk.CodeTooLarge,
+			"the manifest would be over 64 MiB; list folders of links under no_link_report, or of secrets under cache_dirs, in [pack]",
+		)
 	}
 	// A file's name can be any bytes, but TOML is UTF-8.
 	return bytes.ToValidUTF8(data, []byte("\uFFFD")), err
@@ -149,10 +152,19 @@ func decodeManifest(data []byte) (*Manifest, error) {
 // check finds the faults that forbid acting on the manifest.
 func (m *Manifest) check() error {
 	if m.FormatVersion < 1 || m.FormatVersion > Version {
-		return sdk.Errorf(CodeUnsupported, "the pack has format %d, and this lds reads 1 to %d; use a newer lds", m.FormatVersion, Version)
+		return sdk.Errorf(
+			CodeUnsupported,
+			"the pack has format %d, and this lds reads 1 to %d; use a newer lds",
+			m.FormatVersion,
+			Version,
+		)
 	}
 	if m.Checksums != "" && m.Checksums != sumsLayout {
-		return sdk.Errorf(CodeUnsupported, "the pack has checksums of the kind %q, which this lds does not know; use a newer lds", clip.Line(m.Checksums, 50))
+		return sdk.Errorf(
+			CodeUnsupported,
+			"the pack has checksums of the kind %q, which this lds does not know; use a newer lds",
+			clip.Line(m.Checksums, 50),
+		)
 	}
 	if s := m.Stats; min(s.FileCount, s.SymlinkCount, s.DirectoryCount, s.TotalBytes) < 0 {
 		return corrupt("%s has a negative count", manifestName)
@@ -167,7 +179,8 @@ func (m *Manifest) check() error {
 			return unsafe(w.Name, "is a worktree in the manifest with no plain name and relative path")
 		}
 	}
-	if of := m.WorktreeOf; of != nil && (!IsName(of.Name) || !filepath.IsAbs(of.AdminPath) || !filepath.IsAbs(of.ParentRoot)) {
+	if of := m.WorktreeOf; of != nil &&
+		(!IsName(of.Name) || !filepath.IsAbs(of.AdminPath) || !filepath.IsAbs(of.ParentRoot)) {
 		return unsafe(of.Name, "is the manifest's worktree_of, with no plain name and absolute paths")
 	}
 	return nil

@@ -46,7 +46,12 @@ func (w *Writer) Add(e Entry, content io.Reader) error {
 	if !plain(e.Path) {
 		return sdk.Errorf(sdk.CodeTooLarge, "the path %s is too long for a pack; shorten it", clip.Line(e.Path, 300))
 	}
-	h := tar.Header{Format: tar.FormatGNU, Name: payloadName + "/" + e.Path, Mode: int64(e.Mode), ModTime: time.Unix(e.ModTime, 0)}
+	h := tar.Header{
+		Format:  tar.FormatGNU,
+		Name:    payloadName + "/" + e.Path,
+		Mode:    int64(e.Mode),
+		ModTime: time.Unix(e.ModTime, 0),
+	}
 	var sum uint32
 	switch e.Kind {
 	case Dir:
@@ -91,7 +96,14 @@ func (w *Writer) Finish() error {
 func (w *Writer) Close() { w.frames.wait() }
 
 func (w *Writer) addOwn(name string, data []byte) error {
-	h := tar.Header{Format: tar.FormatGNU, Typeflag: tar.TypeReg, Name: name, Mode: 0o644, Size: int64(len(data)), ModTime: time.Now()}
+	h := tar.Header{
+		Format:   tar.FormatGNU,
+		Typeflag: tar.TypeReg,
+		Name:     name,
+		Mode:     0o644,
+		Size:     int64(len(data)),
+		ModTime:  time.Now(),
+	}
 	if err := w.tar.WriteHeader(&h); err != nil {
 		return err
 	}

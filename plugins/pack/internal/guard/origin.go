@@ -37,8 +37,9 @@ func (g Guard) agentWrites(path string) bool {
 	s := g.session
 	known, err := g.origins().Read()
 	_, inProject := roots.FindProject(filepath.Dir(path))
-	return err != nil || inProject || slices.ContainsFunc(slices.Concat(known.Restored, s.AllowedRoots, []string{s.Root, s.LaunchRoot}),
-		func(dir string) bool { return roots.Within(dir, path) })
+	return err != nil || inProject ||
+		slices.ContainsFunc(slices.Concat(known.Restored, s.AllowedRoots, []string{s.Root, s.LaunchRoot}),
+			func(dir string) bool { return roots.Within(dir, path) })
 }
 
 // Vouch returns a function that records the SHA-256 of a pack that lds writes
@@ -79,7 +80,10 @@ func (g Guard) Limit(req *restore.Request) {
 		}
 		return g.origins().Update(g.ctx, func(o *origins) error {
 			// A folder whose parent is there may be another restore's, still on its stage.
-			o.Restored = slices.DeleteFunc(o.Restored, func(dir string) bool { return dir == req.Dest || !disk.Exists(filepath.Dir(dir)) })
+			o.Restored = slices.DeleteFunc(
+				o.Restored,
+				func(dir string) bool { return dir == req.Dest || !disk.Exists(filepath.Dir(dir)) },
+			)
 			o.Restored = append(o.Restored, req.Dest)
 			return nil
 		})
@@ -102,8 +106,9 @@ func checkHarmless(archive string, index *format.Index, result *restore.Result) 
 	}
 	const most = 50
 	return sdk.Errorf(CodeUntrusted, "%s lies where an agent can write, lds did not create it here, and it brings %q, which can decide what runs. "+
-		"Ask the user to run `lds pack restore`, or to move the pack out of the project", archive, culprit).WithDetails(struct {
-		Hooks             []string          `json:"hooks"`
-		GitConfigCommands []restore.Setting `json:"git_config_commands"`
-	}{result.Hooks[:min(most, len(result.Hooks))], result.GitConfigCommands[:min(most, len(result.GitConfigCommands))]})
+		"Ask the user to run `lds pack restore`, or to move the pack out of the project", archive, culprit).
+		WithDetails(struct {
+			Hooks             []string          `json:"hooks"`
+			GitConfigCommands []restore.Setting `json:"git_config_commands"`
+		}{result.Hooks[:min(most, len(result.Hooks))], result.GitConfigCommands[:min(most, len(result.GitConfigCommands))]})
 }

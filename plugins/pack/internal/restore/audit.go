@@ -68,14 +68,18 @@ func (p *plan) audit(ctx context.Context, s *sdk.Session) {
 		above, folder := format.Split(dir)
 		switch {
 		case e.Kind == format.Dir || e.Kind == format.HardLink:
-		case strings.EqualFold(folder, "hooks") && isGitDir(p.index, above), strings.EqualFold(name, "hooks") && isGitDir(p.index, dir):
+		case strings.EqualFold(folder, "hooks") && isGitDir(p.index, above),
+			strings.EqualFold(name, "hooks") && isGitDir(p.index, dir):
 			if !strings.HasSuffix(name, ".sample") {
 				r.Hooks = append(r.Hooks, e.Path)
 			}
 		case isConfigName(name) && isGitDir(p.index, dir):
 			text, ok := p.gitFiles.text[e.Path]
 			if configs++; !ok || configs > maxConfigs || !p.auditConfig(ctx, s, e.Path, text) {
-				r.GitConfigCommands = append(r.GitConfigCommands, Setting{e.Path, "(unread)", "it could not be read as git config; look at it yourself"})
+				r.GitConfigCommands = append(
+					r.GitConfigCommands,
+					Setting{e.Path, "(unread)", "it could not be read as git config; look at it yourself"},
+				)
 			}
 		case strings.EqualFold(name, ".git"), name == "commondir" && isGitDir(p.index, dir):
 			p.auditPointer(e)
@@ -96,7 +100,10 @@ func (p *plan) auditPointer(e format.Entry) {
 		target = pointerTarget(p.gitFiles.text[e.Path])
 	}
 	if target == "" || !roots.Within(p.Dest, from(filepath.Join(p.Dest, dir), target)) {
-		p.result.GitConfigCommands = append(p.result.GitConfigCommands, Setting{e.Path, "(" + name + " leads outside)", target})
+		p.result.GitConfigCommands = append(
+			p.result.GitConfigCommands,
+			Setting{e.Path, "(" + name + " leads outside)", target},
+		)
 	}
 }
 
@@ -130,7 +137,9 @@ func runsProgram(key, value string) bool {
 	case name == "path":
 		return section != "submodule"
 	}
-	return slices.ContainsFunc(strings.Fields(`command cmd program helper editor pager askpass fsmonitor hookspath hook gitproxy
+	return slices.ContainsFunc(
+		strings.Fields(`command cmd program helper editor pager askpass fsmonitor hookspath hook gitproxy
 		clean smudge process textconv external driver uploadpack receivepack vcs difffilter browser viewer httpd tunnel smtpserver templatedir`),
-		func(ending string) bool { return strings.HasSuffix(name, ending) })
+		func(ending string) bool { return strings.HasSuffix(name, ending) },
+	)
 }

@@ -38,7 +38,13 @@ type batch struct {
 func newExtractor(ctx context.Context, stage *stage) *extractor {
 	writers := min(runtime.GOMAXPROCS(0), maxWriters)
 	batches := 2*writers + 2
-	x := &extractor{stage: stage, filling: &batch{}, full: make(chan *batch, batches), free: make(chan *batch, batches), buffer: make([]byte, batchBytes)}
+	x := &extractor{
+		stage:   stage,
+		filling: &batch{},
+		full:    make(chan *batch, batches),
+		free:    make(chan *batch, batches),
+		buffer:  make([]byte, batchBytes),
+	}
 	for range batches - 1 {
 		x.free <- &batch{}
 	}

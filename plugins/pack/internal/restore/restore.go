@@ -38,7 +38,11 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 	case exists && !req.Force && !req.DryRun:
 		return nil, destinationExists(req.Dest)
 	case exists && !info.IsDir():
-		return nil, sdk.Errorf(sdk.CodeAlreadyExists, "destination already exists, and is not a folder: %s; name another", req.Dest)
+		return nil, sdk.Errorf(
+			sdk.CodeAlreadyExists,
+			"destination already exists, and is not a folder: %s; name another",
+			req.Dest,
+		)
 	case !exists && !errors.Is(err, os.ErrNotExist):
 		return nil, err
 	}
@@ -70,7 +74,11 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 }
 
 func destinationExists(dest string) error {
-	return sdk.Errorf(sdk.CodeAlreadyExists, "destination already exists: %s; name a new folder, or restore over it with `lds pack restore --force`", dest)
+	return sdk.Errorf(
+		sdk.CodeAlreadyExists,
+		"destination already exists: %s; name a new folder, or restore over it with `lds pack restore --force`",
+		dest,
+	)
 }
 
 // A plan is a sound pack, and what restoring it will do.
@@ -101,7 +109,12 @@ func prepare(ctx context.Context, s *sdk.Session, req Request, exists bool, stag
 		return nil, err
 	}
 	defer r.Close()
-	p := &plan{Request: req, manifest: r.Manifest, gitFiles: &gitFiles{text: map[string]string{}}, inside: map[string]string{}}
+	p := &plan{
+		Request:  req,
+		manifest: r.Manifest,
+		gitFiles: &gitFiles{text: map[string]string{}},
+		inside:   map[string]string{},
+	}
 	if stage == nil {
 		p.index, err = r.Walk(p.gitFiles.keeping(func(format.Entry, io.Reader) error { return nil }))
 	} else {

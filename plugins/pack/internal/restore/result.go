@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/plugins/pack/internal/disk"
 	"github.com/lds/lds/plugins/pack/internal/format"
 	"github.com/lds/lds/plugins/pack/internal/survey"
@@ -58,8 +59,11 @@ type HardLink struct {
 }
 
 func (r *Result) conclude() {
-	r.NeedsAttention = r.MissingWorktreeParent != nil || len(r.WouldOverwrite)+len(r.WouldRemain)+len(r.MissingWorktrees)+len(r.ConflictingWorktrees)+
-		len(r.DanglingSymlinks)+r.DanglingClaudeLinks+len(r.SecretsNotCarried)+len(r.HardLinksNotCreated)+len(r.Hooks)+len(r.GitConfigCommands) > 0
+	r.NeedsAttention = r.MissingWorktreeParent != nil ||
+		len(r.WouldOverwrite)+len(r.WouldRemain)+len(r.MissingWorktrees)+len(r.ConflictingWorktrees)+
+			len(
+				r.DanglingSymlinks,
+			)+r.DanglingClaudeLinks+len(r.SecretsNotCarried)+len(r.HardLinksNotCreated)+len(r.Hooks)+len(r.GitConfigCommands) > 0
 }
 
 // report starts the result with what the pack alone tells.
@@ -70,11 +74,14 @@ func (p *plan) report(exists bool) {
 		LinkReportsSuppressed: m.NoLinkReportApplied, RegenerableCaches: m.SkippedCache, SecretsNotCarried: m.SkippedSecret,
 	}
 	quote := func(path string) string {
-		return "'" + strings.ReplaceAll(filepath.Join(p.Dest, path), "'", `'\''`) + "'"
+		return shellquote.Word(filepath.Join(p.Dest, path))
 	}
 	for _, e := range p.index.Entries {
 		if e.Kind == format.HardLink {
-			p.result.HardLinksNotCreated = append(p.result.HardLinksNotCreated, HardLink{e.Path, e.Target, "ln " + quote(e.Target) + " " + quote(e.Path)})
+			p.result.HardLinksNotCreated = append(
+				p.result.HardLinksNotCreated,
+				HardLink{e.Path, e.Target, "ln " + quote(e.Target) + " " + quote(e.Path)},
+			)
 		} else {
 			p.result.EntriesWritten++
 		}
@@ -111,7 +118,11 @@ func (p *plan) compareWithDest() error {
 		if err != nil && (carried || path == "") {
 			return err
 		} else if carried && kind != format.Dir && len(names) > 0 {
-			return sdk.Errorf(sdk.CodeAlreadyExists, "the pack has a file where the destination has the folder %s, and a restore never wipes a folder; move it away first", filepath.Join(p.Dest, path))
+			return sdk.Errorf(
+				sdk.CodeAlreadyExists,
+				"the pack has a file where the destination has the folder %s, and a restore never wipes a folder; move it away first",
+				filepath.Join(p.Dest, path),
+			)
 		}
 		for _, name := range names {
 			if err := compare(filepath.Join(path, name)); err != nil {
@@ -124,7 +135,9 @@ func (p *plan) compareWithDest() error {
 }
 
 func (p *plan) findDangling() {
-	quiet, listed := survey.Compile(p.manifest.NoLinkReportApplied[:min(len(p.manifest.NoLinkReportApplied), 1000)]), map[string]format.Symlink{}
+	quiet, listed := survey.Compile(
+		p.manifest.NoLinkReportApplied[:min(len(p.manifest.NoLinkReportApplied), 1000)],
+	), map[string]format.Symlink{}
 	for _, link := range p.manifest.Symlinks {
 		listed[link.Path] = link
 	}

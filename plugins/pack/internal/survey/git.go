@@ -52,7 +52,11 @@ func (w *walker) ask(c *checkout) {
 	}
 	if err != nil {
 		c.unknown = true
-		w.warn("git cannot list the tracked files of %s, so its cache folders are packed and its secrets count as tracked: %v", path.Join(".", c.dir), err)
+		w.warn(
+			"git cannot list the tracked files of %s, so its cache folders are packed and its secrets count as tracked: %v",
+			path.Join(".", c.dir),
+			err,
+		)
 		return
 	}
 	c.tracked = strings.Split(names.String(), "\x00")
@@ -110,5 +114,8 @@ func (w *walker) findWorktrees(c roots.Checkout) {
 
 // leadsToWorktree reports whether a worktree is at or below path.
 func (w *walker) leadsToWorktree(path string) bool {
-	return slices.ContainsFunc(w.Lists.Worktrees, func(t format.Worktree) bool { return t.Included && roots.Within(path, *t.Path) })
+	return slices.ContainsFunc(
+		w.Lists.Worktrees,
+		func(t format.Worktree) bool { return t.Included && roots.Within(path, *t.Path) },
+	)
 }

@@ -108,7 +108,8 @@ func (gs Globs) Match(path string) string {
 		if g.anchored {
 			subject = path
 		}
-		if strings.HasPrefix(subject, g.prefix) && strings.HasSuffix(subject, g.suffix) && doublestar.MatchUnvalidated(g.pattern, subject) {
+		if strings.HasPrefix(subject, g.prefix) && strings.HasSuffix(subject, g.suffix) &&
+			doublestar.MatchUnvalidated(g.pattern, subject) {
 			return g.written
 		}
 	}
@@ -121,7 +122,8 @@ func (gs Globs) reaches(path string) bool {
 	return slices.ContainsFunc(gs.globs, func(g glob) bool {
 		parts := strings.Split(g.pattern, "/")
 		for n := 1; n < len(parts) && n <= depth; n++ {
-			if parts[n-1] != "**" && doublestar.MatchUnvalidated(strings.Join(parts[:n], "/")+"/**", path) && (n == depth || parts[n] == "**") {
+			if parts[n-1] != "**" && doublestar.MatchUnvalidated(strings.Join(parts[:n], "/")+"/**", path) &&
+				(n == depth || parts[n] == "**") {
 				return true
 			}
 		}

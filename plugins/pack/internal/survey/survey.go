@@ -197,14 +197,20 @@ func (w *walker) leaveOut(item Item, name string, at place) bool {
 	switch keep := w.rules.keep.Match(path); {
 	case keep != "":
 		if secret != "" {
-			lists.KeptOverSecret = append(lists.KeptOverSecret, format.Kept{Path: path, KeepPattern: keep, SecretPattern: secret})
+			lists.KeptOverSecret = append(
+				lists.KeptOverSecret,
+				format.Kept{Path: path, KeepPattern: keep, SecretPattern: secret},
+			)
 		}
 		return false
 	case at.inGit:
 		w.warn("%s is named like a secret, and is packed since nothing in .git is left out", path)
 		return false
 	case secret != "":
-		lists.SkippedSecret = append(lists.SkippedSecret, format.Skipped{Path: path, Reason: "secret pattern: " + secret, Tracked: w.tracks(at.checkout, path)})
+		lists.SkippedSecret = append(
+			lists.SkippedSecret,
+			format.Skipped{Path: path, Reason: "secret pattern: " + secret, Tracked: w.tracks(at.checkout, path)},
+		)
 	case (name == ".DS_Store" || name == "Thumbs.db") && !w.tracks(at.checkout, path):
 		lists.SkippedNoise = append(lists.SkippedNoise, format.Skipped{Path: path, Reason: "os debris: " + name})
 	case w.isPack(path, name) && !w.tracks(at.checkout, path):
@@ -246,7 +252,10 @@ func (w *walker) link(item Item) (err error) {
 			*shared = filepath.Dir(*shared)
 		}
 	default:
-		lists.Symlinks = append(lists.Symlinks, format.Symlink{Path: item.Path, Target: item.Target, OutsideRoot: !roots.Within(w.Root, roots.Real(target))})
+		lists.Symlinks = append(
+			lists.Symlinks,
+			format.Symlink{Path: item.Path, Target: item.Target, OutsideRoot: !roots.Within(w.Root, roots.Real(target))},
+		)
 	}
 	return nil
 }

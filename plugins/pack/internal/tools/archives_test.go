@@ -30,8 +30,20 @@ func TestGNUTarAndZstd(t *testing.T) {
 	for version, more := range map[int]string{1: "[claude]\npresent = true\n[[skipped_cache]]\npath = 'target'\nreason = 'cache directory: target'\n", 2: ""} {
 		for _, flags := range []string{"--format=gnu --sparse", "--format=posix"} {
 			dir := sdktest.TempDir(t)
-			sdktest.WriteFiles(t, dir, texts{"pack.toml": "\uFEFF" + strings.ReplaceAll(manifest(version, 3, 1, 3+2<<20, more), "\n", "\r\n"), "payload/" + long: "abc", "other": "ignored"})
-			shell(t, dir, "cd payload; ln -s "+long+" link; ln "+long+" \"it's\"; truncate -s 2M holes; cd ..; tar c --sort=name "+flags+" pack.toml other payload | zstd -q -o p.pack")
+			sdktest.WriteFiles(
+				t,
+				dir,
+				texts{
+					"pack.toml":       "\uFEFF" + strings.ReplaceAll(manifest(version, 3, 1, 3+2<<20, more), "\n", "\r\n"),
+					"payload/" + long: "abc",
+					"other":           "ignored",
+				},
+			)
+			shell(
+				t,
+				dir,
+				"cd payload; ln -s "+long+" link; ln "+long+" \"it's\"; truncate -s 2M holes; cd ..; tar c --sort=name "+flags+" pack.toml other payload | zstd -q -o p.pack",
+			)
 			dest := around + "/from " + strings.ReplaceAll(dir, "/", "")
 			r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": dir + "/p.pack", "into": dest})
 			shell(t, dir, r.HardLinksNotCreated[0].Command)
@@ -96,15 +108,32 @@ func TestBadPackChangesNothing(t *testing.T) {
 			equal(t, name, picture(t, around), before)
 		}
 	}
-	equal(t, "a newer pack can be inspected", sdktest.Get[restore.Inspection](h, "pack_inspect", args{"archive": packs + "/newer"}).FormatVersion, "3")
+	equal(
+		t,
+		"a newer pack can be inspected",
+		sdktest.Get[restore.Inspection](h, "pack_inspect", args{"archive": packs + "/newer"}).FormatVersion,
+		"3",
+	)
 }
 
 func TestPackChoosesNoPlace(t *testing.T) {
 	h, around := project(t, texts{"a": ""})
 	t.Chdir(h.Root())
 	sdktest.WriteFiles(t, around, texts{"victim/.git": "mine", "victim/gitdir": "mine"})
-	sdktest.Must(t, os.WriteFile("p.pack", forge(t, strings.Replace(manifest(2, 1, 2, 0, "[[worktrees]]\nname = 'w'\npath = 'w'\n"), `"proj"`, `"../\u001b[2J"`, 1),
-		member{tar.TypeReg, "payload/.git/HEAD", ""}, member{tar.TypeSymlink, "payload/w", around + "/victim"}, member{tar.TypeSymlink, "payload/.git/worktrees/w", around + "/victim"}), 0o644))
+	sdktest.Must(
+		t,
+		os.WriteFile("p.pack", forge(
+			t,
+			strings.Replace(manifest(2, 1, 2, 0, "[[worktrees]]\nname = 'w'\npath = 'w'\n"), `"proj"`, `"../\u001b[2J"`, 1),
+			member{
+				tar.TypeReg,
+				"payload/.git/HEAD",
+				"",
+			},
+			member{tar.TypeSymlink, "payload/w", around + "/victim"},
+			member{tar.TypeSymlink, "payload/.git/worktrees/w", around + "/victim"},
+		), 0o644),
+	)
 	sdktest.Contains(t, lds(t, h, 1, "restore", "p.pack"), "give --into")
 	sdktest.Contains(t, lds(t, h, 0, "inspect", "p.pack"), `../\x1b[2J`)
 	sdktest.Contains(t, lds(t, h, 0, "restore", "p.pack", "--into", "new"), "worktrees not found")

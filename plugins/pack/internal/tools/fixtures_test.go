@@ -70,7 +70,15 @@ func picture(t *testing.T, dir string) string {
 		if info.Mode().IsRegular() && info.Name() != ".git" && info.Name() != "gitdir" {
 			content, err = os.ReadFile(path)
 		}
-		fmt.Fprintf(&lines, "%q %v %d %s %.4x\n", path[len(dir):], info.Mode(), info.ModTime().Unix(), target, sha256.Sum256(content))
+		fmt.Fprintf(
+			&lines,
+			"%q %v %d %s %.4x\n",
+			path[len(dir):],
+			info.Mode(),
+			info.ModTime().Unix(),
+			target,
+			sha256.Sum256(content),
+		)
 		return err
 	}))
 	return lines.String()
@@ -84,8 +92,15 @@ func paths(skipped []format.Skipped) (found []string) {
 }
 
 func manifest(version, files, links, bytes int, more string) string {
-	return fmt.Sprintf("format_version = %d\ncreated_at = \"2026-01-02T03:04:05Z\"\nsource_root = \"/old/proj\"\nproject_name = \"proj\"\nlds_version = \"0.15.0\"\n"+
-		"[stats]\nfile_count = %d\nsymlink_count = %d\ntotal_bytes = %d\n%s", version, files, links, bytes, more)
+	return fmt.Sprintf(
+		"format_version = %d\ncreated_at = \"2026-01-02T03:04:05Z\"\nsource_root = \"/old/proj\"\nproject_name = \"proj\"\nlds_version = \"0.15.0\"\n"+
+			"[stats]\nfile_count = %d\nsymlink_count = %d\ntotal_bytes = %d\n%s",
+		version,
+		files,
+		links,
+		bytes,
+		more,
+	)
 }
 
 // A member is an entry of a forged pack. Its text is a file's content or a link's target.

@@ -23,7 +23,11 @@ func TestStrictPlaces(t *testing.T) {
 
 	h.Fail("pack_create", args{"root": elsewhere, "out": "q.pack"}, sdk.CodePathNotAllowed)
 	h.Fail("pack_create", args{"out": "backups/p.pack"}, sdk.CodeAlreadyExists)
-	sdktest.Contains(t, h.Fail("pack_create", args{"out": "q.pack", "force": true}, sdk.CodePermissionDenied).Text, "lds pack create --force")
+	sdktest.Contains(
+		t,
+		h.Fail("pack_create", args{"out": "q.pack", "force": true}, sdk.CodePermissionDenied).Text,
+		"lds pack create --force",
+	)
 	for _, out := range []string{"justfile", ".git/q.pack", "link/q.pack", elsewhere + "/q.pack", "~/.ssh/q.pack", "~/.q.pack"} {
 		h.Fail("pack_create", args{"out": out}, sdk.CodePathNotAllowed)
 	}
@@ -45,7 +49,14 @@ func TestStrictPlaces(t *testing.T) {
 func TestForgedPackGrantsNothing(t *testing.T) {
 	h, around := project(t, texts{"a": "a"})
 	for name, text := range map[string]string{".git/config": "", "sub/.GIT": "", "Justfile": "", ".safe-dev.toml": "", ".claude/hooks/x": "", "bare/HEAD": ""} {
-		sdktest.Must(t, os.WriteFile(h.Root()+"/p.pack", forge(t, manifest(2, 1, 0, 0, ""), member{tar.TypeReg, "payload/" + name, text}), 0o644))
+		sdktest.Must(
+			t,
+			os.WriteFile(
+				h.Root()+"/p.pack",
+				forge(t, manifest(2, 1, 0, 0, ""), member{tar.TypeReg, "payload/" + name, text}),
+				0o644,
+			),
+		)
 		before := picture(t, around)
 		equal(t, name, h.Call("pack_restore", args{"archive": "p.pack", "into": "../new"}).Code, guard.CodeUntrusted)
 		equal(t, name, picture(t, around), before)
@@ -53,12 +64,23 @@ func TestForgedPackGrantsNothing(t *testing.T) {
 
 	// A pack inside a harmless one gains nothing by being unpacked outside the project.
 	inner := string(forge(t, manifest(2, 1, 0, 0, ""), member{tar.TypeReg, "payload/justfile", ""}))
-	sdktest.Must(t, os.WriteFile(h.Root()+"/p.pack", forge(t, manifest(2, 1, 0, len(inner), ""), member{tar.TypeReg, "payload/inner.pack", inner}), 0o644))
+	sdktest.Must(
+		t,
+		os.WriteFile(
+			h.Root()+"/p.pack",
+			forge(t, manifest(2, 1, 0, len(inner), ""), member{tar.TypeReg, "payload/inner.pack", inner}),
+			0o644,
+		),
+	)
 	h.OK("pack_restore", args{"archive": "p.pack", "into": "../outer"})
 	h.Fail("pack_restore", args{"archive": "../outer/inner.pack", "into": "../new"}, guard.CodeUntrusted)
 
 	sdktest.Must(t, os.Rename(around+"/outer/inner.pack", around+"/moved by the user.pack"))
-	sdktest.Contains(t, h.OK("pack_restore", args{"archive": "../moved by the user.pack", "into": "../new"}).Text, `"protected_files":["justfile"]`)
+	sdktest.Contains(
+		t,
+		h.OK("pack_restore", args{"archive": "../moved by the user.pack", "into": "../new"}).Text,
+		`"protected_files":["justfile"]`,
+	)
 }
 
 func TestRestoreReportsWhatRuns(t *testing.T) {
@@ -69,7 +91,12 @@ func TestRestoreReportsWhatRuns(t *testing.T) {
 	h.OK("pack_create", args{"out": "p.pack"})
 	r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "p.pack", "into": "../new"})
 	equal(t, "hooks", r.Hooks, "[.git/hooks/pre-commit]")
-	equal(t, "commands", r.GitConfigCommands, "[{.git/config core.fsmonitor touch ../ran} {.git/config alias.x !id} {.git/config filter.f.clean cat} {.git/config include.path ../more}]")
+	equal(
+		t,
+		"commands",
+		r.GitConfigCommands,
+		"[{.git/config core.fsmonitor touch ../ran} {.git/config alias.x !id} {.git/config filter.f.clean cat} {.git/config include.path ../more}]",
+	)
 	if _, err := os.Stat(around + "/ran"); err == nil || !r.NeedsAttention {
 		t.Error("a command ran, or needs no attention")
 	}

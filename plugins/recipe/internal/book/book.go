@@ -61,7 +61,8 @@ func Open(ctx context.Context, s *sdk.Session, loader *just.Loader, projects ...
 		}
 		for m := range file.Top.All() {
 			for _, r := range m.Recipes {
-				if !r.Private && (r.InGroup(groupAllow) || r.InGroup(groupPlugin) || slices.Contains(strings.Fields(r.Doc), legacyTag)) {
+				if !r.Private &&
+					(r.InGroup(groupAllow) || r.InGroup(groupPlugin) || slices.Contains(strings.Fields(r.Doc), legacyTag)) {
 					b.entries[r.Namepath] = &Entry{Recipe: r, Module: m, Justfile: file}
 				}
 			}
@@ -72,7 +73,10 @@ func Open(ctx context.Context, s *sdk.Session, loader *just.Loader, projects ...
 
 // Entries returns the allowed recipes, by name.
 func (b *Book) Entries() []*Entry {
-	return slices.SortedFunc(maps.Values(b.entries), func(a, b *Entry) int { return strings.Compare(a.Namepath, b.Namepath) })
+	return slices.SortedFunc(
+		maps.Values(b.entries),
+		func(a, b *Entry) int { return strings.Compare(a.Namepath, b.Namepath) },
+	)
 }
 
 // Find returns the allowed recipe with exactly that name.
@@ -91,9 +95,18 @@ func (b *Book) Find(name string) (*Entry, error) {
 	}
 	advice := HowToStart
 	if len(b.entries) > 0 {
-		advice = "The nearest allowed one is '" + schema.Nearest(name, slices.Sorted(maps.Keys(b.entries))) + "'; recipe_list gives them all."
+		advice = "The nearest allowed one is '" + schema.Nearest(
+			name,
+			slices.Sorted(maps.Keys(b.entries)),
+		) + "'; recipe_list gives them all."
 	}
-	return nil, sdk.Errorf(CodeNotAllowed, "recipe '%s' not in allow-agent group. %s%s", clip.Line(name, 100), advice, strings.Join(broken, ""))
+	return nil, sdk.Errorf(
+		CodeNotAllowed,
+		"recipe '%s' not in allow-agent group. %s%s",
+		clip.Line(name, 100),
+		advice,
+		strings.Join(broken, ""),
+	)
 }
 
 // Problems says why justfiles are left out.
@@ -123,7 +136,13 @@ func (e *Entry) Tool() string {
 func (e *Entry) Contract() (*contract.Contract, error) {
 	c, err := contract.Of(e.Module, e.Recipe)
 	if err != nil {
-		return nil, sdk.Errorf(just.CodeBroken, "recipe %s of %s has a faulty contract, which the user must mend: %w", e.Namepath, e.Justfile.Path, err)
+		return nil, sdk.Errorf(
+			just.CodeBroken,
+			"recipe %s of %s has a faulty contract, which the user must mend: %w",
+			e.Namepath,
+			e.Justfile.Path,
+			err,
+		)
 	}
 	return c, nil
 }

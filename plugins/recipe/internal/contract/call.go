@@ -161,7 +161,13 @@ func texts(object json.RawMessage) map[string]string {
 // checkText refuses a value that could not reach the recipe as the text it is.
 func (c *checker) checkText(subject string, input paste.Input, value string) {
 	if len(value) > maxValue {
-		c.add(schema.Violation{Path: []string{subject}, Code: sdk.CodeTooLarge, Message: fmt.Sprintf("is over %d KiB; write it to a file, and pass the path", maxValue>>10)})
+		c.add(
+			schema.Violation{
+				Path:    []string{subject},
+				Code:    sdk.CodeTooLarge,
+				Message: fmt.Sprintf("is over %d KiB; write it to a file, and pass the path", maxValue>>10),
+			},
+		)
 		return
 	}
 	if strings.ContainsRune(value, 0) {
@@ -175,10 +181,16 @@ func (c *checker) checkText(subject string, input paste.Input, value string) {
 	if !unsafe {
 		return
 	}
-	remedy := fmt.Sprintf(`write {{quote(%[1]s)}} with no quotes around it, or declare $%[1]s and read it as the variable "$%[1]s"`, input.Name)
+	remedy := fmt.Sprintf(
+		`write {{quote(%[1]s)}} with no quotes around it, or declare $%[1]s and read it as the variable "$%[1]s"`,
+		input.Name,
+	)
 	if input.Content {
 		remedy = fmt.Sprintf(`read it as the variable "$%s%s"`, just.ContentPrefix, input.Name)
 	}
 	c.add(schema.Violation{Path: []string{subject}, Code: CodeUnsafe, Message: fmt.Sprintf(
-		"holds %q, which would be interpreted, since the recipe pastes it into code without safe quoting. Pass a plain value, or ask the recipe's author to %s", offender, remedy)})
+		"holds %q, which would be interpreted, since the recipe pastes it into code without safe quoting. Pass a plain value, or ask the recipe's author to %s",
+		offender,
+		remedy,
+	)})
 }

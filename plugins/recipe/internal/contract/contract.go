@@ -76,7 +76,8 @@ func constant(m *just.Module, r *just.Recipe, e *just.Expr) *string {
 	}
 	if operator, operands := e.Split(); operator == "variable" && len(operands) == 1 {
 		name := operands[0].Text
-		if assignment, ok := m.Assignments[name]; ok && !slices.ContainsFunc(r.Parameters, func(p just.Parameter) bool { return p.Name == name }) {
+		if assignment, ok := m.Assignments[name]; ok &&
+			!slices.ContainsFunc(r.Parameters, func(p just.Parameter) bool { return p.Name == name }) {
 			e = &assignment.Value
 		}
 	}

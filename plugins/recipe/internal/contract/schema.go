@@ -16,13 +16,18 @@ func (c *Contract) Schema() (*schema.Schema, error) {
 	object := &schema.Schema{Type: schema.Object}
 	for _, p := range c.Parameters {
 		if p.Name == contentProperty && len(c.Content) > 0 {
-			return nil, errors.New("a parameter is named content, like the argument that holds its content keys; rename the parameter")
+			return nil, errors.New(
+				"a parameter is named content, like the argument that holds its content keys; rename the parameter",
+			)
 		}
 		object.Properties = append(object.Properties, schema.Property{Name: p.Name, Required: p.Required, Schema: p.schema()})
 	}
 	if len(c.Content) > 0 {
 		required := slices.ContainsFunc(c.Content, func(k Key) bool { return k.Required })
-		object.Properties = append(object.Properties, schema.Property{Name: contentProperty, Required: required, Schema: c.contentSchema()})
+		object.Properties = append(
+			object.Properties,
+			schema.Property{Name: contentProperty, Required: required, Schema: c.contentSchema()},
+		)
 	}
 	return object, nil
 }

@@ -73,7 +73,11 @@ func FuzzEdit(f *testing.F) {
 func TestCommand(t *testing.T) {
 	h := sdktest.New(t, sdk.Plugin{Name: "recipe", Commands: []sdk.Command{Command()}})
 	home := os.Getenv("HOME")
-	sdktest.WriteFiles(t, home, map[string]string{"dotfiles/lds.toml": "[recipes]\ndirs = ['~/old'] # kept\n", ".config/lds/justfile": ""})
+	sdktest.WriteFiles(
+		t,
+		home,
+		map[string]string{"dotfiles/lds.toml": "[recipes]\ndirs = ['~/old'] # kept\n", ".config/lds/justfile": ""},
+	)
 	if err := os.Symlink(filepath.Join(home, "dotfiles/lds.toml"), h.Session().ConfigPath); err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +93,10 @@ func TestCommand(t *testing.T) {
 		{"add", "Usage", 2},
 	} {
 		h.SetConfig(sdktest.ReadFile(t, h.Session().ConfigPath))
-		if stdout, stderr, exit := h.Command("recipe-dir", strings.Fields(step.args)...); exit != step.exit || !strings.HasPrefix(stdout+stderr, step.want) {
+		if stdout, stderr, exit := h.Command(
+			"recipe-dir",
+			strings.Fields(step.args)...); exit != step.exit ||
+			!strings.HasPrefix(stdout+stderr, step.want) {
 			t.Errorf("%s: %d, %q, %q", step.args, exit, stdout, stderr)
 		}
 	}

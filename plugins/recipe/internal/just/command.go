@@ -32,7 +32,18 @@ type Values map[string][]string
 // it, where just would take it for a flag or a variable. --one stops a value
 // from naming a second recipe, and --justfile stops the search of other folders.
 func (r *Recipe) Argv(justfile, dir string, values Values) []string {
-	argv := []string{"just", "--justfile", justfile, "--working-directory", dir, "--one", "--color", "never", "--", r.Namepath}
+	argv := []string{
+		"just",
+		"--justfile",
+		justfile,
+		"--working-directory",
+		dir,
+		"--one",
+		"--color",
+		"never",
+		"--",
+		r.Namepath,
+	}
 	var positional []string
 	for _, p := range r.Parameters {
 		switch given := values[p.Name]; {

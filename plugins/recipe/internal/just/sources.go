@@ -56,7 +56,9 @@ type Sources struct {
 }
 
 var inclusion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:import\s*\??|mod(?:\s*\?\s*|\s+)([\w-]+))\s*(?:(x?)('[^']*'|"(?:[^"\\]|\\.)*"))?\s*(.?)`)
+	return regexp.MustCompile(
+		`^(?:import\s*\??|mod(?:\s*\?\s*|\s+)([\w-]+))\s*(?:(x?)('[^']*'|"(?:[^"\\]|\\.)*"))?\s*(.?)`,
+	)
 })
 
 func readSources(path string) (*Sources, error) {

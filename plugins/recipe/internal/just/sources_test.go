@@ -19,7 +19,11 @@ func TestFollow(t *testing.T) {
 		"modules:":                  "",
 	} {
 		var s Sources
-		if s.follow("/p", line); s.Unsure || want == "" && s.Watched != nil || want != "" && !slices.Contains(s.Watched, want) {
+		if s.follow(
+			"/p",
+			line,
+		); s.Unsure || want == "" && s.Watched != nil ||
+			want != "" && !slices.Contains(s.Watched, want) {
 			t.Errorf("%q gave %+v", line, s)
 		}
 	}

@@ -61,5 +61,6 @@ func plain(c, previous rune) bool {
 	if c == '~' || c == '#' { // special only where a word begins, so HEAD~1 passes
 		return !strings.ContainsRune("=:,", previous)
 	}
-	return c > unicode.MaxASCII && unicode.IsPrint(c) || unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune("_-./:@%+,=^", c)
+	return c > unicode.MaxASCII && unicode.IsPrint(c) || unicode.IsLetter(c) || unicode.IsDigit(c) ||
+		strings.ContainsRune("_-./:@%+,=^", c)
 }

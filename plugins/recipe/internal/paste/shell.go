@@ -28,7 +28,8 @@ func (t *tracer) markersIn(text string) (found []int) {
 }
 
 func leavesQuoteOpen(text string) bool {
-	return strings.Count(text, "'")%2+strings.Count(text, `"`)%2+strings.Count(text, "`")%2 > 0 || strings.HasSuffix(text, `\`)
+	return strings.Count(text, "'")%2+strings.Count(text, `"`)%2+strings.Count(text, "`")%2 > 0 ||
+		strings.HasSuffix(text, `\`)
 }
 
 // judge records the risk of each marker in a script.
@@ -95,7 +96,10 @@ func eachQuotedText(script string, found func(text string, quotes Risk)) {
 		case *syntax.Redirect:
 			return n.Op != syntax.Hdoc && n.Op != syntax.DashHdoc // any line could end the document
 		case *syntax.BinaryTest:
-			return !slices.Contains([]syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}, n.Op)
+			return !slices.Contains(
+				[]syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr},
+				n.Op,
+			)
 		case *syntax.Assign:
 			return n.Index == nil
 		case *syntax.ParamExp, *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:

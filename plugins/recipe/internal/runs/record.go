@@ -92,7 +92,11 @@ func home(s *sdk.Session) string { return filepath.Join(s.StateDir, "recipe", "r
 
 // Open returns a run of the caller's, or one that another agent made in the same root.
 func Open(s *sdk.Session, id string) (*Record, error) {
-	missing := sdk.Errorf(sdk.CodeNotFound, "log not found: %s; recipe_logs without task_id lists the runs that are kept", clip.Line(id, 100))
+	missing := sdk.Errorf(
+		sdk.CodeNotFound,
+		"log not found: %s; recipe_logs without task_id lists the runs that are kept",
+		clip.Line(id, 100),
+	)
 	if !isID(id) {
 		return nil, missing
 	}

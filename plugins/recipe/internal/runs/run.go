@@ -56,7 +56,11 @@ type Runner struct {
 func (rn *Runner) Run(ctx context.Context, s *sdk.Session, plan Plan) (*Record, error) {
 	if plan.Background && rn.background.Add(1) > maxBackground {
 		rn.background.Add(-1)
-		return nil, sdk.Errorf(CodeTooMany, "%d runs are in the background already; wait for one with recipe_logs, or stop one with recipe_cancel", maxBackground)
+		return nil, sdk.Errorf(
+			CodeTooMany,
+			"%d runs are in the background already; wait for one with recipe_logs, or stop one with recipe_cancel",
+			maxBackground,
+		)
 	}
 	r, err := begin(ctx, s, plan)
 	if err != nil {
@@ -92,7 +96,13 @@ type run struct {
 
 func begin(ctx context.Context, s *sdk.Session, plan Plan) (_ *run, err error) {
 	r := &run{session: s, jobs: plan.Jobs, Record: Record{
-		Version: formatVersion, Owner: s.Owner, Root: s.Root, Kind: plan.Kind, Dir: plan.Dir, Notes: plan.Notes, State: Running,
+		Version: formatVersion,
+		Owner:   s.Owner,
+		Root:    s.Root,
+		Kind:    plan.Kind,
+		Dir:     plan.Dir,
+		Notes:   plan.Notes,
+		State:   Running,
 	}}
 	if err := os.MkdirAll(home(s), 0o700); err != nil {
 		return nil, err
@@ -174,7 +184,9 @@ func (r *run) perform(ctx context.Context, cutShort State) (failure error) {
 			}
 		case result.TimedOut:
 			step.State, state = TimedOut, TimedOut
-			r.streams[Stderr].remark(fmt.Sprintf("%s '%s' timed out after %gs", r.Kind.noun(), job.Name, job.Cmd.Timeout.Seconds()))
+			r.streams[Stderr].remark(
+				fmt.Sprintf("%s '%s' timed out after %gs", r.Kind.noun(), job.Name, job.Cmd.Timeout.Seconds()),
+			)
 		default:
 			step.ExitCode = result.ExitCode
 		}
@@ -193,7 +205,13 @@ func (r *run) perform(ctx context.Context, cutShort State) (failure error) {
 // execute is the one place that starts a recipe, a test or a linter.
 func (r *run) execute(ctx context.Context, job Job) (*proc.Result, error) {
 	if _, err := os.Stat(job.Cmd.Dir); err != nil {
-		return nil, sdk.Errorf(sdk.CodeNotFound, "%s '%s' cannot run in %s, which does not exist", r.Kind.noun(), job.Name, job.Cmd.Dir)
+		return nil, sdk.Errorf(
+			sdk.CodeNotFound,
+			"%s '%s' cannot run in %s, which does not exist",
+			r.Kind.noun(),
+			job.Name,
+			job.Cmd.Dir,
+		)
 	}
 	cmd := job.Cmd
 	cmd.Name = job.Name

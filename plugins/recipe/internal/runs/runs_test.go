@@ -50,7 +50,10 @@ func TestAHugeStreamKeepsItsEnds(t *testing.T) {
 		t.Errorf("%d bytes are kept", size)
 	}
 	out := r.Outputs()[Stdout]
-	if text, cut := out.Clip(4); !cut || !strings.HasPrefix(text, "aa\n") || !strings.HasSuffix(text, "\ngg") || out.Size() != 7*(segmentSize-1) {
+	if text, cut := out.Clip(
+		4,
+	); !cut || !strings.HasPrefix(text, "aa\n") || !strings.HasSuffix(text, "\ngg") ||
+		out.Size() != 7*(segmentSize-1) {
 		t.Errorf("the ends of %d bytes are %q", out.Size(), text)
 	}
 	if text, next := out.Page(segmentSize-2, 4); text != "abbb" || next != segmentSize+2 {

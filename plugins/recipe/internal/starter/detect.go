@@ -19,7 +19,8 @@ func detect(root string) []project {
 	entries, _ := os.ReadDir(root)
 	for _, entry := range entries {
 		name := entry.Name()
-		if !entry.IsDir() || name[0] == '.' || slices.Contains([]string{"node_modules", "vendor", "target", "docs", "examples"}, name) {
+		if !entry.IsDir() || name[0] == '.' ||
+			slices.Contains([]string{"node_modules", "vendor", "target", "docs", "examples"}, name) {
 			continue
 		}
 		for _, p := range detectIn(root, name) {
@@ -38,7 +39,10 @@ func detectIn(root, dir string) (found []project) {
 		if in.has(".golangci.yml", ".golangci.yaml", ".golangci.toml") {
 			lint = `["golangci-lint", "run"]`
 		}
-		found = append(found, project{dir, "go", "lint = " + lint + "\n" + `test = ["go", "test"]` + "\n" + `default_path = "./..."` + "\n"})
+		found = append(
+			found,
+			project{dir, "go", "lint = " + lint + "\n" + `test = ["go", "test"]` + "\n" + `default_path = "./..."` + "\n"},
+		)
 	}
 	if in.has("Cargo.toml") {
 		found = append(found, project{dir, "cargo", `lint = ["cargo", "clippy", "--all-targets"]` + "\n" +

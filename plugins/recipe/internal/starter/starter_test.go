@@ -29,7 +29,16 @@ func TestInit(t *testing.T) {
 		config := targets.Load([]string{filepath.Join(h.Root(), targets.FileName)})
 		found := config.Problems
 		for _, target := range config.Targets {
-			found = append(found, target.Name+" "+target.Dir+": "+strings.Join(target.Argv(targets.Lint), " ")+" | "+strings.Join(target.Argv(targets.Test), " "))
+			found = append(
+				found,
+				target.Name+" "+target.Dir+": "+strings.Join(
+					target.Argv(targets.Lint),
+					" ",
+				)+" | "+strings.Join(
+					target.Argv(targets.Test),
+					" ",
+				),
+			)
 		}
 		if got := strings.Join(found, "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -152,7 +152,17 @@ func (c *Config) target(t Target, table map[string]any, where string) (_ Target,
 				t.MaxOutput = max(1, int(n))
 			}
 		default:
-			known := []string{"name", "lint", "test", "path_prefix", "cwd", "default_path", "timeout_seconds", "max_output_chars", "targets"}
+			known := []string{
+				"name",
+				"lint",
+				"test",
+				"path_prefix",
+				"cwd",
+				"default_path",
+				"timeout_seconds",
+				"max_output_chars",
+				"targets",
+			}
 			fault = "is not known; did you mean " + schema.Nearest(key, known) + "?"
 		}
 		if fault != "" {

@@ -16,7 +16,10 @@ import (
 func (k *kitchen) checkTools(config *targets.Config) (tools []sdk.Tool) {
 	add := func(kind targets.Kind, name, description string, handler sdk.Handler) {
 		if with := config.With(kind); len(with) > 0 {
-			tools = append(tools, lean(execTool(name, description+" Targets: "+clip.Line(targets.Describe(with), 1500)+".", handler)))
+			tools = append(
+				tools,
+				lean(execTool(name, description+" Targets: "+clip.Line(targets.Describe(with), 1500)+".", handler)),
+			)
 		}
 	}
 	add(targets.Test, string(runs.Tests), "Run the project's tests: all, or those under path.", sdk.Handle(k.runTests))
@@ -48,10 +51,21 @@ func (k *kitchen) check(ctx context.Context, s *sdk.Session, kind targets.Kind, 
 	config := targets.Load(at.configs())
 	chosen := config.With(kind)
 	if len(chosen) == 0 {
-		return nil, sdk.Errorf(targets.CodeNoTarget, "%s has no %s command; the user can add one to %s, or start that file with `lds init`. %s",
-			at.dir, kind, targets.FileName, strings.Join(config.Problems, "; "))
+		return nil, sdk.Errorf(
+			targets.CodeNoTarget,
+			"%s has no %s command; the user can add one to %s, or start that file with `lds init`. %s",
+			at.dir,
+			kind,
+			targets.FileName,
+			strings.Join(config.Problems, "; "),
+		)
 	}
-	plan := runs.Plan{Kind: runs.Lint, Dir: at.dir, Notes: config.Problems[:min(len(config.Problems), 10)], Background: args.Background}
+	plan := runs.Plan{
+		Kind:       runs.Lint,
+		Dir:        at.dir,
+		Notes:      config.Problems[:min(len(config.Problems), 10)],
+		Background: args.Background,
+	}
 	if kind == targets.Test {
 		plan.Kind = runs.Tests
 		if chosen, err = config.Scope(at.dir, args.Path); err != nil {

@@ -30,8 +30,12 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 		"sub/mod.just": "first:\n" + plugin + "inner:\n  @pwd\n",
 	})
 	sdktest.Equal(t, names(h), "build imported legacy sub::inner tool")
-	sdktest.Contains(t, h.OK("recipe_list", nil).Text, `"description":"Old style"`,
-		`{"name":"build","description":"Build it","parameters":["mode"],"source":{"level":"project","source_path":"`+h.Root()+`/justfile"}`)
+	sdktest.Contains(
+		t,
+		h.OK("recipe_list", nil).Text,
+		`"description":"Old style"`,
+		`{"name":"build","description":"Build it","parameters":["mode"],"source":{"level":"project","source_path":"`+h.Root()+`/justfile"}`,
+	)
 	sdktest.Equal(t, strings.Join(h.ToolNames()[4:], " "), "sub_inner tool")
 	sdktest.Equal(t, stdout(t, h, "imported"), "hi\n")
 	inner := sdktest.Get[report](h, "sub_inner", nil)
@@ -44,7 +48,14 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 func TestChainOrder(t *testing.T) {
 	h := project(t, nil)
 	home := os.Getenv("HOME")
-	chain := []string{home + "/.config/lds/justfile", home + "/session/Justfile", home + "/one.just", home + "/team/.justfile", home + "/ci/JustFile", h.Root() + "/justfile"}
+	chain := []string{
+		home + "/.config/lds/justfile",
+		home + "/session/Justfile",
+		home + "/one.just",
+		home + "/team/.justfile",
+		home + "/ci/JustFile",
+		h.Root() + "/justfile",
+	}
 	h.Wire.GlobalRecipeDir = home + "/session"
 	h.SetConfig("[paths]\nglobal_justfile = '~/one.just'\n[recipes]\ndirs = ['~/team', '~/absent']")
 	t.Setenv(dirs.EnvVar, home+"/ci:")
@@ -53,14 +64,31 @@ func TestChainOrder(t *testing.T) {
 		sdktest.Equal(t, stdout(t, h, "who"), path+" "+h.Root()+"\n")
 	}
 	sdktest.WriteFiles(t, h.Root(), files{"justfile": "who:\n"})
-	sdktest.Equal(t, *sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source, book.Justfile{Level: book.Global, Path: chain[4]})
-	sdktest.Equal(t, strings.Join(h.Manifest().GetReservedDirs(), " "), strings.ReplaceAll("~/one.just ~/team ~/absent ~/ci", "~", home))
+	sdktest.Equal(
+		t,
+		*sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source,
+		book.Justfile{Level: book.Global, Path: chain[4]},
+	)
+	sdktest.Equal(
+		t,
+		strings.Join(h.Manifest().GetReservedDirs(), " "),
+		strings.ReplaceAll("~/one.just ~/team ~/absent ~/ci", "~", home),
+	)
 	info := Plugin().Inspect(t.Context(), h.Session()).Info
-	sdktest.Contains(t, strings.Join(info, "\n"), "global_recipe_dirs: "+home+"/session, ", "justfiles:\n  - Global: "+chain[0], "  - Project: "+chain[5])
+	sdktest.Contains(
+		t,
+		strings.Join(info, "\n"),
+		"global_recipe_dirs: "+home+"/session, ",
+		"justfiles:\n  - Global: "+chain[0],
+		"  - Project: "+chain[5],
+	)
 }
 
 func TestEditsNeedNoRestart(t *testing.T) {
-	h := project(t, files{"justfile": "import 'a.just'\nimport? \"later.just\" # soon\nmod? m\n", "a.just": allow + "one:\n"})
+	h := project(
+		t,
+		files{"justfile": "import 'a.just'\nimport? \"later.just\" # soon\nmod? m\n", "a.just": allow + "one:\n"},
+	)
 	for _, edit := range [][3]string{{"a.just", "two", "two"}, {"later.just", "late", "late two"}, {"m/mod.just", "x", "late m::x two"}} {
 		if !slices.Contains(h.ProjectTools().GetFiles(), filepath.Join(h.Root(), edit[0])) {
 			t.Errorf("%s is not watched", edit[0])
@@ -73,7 +101,13 @@ func TestEditsNeedNoRestart(t *testing.T) {
 func TestFaultsCostOnlyTheirRecipes(t *testing.T) {
 	h := project(t, files{"justfile": allow + "shared:\n[nonsense]\nx:\n", ".safe-dev.toml": "test = ['/bin/echo']"})
 	h.Fail("recipe_list", nil, just.CodeBroken)
-	sdktest.WriteFiles(t, os.Getenv("HOME"), files{".config/lds/justfile": allow + "shared:\n" + allow + "global:\n  @echo ok\n" + allow + "[metadata('content', 'k', 'type=text')]\nfaulty:\n"})
+	sdktest.WriteFiles(
+		t,
+		os.Getenv("HOME"),
+		files{
+			".config/lds/justfile": allow + "shared:\n" + allow + "global:\n  @echo ok\n" + allow + "[metadata('content', 'k', 'type=text')]\nfaulty:\n",
+		},
+	)
 	sdktest.Equal(t, names(h), "global")
 	sdktest.Contains(t, h.OK("recipe_list", nil).Note, h.Root()+"/justfile", "nonsense", "faulty contract")
 	sdktest.Equal(t, stdout(t, h, "global"), "ok\n")
@@ -106,7 +140,11 @@ func TestExampleJustfile(t *testing.T) {
 	h := project(t, nil)
 	sdktest.InitRepo(t, h.Root(), files{"a b.go": "if fuel && ok {\n// fuel\nsay(\"fuel\")\n", "c.go": "1\n2\n3\n4\n"})
 	sdktest.Git(t, h.Root(), "remote", "add", "origin", "/srv/rocket.git")
-	sdktest.WriteFiles(t, os.Getenv("HOME"), files{".config/lds/justfile": sdktest.ReadFile(t, "../../examples/global.just")})
+	sdktest.WriteFiles(
+		t,
+		os.Getenv("HOME"),
+		files{".config/lds/justfile": sdktest.ReadFile(t, "../../examples/global.just")},
+	)
 	call := func(tool string, a args) string { return *sdktest.Get[report](h, tool, a).Stdout }
 	sdktest.Equal(t, call("greet", nil), "Hello, world!\n")
 	sdktest.Equal(t, call("remote-url", nil), "/srv/rocket.git\n")

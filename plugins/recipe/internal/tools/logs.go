@@ -18,12 +18,13 @@ const (
 
 func logsTool() sdk.Tool {
 	return sdk.Tool{
-		Name:        "recipe_logs",
-		Description: "Show a run's state and output, or without task_id list your runs. stream, offset or limit pages the full output.",
-		Effect:      sdk.Read,
-		Lean:        true,
-		OwnTimeout:  true, OwnOutputLimit: true,
-		Handler: sdk.Handle(logs),
+		Name:           "recipe_logs",
+		Description:    "Show a run's state and output, or without task_id list your runs. stream, offset or limit pages the full output.",
+		Effect:         sdk.Read,
+		Lean:           true,
+		OwnTimeout:     true,
+		OwnOutputLimit: true,
+		Handler:        sdk.Handle(logs),
 	}
 }
 
@@ -70,7 +71,9 @@ func listRuns(s *sdk.Session, count int) sdk.Noted {
 	for i, record := range records {
 		if i < count || record.State == runs.Running {
 			outputs, out := record.Outputs(), describe(record)
-			out.Targets, out.Notes, out.Truncated = nil, nil, outputs[runs.Stdout].Size()+outputs[runs.Stderr].Size() > int64(s.MaxOutput)
+			out.Targets, out.Notes, out.Truncated = nil, nil, outputs[runs.Stdout].Size()+outputs[runs.Stderr].Size() > int64(
+				s.MaxOutput,
+			)
 			reports = append(reports, out)
 		}
 	}

@@ -52,7 +52,11 @@ func placeToRead(s *sdk.Session, workingDir string) (place, error) {
 			}
 		}
 	}
-	return place{}, sdk.Errorf(sdk.CodePathNotAllowed, "working_dir must be the session root or the top of one of its worktrees, and %s is a folder inside; run_tests takes a path", dir)
+	return place{}, sdk.Errorf(
+		sdk.CodePathNotAllowed,
+		"working_dir must be the session root or the top of one of its worktrees, and %s is a folder inside; run_tests takes a path",
+		dir,
+	)
 }
 
 // placeToRun is placeToRead for a place that the caller must be free to write.
@@ -73,7 +77,10 @@ func splitAtWorktree(s *sdk.Session, path string) (worktree, same string) {
 	if !filepath.IsAbs(path) {
 		abs = s.Root + "/" + path
 	}
-	if other, ok := roots.FindCheckout(filepath.Clean(abs)); ok && other.Linked() && other.CommonDir == home.CommonDir && other != home {
+	if other, ok := roots.FindCheckout(
+		filepath.Clean(abs),
+	); ok && other.Linked() && other.CommonDir == home.CommonDir &&
+		other != home {
 		return other.Path, abs
 	}
 	return "", path

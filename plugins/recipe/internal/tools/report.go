@@ -51,7 +51,10 @@ func describe(r *runs.Record) *report {
 	for _, step := range r.Steps {
 		exitCode = cmp.Or(exitCode, step.ExitCode)
 		target := targetReport{Name: step.Name, Command: step.Command, outcome: outcome{
-			State: step.State, WorkingDir: step.Dir, TimedOut: step.State == runs.TimedOut, DurationMS: step.Duration.Milliseconds(),
+			State:      step.State,
+			WorkingDir: step.Dir,
+			TimedOut:   step.State == runs.TimedOut,
+			DurationMS: step.Duration.Milliseconds(),
 		}}
 		if step.State != runs.Pending && step.State != runs.Running && step.State != runs.Skipped {
 			target.ExitCode = &step.ExitCode

@@ -19,7 +19,14 @@ import (
 
 // execTool returns a tool that makes a run, which bounds its own time and output.
 func execTool(name, description string, handler sdk.Handler) sdk.Tool {
-	return sdk.Tool{Name: name, Description: description, Handler: handler, Effect: sdk.Exec, OwnTimeout: true, OwnOutputLimit: true}
+	return sdk.Tool{
+		Name:           name,
+		Description:    description,
+		Handler:        handler,
+		Effect:         sdk.Exec,
+		OwnTimeout:     true,
+		OwnOutputLimit: true,
+	}
 }
 
 func lean(t sdk.Tool) sdk.Tool {
@@ -28,7 +35,9 @@ func lean(t sdk.Tool) sdk.Tool {
 }
 
 func (k *kitchen) runTool() sdk.Tool {
-	return lean(execTool("recipe_run", "Run a recipe from recipe_list. A non-zero exit_code is a result.", sdk.Handle(k.run)))
+	return lean(
+		execTool("recipe_run", "Run a recipe from recipe_list. A non-zero exit_code is a result.", sdk.Handle(k.run)),
+	)
 }
 
 type runArgs struct {
@@ -88,17 +97,20 @@ func (k *kitchen) recipeTool(entry *book.Entry) (sdk.Tool, error) {
 	}
 	inputSchema, err := json.Marshal(described)
 	// The contract does the checking, so that one error lists the violations of every kind.
-	handler := sdk.HandleRaw(inputSchema, func(ctx context.Context, s *sdk.Session, arguments json.RawMessage) (*report, error) {
-		at, err := placeToRun(s, "")
-		if err != nil {
-			return nil, err
-		}
-		call, err := c.Named(arguments)
-		if err != nil {
-			return nil, err
-		}
-		return k.perform(ctx, s, recipePlan(at, entry, call, s.Timeout))
-	})
+	handler := sdk.HandleRaw(
+		inputSchema,
+		func(ctx context.Context, s *sdk.Session, arguments json.RawMessage) (*report, error) {
+			at, err := placeToRun(s, "")
+			if err != nil {
+				return nil, err
+			}
+			call, err := c.Named(arguments)
+			if err != nil {
+				return nil, err
+			}
+			return k.perform(ctx, s, recipePlan(at, entry, call, s.Timeout))
+		},
+	)
 	return execTool(entry.Tool(), cmp.Or(entry.Description(), "Plugin recipe: "+entry.Namepath), handler), err
 }
 
@@ -117,7 +129,9 @@ func recipePlan(at place, entry *book.Entry, call contract.Call, timeout time.Du
 		},
 	}}}
 	if !dotenv && slices.ContainsFunc(slices.Collect(entry.Justfile.Top.All()), (*just.Module).LoadsDotenv) {
-		plan.Notes = []string{"The justfile's dotenv file was not loaded. The user can allow that with dotenv = true under [recipes] in " + at.session.ConfigPath}
+		plan.Notes = []string{
+			"The justfile's dotenv file was not loaded. The user can allow that with dotenv = true under [recipes] in " + at.session.ConfigPath,
+		}
 	}
 	return plan
 }

@@ -15,7 +15,8 @@ func TestNothingButTheRecipeRuns(t *testing.T) {
 	h := project(t, files{
 		"justfile": "set shell := ['bash', '-c']\nset dotenv-load\nv := 'own'\nother:\n  touch ran\n" + allow + "none:\n  @echo {{v}} $FROM_FILE\n" +
 			allow + "one $x:\n  @echo \"{{v}}:$x\"\n" + allow + "nested:\n  @just none\n[confirm]\n" + allow + "ask:\n  touch ran\n",
-		".env": "BASH_ENV=./hook.sh\nFROM_FILE=loaded\n", "hook.sh": "touch ran\n",
+		".env":    "BASH_ENV=./hook.sh\nFROM_FILE=loaded\n",
+		"hook.sh": "touch ran\n",
 	})
 	for _, name := range []string{"JUST_DRY_RUN", "JUST_YES", "JUST_QUIET"} {
 		t.Setenv(name, "true")
@@ -94,17 +95,37 @@ func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
 }
 
 func TestOptions(t *testing.T) {
-	h := project(t, files{"justfile": plugin + "[arg('out', long, short='o')]\n[arg('fast', short='f', value='yes')]\n[positional-arguments]\n" +
-		"build out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n"})
+	h := project(
+		t,
+		files{
+			"justfile": plugin + "[arg('out', long, short='o')]\n[arg('fast', short='f', value='yes')]\n[positional-arguments]\n" +
+				"build out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n",
+		},
+	)
 	sdktest.Equal(t, stdout(t, h, "build"), "<dist><no>")
 	sdktest.Equal(t, stdout(t, h, "build", "a b", "-o", "-x", "-f", "--", "--out=y"), "<-x><yes><a b><--out=y>")
-	sdktest.Contains(t, h.Fail("recipe_run", args{"recipe": "build", "args": []string{"-z", "-f=1", "--out"}}, sdk.CodeInvalidArgument).Text, "unknown option -z", "is a flag", "needs a value")
-	sdktest.Equal(t, *sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout, "<dist><yes><-o><z>")
+	sdktest.Contains(
+		t,
+		h.Fail("recipe_run", args{"recipe": "build", "args": []string{"-z", "-f=1", "--out"}}, sdk.CodeInvalidArgument).Text,
+		"unknown option -z",
+		"is a flag",
+		"needs a value",
+	)
+	sdktest.Equal(
+		t,
+		*sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout,
+		"<dist><yes><-o><z>",
+	)
 	sdktest.Equal(t, *sdktest.Get[report](h, "build", args{"fast": false, "out": ""}).Stdout, "<><no>")
 }
 
 func TestAnOmittedParameterKeepsItsDefault(t *testing.T) {
-	h := project(t, files{"justfile": "v := 'var'\n" + plugin + "r a='x y' b=v c=`echo computed` d='end':\n  @echo {{a}} {{b}} {{c}} {{d}}\n"})
+	h := project(
+		t,
+		files{
+			"justfile": "v := 'var'\n" + plugin + "r a='x y' b=v c=`echo computed` d='end':\n  @echo {{a}} {{b}} {{c}} {{d}}\n",
+		},
+	)
 	sdktest.Equal(t, *sdktest.Get[report](h, "r", nil).Stdout, "x y var computed end\n")
 	sdktest.Equal(t, *sdktest.Get[report](h, "r", args{"c": 3}).Stdout, "x y var 3 end\n")
 	sdktest.Contains(t, h.Fail("r", args{"d": "z"}, sdk.CodeInvalidArgument).Text, "c must be given with d")
@@ -121,25 +142,56 @@ note id who='me':
   @touch ran; printf %s "{{id}}|$TASK_MCP_CONTENT_BODY|${TASK_MCP_CONTENT_COUNT-}|${TASK_MCP_CONTENT_TAG-}|"{{who}}
 ` + allow + "free:\n  @echo {{env('TASK_MCP_CONTENT_K', '')}}\n"})
 	t.Setenv("TASK_MCP_CONTENT_TAG", "inherited")
-	sdktest.Contains(t, h.OK("recipe_list", nil).Text, `{"name":"id","required":true,"pattern":"\\d+","description":"Ticket"}`,
-		`{"name":"level","type":"string","required":false,"enum":["low","high"]}`)
+	sdktest.Contains(
+		t,
+		h.OK("recipe_list", nil).Text,
+		`{"name":"id","required":true,"pattern":"\\d+","description":"Ticket"}`,
+		`{"name":"level","type":"string","required":false,"enum":["low","high"]}`,
+	)
 	_, schema := schemaOf(t, h, "note")
-	sdktest.Contains(t, schema, `"pattern":"^(?:\\d+)$"`, `"default":"me"`, `"count":{"type":"integer"}`, `"required":["body"]`, `"required":["id","content"]`)
+	sdktest.Contains(
+		t,
+		schema,
+		`"pattern":"^(?:\\d+)$"`,
+		`"default":"me"`,
+		`"count":{"type":"integer"}`,
+		`"required":["body"]`,
+		`"required":["id","content"]`,
+	)
 
 	bad := args{"level": "mid", "count": "many", "tag": "v12", "bdy": "x"}
 	for _, reply := range []sdktest.Reply{
 		h.Fail("recipe_run", args{"recipe": "note", "args": []string{"1x", "a;b"}, "content": bad}, sdk.CodeInvalidArgument),
 		h.Fail("note", args{"id": "1x", "who": "a;b", "content": bad}, sdk.CodeInvalidArgument),
 	} {
-		sdktest.Contains(t, reply.Details, "id must match", "who holds ';'", "content.body is required", "content.level must be one of",
-			"content.count must be a whole number", "content.tag must match", "did you mean body")
+		sdktest.Contains(
+			t,
+			reply.Details,
+			"id must match",
+			"who holds ';'",
+			"content.body is required",
+			"content.level must be one of",
+			"content.count must be a whole number",
+			"content.tag must match",
+			"did you mean body",
+		)
 	}
-	sdktest.Contains(t, h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text, "did you mean id", "id is required", "content.body is required")
+	sdktest.Contains(
+		t,
+		h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text,
+		"did you mean id",
+		"id is required",
+		"content.body is required",
+	)
 	sdktest.Equal(t, exists(h.Root(), "ran"), false)
 
 	good := args{"BODY": "a\n$(b) 'c'", "count": 3}
 	sdktest.Equal(t, *sdktest.Get[report](h, "note", args{"id": 7, "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
-	sdktest.Equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
+	sdktest.Equal(
+		t,
+		*sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout,
+		"7|a\n$(b) 'c'|3||me",
+	)
 
 	free := func(content args, code string) {
 		h.Fail("recipe_run", args{"recipe": "free", "content": content}, code)

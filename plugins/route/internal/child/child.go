@@ -61,7 +61,12 @@ func newChild(ctx context.Context, s *sdk.Session, route table.Route) *Child {
 func (c *Child) running(ctx context.Context) (*process, error) {
 	c.mu.Lock()
 	if p := c.current; p == nil || isClosed(p.gone) || isClosed(p.ready) && p.err != nil {
-		c.current = &process{ready: make(chan struct{}), gone: make(chan struct{}), stderr: clip.NewBuffer(1000), log: sdk.Logger(ctx).Named(c.route.Name)}
+		c.current = &process{
+			ready:  make(chan struct{}),
+			gone:   make(chan struct{}),
+			stderr: clip.NewBuffer(1000),
+			log:    sdk.Logger(ctx).Named(c.route.Name),
+		}
 		go c.current.run(c.life, c.client, c.route)
 	}
 	p := c.current
@@ -90,7 +95,12 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 		case err == nil || ctx.Err() != nil:
 			return err
 		case errors.Is(err, context.DeadlineExceeded):
-			return sdk.Errorf(sdk.CodeTimeout, "route timeout (%ds): %s; the route's timeout_secs sets that", c.route.TimeoutSecs, what)
+			return sdk.Errorf(
+				sdk.CodeTimeout,
+				"route timeout (%ds): %s; the route's timeout_secs sets that",
+				c.route.TimeoutSecs,
+				what,
+			)
 		case refused && !errors.Is(err, mcp.ErrConnectionClosed):
 			return sdk.Errorf(CodeUpstream, "upstream mcp error: %s", refusal.Message).WithDetails(refusal)
 		}
@@ -100,7 +110,13 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 			return sdk.Errorf(CodeUpstream, "upstream mcp error: %v", err)
 		}
 		if !first || !errors.Is(err, mcp.ErrConnectionClosed) {
-			return sdk.Errorf(CodeCrashed, "the route %s has exited (%v)%s. It restarts on the next call; this one may have taken effect", c.route.Name, err, p.lastWords())
+			return sdk.Errorf(
+				CodeCrashed,
+				"the route %s has exited (%v)%s. It restarts on the next call; this one may have taken effect",
+				c.route.Name,
+				err,
+				p.lastWords(),
+			)
 		}
 	}
 }

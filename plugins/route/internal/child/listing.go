@@ -36,7 +36,10 @@ type listing struct {
 }
 
 func (l *listing) open(s *sdk.Session, route table.Route) {
-	l.cache = store.File[[]*mcp.Tool]{Path: filepath.Join(s.CacheDir, "route", store.Key(fmt.Sprintf("%#v", route))+".json"), Version: 1}
+	l.cache = store.File[[]*mcp.Tool]{
+		Path:    filepath.Join(s.CacheDir, "route", store.Key(fmt.Sprintf("%#v", route))+".json"),
+		Version: 1,
+	}
 	if l.tools, _ = l.cache.Read(); l.tools == nil {
 		l.err = errSlow
 	}

@@ -45,7 +45,10 @@ type process struct {
 func (p *process) run(life context.Context, client *mcp.Client, route table.Route) {
 	defer close(p.gone)
 	cmd, err := p.connect(life, client, route, handshakeRevision)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && (refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == mcp.CodeUnsupportedProtocolVersion) {
+	if refusal, ok := errors.AsType[*jsonrpc.Error](
+		err,
+	); ok &&
+		(refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == mcp.CodeUnsupportedProtocolVersion) {
 		killGroup(cmd)
 		cmd, err = p.connect(life, client, route, "")
 	}
@@ -60,7 +63,12 @@ func (p *process) run(life context.Context, client *mcp.Client, route table.Rout
 	_ = p.session.Wait()
 }
 
-func (p *process) connect(life context.Context, client *mcp.Client, route table.Route, revision string) (cmd *exec.Cmd, err error) {
+func (p *process) connect(
+	life context.Context,
+	client *mcp.Client,
+	route table.Route,
+	revision string,
+) (cmd *exec.Cmd, err error) {
 	program := route.Command
 	if strings.HasPrefix(program, "~/") {
 		program = roots.Abs("", program)
@@ -74,7 +82,14 @@ func (p *process) connect(life context.Context, client *mcp.Client, route table.
 	ctx, cancel := context.WithTimeout(life, timeout(route))
 	defer cancel()
 	transport := &mcp.CommandTransport{Command: cmd, TerminateDuration: grace, MaxLineLength: maxMessage}
-	if p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}); errors.Is(err, context.DeadlineExceeded) {
+	if p.session, err = client.Connect(
+		ctx,
+		transport,
+		&mcp.ClientSessionOptions{ProtocolVersion: revision},
+	); errors.Is(
+		err,
+		context.DeadlineExceeded,
+	) {
 		err = fmt.Errorf("it did not answer in %s", timeout(route))
 	}
 	return cmd, err

@@ -64,7 +64,11 @@ func Set(ctx context.Context, s *sdk.Session, name string, route *Route) error {
 			(*all)[s.Root] = map[string]change{}
 		}
 		if (*all)[s.Root][name] = (change{route, s.ID}); len((*all)[s.Root]) > maxChanges {
-			return sdk.Errorf(sdk.CodeTooLarge, "an agent can register or remove routes of at most %d names; use one of them again", maxChanges)
+			return sdk.Errorf(
+				sdk.CodeTooLarge,
+				"an agent can register or remove routes of at most %d names; use one of them again",
+				maxChanges,
+			)
 		}
 		return nil
 	})

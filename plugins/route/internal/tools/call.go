@@ -26,7 +26,11 @@ func (r *router) call(ctx context.Context, s *sdk.Session, args callArgs) (sdk.C
 		return sdk.Content{}, sdk.Errorf(sdk.CodeInvalidArgument, "invalid uri: %s; write ROUTE://TOOL", args.URI)
 	}
 	if route == "lds" {
-		return sdk.Content{}, sdk.Errorf(sdk.CodeInvalidArgument, "self-loop blocked: uri %s uses reserved scheme lds://; call the tool itself", args.URI)
+		return sdk.Content{}, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"self-loop blocked: uri %s uses reserved scheme lds://; call the tool itself",
+			args.URI,
+		)
 	}
 	v, err := r.open(ctx, s)
 	if err != nil {
@@ -51,7 +55,13 @@ func (v view) find(ctx context.Context, s *sdk.Session, name string) (*child.Chi
 }
 
 // forward returns a server's result as it came, but for text over the session's limit.
-func forward(ctx context.Context, s *sdk.Session, c *child.Child, tool string, args json.RawMessage) (sdk.Content, error) {
+func forward(
+	ctx context.Context,
+	s *sdk.Session,
+	c *child.Child,
+	tool string,
+	args json.RawMessage,
+) (sdk.Content, error) {
 	result, err := c.Call(ctx, tool, args)
 	if err != nil {
 		return sdk.Content{}, err

@@ -98,13 +98,22 @@ func (r *router) projectTools(ctx context.Context, s *sdk.Session) (sdk.ProjectT
 	offer := sdk.ProjectTools{Files: v.Files, Volatile: len(v.Exports) > 0 || v.Changed, Problems: list.Problems}
 	for _, e := range list.Exports {
 		schema, _ := sdk.Marshal(e.InputSchema) // it came from JSON
-		tool := sdk.Tool{Name: e.Name, Description: cmp.Or(e.Description, e.Title), Effect: sdk.Exec, Network: true, OwnTimeout: true}
+		tool := sdk.Tool{
+			Name:        e.Name,
+			Description: cmp.Or(e.Description, e.Title),
+			Effect:      sdk.Exec,
+			Network:     true,
+			OwnTimeout:  true,
+		}
 		if e.Annotations != nil && e.Annotations.ReadOnlyHint {
 			tool.Effect = sdk.Read
 		}
-		tool.Handler = sdk.HandleRaw(schema, func(ctx context.Context, s *sdk.Session, args json.RawMessage) (sdk.Content, error) {
-			return forward(ctx, s, e.server, e.upstream, args)
-		})
+		tool.Handler = sdk.HandleRaw(
+			schema,
+			func(ctx context.Context, s *sdk.Session, args json.RawMessage) (sdk.Content, error) {
+				return forward(ctx, s, e.server, e.upstream, args)
+			},
+		)
 		offer.Tools = append(offer.Tools, tool)
 	}
 	return offer, nil

@@ -28,12 +28,47 @@ func Plugin() sdk.Plugin {
 		ProjectTools: r.projectTools,
 		Inspect:      inspect,
 		Tools: []sdk.Tool{
-			{Name: "mcp_call", Description: "Call a tool of another MCP server.", Effect: sdk.Exec, Network: true, OwnTimeout: true, Handler: sdk.Handle(r.call)},
-			{Name: "mcp_route_list", Description: "List the other MCP servers, or one's tools.", Effect: sdk.Read, OwnTimeout: true, Handler: sdk.Handle(r.listRoutes)},
-			{Name: "mcp_route_register", Description: "Add or replace a route to an MCP server on stdio, for this agent.", Effect: sdk.Exec, Offered: table.MayRegister, Handler: sdk.Handle(r.register)},
-			{Name: "mcp_route_remove", Description: "Stop a route and drop its exports, for this session.", Effect: sdk.Write, Handler: sdk.Handle(r.remove)},
-			{Name: "mcp_export_list", Description: "List the other servers' tools that lds offers as its own.", Effect: sdk.Read, Handler: sdk.Handle(r.listExports)},
-			{Name: "mcp_export_refresh", Description: "Ask those servers for their tools again.", Effect: sdk.Read, OwnTimeout: true, Handler: sdk.Handle(r.refreshExports)},
+			{
+				Name:        "mcp_call",
+				Description: "Call a tool of another MCP server.",
+				Effect:      sdk.Exec,
+				Network:     true,
+				OwnTimeout:  true,
+				Handler:     sdk.Handle(r.call),
+			},
+			{
+				Name:        "mcp_route_list",
+				Description: "List the other MCP servers, or one's tools.",
+				Effect:      sdk.Read,
+				OwnTimeout:  true,
+				Handler:     sdk.Handle(r.listRoutes),
+			},
+			{
+				Name:        "mcp_route_register",
+				Description: "Add or replace a route to an MCP server on stdio, for this agent.",
+				Effect:      sdk.Exec,
+				Offered:     table.MayRegister,
+				Handler:     sdk.Handle(r.register),
+			},
+			{
+				Name:        "mcp_route_remove",
+				Description: "Stop a route and drop its exports, for this session.",
+				Effect:      sdk.Write,
+				Handler:     sdk.Handle(r.remove),
+			},
+			{
+				Name:        "mcp_export_list",
+				Description: "List the other servers' tools that lds offers as its own.",
+				Effect:      sdk.Read,
+				Handler:     sdk.Handle(r.listExports),
+			},
+			{
+				Name:        "mcp_export_refresh",
+				Description: "Ask those servers for their tools again.",
+				Effect:      sdk.Read,
+				OwnTimeout:  true,
+				Handler:     sdk.Handle(r.refreshExports),
+			},
 		},
 		Resources: []sdk.Resource{{
 			URI: "lds://docs/routing", Name: "how routes work", MIMEType: "text/markdown",
@@ -64,7 +99,14 @@ func inspect(ctx context.Context, s *sdk.Session) (found sdk.Inspection) {
 	t, _ := table.Load(ctx, s)
 	for _, name := range t.Names() {
 		if _, err := exec.LookPath(t.Routes[name].Command); err != nil && !strings.Contains(t.Routes[name].Command, "/") {
-			found.Checks = append(found.Checks, sdk.Check{Name: "route-" + name, Status: sdk.StatusFail, Evidence: err.Error() + "; install it, or take the route out of config.toml"})
+			found.Checks = append(
+				found.Checks,
+				sdk.Check{
+					Name:     "route-" + name,
+					Status:   sdk.StatusFail,
+					Evidence: err.Error() + "; install it, or take the route out of config.toml",
+				},
+			)
 		}
 	}
 	return found

@@ -21,7 +21,12 @@ type args = sdktest.Args
 
 // route declares the test server under a name, with more lines of TOML.
 func route(name string, more ...string) string {
-	return fmt.Sprintf("[[route]]\nname = %q\ncommand = %q\nargs = ['serve', '${LDS_SESSION_ROOT}/x']\n%s\n", name, os.Args[0], strings.Join(more, "\n"))
+	return fmt.Sprintf(
+		"[[route]]\nname = %q\ncommand = %q\nargs = ['serve', '${LDS_SESSION_ROOT}/x']\n%s\n",
+		name,
+		os.Args[0],
+		strings.Join(more, "\n"),
+	)
 }
 
 func setup(t *testing.T, config string) *sdktest.Host {
@@ -41,7 +46,11 @@ func who(t *testing.T, h *sdktest.Host, name string) (id identity) {
 }
 
 func awaitFile(t *testing.T, path ...string) {
-	sdktest.Eventually(t, filepath.Join(path...), func() bool { _, err := os.Stat(filepath.Join(path...)); return err == nil })
+	sdktest.Eventually(
+		t,
+		filepath.Join(path...),
+		func() bool { _, err := os.Stat(filepath.Join(path...)); return err == nil },
+	)
 }
 
 func awaitExit(t *testing.T, pid int) {
@@ -75,11 +84,16 @@ func TestCallsRunInParallelWithProgressAndCancellation(t *testing.T) {
 	awaitFile(t, h.Root(), "begun")
 	who(t, h, "a")
 	cancel()
-	if reply := <-done; reply.Code != sdk.CodeCancelled || len(reply.Progress) != 1 || reply.Progress[0].GetMessage() != "half" {
+	if reply := <-done; reply.Code != sdk.CodeCancelled || len(reply.Progress) != 1 ||
+		reply.Progress[0].GetMessage() != "half" {
 		t.Errorf("got %+v", reply)
 	}
 	awaitFile(t, h.Root(), "cancelled")
-	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "brief://wait", "args": args{"dir": "/absent"}}, sdk.CodeTimeout).Text, "route timeout (2s): wait")
+	sdktest.Contains(
+		t,
+		h.Fail("mcp_call", args{"uri": "brief://wait", "args": args{"dir": "/absent"}}, sdk.CodeTimeout).Text,
+		"route timeout (2s): wait",
+	)
 }
 
 func TestAServerRestartsAndFollowsItsRoute(t *testing.T) {
@@ -119,8 +133,15 @@ func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
 	}
 	awaitTool("a_who")
 	offer := h.ProjectTools()
-	sdktest.Contains(t, strings.Join(offer.GetProblems(), "\n"), "slow is left out: it has not listed", "absent-program", "has no tool later")
-	if tools := offer.GetTools(); tools[0].GetEffect() != pluginv1.Effect_EFFECT_READ || tools[1].GetEffect() != pluginv1.Effect_EFFECT_EXEC {
+	sdktest.Contains(
+		t,
+		strings.Join(offer.GetProblems(), "\n"),
+		"slow is left out: it has not listed",
+		"absent-program",
+		"has no tool later",
+	)
+	if tools := offer.GetTools(); tools[0].GetEffect() != pluginv1.Effect_EFFECT_READ ||
+		tools[1].GetEffect() != pluginv1.Effect_EFFECT_EXEC {
 		t.Errorf("got %v", tools)
 	}
 	h.OK("a_grow", nil)
@@ -148,7 +169,11 @@ func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
 
 func TestAProjectsRoutesNeedTrust(t *testing.T) {
 	h := setup(t, route("a")+route("b"))
-	sdktest.WriteFiles(t, h.Root(), map[string]string{"config.toml": "\uFEFFtitle = 'x'\r\n" + route("a", "env.WORD = 'project'") + route("c")})
+	sdktest.WriteFiles(
+		t,
+		h.Root(),
+		map[string]string{"config.toml": "\uFEFFtitle = 'x'\r\n" + route("a", "env.WORD = 'project'") + route("c")},
+	)
 	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "c://who"}, codeNoRoute).Text, "trusted_projects")
 	h.SetConfig(fmt.Sprintf("trusted_projects = [%q]\n", h.Root()) + route("a") + route("b"))
 	sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b","c"]`)
@@ -157,7 +182,11 @@ func TestAProjectsRoutesNeedTrust(t *testing.T) {
 	for text, problem := range map[string]string{"[server]\nport = 1": "", "= broken": "line 1", "[[route]]\nname = 'c'": "route.0.command is required"} {
 		sdktest.WriteFiles(t, h.Root(), map[string]string{"config.toml": text})
 		sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b"]`)
-		if got := strings.Join(h.ProjectTools().GetProblems(), ""); !strings.Contains(got, problem) || problem == "" && got != "" {
+		if got := strings.Join(
+			h.ProjectTools().GetProblems(),
+			"",
+		); !strings.Contains(got, problem) ||
+			problem == "" && got != "" {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}

@@ -38,7 +38,14 @@ type Change struct {
 
 // New begins a change, which the history will put down to tool.
 func New(ctx context.Context, s *sdk.Session, tool string) *Change {
-	return &Change{ctx: ctx, session: s, tool: tool, scope: files.NewScope(ctx, s), log: history.Open(s), paths: map[string]files.Path{}}
+	return &Change{
+		ctx:     ctx,
+		session: s,
+		tool:    tool,
+		scope:   files.NewScope(ctx, s),
+		log:     history.Open(s),
+		paths:   map[string]files.Path{},
+	}
 }
 
 // resolve judges a name that the agent gave.

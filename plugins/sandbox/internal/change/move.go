@@ -31,7 +31,10 @@ func (c *Change) Delete(name string, recursive bool) (id string, count int, err 
 func (c *Change) entry(name string) (files.Path, error) {
 	p, err := c.resolve(name, files.Entry)
 	if err == nil && p.Abs() == c.session.Root {
-		err = sdk.Errorf(sdk.CodePathNotAllowed, "the root itself cannot be deleted, moved or replaced; name something inside it")
+		err = sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"the root itself cannot be deleted, moved or replaced; name something inside it",
+		)
 	}
 	return p, err
 }
@@ -76,7 +79,12 @@ func (c *Change) Move(source, destination string, overwrite bool) (id string, er
 		return "", err
 	}
 	if roots.Within(from.Abs(), to.Abs()) || roots.Within(to.Abs(), from.Abs()) {
-		return "", sdk.Errorf(sdk.CodeInvalidArgument, "%s cannot be moved to %s, since one is or holds the other; destination is the whole new path", from, to)
+		return "", sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%s cannot be moved to %s, since one is or holds the other; destination is the whole new path",
+			from,
+			to,
+		)
 	}
 	return c.commit(func() error {
 		all, _, err := c.descend(from, nil)
@@ -110,9 +118,18 @@ func (c *Change) makeRoom(from, to files.Path, overwrite bool) error {
 	case os.SameFile(source, target):
 		// Renaming one hard link onto another does nothing. On a file system
 		// that ignores case, replacing the target would delete the source.
-		return sdk.Errorf(sdk.CodeAlreadyExists, "%s and %s are the same file; to change only the case of a name, move it by way of a third", from, to)
+		return sdk.Errorf(
+			sdk.CodeAlreadyExists,
+			"%s and %s are the same file; to change only the case of a name, move it by way of a third",
+			from,
+			to,
+		)
 	case source.IsDir() != target.IsDir():
-		return sdk.Errorf(sdk.CodeAlreadyExists, "%s exists, and a file and a folder cannot replace each other; destination is the whole new path", to)
+		return sdk.Errorf(
+			sdk.CodeAlreadyExists,
+			"%s exists, and a file and a folder cannot replace each other; destination is the whole new path",
+			to,
+		)
 	case !overwrite:
 		return sdk.Errorf(sdk.CodeAlreadyExists, "%s already exists; set overwrite to replace it", to)
 	}

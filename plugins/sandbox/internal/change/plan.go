@@ -169,7 +169,11 @@ func (c *Change) descend(p files.Path, found []files.Path) (_ []files.Path, size
 		return nil, 0, err
 	}
 	if len(found)+len(names) > maxEntries {
-		return nil, 0, sdk.Errorf(sdk.CodeTooLarge, "the folder has more than %d entries, which is too many for one undo step; take it in parts", maxEntries)
+		return nil, 0, sdk.Errorf(
+			sdk.CodeTooLarge,
+			"the folder has more than %d entries, which is too many for one undo step; take it in parts",
+			maxEntries,
+		)
 	}
 	slices.Sort(names)
 	for _, name := range names {
@@ -189,7 +193,13 @@ func (c *Change) descend(p files.Path, found []files.Path) (_ []files.Path, size
 // checkKeepable refuses to destroy more than the history can hold.
 func (c *Change) checkKeepable(p files.Path, size int64) error {
 	if size > int64(c.limits.HistoryMB)<<20 {
-		return sdk.Errorf(sdk.CodeTooLarge, "%s holds %d bytes, which is more than the undo history can keep ([sandbox] history_mb = %d); ask the user to make this change", p, size, c.limits.HistoryMB)
+		return sdk.Errorf(
+			sdk.CodeTooLarge,
+			"%s holds %d bytes, which is more than the undo history can keep ([sandbox] history_mb = %d); ask the user to make this change",
+			p,
+			size,
+			c.limits.HistoryMB,
+		)
 	}
 	return nil
 }

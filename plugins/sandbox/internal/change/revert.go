@@ -51,7 +51,11 @@ func (c *Change) Rollback(name, id string) (done RolledBack, err error) {
 			return err
 		}
 		if step == nil {
-			return sdk.Errorf(sdk.CodeNotFound, "no snapshots for %s; sandbox_history lists the changes that can be undone", cmp.Or(name, "."))
+			return sdk.Errorf(
+				sdk.CodeNotFound,
+				"no snapshots for %s; sandbox_history lists the changes that can be undone",
+				cmp.Or(name, "."),
+			)
 		}
 		main, size := step.Main(path)
 		done.Restored, done.Size = step.ID, size
@@ -148,7 +152,12 @@ func (c *Change) redoRename(op history.Op, force bool) error {
 	if there, err := c.look(op.To); err != nil {
 		return err
 	} else if there.Kind != history.Absent {
-		return sdk.Errorf(CodeConflict, "%s cannot be moved back, since %s exists again; move or delete that first", c.paths[op.Path], c.paths[op.To])
+		return sdk.Errorf(
+			CodeConflict,
+			"%s cannot be moved back, since %s exists again; move or delete that first",
+			c.paths[op.Path],
+			c.paths[op.To],
+		)
 	}
 	if err := c.addParents(op.To); err != nil {
 		return err
@@ -158,5 +167,9 @@ func (c *Change) redoRename(op history.Op, force bool) error {
 }
 
 func (c *Change) changedSince(path string) error {
-	return sdk.Errorf(CodeConflict, "%s has been changed since; undo the later changes too with --since, or overwrite it with --force", c.paths[path])
+	return sdk.Errorf(
+		CodeConflict,
+		"%s has been changed since; undo the later changes too with --since, or overwrite it with --force",
+		c.paths[path],
+	)
 }

@@ -32,25 +32,29 @@ func (c *Change) Write(name, content string, executable *bool) (id string, err e
 // Append adds content to the end of a text file, in the line endings that the
 // file has there, and returns how many bytes that took.
 func (c *Change) Append(name, content string) (id string, written int, err error) {
-	id, err = c.replace(name, len(content), func(p files.Path, before history.State, mode fs.FileMode) (history.State, error) {
-		if before.Kind == history.Absent {
-			return holding(mode, content), nil
-		}
-		crlf, err := endsInCRLF(p)
-		if err != nil {
-			return before, err
-		}
-		if crlf {
-			content = edit.ToCRLF(content)
-		}
-		return c.describe(mode, func() (io.ReadCloser, error) {
-			old, err := before.Open()
-			return struct {
-				io.Reader
-				io.Closer
-			}{io.MultiReader(old, strings.NewReader(content)), old}, err
-		})
-	})
+	id, err = c.replace(
+		name,
+		len(content),
+		func(p files.Path, before history.State, mode fs.FileMode) (history.State, error) {
+			if before.Kind == history.Absent {
+				return holding(mode, content), nil
+			}
+			crlf, err := endsInCRLF(p)
+			if err != nil {
+				return before, err
+			}
+			if crlf {
+				content = edit.ToCRLF(content)
+			}
+			return c.describe(mode, func() (io.ReadCloser, error) {
+				old, err := before.Open()
+				return struct {
+					io.Reader
+					io.Closer
+				}{io.MultiReader(old, strings.NewReader(content)), old}, err
+			})
+		},
+	)
 	return id, len(content), err
 }
 
@@ -66,14 +70,23 @@ func endsInCRLF(p files.Path) (bool, error) {
 }
 
 // replace gives a file the state that next returns. size is that of the new text.
-func (c *Change) replace(name string, size int, next func(p files.Path, before history.State, mode fs.FileMode) (history.State, error)) (string, error) {
+func (c *Change) replace(
+	name string,
+	size int,
+	next func(p files.Path, before history.State, mode fs.FileMode) (history.State, error),
+) (string, error) {
 	p, err := c.resolve(name, files.Write)
 	if err != nil {
 		return "", err
 	}
 	return c.commit(func() error {
 		if size > c.limits.MaxFile {
-			return sdk.Errorf(sdk.CodeTooLarge, "the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)", size, c.limits.MaxFile)
+			return sdk.Errorf(
+				sdk.CodeTooLarge,
+				"the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)",
+				size,
+				c.limits.MaxFile,
+			)
 		}
 		if info, err := p.Lstat(); err == nil {
 			if err := c.checkKeepable(p, info.Size()); err != nil {

@@ -32,7 +32,10 @@ type Edit struct {
 // by New as it is, so that an edit can change endings on purpose.
 func (e Edit) Apply(content string, limit int) (string, int, error) {
 	if e.Old == "" {
-		return "", 0, sdk.Errorf(sdk.CodeInvalidArgument, "the text to replace is empty; to create or replace a whole file, use write_file")
+		return "", 0, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"the text to replace is empty; to create or replace a whole file, use write_file",
+		)
 	}
 	literal := strings.Contains(e.Old, "\r") && strings.Contains(content, e.Old)
 	v, old, added := view{text: content}, e.Old, e.New
@@ -68,7 +71,11 @@ func (e Edit) Apply(content string, limit int) (string, int, error) {
 		copied = v.source(from)
 	}
 	if out.WriteString(content[copied:]); out.Len() > limit {
-		return "", 0, sdk.Errorf(sdk.CodeTooLarge, "the edit would make the file larger than %d bytes (LOCALMCP_MAX_FILE)", limit)
+		return "", 0, sdk.Errorf(
+			sdk.CodeTooLarge,
+			"the edit would make the file larger than %d bytes (LOCALMCP_MAX_FILE)",
+			limit,
+		)
 	}
 	return out.String(), count, nil
 }
@@ -98,7 +105,8 @@ func (e Edit) checkCount(content, old string) error {
 		Lines []int `json:"lines"`
 	}{lines}
 	listed := strings.ReplaceAll(strings.Trim(fmt.Sprint(lines), "[]"), " ", ", ")
-	return sdk.Errorf(CodeAmbiguous, "the text to replace occurs %s times, at lines %s; add the lines around the one you mean, or set replace_all", times, listed).WithDetails(details)
+	return sdk.Errorf(CodeAmbiguous, "the text to replace occurs %s times, at lines %s; add the lines around the one you mean, or set replace_all", times, listed).
+		WithDetails(details)
 }
 
 // A view is a file's text with its CRLFs as LFs.

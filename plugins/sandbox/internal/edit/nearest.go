@@ -34,7 +34,8 @@ func noMatch(content, old string) error {
 	details := struct {
 		Line int `json:"nearest_line"`
 	}{start + 1}
-	return sdk.Errorf(CodeNoMatch, problem+"; it must match exactly, spaces included. The nearest lines are:%s", quoted.String()).WithDetails(details)
+	return sdk.Errorf(CodeNoMatch, problem+"; it must match exactly, spaces included. The nearest lines are:%s", quoted.String()).
+		WithDetails(details)
 }
 
 func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }

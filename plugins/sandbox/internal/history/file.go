@@ -50,7 +50,12 @@ func encode(f *os.File, step *Step) (size int64, err error) {
 			return 0, err
 		}
 	}
-	if err := cmp.Or(gob.NewEncoder(out).Encode(step), binary.Write(out, binary.BigEndian, trailer{size, version}), out.Flush(), f.Sync()); err != nil {
+	if err := cmp.Or(
+		gob.NewEncoder(out).Encode(step),
+		binary.Write(out, binary.BigEndian, trailer{size, version}),
+		out.Flush(),
+		f.Sync(),
+	); err != nil {
 		return 0, err
 	}
 	return f.Seek(0, io.SeekCurrent)

@@ -94,7 +94,11 @@ func (l Log) Get(id string) (*Step, error) {
 			return decode(l.path(e))
 		}
 	}
-	return nil, sdk.Errorf(sdk.CodeNotFound, "snapshot not found: %s; it may have been pruned. List the history for the ids", clip.Line(id, 100))
+	return nil, sdk.Errorf(
+		sdk.CodeNotFound,
+		"snapshot not found: %s; it may have been pruned. List the history for the ids",
+		clip.Line(id, 100),
+	)
 }
 
 // Add stores step, and sets its ID and Time. From then on each Before reads

@@ -45,7 +45,8 @@ type State struct {
 
 // Same reports whether s and other are alike in all that a step records.
 func (s State) Same(other State) bool {
-	return s.Kind == other.Kind && s.Sum == other.Sum && s.Target == other.Target && (s.Kind != File || s.Mode == other.Mode)
+	return s.Kind == other.Kind && s.Sum == other.Sum && s.Target == other.Target &&
+		(s.Kind != File || s.Mode == other.Mode)
 }
 
 // An Op changes Path from Before to After or, if To is set, renames it.

@@ -43,7 +43,12 @@ func Get(s *sdk.Session) (Limits, error) {
 		}
 		n, err := strconv.ParseInt(text, 10, 32)
 		if err != nil || n < 1 {
-			return l, sdk.Errorf(sdk.CodeInvalidConfig, "%s must be a whole number from 1 to 2147483647, not %q; the user must change it and restart lds", v.name, text)
+			return l, sdk.Errorf(
+				sdk.CodeInvalidConfig,
+				"%s must be a whole number from 1 to 2147483647, not %q; the user must change it and restart lds",
+				v.name,
+				text,
+			)
 		}
 		*v.limit = int(n)
 	}

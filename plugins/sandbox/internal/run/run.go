@@ -58,11 +58,28 @@ func (j Job) Run(ctx context.Context, s *sdk.Session) (Result, error) {
 	if j.Timeout == 0 {
 		j.Timeout = time.Duration(bounds.TimeoutMS) * time.Millisecond
 	}
-	ran, err := proc.Run(ctx, s, proc.Cmd{Argv: j.Argv, Dir: dir, Env: proc.Environ(isPrivate), Stdin: j.Stdin, Timeout: j.Timeout, MaxOutput: bounds.MaxOutput})
+	ran, err := proc.Run(
+		ctx,
+		s,
+		proc.Cmd{
+			Argv:      j.Argv,
+			Dir:       dir,
+			Env:       proc.Environ(isPrivate),
+			Stdin:     j.Stdin,
+			Timeout:   j.Timeout,
+			MaxOutput: bounds.MaxOutput,
+		},
+	)
 	if ran == nil {
 		return Result{}, err
 	}
-	result := Result{Stdout: ran.Stdout, Stderr: ran.Stderr, TimedOut: ran.TimedOut, Truncated: ran.Truncated, DurationMS: ran.Duration.Milliseconds()}
+	result := Result{
+		Stdout:     ran.Stdout,
+		Stderr:     ran.Stderr,
+		TimedOut:   ran.TimedOut,
+		Truncated:  ran.Truncated,
+		DurationMS: ran.Duration.Milliseconds(),
+	}
 	if ran.ExitCode >= 0 {
 		result.ExitCode = &ran.ExitCode
 	}
@@ -113,7 +130,12 @@ func CheckAllowed(ctx context.Context, s *sdk.Session, command string) error {
 		if len(s.AllowedCommands) > 0 {
 			allowed = "only " + strings.Join(s.AllowedCommands, ", ")
 		}
-		return sdk.Errorf(CodeNotAllowed, "%q is not allowed: strict mode allows %s. command is a program's name alone, with its arguments in args. The user can allow more with --allow", clip.Line(command, 200), allowed)
+		return sdk.Errorf(
+			CodeNotAllowed,
+			"%q is not allowed: strict mode allows %s. command is a program's name alone, with its arguments in args. The user can allow more with --allow",
+			clip.Line(command, 200),
+			allowed,
+		)
 	}
 	program, err := exec.LookPath(command)
 	if err != nil {
@@ -123,7 +145,13 @@ func CheckAllowed(ctx context.Context, s *sdk.Session, command string) error {
 	scope := files.NewScope(ctx, s)
 	for _, use := range []files.Use{files.Entry, files.Write} {
 		if p, err := scope.Resolve(program, use); err == nil {
-			return sdk.Errorf(CodeNotAllowed, "%q is not allowed: PATH leads to %s, which file tools can replace. The user can list its folder under [files] protect in %s", command, p, s.ConfigPath)
+			return sdk.Errorf(
+				CodeNotAllowed,
+				"%q is not allowed: PATH leads to %s, which file tools can replace. The user can list its folder under [files] protect in %s",
+				command,
+				p,
+				s.ConfigPath,
+			)
 		}
 	}
 	return nil

@@ -26,7 +26,10 @@ type needle struct {
 // Compile makes a Pattern of a query, which is plain text unless isRegex.
 func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 	if strings.Contains(query, "\n") {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "the query has a line break, and a match lies within one line; search for one of its lines")
+		return nil, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"the query has a line break, and a match lies within one line; search for one of its lines",
+		)
 	}
 	if !isRegex {
 		query = regexp.QuoteMeta(query)
@@ -36,7 +39,11 @@ func Compile(query string, isRegex, caseSensitive bool) (*Pattern, error) {
 	}
 	re, err := regexp.Compile(query)
 	if err != nil {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "%w. The syntax is RE2, with no look-around or back-references; for plain text, set regex to false", err)
+		return nil, sdk.Errorf(
+			sdk.CodeInvalidArgument,
+			"%w. The syntax is RE2, with no look-around or back-references; for plain text, set regex to false",
+			err,
+		)
 	}
 	p := &Pattern{re: re}
 	if tree, err := syntax.Parse(query, syntax.Perl); err == nil {

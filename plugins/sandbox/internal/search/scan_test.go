@@ -15,7 +15,8 @@ import (
 func agree(t *testing.T, query string, caseSensitive bool, content string) {
 	t.Helper()
 	pattern, err := Compile(query, true, caseSensitive)
-	if err != nil || strings.Contains(content, "\x00") || !text.IsText([]byte(content)) || strings.HasPrefix(content, text.BOM) {
+	if err != nil || strings.Contains(content, "\x00") || !text.IsText([]byte(content)) ||
+		strings.HasPrefix(content, text.BOM) {
 		return
 	}
 	var lines []string
@@ -28,7 +29,10 @@ func agree(t *testing.T, query string, caseSensitive bool, content string) {
 			return
 		}
 		if pattern.re.MatchString(line) {
-			want = append(want, Match{Line: i + 1, Text: line, Before: lines[max(0, i-2):i], After: lines[i+1 : min(len(lines), i+3)]})
+			want = append(
+				want,
+				Match{Line: i + 1, Text: line, Before: lines[max(0, i-2):i], After: lines[i+1 : min(len(lines), i+3)]},
+			)
 		}
 	}
 	s := newScanner(t.Context(), Query{Pattern: pattern, Context: 2, MaxResults: len(content)})
@@ -55,8 +59,37 @@ func TestScanAgreesWithRegexp(t *testing.T) {
 		return s
 	}
 	for range 8000 {
-		query := pick(5, "a", "B", "k", "s", "é", "ab", "|", "?", "+", "*", "{2}", "{0,1}", ".", "^", "$", "(a|Bk)", "[ab]", `\b`, "(?i)", "\uFFFD", " ", "_")
-		agree(t, query, random.IntN(2) == 0, pick(30, "a", "A", "b", "B", "k", "\u212A", "ſ", "S", "é", "É", "\n", "\r\n", " ", "_", "\xe9"))
+		query := pick(
+			5,
+			"a",
+			"B",
+			"k",
+			"s",
+			"é",
+			"ab",
+			"|",
+			"?",
+			"+",
+			"*",
+			"{2}",
+			"{0,1}",
+			".",
+			"^",
+			"$",
+			"(a|Bk)",
+			"[ab]",
+			`\b`,
+			"(?i)",
+			"\uFFFD",
+			" ",
+			"_",
+		)
+		agree(
+			t,
+			query,
+			random.IntN(2) == 0,
+			pick(30, "a", "A", "b", "B", "k", "\u212A", "ſ", "S", "é", "É", "\n", "\r\n", " ", "_", "\xe9"),
+		)
 	}
 }
 

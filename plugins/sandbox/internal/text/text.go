@@ -40,7 +40,11 @@ func Check(p files.Path, head []byte) error {
 	case isUTF16(head):
 		return sdk.Errorf(CodeEncoding, "%s is UTF-16 text, which lds does not decode; convert it to UTF-8 first", p)
 	}
-	return sdk.Errorf(CodeBinary, "%s is a binary file (or UTF-16 with no byte order mark): it holds NUL bytes. For a picture, use read_image", p)
+	return sdk.Errorf(
+		CodeBinary,
+		"%s is a binary file (or UTF-16 with no byte order mark): it holds NUL bytes. For a picture, use read_image",
+		p,
+	)
 }
 
 // ReadAll returns all of a text file of at most limit bytes.
@@ -57,7 +61,11 @@ func ReadAll(p files.Path, limit int) ([]byte, error) {
 		return nil, notText
 	}
 	_ = f.Close()
-	return nil, sdk.Errorf(sdk.CodeTooLarge, "%w (LOCALMCP_MAX_FILE). It can still be searched, and read in parts with start_line and end_line", err)
+	return nil, sdk.Errorf(
+		sdk.CodeTooLarge,
+		"%w (LOCALMCP_MAX_FILE). It can still be searched, and read in parts with start_line and end_line",
+		err,
+	)
 }
 
 // A File is an open text file, without its byte order mark.

@@ -90,9 +90,11 @@ func executeFunc() sdk.Tool {
 			case err != nil:
 				return out, err
 			case !reply.Ran:
-				return out, sdk.Errorf(sdk.CodeNotFound, "no file in functions/ defines %q; the details list those that load", clip.Line(in.Name, 200)).WithDetails(reply.funcList)
+				return out, sdk.Errorf(sdk.CodeNotFound, "no file in functions/ defines %q; the details list those that load", clip.Line(in.Name, 200)).
+					WithDetails(reply.funcList)
 			case reply.Thrown != "":
-				return out, sdk.Errorf(codeFunctionFailed, "%s threw: %s", in.Name, reply.Thrown).WithDetails(funcResult{Name: in.Name, Logs: reply.logs})
+				return out, sdk.Errorf(codeFunctionFailed, "%s threw: %s", in.Name, reply.Thrown).
+					WithDetails(funcResult{Name: in.Name, Logs: reply.logs})
 			default:
 				return funcResult{in.Name, reply.Result, reply.logs}, nil
 			}
@@ -110,7 +112,13 @@ func runNode(ctx context.Context, s *sdk.Session, call funcArgs) (reply funcRepl
 	if err != nil {
 		return reply, err
 	}
-	ran, err := run.Job{Argv: []string{"node", "--no-warnings", "--input-type=module", "--eval", funcsRunner}, Stdin: bytes.NewReader(request)}.Run(ctx, s)
+	ran, err := run.Job{
+		Argv:  []string{"node", "--no-warnings", "--input-type=module", "--eval", funcsRunner},
+		Stdin: bytes.NewReader(request),
+	}.Run(
+		ctx,
+		s,
+	)
 	if err != nil {
 		return reply, err
 	}
@@ -122,9 +130,13 @@ func runNode(ctx context.Context, s *sdk.Session, call funcArgs) (reply funcRepl
 	case ran.TimedOut:
 		return reply, sdk.Errorf(sdk.CodeTimeout, "the function did not finish within LOCALMCP_TIMEOUT_MS").WithDetails(ran)
 	case ran.Truncated:
-		return reply, sdk.Errorf(sdk.CodeTooLarge, "the function's result is larger than LOCALMCP_MAX_OUTPUT; have it return less")
+		return reply, sdk.Errorf(
+			sdk.CodeTooLarge,
+			"the function's result is larger than LOCALMCP_MAX_OUTPUT; have it return less",
+		)
 	}
-	return reply, sdk.Errorf(codeFunctionFailed, "node exited without a result; the details hold what it printed").WithDetails(ran)
+	return reply, sdk.Errorf(codeFunctionFailed, "node exited without a result; the details hold what it printed").
+		WithDetails(ran)
 }
 
 func findModules(ctx context.Context, s *sdk.Session) (modules []funcModule, err error) {
@@ -134,7 +146,12 @@ func findModules(ctx context.Context, s *sdk.Session) (modules []funcModule, err
 	}
 	for _, entry := range listed.Entries {
 		file := "functions/" + entry.Name
-		if p, err := readable(ctx, s, file); err == nil && (strings.HasSuffix(file, ".js") || strings.HasSuffix(file, ".mjs")) {
+		if p, err := readable(
+			ctx,
+			s,
+			file,
+		); err == nil &&
+			(strings.HasSuffix(file, ".js") || strings.HasSuffix(file, ".mjs")) {
 			modules = append(modules, funcModule{file, p.Abs()})
 		}
 	}

@@ -63,7 +63,18 @@ func listHistory(ctx context.Context, s *sdk.Session, in historyArgs) (entries [
 			break
 		}
 		op, size := step.Main(subject)
-		entries = append(entries, historyEntry{ID: step.ID, Path: shown(op.Path), Timestamp: step.Time.Unix(), Size: size, Tool: step.Tool, Action: op.Action(), To: shown(op.To)})
+		entries = append(
+			entries,
+			historyEntry{
+				ID:        step.ID,
+				Path:      shown(op.Path),
+				Timestamp: step.Time.Unix(),
+				Size:      size,
+				Tool:      step.Tool,
+				Action:    op.Action(),
+				To:        shown(op.To),
+			},
+		)
 	}
 	return entries, nil
 }

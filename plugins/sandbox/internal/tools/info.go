@@ -28,7 +28,15 @@ func workspaceInfo() sdk.Tool {
 		Effect:      sdk.Read,
 		Handler: sdk.Handle(func(_ context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
 			bounds, err := limits.Get(s)
-			info := infoResult{Server: "lds", Platform: runtime.GOOS + "/" + runtime.GOARCH, Root: s.Root, Mode: s.Mode, Isolation: cmp.Or(s.Isolation, "off"), AllowedCommands: s.AllowedCommands, Limits: bounds}
+			info := infoResult{
+				Server:          "lds",
+				Platform:        runtime.GOOS + "/" + runtime.GOARCH,
+				Root:            s.Root,
+				Mode:            s.Mode,
+				Isolation:       cmp.Or(s.Isolation, "off"),
+				AllowedCommands: s.AllowedCommands,
+				Limits:          bounds,
+			}
 			for _, tool := range all() {
 				if tool.Offered == nil || tool.Offered(s.Settings) {
 					info.Tools = append(info.Tools, tool.Name)

@@ -76,8 +76,21 @@ func sandboxPythonFile() sdk.Tool {
 func runPython(ctx context.Context, s *sdk.Session, script string, stdin io.Reader, secs int) (pythonResult, error) {
 	secs = min(secs, maxPythonSecs)
 	// Unbuffered, so that a time-out still returns what was printed.
-	ran, err := run.Job{Argv: []string{"python3", "-u", script}, Stdin: stdin, Timeout: time.Duration(secs) * time.Second}.Run(ctx, s)
-	out := pythonResult{Stdout: ran.Stdout, Stderr: ran.Stderr, ExitCode: -1, TimedOut: ran.TimedOut, Truncated: ran.Truncated}
+	ran, err := run.Job{
+		Argv:    []string{"python3", "-u", script},
+		Stdin:   stdin,
+		Timeout: time.Duration(secs) * time.Second,
+	}.Run(
+		ctx,
+		s,
+	)
+	out := pythonResult{
+		Stdout:    ran.Stdout,
+		Stderr:    ran.Stderr,
+		ExitCode:  -1,
+		TimedOut:  ran.TimedOut,
+		Truncated: ran.Truncated,
+	}
 	if ran.ExitCode != nil {
 		out.ExitCode = *ran.ExitCode
 	}

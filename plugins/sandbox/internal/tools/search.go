@@ -38,7 +38,11 @@ func searchFiles() sdk.Tool {
 				return search.Result{}, err
 			}
 			return search.Run(ctx, s, p, search.Query{
-				Pattern: pattern, Include: in.Include, Exclude: in.Exclude, Context: in.ContextLines, MaxResults: min(in.MaxResults, maxResults/(1+in.ContextLines)),
+				Pattern:    pattern,
+				Include:    in.Include,
+				Exclude:    in.Exclude,
+				Context:    in.ContextLines,
+				MaxResults: min(in.MaxResults, maxResults/(1+in.ContextLines)),
 			})
 		}),
 	}

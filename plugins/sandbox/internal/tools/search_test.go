@@ -21,8 +21,12 @@ func found(h *sdktest.Host, call args) (places []string) {
 
 func TestSearch(t *testing.T) {
 	h := newHost(t, fileSet{
-		"a.go": "x\r\nNeedle.\r\ny\r\n", "src/b.go": "needle!\n", "src/gen/c.txt": "needle\n", "build/d.go": "needle\n", ".gitignore": "build/\r\n",
-		"min.js": strings.Repeat("é", 500_000) + "pin" + strings.Repeat("z", 1000),
+		"a.go":          "x\r\nNeedle.\r\ny\r\n",
+		"src/b.go":      "needle!\n",
+		"src/gen/c.txt": "needle\n",
+		"build/d.go":    "needle\n",
+		".gitignore":    "build/\r\n",
+		"min.js":        strings.Repeat("é", 500_000) + "pin" + strings.Repeat("z", 1000),
 	})
 	for _, c := range []struct {
 		call args
@@ -65,11 +69,19 @@ func TestSearchReturnsTheFirstMatches(t *testing.T) {
 func TestTreeLimits(t *testing.T) {
 	h := newHost(t, fileSet{"a/b/c": "", "build1/x": "", ".cache/y": "", "z.log": "", ".gitignore": "*.log"})
 	list := func(call args) treeResult { return sdktest.Get[treeResult](h, "tree", call) }
-	equal(t, list(args{"max_depth": 2, "exclude": []string{"build*", ".cache/**"}}).Entries, []string{".gitignore", "a/", "a/b/"})
+	equal(
+		t,
+		list(args{"max_depth": 2, "exclude": []string{"build*", ".cache/**"}}).Entries,
+		[]string{".gitignore", "a/", "a/b/"},
+	)
 	equal(t, list(args{"path": "a", "max_entries": 2}), treeResult{Path: "a", Entries: []string{"a/b/", "a/b/c"}})
 	equal(t, list(args{"path": "a", "max_entries": 1}).Truncated, true)
 	equal(t, slices.Contains(list(args{"respect_gitignore": false}).Entries, "z.log"), true)
-	equal(t, h.OK("list_files", args{"path": "a/b"}).Text, `{"path":"a/b","entries":[{"name":"c","type":"file","size":0}],"truncated":false}`)
+	equal(
+		t,
+		h.OK("list_files", args{"path": "a/b"}).Text,
+		`{"path":"a/b","entries":[{"name":"c","type":"file","size":0}],"truncated":false}`,
+	)
 }
 
 func TestTreeIgnoresWhatGitDoes(t *testing.T) {
@@ -88,7 +100,30 @@ func TestTreeIgnoresWhatGitDoes(t *testing.T) {
 		for _, file := range []string{".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"} {
 			var rules strings.Builder
 			for range random.IntN(4) {
-				rules.WriteString(pick("", "", "!") + pick("*.log", "keep.log", "a", "b/", "/a", "a/*", "**/b", "a/**/y.txt", "*", "*/", "/y.*", "[xy].*") + pick("\n", "\r\n", " \n"))
+				rules.WriteString(
+					pick(
+						"",
+						"",
+						"!",
+					) + pick(
+						"*.log",
+						"keep.log",
+						"a",
+						"b/",
+						"/a",
+						"a/*",
+						"**/b",
+						"a/**/y.txt",
+						"*",
+						"*/",
+						"/y.*",
+						"[xy].*",
+					) + pick(
+						"\n",
+						"\r\n",
+						" \n",
+					),
+				)
 			}
 			content[file] = rules.String()
 		}

@@ -58,7 +58,11 @@ func takeSnapshot(ctx context.Context, s *sdk.Session, in snapshotArgs) (out sna
 	}
 	out.Root = s.Root
 	out.RootFiles = slices.DeleteFunc(top.Entries, func(name string) bool { return strings.HasSuffix(name, "/") })
-	if out.Tree, err = listTree(ctx, s, treeArgs{MaxDepth: in.MaxDepth, MaxEntries: in.MaxEntries, RespectGitignore: true}); err != nil {
+	if out.Tree, err = listTree(
+		ctx,
+		s,
+		treeArgs{MaxDepth: in.MaxDepth, MaxEntries: in.MaxEntries, RespectGitignore: true},
+	); err != nil {
 		return out, err
 	}
 	if name := pickReadme(out.RootFiles); name != "" && in.ReadmeBytes > 0 {

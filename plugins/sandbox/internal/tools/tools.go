@@ -21,7 +21,11 @@ func Plugin() sdk.Plugin {
 		Config:       append(files.Config(), limits.Table),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git, for the status in project_snapshot", Optional: true},
-			{Name: "node", Hint: "install Node.js, for list_funcs and execute_func in yolo mode or with --isolate", Optional: true},
+			{
+				Name:     "node",
+				Hint:     "install Node.js, for list_funcs and execute_func in yolo mode or with --isolate",
+				Optional: true,
+			},
 			{Name: "python3", Hint: "install Python 3, for sandbox_python in yolo mode or with --isolate", Optional: true},
 		},
 		Inspect: inspect,

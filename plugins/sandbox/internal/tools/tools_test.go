@@ -97,7 +97,11 @@ func TestEveryToolIsConfined(t *testing.T) {
 	equal(t, picture(t, h), before)
 	equal(t, sdktest.Get[treeResult](h, "tree", nil).Entries, []string{"out", "plain", "sub/"})
 	equal(t, len(sdktest.Get[listResult](h, "list_files", nil).Entries), 3)
-	equal(t, h.OK("search_files", args{"query": "a"}).Text, `{"matches":[{"path":"plain","line":1,"text":"a"}],"truncated":false}`)
+	equal(
+		t,
+		h.OK("search_files", args{"query": "a"}).Text,
+		`{"matches":[{"path":"plain","line":1,"text":"a"}],"truncated":false}`,
+	)
 }
 
 func TestBadArgumentsAreNeverInternalErrors(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/plugins/sandbox/internal/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/plugins/sandbox/internal/text"
@@ -59,7 +59,7 @@ func (p project) describe(op history.Op) string {
 	if op.To != "" {
 		line += " to " + strings.TrimPrefix(op.To, p.session.Root+"/")
 	}
-	return printable(strings.ReplaceAll(line, "\n", "\uFFFD"))
+	return terminal.Line(line)
 }
 
 // print shows a step with about maxLines lines of diffs.
@@ -77,7 +77,7 @@ func (p project) print(step *history.Step, maxLines int) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprint(p.out, printable(diff))
+		fmt.Fprint(p.out, terminal.Text(diff))
 		maxLines -= 1 + strings.Count(diff, "\n")
 	}
 	fmt.Fprintln(p.out)
@@ -114,14 +114,4 @@ func content(s history.State) (_ string, ok bool, err error) {
 	defer func() { _ = r.Close() }()
 	data, err := io.ReadAll(r)
 	return string(data), err == nil && text.IsText(data), err
-}
-
-// printable keeps what an agent wrote from driving the user's terminal, or reordering what it shows.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, s)
 }

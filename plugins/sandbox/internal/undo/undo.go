@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/sdk"
@@ -109,7 +110,11 @@ func (p project) step(id string) (*history.Step, error) {
 	}
 	step, err := history.Open(p.session).Get(id)
 	if err == nil && !step.Concerns(p.session.Root) {
-		return nil, fmt.Errorf("%s was made in another project or worktree; run this in the folder that holds %s", step.ID, step.Ops[0].Path)
+		return nil, fmt.Errorf(
+			"%s was made in another project or worktree; run this in the folder that holds %s",
+			step.ID,
+			step.Ops[0].Path,
+		)
 	}
 	return step, err
 }
@@ -140,7 +145,7 @@ func parseTime(point string) (time.Time, bool) {
 func (p project) revert(steps []*history.Step, force bool) error {
 	id, err := change.New(p.ctx, p.session, "lds undo").Revert(steps, force)
 	if err != nil {
-		return errors.New(printable(err.Error())) // it may quote a name that the agent chose
+		return errors.New(terminal.Text(err.Error())) // it may quote a name that the agent chose
 	}
 	if id == "" {
 		fmt.Fprintln(p.out, "Nothing to revert.")

@@ -30,7 +30,11 @@ func compile(patterns []string) (globs, error) {
 		switch {
 		case pattern == "":
 		case len(pattern) > maxGlob || strings.Count(pattern, "{")+strings.Count(pattern, "**") > maxBranches || !doublestar.ValidatePattern(pattern):
-			return nil, sdk.Errorf(sdk.CodeInvalidArgument, `%q is not a glob such as "*.go" or "docs/**", or is too complex`, clip.Line(written, 200))
+			return nil, sdk.Errorf(
+				sdk.CodeInvalidArgument,
+				`%q is not a glob such as "*.go" or "docs/**", or is too complex`,
+				clip.Line(written, 200),
+			)
 		case strings.Contains(pattern, "/"):
 			pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
 			compiled = append(compiled, glob{path: strings.TrimSuffix(pattern, "/**") + "/**"})
@@ -44,7 +48,8 @@ func compile(patterns []string) (globs, error) {
 func (g globs) match(e Entry, fromStart string) bool {
 	return slices.ContainsFunc(g, func(g glob) bool {
 		if g.name == "" {
-			return doublestar.MatchUnvalidated(g.path, e.Path) || fromStart != e.Path && doublestar.MatchUnvalidated(g.path, fromStart)
+			return doublestar.MatchUnvalidated(g.path, e.Path) ||
+				fromStart != e.Path && doublestar.MatchUnvalidated(g.path, fromStart)
 		}
 		for name := range strings.SplitSeq(fromStart, "/") {
 			if doublestar.MatchUnvalidated(g.name, name) {

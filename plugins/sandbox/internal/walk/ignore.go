@@ -64,7 +64,12 @@ func (r *rules) with(prefix string, patterns []byte) *rules {
 	if r.repo.ignoreCase {
 		dir, patterns = strings.ToLower(dir), bytes.ToLower(patterns)
 	}
-	next := &rules{top: r.top, repo: r.repo, sources: append(slices.Clip(r.sources), source{dir, patterns}), matcher: gitignore.New("")}
+	next := &rules{
+		top:     r.top,
+		repo:    r.repo,
+		sources: append(slices.Clip(r.sources), source{dir, patterns}),
+		matcher: gitignore.New(""),
+	}
 	for _, s := range next.sources {
 		next.matcher.AddPatterns(s.patterns, s.dir)
 	}

@@ -31,7 +31,16 @@ func openRepository(ctx context.Context, s *sdk.Session, checkout roots.Checkout
 		excludesFile: filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), roots.Abs("", "~/.config")), "git", "ignore"),
 		tracked:      sync.OnceValue(func() []string { return trackedFiles(ctx, s, checkout) }),
 	}
-	config, _ := run.Git(ctx, s, checkout.Path, 1<<20, "config", "--null", "--get-regexp", `^core\.(excludesfile|ignorecase)$`)
+	config, _ := run.Git(
+		ctx,
+		s,
+		checkout.Path,
+		1<<20,
+		"config",
+		"--null",
+		"--get-regexp",
+		`^core\.(excludesfile|ignorecase)$`,
+	)
 	for setting := range strings.SplitSeq(config, "\x00") {
 		switch key, value, _ := strings.Cut(setting, "\n"); key {
 		case "core.excludesfile":
@@ -70,7 +79,8 @@ func trackedFiles(ctx context.Context, s *sdk.Session, checkout roots.Checkout) 
 	}
 	lastIndex.Lock()
 	defer lastIndex.Unlock()
-	if last := lastIndex.file; last != nil && os.SameFile(last, file) && last.ModTime().Equal(file.ModTime()) && last.Size() == file.Size() {
+	if last := lastIndex.file; last != nil && os.SameFile(last, file) && last.ModTime().Equal(file.ModTime()) &&
+		last.Size() == file.Size() {
 		return lastIndex.paths
 	}
 	listed, err := run.Git(ctx, s, checkout.Path, maxIndex, "ls-files", "-z")

@@ -55,7 +55,13 @@ type walker struct {
 // Walk calls visit for each entry under the folder start, by name and with a
 // folder before its content, until it returns false. It returns the folders
 // that could not be read.
-func Walk(ctx context.Context, s *sdk.Session, start files.Path, o Options, visit func(Entry) bool) (unreadable []string, err error) {
+func Walk(
+	ctx context.Context,
+	s *sdk.Session,
+	start files.Path,
+	o Options,
+	visit func(Entry) bool,
+) (unreadable []string, err error) {
 	w := &walker{ctx: ctx, session: s, start: start, maxDepth: o.MaxDepth, visit: visit}
 	var err1, err2 error
 	w.include, err1 = compile(o.Include)
@@ -160,6 +166,10 @@ func (w *walker) shown(path string) string {
 }
 
 func has(sorted []fs.DirEntry, name string) bool {
-	_, found := slices.BinarySearchFunc(sorted, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	_, found := slices.BinarySearchFunc(
+		sorted,
+		name,
+		func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) },
+	)
 	return found
 }

@@ -117,7 +117,14 @@ func (t *Tab) navigate(to string) (string, error) {
 func (t *Tab) click(target string) (string, error) {
 	a, err := t.look(request{Op: "click", Target: target}, t.browser.options.StepTimeout)
 	if err == nil {
-		_, err = run(t, chromedp.Steps(chromedp.MouseEvent("mouseMoved", a.X, a.Y), chromedp.MouseClickXY(a.X, a.Y), chromedp.Sleep(afterClick)))
+		_, err = run(
+			t,
+			chromedp.Steps(
+				chromedp.MouseEvent("mouseMoved", a.X, a.Y),
+				chromedp.MouseClickXY(a.X, a.Y),
+				chromedp.Sleep(afterClick),
+			),
+		)
 	}
 	return "Clicked " + a.Found, err
 }

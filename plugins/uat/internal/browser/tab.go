@@ -46,11 +46,24 @@ func (t *Tab) prepare(abort func()) error {
 		return err
 	}
 	own := chromedp.FromContext(t.ctx)
-	t.watch = &watch{frame: cdp.FrameID(own.Target.TargetID), loopbackOnly: t.browser.options.LoopbackOnly, onCrash: abort, onDialog: func() {
-		_, _ = chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
-	}}
-	_, focus := chromedp.Call(t.ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-	_, downloads := chromedp.CallBrowser(t.ctx, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: own.BrowserContextID})
+	t.watch = &watch{
+		frame:        cdp.FrameID(own.Target.TargetID),
+		loopbackOnly: t.browser.options.LoopbackOnly,
+		onCrash:      abort,
+		onDialog: func() {
+			_, _ = chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		},
+	}
+	_, focus := chromedp.Call(
+		t.ctx,
+		emulation.SetFocusEmulationEnabled,
+		emulation.SetFocusEmulationEnabledParams{Enabled: true},
+	)
+	_, downloads := chromedp.CallBrowser(
+		t.ctx,
+		cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: own.BrowserContextID},
+	)
 	return errors.Join(focus, downloads, chromedp.Listen(t.ctx, t.watch.note))
 }
 

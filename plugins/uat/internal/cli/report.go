@@ -26,7 +26,11 @@ Usage:
 
 func runReport(ctx context.Context, in invocation) error {
 	out := in.flags.StringP("out", "o", "", "write to `FILE`, or with - to standard output")
-	junit := in.flags.Bool("junit", false, "write JUnit XML: to the file that follows, else to --out, else to standard output")
+	junit := in.flags.Bool(
+		"junit",
+		false,
+		"write JUnit XML: to the file that follows, else to --out, else to standard output",
+	)
 	only := in.flags.String("only", "", "take only tests whose id starts with `PREFIX`")
 	since := in.flags.String("since", "", "take only results from this `DATE` or time on")
 	if err := in.parse(reportUsage, 1); err != nil {

@@ -62,7 +62,10 @@ func (in invocation) job(config worker.Config) service.Job {
 	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
 		name, _, _ := strings.Cut(entry, "=")
 		if strings.HasPrefix(name, "UAT_") && name != "UAT_DIR" ||
-			slices.Contains([]string{"PATH", "LDS_PLUGIN_PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"}, name) {
+			slices.Contains(
+				[]string{"PATH", "LDS_PLUGIN_PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"},
+				name,
+			) {
 			job.Env = append(job.Env, entry)
 		}
 	}

@@ -36,5 +36,10 @@ func runWorker(ctx context.Context, in invocation) error {
 // filters declares the flags that choose the worker's tests.
 func (in invocation) filters(config *worker.Config) {
 	in.flags.StringVar(&config.Only, "only", "", "run only tests whose id starts with `PREFIX`")
-	in.flags.BoolVar(&config.Browser.LoopbackOnly, "loopback-only", config.Browser.LoopbackOnly, "let the browser reach only 127.0.0.1, localhost and ::1")
+	in.flags.BoolVar(
+		&config.Browser.LoopbackOnly,
+		"loopback-only",
+		config.Browser.LoopbackOnly,
+		"let the browser reach only 127.0.0.1, localhost and ::1",
+	)
 }

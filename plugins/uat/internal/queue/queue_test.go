@@ -136,14 +136,17 @@ func TestReaping(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(`{"name":"a","x":[1,{"y":null}],"steps":[{"action":"type","target":"password","value":12345},null],"step_results":[{"step_index":9,"z":1}]}`)
+	f.Add(
+		`{"name":"a","x":[1,{"y":null}],"steps":[{"action":"type","target":"password","value":12345},null],"step_results":[{"step_index":9,"z":1}]}`,
+	)
 	f.Fuzz(func(t *testing.T, text string) {
 		test, err := parse([]byte(text))
 		if err != nil {
 			return
 		}
 		var before, after any
-		if json.Unmarshal(test.raw, &before) == nil && (json.Unmarshal([]byte(test.JSON()), &after) != nil || !reflect.DeepEqual(before, after)) {
+		if json.Unmarshal(test.raw, &before) == nil &&
+			(json.Unmarshal([]byte(test.JSON()), &after) != nil || !reflect.DeepEqual(before, after)) {
 			t.Errorf("%s became %s", text, test.JSON())
 		}
 		if test.State = Results; !json.Valid([]byte(test.Public().JSON())) {

@@ -38,7 +38,8 @@ func (t *Test) Mask(results []StepResult) func(string) string {
 			quoted, _ := json.Marshal(step.Value)
 			query := url.QueryEscape(step.Value)
 			form := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query)
-			component := strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(query)
+			component := strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").
+				Replace(query)
 			spellings = append(spellings, step.Value, query, form, component, string(quoted[1:len(quoted)-1]))
 		}
 	}
@@ -59,7 +60,15 @@ func (o Outcome) masked(mask func(string) string) Outcome {
 	o.Summary, o.StepResults, o.Environment = mask(o.Summary), slices.Clone(o.StepResults), maps.Clone(o.Environment)
 	for i := range o.StepResults {
 		r := &o.StepResults[i]
-		r.Actual, r.Notes, r.ConsoleErrors, r.FailedRequests = mask(r.Actual), mask(r.Notes), each(r.ConsoleErrors), each(r.FailedRequests)
+		r.Actual, r.Notes, r.ConsoleErrors, r.FailedRequests = mask(
+			r.Actual,
+		), mask(
+			r.Notes,
+		), each(
+			r.ConsoleErrors,
+		), each(
+			r.FailedRequests,
+		)
 	}
 	for key, value := range o.Environment {
 		o.Environment[key] = mask(value)

@@ -58,7 +58,11 @@ func (q *Queue) mayFinish(t *Test, caller string) error {
 	case caller == t.Tenure.Owner, slices.Contains(t.Tenure.Earlier, caller):
 		return lost(t.ID)
 	case owner != "" && q.Alive(owner):
-		return fault(CodeAlreadyClaimed, t.ID, "is claimed by another runner, which is alive; leave it, or take it back with uat_reset_test")
+		return fault(
+			CodeAlreadyClaimed,
+			t.ID,
+			"is claimed by another runner, which is alive; leave it, or take it back with uat_reset_test",
+		)
 	}
 	return nil
 }

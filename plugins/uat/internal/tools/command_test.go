@@ -25,7 +25,14 @@ func TestWorkerWithoutABrowser(t *testing.T) {
 	t.Setenv("UAT_CHROME_BIN", "~/absent")
 	id := add(h, nil)
 	add(h, args{"name": "Far", "url": "http://outside.test/"})
-	sdktest.WriteFiles(t, dir, map[string]string{"in-progress/stuck.json": `{"url":"http://localhost","claimed_at":"2020-01-01T00:00:00.000Z"}`, "pending/bad.json": "{"})
+	sdktest.WriteFiles(
+		t,
+		dir,
+		map[string]string{
+			"in-progress/stuck.json": `{"url":"http://localhost","claimed_at":"2020-01-01T00:00:00.000Z"}`,
+			"pending/bad.json":       "{",
+		},
+	)
 	plan := uat(t, h, 0, "worker", "--dry-run", "--loopback-only")
 	has(t, plan, "would reap stuck", "would run sign-in", `would pass over "bad.json"`)
 	lacks(t, plan+uat(t, h, 0, "worker", "--dry-run", "--only", "sign"), "far-")
@@ -35,7 +42,14 @@ func TestWorkerWithoutABrowser(t *testing.T) {
 
 	has(t, uat(t, h, 1, "worker", "--once"), "bad.json", "reaped stuck", "UAT_CHROME_BIN names")
 	has(t, h.OK("uat_get_test", id).Text, "pending/")
-	has(t, sdktest.ReadFile(t, dir, ".status.json"), `"pending": 3`, `"alive": false`, `"pid": null`, `"threshold_minutes": 15`)
+	has(
+		t,
+		sdktest.ReadFile(t, dir, ".status.json"),
+		`"pending": 3`,
+		`"alive": false`,
+		`"pid": null`,
+		`"threshold_minutes": 15`,
+	)
 	t.Setenv("UAT_POLL_SECONDS", "soon")
 	has(t, uat(t, h, 1, "worker"), `UAT_POLL_SECONDS is "soon"`)
 }
@@ -95,7 +109,11 @@ func TestService(t *testing.T) {
 			t.Setenv("API_KEY", "private")
 			h.Wire.Settings.HostPath = "/my apps/lds"
 			service := func(want int, argv ...string) string {
-				return uat(t, h, want, append([]string{"service", "--manager", manager, "--loopback-only", "--only=$a"}, argv...)...)
+				return uat(
+					t,
+					h,
+					want,
+					append([]string{"service", "--manager", manager, "--loopback-only", "--only=$a"}, argv...)...)
 			}
 
 			has(t, service(0, "install", "--dry-run"), c.text...)

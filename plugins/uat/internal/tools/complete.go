@@ -39,7 +39,11 @@ func completeTest(ctx context.Context, c call, args completeArgs) (string, error
 	outcome := queue.Outcome{Result: args.Status, Summary: args.Summary, Environment: args.Environment}
 	for _, r := range args.StepResults {
 		if leavesQueue(r.whole.Screenshot) {
-			return "", sdk.Errorf(sdk.CodePathNotAllowed, "screenshot_path %q must be relative to the queue's folder, without ~ or ..", r.whole.Screenshot)
+			return "", sdk.Errorf(
+				sdk.CodePathNotAllowed,
+				"screenshot_path %q must be relative to the queue's folder, without ~ or ..",
+				r.whole.Screenshot,
+			)
 		}
 		outcome.StepResults = append(outcome.StepResults, r.whole)
 	}
@@ -56,5 +60,6 @@ func completeTest(ctx context.Context, c call, args completeArgs) (string, error
 // leavesQueue judges a path as Unix and Windows would: queues are shared.
 func leavesQueue(path string) bool {
 	path = strings.ReplaceAll(path, `\`, "/")
-	return strings.IndexAny(path, "/~") == 0 || strings.Index(path, ":") == 1 || slices.Contains(strings.Split(path, "/"), "..")
+	return strings.IndexAny(path, "/~") == 0 || strings.Index(path, ":") == 1 ||
+		slices.Contains(strings.Split(path, "/"), "..")
 }

@@ -49,7 +49,12 @@ func oneResult(c call, id string, screenshot *int) (any, error) {
 		}
 		if available = append(available, r.Index); r.Index == *screenshot {
 			mimeType, data, err := c.Screenshot(r.Screenshot)
-			return sdk.Content{Blocks: []sdk.Block{sdk.TextBlock(clip.String(t.Public().JSON(), c.session.MaxOutput)), sdk.ImageBlock(mimeType, data)}}, err
+			return sdk.Content{
+				Blocks: []sdk.Block{
+					sdk.TextBlock(clip.String(t.Public().JSON(), c.session.MaxOutput)),
+					sdk.ImageBlock(mimeType, data),
+				},
+			}, err
 		}
 	}
 	return nil, notFound("%q has no screenshot of that step; the steps that have one: %v", available)

@@ -32,8 +32,16 @@ func (w *worker) delegate(ctx context.Context, t *queue.Test, step queue.Step, u
 	defer func() { _ = os.RemoveAll(dir) }()
 	described, _ := json.Marshal(step)
 	result, err := proc.Run(ctx, w.session, proc.Cmd{Dir: dir, Timeout: agentTimeout, MaxOutput: 4 << 20, Argv: []string{
-		w.Claude, "-p", fmt.Sprintf(agentPrompt, url, t.Name, described), "--mcp-config", fmt.Sprintf(mcpConfig, w.browser.Port),
-		"--strict-mcp-config", "--allowedTools", "mcp__chrome", "--output-format", "json",
+		w.Claude,
+		"-p",
+		fmt.Sprintf(agentPrompt, url, t.Name, described),
+		"--mcp-config",
+		fmt.Sprintf(mcpConfig, w.browser.Port),
+		"--strict-mcp-config",
+		"--allowedTools",
+		"mcp__chrome",
+		"--output-format",
+		"json",
 	}})
 	switch {
 	case err != nil:
@@ -41,7 +49,11 @@ func (w *worker) delegate(ctx context.Context, t *queue.Test, step queue.Step, u
 	case result.TimedOut:
 		return "", fmt.Errorf("the agent did not finish in %s", agentTimeout)
 	case result.ExitCode != 0:
-		return "", fmt.Errorf("the agent exited with status %d: %s", result.ExitCode, strings.TrimSpace(result.Stderr+result.Stdout))
+		return "", fmt.Errorf(
+			"the agent exited with status %d: %s",
+			result.ExitCode,
+			strings.TrimSpace(result.Stderr+result.Stdout),
+		)
 	}
 	return verdictOf(result.Stdout)
 }

@@ -37,9 +37,17 @@ func FromEnv() (Config, error) {
 			Profile:      e.path("UAT_CHROME_PROFILE"),
 			Headless:     e.boolean("UAT_CHROME_HEADLESS", true),
 			LoopbackOnly: e.boolean("UAT_LOOPBACK_ONLY", false),
-			Port:         int(parsed(&e, "UAT_CHROME_PORT", 0, "a port number", func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 16) })),
-			StepTimeout:  e.duration("UAT_STEP_TIMEOUT_MS", 10_000, time.Millisecond),
-			LoadTimeout:  e.duration("UAT_LOAD_TIMEOUT_MS", 30_000, time.Millisecond),
+			Port: int(
+				parsed(
+					&e,
+					"UAT_CHROME_PORT",
+					0,
+					"a port number",
+					func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 16) },
+				),
+			),
+			StepTimeout: e.duration("UAT_STEP_TIMEOUT_MS", 10_000, time.Millisecond),
+			LoadTimeout: e.duration("UAT_LOAD_TIMEOUT_MS", 30_000, time.Millisecond),
 		},
 	}
 	switch agent := strings.ToLower(strings.TrimSpace(os.Getenv("UAT_AGENT"))); agent {

@@ -52,7 +52,10 @@ func (w *worker) take(ctx context.Context, id string) (completed bool, err error
 		w.closeBrowser()
 		return false, errors.Join(fmt.Errorf("gave %s back: %w", id, err), w.queue.GiveBack(last, id, w.owner, true))
 	default:
-		outcome = queue.Outcome{Result: queue.Blocked, Summary: fmt.Sprintf("The browser failed in %d runs of this test: %v.", maxCrashes, err)}
+		outcome = queue.Outcome{
+			Result:  queue.Blocked,
+			Summary: fmt.Sprintf("The browser failed in %d runs of this test: %v.", maxCrashes, err),
+		}
 	}
 	if t, err = w.queue.Complete(last, id, w.owner, outcome); err != nil {
 		w.log.Printf("the result of %s was not recorded: %v", id, err)
@@ -79,7 +82,10 @@ func (w *worker) run(ctx context.Context, t *queue.Test) (o queue.Outcome, err e
 	defer tab.Close()
 	o.Result, o.Summary = queue.Passed, fmt.Sprintf("All %d step(s) passed.", len(t.Steps))
 	for i := range t.Steps {
-		o.StepResults = append(o.StepResults, queue.StepResult{StepReport: queue.StepReport{Index: i, Status: queue.Skipped, Notes: "Not reached."}})
+		o.StepResults = append(
+			o.StepResults,
+			queue.StepResult{StepReport: queue.StepReport{Index: i, Status: queue.Skipped, Notes: "Not reached."}},
+		)
 	}
 
 	// at is the step that holds the evidence of a failure.

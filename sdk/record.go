@@ -1,0 +1,163 @@
+package sdk
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// A Run describes work that is about to change the project's files.
+type Run struct {
+	// Dir is the absolute folder that the work starts in. The whole checkout that
+	// holds it is watched. A [Recorder] gets no Dir when the host records a whole call.
+	Dir string
+	// Paths, if set, are the only absolute paths that the work may change.
+	Paths []string
+	// Summary is a few words for the history, such as the command.
+	Summary string
+}
+
+// Changes tells what a run changed. Embed it in a tool's result.
+type Changes struct {
+	// Changed is a bounded list, and MoreChanged counts the paths left out of it.
+	Changed     []Change `json:"changed,omitempty"`
+	MoreChanged int      `json:"more_changed,omitempty"`
+	// SnapshotID names the undo step. It is empty if nothing changed.
+	SnapshotID string `json:"snapshot_id,omitempty"`
+	// CannotUndo holds a sentence for each change that the step does not cover.
+	CannotUndo []string `json:"cannot_undo,omitempty"`
+}
+
+// A Change is one path that a run changed.
+type Change struct {
+	Path string `json:"path"`
+	// Kind is "added", "modified" or "deleted".
+	Kind string `json:"kind"`
+}
+
+// Lines returns the changes as lines of plain text, or "" if there are none.
+func (c Changes) Lines() string {
+	var text strings.Builder
+	for _, change := range c.Changed {
+		fmt.Fprintf(&text, "%s: %s\n", change.Kind, change.Path)
+	}
+	if c.MoreChanged > 0 {
+		fmt.Fprintf(&text, "and %d more changed\n", c.MoreChanged)
+	}
+	if c.SnapshotID != "" {
+		fmt.Fprintf(&text, "snapshot_id: %s\n", c.SnapshotID)
+	}
+	for _, sentence := range c.CannotUndo {
+		fmt.Fprintf(&text, "cannot be undone: %s\n", sentence)
+	}
+	return text.String()
+}
+
+// RecordRun makes all that changes from now until finish is called one undo
+// step. Call finish once, however the work ends; it works after ctx has ended.
+//
+// The host does this by itself around each call of an Exec tool. So RecordRun is
+// for work that outlasts its call, in a tool that sets RecordsOwnRuns, and for
+// a Write tool that replaces the project's files.
+//
+// If no plugin keeps an undo history, or the operator has turned it off, the
+// Changes are empty. If recording fails, their CannotUndo says why.
+func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes) {
+	begin := &pluginv1.BeginRunRequest{
+		Session: s.wire, Dir: validText(run.Dir), Paths: validTexts(run.Paths), Summary: validText(run.Summary),
+	}
+	ctx = context.WithoutCancel(ctx)
+	ask := func(req *pluginv1.HostRequest) (*pluginv1.AnswerRequest, error) {
+		answer, err := askHost(ctx, s, req)
+		if failure := answer.GetResult().GetError(); failure != nil {
+			err = errorFromProto(failure)
+		}
+		return answer, err
+	}
+	begun, err := ask(&pluginv1.HostRequest{Request: &pluginv1.HostRequest_BeginRun{BeginRun: begin}})
+	if warning := begun.GetBeginRun().GetWarning(); warning != "" {
+		err = errors.New(warning)
+	}
+	return func() Changes {
+		var ended *pluginv1.AnswerRequest
+		if id := begun.GetBeginRun().GetRunId(); id != "" {
+			end := &pluginv1.EndRunRequest{Session: s.wire, RunId: id}
+			ended, err = ask(&pluginv1.HostRequest{Request: &pluginv1.HostRequest_EndRun{EndRun: end}})
+		}
+		if err != nil && !errors.Is(err, errNoHost) {
+			return Changes{CannotUndo: []string{"this run was not recorded: " + err.Error()}}
+		}
+		return changesFromProto(ended.GetEndRun())
+	}
+}
+
+func changesFromProto(wire *pluginv1.EndRunResponse) Changes {
+	changes := Changes{
+		MoreChanged: int(wire.GetMoreChanged()), SnapshotID: wire.GetSnapshotId(), CannotUndo: wire.GetCannotUndo(),
+	}
+	for _, change := range wire.GetChanged() {
+		changes.Changed = append(changes.Changed, Change{Path: change.GetPath(), Kind: change.GetKind()})
+	}
+	return changes
+}
+
+// A Recorder keeps the undo history of runs. One installed plugin provides it,
+// and the host sends it the runs of all plugins. Its process may be replaced
+// between Begin and End, and End never comes if the host is killed.
+type Recorder interface {
+	// Begin saves what is needed to undo a run of the named tool. arguments are
+	// those of the call, if the run has no Dir. An empty id means that the
+	// operator has turned recording off.
+	Begin(ctx context.Context, s *Session, tool string, arguments json.RawMessage, run Run) (id string, err error)
+	// End finds what has changed since Begin, and makes that an undo step.
+	End(ctx context.Context, s *Session, id string) (Changes, error)
+}
+
+// BeginRun implements the protocol.
+func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*pluginv1.BeginRunResponse, error) {
+	if s.plugin.Recorder == nil {
+		return s.UnimplementedPluginServiceServer.BeginRun(ctx, req)
+	}
+	s.busy.add()
+	defer s.busy.done()
+	tool := ""
+	if chain := req.GetSession().GetCallChain(); len(chain) > 0 {
+		tool = chain[len(chain)-1]
+	}
+	id, err := func() (_ string, err error) {
+		defer s.contain("recording a run", &err)
+		run := Run{Dir: req.GetDir(), Paths: req.GetPaths(), Summary: req.GetSummary()}
+		return s.plugin.Recorder.Begin(s.bind(ctx), SessionFromProto(req.GetSession()), tool, req.GetArgumentsJson(), run)
+	}()
+	if err != nil {
+		return &pluginv1.BeginRunResponse{Warning: validText(err.Error())}, nil
+	}
+	return &pluginv1.BeginRunResponse{RunId: id}, nil
+}
+
+// EndRun implements the protocol.
+func (s *server) EndRun(ctx context.Context, req *pluginv1.EndRunRequest) (*pluginv1.EndRunResponse, error) {
+	if s.plugin.Recorder == nil {
+		return s.UnimplementedPluginServiceServer.EndRun(ctx, req)
+	}
+	s.busy.add()
+	defer s.busy.done()
+	changes, err := func() (_ Changes, err error) {
+		defer s.contain("recording a run", &err)
+		return s.plugin.Recorder.End(s.bind(ctx), SessionFromProto(req.GetSession()), req.GetRunId())
+	}()
+	if err != nil {
+		changes.CannotUndo = append(changes.CannotUndo, "this run was not recorded: "+err.Error())
+	}
+	reply := &pluginv1.EndRunResponse{
+		MoreChanged: int64(changes.MoreChanged), SnapshotId: changes.SnapshotID, CannotUndo: validTexts(changes.CannotUndo),
+	}
+	for _, change := range changes.Changed {
+		reply.Changed = append(reply.Changed, &pluginv1.Change{Path: validText(change.Path), Kind: change.Kind})
+	}
+	return reply, nil
+}
