@@ -1,0 +1,38 @@
+// Package toolenv names the environment variables that an agent's programs
+// inherit. They say where toolchains are and how to build, and hold no secret.
+package toolenv
+
+import (
+	"slices"
+	"strings"
+)
+
+// Proxies are left out, because a URL can hold a password. The variables of
+// asdf and mise are named one by one, because others of theirs hold tokens.
+var names = strings.Fields(`PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_* CI NO_COLOR
+	XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME SSL_CERT_FILE SSL_CERT_DIR
+	GOROOT GOPATH GOCACHE GOMODCACHE GOENV GOFLAGS GOTOOLCHAIN GOWORK GOPRIVATE GOEXPERIMENT CGO_ENABLED
+	GOLANGCI_LINT_CACHE
+	CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUST_BACKTRACE
+	NODE_ENV NODE_PATH NVM_DIR VOLTA_HOME VIRTUAL_ENV PYTHONPATH PYENV_ROOT PYENV_VERSION CONDA_PREFIX UV_CACHE_DIR
+	JAVA_HOME GEM_HOME GEM_PATH CC CXX CFLAGS CXXFLAGS LDFLAGS PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR
+	ASDF_DIR ASDF_DATA_DIR ASDF_CONFIG_FILE ASDF_TOOL_VERSIONS_FILENAME ASDF_DEFAULT_TOOL_VERSIONS_FILENAME
+	ASDF_*_VERSION
+	MISE_DATA_DIR MISE_CONFIG_DIR MISE_CACHE_DIR MISE_STATE_DIR MISE_INSTALLS_DIR MISE_GLOBAL_CONFIG_FILE
+	MISE_TRUSTED_CONFIG_PATHS MISE_ENV MISE_*_VERSION`)
+
+// Passes reports whether the variable is inherited.
+func Passes(variable string) bool { return Matches(names, variable) }
+
+// Matches reports whether the variable fits one of patterns. A pattern is a
+// name, in which one * stands for any text.
+func Matches(patterns []string, variable string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		prefix, suffix, hasStar := strings.Cut(pattern, "*")
+		if !hasStar {
+			return variable == pattern
+		}
+		rest, ok := strings.CutPrefix(variable, prefix)
+		return ok && strings.HasSuffix(rest, suffix)
+	})
+}
