@@ -1,15 +1,18 @@
 package roots
 
 import (
+	"context"
 	"iter"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/proc"
 )
 
 // A Checkout is the main checkout of a git repository, or a linked worktree.
-// It is read from git's files, without running git. Its paths are absolute,
-// with symlinks resolved.
+// It is found by reading git's files. Its paths are absolute, with symlinks resolved.
 type Checkout struct {
 	// Path is the top folder.
 	Path string
@@ -71,12 +74,30 @@ func checkoutAt(dir string) (Checkout, bool) {
 func (c Checkout) Linked() bool { return c.GitDir != c.CommonDir }
 
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
+// It runs git only in a repository that keeps its refs in the reftable format.
 func (c Checkout) Branch() string {
-	branch, ok := strings.CutPrefix(readLine(filepath.Join(c.GitDir, "HEAD")), "ref: refs/heads/")
+	ref, _ := strings.CutPrefix(readLine(filepath.Join(c.GitDir, "HEAD")), "ref: ")
+	if ref == reftablePlaceholder {
+		ref = c.askGitForHead()
+	}
+	branch, ok := strings.CutPrefix(ref, "refs/heads/")
 	if !ok {
 		return ""
 	}
 	return branch
+}
+
+// reftablePlaceholder is what the file HEAD holds when the real HEAD is in a reftable.
+const reftablePlaceholder = "refs/heads/.invalid"
+
+// askGitForHead returns the ref that HEAD points to, or "".
+func (c Checkout) askGitForHead() string {
+	cmd := proc.Git(c.GitDir, "--git-dir="+c.GitDir, "symbolic-ref", "--quiet", "HEAD")
+	result, err := proc.Run(context.Background(), &sdk.Session{}, cmd)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(result.Stdout, "\n")
 }
 
 // All returns the checkouts that the repository knows, the main one first if
@@ -92,7 +113,8 @@ func (c Checkout) All() []Checkout {
 	for _, entry := range entries {
 		gitDir := filepath.Join(c.CommonDir, "worktrees", entry.Name())
 		if pointer := readLine(filepath.Join(gitDir, "gitdir")); pointer != "" {
-			all = append(all, Checkout{Path: Real(filepath.Dir(Abs(gitDir, pointer))), GitDir: gitDir, CommonDir: c.CommonDir})
+			path := Real(filepath.Dir(Abs(gitDir, pointer)))
+			all = append(all, Checkout{Path: path, GitDir: gitDir, CommonDir: c.CommonDir})
 		}
 	}
 	return all

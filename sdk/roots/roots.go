@@ -1,5 +1,6 @@
 // Package roots decides which folders an agent may point a tool at, and finds
-// the git checkouts that they belong to.
+// the git checkouts that they belong to. Use it when an argument names a
+// project, or when a plugin must know whether a path is in a linked worktree.
 package roots
 
 import (
@@ -38,11 +39,8 @@ func FindProject(dir string) (string, bool) {
 func Resolve(s *sdk.Session, path string) (string, error) {
 	dir := Real(Abs(cmp.Or(s.Root, s.LaunchRoot), path))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || path == "" {
-		return "", sdk.Errorf(
-			sdk.CodeNotFound,
-			"session root does not exist: %s; name an existing folder",
-			clip.Line(path, 500),
-		)
+		return "", sdk.Errorf(sdk.CodeNotFound,
+			"session root does not exist: %s; name an existing folder", clip.Line(path, 500))
 	}
 	if reason := refusal(s, dir); reason != "" {
 		return "", sdk.Errorf(sdk.CodePathNotAllowed, "%s cannot be a root: %s", dir, reason)
@@ -72,7 +70,8 @@ func refusal(s *sdk.Session, dir string) string {
 		return "it is in a dot-folder of the home folder; the operator can launch lds there, or add it to allowed_roots"
 	}
 	if _, ok := FindProject(dir); !ok {
-		return "it is in no project (a folder with .git, a justfile or .safe-dev.toml); the operator can name it with --root"
+		return "it is in no project (a folder with .git, a justfile or .safe-dev.toml); " +
+			"the operator can name it with --root"
 	}
 	return ""
 }

@@ -1,6 +1,7 @@
 package roots_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -15,34 +16,54 @@ func TestAGrantCoversItsTwinsInWorktrees(t *testing.T) {
 	main := filepath.Join(base, "main")
 	sdktest.InitRepo(t, main, map[string]string{"app/file": "", "apple/file": ""})
 	sdktest.Git(t, main, "worktree", "add", "-q", "../linked")
-	sdktest.WriteFiles(
-		t,
-		base,
-		map[string]string{"forged/.git": sdktest.ReadFile(t, base, "linked/.git"), "forged/app/file": ""},
-	)
+	pointer := sdktest.ReadFile(t, base, "linked/.git")
+	sdktest.WriteFiles(t, base, map[string]string{"forged/.git": pointer, "forged/app/file": ""})
 
 	s := &sdk.Session{Root: base, AllowedRoots: []string{filepath.Join(main, "app")}}
-	for dir, want := range map[string]bool{"main/app": true, "linked/app": true, "main": false, "main/apple": false, "linked": false, "forged/app": false} {
+	for dir, want := range map[string]bool{
+		"main/app": true, "linked/app": true, "main": false, "main/apple": false, "linked": false, "forged/app": false,
+	} {
 		if _, err := roots.Resolve(s, dir); (err == nil) != want {
 			t.Errorf("%s: %v", dir, err)
 		}
 	}
 
 	linked, _ := roots.FindCheckout(filepath.Join(base, "linked/not/made/yet"))
-	if all := linked.All(); !linked.Linked() || linked.Branch() != "linked" || len(all) != 2 || all[0].Path != main ||
-		all[1] != linked {
+	all := linked.All()
+	if !linked.Linked() || linked.Branch() != "linked" || len(all) != 2 || all[0].Path != main || all[1] != linked {
 		t.Errorf("got %+v among %+v", linked, all)
 	}
 }
 
 func TestReservedPaths(t *testing.T) {
 	s := &sdk.Session{ReservedDirs: []string{"/p/state"}, Settings: sdk.Settings{HostPath: "/p/bin/lds"}}
-	for path, want := range map[string]bool{"/p/STATE/x": true, "/p/states": false, "/p/bin/lds": true, "/p/bin/lds-plugin-new": true, "/p/bin/other": false} {
+	for path, want := range map[string]bool{
+		"/p/STATE/x": true, "/p/states": false, "/p/bin/lds": true, "/p/bin/lds-plugin-new": true, "/p/bin/other": false,
+	} {
 		if roots.Reserved(s, path) != want {
 			t.Errorf("%s: want %t", path, want)
 		}
 	}
 	if !roots.HoldsReserved(s, "/p/bin") || roots.HoldsReserved(s, "/p/src") {
 		t.Error("HoldsReserved is wrong")
+	}
+}
+
+func TestBranchInAReftableRepository(t *testing.T) {
+	newGit, err := filepath.EvalSymlinks(sdktest.Need(t, "git-2.56.0"))
+	sdktest.Must(t, err)
+	t.Setenv("PATH", filepath.Dir(newGit)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	sdktest.ScratchHome(t)
+	t.Setenv("GIT_DEFAULT_REF_FORMAT", "reftable")
+	base := sdktest.TempDir(t)
+	main := filepath.Join(base, "main")
+	sdktest.InitRepo(t, main, map[string]string{"file": ""})
+	sdktest.Contains(t, sdktest.ReadFile(t, main, ".git/HEAD"), ".invalid")
+	sdktest.Git(t, main, "worktree", "add", "-q", "-b", "fix/login", "../linked")
+	sdktest.Git(t, main, "worktree", "add", "-q", "--detach", "../detached")
+
+	for dir, want := range map[string]string{"main": "main", "linked": "fix/login", "detached": ""} {
+		checkout, _ := roots.FindCheckout(filepath.Join(base, dir))
+		sdktest.Equal(t, checkout.Branch(), want)
 	}
 }
