@@ -44,7 +44,7 @@ func TestConfigFaultsNameTheirLine(t *testing.T) {
 	for text, want := range map[string]rig.Output{
 		"\nmode = yolo\n":             {Exit: 1, Stderr: "config.toml:2: "},
 		"\n\nmode = 'loose'\n":        {Exit: 1, Stderr: "config.toml:3: mode must be one of strict, yolo"},
-		"[probe]\n\nextra = 'x'\n":    {Exit: 1, Stderr: "config.toml:3: probe.extra must be true or false"},
+		"[probe]\n\nextra = 'x'\n":    {Stderr: "config.toml:3: probe.extra must be true or false"},
 		"[probe]\nextar = true\n":     {Stderr: "config.toml:2: probe.extar is not known; did you mean extra?"},
 		"\nalowed_commands = ['a']\n": {Stderr: `config.toml:2: neither lds nor a loaded plugin reads the key "alowed_commands"`},
 	} {
@@ -80,7 +80,7 @@ func TestAnEditedConfigTakesEffect(t *testing.T) {
 	awaitListChanged(t, a)
 	a.OK("probe_extra", nil)
 
-	w.Config("[probe]\nextra = 'broken'")
+	w.Config("timeout_secs = 'broken'\n[probe]\nextra = true")
 	awaitLog(t, a, "the old one stays")
 	a.OK("probe_extra", nil)
 

@@ -39,11 +39,11 @@ func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w := probeWorld(t)
-	w.Config("mood = 1")
+	w.Config("mdoe = 1")
 	sdktest.Contains(
 		t,
 		w.Run(w.Host, "doctor"),
-		`the key "mood" (the nearest is mode)`,
+		`the key "mdoe" (the nearest is mode)`,
 		"program absent-program",
 		"nobody has it",
 	)
@@ -78,7 +78,7 @@ func TestLogShowsWhatAgentsDid(t *testing.T) {
 			" ",
 		)
 	}
-	equal(t, "all", tools(), "probe_echo probe_shell probe_\uFFFD[2J")
+	equal(t, "all", tools(), "probe_echo probe_shell probe_\\x1b[2J")
 	equal(t, "by effect", tools("--effect", "write,exec"), "probe_shell")
 	equal(t, "by tool", tools("--tool", "*_echo"), "probe_echo")
 	equal(t, "the last of one agent", tools("--session", owner, "-n", "1"), "probe_shell")

@@ -25,6 +25,11 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		Inspects:        p.Inspect != nil,
 		RecordsRuns:     p.Recorder != nil,
 	}
+	for _, t := range p.Tools {
+		for _, warning := range ignoredIn(t.Handler.arguments, nil) {
+			m.AuthorWarnings = append(m.AuthorWarnings, t.Name+": "+warning)
+		}
+	}
 	if p.InstructionsFor != nil {
 		m.Instructions = p.InstructionsFor(s)
 	}

@@ -91,7 +91,7 @@ type Inspection struct {
 type Check struct {
 	Name   string `json:"name"`
 	Status Status `json:"status"`
-	// Evidence says what was found and, for a fault, how to mend it.
+	// Evidence says what was found and, for a fault, how to fix it.
 	Evidence string `json:"evidence"`
 }
 

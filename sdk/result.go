@@ -64,10 +64,21 @@ func (t *Tool) result(out any, s *Session) *pluginv1.Result {
 		limit = math.MaxInt
 	}
 	hint := cmp.Or(t.More, "Ask for less, or raise max_output with session_start.")
+	if most := int(s.wire.GetResultLimit()); most > 0 {
+		limit, hint = min(limit, most), cmp.Or(t.More, "Ask for less.")
+	}
 	if texter, ok := out.(PlainTexter); ok && s.wire.GetWantsText() {
 		out = texter.PlainText()
 	}
 	switch out := out.(type) {
+	case *Noted:
+		if out != nil {
+			return t.result(*out, s)
+		}
+	case *Content:
+		if out != nil {
+			return t.result(*out, s)
+		}
 	case Noted:
 		result := t.result(out.Value, s)
 		result.Note = strings.TrimSpace(result.GetNote() + "\n" + validText(clip.String(out.Note, limit)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc/codes"
@@ -24,6 +25,8 @@ type server struct {
 	changed chan struct{}
 	busy    tally
 	hosts   hostRequests
+	// cancels maps the id of each call in progress to its context.CancelFunc.
+	cancels sync.Map
 }
 
 // NewServer serves p in the caller's process, for a host or a test kit. A
@@ -68,13 +71,28 @@ func (s *server) Describe(_ context.Context, req *pluginv1.DescribeRequest) (_ *
 func (s *server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_CallServer) error {
 	s.busy.add()
 	defer s.busy.done()
+	ctx, cancel := context.WithCancel(s.bind(stream.Context()))
+	defer cancel()
+	if id := req.GetCallId(); id != "" {
+		s.cancels.Store(id, cancel)
+		defer s.cancels.Delete(id)
+	}
 	progress := &reporter{stream: stream}
-	result, err := s.call(context.WithValue(s.bind(stream.Context()), progressKey{}, progress), req)
+	result, err := s.call(context.WithValue(ctx, progressKey{}, progress), req)
 	progress.close()
 	if err != nil {
 		result = errorResult(err)
 	}
 	return stream.Send(&pluginv1.CallResponse{Event: &pluginv1.CallResponse_Result{Result: result}})
+}
+
+// Cancel implements the protocol.
+func (s *server) Cancel(_ context.Context, req *pluginv1.CancelRequest) (*pluginv1.CancelResponse, error) {
+	cancel, found := s.cancels.Load(req.GetCallId())
+	if found {
+		cancel.(context.CancelFunc)()
+	}
+	return &pluginv1.CancelResponse{Found: found}, nil
 }
 
 func (s *server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *pluginv1.Result, err error) {

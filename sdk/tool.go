@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -63,6 +64,8 @@ type Tool struct {
 type Handler struct {
 	schema func() ([]byte, error)
 	run    func(context.Context, *Session, json.RawMessage) (any, error)
+	// arguments is the type that the schema was derived from, if it was.
+	arguments reflect.Type
 }
 
 // Handle makes a Handler of fn. In is a struct, tagged as [schema.For]
@@ -72,7 +75,9 @@ type Handler struct {
 // else as JSON, in which nil slices and maps are empty ones. A [PlainTexter]
 // also has a text form. An error reaches the agent as [AsError] describes.
 func Handle[In, Out any](fn func(context.Context, *Session, In) (Out, error)) Handler {
-	return checked(sync.OnceValues(schema.For[In]), fn)
+	h := checked(sync.OnceValues(schema.For[In]), fn)
+	h.arguments = reflect.TypeFor[In]()
+	return h
 }
 
 // HandleSchema is like [Handle] for arguments that are known only at run time.
@@ -115,6 +120,7 @@ func checked[In, Out any](
 				return nil, InvalidArguments(violations)
 			}
 			var in In
+			allocateEmbedded(reflect.ValueOf(&in).Elem())
 			if err := json.Unmarshal(clean, &in); err != nil {
 				return nil, Errorf(CodeInvalidArgument, "invalid arguments: %w", err)
 			}

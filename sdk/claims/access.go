@@ -26,8 +26,9 @@ func CheckWrite(s *sdk.Session, path string) error {
 			return err
 		}
 		if claim.Standing == Free && !roots.Within(checkout.Path, s.Root) {
-			return sdk.Errorf(sdk.CodeNotOwned, "worktree not owned by this session: %s has no running owner. If it is yours to work in, adopt it with git_session_release", checkout.Path).
-				WithDetails(claim.Item)
+			const message = "worktree not owned by this session: %s has no running owner. " +
+				"If it is yours to work in, adopt it with git_session_release"
+			return sdk.Errorf(sdk.CodeNotOwned, message, checkout.Path).WithDetails(claim.Item)
 		}
 		return claim.Refusal()
 	}

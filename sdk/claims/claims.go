@@ -29,22 +29,25 @@ func Worktree(path string) Item { return Item{Kind: "worktree", Name: path} }
 // Branch returns the item for a local branch, by its short name.
 func Branch(name string) Item { return Item{Kind: "branch", Name: name} }
 
-// Standing is how an item stands to the caller.
+// Ownership says whose an item is, from the caller's point of view.
+type Ownership = Standing
+
+// Standing is another name for [Ownership].
 type Standing int
 
 const (
 	// Free means that no live owner has it.
-	Free Standing = iota
+	Free Ownership = iota
 	// Mine means that the caller owns or co-owns it.
 	Mine
 	// Foreign means that another live owner has it.
 	Foreign
 )
 
-// A Claim is an item and its standing.
+// A Claim is an item, and whose it is.
 type Claim struct {
 	Item
-	Standing Standing
+	Standing Ownership
 	// Holder is the live owner of a Foreign item.
 	Holder string
 	// Occupied means that a live host was launched in the worktree, so nobody
@@ -57,9 +60,9 @@ func (c Claim) Refusal() error {
 	if c.Standing != Foreign {
 		return nil
 	}
-	return sdk.Errorf(sdk.CodeNotOwned, "%s not owned by this session: %s belongs to another agent that is still running (%s). "+
-		"You can read it or merge from it; once that agent has stopped, git_session_release adopts it", c.Kind, c.Name, c.Holder).
-		WithDetails(c.Item)
+	const message = "%s not owned by this session: %s belongs to another agent that is still running (%s). " +
+		"You can read it or merge from it; once that agent has stopped, git_session_release adopts it"
+	return sdk.Errorf(sdk.CodeNotOwned, message, c.Kind, c.Name, c.Holder).WithDetails(c.Item)
 }
 
 type record struct {
@@ -69,21 +72,24 @@ type record struct {
 	Residents []string `json:"residents,omitempty"`
 }
 
-// A Book holds the claims of one repository, as one owner sees them.
+// A Registry holds the claims of one repository, as one owner sees them.
+type Registry = Book
+
+// Book is another name for [Registry].
 type Book struct {
 	session *sdk.Session
 	file    store.File[[]record]
 }
 
-// Open returns the book of the repository that checkout belongs to. It touches no file.
-func Open(s *sdk.Session, checkout roots.Checkout) *Book {
+// Open returns the Registry of the repository that checkout belongs to. It touches no file.
+func Open(s *sdk.Session, checkout roots.Checkout) *Registry {
 	path := filepath.Join(s.StateDir, "claims", store.Key(checkout.CommonDir)+".json")
-	return &Book{session: s, file: store.File[[]record]{Path: path, Version: 1}}
+	return &Registry{session: s, file: store.File[[]record]{Path: path, Version: 1}}
 }
 
 // Look returns the claim on item. One that was never claimed is Free.
 func (b *Book) Look(item Item) (Claim, error) {
-	records, err := b.file.Read()
+	records, err := b.read()
 	if i := index(records, item); i >= 0 {
 		return b.judge(records[i]), err
 	}
@@ -92,7 +98,7 @@ func (b *Book) Look(item Item) (Claim, error) {
 
 // All returns every claim on record, those of owners that have gone too.
 func (b *Book) All() ([]Claim, error) {
-	records, err := b.file.Read()
+	records, err := b.read()
 	claims := make([]Claim, len(records))
 	for i, r := range records {
 		claims[i] = b.judge(r)
@@ -144,6 +150,9 @@ func (b *Book) Drop(ctx context.Context, items ...Item) error {
 }
 
 func (b *Book) edit(ctx context.Context, items []Item, change func(*record) error) error {
+	if err := b.setAsideIfDamaged(ctx); err != nil {
+		return err
+	}
 	return b.file.Update(ctx, func(records *[]record) error {
 		for _, item := range items {
 			i := index(*records, item)

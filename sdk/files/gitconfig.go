@@ -82,7 +82,7 @@ func listConfig(ctx context.Context, s *sdk.Session, dir string, source []string
 	if result.ExitCode != 0 || result.Truncated {
 		return nil, sdk.Errorf(
 			sdk.CodeInvalidConfig,
-			"git's config says which files strict mode protects, and it cannot be read; the user must mend it: %s",
+			"git's config says which files strict mode protects, and it cannot be read; the user must fix it: %s",
 			strings.TrimSpace(result.Stderr),
 		)
 	}

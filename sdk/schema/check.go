@@ -12,8 +12,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/lds/lds/sdk/clip"
 )
 
@@ -105,11 +103,8 @@ func (c *checker) check(s *Schema, given any, path []string, code string) any {
 		n, _ := v.Float64()
 		within(n, "be", "")
 	case string:
-		if i := slices.IndexFunc(
-			s.Enum,
-			func(e string) bool { return strings.EqualFold(e, strings.TrimSpace(v)) },
-		); i >= 0 && c.lenient &&
-			!slices.Contains(s.Enum, v) {
+		i := slices.IndexFunc(s.Enum, func(e string) bool { return strings.EqualFold(e, strings.TrimSpace(v)) })
+		if i >= 0 && c.lenient && !slices.Contains(s.Enum, v) {
 			return s.Enum[i]
 		}
 		switch {
@@ -156,7 +151,7 @@ func (c *checker) checkObject(s *Schema, given map[string]any, path []string, co
 	}
 	for _, p := range s.Properties {
 		value := given[p.Name]
-		if value == nil || value == "null" && p.Schema.Type != String {
+		if value == nil || value == "null" && !p.Schema.takesText() {
 			value = p.Schema.Default
 		}
 		if value != nil {
@@ -166,6 +161,12 @@ func (c *checker) checkObject(s *Schema, given map[string]any, path []string, co
 		}
 	}
 	return clean
+}
+
+// takesText reports whether the string "null" could be meant as a value, such as
+// a file's name. Where it could not, it is a client's way to write null.
+func (s *Schema) takesText() bool {
+	return s.Type == String || s.Type == Array && s.Items.takesText()
 }
 
 // matches compiles each pattern once. One that does not compile matches nothing.
@@ -185,19 +186,10 @@ func unknownKey(key string, known []string) string {
 	if len(known) == 0 {
 		return "is not known; none is taken"
 	}
-	return fmt.Sprintf("is not known; did you mean %s? (known: %s)", Nearest(key, known), strings.Join(known, ", "))
-}
-
-// Nearest returns the candidate that is spelled most like word, or "" if
-// there are no candidates.
-func Nearest(word string, candidates []string) string {
-	if len(candidates) == 0 {
-		return ""
+	if similar := Similar(key, known); similar != "" {
+		return fmt.Sprintf("is not known; did you mean %s? (known: %s)", similar, strings.Join(known, ", "))
 	}
-	word = strings.ToLower(clip.Line(word, 100))
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
-	})
+	return fmt.Sprintf("is not known (known: %s)", strings.Join(known, ", "))
 }
 
 var typeNames = map[Type]string{

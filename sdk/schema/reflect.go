@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"cmp"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -8,17 +10,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // For derives the schema of T, which is built from strings, booleans,
 // numbers, slices, maps with string keys, structs and pointers to those. A
-// json.RawMessage or a map[string]any stands for any object.
+// json.RawMessage or a map[string]any stands for any object. A time.Time, or any
+// other encoding.TextUnmarshaler, is a string.
 //
 // A struct's exported fields are its properties, named by their json tags;
 // those of an embedded struct count as its own. A field is required unless it
-// is a pointer, has a default, or is tagged omitempty or omitzero. More tags:
+// is a pointer or is embedded through one, has a default, or is tagged omitempty
+// or omitzero. More tags:
 //
-//	desc:"text"        the description that the model reads
+//	desc:"text"        the description that the model reads; also description or jsonschema
 //	default:"20"       the value of an absent field
 //	enum:"soft,hard"   the allowed strings, also for a slice of strings
 //	pattern:"^v"       a regular expression, also for a slice of strings
@@ -31,7 +36,8 @@ func For[T any]() (*Schema, error) {
 
 func forType(t reflect.Type, enclosing []reflect.Type) (*Schema, error) {
 	if slices.Contains(enclosing, t) {
-		return nil, fmt.Errorf("%s contains itself, which clients cannot express; use json.RawMessage for the inner value", t)
+		return nil, fmt.Errorf(
+			"%s contains itself, which clients cannot express; use json.RawMessage for the inner value", t)
 	}
 	enclosing = append(enclosing, t)
 	switch zero := reflect.Zero(t); {
@@ -39,7 +45,9 @@ func forType(t reflect.Type, enclosing []reflect.Type) (*Schema, error) {
 		return &Schema{Type: Object, Open: true}, nil
 	case t.Kind() == reflect.Pointer:
 		return forType(t.Elem(), enclosing)
-	case t.Kind() == reflect.String:
+	case t == reflect.TypeFor[time.Time]():
+		return &Schema{Type: String, Description: "A time, such as 2030-01-31T09:00:00Z"}, nil
+	case t.Kind() == reflect.String, reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
 		return &Schema{Type: String}, nil
 	case t.Kind() == reflect.Bool:
 		return &Schema{Type: Boolean}, nil
@@ -66,11 +74,18 @@ func forStruct(t reflect.Type, enclosing []reflect.Type) (*Schema, error) {
 	object := &Schema{Type: Object}
 	for field := range t.Fields() {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		embedded := field.Anonymous && name == "" && field.Type.Kind() == reflect.Struct
+		isPointer, inner := field.Type.Kind() == reflect.Pointer, field.Type
+		if isPointer {
+			inner = inner.Elem()
+		}
+		embedded := field.Anonymous && name == "" && inner.Kind() == reflect.Struct
 		if name == "-" || !field.IsExported() && !embedded {
 			continue
 		}
 		s, err := forType(field.Type, enclosing)
+		if err == nil && slices.Contains(strings.Split(options, ","), "string") && s.Type != Object && s.Type != Array {
+			s.Type = String // encoding/json then reads the value from inside a string
+		}
 		if err == nil {
 			err = s.applyTags(field.Tag)
 		}
@@ -78,20 +93,24 @@ func forStruct(t reflect.Type, enclosing []reflect.Type) (*Schema, error) {
 			return nil, fmt.Errorf("field %s: %w", field.Name, err)
 		}
 		if embedded {
-			object.Properties = append(object.Properties, s.Properties...)
+			for _, p := range s.Properties {
+				p.Required = p.Required && !isPointer
+				object.Properties = append(object.Properties, p)
+			}
 			continue
 		}
 		if name == "" {
 			name = field.Name
 		}
-		optional := field.Type.Kind() == reflect.Pointer || s.Default != nil || strings.Contains(options, "omit")
+		optional := isPointer || s.Default != nil || strings.Contains(options, "omit")
 		object.Properties = append(object.Properties, Property{Name: name, Required: !optional, Schema: s})
 	}
 	return object, nil
 }
 
 func (s *Schema) applyTags(tag reflect.StructTag) error {
-	s.Description, s.Code = tag.Get("desc"), tag.Get("code")
+	s.Description = cmp.Or(tag.Get("desc"), tag.Get("description"), foreignDescription(tag), s.Description)
+	s.Code = tag.Get("code")
 	for name, bound := range map[string]**float64{"min": &s.Min, "max": &s.Max} {
 		if text, ok := tag.Lookup(name); ok {
 			n, err := strconv.ParseFloat(text, 64)
@@ -125,4 +144,15 @@ func (s *Schema) applyTags(tag reflect.StructTag) error {
 		}
 	}
 	return nil
+}
+
+// foreignDescription reads the jsonschema tag of other libraries. In some it is
+// the description, and in others a list of keys, of which that is one.
+func foreignDescription(tag reflect.StructTag) string {
+	text := tag.Get("jsonschema")
+	if !regexp.MustCompile(`^(required(,|$)|\w+=)`).MatchString(text) {
+		return text
+	}
+	_, text, _ = strings.Cut(text, "description=")
+	return regexp.MustCompile(`,(required|\w+=).*`).ReplaceAllString(text, "")
 }

@@ -5,19 +5,16 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/internal/tempname"
@@ -62,20 +59,6 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	return err
 }
 
-// Lock takes the exclusive lock at path, which it creates, waiting until ctx
-// ends. It excludes goroutines as well as processes, and is freed if its
-// holder dies. It is not reentrant.
-func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(path)
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("waiting for the lock %s: %w", path, err)
-	}
-	return func() { _ = lock.Close() }, nil
-}
-
 // A File is a JSON document, {"version":N,"data":T}, that only its owner can read.
 type File[T any] struct {
 	Path string
@@ -89,7 +72,8 @@ type document[T any] struct {
 	Data    T   `json:"data"`
 }
 
-// Read returns the stored value, or the zero T if there is none. It needs no lock.
+// Read returns the stored value, or the zero T if there is none or the file is
+// blank. It needs no lock.
 func (f File[T]) Read() (T, error) {
 	var doc document[T]
 	data, err := os.ReadFile(f.Path)
@@ -99,23 +83,22 @@ func (f File[T]) Read() (T, error) {
 	if err != nil {
 		return doc.Data, err
 	}
+	// A power cut can leave a file empty, or filled with zeros. There is nothing in it to keep.
+	if len(bytes.Trim(data, "\x00")) == 0 {
+		return doc.Data, nil
+	}
 	err = json.Unmarshal(data, &doc)
 	if doc.Version > f.Version {
-		return doc.Data, sdk.Errorf(
-			CodeUnreadable,
-			"%s has format %d, and this program reads up to %d; upgrade it",
-			f.Path,
-			doc.Version,
-			f.Version,
-		)
+		return doc.Data, sdk.Errorf(CodeUnreadable,
+			"%s has format %d, and this program reads up to %d; upgrade it", f.Path, doc.Version, f.Version)
 	}
 	if err != nil {
-		return doc.Data, sdk.Errorf(CodeUnreadable, "%s is damaged (%w); mend it or move it away", f.Path, err)
+		return doc.Data, sdk.Errorf(CodeUnreadable, "%s is damaged (%w); fix it or move it away", f.Path, err)
 	}
 	return doc.Data, nil
 }
 
-// Write stores value. Use Update where it rests on the value before.
+// Write stores value. Use Update where it depends on the value before.
 func (f File[T]) Write(value T) error {
 	data, err := json.Marshal(document[T]{Version: f.Version, Data: value})
 	if err != nil {

@@ -247,7 +247,10 @@ type Session struct {
 	// The caller may use only tools whose effect is to read.
 	ReadOnly bool `protobuf:"varint,14,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// The caller wants a result as plain text, if the tool has such a form.
-	WantsText     bool `protobuf:"varint,15,opt,name=wants_text,json=wantsText,proto3" json:"wants_text,omitempty"`
+	WantsText bool `protobuf:"varint,15,opt,name=wants_text,json=wantsText,proto3" json:"wants_text,omitempty"`
+	// When above 0, the client drops a result of more bytes than this. So even a
+	// tool with an output limit of its own must keep to it.
+	ResultLimit   int64 `protobuf:"varint,16,opt,name=result_limit,json=resultLimit,proto3" json:"result_limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -385,6 +388,13 @@ func (x *Session) GetWantsText() bool {
 		return x.WantsText
 	}
 	return false
+}
+
+func (x *Session) GetResultLimit() int64 {
+	if x != nil {
+		return x.ResultLimit
+	}
+	return 0
 }
 
 type Tool struct {
@@ -1025,6 +1035,8 @@ type CallRequest struct {
 	Tool    string                 `protobuf:"bytes,2,opt,name=tool,proto3" json:"tool,omitempty"`
 	// As the client sent them: not yet coerced or validated. Empty means {}.
 	ArgumentsJson []byte `protobuf:"bytes,3,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	// Names the call for Cancel. It may be empty.
+	CallId        string `protobuf:"bytes,4,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1080,6 +1092,102 @@ func (x *CallRequest) GetArgumentsJson() []byte {
 	return nil
 }
 
+func (x *CallRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+type CancelRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	CallId        string                 `protobuf:"bytes,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelRequest) Reset() {
+	*x = CancelRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelRequest) ProtoMessage() {}
+
+func (x *CancelRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelRequest.ProtoReflect.Descriptor instead.
+func (*CancelRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *CancelRequest) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+type CancelResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// False if the call has ended or has yet to arrive. The host then cancels its stream.
+	Found         bool `protobuf:"varint,1,opt,name=found,proto3" json:"found,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelResponse) Reset() {
+	*x = CancelResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelResponse) ProtoMessage() {}
+
+func (x *CancelResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelResponse.ProtoReflect.Descriptor instead.
+func (*CancelResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *CancelResponse) GetFound() bool {
+	if x != nil {
+		return x.Found
+	}
+	return false
+}
+
 type CallResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Event:
@@ -1093,7 +1201,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1105,7 +1213,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1118,7 +1226,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CallResponse) GetEvent() isCallResponse_Event {
@@ -1174,7 +1282,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1186,7 +1294,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1199,7 +1307,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Progress) GetDone() float64 {
@@ -1240,7 +1348,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1252,7 +1360,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1265,7 +1373,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Result) GetOutcome() isResult_Outcome {
@@ -1360,7 +1468,7 @@ type Content struct {
 
 func (x *Content) Reset() {
 	*x = Content{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1480,7 @@ func (x *Content) String() string {
 func (*Content) ProtoMessage() {}
 
 func (x *Content) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1493,7 @@ func (x *Content) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Content.ProtoReflect.Descriptor instead.
 func (*Content) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Content) GetBlocksJson() [][]byte {
@@ -1423,7 +1531,7 @@ type Error struct {
 
 func (x *Error) Reset() {
 	*x = Error{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1435,7 +1543,7 @@ func (x *Error) String() string {
 func (*Error) ProtoMessage() {}
 
 func (x *Error) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1448,7 +1556,7 @@ func (x *Error) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Error.ProtoReflect.Descriptor instead.
 func (*Error) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Error) GetCode() string {
@@ -1488,7 +1596,7 @@ type ListProjectToolsRequest struct {
 
 func (x *ListProjectToolsRequest) Reset() {
 	*x = ListProjectToolsRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1500,7 +1608,7 @@ func (x *ListProjectToolsRequest) String() string {
 func (*ListProjectToolsRequest) ProtoMessage() {}
 
 func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1513,7 +1621,7 @@ func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListProjectToolsRequest) GetSession() *Session {
@@ -1539,7 +1647,7 @@ type ListProjectToolsResponse struct {
 
 func (x *ListProjectToolsResponse) Reset() {
 	*x = ListProjectToolsResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1551,7 +1659,7 @@ func (x *ListProjectToolsResponse) String() string {
 func (*ListProjectToolsResponse) ProtoMessage() {}
 
 func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1564,7 +1672,7 @@ func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListProjectToolsResponse) GetTools() []*Tool {
@@ -1605,7 +1713,7 @@ type ReadResourceRequest struct {
 
 func (x *ReadResourceRequest) Reset() {
 	*x = ReadResourceRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1617,7 +1725,7 @@ func (x *ReadResourceRequest) String() string {
 func (*ReadResourceRequest) ProtoMessage() {}
 
 func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1630,7 +1738,7 @@ func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceRequest.ProtoReflect.Descriptor instead.
 func (*ReadResourceRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ReadResourceRequest) GetSession() *Session {
@@ -1656,7 +1764,7 @@ type ReadResourceResponse struct {
 
 func (x *ReadResourceResponse) Reset() {
 	*x = ReadResourceResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1668,7 +1776,7 @@ func (x *ReadResourceResponse) String() string {
 func (*ReadResourceResponse) ProtoMessage() {}
 
 func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1681,7 +1789,7 @@ func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceResponse.ProtoReflect.Descriptor instead.
 func (*ReadResourceResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ReadResourceResponse) GetText() string {
@@ -1700,7 +1808,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1712,7 +1820,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1725,7 +1833,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *InspectRequest) GetSession() *Session {
@@ -1746,7 +1854,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +1866,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +1879,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *InspectResponse) GetInfo() []string {
@@ -1800,7 +1908,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1812,7 +1920,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1825,7 +1933,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Check) GetName() string {
@@ -1859,7 +1967,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1871,7 +1979,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1884,7 +1992,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *WatchRequest) GetHostId() string {
@@ -1908,7 +2016,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1920,7 +2028,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1933,7 +2041,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *WatchResponse) GetToolsChanged() bool {
@@ -1977,7 +2085,7 @@ type HostRequest struct {
 
 func (x *HostRequest) Reset() {
 	*x = HostRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2097,7 @@ func (x *HostRequest) String() string {
 func (*HostRequest) ProtoMessage() {}
 
 func (x *HostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2110,7 @@ func (x *HostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostRequest.ProtoReflect.Descriptor instead.
 func (*HostRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *HostRequest) GetId() uint64 {
@@ -2087,7 +2195,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2099,7 +2207,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2112,7 +2220,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *AnswerRequest) GetId() uint64 {
@@ -2186,7 +2294,7 @@ type AnswerResponse struct {
 
 func (x *AnswerResponse) Reset() {
 	*x = AnswerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2198,7 +2306,7 @@ func (x *AnswerResponse) String() string {
 func (*AnswerResponse) ProtoMessage() {}
 
 func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2211,7 +2319,7 @@ func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
 func (*AnswerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 type EndOwnerRequest struct {
@@ -2223,7 +2331,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2235,7 +2343,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2248,7 +2356,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -2266,7 +2374,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2278,7 +2386,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2291,7 +2399,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 type BeginRunRequest struct {
@@ -2313,7 +2421,7 @@ type BeginRunRequest struct {
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2325,7 +2433,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2338,7 +2446,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -2388,7 +2496,7 @@ type BeginRunResponse struct {
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2400,7 +2508,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2413,7 +2521,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -2440,7 +2548,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2452,7 +2560,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2465,7 +2573,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -2497,7 +2605,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2509,7 +2617,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2522,7 +2630,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -2564,7 +2672,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2576,7 +2684,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2589,7 +2697,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Change) GetPath() string {
@@ -2614,7 +2722,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2626,7 +2734,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2639,7 +2747,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 type DrainResponse struct {
@@ -2650,7 +2758,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2662,7 +2770,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2675,7 +2783,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -2698,7 +2806,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"guards_git\x18\t \x01(\bR\tguardsGit\x12\x18\n" +
 	"\aprofile\x18\n" +
 	" \x01(\tR\aprofile\x12%\n" +
-	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\"\xdb\x03\n" +
+	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\"\xfe\x03\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -2720,7 +2828,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"call_chain\x18\r \x03(\tR\tcallChain\x12\x1b\n" +
 	"\tread_only\x18\x0e \x01(\bR\breadOnly\x12\x1d\n" +
 	"\n" +
-	"wants_text\x18\x0f \x01(\bR\twantsText\"\x9f\x02\n" +
+	"wants_text\x18\x0f \x01(\bR\twantsText\x12!\n" +
+	"\fresult_limit\x18\x10 \x01(\x03R\vresultLimit\"\x9f\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
@@ -2770,11 +2879,16 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x0fDescribeRequest\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\"G\n" +
 	"\x10DescribeResponse\x123\n" +
-	"\bmanifest\x18\x01 \x01(\v2\x17.lds.plugin.v1.ManifestR\bmanifest\"z\n" +
+	"\bmanifest\x18\x01 \x01(\v2\x17.lds.plugin.v1.ManifestR\bmanifest\"\x93\x01\n" +
 	"\vCallRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12%\n" +
-	"\x0earguments_json\x18\x03 \x01(\fR\rargumentsJson\"\x7f\n" +
+	"\x0earguments_json\x18\x03 \x01(\fR\rargumentsJson\x12\x17\n" +
+	"\acall_id\x18\x04 \x01(\tR\x06callId\"(\n" +
+	"\rCancelRequest\x12\x17\n" +
+	"\acall_id\x18\x01 \x01(\tR\x06callId\"&\n" +
+	"\x0eCancelResponse\x12\x14\n" +
+	"\x05found\x18\x01 \x01(\bR\x05found\"\x7f\n" +
 	"\fCallResponse\x125\n" +
 	"\bprogress\x18\x01 \x01(\v2\x17.lds.plugin.v1.ProgressH\x00R\bprogress\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.lds.plugin.v1.ResultH\x00R\x06resultB\a\n" +
@@ -2871,10 +2985,11 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x12EFFECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEFFECT_READ\x10\x01\x12\x10\n" +
 	"\fEFFECT_WRITE\x10\x02\x12\x0f\n" +
-	"\vEFFECT_EXEC\x10\x032\xd9\x06\n" +
+	"\vEFFECT_EXEC\x10\x032\xa0\a\n" +
 	"\rPluginService\x12K\n" +
 	"\bDescribe\x12\x1e.lds.plugin.v1.DescribeRequest\x1a\x1f.lds.plugin.v1.DescribeResponse\x12A\n" +
-	"\x04Call\x12\x1a.lds.plugin.v1.CallRequest\x1a\x1b.lds.plugin.v1.CallResponse0\x01\x12c\n" +
+	"\x04Call\x12\x1a.lds.plugin.v1.CallRequest\x1a\x1b.lds.plugin.v1.CallResponse0\x01\x12E\n" +
+	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12c\n" +
 	"\x10ListProjectTools\x12&.lds.plugin.v1.ListProjectToolsRequest\x1a'.lds.plugin.v1.ListProjectToolsResponse\x12W\n" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
@@ -2898,7 +3013,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -2912,32 +3027,34 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*DescribeRequest)(nil),          // 9: lds.plugin.v1.DescribeRequest
 	(*DescribeResponse)(nil),         // 10: lds.plugin.v1.DescribeResponse
 	(*CallRequest)(nil),              // 11: lds.plugin.v1.CallRequest
-	(*CallResponse)(nil),             // 12: lds.plugin.v1.CallResponse
-	(*Progress)(nil),                 // 13: lds.plugin.v1.Progress
-	(*Result)(nil),                   // 14: lds.plugin.v1.Result
-	(*Content)(nil),                  // 15: lds.plugin.v1.Content
-	(*Error)(nil),                    // 16: lds.plugin.v1.Error
-	(*ListProjectToolsRequest)(nil),  // 17: lds.plugin.v1.ListProjectToolsRequest
-	(*ListProjectToolsResponse)(nil), // 18: lds.plugin.v1.ListProjectToolsResponse
-	(*ReadResourceRequest)(nil),      // 19: lds.plugin.v1.ReadResourceRequest
-	(*ReadResourceResponse)(nil),     // 20: lds.plugin.v1.ReadResourceResponse
-	(*InspectRequest)(nil),           // 21: lds.plugin.v1.InspectRequest
-	(*InspectResponse)(nil),          // 22: lds.plugin.v1.InspectResponse
-	(*Check)(nil),                    // 23: lds.plugin.v1.Check
-	(*WatchRequest)(nil),             // 24: lds.plugin.v1.WatchRequest
-	(*WatchResponse)(nil),            // 25: lds.plugin.v1.WatchResponse
-	(*HostRequest)(nil),              // 26: lds.plugin.v1.HostRequest
-	(*AnswerRequest)(nil),            // 27: lds.plugin.v1.AnswerRequest
-	(*AnswerResponse)(nil),           // 28: lds.plugin.v1.AnswerResponse
-	(*EndOwnerRequest)(nil),          // 29: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 30: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 31: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 32: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 33: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 34: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 35: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 36: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 37: lds.plugin.v1.DrainResponse
+	(*CancelRequest)(nil),            // 12: lds.plugin.v1.CancelRequest
+	(*CancelResponse)(nil),           // 13: lds.plugin.v1.CancelResponse
+	(*CallResponse)(nil),             // 14: lds.plugin.v1.CallResponse
+	(*Progress)(nil),                 // 15: lds.plugin.v1.Progress
+	(*Result)(nil),                   // 16: lds.plugin.v1.Result
+	(*Content)(nil),                  // 17: lds.plugin.v1.Content
+	(*Error)(nil),                    // 18: lds.plugin.v1.Error
+	(*ListProjectToolsRequest)(nil),  // 19: lds.plugin.v1.ListProjectToolsRequest
+	(*ListProjectToolsResponse)(nil), // 20: lds.plugin.v1.ListProjectToolsResponse
+	(*ReadResourceRequest)(nil),      // 21: lds.plugin.v1.ReadResourceRequest
+	(*ReadResourceResponse)(nil),     // 22: lds.plugin.v1.ReadResourceResponse
+	(*InspectRequest)(nil),           // 23: lds.plugin.v1.InspectRequest
+	(*InspectResponse)(nil),          // 24: lds.plugin.v1.InspectResponse
+	(*Check)(nil),                    // 25: lds.plugin.v1.Check
+	(*WatchRequest)(nil),             // 26: lds.plugin.v1.WatchRequest
+	(*WatchResponse)(nil),            // 27: lds.plugin.v1.WatchResponse
+	(*HostRequest)(nil),              // 28: lds.plugin.v1.HostRequest
+	(*AnswerRequest)(nil),            // 29: lds.plugin.v1.AnswerRequest
+	(*AnswerResponse)(nil),           // 30: lds.plugin.v1.AnswerResponse
+	(*EndOwnerRequest)(nil),          // 31: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 32: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 33: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 34: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 35: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 36: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 37: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 38: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 39: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -2950,49 +3067,51 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 7: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
 	8,  // 8: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
 	2,  // 9: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
-	13, // 10: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
-	14, // 11: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
-	15, // 12: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
-	16, // 13: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
+	15, // 10: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
+	16, // 11: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
+	17, // 12: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
+	18, // 13: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
 	2,  // 14: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
 	3,  // 15: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
 	2,  // 16: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
 	2,  // 17: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
-	23, // 18: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
-	26, // 19: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
+	25, // 18: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
+	28, // 19: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
 	11, // 20: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	31, // 21: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	33, // 22: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
-	14, // 23: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	32, // 24: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	34, // 25: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	33, // 21: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	35, // 22: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	16, // 23: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	34, // 24: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	36, // 25: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
 	2,  // 26: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
 	2,  // 27: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	35, // 28: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	37, // 28: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
 	9,  // 29: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
 	11, // 30: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	17, // 31: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	19, // 32: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	21, // 33: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	24, // 34: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	36, // 35: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	27, // 36: lds.plugin.v1.PluginService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	29, // 37: lds.plugin.v1.PluginService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	31, // 38: lds.plugin.v1.PluginService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	33, // 39: lds.plugin.v1.PluginService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	10, // 40: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	12, // 41: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	18, // 42: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	20, // 43: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	22, // 44: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	25, // 45: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	37, // 46: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	28, // 47: lds.plugin.v1.PluginService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	30, // 48: lds.plugin.v1.PluginService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	32, // 49: lds.plugin.v1.PluginService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	34, // 50: lds.plugin.v1.PluginService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	40, // [40:51] is the sub-list for method output_type
-	29, // [29:40] is the sub-list for method input_type
+	12, // 31: lds.plugin.v1.PluginService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	19, // 32: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	21, // 33: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	23, // 34: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	26, // 35: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	38, // 36: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	29, // 37: lds.plugin.v1.PluginService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	31, // 38: lds.plugin.v1.PluginService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	33, // 39: lds.plugin.v1.PluginService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	35, // 40: lds.plugin.v1.PluginService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	10, // 41: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	14, // 42: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	13, // 43: lds.plugin.v1.PluginService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	20, // 44: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	22, // 45: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	24, // 46: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	27, // 47: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	39, // 48: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	30, // 49: lds.plugin.v1.PluginService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	32, // 50: lds.plugin.v1.PluginService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	34, // 51: lds.plugin.v1.PluginService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	36, // 52: lds.plugin.v1.PluginService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	41, // [41:53] is the sub-list for method output_type
+	29, // [29:41] is the sub-list for method input_type
 	29, // [29:29] is the sub-list for extension type_name
 	29, // [29:29] is the sub-list for extension extendee
 	0,  // [0:29] is the sub-list for field type_name
@@ -3003,22 +3122,22 @@ func file_lds_plugin_v1_plugin_proto_init() {
 	if File_lds_plugin_v1_plugin_proto != nil {
 		return
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[11].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[13].OneofWrappers = []any{
 		(*CallResponse_Progress)(nil),
 		(*CallResponse_Result)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[13].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[15].OneofWrappers = []any{
 		(*Result_Json)(nil),
 		(*Result_Text)(nil),
 		(*Result_Content)(nil),
 		(*Result_Error)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[25].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[27].OneofWrappers = []any{
 		(*HostRequest_Call)(nil),
 		(*HostRequest_BeginRun)(nil),
 		(*HostRequest_EndRun)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[26].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[28].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
 		(*AnswerRequest_BeginRun)(nil),
 		(*AnswerRequest_EndRun)(nil),
@@ -3029,7 +3148,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   37,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

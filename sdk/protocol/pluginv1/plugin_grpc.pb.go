@@ -24,6 +24,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	PluginService_Describe_FullMethodName         = "/lds.plugin.v1.PluginService/Describe"
 	PluginService_Call_FullMethodName             = "/lds.plugin.v1.PluginService/Call"
+	PluginService_Cancel_FullMethodName           = "/lds.plugin.v1.PluginService/Cancel"
 	PluginService_ListProjectTools_FullMethodName = "/lds.plugin.v1.PluginService/ListProjectTools"
 	PluginService_ReadResource_FullMethodName     = "/lds.plugin.v1.PluginService/ReadResource"
 	PluginService_Inspect_FullMethodName          = "/lds.plugin.v1.PluginService/Inspect"
@@ -48,6 +49,10 @@ type PluginServiceClient interface {
 	// Call runs one tool: any number of progress messages, then one result.
 	// The host cancels the stream when the client cancels the call.
 	Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CallResponse], error)
+	// Cancel asks a call to stop, and leaves its stream open for the result, so
+	// that the host can record what the call did. The host tries it first for a
+	// call that may write.
+	Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error)
 	// ListProjectTools returns the tools that depend on the project.
 	ListProjectTools(ctx context.Context, in *ListProjectToolsRequest, opts ...grpc.CallOption) (*ListProjectToolsResponse, error)
 	// ReadResource returns the text of a resource in the manifest.
@@ -105,6 +110,16 @@ func (c *pluginServiceClient) Call(ctx context.Context, in *CallRequest, opts ..
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PluginService_CallClient = grpc.ServerStreamingClient[CallResponse]
+
+func (c *pluginServiceClient) Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelResponse)
+	err := c.cc.Invoke(ctx, PluginService_Cancel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *pluginServiceClient) ListProjectTools(ctx context.Context, in *ListProjectToolsRequest, opts ...grpc.CallOption) (*ListProjectToolsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -218,6 +233,10 @@ type PluginServiceServer interface {
 	// Call runs one tool: any number of progress messages, then one result.
 	// The host cancels the stream when the client cancels the call.
 	Call(*CallRequest, grpc.ServerStreamingServer[CallResponse]) error
+	// Cancel asks a call to stop, and leaves its stream open for the result, so
+	// that the host can record what the call did. The host tries it first for a
+	// call that may write.
+	Cancel(context.Context, *CancelRequest) (*CancelResponse, error)
 	// ListProjectTools returns the tools that depend on the project.
 	ListProjectTools(context.Context, *ListProjectToolsRequest) (*ListProjectToolsResponse, error)
 	// ReadResource returns the text of a resource in the manifest.
@@ -252,6 +271,9 @@ func (UnimplementedPluginServiceServer) Describe(context.Context, *DescribeReque
 }
 func (UnimplementedPluginServiceServer) Call(*CallRequest, grpc.ServerStreamingServer[CallResponse]) error {
 	return status.Error(codes.Unimplemented, "method Call not implemented")
+}
+func (UnimplementedPluginServiceServer) Cancel(context.Context, *CancelRequest) (*CancelResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Cancel not implemented")
 }
 func (UnimplementedPluginServiceServer) ListProjectTools(context.Context, *ListProjectToolsRequest) (*ListProjectToolsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListProjectTools not implemented")
@@ -329,6 +351,24 @@ func _PluginService_Call_Handler(srv interface{}, stream grpc.ServerStream) erro
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PluginService_CallServer = grpc.ServerStreamingServer[CallResponse]
+
+func _PluginService_Cancel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PluginServiceServer).Cancel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PluginService_Cancel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PluginServiceServer).Cancel(ctx, req.(*CancelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _PluginService_ListProjectTools_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListProjectToolsRequest)
@@ -495,6 +535,10 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Describe",
 			Handler:    _PluginService_Describe_Handler,
+		},
+		{
+			MethodName: "Cancel",
+			Handler:    _PluginService_Cancel_Handler,
 		},
 		{
 			MethodName: "ListProjectTools",

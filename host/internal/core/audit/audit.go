@@ -26,7 +26,9 @@ type Record struct {
 	Root    string    `json:"root,omitempty"`
 	Tool    string    `json:"tool"`
 	Effect  string    `json:"effect,omitempty"`
-	// Status is "ok" or an error code.
+	// Caller is the tool that made the call, if the client did not.
+	Caller string `json:"caller,omitempty"`
+	// Status is "ok", an error code, or "unfinished".
 	Status     string          `json:"status"`
 	DurationMS float64         `json:"duration_ms"`
 	Input      json.RawMessage `json:"input"`

@@ -83,6 +83,7 @@ func (r *Reader) Follow(ctx context.Context, show func([]Record) error) error {
 			return nil
 		case <-ticks:
 		}
+		r.log.CollectUnfinished()
 		records, err := r.Read()
 		if err := errors.Join(err, show(records)); err != nil {
 			return err

@@ -15,14 +15,15 @@ import (
 // maxCacheAge is how long a cache file is kept after it was written.
 const maxCacheAge = 30 * 24 * time.Hour
 
-// A basis is what a plugin's answer rests on, beside the binary and the settings.
-type basis struct {
+// cacheInputs lists the variables and files whose change invalidates a cached answer.
+// The plugin's binary and the settings are part of the answer's key instead.
+type cacheInputs struct {
 	Env   map[string]string      `json:"env,omitempty"` // hashed, as values may be secret
 	Files map[string]stamp.Stamp `json:"files,omitempty"`
 }
 
-func observe(env, files []string) basis {
-	b := basis{Env: map[string]string{}, Files: map[string]stamp.Stamp{}}
+func observe(env, files []string) cacheInputs {
+	b := cacheInputs{Env: map[string]string{}, Files: map[string]stamp.Stamp{}}
 	for _, name := range env {
 		b.Env[name] = store.Key(os.Getenv(name))
 	}
@@ -32,7 +33,7 @@ func observe(env, files []string) basis {
 	return b
 }
 
-func (b basis) holds() bool {
+func (b cacheInputs) unchanged() bool {
 	for name, value := range b.Env {
 		if store.Key(os.Getenv(name)) != value {
 			return false
@@ -48,7 +49,7 @@ func (b basis) holds() bool {
 
 // settledBefore reports whether no file has changed since t. If one has, an
 // answer begun at t may describe the file as it was.
-func (b basis) settledBefore(t time.Time) bool {
+func (b cacheInputs) settledBefore(t time.Time) bool {
 	for _, s := range b.Files {
 		if s.ChangedSince(t) {
 			return false
@@ -62,23 +63,23 @@ func (b basis) settledBefore(t time.Time) bool {
 type cache struct{ dir string }
 
 type cached struct {
-	Basis  basis  `json:"basis"`
-	Answer []byte `json:"answer"`
+	Inputs cacheInputs `json:"basis"`
+	Answer []byte      `json:"answer"`
 }
 
 func (c cache) file(key string) store.File[cached] {
 	return store.File[cached]{Path: filepath.Join(c.dir, key+".json"), Version: 1}
 }
 
-func (c cache) get(key string, answer proto.Message) (basis, bool) {
+func (c cache) get(key string, answer proto.Message) (cacheInputs, bool) {
 	entry, err := c.file(key).Read()
-	return entry.Basis, err == nil && entry.Answer != nil && entry.Basis.holds() &&
+	return entry.Inputs, err == nil && entry.Answer != nil && entry.Inputs.unchanged() &&
 		proto.Unmarshal(entry.Answer, answer) == nil
 }
 
-func (c cache) put(key string, b basis, answer proto.Message) {
+func (c cache) put(key string, b cacheInputs, answer proto.Message) {
 	if data, err := proto.Marshal(answer); err == nil {
-		_ = c.file(key).Write(cached{Basis: b, Answer: append([]byte{}, data...)})
+		_ = c.file(key).Write(cached{Inputs: b, Answer: append([]byte{}, data...)})
 	}
 	entries, _ := os.ReadDir(c.dir)
 	for _, entry := range entries {
@@ -88,7 +89,7 @@ func (c cache) put(key string, b basis, answer proto.Message) {
 	}
 }
 
-// keyOf names the answer that rests on parts.
+// keyOf names the answer that depends on parts.
 func keyOf(parts ...any) string {
 	data, _ := json.Marshal(parts)
 	return store.Key(string(data))

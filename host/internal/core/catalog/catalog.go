@@ -40,6 +40,23 @@ type Skipped struct {
 	entry *Entry
 }
 
+// Manifest returns what the plugin would offer if its config had no fault. It is
+// nil if the plugin was skipped for another reason.
+func (s Skipped) Manifest() *pluginv1.Manifest {
+	if s.entry.outcome() != nil {
+		return nil
+	}
+	return s.entry.Manifest
+}
+
+// Recorder returns the plugin that keeps the undo history of runs, or nil.
+func (c *Catalog) Recorder() *Entry {
+	if i := slices.IndexFunc(c.Entries, func(e *Entry) bool { return e.Manifest.GetRecordsRuns() }); i >= 0 {
+		return c.Entries[i]
+	}
+	return nil
+}
+
 // AwaitSlow waits for the plugins that were skipped only for being slow at
 // their first start, and reports whether there were any.
 func (c *Catalog) AwaitSlow(ctx context.Context) (waited bool) {
@@ -114,11 +131,18 @@ func (c *Catalog) index(hostTools []*pluginv1.Tool) {
 	c.fixed = List{byName: map[string]Tool{}}
 	c.fixed.add(nil, hostTools)
 	c.Reserved = c.Config.Dirs.Reserved()
-	var tables []string
+	var manifests []*pluginv1.Manifest
 	for _, e := range c.Entries {
 		c.fixed.add(e, e.Manifest.GetTools())
-		tables = append(tables, e.Manifest.GetConfigTables()...)
-		for _, dir := range e.Manifest.GetReservedDirs() {
+		manifests = append(manifests, e.Manifest)
+	}
+	for _, s := range c.Skipped {
+		manifests = append(manifests, s.Manifest())
+	}
+	var tables []string
+	for _, manifest := range manifests {
+		tables = append(tables, manifest.GetConfigTables()...)
+		for _, dir := range manifest.GetReservedDirs() {
 			c.Reserved = append(c.Reserved, roots.Real(roots.Abs("", dir)))
 		}
 	}

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -23,11 +22,13 @@ const maxWait = 2700 * time.Millisecond
 // A Loader makes Catalogs, each from the binaries on disk at the time, and
 // owns the plugin processes. It is not safe for concurrent use.
 type Loader struct {
-	hostTools []*pluginv1.Tool
-	log       hclog.Logger
-	life      context.Context
-	end       context.CancelFunc
-	workers   sync.WaitGroup
+	// own serves the host's own tools.
+	own     pluginv1.PluginServiceServer
+	serve   supervisor.RequestHandler
+	log     hclog.Logger
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
 
 	plugins map[supervisor.Binary]*supervisor.Plugin
 	entries map[string]*Entry
@@ -35,68 +36,62 @@ type Loader struct {
 }
 
 // NewLoader returns a Loader, which must be closed.
-func NewLoader(hostTools []*pluginv1.Tool, log hclog.Logger) *Loader {
+func NewLoader(own pluginv1.PluginServiceServer, serve supervisor.RequestHandler, log hclog.Logger) *Loader {
 	l := &Loader{
-		hostTools: hostTools,
-		log:       log,
-		plugins:   map[supervisor.Binary]*supervisor.Plugin{},
-		entries:   map[string]*Entry{},
-		last:      &Catalog{},
+		own:     own,
+		serve:   serve,
+		log:     log,
+		plugins: map[supervisor.Binary]*supervisor.Plugin{},
+		entries: map[string]*Entry{},
+		last:    &Catalog{},
 	}
 	l.life, l.end = context.WithCancel(context.Background())
 	return l
 }
 
 // Load returns the Catalog for cfg, which is the last one if nothing has
-// changed. A plugin whose new binary does not work stays as it was. The error
-// is for faults that plugins find in a cfg that is new to the Loader.
-func (l *Loader) Load(ctx context.Context, cfg *config.Config) (*Catalog, error) {
+// changed. A plugin that finds a fault in its config is left out, and one whose
+// new binary does not work stays as it was.
+func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 	var wanted []*Entry
 	for _, b := range binaries(cfg) {
 		wanted = append(wanted, l.entry(b, cfg))
 	}
 	next := &Catalog{Config: cfg}
-	var faults []error
-	for _, e := range wanted {
+	admit := func(e *Entry) error {
 		await(ctx, e.described, e.began.Add(maxWait))
-		err := e.outcome()
-		if err == nil {
-			var warnings []string
-			warnings, err = e.configProblems(cfg)
-			next.Warnings = append(next.Warnings, warnings...)
-			if err != nil && !slices.ContainsFunc(faults, func(f error) bool { return f.Error() == err.Error() }) {
-				faults = append(faults, err)
-			}
+		if err := e.outcome(); err != nil {
+			return err
 		}
+		warnings, err := e.configProblems(cfg)
+		next.Warnings = append(next.Warnings, warnings...)
 		if err == nil {
 			next.Entries = append(next.Entries, e)
+		}
+		return err
+	}
+	for _, e := range wanted {
+		err := admit(e)
+		if err == nil {
 			continue
 		}
 		// The old binary is asked again, since cfg may forbid what it offered.
-		if i := slices.IndexFunc(
-			l.last.Entries,
-			func(old *Entry) bool { return old.Name == e.Name && old.Binary != e.Binary },
-		); i >= 0 {
-			old := l.entry(l.last.Entries[i].Binary, cfg)
-			if await(ctx, old.described, old.began.Add(maxWait)); old.outcome() == nil {
-				next.Entries = append(next.Entries, old)
-				err = fmt.Errorf("%w; the earlier version goes on serving", err)
-			}
+		isOlder := func(old *Entry) bool { return old.Name == e.Name && old.Binary != e.Binary }
+		if i := slices.IndexFunc(l.last.Entries, isOlder); i >= 0 && admit(l.entry(l.last.Entries[i].Binary, cfg)) == nil {
+			err = fmt.Errorf("%w; the earlier version goes on serving", err)
 		}
 		next.Skipped = append(next.Skipped, Skipped{Name: e.Name, Path: e.Path, Reason: err, entry: e})
-	}
-	if len(faults) > 0 && cfg != l.last.Config {
-		return nil, errors.Join(faults...)
 	}
 
 	sameReason := func(a, b Skipped) bool { return a.Path == b.Path && a.Reason.Error() == b.Reason.Error() }
 	if cfg != l.last.Config || !slices.Equal(next.Entries, l.last.Entries) ||
 		!slices.EqualFunc(next.Skipped, l.last.Skipped, sameReason) {
-		next.index(l.hostTools)
+		own, _ := l.own.Describe(ctx, &pluginv1.DescribeRequest{Settings: cfg.Settings}) // a test covers its faults
+		next.index(own.GetManifest().GetTools())
 		l.last = next
 	}
 	l.retireAllBut(slices.Concat(wanted, next.Entries))
-	return l.last, nil
+	return l.last
 }
 
 func binaries(cfg *config.Config) []supervisor.Binary {
@@ -117,6 +112,7 @@ func (l *Loader) entry(b supervisor.Binary, cfg *config.Config) *Entry {
 	}
 	if l.plugins[b] == nil {
 		l.plugins[b] = supervisor.New(b, l.log)
+		l.plugins[b].Serve = l.serve
 	}
 	e := &Entry{
 		Plugin: l.plugins[b], key: key, attempt: attempt, began: time.Now(),

@@ -13,11 +13,11 @@ const (
 	// retryAfter is how long a failure to list stands before the plugin is asked again.
 	retryAfter = 5 * time.Second
 	// maxProjects bounds the lists that are kept in memory for one plugin.
-	maxProjects = 64
+	maxProjects = 512
 )
 
 // A projectKey is the part of a session that project tools can depend on.
-type projectKey struct{ Root, RecipeDir string }
+type projectKey struct{ Owner, Root, RecipeDir string }
 
 type projectState struct {
 	list *pluginv1.ListProjectToolsResponse
@@ -32,7 +32,7 @@ type projectState struct {
 // only if what it said last no longer stands, and if the answer is slow in
 // coming it returns the last one.
 func (e *Entry) projectTools(ctx context.Context, session *pluginv1.Session) *pluginv1.ListProjectToolsResponse {
-	key := projectKey{session.GetRoot(), session.GetGlobalRecipeDir()}
+	key := projectKey{session.GetOwner(), session.GetRoot(), session.GetGlobalRecipeDir()}
 	e.mu.Lock()
 	state := e.projects[key]
 	if state == nil {
@@ -77,9 +77,11 @@ func (e *Entry) fetch(
 	key projectKey,
 	session *pluginv1.Session,
 ) (list *pluginv1.ListProjectToolsResponse, fresh func() bool, err error) {
-	began, changes, diskKey := time.Now(), e.Changes(), keyOf(e.key, key, session.GetAllowedRoots())
+	began, changes := time.Now(), e.Changes()
+	// Each launch has a new owner, so a list that depends on the owner must be volatile.
+	diskKey := keyOf(e.key, key.Root, key.RecipeDir, session.GetAllowedRoots())
 	list = &pluginv1.ListProjectToolsResponse{}
-	rests, ok := e.cache.get(diskKey, list)
+	inputs, ok := e.cache.get(diskKey, list)
 	if !ok || changes > 0 {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
@@ -90,16 +92,17 @@ func (e *Entry) fetch(
 				return c.ListProjectTools(ctx, &pluginv1.ListProjectToolsRequest{Session: session})
 			},
 		)
-		rests = observe(e.Manifest.GetEnv(), list.GetFiles())
-		if ok = err == nil && rests.settledBefore(began); ok && !list.GetVolatile() && !e.Attached {
-			e.cache.put(diskKey, rests, list)
+		inputs = observe(e.Manifest.GetEnv(), list.GetFiles())
+		ok = err == nil && inputs.settledBefore(began)
+		if ok && changes == 0 && !list.GetVolatile() && !e.Attached {
+			e.cache.put(diskKey, inputs, list)
 		}
 	}
-	return list, func() bool { return ok && e.Changes() == changes && rests.holds() }, err
+	return list, func() bool { return ok && e.Changes() == changes && inputs.unchanged() }, err
 }
 
 // restUnlessVolatile stops a plugin that has run no tool, unless its project
-// tools rest on what it holds in memory.
+// tools depend on what it holds in memory.
 func (e *Entry) restUnlessVolatile() {
 	e.mu.Lock()
 	defer e.mu.Unlock()

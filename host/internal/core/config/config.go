@@ -57,6 +57,8 @@ type Config struct {
 	Isolation *confine.Isolation
 	// Settings is the part that plugins get.
 	Settings *pluginv1.Settings
+	// Suspended, if set, is the error of every call. See [Config.AfterFailedEdit].
+	Suspended error
 
 	ownKeys []string
 }
@@ -73,7 +75,8 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 	}
 
 	mode := cmp.Or(flags.Mode, strings.TrimSpace(os.Getenv("LOCALMCP_MODE")), c.Mode)
-	if c.Mode = strings.ToLower(mode); c.Mode != string(sdk.Strict) && c.Mode != string(sdk.Yolo) {
+	c.Mode = strings.ToLower(mode)
+	if c.Mode != string(sdk.Strict) && c.Mode != string(sdk.Yolo) {
 		return nil, fmt.Errorf("the mode (--mode or LOCALMCP_MODE) must be strict or yolo, not %q", mode)
 	}
 	if list, ok := os.LookupEnv("LOCALMCP_ALLOWED_COMMANDS"); ok {
@@ -130,11 +133,10 @@ func (c *Config) UnknownKeys(tables []string) []string {
 	var warnings []string
 	for _, key := range slices.Sorted(slices.Values(c.File.Keys)) {
 		if !slices.Contains(known, key) {
-			message := fmt.Sprintf(
-				"neither lds nor a loaded plugin reads the key %q (the nearest is %s)",
-				key,
-				schema.Nearest(key, known),
-			)
+			message := fmt.Sprintf("neither lds nor a loaded plugin reads the key %q", key)
+			if similar := schema.Similar(key, known); similar != "" {
+				message += fmt.Sprintf(" (the nearest is %s)", similar)
+			}
 			warnings = append(warnings, c.File.At([]string{key}, message))
 		}
 	}

@@ -78,11 +78,8 @@ func locate(text string, key []string) (line int) {
 		var list []toml.Primitive
 		if i, err := strconv.Atoi(part); err == nil && meta.PrimitiveDecode(value, &list) == nil && i >= 0 && i < len(list) {
 			// The parser remembers only the last [[table]] of a name: cut the later ones off.
-			if lines := strings.SplitAfter(
-				text,
-				"\n",
-			); i < len(list)-1 && line > 0 &&
-				strings.HasPrefix(strings.TrimSpace(lines[line-1]), "[[") {
+			lines := strings.SplitAfter(text, "\n")
+			if i < len(list)-1 && line > 0 && strings.HasPrefix(strings.TrimSpace(lines[line-1]), "[[") {
 				return locate(strings.Join(lines[:line-1], ""), key)
 			}
 			value = list[i]
@@ -93,10 +90,8 @@ func locate(text string, key []string) (line int) {
 		if value, ok = table[part]; !ok {
 			break
 		}
-		if failure, ok := errors.AsType[toml.ParseError](
-			meta.PrimitiveDecode(value, new(probe)),
-		); ok &&
-			failure.Position.Line > 0 {
+		failure, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(value, new(probe)))
+		if ok && failure.Position.Line > 0 {
 			line = failure.Position.Line
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -34,6 +35,9 @@ func (p *Policy) applyFlags(flags Policy) error {
 	}
 	return nil
 }
+
+// IsCodeProfile reports whether the profile is the one that is made for a model.
+func (p Policy) IsCodeProfile() bool { return p.Profile == string(sdk.ProfileCode) }
 
 // AllowsPlugin reports whether the named plugin may be loaded.
 func (p Policy) AllowsPlugin(name string) bool {

@@ -5,25 +5,26 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
-// An Agent is one owner of sessions and claims. It is safe for concurrent use.
+// endOwnerTimeout is how long the plugins have to end the programs of an agent that has gone.
+const endOwnerTimeout = 5 * time.Second
+
+// An Agent is one owner of sessions and claims, with the tools that it may call.
+// It is safe for concurrent use.
 type Agent struct {
-	hub    *Hub
-	owner  string
-	ledger *session.Ledger
-	lease  *lease
-	// life ends when the agent is closed.
-	life     context.Context
-	end      context.CancelFunc
+	*identity
+	hub      *Hub
 	readOnly bool
 
 	mu       sync.Mutex
@@ -31,30 +32,45 @@ type Agent struct {
 	listed   []catalog.Tool // nil until the client has asked
 }
 
+// An identity is what an Agent shares with its read-only form.
+type identity struct {
+	owner    string
+	sessions *session.Registry
+	lease    lease
+	client   clientInfo
+	// life ends when the agent is closed.
+	life context.Context
+	end  context.CancelFunc
+}
+
 // NewAgent returns the Agent for owner, which must be a protocol name. It
 // lives until it or the Hub is closed.
 func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
-	a := &Agent{hub: h, owner: owner, ledger: new(session.Ledger), lease: new(lease)}
+	a := &Agent{hub: h, identity: &identity{owner: owner, sessions: new(session.Registry)}}
 	a.life, a.end = context.WithCancel(context.Background())
-	if err := a.moveIn(ctx); err != nil {
-		h.log.Warn("cannot co-own the worktree that lds was launched in", "error", err)
-	}
+	a.coOwnLaunchWorktree(ctx)
 	return h.admit(a)
 }
 
 // ReadOnly returns the same agent, narrowed to the tools that read. Closing
 // either closes both.
 func (a *Agent) ReadOnly() *Agent {
-	return a.hub.admit(
-		&Agent{hub: a.hub, owner: a.owner, ledger: a.ledger, lease: a.lease, life: a.life, end: a.end, readOnly: true},
-	)
+	return a.hub.admit(&Agent{hub: a.hub, identity: a.identity, readOnly: true})
 }
 
-// Close cancels the agent's calls, and frees its claims for others to adopt.
+// Close cancels the agent's calls, has the plugins end its programs, and frees
+// its claims for others to adopt.
 func (a *Agent) Close() {
 	a.end()
+	ctx, cancel := context.WithTimeout(context.Background(), endOwnerTimeout)
+	defer cancel()
+	var telling sync.WaitGroup
+	for _, e := range a.hub.Catalog().Entries {
+		telling.Go(func() { e.EndOwner(ctx, a.owner) })
+	}
+	telling.Wait()
 	a.hub.mu.Lock()
-	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.life.Err() != nil })
+	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.identity == a.identity })
 	a.hub.mu.Unlock()
 	a.lease.end()
 }
@@ -73,16 +89,14 @@ func (a *Agent) policy(c *catalog.Catalog) config.Policy {
 }
 
 // StartSession starts the session that the first call would, so that no reply tells of it.
-func (a *Agent) StartSession() { a.ledger.AutoStart(a.hub.Catalog().Config.LaunchRoot) }
+func (a *Agent) StartSession() { a.sessions.AutoStart(a.launchRoot()) }
 
 // Session returns the session that a call would now run in.
-func (a *Agent) Session() *pluginv1.Session {
-	c := a.hub.Catalog()
-	return a.wire(c, a.ledger.Peek(c.Config.LaunchRoot))
-}
+func (a *Agent) Session() *pluginv1.Session { return a.wire(a.hub.Catalog(), a.peek()) }
 
-func (a *Agent) peek() session.Session { return a.ledger.Peek(a.hub.Catalog().Config.LaunchRoot) }
+func (a *Agent) peek() session.Session { return a.sessions.Peek(a.launchRoot()) }
 
+// wire returns a session as plugins get it.
 func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
 	wire := &pluginv1.Session{
 		Settings:        c.Config.Settings,
@@ -92,9 +106,14 @@ func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
 		TimeoutMs:       int64(cmp.Or(s.TimeoutSecs, c.Config.TimeoutSecs)) * 1000,
 		MaxOutput:       int64(cmp.Or(s.MaxOutput, c.Config.MaxOutput)),
 		GlobalRecipeDir: s.GlobalRecipeDir,
-		LaunchRoot:      c.Config.LaunchRoot,
+		LaunchRoot:      a.launchRoot(),
 		AllowedRoots:    c.Config.AllowedRoots,
 		ReservedDirs:    c.Reserved,
+		HostId:          supervisor.HostID,
+		ReadOnly:        a.policy(c).ReadOnly,
+	}
+	if a.limitsResults(c.Config, s) {
+		wire.MaxOutput, wire.ResultLimit = min(wire.GetMaxOutput(), limitedMaxOutput), resultLimit
 	}
 	if iso := c.Config.Isolation; iso != nil {
 		wire.Wrapper = iso.Wrapper(wire)
@@ -135,8 +154,8 @@ func (a *Agent) announceChanges(ctx context.Context) {
 	}
 }
 
-func (a *Agent) desk() session.Desk {
-	return session.Desk{Ledger: a.ledger, Inspect: a.inspect, Programs: a.hub.Programs}
+func (a *Agent) manager() session.Manager {
+	return session.Manager{Registry: a.sessions, Inspect: a.inspect, Programs: a.hub.Programs}
 }
 
 // Inspect gathers the plugins' reports on the session that a call would run in.

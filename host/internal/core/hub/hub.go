@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -18,7 +19,6 @@ import (
 	"github.com/lds/lds/host/internal/core/stamp"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
-	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
 // A Hub holds what all agents of one host share. It is safe for concurrent use.
@@ -29,7 +29,8 @@ type Hub struct {
 	audit   audit.Log
 	records chan func()
 	catalog atomic.Pointer[catalog.Catalog]
-	said    sync.Map // warnings already logged
+	said    sync.Map     // warnings already logged
+	calls   atomic.Int64 // how many are in progress
 
 	loading     sync.Mutex
 	loader      *catalog.Loader
@@ -59,33 +60,24 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 	}
 	h.records = make(chan func(), maxUnrecorded)
 	go func() {
+		h.audit.CollectUnfinished()
 		for write := range h.records {
 			write()
 		}
 	}()
-	own, err := h.own.Describe(ctx, &pluginv1.DescribeRequest{})
-	if err != nil {
-		return nil, err
-	}
-	h.loader = catalog.NewLoader(own.GetManifest().GetTools(), log)
-	if err := h.load(ctx, cfg); err != nil {
-		h.loader.Close()
-		return nil, err
-	}
+	h.loader = catalog.NewLoader(h.own, h.answer, log)
+	h.load(ctx, cfg)
 	return h, nil
 }
 
 // Catalog returns the config and the plugins now in service.
 func (h *Hub) Catalog() *catalog.Catalog { return h.catalog.Load() }
 
-func (h *Hub) load(ctx context.Context, cfg *config.Config) error {
-	next, err := h.loader.Load(ctx, cfg)
-	if err != nil {
-		return err
-	}
+func (h *Hub) load(ctx context.Context, cfg *config.Config) {
+	next := h.loader.Load(ctx, cfg)
 	last := h.catalog.Swap(next)
 	if last == next {
-		return nil
+		return
 	}
 	if last != nil {
 		var names []string
@@ -100,7 +92,6 @@ func (h *Hub) load(ctx context.Context, cfg *config.Config) error {
 	for _, s := range next.Skipped {
 		h.warnOnce("skipped " + s.Path + ": " + s.Reason.Error())
 	}
-	return nil
 }
 
 func (h *Hub) warnOnce(warning string) {
@@ -113,12 +104,16 @@ func (h *Hub) warnOnce(warning string) {
 // plugin whose tools the policy leaves out has no say.
 func (h *Hub) Instructions() string {
 	c := h.Catalog()
-	lines := []string{
-		"lds gives you bounded tools over one project, in place of a shell. The session starts by itself; session_start moves it. A failure has a code, and a message that says what to do next.",
+	opening := "lds gives you bounded tools over one project, in place of a shell. The session starts by itself; " +
+		"session_start moves it. A failure has a code, and a message that says what to do next."
+	if c.Config.IsCodeProfile() {
+		opening = "lds's tools are your way to this project. Paths start from its root. " +
+			"Other agents and a person may work in it too."
 	}
+	lines := []string{opening}
 	for _, e := range c.Entries {
-		if text := e.Manifest.GetInstructions(); text != "" &&
-			slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
+		text := e.Manifest.GetInstructions()
+		if text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
 			lines = append(lines, text)
 		}
 	}
@@ -137,6 +132,9 @@ func (h *Hub) Programs() (names []string) {
 	return names
 }
 
+// Busy reports whether a call is in progress.
+func (h *Hub) Busy() bool { return h.calls.Load() > 0 }
+
 // Drain waits until the plugins have finished their background work, or ctx ends.
 func (h *Hub) Drain(ctx context.Context) {
 	for _, e := range h.Catalog().Entries {
@@ -149,6 +147,10 @@ func (h *Hub) Close() {
 	h.loading.Lock()
 	defer h.loading.Unlock()
 	h.loader.Close()
+	// Calls end with their plugins, and are then put on record.
+	for giveUp := time.Now().Add(time.Second); h.Busy() && time.Now().Before(giveUp); {
+		time.Sleep(time.Millisecond)
+	}
 	for _, a := range h.liveAgents() {
 		a.Close()
 	}

@@ -6,25 +6,66 @@ import (
 	"time"
 
 	"github.com/lds/lds/host/internal/core/audit"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
 // maxUnrecorded is how many reads may be answered before they are on record.
 const maxUnrecorded = 16
 
-// record puts a call in the log and the audit file, in the order that calls
-// end. One that may have changed something is there before it is answered.
-func (h *Hub) record(r audit.Record, arguments []byte) {
-	r.DurationMS = float64(time.Since(r.Time).Microseconds()) / 1000
-	h.records <- func() {
-		input := audit.Summarise(arguments)
-		r.Input = json.RawMessage(input)
-		h.log.Info("call", "tool", oneLine(r.Tool), "status", oneLine(r.Status), "duration_ms", r.DurationMS, "input", input)
-		if err := h.audit.Append(r); err != nil {
-			h.warnOnce("calls are not being audited: " + err.Error())
-		}
+// A logEntry is the audit record of a call that is in progress.
+type logEntry struct {
+	audit.Record
+	hub       *Hub
+	arguments []byte
+	// forgetStart removes the record that the call has started. It is nil for a read.
+	forgetStart func()
+}
+
+// newLogEntry returns the entry for a call. Its finish must be called.
+func (h *Hub) newLogEntry(owner, tool string, arguments []byte) *logEntry {
+	h.calls.Add(1)
+	record := audit.Record{Time: time.Now(), Owner: owner, Tool: clip.Line(tool, 100), Status: "unknown_tool"}
+	return &logEntry{Record: record, hub: h, arguments: arguments}
+}
+
+// start notes that the tool is about to run. A call that may change something is
+// recorded now, so that there is a record of it even if the host is killed.
+func (e *logEntry) start(s *pluginv1.Session, effect pluginv1.Effect) {
+	e.Session, e.Root, e.Effect = s.GetId(), s.GetRoot(), EffectName(effect)
+	if effect == pluginv1.Effect_EFFECT_READ {
+		return
 	}
-	if r.Effect != "read" {
+	e.Input = json.RawMessage(audit.Summarise(e.arguments))
+	var err error
+	if e.forgetStart, err = e.hub.audit.Start(e.Record); err != nil {
+		e.hub.warnOnce("calls are not being audited: " + err.Error())
+	}
+}
+
+// finish puts the call in the log and the audit file, in the order that calls
+// end. One that may have changed something is there before it is answered.
+func (e *logEntry) finish() {
+	h := e.hub
+	defer h.calls.Add(-1)
+	e.DurationMS = float64(time.Since(e.Time).Microseconds()) / 1000
+	h.records <- e.write
+	if e.Effect != "read" {
 		h.flushRecords()
+	}
+}
+
+func (e *logEntry) write() {
+	if e.Input == nil {
+		e.Input = json.RawMessage(audit.Summarise(e.arguments))
+	}
+	e.hub.log.Info("call",
+		"tool", oneLine(e.Tool), "status", oneLine(e.Status), "duration_ms", e.DurationMS, "input", string(e.Input))
+	if err := e.hub.audit.Append(e.Record); err != nil {
+		e.hub.warnOnce("calls are not being audited: " + err.Error())
+	}
+	if e.forgetStart != nil {
+		e.forgetStart()
 	}
 }
 

@@ -55,15 +55,11 @@ func (h *Hub) reload(ctx context.Context, forced bool) {
 	if forced || steady && now != h.configStamp {
 		h.configStamp = now
 		next, err := config.Load(cfg.Dirs, h.flags)
-		if err == nil {
-			err = h.load(ctx, next)
+		if err != nil {
+			h.log.Error("the new config is not used, and the old one stays", "error", err)
+			next = cfg.AfterFailedEdit(err)
 		}
-		if err == nil {
-			return
-		}
-		h.log.Error("the new config is not used, and the old one stays", "error", err)
+		cfg = next
 	}
-	if err := h.load(ctx, cfg); err != nil {
-		h.warnOnce(err.Error())
-	}
+	h.load(ctx, cfg)
 }

@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -35,32 +37,26 @@ type TextBlock struct {
 
 func textBlock(text string) TextBlock { return TextBlock{Type: "text", Text: text} }
 
-func newReply(tool catalog.Tool, result *pluginv1.Result, err error) Reply {
-	if err == nil {
-		var reply Reply
-		if reply, err = convert(result); err == nil {
-			if note := result.GetNote(); note != "" {
-				reply.Content = append(reply.Content, textBlock(note))
-			}
-			return reply
-		}
-		err = sdk.Errorf(
-			supervisor.CodeUnavailable,
-			"the %s plugin sent a result that is not valid (%w). Tell its author",
-			tool.Provider(),
-			err,
-		)
+// newReply turns a plugin's result into a Reply. asText asks for a failure as plain text.
+func newReply(tool catalog.Tool, result *pluginv1.Result, asText bool) Reply {
+	reply, err := convert(result, asText)
+	if err != nil {
+		reply, _ = convert(errorResult(sdk.Errorf(supervisor.CodeUnavailable,
+			"the %s plugin sent a result that is not valid (%w). Tell its author", tool.Provider(), err)), asText)
+	} else if note := result.GetNote(); note != "" {
+		reply.Content = append(reply.Content, textBlock(note))
 	}
-	failure := sdk.AsError(err)
-	reply, _ := errorReply(&pluginv1.Error{Code: failure.Code, Message: failure.Message})
 	return reply
 }
 
-func convert(result *pluginv1.Result) (Reply, error) {
+func convert(result *pluginv1.Result, asText bool) (Reply, error) {
 	switch outcome := result.GetOutcome().(type) {
 	case *pluginv1.Result_Text:
 		return textReply(outcome.Text), nil
 	case *pluginv1.Result_Error:
+		if asText {
+			return plainErrorReply(outcome.Error), nil
+		}
 		return errorReply(outcome.Error)
 	case *pluginv1.Result_Content:
 		return contentReply(outcome.Content)
@@ -98,6 +94,20 @@ func errorReply(e *pluginv1.Error) (Reply, error) {
 	return reply, err
 }
 
+// plainErrorReply gives a failure as a line with its code and message, and then its details.
+func plainErrorReply(e *pluginv1.Error) Reply {
+	code := cmp.Or(e.GetCode(), sdk.CodeInternal)
+	text := code + ": " + e.GetMessage()
+	// The message of invalid_argument lists the violations already.
+	details := cmp.Or(e.GetDetailsText(), string(e.GetDetailsJson()))
+	if details != "" && details != "{}" && !strings.HasPrefix(details, `{"violations":`) {
+		text += "\n" + details
+	}
+	reply := textReply(text)
+	reply.IsError, reply.code = true, code
+	return reply
+}
+
 func contentReply(c *pluginv1.Content) (Reply, error) {
 	reply := Reply{Content: []any{}, StructuredContent: c.GetStructuredJson(), IsError: c.GetIsError()}
 	if len(reply.StructuredContent) > 0 && !json.Valid(reply.StructuredContent) {
@@ -128,6 +138,25 @@ func (r *Reply) noteAutoStart(s session.Session) {
 	r.Content[0] = textBlock(string(note))
 	if !r.IsError {
 		r.StructuredContent = json.RawMessage(note)
+	}
+}
+
+// cut shortens the reply's text to less than limit bytes. It is the last resort,
+// for a plugin that does not keep to the session's result limit.
+func (r *Reply) cut(limit int) {
+	const notice = "\n[The result was cut. Ask for less.]"
+	room := limit - 500 // for the notices
+	for i, block := range r.Content {
+		text, _ := block.(TextBlock)
+		if raw, ok := block.(json.RawMessage); ok && json.Unmarshal(raw, &text) != nil || text.Type != "text" {
+			continue
+		}
+		if len(text.Text) > room {
+			r.Content = append(r.Content[:i], textBlock(clip.String(text.Text, room)+notice))
+			r.StructuredContent = nil
+			return
+		}
+		room -= len(text.Text)
 	}
 }
 

@@ -13,7 +13,7 @@ var ErrUnknownResource = errors.New("unknown resource")
 
 // Resources returns the host's resources and the plugins'.
 func (a *Agent) Resources() []*pluginv1.Resource {
-	all := a.desk().Resources()
+	all := a.manager().Resources()
 	for _, e := range a.hub.Catalog().Entries {
 		all = append(all, e.Manifest.GetResources()...)
 	}
@@ -22,7 +22,7 @@ func (a *Agent) Resources() []*pluginv1.Resource {
 
 // ReadResource returns the text of the resource at uri.
 func (a *Agent) ReadResource(ctx context.Context, uri string) (text, mimeType string, err error) {
-	if text, mimeType, ok := a.desk().ReadResource(ctx, uri); ok {
+	if text, mimeType, ok := a.manager().ReadResource(ctx, uri); ok {
 		return text, mimeType, nil
 	}
 	for _, e := range a.hub.Catalog().Entries {

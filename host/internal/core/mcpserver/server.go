@@ -2,6 +2,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,6 +36,7 @@ func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
 	agent.OnToolsChanged(func() {
 		server.AddTool(&mcp.Tool{Name: "changed", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
 	})
+	roots := &clientRoots{agent: agent}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 			defer func() {
@@ -45,9 +47,15 @@ func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
 			}()
 			switch req := req.(type) {
 			case *mcp.CallToolRequest:
+				agent.SetClientName(cmp.Or(req.ClientInfo(), &mcp.Implementation{}).Name)
+				if question := roots.beforeCall(ctx, req); question != nil {
+					return question, nil
+				}
 				return callTool(ctx, agent, req)
 			case *mcp.ListToolsRequest:
-				return &mcp.ListToolsResult{Tools: Tools(agent.Tools(ctx)), Cacheable: private}, nil
+				roots.ask(ctx, req.Session, req.ClientCapabilities())
+				tools := Tools(agent.Tools(ctx), agent.Session().GetSettings())
+				return &mcp.ListToolsResult{Tools: tools, Cacheable: private}, nil
 			case *mcp.ListResourcesRequest:
 				return listResources(agent), nil
 			case *mcp.ListResourceTemplatesRequest:

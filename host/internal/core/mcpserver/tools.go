@@ -11,6 +11,7 @@ import (
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -18,7 +19,7 @@ import (
 const progressInterval = 100 * time.Millisecond
 
 // Tools returns tools as tools/list gives them.
-func Tools(tools []catalog.Tool) []*mcp.Tool {
+func Tools(tools []catalog.Tool, settings *pluginv1.Settings) []*mcp.Tool {
 	listed := make([]*mcp.Tool, len(tools))
 	for i, t := range tools {
 		// MCP's defaults are the cautious ones: destructive, and open to the world.
@@ -31,6 +32,9 @@ func Tools(tools []catalog.Tool) []*mcp.Tool {
 			Description: t.GetDescription(),
 			InputSchema: json.RawMessage(t.GetInputSchemaJson()),
 			Annotations: hints,
+		}
+		if t.GetCore() && settings.GetProfile() == string(sdk.ProfileCode) {
+			listed[i].Meta = mcp.Meta{"anthropic/alwaysLoad": true} // or Claude Code defers the tool
 		}
 	}
 	return listed

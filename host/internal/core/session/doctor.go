@@ -32,22 +32,22 @@ type diagnosis struct {
 	Reports []report `json:"reports,omitzero"`
 }
 
-func (d Desk) doctorTool(ctx context.Context, _ *sdk.Session, args doctorArgs) (diagnosis, error) {
+func (m Manager) doctorTool(ctx context.Context, _ *sdk.Session, args doctorArgs) (diagnosis, error) {
 	if args.Key != allSessions {
-		s, err := d.get(args.Key)
+		s, err := m.get(args.Key)
 		if err != nil {
 			return diagnosis{}, err
 		}
-		return diagnosis{report: new(d.examine(ctx, s))}, nil
+		return diagnosis{report: new(m.examine(ctx, s))}, nil
 	}
 	all := diagnosis{Reports: []report{}}
-	for _, s := range d.List() {
-		all.Reports = append(all.Reports, d.examine(ctx, s))
+	for _, s := range m.List() {
+		all.Reports = append(all.Reports, m.examine(ctx, s))
 	}
 	return all, nil
 }
 
-func (d Desk) examine(ctx context.Context, s Session) report {
+func (m Manager) examine(ctx context.Context, s Session) report {
 	r := report{ID: s.ID, Alias: s.Alias, Verdict: sdk.StatusOK}
 	add := func(c sdk.Check) {
 		r.Checks = append(r.Checks, c)
@@ -68,13 +68,13 @@ func (d Desk) examine(ctx context.Context, s Session) report {
 	checkout, inRepo := roots.FindCheckout(s.Root)
 	check("git-bound", inRepo, checkout.Path, sdk.StatusWarn, "the root is not in a git repository")
 	if exists {
-		for _, c := range d.Inspect(ctx, s).Checks {
+		for _, c := range m.Inspect(ctx, s).Checks {
 			add(c)
 		}
 	}
 
 	others := 0
-	for _, other := range d.List() {
+	for _, other := range m.List() {
 		if other.ID != s.ID && other.Root == s.Root {
 			others++
 		}

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -10,16 +9,11 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-func (d Desk) infoTool(ctx context.Context, s *sdk.Session, _ struct{}) (string, error) {
+func (m Manager) infoTool(ctx context.Context, s *sdk.Session, _ struct{}) (string, error) {
 	lines := []string{"session_id: " + s.ID, "root: " + s.Root, "mode: " + string(s.Mode)}
-	reported := d.Inspect(ctx, d.Use()).Info
-	// A plugin that knows of more recipe folders than the session's gives this line itself.
-	const recipeDirs = "global_recipe_dirs: "
-	if !strings.Contains("\n"+strings.Join(reported, "\n"), "\n"+recipeDirs) {
-		lines = append(lines, recipeDirs+cmp.Or(s.GlobalRecipeDir, "(default)"))
-	}
-	lines = append(append(lines, reported...), "external tools:")
-	for _, name := range d.Programs() {
+	lines = append(lines, m.Inspect(ctx, m.Use()).Info...)
+	lines = append(lines, "external tools:")
+	for _, name := range m.Programs() {
 		if path, err := exec.LookPath(name); err == nil {
 			lines = append(lines, fmt.Sprintf("  - %s: available (%s)", name, path))
 		} else {

@@ -31,13 +31,13 @@ func perSession(key, name string) []*pluginv1.Resource {
 }
 
 // Resources returns the host's own resources.
-func (d Desk) Resources() []*pluginv1.Resource {
+func (m Manager) Resources() []*pluginv1.Resource {
 	all := []*pluginv1.Resource{
 		{Uri: sessionsURI, Name: "sessions", MimeType: jsonType},
 		{Uri: sessionsURI + "/doctor", Name: "checks of all sessions", MimeType: jsonType},
 		{Uri: guideURI, Name: "how sessions work", MimeType: "text/markdown"},
 	}
-	for _, s := range d.List() {
+	for _, s := range m.List() {
 		key := cmp.Or(s.Alias, s.ID)
 		all = append(all, perSession(url.PathEscape(key), "session "+key)...)
 	}
@@ -45,7 +45,7 @@ func (d Desk) Resources() []*pluginv1.Resource {
 }
 
 // ReadResource returns one of the host's own resources, if uri names one.
-func (d Desk) ReadResource(ctx context.Context, uri string) (text, mimeType string, ok bool) {
+func (m Manager) ReadResource(ctx context.Context, uri string) (text, mimeType string, ok bool) {
 	if uri == guideURI {
 		return guide, "text/markdown", true
 	}
@@ -58,11 +58,11 @@ func (d Desk) ReadResource(ctx context.Context, uri string) (text, mimeType stri
 	var body any
 	switch {
 	case doctor:
-		body, err = d.doctorTool(ctx, nil, doctorArgs{Key: cmp.Or(key, allSessions)})
+		body, err = m.doctorTool(ctx, nil, doctorArgs{Key: cmp.Or(key, allSessions)})
 	case rest == "":
-		body = listing{Sessions: d.List()}
+		body = listing{Sessions: m.List()}
 	default:
-		body, err = d.get(key)
+		body, err = m.get(key)
 	}
 	data, _ := sdk.Marshal(body)
 	return string(data), jsonType, err == nil

@@ -12,6 +12,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lds/lds/host/internal/core/backpressure"
 )
 
 // A Transport carries one message a line.
@@ -20,59 +23,68 @@ type Transport struct {
 	Out io.Writer
 }
 
+// Messages wait in a queue while the client is behind with its replies. The queue
+// lets a client write a long script before it reads anything.
+const maxQueued, maxQueuedBytes = 1 << 15, 32 << 20
+
 // Connect implements mcp.Transport.
 func (t Transport) Connect(context.Context) (mcp.Connection, error) {
 	c := &conn{
-		out:      t.Out,
-		incoming: make(chan jsonrpc.Message),
-		closed:   make(chan struct{}),
-		settled:  make(chan struct{}, 1),
-		due:      map[jsonrpc.ID]bool{},
+		out:       t.Out,
+		queue:     make(chan queued, maxQueued),
+		queueRoom: semaphore.NewWeighted(maxQueuedBytes),
+		settled:   make(chan struct{}, 1),
+		due:       map[jsonrpc.ID]*request{},
 	}
+	c.life, c.end = context.WithCancel(context.Background())
 	// Reading cannot be interrupted, so this goroutine may last until the process exits.
 	go c.readAll(t.In)
 	return c, nil
 }
 
 type conn struct {
-	incoming  chan jsonrpc.Message
-	closed    chan struct{}
-	closeOnce sync.Once
+	// life ends when the connection is closed.
+	life context.Context
+	end  context.CancelFunc
+
+	queue     chan queued
+	queueRoom *semaphore.Weighted
+	gate      backpressure.Gate
 
 	writing sync.Mutex
 	out     io.Writer
 
-	mu sync.Mutex
-	// due holds the requests in flight: true if the client wants the reply,
-	// false if it has cancelled.
-	due     map[jsonrpc.ID]bool
-	settled chan struct{} // signalled when one leaves due
+	mu      sync.Mutex
+	due     map[jsonrpc.ID]*request
+	settled chan struct{} // signalled when a request leaves due
+}
+
+type queued struct {
+	message jsonrpc.Message
+	size    int64
+}
+
+// A request is one that has been passed on and not yet answered.
+type request struct {
+	cancelled bool
+	leaveGate func()
 }
 
 func (c *conn) readAll(in io.Reader) {
-	defer close(c.incoming)
+	defer close(c.queue)
 	for line, tooLong := range lines(in) {
 		msg, refusal := decode(line, tooLong)
 		if refusal != nil {
 			_ = c.writeLine(refusal)
 			continue
 		}
-		// A subscription has no reply until it ends, so it is not waited for.
-		if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
-			c.mu.Lock()
-			c.due[req.ID] = true
-			c.mu.Unlock()
-		}
-		select {
-		case c.incoming <- msg:
-		case <-c.closed:
+		size := min(int64(len(line)), maxQueuedBytes)
+		if c.queueRoom.Acquire(c.life, size) != nil {
 			return
 		}
-	}
-	for c.owesReplies() {
 		select {
-		case <-c.settled:
-		case <-c.closed:
+		case c.queue <- queued{msg, size}:
+		case <-c.life.Done():
 			return
 		}
 	}
@@ -88,13 +100,40 @@ func (c *conn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-c.closed:
-	case msg, ok := <-c.incoming:
+	case <-c.life.Done():
+		return nil, io.EOF
+	case next, ok := <-c.queue:
 		if ok {
-			return msg, nil
+			c.queueRoom.Release(next.size)
+			return next.message, c.admit(next.message)
+		}
+	}
+	for c.owesReplies() && c.life.Err() == nil {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-c.life.Done():
+		case <-c.settled:
 		}
 	}
 	return nil, io.EOF
+}
+
+// admit waits until there is room for a request, and notes that its reply is due.
+func (c *conn) admit(msg jsonrpc.Message) error {
+	req, ok := msg.(*jsonrpc.Request)
+	// A subscription has no reply until it ends, so it is not waited for.
+	if !ok || !req.IsCall() || req.Method == "subscriptions/listen" {
+		return nil
+	}
+	leaveGate, err := c.gate.Admit(c.life)
+	if err != nil {
+		return io.EOF
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.due[req.ID] = &request{leaveGate: leaveGate}
+	return nil
 }
 
 func (c *conn) Write(_ context.Context, msg jsonrpc.Message) error {
@@ -109,10 +148,14 @@ func (c *conn) Write(_ context.Context, msg jsonrpc.Message) error {
 	// The request leaves due before its reply is out, since the client may then
 	// use the id again. go-sdk does not close while a reply is being written.
 	c.mu.Lock()
-	wanted, known := c.due[reply.ID]
+	req := c.due[reply.ID]
 	delete(c.due, reply.ID)
 	c.mu.Unlock()
-	if wanted || !known {
+	defer c.gate.Writing()()
+	if req != nil {
+		req.leaveGate()
+	}
+	if req == nil || !req.cancelled {
 		err = c.writeLine(data)
 	}
 	select {
@@ -136,8 +179,8 @@ func encode(msg jsonrpc.Message) ([]byte, error) {
 func (c *conn) DropResponse(id jsonrpc.ID) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.due[id] {
-		c.due[id] = false
+	if req := c.due[id]; req != nil {
+		req.cancelled = true
 	}
 }
 
@@ -149,7 +192,7 @@ func (c *conn) writeLine(data []byte) error {
 }
 
 func (c *conn) Close() error {
-	c.closeOnce.Do(func() { close(c.closed) })
+	c.end()
 	return nil
 }
 

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"time"
@@ -16,6 +17,9 @@ import (
 // deadOnArrival is how soon an RPC must fail for us to suppose that the
 // process was already dying when it was sent.
 const deadOnArrival = 250 * time.Millisecond
+
+// cancelTimeout is how long a cancelled call has to give its result.
+const cancelTimeout = 35 * time.Second
 
 // Ask runs an RPC that changes nothing. If the plugin lacks the method, the
 // reply is nil and so is the error.
@@ -33,35 +37,74 @@ func Ask[R any](
 	return reply, err
 }
 
-// Call runs a tool. It sets no deadline, and never sends a call twice unless
-// its effect is to read.
-func (p *Plugin) Call(
-	ctx context.Context,
-	req *pluginv1.CallRequest,
-	effect pluginv1.Effect,
-	progress func(*pluginv1.Progress),
-) (result *pluginv1.Result, err error) {
-	err = p.use(ctx, effect == pluginv1.Effect_EFFECT_READ, func(proc *process) error {
+// Tell is like [Ask] for an RPC that changes something, and so is never sent twice.
+func Tell[R any](
+	ctx context.Context, p *Plugin, rpc func(pluginv1.PluginServiceClient) (*R, error),
+) (reply *R, err error) {
+	err = p.use(ctx, false, func(proc *process) (err error) {
 		proc.called.Store(true)
-		stream, err := proc.client.Call(ctx, req)
-		for err == nil {
-			var event *pluginv1.CallResponse
-			if event, err = stream.Recv(); event.GetResult() != nil {
-				result = event.GetResult()
-			} else if event.GetProgress() != nil {
-				progress(event.GetProgress())
-			}
+		reply, err = rpc(proc.client)
+		return err
+	})
+	return reply, err
+}
+
+// Call runs a tool. It sets no deadline, and never sends a call twice unless
+// its effect is to read. If ctx ends during any other call, Call waits for the
+// plugin to say what came of it.
+func (p *Plugin) Call(
+	ctx context.Context, req *pluginv1.CallRequest, effect pluginv1.Effect, progress func(*pluginv1.Progress),
+) (result *pluginv1.Result, err error) {
+	reads := effect == pluginv1.Effect_EFFECT_READ
+	err = p.use(ctx, reads, func(proc *process) error {
+		proc.called.Store(true)
+		streamCtx := ctx
+		if !reads {
+			req.CallId = rand.Text()
+			var end context.CancelFunc
+			streamCtx, end = context.WithCancel(context.WithoutCancel(ctx))
+			defer end()
+			defer context.AfterFunc(ctx, func() { proc.cancelCall(streamCtx, end, req.GetCallId()) })()
 		}
-		if result != nil {
+		if result, err = receive(streamCtx, proc.client, req, progress); err == nil {
 			p.answered()
-			return nil
-		}
-		if errors.Is(err, io.EOF) {
-			return errors.New("it ended the call without a result")
 		}
 		return err
 	})
 	return result, err
+}
+
+// receive sends a call, passes its progress on, and returns its result.
+func receive(
+	ctx context.Context, client pluginv1.PluginServiceClient, req *pluginv1.CallRequest, progress func(*pluginv1.Progress),
+) (result *pluginv1.Result, _ error) {
+	stream, err := client.Call(ctx, req)
+	for err == nil {
+		var event *pluginv1.CallResponse
+		if event, err = stream.Recv(); event.GetResult() != nil {
+			result = event.GetResult()
+		} else if event.GetProgress() != nil {
+			progress(event.GetProgress())
+		}
+	}
+	switch {
+	case result != nil:
+		return result, nil
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("it ended the call without a result")
+	}
+	return nil, err
+}
+
+// cancelCall asks the plugin to stop a call. It ends the call's stream if the
+// plugin cannot be asked, or gives no result in time.
+func (p *process) cancelCall(stream context.Context, endStream func(), id string) {
+	defer endStream()
+	ctx, cancel := context.WithTimeout(stream, cancelTimeout)
+	defer cancel()
+	if reply, _ := p.client.Cancel(ctx, &pluginv1.CancelRequest{CallId: id}); reply.GetFound() {
+		<-ctx.Done()
+	}
 }
 
 // use runs rpc on a live process. A plugin that died while idle costs nothing:

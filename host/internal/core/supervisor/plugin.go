@@ -34,6 +34,8 @@ type Plugin struct {
 	Binary
 	image *image
 	log   hclog.Logger
+	// Serve answers the plugin's requests. Set it before the first use, or leave it nil.
+	Serve RequestHandler
 	// changes counts the times that the plugin said its tools had changed.
 	changes atomic.Int64
 
@@ -122,7 +124,7 @@ func (p *Plugin) run(proc *process) {
 	close(proc.ready)
 
 	var watchers sync.WaitGroup
-	watchers.Go(func() { proc.watch(func() { p.changes.Add(1) }) })
+	watchers.Go(func() { p.watch(proc) })
 	if !p.Attached { // one that sits at a breakpoint has not hung
 		watchers.Go(proc.checkHealth)
 	}
@@ -188,6 +190,23 @@ func (p *Plugin) Drain(ctx context.Context) {
 		proc.users.Add(1)
 		defer proc.users.Add(-1)
 		_, _ = proc.client.Drain(ctx, &pluginv1.DrainRequest{})
+	}
+}
+
+// EndOwner tells the plugin, if it is running, that an agent has gone for good.
+func (p *Plugin) EndOwner(ctx context.Context, owner string) {
+	p.mu.Lock()
+	proc := p.current
+	p.mu.Unlock()
+	if proc == nil {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-proc.ready:
+		if proc.err == nil {
+			_, _ = proc.client.EndOwner(ctx, &pluginv1.EndOwnerRequest{Owner: owner}) // an old plugin lacks it
+		}
 	}
 }
 

@@ -44,20 +44,6 @@ type process struct {
 	called atomic.Bool
 }
 
-// watch passes on the plugin's notices, and notices its death.
-func (p *process) watch(toolsChanged func()) {
-	stream, err := p.client.Watch(p.life, &pluginv1.WatchRequest{})
-	for err == nil {
-		var notice *pluginv1.WatchResponse
-		if notice, err = stream.Recv(); notice.GetToolsChanged() {
-			toolsChanged()
-		}
-	}
-	if status.Code(err) == codes.Unavailable {
-		p.end(errExited)
-	}
-}
-
 // checkHealth pings the process while someone waits on it, until its life ends.
 func (p *process) checkHealth() {
 	ticks := time.Tick(pingInterval)

@@ -100,7 +100,7 @@ func (iso *Isolation) Check() sdk.Check {
 	case err != nil:
 		return finding(
 			sdk.StatusFail,
-			fmt.Sprintf("%s, so no code will run (%v). Mend that, or set another backend under [isolation]", unavailable, err),
+			fmt.Sprintf("%s, so no code will run (%v). Fix that, or set another backend under [isolation]", unavailable, err),
 		)
 	case b.gaps != "":
 		return finding(sdk.StatusWarn, b.name+", which "+b.gaps)

@@ -71,7 +71,7 @@ func run(args []string) (int, error) {
 	status, err := iso.run(ctx, session, req)
 	if err != nil {
 		err = fmt.Errorf(
-			"%s was not run, as it cannot be confined (%w). The user can mend that, or set another backend under [isolation] in %s; `lds doctor` checks it",
+			"%s was not run, as it cannot be confined (%w). The user can fix that, or set another backend under [isolation] in %s; `lds doctor` checks it",
 			req.argv[0],
 			err,
 			session.ConfigPath,

@@ -112,7 +112,12 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringSliceVar(&a.flags.Allow, "allow", nil, "`programs` that the agent may run in strict mode")
 	f.BoolVar(&a.flags.Isolate, "isolate", false, "confine tests, recipes and commands to the project, by means of the OS")
 	f.BoolVar(&a.flags.ReadOnly, "read-only", false, "serve only the tools that read")
-	f.StringVar(&a.flags.Profile, "profile", "", "full (the default), or lean: only the tools of the coding loop")
+	f.StringVar(
+		&a.flags.Profile,
+		"profile",
+		"",
+		"full (the default); lean, a few of those tools; or code, made for a model",
+	)
 	f.StringSliceVar(&a.flags.Plugins, "plugins", nil, "load only the plugins that match these `globs`")
 	f.StringSliceVar(&a.flags.Tools, "tools", nil, "serve only the tools that match these `globs`")
 	f.StringSliceVar(&a.flags.ExcludeTools, "exclude-tools", nil, "leave out the tools that match these `globs`")

@@ -15,7 +15,7 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the config, the root and the plugins, and say how to mend each fault",
+		Short: "Check the config, the root and the plugins, and say how to fix each fault",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var checks []sdk.Check
@@ -25,7 +25,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			})
 			if err != nil {
 				checks = []sdk.Check{
-					{Name: "config", Status: sdk.StatusFail, Evidence: err.Error() + "\nlds does not start until that is mended"},
+					{Name: "config", Status: sdk.StatusFail, Evidence: err.Error() + "\nlds does not start until that is fixed"},
 				}
 			}
 			return printChecks(cmd, checks)

@@ -51,10 +51,19 @@ func (o logOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	reader := audit.Open(dirs.State).NewReader()
+	log := audit.Open(dirs.State)
+	running := log.CollectUnfinished()
+	reader := log.NewReader()
 	defer reader.Close()
 	past, err := reader.Read()
-	if past = o.filter(past); o.last > 0 {
+	for _, call := range running {
+		ended := func(r audit.Record) bool { return r.Time.Equal(call.Time) && r.Owner == call.Owner }
+		if !o.follow && !slices.ContainsFunc(past, ended) { // --follow shows it when it ends
+			past = append(past, call)
+		}
+	}
+	past = o.filter(past)
+	if o.last > 0 {
 		past = past[max(len(past)-o.last, 0):]
 	}
 	if err := errors.Join(err, o.show(cmd, past)); err != nil || !o.follow {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/hashicorp/go-hclog"
@@ -29,6 +30,12 @@ func (a *app) runPluginCommand(cmd *cobra.Command, args []string) error {
 					session, err = protojson.Marshal(agent.Session())
 					return err
 				}
+			}
+		}
+		for _, s := range h.Catalog().Skipped {
+			named := func(command *pluginv1.Command) bool { return command.GetName() == args[0] }
+			if slices.ContainsFunc(s.Manifest().GetCommands(), named) {
+				return fmt.Errorf("the %s plugin is unavailable: %w", s.Name, s.Reason)
 			}
 		}
 		return fmt.Errorf("unknown command %q: neither lds nor an installed plugin has it; see `lds --help`", args[0])

@@ -31,7 +31,7 @@ func (a *app) toolsCommand() *cobra.Command {
 						Lean   bool   `json:"lean"`
 					}
 					all := make([]described, len(tools))
-					for i, listed := range mcpserver.Tools(tools) {
+					for i, listed := range mcpserver.Tools(tools, h.Catalog().Config.Settings) {
 						all[i] = described{listed, tools[i].Provider(), hub.EffectName(tools[i].GetEffect()), tools[i].GetLean()}
 					}
 					return printJSON(cmd.OutOrStdout(), all)

@@ -71,9 +71,13 @@ func Check(ctx context.Context, b supervisor.Binary, hostPath string) (found []s
 			check.Status, check.Evidence = sdk.StatusFail, err.Error()
 		}
 		cancel()
-		if found = append(found, check); s.manifest == nil {
+		found = append(found, check)
+		if s.manifest == nil {
 			break
 		}
+	}
+	for _, warning := range s.manifest.GetAuthorWarnings() {
+		found = append(found, sdk.Check{Name: "ignored", Status: sdk.StatusWarn, Evidence: warning})
 	}
 	return found, nil
 }

@@ -1,4 +1,4 @@
-// Package doctor finds what is wrong with an installation, and how to mend it.
+// Package doctor finds what is wrong with an installation, and how to fix it.
 package doctor
 
 import (
@@ -9,9 +9,10 @@ import (
 	"os/exec"
 
 	"github.com/lds/lds/host/internal/core/catalog"
-	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/internal/programs"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
 // The most tools that clients take, over all their servers.
@@ -55,17 +56,6 @@ func (f *findings) config(c *catalog.Catalog) {
 	}
 }
 
-func (f *findings) state(dirs config.Dirs) {
-	_ = os.MkdirAll(dirs.State, 0o700)
-	probe, err := os.MkdirTemp(dirs.State, ".doctor")
-	if err != nil {
-		f.add("state", sdk.StatusFail, "%v; claims and undo need this folder, so make it writable or set XDG_STATE_HOME", err)
-		return
-	}
-	_ = os.Remove(probe)
-	f.add("state", sdk.StatusOK, "%s", dirs.State)
-}
-
 func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 	if len(c.Entries)+len(c.Skipped) == 0 {
 		f.add(
@@ -76,14 +66,11 @@ func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 		)
 	}
 	for _, s := range c.Skipped {
-		f.add(
-			"plugin "+s.Name,
-			sdk.StatusFail,
-			"%v. Replace %s with `lds plugin install`, or run `lds plugin remove %s`",
-			s.Reason,
-			s.Path,
-			s.Name,
-		)
+		fix := fmt.Sprintf("Replace %s with `lds plugin install`", s.Path)
+		if s.Manifest() != nil {
+			fix = "It is unavailable until you fix the config"
+		}
+		f.add("plugin "+s.Name, sdk.StatusFail, "%v. %s, or run `lds plugin remove %s`", s.Reason, fix, s.Name)
 	}
 	for _, e := range c.Entries {
 		// Its manifest may have come from the cache, which proves nothing.
@@ -93,22 +80,29 @@ func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 			f.add("plugin "+e.Name, sdk.StatusOK, "%s, at %s", e.Manifest.GetVersion(), e.Path)
 		}
 		for _, program := range e.Manifest.GetPrograms() {
-			name, missing := "program "+program.GetName(), sdk.StatusFail
-			if program.GetOptional() {
-				missing = sdk.StatusWarn
-			}
-			if path, err := exec.LookPath(program.GetName()); err != nil {
-				f.add(
-					name,
-					missing,
-					"the %s plugin uses it, and it is not on PATH: %s",
-					e.Name,
-					cmp.Or(program.GetHint(), "install it"),
-				)
-			} else {
-				f.add(name, sdk.StatusOK, "%s, for the %s plugin", path, e.Name)
-			}
+			f.program(ctx, e.Name, program)
 		}
+	}
+}
+
+func (f *findings) program(ctx context.Context, plugin string, program *pluginv1.Program) {
+	name, fault := "program "+program.GetName(), sdk.StatusFail
+	if program.GetOptional() {
+		fault = sdk.StatusWarn
+	}
+	path, err := exec.LookPath(program.GetName())
+	if err != nil {
+		f.add(
+			name,
+			fault,
+			"the %s plugin uses it, and it is not on PATH: %s",
+			plugin,
+			cmp.Or(program.GetHint(), "install it"),
+		)
+	} else if note := programs.TooOld(ctx, program.GetName(), program.GetMinVersion()); note != "" {
+		f.add(name, fault, "%s, for the %s plugin: %s", path, plugin, note)
+	} else {
+		f.add(name, sdk.StatusOK, "%s, for the %s plugin", path, plugin)
 	}
 }
 

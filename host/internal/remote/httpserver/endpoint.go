@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lds/lds/host/internal/core/backpressure"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/host/internal/core/mcpserver"
 )
@@ -24,6 +26,8 @@ const (
 type endpoint struct {
 	server              *mcp.Server
 	stateful, stateless http.Handler
+	gate                backpressure.Gate
+	stopping            context.Context
 
 	mu       sync.Mutex
 	lastUsed map[string]time.Time // by session id
@@ -40,10 +44,30 @@ func (s *Server) newEndpoint(agent *hub.Agent) *endpoint {
 			DisableLocalhostProtection:   true, // checkHost does that, and knows of tunnels
 		})
 	}
-	return &endpoint{server: server, stateful: handler(false), stateless: handler(true), lastUsed: map[string]time.Time{}}
+	return &endpoint{
+		stopping:  s.stopping,
+		server:    server,
+		stateful:  handler(false),
+		stateless: handler(true),
+		lastUsed:  map[string]time.Time{},
+	}
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	done, err := e.gate.Admit(r.Context())
+	if err != nil {
+		return // the client has gone
+	}
+	defer done()
+	if e.stopping.Err() != nil {
+		http.Error(w, "lds is stopping", http.StatusServiceUnavailable)
+		return
+	}
+	controller := http.NewResponseController(w)
+	w = countedWriter{w, controller, &e.gate}
+	// The server writes the end of the reply after this function has returned.
+	defer func() { _ = controller.SetWriteDeadline(time.Now().Add(writeTimeout)) }()
+
 	if r.Header.Get("Mcp-Protocol-Version") >= mcpserver.StatelessSince {
 		e.stateless.ServeHTTP(w, r)
 		return

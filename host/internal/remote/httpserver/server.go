@@ -20,6 +20,8 @@ const (
 	// stop working at once; this ends their calls and frees their claims.
 	sweepInterval = 400 * time.Millisecond
 	readTimeout   = time.Minute
+	// lastReplies is how long a server that is stopping waits for its replies to be read.
+	lastReplies = 3 * time.Second
 )
 
 // A Server is `lds serve`.
@@ -28,6 +30,8 @@ type Server struct {
 	auth    *oauth.Server
 	origins []string
 	log     hclog.Logger
+	// stopping ends when the server is told to stop.
+	stopping context.Context
 
 	mu      sync.Mutex
 	clients map[string]*client
@@ -40,21 +44,10 @@ func New(h *hub.Hub, auth *oauth.Server, origins []string, log hclog.Logger) *Se
 
 // Serve serves until ctx ends, and returns when the calls in flight have finished.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	s.stopping = ctx
 	mux := http.NewServeMux()
 	s.auth.Routes(mux)
-	mux.Handle(
-		oauth.Endpoint,
-		s.checkOrigin(s.auth.Protect(func(w http.ResponseWriter, r *http.Request, bearer oauth.Bearer) {
-			// A stream of notices has no end of its own.
-			if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
-				listening, stop := context.WithCancel(r.Context())
-				defer stop()
-				defer context.AfterFunc(ctx, stop)()
-				r = r.WithContext(listening)
-			}
-			s.endpoint(r.Context(), bearer).ServeHTTP(w, r)
-		})),
-	)
+	mux.Handle(oauth.Endpoint, s.checkOrigin(s.auth.Protect(s.serveMCP)))
 	server := &http.Server{
 		Handler:        s.checkHost(mux),
 		ReadTimeout:    readTimeout,
@@ -72,9 +65,38 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			return err
 		case <-ctx.Done():
 			s.log.Info("stopping once the calls in flight have finished; a second signal stops at once")
-			return server.Shutdown(context.WithoutCancel(ctx))
+			return s.stop(server)
 		}
 	}
+}
+
+// stop lets the calls in flight finish, and then gives clients a moment to read their replies.
+func (s *Server) stop(server *http.Server) error {
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Shutdown(context.Background()) }()
+	lastBusy := time.Now()
+	for ticks := time.Tick(sweepInterval); time.Since(lastBusy) < lastReplies; {
+		select {
+		case err := <-stopped:
+			return err
+		case <-ticks:
+		}
+		if s.hub.Busy() {
+			lastBusy = time.Now()
+		}
+	}
+	return server.Close()
+}
+
+func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request, bearer oauth.Bearer) {
+	// A stream of notices has no end of its own.
+	if r.Method == http.MethodGet || r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+		listening, stop := context.WithCancel(r.Context())
+		defer stop()
+		defer context.AfterFunc(s.stopping, stop)()
+		r = r.WithContext(listening)
+	}
+	s.endpoint(r.Context(), bearer).ServeHTTP(w, r)
 }
 
 func (s *Server) endpoint(ctx context.Context, bearer oauth.Bearer) http.Handler {

@@ -1,0 +1,63 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// Some clients never show the model a large result. For them a whole reply stays
+// under replyLimit bytes. The lower limits leave room for the notes that follow a result.
+const (
+	replyLimit       = 40_000
+	resultLimit      = 37_000
+	limitedMaxOutput = 34_000
+)
+
+// limitedClients are the names of those clients, as they introduce themselves.
+var limitedClients = []string{"claude-code"}
+
+// clientInfo is what the agent's MCP client has said of itself.
+type clientInfo struct {
+	limitsResults atomic.Bool
+	root          atomic.Pointer[string]
+}
+
+// SetClientName takes the name that the agent's client has given.
+func (a *Agent) SetClientName(name string) {
+	a.client.limitsResults.Store(slices.Contains(limitedClients, name))
+}
+
+// limitsResults reports whether replies must stay under replyLimit. Outside the
+// code profile that is only a default, which an explicit max_output replaces.
+func (a *Agent) limitsResults(cfg *config.Config, s session.Session) bool {
+	isDefault := s.MaxOutput == 0 && !slices.Contains(cfg.File.Keys, "max_output")
+	return cfg.IsCodeProfile() || isDefault && a.client.limitsResults.Load()
+}
+
+// NeedsRoot reports whether lds was launched in no project, and no root has been named since.
+func (a *Agent) NeedsRoot() bool { return a.launchRoot() == "" && a.peek().Root == "" }
+
+// UseClientRoot takes a folder that the client has open as the place where lds
+// was launched, if the operator's grant allows it.
+func (a *Agent) UseClientRoot(ctx context.Context, dir string) {
+	dir = roots.Real(dir)
+	root, err := roots.Resolve(&sdk.Session{LaunchRoot: dir, AllowedRoots: a.hub.Catalog().Config.AllowedRoots}, dir)
+	if err != nil {
+		a.hub.warnOnce("the client's root is not used: " + err.Error())
+		return
+	}
+	a.client.root.Store(&root)
+	a.coOwnLaunchWorktree(ctx)
+}
+
+// launchRoot returns where the agent's first session starts, or "".
+func (a *Agent) launchRoot() string {
+	return cmp.Or(a.hub.Catalog().Config.LaunchRoot, *cmp.Or(a.client.root.Load(), new("")))
+}
