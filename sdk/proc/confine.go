@@ -38,7 +38,10 @@ func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 	args := append(slices.Clone(s.Wrapper[1:]), "--name="+c.Name)
 	own := os.Environ()
 	for _, entry := range c.Env {
-		if !slices.Contains(own, entry) {
+		// An entry that comes twice was set on purpose, to the value that it had.
+		if i := slices.Index(own, entry); i >= 0 {
+			own = slices.Delete(own, i, i+1)
+		} else {
 			args = append(args, "--env="+entry)
 		}
 	}
@@ -60,7 +63,8 @@ func (r *refusal) err(status int) error {
 		return nil
 	}
 	text := strings.TrimSpace(r.stderr.String())
-	if reason, ok := strings.CutPrefix(text[strings.LastIndexByte(text, '\n')+1:], sdk.CodeIsolationUnavailable+": "); ok {
+	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
+	if reason, ok := strings.CutPrefix(lastLine, sdk.CodeIsolationUnavailable+": "); ok {
 		return sdk.Errorf(sdk.CodeIsolationUnavailable, "%s", reason)
 	}
 	return nil

@@ -1,5 +1,8 @@
 // Package proc runs programs for a plugin: by argv and never through a shell,
 // with bounded time and output, and in a process group that ends as a whole.
+//
+// Use [Run] for a program that does a job and exits, and [Start] for one that
+// stays, such as a server.
 package proc
 
 import (
@@ -76,58 +79,98 @@ type Result struct {
 // the output so far. On a timeout or the end of ctx, the whole process group
 // gets SIGTERM, and SIGKILL a second later at most.
 func Run(ctx context.Context, s *sdk.Session, c Cmd) (*Result, error) {
-	limited, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, s.Timeout, time.Minute))
-	defer cancel()
-	cmd, err := command(limited, s, c)
+	c.Timeout = cmp.Or(c.Timeout, s.Timeout, time.Minute)
+	p, err := launch(ctx, s, c, nil)
 	if err != nil {
 		return nil, err
 	}
-	limit := cmp.Or(c.MaxOutput, s.MaxOutput, 100<<10)
-	stdout, stderr := clip.NewBuffer(limit), clip.NewBuffer(limit)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, tee(stdout, c.Stdout), tee(stderr, c.Stderr)
-	var refusal refusal
-	if c.confined(s) {
-		cmd.Stderr = refusal.watch(cmd.Stderr)
-	}
+	defer report(ctx, c.Argv[0], p.began)()
+	return p.wait(false)
+}
 
-	began := time.Now()
-	stopped := false
+// A process is a program that has started and has not been waited for.
+type process struct {
+	name string
+	cmd  *exec.Cmd
+	// caller is the caller's context, and limited is that with the timeout.
+	caller, limited context.Context
+	release         func()
+	began           time.Time
+	stdout, stderr  *clip.Buffer
+	refusal         refusal
+	// stopped says that the program did not end by itself.
+	stopped bool
+}
+
+// launch starts c, with no time limit unless c has one. If stdout is not nil,
+// the program writes straight to it.
+func launch(ctx context.Context, s *sdk.Session, c Cmd, stdout *os.File) (*process, error) {
+	limited, cancel := ctx, func() {}
+	if c.Timeout != 0 {
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+	}
+	cmd, err := command(limited, s, c)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	limit := cmp.Or(c.MaxOutput, s.MaxOutput, 100<<10)
+	p := &process{
+		name: c.Argv[0], cmd: cmd, caller: ctx, limited: limited, began: time.Now(),
+		stdout: clip.NewBuffer(limit), stderr: clip.NewBuffer(limit),
+	}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, tee(p.stdout, c.Stdout), tee(p.stderr, c.Stderr)
+	if stdout != nil {
+		cmd.Stdout = stdout
+	}
+	if c.confined(s) {
+		cmd.Stderr = p.refusal.watch(cmd.Stderr)
+	}
 	cmd.Cancel = func() error {
-		stopped = true
+		p.stopped = true
 		return terminate(cmd.Process)
 	}
 	release, err := start(cmd)
 	if err != nil {
+		cancel()
 		return nil, err
 	}
-	defer release()
-	stopReports := report(ctx, c.Argv[0], began)
-	err = cmd.Wait()
-	stopReports()
-	if stopped {
-		kill(cmd.Process)
+	p.release = func() {
+		release()
+		cancel()
 	}
-	if cmd.ProcessState == nil {
-		return nil, fmt.Errorf("waiting for %s: %w", c.Argv[0], err)
+	return p, nil
+}
+
+// wait waits for the program. What is left of its process group is killed if
+// the program was stopped, or if endGroup is set.
+func (p *process) wait(endGroup bool) (*Result, error) {
+	defer p.release()
+	err := p.cmd.Wait()
+	if p.stopped || endGroup {
+		kill(p.cmd.Process)
+	}
+	if p.cmd.ProcessState == nil {
+		return nil, fmt.Errorf("waiting for %s: %w", p.name, err)
 	}
 
 	result := &Result{
-		Stdout:    stdout.String(),
-		Stderr:    stderr.String(),
-		Truncated: stdout.Truncated() || stderr.Truncated(),
-		ExitCode:  cmd.ProcessState.ExitCode(),
-		Signal:    signalName(cmd.ProcessState),
-		Duration:  time.Since(began),
+		Stdout:    p.stdout.String(),
+		Stderr:    p.stderr.String(),
+		Truncated: p.stdout.Truncated() || p.stderr.Truncated(),
+		ExitCode:  p.cmd.ProcessState.ExitCode(),
+		Signal:    signalName(p.cmd.ProcessState),
+		Duration:  time.Since(p.began),
 	}
-	if !stopped {
-		if err := refusal.err(result.ExitCode); err != nil {
+	if !p.stopped {
+		if err := p.refusal.err(result.ExitCode); err != nil {
 			return nil, err
 		}
 		return result, nil
 	}
-	result.ExitCode, result.TimedOut = -1, errors.Is(limited.Err(), context.DeadlineExceeded)
-	if ctx.Err() != nil {
-		return result, fmt.Errorf("%s was stopped: %w", c.Argv[0], ctx.Err())
+	result.ExitCode, result.TimedOut = -1, errors.Is(p.limited.Err(), context.DeadlineExceeded)
+	if p.caller.Err() != nil {
+		return result, fmt.Errorf("%s was stopped: %w", p.name, p.caller.Err())
 	}
 	return result, nil
 }
