@@ -56,7 +56,7 @@ demo: build
 	@go run ./e2e/demo
 
 install:
-	@scripts/install '$(PREFIX)/bin' '$(or $(PLUGINS),git gh recipe sandbox pack)'
+	@scripts/install '$(PREFIX)/bin' '$(or $(PLUGINS),git gh recipe sandbox shell pack)'
 
 uninstall:
 	@scripts/install '$(PREFIX)/bin' --remove

@@ -11,7 +11,7 @@ import (
 )
 
 // codingPlugins are those that `make install` installs.
-const codingPlugins = "git,gh,recipe,sandbox,pack"
+const codingPlugins = "git,gh,recipe,sandbox,shell,pack"
 
 func TestTheTypeScriptSDKDoesTheCodingLoop(t *testing.T) {
 	t.Parallel()

@@ -43,7 +43,9 @@ func listTools(w *rig.World, flags ...string) (tools []listedTool) {
 
 // offerEverything sets a World up so that --yolo leaves no tool out.
 func offerEverything(w *rig.World) {
-	w.InitRepo(map[string]string{".safe-dev.toml": "lint = [\"true\"]\ntest = [\"true\"]\n"})
+	w.InitRepo(
+		map[string]string{".safe-dev.toml": "lint = ['true']\ntest = ['true']\nformat = ['true']\nsetup = ['true']\n"},
+	)
 	w.Config("[git]\nallow_push = true\n")
 }
 

@@ -114,6 +114,6 @@ func TestTheREADME(t *testing.T) {
 		t,
 		"installed",
 		filesIn(w.Home+"/.local/bin"),
-		"claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox",
+		"claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell",
 	)
 }

@@ -1,8 +1,6 @@
 package starter
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,24 +33,16 @@ func detect(root string) []project {
 func detectIn(root, dir string) (found []project) {
 	in := folder(filepath.Join(root, dir))
 	if in.has("go.mod") {
-		lint := `["go", "vet", "./..."]`
-		if in.has(".golangci.yml", ".golangci.yaml", ".golangci.toml") {
-			lint = `["golangci-lint", "run"]`
-		}
-		found = append(
-			found,
-			project{dir, "go", "lint = " + lint + "\n" + `test = ["go", "test"]` + "\n" + `default_path = "./..."` + "\n"},
-		)
+		found = append(found, project{dir, "go", in.golang()})
 	}
 	if in.has("Cargo.toml") {
-		found = append(found, project{dir, "cargo", `lint = ["cargo", "clippy", "--all-targets"]` + "\n" +
-			"# cargo takes the path as a filter on the names of tests.\n" + `test = ["cargo", "test"]` + "\n"})
+		found = append(found, project{dir, "cargo", cargo()})
 	}
 	if in.has("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini") {
 		found = append(found, project{dir, "python", in.python()})
 	}
 	if in.has("package.json") {
-		found = append(found, project{dir, "npm", in.npm()})
+		found = append(found, project{dir, "npm", in.node()})
 	}
 	return found
 }
@@ -66,32 +56,7 @@ func (f folder) has(anyOf ...string) bool {
 	})
 }
 
-func (f folder) python() string {
-	start := `"`
-	switch {
-	case f.has("uv.lock"):
-		start = `"uv", "run", "`
-	case f.has("poetry.lock"):
-		start = `"poetry", "run", "`
-	case f.has(".venv/bin/pytest"):
-		start = `".venv/bin/`
-	}
-	return fmt.Sprintf("lint = [%[1]sruff\", \"check\", \".\"]\ntest = [%[1]spytest\", \"-q\"]\n", start)
-}
-
-func (f folder) npm() string {
-	manager, test := "npm", `["npm", "test", "--"]`
-	for _, other := range [][2]string{{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}} {
-		if f.has(other[1]) {
-			manager, test = other[0], fmt.Sprintf(`[%q, "test"]`, other[0])
-		}
-	}
-	var manifest struct{ Scripts map[string]string }
-	data, _ := os.ReadFile(filepath.Join(string(f), "package.json"))
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(string(data), "\ufeff")), &manifest) // an unreadable one has no scripts
-	lint := fmt.Sprintf(`lint = [%q, "run", "lint"]`, manager)
-	if manifest.Scripts["lint"] == "" {
-		lint = "# Once package.json has a lint script:\n# " + lint
-	}
-	return lint + "\ntest = " + test + "\n"
+func (f folder) mentions(file, text string) bool {
+	data, _ := os.ReadFile(filepath.Join(string(f), file))
+	return strings.Contains(string(data), text)
 }

@@ -18,13 +18,14 @@ import (
 
 const usage = `Usage: lds init
 
-Write a starter .safe-dev.toml for a Go, npm, Cargo or Python project, in its
-root, or here if it has none yet. Its commands become the tools run_tests
-and run_lint. An existing file is never replaced.
+Write a starter .safe-dev.toml for a Go, npm, pnpm, Cargo or Python project, in
+its root, or here if it has none yet. Its commands become the tools run_tests,
+run_lint, run_format and run_setup. An existing file is never replaced.
 `
 
-const heading = `# The commands behind the tools run_lint and run_tests. Each is a list of words,
-# run without a shell. run_tests appends the path that it is given.
+const heading = `# The commands behind the tools run_setup, run_format, run_lint and run_tests.
+# Each is a list of words, run without a shell. setup also runs in each new
+# worktree, and run_tests adds the path that it is given.
 
 timeout_seconds = 300
 `
@@ -65,7 +66,7 @@ func run(_ context.Context, in *sdk.Invocation) error {
 	}
 	text := render(found)
 	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	fmt.Fprintf(in.Stdout, "wrote %s:\n\n%s\nCheck the commands, then try: lds call run_tests\n", path, text)

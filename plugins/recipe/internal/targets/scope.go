@@ -2,7 +2,6 @@ package targets
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,11 +26,8 @@ func (t Target) Argv(kind Kind) []string {
 // with its test command narrowed to it. For the root, that is all of them.
 func (c *Config) Scope(root, path string) ([]Target, error) {
 	// What follows "::" selects a test inside the file, and is no part of the path.
-	file, selector := path, ""
-	if i := strings.Index(path, "::"); i >= 0 {
-		file, selector = path[:i], path[i:]
-	}
-	if strings.ContainsFunc(path, unicode.IsControl) || file == "" && selector != "" {
+	file, test, _ := strings.Cut(path, "::")
+	if strings.ContainsFunc(path, unicode.IsControl) {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "path must name a file or a folder, without control characters")
 	}
 	abs := filepath.Clean(file)
@@ -50,7 +46,7 @@ func (c *Config) Scope(root, path string) ([]Target, error) {
 	if !roots.Within(root, abs) {
 		abs = resolved // it came through a link to the root
 	}
-	if abs == root && selector == "" {
+	if abs == root && test == "" {
 		return c.With(Test), nil
 	}
 
@@ -58,12 +54,9 @@ func (c *Config) Scope(root, path string) ([]Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch rel, _ := filepath.Rel(filepath.Join(root, t.Dir), abs); {
-	case filepath.Base(t.Commands[Test][0]) == "go":
-		t.Commands, t.DefaultPath = map[Kind][]string{Test: goTest(t, rel, strings.TrimPrefix(selector, "::"))}, ""
-	case rel != ".":
-		t.DefaultPath = asOperand(t.Commands[Test][0], rel, strings.HasPrefix(file, "./")) + selector
-	}
+	pick := selection{dir: filepath.Join(root, t.Dir), test: test, dotted: strings.HasPrefix(file, "./")}
+	pick.path, _ = filepath.Rel(pick.dir, abs)
+	t.Commands, t.DefaultPath, t.Narrowed = map[Kind][]string{Test: pick.command(t)}, "", true
 	return []Target{t}, nil
 }
 
@@ -92,30 +85,4 @@ func (c *Config) owner(root, abs string) (Target, error) {
 		)
 	}
 	return best, nil
-}
-
-// goTest narrows a go test command. It takes packages, since a file does not
-// compile without the others of its folder, and picks a test by a flag.
-func goTest(t Target, rel, test string) []string {
-	argv := t.Argv(Test)
-	if strings.HasSuffix(rel, ".go") {
-		argv = append(slices.Clone(t.Commands[Test]), "./"+filepath.Dir(rel))
-	} else if rel != "." {
-		argv = append(slices.Clone(t.Commands[Test]), "./"+rel)
-	}
-	if test != "" {
-		argv = append(slices.Clone(argv), "-run=^"+strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^")+"$")
-	}
-	return argv
-}
-
-// asOperand puts "./" before a relative path that program could take for
-// something else: an option, a file of options, a variable, or the name of a task.
-func asOperand(program, rel string, dotted bool) string {
-	ambiguous := strings.ContainsAny(rel[:1], "-+@~ ") || strings.Contains(rel, "=") ||
-		slices.Contains([]string{"make", "just"}, filepath.Base(program))
-	if (dotted || ambiguous) && !strings.HasPrefix(rel+"/", "../") {
-		return "./" + rel
-	}
-	return rel
 }

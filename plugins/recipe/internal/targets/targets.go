@@ -1,4 +1,4 @@
-// Package targets reads the lint and test commands of .safe-dev.toml.
+// Package targets reads the commands of .safe-dev.toml.
 package targets
 
 import (
@@ -24,13 +24,20 @@ const (
 	defaultMaxOutput = 20_000
 )
 
+var knownKeys = []string{
+	"name", "lint", "test", "format", "setup", "path_prefix", "cwd", "default_path",
+	"timeout_seconds", "max_output_chars", "targets",
+}
+
 // Kind is the key of a command.
 type Kind string
 
 // The commands that a target can have.
 const (
-	Lint Kind = "lint"
-	Test Kind = "test"
+	Lint   Kind = "lint"
+	Test   Kind = "test"
+	Format Kind = "format"
+	Setup  Kind = "setup"
 )
 
 // A Target is a part of a project, with its own commands.
@@ -41,6 +48,8 @@ type Target struct {
 	Commands    map[Kind][]string
 	// DefaultPath follows the test command when the caller gives no path.
 	DefaultPath string
+	// Narrowed says that the test command selects what the caller asked for.
+	Narrowed bool
 	// Timeout is zero unless the file sets it.
 	Timeout   time.Duration
 	MaxOutput int
@@ -116,14 +125,14 @@ func (c *Config) read(top map[string]any) {
 	}
 }
 
-// target sets the keys of table on t. A bad value costs only what rests on it.
+// target sets the keys of table on t. A bad value costs only what depends on it.
 func (c *Config) target(t Target, table map[string]any, where string) (_ Target, usable bool) {
 	t.Commands, usable = map[Kind][]string{}, true
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		fault := ""
 		switch value := table[key]; key {
 		case "name":
-		case "lint", "test":
+		case "lint", "test", "format", "setup":
 			if argv, ok := command(value); ok {
 				t.Commands[Kind(key)] = argv
 			} else {
@@ -139,7 +148,8 @@ func (c *Config) target(t Target, table map[string]any, where string) (_ Target,
 				t.Prefix = dir
 			}
 		case "default_path":
-			if t.DefaultPath, _ = value.(string); t.DefaultPath == "" {
+			t.DefaultPath, _ = value.(string)
+			if t.DefaultPath == "" {
 				fault = "must be a string, so it is ignored"
 			}
 		case "timeout_seconds", "max_output_chars":
@@ -152,18 +162,10 @@ func (c *Config) target(t Target, table map[string]any, where string) (_ Target,
 				t.MaxOutput = max(1, int(n))
 			}
 		default:
-			known := []string{
-				"name",
-				"lint",
-				"test",
-				"path_prefix",
-				"cwd",
-				"default_path",
-				"timeout_seconds",
-				"max_output_chars",
-				"targets",
+			fault = "is not known; the keys are " + strings.Join(knownKeys, ", ")
+			if nearest := schema.Nearest(key, knownKeys); nearest != "" {
+				fault = "is not known; did you mean " + nearest + "?"
 			}
-			fault = "is not known; did you mean " + schema.Nearest(key, known) + "?"
 		}
 		if fault != "" {
 			c.problem("%s%s %s", where, key, fault)

@@ -6,21 +6,21 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lds/lds/plugins/recipe/internal/book"
+	"github.com/lds/lds/plugins/recipe/internal/allowed"
 	"github.com/lds/lds/plugins/recipe/internal/targets"
 	"github.com/lds/lds/sdk"
 )
 
-func (k *kitchen) inspect(ctx context.Context, s *sdk.Session) sdk.Inspection {
+func (sv *service) inspect(ctx context.Context, s *sdk.Session) sdk.Inspection {
 	root := place{s, s.Root}
-	b := k.open(ctx, root)
+	b := sv.open(ctx, root)
 	found := sdk.Inspection{Info: []string{
-		"global_recipe_dirs: " + cmp.Or(strings.Join(book.GlobalPlaces(s), ", "), "(default)"),
+		"global_recipe_dirs: " + cmp.Or(strings.Join(allowed.GlobalPlaces(s), ", "), "(default)"),
 		"justfiles:",
 	}}
 	for _, file := range b.Justfiles {
 		label := "Global"
-		if file.Level == book.Project {
+		if file.Level == allowed.Project {
 			label = "Project"
 		}
 		found.Info = append(found.Info, fmt.Sprintf("  - %s: %s", label, file.Path))
@@ -40,7 +40,8 @@ func (k *kitchen) inspect(ctx context.Context, s *sdk.Session) sdk.Inspection {
 		config := targets.Load(root.configs())
 		evidence := config.Path + ": " + cmp.Or(targets.Describe(config.Targets), "no commands")
 		if config.Path == "" {
-			evidence = "there is no " + targets.FileName + ", so run_tests and run_lint are not offered; `lds init` writes one"
+			evidence = "there is no " + targets.FileName +
+				", so run_tests, run_lint, run_format and run_setup are not offered; `lds init` writes one"
 		}
 		found.Checks = append(found.Checks, verdict("test-and-lint", config.Problems, evidence))
 	}

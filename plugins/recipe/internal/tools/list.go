@@ -1,21 +1,23 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
-	"github.com/lds/lds/plugins/recipe/internal/book"
+	"github.com/lds/lds/plugins/recipe/internal/allowed"
 	"github.com/lds/lds/plugins/recipe/internal/contract"
 	"github.com/lds/lds/sdk"
 )
 
-func (k *kitchen) listTool() sdk.Tool {
+func (sv *service) listTool() sdk.Tool {
 	return sdk.Tool{
 		Name:        "recipe_list",
 		Description: "List the just recipes that recipe_run may run, with what each takes.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Handler:     sdk.Handle(k.list),
+		Offered:     sdk.NotInCodeProfile,
+		Handler:     sdk.Handle(sv.list),
 	}
 }
 
@@ -27,17 +29,39 @@ type listed struct {
 	Name        string             `json:"name"`
 	Description string             `json:"description"`
 	Parameters  []string           `json:"parameters"`
-	Source      *book.Justfile     `json:"source"`
+	Source      *allowed.Justfile  `json:"source"`
 	Contract    *contract.Contract `json:"contract,omitempty"`
 }
 
-func (k *kitchen) list(ctx context.Context, s *sdk.Session, args listArgs) (sdk.Noted, error) {
+type recipeList []listed
+
+// PlainText returns a line for each recipe as `just --list` does, and indented lines for its contract.
+func (list recipeList) PlainText() string {
+	var text strings.Builder
+	for _, recipe := range list {
+		usage, rules := "", []string(nil)
+		if recipe.Contract != nil {
+			usage, rules = recipe.Contract.Usage()
+		}
+		text.WriteString(recipe.Name + usage)
+		if recipe.Description != "" {
+			text.WriteString(" # " + recipe.Description)
+		}
+		for _, rule := range rules {
+			text.WriteString("\n  " + rule)
+		}
+		text.WriteString("\n")
+	}
+	return cmp.Or(text.String(), "No recipes.")
+}
+
+func (sv *service) list(ctx context.Context, s *sdk.Session, args listArgs) (sdk.Noted, error) {
 	at, err := placeToRead(s, args.WorkingDir)
 	if err != nil {
 		return sdk.Noted{}, err
 	}
-	b := k.open(ctx, at)
-	recipes, notes := []listed{}, b.Problems()
+	b := sv.open(ctx, at)
+	recipes, notes := recipeList{}, b.Problems()
 	for _, entry := range b.Entries() {
 		c, err := entry.Contract()
 		if err != nil {
@@ -60,7 +84,7 @@ func (k *kitchen) list(ctx context.Context, s *sdk.Session, args listArgs) (sdk.
 			}
 		}
 		if len(notes) == 0 {
-			notes = []string{book.HowToStart}
+			notes = []string{allowed.HowToStart}
 		}
 	}
 	return sdk.Noted{Value: recipes, Note: strings.Join(notes, "\n")}, nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/recipe/internal/book"
+	"github.com/lds/lds/plugins/recipe/internal/allowed"
 	"github.com/lds/lds/plugins/recipe/internal/dirs"
 	"github.com/lds/lds/plugins/recipe/internal/just"
 	"github.com/lds/lds/sdk"
@@ -41,7 +41,7 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 	inner := sdktest.Get[report](h, "sub_inner", nil)
 	sdktest.Equal(t, *inner.Stdout, inner.WorkingDir+"\n")
 	for _, name := range []string{"untagged", "hidden", "_under", "b", "sub", "sub::first", "X=1", "../build", "--evaluate", "", "build untagged", "a\x00"} {
-		h.Fail("recipe_run", args{"recipe": name}, book.CodeNotAllowed)
+		h.Fail("recipe_run", args{"recipe": name}, allowed.CodeNotAllowed)
 	}
 }
 
@@ -67,7 +67,7 @@ func TestChainOrder(t *testing.T) {
 	sdktest.Equal(
 		t,
 		*sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source,
-		book.Justfile{Level: book.Global, Path: chain[4]},
+		allowed.Justfile{Level: allowed.Global, Path: chain[4]},
 	)
 	sdktest.Equal(
 		t,
@@ -132,7 +132,7 @@ func TestANewProjectIsToldOfInit(t *testing.T) {
 	reply := h.OK("recipe_list", nil)
 	sdktest.Equal(t, reply.Text, "[]")
 	sdktest.Contains(t, reply.Note, "lds init")
-	sdktest.Contains(t, h.Fail("recipe_run", args{"recipe": "test"}, book.CodeNotAllowed).Text, "lds init")
+	sdktest.Contains(t, h.Fail("recipe_run", args{"recipe": "test"}, allowed.CodeNotAllowed).Text, "lds init")
 	sdktest.Contains(t, Plugin().Inspect(t.Context(), h.Session()).Checks[1].Evidence, "lds init")
 }
 

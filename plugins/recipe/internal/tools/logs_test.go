@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/recipe/internal/runs"
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )

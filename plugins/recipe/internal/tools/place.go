@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/recipe/internal/targets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
@@ -18,13 +19,13 @@ const backgroundTimeout = time.Hour
 
 // runOptions are the arguments that all tools that run something share.
 type runOptions struct {
-	WorkingDir string `json:"working_dir,omitempty" desc:"A worktree to run in"`
-	Background bool   `json:"background,omitempty" desc:"Return an id at once, for recipe_logs"`
+	WorkingDir string `json:"working_dir,omitempty" desc:"A worktree"`
+	Background bool   `json:"background,omitempty" desc:"Return at once"`
 }
 
-// timeout returns the limit that was set, or else the one that fits the run.
-func (o runOptions) timeout(s *sdk.Session, set time.Duration) time.Duration {
-	if o.Background {
+// timeout returns the limit that was set, or else the one that fits the plan.
+func timeout(s *sdk.Session, plan runs.Plan, set time.Duration) time.Duration {
+	if plan.InBackground() || plan.MoveAfter > 0 {
 		return cmp.Or(set, max(backgroundTimeout, s.Timeout))
 	}
 	return cmp.Or(set, s.Timeout)
@@ -54,7 +55,8 @@ func placeToRead(s *sdk.Session, workingDir string) (place, error) {
 	}
 	return place{}, sdk.Errorf(
 		sdk.CodePathNotAllowed,
-		"working_dir must be the session root or the top of one of its worktrees, and %s is a folder inside; run_tests takes a path",
+		"working_dir must be the session root or the top of one of its worktrees, "+
+			"and %s is a folder inside; run_tests takes a path",
 		dir,
 	)
 }
@@ -77,10 +79,9 @@ func splitAtWorktree(s *sdk.Session, path string) (worktree, same string) {
 	if !filepath.IsAbs(path) {
 		abs = s.Root + "/" + path
 	}
-	if other, ok := roots.FindCheckout(
-		filepath.Clean(abs),
-	); ok && other.Linked() && other.CommonDir == home.CommonDir &&
-		other != home {
+	file, _, _ := strings.Cut(abs, "::")
+	other, ok := roots.FindCheckout(filepath.Clean(file))
+	if ok && other.Linked() && other.CommonDir == home.CommonDir && other != home {
 		return other.Path, abs
 	}
 	return "", path

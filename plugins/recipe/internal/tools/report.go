@@ -3,13 +3,15 @@ package tools
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/lds/lds/plugins/recipe/internal/runs"
+	"github.com/lds/lds/internal/runs"
+	"github.com/lds/lds/sdk"
 )
 
 // A report is a run as the agent sees it. A recipe's output is in the report
-// itself, and that of run_tests and run_lint in its Targets.
+// itself, and that of the other runs in its Targets.
 type report struct {
 	ID        string `json:"id"`
 	Recipe    string `json:"recipe,omitempty"`
@@ -19,14 +21,19 @@ type report struct {
 	outcome
 	Targets []targetReport `json:"targets,omitempty"`
 	// NextOffset and TotalBytes come with a page of output.
-	NextOffset *int64   `json:"next_offset,omitempty"`
-	TotalBytes *int64   `json:"total_bytes,omitempty"`
-	Notes      []string `json:"notes,omitempty"`
+	NextOffset *int64 `json:"next_offset,omitempty"`
+	TotalBytes *int64 `json:"total_bytes,omitempty"`
+	// Matched comes with wait_for.
+	Matched *bool `json:"matched,omitempty"`
+	sdk.Changes
+	Notes []string `json:"notes,omitempty"`
 }
 
 type targetReport struct {
 	Name    string   `json:"name"`
 	Command []string `json:"command"`
+	// NoTestsRan makes the target no pass, whatever its exit code.
+	NoTestsRan bool `json:"no_tests_ran,omitempty"`
 	outcome
 }
 
@@ -42,15 +49,19 @@ type outcome struct {
 	Stderr     *string `json:"stderr,omitempty"`
 }
 
-// describe reports all of r but its output.
+// describe reports all of r but its output and its notes.
 func describe(r *runs.Record) *report {
-	out := &report{ID: r.ID, StartedAt: r.Started.Unix(), Notes: r.Notes, outcome: outcome{
+	out := &report{ID: r.ID, StartedAt: r.Started.Unix(), Matched: r.Matched, Changes: r.Changes}
+	out.outcome = outcome{
 		State: r.State, WorkingDir: r.Dir, TimedOut: r.State == runs.TimedOut, DurationMS: r.Duration.Milliseconds(),
-	}}
+	}
 	exitCode := 0
 	for _, step := range r.Steps {
 		exitCode = cmp.Or(exitCode, step.ExitCode)
-		target := targetReport{Name: step.Name, Command: step.Command, outcome: outcome{
+		if step.NoTests && step.Selected {
+			exitCode = cmp.Or(exitCode, 1) // the tests that were asked for do not exist
+		}
+		target := targetReport{Name: step.Name, Command: step.Command, NoTestsRan: step.NoTests, outcome: outcome{
 			State:      step.State,
 			WorkingDir: step.Dir,
 			TimedOut:   step.State == runs.TimedOut,
@@ -77,11 +88,14 @@ func summarize(steps []runs.Step) string {
 	var order []string
 	names := map[string][]string{}
 	for _, step := range steps {
-		verdict := strings.ReplaceAll(string(step.State), "_", " ")
-		if step.State == runs.Finished && step.ExitCode == 0 {
+		verdict := "failed"
+		switch {
+		case step.State != runs.Finished:
+			verdict = runs.Status(step.State, step.ExitCode)
+		case step.NoTests:
+			verdict = "no test ran"
+		case step.ExitCode == 0:
 			verdict = "passed"
-		} else if step.State == runs.Finished {
-			verdict = "failed"
 		}
 		if names[verdict] == nil && verdict != "passed" {
 			order = append(order, verdict)
@@ -95,41 +109,53 @@ func summarize(steps []runs.Step) string {
 	return strings.Join(parts, "; ")
 }
 
-// withOutput adds at most limit bytes of output, shared evenly among the
-// steps. With tail, stdout is only that many lines.
-func (out *report) withOutput(r *runs.Record, limit int64, tail *int) *report {
-	whole := r.Outputs()
+// annotated is describe with the notes, and a View that leaves room for both in the session's limit.
+func (sv *service) annotated(s *sdk.Session, r *runs.Record) (*report, runs.View) {
+	out := describe(r)
+	out.Notes = slices.Concat(r.Notes, sv.runner.Hints(r))
+	view := runs.View{Limit: int64(s.MaxOutput)}
+	if s.Profile == sdk.ProfileCode {
+		view.Limit, view.Clean = int64(max(s.MaxOutput/2, s.MaxOutput-len(out.PlainText()))), true
+	}
+	return out, view
+}
+
+// withOutput reports r with the given part of its output. The steps share the
+// limit evenly. With tail, each stream is only that many lines.
+func (sv *service) withOutput(s *sdk.Session, r *runs.Record, outputs runs.Outputs, tail *int) *report {
+	out, view := sv.annotated(s, r)
+	view.Tail = tail
+	howToPage := ""
+	fill := func(o *outcome, view runs.View, outputs runs.Outputs) {
+		shown := view.Show(outputs)
+		o.Stdout, o.Stderr, o.Truncated = &shown.Stdout, &shown.Stderr, shown.Truncated()
+		if o.Truncated && howToPage == "" {
+			howToPage = sv.runner.HowToPage(r.ID, outputs, shown)
+		}
+	}
 	if r.Kind == runs.Recipe {
-		out.fill(whole, limit, tail)
+		fill(&out.outcome, view, outputs)
 	}
 	for i := range out.Targets {
-		target := &out.Targets[i]
-		target.fill(r.StepOutputs(whole, i), min(int64(r.Steps[i].MaxOutput), limit/int64(len(r.Steps))), tail)
-		out.Truncated = out.Truncated || target.Truncated
+		share := view
+		share.Limit = min(int64(r.Steps[i].MaxOutput), view.Limit/int64(len(r.Steps)))
+		fill(&out.Targets[i].outcome, share, r.StepOutputs(outputs, i))
 	}
-	if out.Truncated {
-		out.Notes = append(out.Notes, "The output is cut. Page through it with recipe_logs: task_id, stream and offset.")
+	if howToPage != "" {
+		out.Truncated, out.Notes = true, append(out.Notes, howToPage)
 	}
 	return out
 }
 
-// fill gives each stream half of limit, and what the other leaves.
-func (o *outcome) fill(streams [2]runs.Output, limit int64, tail *int) {
-	forStdout := limit - min(streams[runs.Stderr].Size(), limit/2)
-	var stdout string
-	if tail != nil {
-		stdout, o.Truncated = streams[runs.Stdout].Tail(*tail, forStdout)
-	} else {
-		stdout, o.Truncated = streams[runs.Stdout].Clip(forStdout)
+// withPage reports r with a page of one stream, which runs through all the
+// steps. A limit of 0 is the session's.
+func (sv *service) withPage(s *sdk.Session, r *runs.Record, stream runs.Stream, offset, limit int64) *report {
+	out, view := sv.annotated(s, r)
+	if limit > 0 {
+		view.Limit = min(view.Limit, limit)
 	}
-	stderr, cut := streams[runs.Stderr].Clip(limit - min(int64(len(stdout)), forStdout))
-	o.Stdout, o.Stderr, o.Truncated = &stdout, &stderr, o.Truncated || cut
-}
-
-// withPage adds a page of one stream, which runs through all the steps.
-func (out *report) withPage(r *runs.Record, stream runs.Stream, offset, limit int64) *report {
 	output := r.Outputs()[stream]
-	text, next := output.Page(offset, limit)
+	text, next := view.Page(output, offset)
 	if stream == runs.Stdout {
 		out.Stdout = &text
 	} else {

@@ -8,11 +8,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lds/lds/plugins/recipe/internal/book"
+	"github.com/lds/lds/internal/runs"
+	"github.com/lds/lds/internal/runs/worktree"
+	"github.com/lds/lds/plugins/recipe/internal/allowed"
 	"github.com/lds/lds/plugins/recipe/internal/contract"
 	"github.com/lds/lds/plugins/recipe/internal/dirs"
 	"github.com/lds/lds/plugins/recipe/internal/just"
-	"github.com/lds/lds/plugins/recipe/internal/runs"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
 )
@@ -26,34 +27,59 @@ func execTool(name, description string, handler sdk.Handler) sdk.Tool {
 		Effect:         sdk.Exec,
 		OwnTimeout:     true,
 		OwnOutputLimit: true,
+		RecordsOwnRuns: true,
 	}
 }
 
-func lean(t sdk.Tool) sdk.Tool {
-	t.Lean = true
-	return t
+func (sv *service) runTool() sdk.Tool {
+	tool := execTool("recipe_run", "Run a recipe from recipe_list. A non-zero exit_code is a result.", sdk.Handle(sv.run))
+	tool.Lean, tool.Offered = true, sdk.NotInCodeProfile
+	return tool
 }
 
-func (k *kitchen) runTool() sdk.Tool {
-	return lean(
-		execTool("recipe_run", "Run a recipe from recipe_list. A non-zero exit_code is a result.", sdk.Handle(k.run)),
-	)
+// runOrListTool is recipe_run in the code profile, where it does the job of recipe_list too.
+func (sv *service) runOrListTool() sdk.Tool {
+	tool := execTool("recipe_run", "Run an allowed just recipe, or with none list them.", sdk.Handle(sv.runOrList))
+	tool.Offered = func(s sdk.Settings) bool { return s.Profile == sdk.ProfileCode }
+	return tool
 }
 
 type runArgs struct {
-	Recipe      string            `json:"recipe"`
-	Args        []string          `json:"args,omitempty" desc:"As they would follow the recipe's name"`
-	Content     map[string]string `json:"content,omitempty" desc:"Passed as TASK_MCP_CONTENT_<KEY> variables"`
-	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400"`
+	Recipe string `json:"recipe" desc:"Its name"`
+	recipeOptions
+}
+
+type runOrListArgs struct {
+	Recipe string `json:"recipe,omitempty" desc:"Its name"`
+	recipeOptions
+}
+
+type recipeOptions struct {
+	Args        []string          `json:"args,omitempty" desc:"As they would follow its name"`
+	Content     map[string]string `json:"content,omitempty" desc:"TASK_MCP_CONTENT_<KEY> variables"`
+	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill it after this"`
+	WaitFor     string            `json:"wait_for,omitempty" desc:"Regex; return when output matches"`
 	runOptions
 }
 
-func (k *kitchen) run(ctx context.Context, s *sdk.Session, args runArgs) (*report, error) {
+func (sv *service) runOrList(ctx context.Context, s *sdk.Session, args runOrListArgs) (sdk.Noted, error) {
+	if args.Recipe == "" {
+		return sv.list(ctx, s, listArgs{WorkingDir: args.WorkingDir})
+	}
+	out, err := sv.run(ctx, s, runArgs(args))
+	return sdk.Noted{Value: out}, err
+}
+
+func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*report, error) {
+	pattern, err := runs.Pattern(args.WaitFor)
+	if err != nil {
+		return nil, err
+	}
 	at, err := placeToRun(s, args.WorkingDir)
 	if err != nil {
 		return nil, err
 	}
-	entry, err := k.open(ctx, at).Find(args.Recipe)
+	entry, err := sv.open(ctx, at).Find(args.Recipe)
 	if err != nil {
 		return nil, err
 	}
@@ -65,18 +91,19 @@ func (k *kitchen) run(ctx context.Context, s *sdk.Session, args runArgs) (*repor
 	if err != nil {
 		return nil, err
 	}
-	plan := recipePlan(at, entry, call, args.timeout(s, time.Duration(args.TimeoutSecs)*time.Second))
-	plan.Background = args.Background
-	return k.perform(ctx, s, plan)
+	plan := recipePlan(at, entry, call)
+	plan.Background, plan.WaitFor = args.Background, pattern
+	plan.Jobs[0].Cmd.Timeout = timeout(s, plan, time.Duration(args.TimeoutSecs)*time.Second)
+	return sv.perform(ctx, s, plan)
 }
 
 // recipeTools returns a tool for each recipe in the group lds-plugin.
-func (k *kitchen) recipeTools(b *book.Book) (tools []sdk.Tool, problems []string) {
+func (sv *service) recipeTools(b *allowed.Recipes) (tools []sdk.Tool, problems []string) {
 	for _, entry := range b.Entries() {
 		if entry.Tool() == "" {
 			continue
 		}
-		tool, err := k.recipeTool(entry)
+		tool, err := sv.recipeTool(entry)
 		if err != nil {
 			problems = append(problems, fmt.Sprintf("%s is not offered as a tool: %v", entry.Namepath, err))
 			continue
@@ -86,7 +113,7 @@ func (k *kitchen) recipeTools(b *book.Book) (tools []sdk.Tool, problems []string
 	return tools, problems
 }
 
-func (k *kitchen) recipeTool(entry *book.Entry) (sdk.Tool, error) {
+func (sv *service) recipeTool(entry *allowed.Entry) (sdk.Tool, error) {
 	c, err := entry.Contract()
 	if err != nil {
 		return sdk.Tool{}, err
@@ -108,38 +135,42 @@ func (k *kitchen) recipeTool(entry *book.Entry) (sdk.Tool, error) {
 			if err != nil {
 				return nil, err
 			}
-			return k.perform(ctx, s, recipePlan(at, entry, call, s.Timeout))
+			return sv.perform(ctx, s, recipePlan(at, entry, call))
 		},
 	)
 	return execTool(entry.Tool(), cmp.Or(entry.Description(), "Plugin recipe: "+entry.Namepath), handler), err
 }
 
-func recipePlan(at place, entry *book.Entry, call contract.Call, timeout time.Duration) runs.Plan {
+func recipePlan(at place, entry *allowed.Entry, call contract.Call) runs.Plan {
 	// A dotenv file can name a script for the shell to run, and the agent may be able to write it.
 	dotenv := at.session.Mode == sdk.Yolo || dirs.Recipes.Get(at.session.Settings).Dotenv
 	env := append(call.Env, "PWD="+at.dir)
 	if !dotenv {
 		env = append(env, just.NoDotenv)
 	}
-	plan := runs.Plan{Kind: runs.Recipe, Dir: entry.Dir(at.dir), Jobs: []runs.Job{{
+	var notes []string
+	if tree, ok := worktree.Find(at.dir); ok {
+		redirects, warnings := tree.Redirect("")
+		env, notes = append(env, redirects...), warnings
+	}
+	plan := runs.Plan{Kind: runs.Recipe, Dir: entry.Dir(at.dir), Checkout: at.dir, Notes: notes, Jobs: []runs.Job{{
 		Step: runs.Step{Name: entry.Namepath},
 		Cmd: proc.Cmd{
 			Argv: entry.Argv(entry.Justfile.Path, at.dir, call.Values),
-			Dir:  at.dir, Env: just.Environ(env...), Timeout: timeout,
+			Dir:  at.dir, Env: just.Environ(env...),
 		},
 	}}}
 	if !dotenv && slices.ContainsFunc(slices.Collect(entry.Justfile.Top.All()), (*just.Module).LoadsDotenv) {
-		plan.Notes = []string{
-			"The justfile's dotenv file was not loaded. The user can allow that with dotenv = true under [recipes] in " + at.session.ConfigPath,
-		}
+		plan.Notes = append(plan.Notes, "The justfile's dotenv file was not loaded. "+
+			"The user can allow that with dotenv = true under [recipes] in "+at.session.ConfigPath)
 	}
 	return plan
 }
 
-func (k *kitchen) perform(ctx context.Context, s *sdk.Session, plan runs.Plan) (*report, error) {
-	record, err := k.runner.Run(ctx, s, plan)
+func (sv *service) perform(ctx context.Context, s *sdk.Session, plan runs.Plan) (*report, error) {
+	record, err := sv.runner.Run(ctx, s, plan)
 	if err != nil {
 		return nil, err
 	}
-	return describe(record).withOutput(record, int64(s.MaxOutput), nil), nil
+	return sv.withOutput(s, record, record.TakeNew(s), nil), nil
 }

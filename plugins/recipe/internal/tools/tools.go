@@ -6,51 +6,61 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/lds/lds/plugins/recipe/internal/book"
+	"github.com/lds/lds/internal/runs"
+	"github.com/lds/lds/plugins/recipe/internal/allowed"
 	"github.com/lds/lds/plugins/recipe/internal/dirs"
 	"github.com/lds/lds/plugins/recipe/internal/just"
-	"github.com/lds/lds/plugins/recipe/internal/runs"
 	"github.com/lds/lds/plugins/recipe/internal/starter"
 	"github.com/lds/lds/plugins/recipe/internal/targets"
 	"github.com/lds/lds/sdk"
 )
 
-// A kitchen is what the tools share for the life of the process.
-type kitchen struct {
+// A service holds what the tools share for the life of the process.
+type service struct {
 	loader just.Loader
 	runner runs.Runner
 }
 
 // Plugin returns the recipe plugin.
 func Plugin() sdk.Plugin {
-	k := &kitchen{}
+	sv := &service{runner: runs.Runner{Plugin: "recipe", LogsTool: "recipe_logs", StopTool: "recipe_cancel"}}
 	return sdk.Plugin{
-		Name: "recipe",
-		Instructions: "Check edits with run_tests and run_lint (if they are missing, the user can run `lds init`), or with an allowed recipe: recipe_list, recipe_run. " +
-			"In a worktree, pass it as working_dir. For a long run pass background, then call recipe_logs.",
-		Tools:        []sdk.Tool{k.listTool(), k.runTool(), logsTool(), cancelTool()},
-		ProjectTools: k.projectTools,
-		Inspect:      k.inspect,
-		Commands:     []sdk.Command{dirs.Command(), starter.Command()},
-		Config:       []sdk.ConfigTable{dirs.Recipes, dirs.Paths},
-		Env:          []string{dirs.EnvVar},
-		Reserved:     dirs.Configured,
-		Programs:     []sdk.Program{{Name: "just", Hint: "recipes need it: https://just.systems", Optional: true}},
+		Name:            "recipe",
+		InstructionsFor: instructions,
+		Tools:           []sdk.Tool{sv.listTool(), sv.runTool(), sv.runOrListTool(), sv.logsTool(), sv.cancelTool()},
+		ProjectTools:    sv.projectTools,
+		OwnerEnded:      sv.runner.EndOwner,
+		Inspect:         sv.inspect,
+		Commands:        []sdk.Command{dirs.Command(), starter.Command()},
+		Config:          []sdk.ConfigTable{dirs.Recipes, dirs.Paths},
+		Env:             []string{dirs.EnvVar},
+		Reserved:        dirs.Configured,
+		Programs:        []sdk.Program{{Name: "just", Hint: "recipes need it: https://just.systems", Optional: true}},
 	}
 }
 
-// projectTools returns run_tests and run_lint, then the recipes that are tools.
-func (k *kitchen) projectTools(ctx context.Context, s *sdk.Session) (sdk.ProjectTools, error) {
+func instructions(s sdk.Settings) string {
+	recipes := "recipe_list, recipe_run"
+	if s.Profile == sdk.ProfileCode {
+		recipes = "recipe_run"
+	}
+	return "Check edits with run_tests and run_lint (if they are missing, the user can run `lds init`), " +
+		"or with an allowed recipe: " + recipes + ". In a worktree, pass it as working_dir. " +
+		"For a long run pass background, then call recipe_logs."
+}
+
+// projectTools returns the tools of .safe-dev.toml, then the recipes that are tools.
+func (sv *service) projectTools(ctx context.Context, s *sdk.Session) (sdk.ProjectTools, error) {
 	root := place{s, s.Root}
-	config, b := targets.Load(root.configs()), k.open(ctx, root)
-	recipes, problems := k.recipeTools(b)
+	config, b := targets.Load(root.configs()), sv.open(ctx, root)
+	recipes, problems := sv.recipeTools(b)
 	offer := sdk.ProjectTools{
-		Tools:    append(k.checkTools(config), recipes...),
+		Tools:    append(sv.checkTools(config), recipes...),
 		Files:    append(root.configs(), b.Watched...),
 		Volatile: b.Volatile(),
 		Problems: append(append(config.Problems, b.Problems()...), problems...),
 	}
-	// Installing or upgrading just can mend a justfile.
+	// Installing or upgrading just can fix a justfile.
 	if len(b.Problems()) > 0 {
 		offer.Volatile = true
 		for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
@@ -62,6 +72,6 @@ func (k *kitchen) projectTools(ctx context.Context, s *sdk.Session) (sdk.Project
 	return offer, nil
 }
 
-func (k *kitchen) open(ctx context.Context, at place) *book.Book {
-	return book.Open(ctx, at.session, &k.loader, at.projects()...)
+func (sv *service) open(ctx context.Context, at place) *allowed.Recipes {
+	return allowed.Open(ctx, at.session, &sv.loader, at.projects()...)
 }

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/lds/lds/sdk/clip"
 )
 
 // An Output is a stretch of one stream, as it stood at one moment.
@@ -19,8 +17,14 @@ type Output struct {
 	growing bool
 }
 
+// A Position is an offset in each stream.
+type Position [2]int64
+
+// Outputs holds a stretch of each stream.
+type Outputs [2]Output
+
 // Outputs returns the run's two streams, whole.
-func (r *Record) Outputs() (both [2]Output) {
+func (r *Record) Outputs() (both Outputs) {
 	entries, _ := os.ReadDir(r.folder) // a run that was just pruned has no output
 	for _, stream := range []Stream{Stdout, Stderr} {
 		out := Output{base: r.base(stream), growing: r.State == Running}
@@ -37,21 +41,40 @@ func (r *Record) Outputs() (both [2]Output) {
 	return both
 }
 
-// StepOutputs narrows the run's Outputs to those of step i.
-func (r *Record) StepOutputs(whole [2]Output, i int) [2]Output {
+// End returns the position that follows the outputs.
+func (o Outputs) End() Position { return Position{o[Stdout].To, o[Stderr].To} }
+
+// Size counts the bytes of both streams.
+func (o Outputs) Size() int64 { return o[Stdout].Size() + o[Stderr].Size() }
+
+// Since leaves out what lies before from.
+func (o Outputs) Since(from Position) Outputs {
+	for stream := range o {
+		o[stream].From = min(max(o[stream].From, from[stream]), o[stream].To)
+	}
+	return o
+}
+
+// FromStart puts back all that lies before the outputs.
+func (o Outputs) FromStart() Outputs {
+	o[Stdout].From, o[Stderr].From = 0, 0
+	return o
+}
+
+// StepOutputs narrows outputs of the run to those of step i.
+func (r *Record) StepOutputs(outputs Outputs, i int) Outputs {
 	begun := func(i int) bool {
 		return i < len(r.Steps) && r.Steps[i].State != Pending && r.Steps[i].State != Skipped
 	}
 	if !begun(i) {
-		return [2]Output{}
+		return Outputs{}
 	}
-	for stream := range whole {
-		whole[stream].From = r.Steps[i].From[stream]
-		if begun(i + 1) {
-			whole[stream].To = r.Steps[i+1].From[stream]
+	if begun(i + 1) {
+		for stream := range outputs {
+			outputs[stream].To = min(outputs[stream].To, r.Steps[i+1].From[stream])
 		}
 	}
-	return whole
+	return outputs.Since(r.Steps[i].From)
 }
 
 // Size counts the bytes that were printed, kept or not.
@@ -86,34 +109,18 @@ func (o Output) kept(offset int64) int64 {
 	return o.To
 }
 
-// Clip returns at most limit bytes: all of the text, or its head and its tail.
-func (o Output) Clip(limit int64) (text string, cut bool) {
-	if o.Size() <= limit {
-		if text = o.read(o.From, o.To); int64(len(text)) == o.Size() {
-			return text, false
-		}
+// settled leaves out a last character or escape sequence that is still being written.
+func (o Output) settled() Output {
+	if o.growing {
+		end := o.read(max(o.From, o.To-maxEscape), o.To)
+		o.To -= int64(len(end) - len(trimUnfinished(end)))
 	}
-	half := min(limit, o.Size()) / 2
-	return clip.Join(o.read(o.From, o.From+half), o.read(o.kept(o.To-half), o.To), o.Size()), true
+	return o
 }
 
-// Tail returns the last lines, and whether limit has cut them short.
-func (o Output) Tail(lines int, limit int64) (text string, cut bool) {
-	from := o.kept(max(o.From, o.To-limit))
-	text = o.read(from, o.To)
-	start := len(strings.TrimSuffix(text, "\n"))
-	for ; lines > 0 && start >= 0; lines-- {
-		start = strings.LastIndexByte(text[:start], '\n')
-	}
-	if start < 0 && from > o.From {
-		return strings.TrimLeft(text, string(utf8.RuneError)), true
-	}
-	return text[min(start+1, len(text)):], false
-}
-
-// Page returns up to limit bytes from offset, and the offset that follows
-// them. It does not end inside a character, so pages join up.
-func (o Output) Page(offset, limit int64) (text string, next int64) {
+// page returns up to limit bytes from offset, and the offset that follows
+// them. It does not end inside a character or an escape sequence, so pages join up.
+func (o Output) page(offset, limit int64) (text string, next int64) {
 	if offset >= o.To {
 		return "", o.To
 	}
@@ -121,15 +128,9 @@ func (o Output) Page(offset, limit int64) (text string, next int64) {
 		return fmt.Sprintf("\n--- [bytes %d to %d were not kept] ---\n", offset, from), from
 	}
 	text = o.read(offset, min(o.To, offset+max(limit, utf8.UTFMax)))
-	if o.growing || offset+int64(len(text)) < o.To {
-		for i := len(text) - 1; i >= 0 && i > len(text)-utf8.UTFMax; i-- {
-			if utf8.RuneStart(text[i]) {
-				if !utf8.FullRuneInString(text[i:]) && (i > 0 || o.growing) {
-					text = text[:i]
-				}
-				break
-			}
-		}
+	more := offset+int64(len(text)) < o.To
+	if whole := trimUnfinished(text); more && whole != "" || !more && o.growing {
+		text = whole
 	}
 	return text, offset + int64(len(text))
 }

@@ -1,5 +1,6 @@
 // Package runs runs commands, and keeps their state and output on disk, where
-// any process of the plugin can read them and a crash loses neither.
+// any process of the plugin can read them and a crash loses neither. The shell
+// and recipe plugins both use it, each with a folder of its own.
 //
 // A run is a folder. Its journal gains a line, a whole Record, at each change,
 // and is locked by the process that runs it. So a run whose last line says
@@ -26,7 +27,6 @@ import (
 const (
 	formatVersion = 1
 	journalName   = "journal"
-	cancelName    = "cancel"
 )
 
 // State is how far a run, or one of its steps, has come.
@@ -46,11 +46,14 @@ const (
 // Kind says what a run's steps are.
 type Kind string
 
-// A Recipe run has one step; the others have one for each target.
+// A Shell or Recipe run has one step. The others have one for each target.
 const (
+	Shell  Kind = "shell"
 	Recipe Kind = "recipe"
 	Tests  Kind = "run_tests"
 	Lint   Kind = "run_lint"
+	Format Kind = "run_format"
+	Setup  Kind = "run_setup"
 )
 
 // A Record is what is known of a run.
@@ -67,6 +70,16 @@ type Record struct {
 	Started  time.Time     `json:"started"`
 	Duration time.Duration `json:"duration"`
 	Steps    []Step        `json:"steps"`
+	// Changes is the run's undo step, once it has ended.
+	Changes sdk.Changes `json:"changes,omitzero"`
+	// URL is where the user can reach a server that the run started.
+	URL string `json:"url,omitempty"`
+	// TakesInput says that standard input was left open for [Record.Send].
+	TakesInput bool `json:"takes_input,omitempty"`
+
+	// Matched says whether the wait that returned this Record found its pattern.
+	// It is nil if there was no pattern.
+	Matched *bool `json:"-"`
 
 	folder string
 }
@@ -85,22 +98,26 @@ type Step struct {
 	ExitCode int           `json:"exit_code"`
 	Duration time.Duration `json:"duration"`
 	// From is where its output begins in each stream.
-	From [2]int64 `json:"from"`
+	From Position `json:"from"`
+	// NoTests says that a test command ended without running a test.
+	// Selected says that the caller had asked for particular tests.
+	NoTests  bool `json:"no_tests,omitempty"`
+	Selected bool `json:"selected,omitempty"`
 }
 
-func home(s *sdk.Session) string { return filepath.Join(s.StateDir, "recipe", "runs") }
+func (rn *Runner) home(s *sdk.Session) string { return filepath.Join(s.StateDir, rn.Plugin, "runs") }
 
 // Open returns a run of the caller's, or one that another agent made in the same root.
-func Open(s *sdk.Session, id string) (*Record, error) {
+func (rn *Runner) Open(s *sdk.Session, id string) (*Record, error) {
 	missing := sdk.Errorf(
 		sdk.CodeNotFound,
-		"log not found: %s; recipe_logs without task_id lists the runs that are kept",
-		clip.Line(id, 100),
+		"log not found: %s; %s without task_id lists the runs that are kept",
+		clip.Line(id, 100), rn.LogsTool,
 	)
 	if !isID(id) {
 		return nil, missing
 	}
-	r, err := read(filepath.Join(home(s), id))
+	r, err := read(filepath.Join(rn.home(s), id))
 	if err != nil && sdk.AsError(err).Code == store.CodeUnreadable {
 		return nil, err
 	}
@@ -110,14 +127,32 @@ func Open(s *sdk.Session, id string) (*Record, error) {
 	return r, nil
 }
 
-// List returns the caller's runs, newest first.
-func List(s *sdk.Session) (records []*Record) {
-	for _, folder := range folders(home(s)) {
-		if r, err := read(folder); err == nil && r.Owner == s.Owner {
+// OpenOwn is Open for a caller that means to stop the run or type into it.
+func (rn *Runner) OpenOwn(s *sdk.Session, id string) (*Record, error) {
+	r, err := rn.Open(s, id)
+	if err == nil && r.State == Running && r.Owner != s.Owner {
+		return nil, sdk.Errorf(sdk.CodeNotOwned, "run %s is another agent's, and only that one can control it", r.ID)
+	}
+	return r, err
+}
+
+// List returns the caller's latest count runs and any older one that is still
+// going, newest first. The note says how many more are kept, if any are.
+func (rn *Runner) List(s *sdk.Session, count int) (records []*Record, note string) {
+	older := 0
+	for _, folder := range folders(rn.home(s)) {
+		switch r, err := read(folder); {
+		case err != nil || r.Owner != s.Owner:
+		case len(records) < count || r.State == Running:
 			records = append(records, r)
+		default:
+			older++
 		}
 	}
-	return records
+	if older > 0 {
+		note = fmt.Sprintf("%d older runs are kept. Raise limit to list them.", older)
+	}
+	return records, note
 }
 
 // newID returns an id that sorts by time.
@@ -156,7 +191,7 @@ func read(folder string) (*Record, error) {
 	err = json.Unmarshal(whole[bytes.LastIndexByte(whole, '\n')+1:], r)
 	switch {
 	case r.Version > formatVersion:
-		return nil, sdk.Errorf(store.CodeUnreadable, "run %s was made by a newer recipe plugin; upgrade this one", r.ID)
+		return nil, sdk.Errorf(store.CodeUnreadable, "run %s was made by a newer plugin; upgrade this one", r.ID)
 	case err != nil || len(r.Steps) == 0:
 		return nil, os.ErrNotExist
 	case r.State == Running && running:
@@ -178,4 +213,12 @@ func (r *Record) end(state State) {
 			step.State = Skipped
 		}
 	}
+}
+
+// Status returns a few words on how far a run or a step has come, as in "exit code 2".
+func Status(state State, exitCode int) string {
+	if state == Finished {
+		return fmt.Sprintf("exit code %d", exitCode)
+	}
+	return strings.ReplaceAll(string(state), "_", " ")
 }

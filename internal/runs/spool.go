@@ -25,6 +25,14 @@ const (
 
 func (s Stream) String() string { return [...]string{"stdout", "stderr"}[s] }
 
+// StreamNamed returns Stderr for its name, and otherwise Stdout.
+func StreamNamed(name string) Stream {
+	if name == Stderr.String() {
+		return Stderr
+	}
+	return Stdout
+}
+
 func (r *Record) base(s Stream) string { return filepath.Join(r.folder, s.String()+".") }
 
 func segment(base string, n int64) string { return base + strconv.FormatInt(n, 10) }
@@ -43,7 +51,8 @@ type spool struct {
 func (s *spool) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0 && s.err == nil; {
 		if s.size%segmentSize == 0 {
-			if s.err = s.rotate(); s.err != nil {
+			s.err = s.rotate()
+			if s.err != nil {
 				break
 			}
 		}
@@ -59,7 +68,8 @@ func (s *spool) rotate() (err error) {
 		return err
 	}
 	n := s.size / segmentSize
-	if s.file, err = os.OpenFile(segment(s.base, n), os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	s.file, err = os.OpenFile(segment(s.base, n), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return err
 	}
 	if old := n - keptSegments; old >= keptSegments {

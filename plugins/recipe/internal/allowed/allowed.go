@@ -1,6 +1,6 @@
-// Package book gathers the recipes that an agent may run, from the whole chain
+// Package allowed gathers the recipes that an agent may run, from the whole chain
 // of justfiles.
-package book
+package allowed
 
 import (
 	"context"
@@ -29,14 +29,16 @@ const (
 const HowToStart = "No recipe is allowed yet. The user can put [group('allow-agent')] above a recipe in the justfile, " +
 	"or run `lds init` to set up run_tests and run_lint."
 
-// A Book is what the chain held at one moment.
-type Book struct {
+// Recipes holds the allowed recipes of all justfiles, as they were at one moment.
+type Recipes struct {
 	// Justfiles are in order of rising priority.
 	Justfiles []*Justfile
-	// Watched holds the paths, present or not, that the Book rests on.
+	// Watched holds the paths, present or not, whose change would change the recipes.
 	Watched []string
 
 	entries map[string]*Entry
+	// lister names the call that lists them, for messages.
+	lister string
 }
 
 // An Entry is an allowed recipe.
@@ -48,45 +50,48 @@ type Entry struct {
 
 // Open reads the chain. The project's justfile is that of the first of
 // projects to have one. A justfile that cannot be read costs its own recipes.
-func Open(ctx context.Context, s *sdk.Session, loader *just.Loader, projects ...string) *Book {
-	b := &Book{entries: map[string]*Entry{}}
-	b.findJustfiles(s, projects)
-	for _, file := range b.Justfiles {
+func Open(ctx context.Context, s *sdk.Session, loader *just.Loader, projects ...string) *Recipes {
+	rs := &Recipes{entries: map[string]*Entry{}, lister: "recipe_list"}
+	if s.Profile == sdk.ProfileCode {
+		rs.lister = "recipe_run without a recipe"
+	}
+	rs.findJustfiles(s, projects)
+	for _, file := range rs.Justfiles {
 		file.load(ctx, s, loader)
-		b.Watched = append(b.Watched, file.sources.Watched...)
+		rs.Watched = append(rs.Watched, file.sources.Watched...)
 		if file.Err != nil {
 			// A recipe that the file would override must not run in its place.
-			maps.DeleteFunc(b.entries, func(name string, _ *Entry) bool { return file.mayDefine(name) })
+			maps.DeleteFunc(rs.entries, func(name string, _ *Entry) bool { return file.mayDefine(name) })
 			continue
 		}
 		for m := range file.Top.All() {
 			for _, r := range m.Recipes {
-				if !r.Private &&
-					(r.InGroup(groupAllow) || r.InGroup(groupPlugin) || slices.Contains(strings.Fields(r.Doc), legacyTag)) {
-					b.entries[r.Namepath] = &Entry{Recipe: r, Module: m, Justfile: file}
+				tagged := r.InGroup(groupAllow) || r.InGroup(groupPlugin) || slices.Contains(strings.Fields(r.Doc), legacyTag)
+				if tagged && !r.Private {
+					rs.entries[r.Namepath] = &Entry{Recipe: r, Module: m, Justfile: file}
 				}
 			}
 		}
 	}
-	return b
+	return rs
 }
 
 // Entries returns the allowed recipes, by name.
-func (b *Book) Entries() []*Entry {
+func (rs *Recipes) Entries() []*Entry {
 	return slices.SortedFunc(
-		maps.Values(b.entries),
+		maps.Values(rs.entries),
 		func(a, b *Entry) int { return strings.Compare(a.Namepath, b.Namepath) },
 	)
 }
 
 // Find returns the allowed recipe with exactly that name.
-func (b *Book) Find(name string) (*Entry, error) {
-	if entry := b.entries[name]; entry != nil {
+func (rs *Recipes) Find(name string) (*Entry, error) {
+	if entry := rs.entries[name]; entry != nil {
 		return entry, nil
 	}
 	var broken []string
-	for _, file := range slices.Backward(b.Justfiles) {
-		if file.Err != nil && (file.mayDefine(name) || len(b.entries) == 0) {
+	for _, file := range slices.Backward(rs.Justfiles) {
+		if file.Err != nil && (file.mayDefine(name) || len(rs.entries) == 0) {
 			return nil, file.Err
 		}
 		if file.Err != nil {
@@ -94,11 +99,11 @@ func (b *Book) Find(name string) (*Entry, error) {
 		}
 	}
 	advice := HowToStart
-	if len(b.entries) > 0 {
-		advice = "The nearest allowed one is '" + schema.Nearest(
-			name,
-			slices.Sorted(maps.Keys(b.entries)),
-		) + "'; recipe_list gives them all."
+	if len(rs.entries) > 0 {
+		advice = rs.lister + " gives the allowed ones."
+		if nearest := schema.Nearest(name, slices.Sorted(maps.Keys(rs.entries))); nearest != "" {
+			advice = "The nearest allowed one is '" + nearest + "'; " + rs.lister + " gives them all."
+		}
 	}
 	return nil, sdk.Errorf(
 		CodeNotAllowed,
@@ -110,8 +115,8 @@ func (b *Book) Find(name string) (*Entry, error) {
 }
 
 // Problems says why justfiles are left out.
-func (b *Book) Problems() (problems []string) {
-	for _, file := range b.Justfiles {
+func (rs *Recipes) Problems() (problems []string) {
+	for _, file := range rs.Justfiles {
 		if file.Err != nil && !slices.Contains(problems, file.Err.Error()) {
 			problems = append(problems, file.Err.Error())
 		}
@@ -138,7 +143,7 @@ func (e *Entry) Contract() (*contract.Contract, error) {
 	if err != nil {
 		return nil, sdk.Errorf(
 			just.CodeBroken,
-			"recipe %s of %s has a faulty contract, which the user must mend: %w",
+			"recipe %s of %s has a faulty contract, which the user must fix: %w",
 			e.Namepath,
 			e.Justfile.Path,
 			err,

@@ -1,4 +1,4 @@
-package book
+package allowed
 
 import (
 	"context"
@@ -19,7 +19,7 @@ const (
 	Project = "project"
 )
 
-// A Justfile is one link of the chain. It has either Top or Err.
+// A Justfile is one file of the chain. It has either Top or Err.
 type Justfile struct {
 	Level string       `json:"level"`
 	Path  string       `json:"source_path"`
@@ -38,12 +38,12 @@ func GlobalPlaces(s *sdk.Session) []string {
 	return append([]string{s.GlobalRecipeDir}, dirs.Configured(s.Settings)...)
 }
 
-func (b *Book) findJustfiles(s *sdk.Session, projects []string) {
+func (rs *Recipes) findJustfiles(s *sdk.Session, projects []string) {
 	add := func(level string, candidates []string) {
-		b.Watched = append(b.Watched, candidates...)
+		rs.Watched = append(rs.Watched, candidates...)
 		if path := just.Find(candidates); path != "" {
-			b.Justfiles = slices.DeleteFunc(b.Justfiles, func(f *Justfile) bool { return f.Path == path })
-			b.Justfiles = append(b.Justfiles, &Justfile{Level: level, Path: path})
+			rs.Justfiles = slices.DeleteFunc(rs.Justfiles, func(f *Justfile) bool { return f.Path == path })
+			rs.Justfiles = append(rs.Justfiles, &Justfile{Level: level, Path: path})
 		}
 	}
 	add(Global, just.Candidates(dirs.Default(s.Settings)))
@@ -62,7 +62,8 @@ func (b *Book) findJustfiles(s *sdk.Session, projects []string) {
 }
 
 func (f *Justfile) load(ctx context.Context, s *sdk.Session, loader *just.Loader) {
-	if f.Top, f.sources, f.Err = loader.Load(ctx, s, f.Path); f.Err != nil || s.Mode == sdk.Yolo {
+	f.Top, f.sources, f.Err = loader.Load(ctx, s, f.Path)
+	if f.Err != nil || s.Mode == sdk.Yolo {
 		return
 	}
 	// Whoever can write a part of a justfile can run anything, and file tools
@@ -74,9 +75,8 @@ func (f *Justfile) load(ctx context.Context, s *sdk.Session, loader *just.Loader
 			continue
 		}
 		resolved := roots.Real(path)
-		if inProject := roots.Within(s.Root, resolved) ||
-			f.Level == Project && roots.Within(filepath.Dir(f.Path), path); inProject &&
-			!roots.Reserved(s, resolved) {
+		inProject := roots.Within(s.Root, resolved) || f.Level == Project && roots.Within(filepath.Dir(f.Path), path)
+		if inProject && !roots.Reserved(s, resolved) {
 			f.Top, f.Err = nil, sdk.Errorf(
 				just.CodeBroken,
 				"%s includes %s, which an agent could write; the user must give it a name that ends in .just",
@@ -99,7 +99,7 @@ func (f *Justfile) mayDefine(namepath string) bool {
 	return f.sources.HasLine(name+":", name+" ", "@"+name+":", "@"+name+" ")
 }
 
-// Volatile reports whether the Book may rest on files that are not watched.
-func (b *Book) Volatile() bool {
-	return slices.ContainsFunc(b.Justfiles, func(f *Justfile) bool { return f.sources.Unsure })
+// Volatile reports whether the recipes may depend on files that are not watched.
+func (rs *Recipes) Volatile() bool {
+	return slices.ContainsFunc(rs.Justfiles, func(f *Justfile) bool { return f.sources.Unsure })
 }

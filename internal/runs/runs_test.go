@@ -9,9 +9,16 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
+var runner = &Runner{Plugin: "recipe"}
+
+func latest(s *sdk.Session) *Record {
+	records, _ := runner.List(s, 1)
+	return records[0]
+}
+
 func begun(t *testing.T, s *sdk.Session) *run {
 	t.Helper()
-	r, err := begin(t.Context(), s, Plan{Kind: Tests, Jobs: make([]Job, 2)})
+	r, err := begin(t.Context(), s, runner.home(s), Plan{Kind: Tests, Jobs: make([]Job, 2)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,14 +33,14 @@ func session(t *testing.T) *sdk.Session {
 func TestARunWithoutItsProcessIsInterrupted(t *testing.T) {
 	s := session(t)
 	r := begun(t, s)
-	if got := List(s)[0].State; got != Running {
+	if got := latest(s).State; got != Running {
 		t.Errorf("while locked, it is %s", got)
 	}
 	if _, err := r.journal.WriteString(`{"version":1,"state":"fini`); err != nil {
 		t.Fatal(err)
 	}
 	r.close()
-	if got := List(s)[0]; got.State != Interrupted || got.Steps[0].ExitCode != -1 || got.Steps[1].State != Skipped {
+	if got := latest(s); got.State != Interrupted || got.Steps[0].ExitCode != -1 || got.Steps[1].State != Skipped {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -50,16 +57,14 @@ func TestAHugeStreamKeepsItsEnds(t *testing.T) {
 		t.Errorf("%d bytes are kept", size)
 	}
 	out := r.Outputs()[Stdout]
-	if text, cut := out.Clip(
-		4,
-	); !cut || !strings.HasPrefix(text, "aa\n") || !strings.HasSuffix(text, "\ngg") ||
-		out.Size() != 7*(segmentSize-1) {
+	text := View{Limit: 4}.Show(r.Outputs()).Stdout
+	if !strings.HasPrefix(text, "aa\n") || !strings.HasSuffix(text, "\ngg") || out.Size() != 7*(segmentSize-1) {
 		t.Errorf("the ends of %d bytes are %q", out.Size(), text)
 	}
-	if text, next := out.Page(segmentSize-2, 4); text != "abbb" || next != segmentSize+2 {
+	if text, next := out.page(segmentSize-2, 4); text != "abbb" || next != segmentSize+2 {
 		t.Errorf("across files: %q, %d", text, next)
 	}
-	if text, next := out.Page(2*segmentSize, 4); !strings.Contains(text, "not kept") || next != 5*segmentSize {
+	if text, next := out.page(2*segmentSize, 4); !strings.Contains(text, "not kept") || next != 5*segmentSize {
 		t.Errorf("in the gap: %q, %d", text, next)
 	}
 }
@@ -73,10 +78,12 @@ func TestPruningSparesLiveAndRecentRuns(t *testing.T) {
 		_, err := os.Stat(r.folder)
 		return err == nil
 	}
-	if prune(home(s), 1, keptBytes); !kept(alive) || kept(old) || !kept(recent) {
-		t.Errorf("by count, it kept %q", folders(home(s)))
+	prune(runner.home(s), 1, keptBytes)
+	if !kept(alive) || kept(old) || !kept(recent) {
+		t.Errorf("by count, it kept %q", folders(runner.home(s)))
 	}
-	if prune(home(s), keptRuns, 1); !kept(alive) || kept(recent) {
-		t.Errorf("by size, it kept %q", folders(home(s)))
+	prune(runner.home(s), keptRuns, 1)
+	if !kept(alive) || kept(recent) {
+		t.Errorf("by size, it kept %q", folders(runner.home(s)))
 	}
 }

@@ -1,0 +1,196 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/proc"
+)
+
+// CodeTooMany is the error code for a background run beyond the limit.
+const CodeTooMany = "too_many_runs"
+
+// maxBackground is the most background runs that one agent can start in one plugin.
+const maxBackground = 16
+
+// A Plan is a run to be made: its jobs go one after another, whatever their outcome.
+type Plan struct {
+	Kind Kind
+	// Dir is the folder that reports name.
+	Dir string
+	// Checkout is a folder of the checkout whose changes are recorded. It defaults to Dir.
+	Checkout string
+	// Notes go into every report of the run.
+	Notes []string
+	Jobs  []Job
+
+	// Background returns the run as soon as it has begun.
+	Background bool
+	// WaitFor starts it in the background, and returns it when its output
+	// matches, when it ends, or after [CallWait].
+	WaitFor *regexp.Regexp
+	// MoveAfter, if set, is how long a run in the foreground is waited for.
+	// Then it goes on in the background.
+	MoveAfter time.Duration
+
+	// URL goes into the Record.
+	URL string
+	// Cleanup, if set, is called once: when the jobs have ended, or could not begin.
+	Cleanup func()
+}
+
+// InBackground reports whether the run is meant to outlast its call.
+func (p Plan) InBackground() bool { return p.Background || p.WaitFor != nil }
+
+func (p Plan) wait(s *sdk.Session) Wait {
+	switch {
+	case p.WaitFor != nil:
+		return Wait{Limit: CallWait(s), Pattern: p.WaitFor}
+	case p.MoveAfter > 0:
+		return Wait{Limit: p.MoveAfter}
+	}
+	return Wait{Limit: math.MaxInt64}
+}
+
+// A Job is a Step, and the process behind it.
+type Job struct {
+	Step
+	// Cmd needs Argv and Dir. In a Shell run, a zero Timeout is no limit, and a nil
+	// Stdin in the background stays open for [Record.Send].
+	Cmd proc.Cmd
+	// RanNoTests, if set, reads the cleaned output of a test command that has ended by itself.
+	RanNoTests func(output string) bool
+}
+
+// A Runner makes and finds the runs of one plugin. It is safe for concurrent use.
+type Runner struct {
+	// Plugin names the folder of the state folder that holds the runs.
+	Plugin string
+	// LogsTool and StopTool are the plugin's tools that messages point to.
+	LogsTool, StopTool string
+
+	started atomic.Int64
+	mu      sync.Mutex
+	// active has the runs in progress, and says of each whether it is in the background.
+	active map[*run]bool
+}
+
+// Run makes a run, as one undo step, and returns it when the plan says. The end
+// of ctx before then stops the run. If the program of its only job could not
+// start, and the call has waited to see that, the cause is the error.
+func (rn *Runner) Run(ctx context.Context, s *sdk.Session, plan Plan) (*Record, error) {
+	r, err := rn.admit(ctx, s, plan)
+	if err != nil {
+		if plan.Cleanup != nil {
+			plan.Cleanup()
+		}
+		return nil, err
+	}
+	begun := r.Record
+	begun.Steps, begun.Notes = slices.Clone(r.Steps), slices.Clone(r.Notes)
+	sdk.Background(ctx, func(ctx context.Context) {
+		defer close(r.done)
+		defer r.close()
+		defer rn.forget(r)
+		r.perform(ctx)
+		rn.tidy(ctx, r)
+	})
+	if plan.Background && plan.WaitFor == nil {
+		return &begun, nil
+	}
+
+	now, err := begun.await(ctx, plan.wait(s), r.done)
+	if err != nil {
+		r.stop(errCancelled)
+		<-r.done
+		return &r.Record, nil
+	}
+	if now.State == Running {
+		rn.moveToBackground(r)
+		return now, nil
+	}
+	// What is in memory is whole even if the disk was full.
+	<-r.done
+	r.Matched = now.Matched
+	return &r.Record, r.failure
+}
+
+// admit begins a run, unless its owner has too many in the background.
+func (rn *Runner) admit(ctx context.Context, s *sdk.Session, plan Plan) (*run, error) {
+	rn.mu.Lock()
+	defer rn.mu.Unlock()
+	count := 0
+	for other, background := range rn.active {
+		if background && other.session.Owner == s.Owner {
+			count++
+		}
+	}
+	if plan.InBackground() && count >= maxBackground {
+		return nil, sdk.Errorf(
+			CodeTooMany,
+			"%d runs are in the background already; wait for one with %s, or stop one with %s",
+			count, rn.LogsTool, rn.StopTool,
+		)
+	}
+	r, err := begin(ctx, s, rn.home(s), plan)
+	if err != nil {
+		return nil, fmt.Errorf("cannot keep the run's log: %w", err)
+	}
+	if rn.active == nil {
+		rn.active = map[*run]bool{}
+	}
+	rn.active[r] = plan.InBackground()
+	return r, nil
+}
+
+func (rn *Runner) moveToBackground(r *run) {
+	rn.mu.Lock()
+	defer rn.mu.Unlock()
+	if _, going := rn.active[r]; going {
+		rn.active[r] = true
+	}
+}
+
+func (rn *Runner) forget(r *run) {
+	rn.mu.Lock()
+	defer rn.mu.Unlock()
+	delete(rn.active, r)
+}
+
+// EndOwner stops the runs of an agent that has gone, and waits for them. It is a Plugin.OwnerEnded.
+func (rn *Runner) EndOwner(ctx context.Context, owner string) {
+	var stopped []*run
+	rn.mu.Lock()
+	for r := range rn.active {
+		if r.session.Owner == owner {
+			r.stop(errOwnerEnded)
+			stopped = append(stopped, r)
+		}
+	}
+	rn.mu.Unlock()
+	for _, r := range stopped {
+		select {
+		case <-r.done:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Hints returns sentences for a result that shows r: that a wait found no
+// match, and how to follow a run that is still going.
+func (rn *Runner) Hints(r *Record) (hints []string) {
+	if r.Matched != nil && !*r.Matched {
+		hints = append(hints, "The output did not match wait_for.")
+	}
+	if r.State == Running {
+		hints = append(hints, fmt.Sprintf("Still running: use %s or %s with task_id=%s", rn.LogsTool, rn.StopTool, r.ID))
+	}
+	return hints
+}

@@ -1,0 +1,161 @@
+package runs
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lds/lds/sdk/clip"
+)
+
+const (
+	// cleaningRoom is how much more than its limit a view reads at each end of a
+	// stream, since cleaning may leave little of it.
+	cleaningRoom = 512 << 10
+	// remarkPrefix begins the last lines of standard error in which the wrapper
+	// says what confinement refused. They are kept, up to maxRemarks bytes, however
+	// the rest is cut.
+	remarkPrefix = "lds: "
+	maxRemarks   = 2 << 10
+)
+
+// A View says how much of a run's output a result shows, and in what form.
+type View struct {
+	// Limit is in bytes, for both streams together.
+	Limit int64
+	// Tail, if set, keeps only that many last lines of each stream.
+	Tail *int
+	// Clean applies [Clean].
+	Clean bool
+}
+
+// Shown is the output that a View lets through.
+type Shown struct {
+	Stdout, Stderr string
+	// Cut says which streams lost something to the limit.
+	Cut [2]bool
+}
+
+// Truncated reports whether either stream was cut.
+func (s Shown) Truncated() bool { return s.Cut[Stdout] || s.Cut[Stderr] }
+
+// Show gives each stream half of the limit, and what the other leaves.
+func (v View) Show(outputs Outputs) (shown Shown) {
+	stdout, stderr := v.load(outputs[Stdout]), v.load(outputs[Stderr])
+	remarks := stderr.takeRemarks()
+	if v.Tail != nil {
+		stdout, stderr = stdout.lastLines(*v.Tail), stderr.lastLines(*v.Tail)
+	}
+	limit := int(max(v.Limit/2, v.Limit-int64(len(remarks))))
+	forStdout := limit - min(len(stderr.head)+len(stderr.tail), limit/2)
+	shown.Stdout, shown.Cut[Stdout] = v.fit(stdout, forStdout)
+	shown.Stderr, shown.Cut[Stderr] = v.fit(stderr, limit-min(len(shown.Stdout), forStdout))
+	shown.Stderr += remarks
+	return shown
+}
+
+// Page returns the part of output that begins at offset, and the offset of the next part.
+func (v View) Page(output Output, offset int64) (text string, next int64) {
+	text, next = output.page(offset, v.Limit)
+	if v.Clean {
+		text = Clean(text)
+	}
+	return text, next
+}
+
+// An excerpt is the two ends of a stream. If nothing is missing, all of it is in tail.
+type excerpt struct {
+	head, tail string
+	missing    bool
+	// size counts the bytes of the stream.
+	size int64
+}
+
+func (v View) load(o Output) excerpt {
+	room := v.Limit + maxRemarks
+	if v.Clean {
+		room += cleaningRoom
+	}
+	e := excerpt{size: o.Size()}
+	if o.Size() <= 2*room {
+		e.tail = o.read(o.From, o.To)
+	}
+	if int64(len(e.tail)) < o.Size() {
+		room = min(room, o.Size()/2)
+		e.head, e.tail, e.missing = o.read(o.From, o.From+room), o.read(o.kept(o.To-room), o.To), true
+	}
+	if v.Clean {
+		e.head, e.tail = Clean(e.head), Clean(e.tail)
+	}
+	return e
+}
+
+// takeRemarks removes the wrapper's last lines, and returns them.
+func (e *excerpt) takeRemarks() string {
+	start := len(e.tail)
+	for start > 0 {
+		line := strings.LastIndexByte(e.tail[:start-1], '\n') + 1
+		if !strings.HasPrefix(e.tail[line:], remarkPrefix) || len(e.tail)-line > maxRemarks {
+			break
+		}
+		start = line
+	}
+	remarks := e.tail[start:]
+	e.tail = e.tail[:start]
+	return remarks
+}
+
+func (e excerpt) lastLines(lines int) excerpt {
+	start := len(strings.TrimSuffix(e.tail, "\n"))
+	for ; lines > 0 && start >= 0; lines-- {
+		start = strings.LastIndexByte(e.tail[:start], '\n')
+	}
+	return excerpt{tail: e.tail[min(start+1, len(e.tail)):], missing: e.missing && start < 0}
+}
+
+// fit returns about limit bytes at most: all of e, or else its two ends, or the end of a tail.
+func (v View) fit(e excerpt, limit int) (text string, cut bool) {
+	last := func(n int) string { return e.tail[max(0, len(e.tail)-n):] }
+	switch {
+	case !e.missing && len(e.tail) <= limit:
+		return e.tail, false
+	case v.Tail != nil:
+		return strings.TrimLeft(last(limit), string(utf8.RuneError)), true
+	case !e.missing:
+		e.head = e.tail
+	}
+	return clip.Join(e.head[:min(len(e.head), limit/2)], last(limit/2), e.size), true
+}
+
+// HowToPage returns the sentence for a result in which outputs were cut as shown.
+func (rn *Runner) HowToPage(id string, outputs Outputs, shown Shown) string {
+	stream := Stdout
+	if !shown.Cut[Stdout] {
+		stream = Stderr
+	}
+	return fmt.Sprintf(
+		"The output is cut. Page through it with %s: task_id=%s stream=%s offset=%d",
+		rn.LogsTool, id, stream, outputs[stream].From,
+	)
+}
+
+// JoinLines joins the parts of a result's text form. Each begins on a new line,
+// and empty ones are left out.
+func JoinLines(parts ...string) string {
+	var text strings.Builder
+	for _, part := range parts {
+		if part != "" && text.Len() > 0 && !strings.HasSuffix(text.String(), "\n") {
+			text.WriteByte('\n')
+		}
+		text.WriteString(part)
+	}
+	return text.String()
+}
+
+// JoinStreams returns both streams as one text, with a line between them if both have output.
+func JoinStreams(stdout, stderr string) string {
+	if stdout == "" || stderr == "" {
+		return stdout + stderr
+	}
+	return JoinLines(stdout, "[stderr]", stderr)
+}

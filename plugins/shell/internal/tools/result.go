@@ -1,0 +1,109 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/internal/runs"
+	"github.com/lds/lds/sdk"
+)
+
+// A result is a run as the agent sees it.
+type result struct {
+	ID    string     `json:"id"`
+	State runs.State `json:"state"`
+	// ExitCode is absent until there is one.
+	ExitCode  *int   `json:"exit_code,omitempty"`
+	Stdout    string `json:"stdout"`
+	Stderr    string `json:"stderr"`
+	Truncated bool   `json:"truncated,omitempty"`
+	// Matched comes with wait_for, and URL with publish.
+	Matched *bool  `json:"matched,omitempty"`
+	URL     string `json:"url,omitempty"`
+	// NextOffset and TotalBytes come with a page of output.
+	NextOffset *int64 `json:"next_offset,omitempty"`
+	TotalBytes *int64 `json:"total_bytes,omitempty"`
+	sdk.Changes
+	Notes []string `json:"notes,omitempty"`
+}
+
+// describe reports all of r but its output.
+func (sv *service) describe(r *runs.Record) *result {
+	out := &result{
+		ID: r.ID, State: r.State, ExitCode: exitCode(r), Matched: r.Matched, Changes: r.Changes,
+		Notes: slices.Concat(r.Notes, sv.runner.Hints(r)),
+	}
+	if r.State == runs.Running {
+		out.URL = r.URL
+	}
+	return out
+}
+
+func exitCode(r *runs.Record) *int {
+	if r.State == runs.Running {
+		return nil
+	}
+	return &r.Steps[0].ExitCode
+}
+
+// view returns a View that leaves room in the session's limit for the rest of out.
+func (out *result) view(s *sdk.Session) runs.View {
+	return runs.View{Limit: int64(max(s.MaxOutput/2, s.MaxOutput-len(out.PlainText()))), Clean: true}
+}
+
+// showNew reports r with the output that the caller has not seen. With tail, it
+// shows the last lines of all the output.
+func (sv *service) showNew(s *sdk.Session, r *runs.Record, tail *int) *result {
+	out := sv.describe(r)
+	outputs, view := r.TakeNew(s), out.view(s)
+	if tail != nil {
+		outputs, view.Tail = outputs.FromStart(), tail
+	}
+	shown := view.Show(outputs)
+	out.Stdout, out.Stderr, out.Truncated = shown.Stdout, shown.Stderr, shown.Truncated()
+	if out.Truncated {
+		out.Notes = append(out.Notes, sv.runner.HowToPage(r.ID, outputs, shown))
+	}
+	if outputs.Size() == 0 && outputs.End() != (runs.Position{}) {
+		out.Notes = append(out.Notes, "No new output. For earlier output, give shell_logs a tail or an offset.")
+	}
+	return out
+}
+
+// showPage reports r with up to limit bytes of one stream. A limit of 0 is the session's.
+func (sv *service) showPage(s *sdk.Session, r *runs.Record, stream runs.Stream, offset, limit int64) *result {
+	out := sv.describe(r)
+	output, view := r.Outputs()[stream], out.view(s)
+	if limit > 0 {
+		view.Limit = min(view.Limit, limit)
+	}
+	text, next := view.Page(output, offset)
+	if stream == runs.Stdout {
+		out.Stdout = text
+	} else {
+		out.Stderr = text
+	}
+	out.TotalBytes, out.Truncated = &output.To, next < output.To
+	if out.Truncated || r.State == runs.Running {
+		out.NextOffset = &next
+	}
+	return out
+}
+
+// PlainText returns the output as a terminal shows it, and then only what a
+// quiet success would not imply.
+func (out *result) PlainText() string {
+	output := runs.JoinStreams(out.Stdout, out.Stderr)
+	parts := []string{output}
+	if out.ExitCode != nil && (*out.ExitCode != 0 || output == "") {
+		parts = append(parts, "["+runs.Status(out.State, *out.ExitCode)+"]")
+	}
+	if out.NextOffset != nil {
+		parts = append(parts, fmt.Sprintf("[%d bytes in all; go on with offset=%d]", *out.TotalBytes, *out.NextOffset))
+	}
+	if out.URL != "" {
+		parts = append(parts, "url: "+out.URL)
+	}
+	return runs.JoinLines(append(parts, out.Lines(), strings.Join(out.Notes, "\n"))...)
+}

@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lds/lds/internal/runs"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/proc"
+)
+
+// maxArgument is a little under the 128 KiB that Linux allows one argument or variable.
+const maxArgument = 127 << 10
+
+func (sv *service) runTool() sdk.Tool {
+	return sdk.Tool{
+		Name:           "shell_run",
+		Description:    "Run bash. File changes can be undone. A slow run moves to the background.",
+		Effect:         sdk.Exec,
+		Core:           true,
+		RecordsOwnRuns: true,
+		Handler:        sdk.Handle(sv.run),
+	}
+}
+
+type runArgs struct {
+	Command     string            `json:"command" desc:"Bash code"`
+	WorkingDir  string            `json:"working_dir,omitempty" desc:"Folder or worktree"`
+	Stdin       *string           `json:"stdin" desc:"All its input"`
+	Env         map[string]string `json:"env,omitempty" desc:"Variables"`
+	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill it after this"`
+	Background  bool              `json:"background,omitempty" desc:"Return at once"`
+	WaitFor     string            `json:"wait_for,omitempty" desc:"Regex; return when output matches"`
+	Publish     int               `json:"publish,omitempty" min:"1" max:"65535" desc:"Port to open to the user"`
+}
+
+func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*result, error) {
+	if err := args.check(); err != nil {
+		return nil, err
+	}
+	pattern, err := runs.Pattern(args.WaitFor)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := claims.WriteDir(s, args.WorkingDir)
+	if err != nil {
+		return nil, err
+	}
+
+	env, notes := forWorktree(dir, args.Command)
+	// Python holds back what it prints to a pipe, which wait_for and shell_logs would then not see.
+	env = append(env, "PWD="+dir, "PYTHONUNBUFFERED=1")
+	for _, name := range slices.Sorted(maps.Keys(args.Env)) {
+		env = append(env, name+"="+args.Env[name])
+	}
+	cmd := proc.Cmd{
+		Argv:    []string{"bash", "-c", "--", args.Command},
+		Dir:     dir,
+		Env:     proc.Environ(nil, env...),
+		Timeout: time.Duration(args.TimeoutSecs) * time.Second,
+	}
+	if args.Stdin != nil {
+		cmd.Stdin = strings.NewReader(*args.Stdin)
+	}
+	step := runs.Step{Name: "shell", Dir: dir, Command: []string{clip.Line(args.Command, 1000)}}
+	plan := runs.Plan{
+		Kind:       runs.Shell,
+		Dir:        dir,
+		Notes:      append(notes, leftoverJobsNote(args.Command)...),
+		Jobs:       []runs.Job{{Step: step, Cmd: cmd}},
+		Background: args.Background || args.Publish != 0,
+		WaitFor:    pattern,
+	}
+	if args.TimeoutSecs == 0 {
+		plan.MoveAfter = runs.CallWait(s)
+	}
+	if args.Publish != 0 {
+		plan.URL, plan.Cleanup, err = publish(ctx, s, args.Publish)
+		if err != nil {
+			return nil, err
+		}
+	}
+
+	record, err := sv.runner.Run(ctx, s, plan)
+	if err != nil {
+		return nil, err
+	}
+	return sv.showNew(s, record, nil), nil
+}
+
+func (args runArgs) check() error {
+	switch {
+	case strings.TrimSpace(args.Command) == "":
+		return sdk.Errorf(sdk.CodeInvalidArgument, "command is empty")
+	case strings.ContainsRune(args.Command, 0):
+		return sdk.Errorf(sdk.CodeInvalidArgument, "command cannot hold a NUL byte; pass such data as stdin")
+	case len(args.Command) > maxArgument:
+		return sdk.Errorf(sdk.CodeTooLarge, "command is over %d KiB; pass the long part as stdin", maxArgument>>10)
+	}
+	for name, value := range args.Env {
+		switch shown := clip.Line(name, 100); {
+		case name == "" || strings.ContainsAny(name, "=\x00"):
+			return sdk.Errorf(sdk.CodeInvalidArgument, "env: %q is not the name of a variable", shown)
+		case strings.ContainsRune(value, 0):
+			return sdk.Errorf(sdk.CodeInvalidArgument, "env: %q cannot hold a NUL byte", shown)
+		case len(name)+len(value) > maxArgument:
+			return sdk.Errorf(sdk.CodeTooLarge, "env: %q is over %d KiB; pass it as stdin", shown, maxArgument>>10)
+		}
+	}
+	return nil
+}
