@@ -143,7 +143,7 @@ func (e *Entry) Contract() (*contract.Contract, error) {
 	if err != nil {
 		return nil, sdk.Errorf(
 			just.CodeBroken,
-			"recipe %s of %s has a faulty contract, which the user must fix: %w",
+			"recipe %s of %s cannot be used until the user fixes it: %w",
 			e.Namepath,
 			e.Justfile.Path,
 			err,

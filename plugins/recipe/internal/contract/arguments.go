@@ -48,15 +48,15 @@ func (c *checker) takeOptions(args []string) (positional []string) {
 		switch {
 		case !known:
 			c.fail("args", `has the unknown option %s; put "--" before a value that begins with a dash`, clip.Line(option, 60))
-		case c.call.Values[p.Name] != nil:
+		case c.call.Values[p.Name] != nil && !p.Variadic:
 			c.fail(p.Name, "is given twice")
 		case p.Flag && joined:
 			c.fail(p.Name, "is a flag, and takes no value")
 		case p.Flag || joined:
-			c.call.Values[p.Name] = []string{value}
+			c.call.Values[p.Name] = append(c.call.Values[p.Name], value)
 		case i+1 < len(args):
 			i++
-			c.call.Values[p.Name] = []string{args[i]}
+			c.call.Values[p.Name] = append(c.call.Values[p.Name], args[i])
 		default:
 			c.fail(p.Name, "needs a value after %s", option)
 		}
@@ -100,7 +100,7 @@ func (c *Contract) Named(arguments json.RawMessage) (Call, error) {
 	for _, p := range c.Parameters {
 		switch text, ok := given[p.Name]; {
 		case !ok, p.Flag && text == "false":
-		case p.Variadic:
+		case p.Variadic && !p.Flag:
 			var items []string
 			_ = json.Unmarshal([]byte(text), &items) // Check has made it a list of strings
 			check.call.Values[p.Name] = items

@@ -35,7 +35,7 @@ type checker struct {
 	*Contract
 	call       Call
 	violations []schema.Violation
-	risks      map[paste.Input]paste.Risk
+	risks      paste.RiskTable
 }
 
 func (c *Contract) checker() *checker {
@@ -87,6 +87,11 @@ func (c *checker) checkValues() {
 		if p.Option == "" {
 			c.fillIn(omitted, p)
 			omitted = nil
+		}
+		if len(given) < p.Min {
+			c.fail(p.Name, "needs at least %d values", p.Min)
+		} else if p.Max != nil && len(given) > *p.Max {
+			c.fail(p.Name, "takes at most %d values", *p.Max)
 		}
 		one := &schema.Schema{Type: schema.String, Pattern: anchored(p.Pattern)}
 		for _, value := range given {
@@ -161,13 +166,8 @@ func texts(object json.RawMessage) map[string]string {
 // checkText refuses a value that could not reach the recipe as the text it is.
 func (c *checker) checkText(subject string, input paste.Input, value string) {
 	if len(value) > maxValue {
-		c.add(
-			schema.Violation{
-				Path:    []string{subject},
-				Code:    sdk.CodeTooLarge,
-				Message: fmt.Sprintf("is over %d KiB; write it to a file, and pass the path", maxValue>>10),
-			},
-		)
+		message := fmt.Sprintf("is over %d KiB; write it to a file, and pass the path", maxValue>>10)
+		c.add(schema.Violation{Path: []string{subject}, Code: sdk.CodeTooLarge, Message: message})
 		return
 	}
 	if strings.ContainsRune(value, 0) {
@@ -177,7 +177,7 @@ func (c *checker) checkText(subject string, input paste.Input, value string) {
 	if c.risks == nil {
 		c.risks = paste.Risks(c.module, c.recipe)
 	}
-	offender, unsafe := c.risks[input].Offender(value)
+	offender, unsafe := c.risks.Of(input).Offender(value)
 	if !unsafe {
 		return
 	}
@@ -189,8 +189,8 @@ func (c *checker) checkText(subject string, input paste.Input, value string) {
 		remedy = fmt.Sprintf(`read it as the variable "$%s%s"`, just.ContentPrefix, input.Name)
 	}
 	c.add(schema.Violation{Path: []string{subject}, Code: CodeUnsafe, Message: fmt.Sprintf(
-		"holds %q, which would be interpreted, since the recipe pastes it into code without safe quoting. Pass a plain value, or ask the recipe's author to %s",
-		offender,
-		remedy,
+		"holds %q, which could be interpreted, since the recipe pastes it into code without safe quoting, "+
+			"or passes it where lds cannot follow. Pass a plain value, or ask the recipe's author to %s",
+		offender, remedy,
 	)})
 }

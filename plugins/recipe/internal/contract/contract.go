@@ -32,6 +32,9 @@ type Parameter struct {
 	Flag        bool    `json:"flag,omitempty"`
 	Pattern     string  `json:"pattern,omitempty"`
 	Description string  `json:"description,omitempty"`
+	// Min and Max bound the number of values.
+	Min int  `json:"min,omitempty"`
+	Max *int `json:"max,omitempty"`
 }
 
 // A Key is declared by [metadata('content', KEY, RULE...)].
@@ -46,11 +49,14 @@ type Key struct {
 
 // Of returns the contract of r, a recipe of m, or the fault in its declarations.
 func Of(m *just.Module, r *just.Recipe) (*Contract, error) {
+	if r.Unreadable != nil {
+		return nil, fmt.Errorf("this lds does not know how this version of just describes it (%w)", r.Unreadable)
+	}
 	c := &Contract{module: m, recipe: r}
 	for _, p := range r.Parameters {
 		c.Parameters = append(c.Parameters, Parameter{
 			Name: p.Name, Required: p.Required(), Default: constant(m, r, p.Default), Variadic: p.Variadic(),
-			Option: p.Option(), Flag: p.Value != nil, Pattern: p.Pattern, Description: p.Help,
+			Option: p.Option(), Flag: p.IsFlag(), Pattern: p.Pattern, Description: p.Help, Min: p.Min, Max: p.Max,
 		})
 	}
 	for _, words := range r.Attribute("metadata") {
@@ -76,12 +82,12 @@ func constant(m *just.Module, r *just.Recipe, e *just.Expr) *string {
 	}
 	if operator, operands := e.Split(); operator == "variable" && len(operands) == 1 {
 		name := operands[0].Text
-		if assignment, ok := m.Assignments[name]; ok &&
-			!slices.ContainsFunc(r.Parameters, func(p just.Parameter) bool { return p.Name == name }) {
+		hidden := slices.ContainsFunc(r.Parameters, func(p just.Parameter) bool { return p.Name == name })
+		if assignment, ok := m.Assignments[name]; ok && !hidden {
 			e = &assignment.Value
 		}
 	}
-	if e.List != nil {
+	if e.List != nil || e.Unknown {
 		return nil
 	}
 	return &e.Text
@@ -95,7 +101,8 @@ func parseKey(words []string) (Key, error) {
 	for _, rule := range words[1:] {
 		name, verbatim, _ := strings.Cut(rule, "=")
 		value := strings.TrimSpace(verbatim)
-		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		name = strings.ToLower(strings.TrimSpace(name))
+		switch {
 		case name == "required" && slices.Contains([]string{"", "true", "false"}, value):
 			key.Required = value != "false"
 		case name == "type":

@@ -22,38 +22,33 @@ func Environ(set ...string) []string {
 	}, set...)
 }
 
-// Values holds a call's arguments, by parameter. A flag that is set has one
-// value, which is not used. No positional one may be absent before one that is present.
+// Values holds a call's arguments, by parameter. A flag has an unused value for
+// each time that it is given. No positional one may be absent before one that is present.
 type Values map[string][]string
 
-// Argv returns the command that runs r, of the given justfile, in dir.
+// Argv returns the command that runs r, a recipe of the justfile top or of its modules, in dir.
 //
 // The recipe's name comes from the dump, and nothing of the caller's precedes
-// it, where just would take it for a flag or a variable. --one stops a value
-// from naming a second recipe, and --justfile stops the search of other folders.
-func (r *Recipe) Argv(justfile, dir string, values Values) []string {
-	argv := []string{
-		"just",
-		"--justfile",
-		justfile,
-		"--working-directory",
-		dir,
-		"--one",
-		"--color",
-		"never",
-		"--",
-		r.Namepath,
+// it, where just would take it for a flag or a variable. --justfile stops the
+// search of other folders. The count of values has been checked, and --one is a
+// second guard against one of them naming another recipe.
+func (r *Recipe) Argv(top *Module, justfile, dir string, values Values) []string {
+	argv := []string{"just", "--justfile", justfile, "--working-directory", dir, "--color", "never"}
+	if !top.lacksOne {
+		argv = append(argv, "--one")
 	}
+	argv = append(argv, "--", r.Namepath)
 	var positional []string
 	for _, p := range r.Parameters {
-		switch given := values[p.Name]; {
-		case len(given) == 0:
-		case p.Option() == "":
-			positional = append(positional, given...)
-		case p.Value != nil:
-			argv = append(argv, p.Option())
-		default:
-			argv = append(argv, p.Option()+"="+given[0])
+		for _, value := range values[p.Name] {
+			switch {
+			case p.Option() == "":
+				positional = append(positional, value)
+			case p.IsFlag():
+				argv = append(argv, p.Option())
+			default:
+				argv = append(argv, p.Option()+"="+value)
+			}
 		}
 	}
 	// To a recipe without options, this would be a value.

@@ -1,5 +1,8 @@
 // Package just reads justfiles through `just --dump`, which runs none of their
 // code, and builds the command line that runs one recipe and no other.
+//
+// The dump's form changes between versions of just. So each type here notes
+// what it did not understand, and its users must then assume the worst.
 package just
 
 import (
@@ -7,6 +10,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Module is a justfile with its imports, or one that a `mod` line names.
@@ -15,21 +19,27 @@ type Module struct {
 	Recipes     map[string]*Recipe
 	Modules     map[string]*Module
 	Assignments map[string]struct{ Value Expr }
-	Settings    struct {
-		Shell          *Interpreter
-		DotenvLoad     bool    `json:"dotenv_load"`
-		DotenvRequired bool    `json:"dotenv_required"`
-		DotenvOverride bool    `json:"dotenv_override"`
-		DotenvFilename *string `json:"dotenv_filename"`
-		DotenvPath     *string `json:"dotenv_path"`
-	}
-	// SetsInterpreter says that `set script-interpreter`, which the dump
-	// leaves out, may apply here.
-	SetsInterpreter bool `json:"-"`
+	Settings    Settings
+	// ModulePath is in the dumps of just 1.50 and later.
+	ModulePath *string `json:"module_path"`
+
+	// Undumped is what the dump leaves out, as found in the text of the files.
+	Undumped Undumped `json:"-"`
+	// lacksOne says that this just may be too old to know --one.
+	lacksOne bool
 }
 
-// An Interpreter is a program that runs recipes.
-type Interpreter struct{ Command string }
+// Undumped holds facts that may apply to a module.
+type Undumped struct {
+	// SetsInterpreter stands for `set script-interpreter`.
+	SetsInterpreter bool
+	// Functions names those that the justfile defines. They hide just's own of
+	// the same name. AnyFunction says that some file could not be searched for them.
+	Functions   []string
+	AnyFunction bool
+	// ReadsEnv says that a function may read environment variables.
+	ReadsEnv bool
+}
 
 // All yields m and the modules below it, in a fixed order.
 func (m *Module) All() iter.Seq[*Module] {
@@ -42,108 +52,82 @@ func (m *Module) All() iter.Seq[*Module] {
 	return slices.Values(all)
 }
 
-// LoadsDotenv reports whether m asks for a dotenv file.
-func (m *Module) LoadsDotenv() bool {
-	s := m.Settings
-	return s.DotenvLoad || s.DotenvRequired || s.DotenvOverride || s.DotenvFilename != nil || s.DotenvPath != nil
-}
-
-// A Recipe is as just dumps it.
-type Recipe struct {
-	Name string
-	// Namepath includes the modules: sub::inner.
-	Namepath     string
-	Doc          string
-	Private      bool
-	Attributes   []Attribute
-	Parameters   []Parameter
-	Dependencies []Dependency
-	// Body holds lines of fragments. An interpolation is a list of one Expr.
-	Body [][]Expr
-	// Shebang says that the body runs as one script, and not line by line.
-	Shebang bool
-}
-
-// A Dependency names its recipe without the module.
-type Dependency struct {
-	Recipe    string
-	Arguments []Expr
-}
-
-// A Parameter belongs to a Recipe.
-type Parameter struct {
-	Name string
-	// Kind is singular, plus or star.
-	Kind          string
-	Default       *Expr
-	Help, Pattern string
-	// Long and Short make the parameter an option, and Value makes it a flag.
-	Long, Short string
-	Value       *string
-}
-
-// Variadic reports whether p takes all the remaining arguments.
-func (p Parameter) Variadic() bool { return p.Kind != "singular" }
-
-// Required reports whether a call must give p.
-func (p Parameter) Required() bool { return p.Default == nil && p.Kind != "star" }
-
-// Option returns p's spelling as an option, or "" if it is positional.
-func (p Parameter) Option() string {
-	switch {
-	case p.Long != "":
-		return "--" + p.Long
-	case p.Short != "":
-		return "-" + p.Short
-	}
-	return ""
-}
-
-// An Attribute is one item in square brackets above a recipe.
-type Attribute struct {
-	Name string
-	// Arguments holds those of a group or of metadata, or a script's command.
-	Arguments []string
-}
-
-// UnmarshalJSON reads a bare name, or an object with the name as its one key.
-func (a *Attribute) UnmarshalJSON(data []byte) error {
-	var object map[string]json.RawMessage
-	if json.Unmarshal(data, &object) != nil {
-		return json.Unmarshal(data, &a.Name)
-	}
-	for name, value := range object {
-		a.Name = name
-		switch name {
-		case "group":
-			a.Arguments = []string{""}
-			return json.Unmarshal(value, &a.Arguments[0])
-		case "metadata":
-			return json.Unmarshal(value, &a.Arguments)
-		case "script":
-			var script *Interpreter
-			if err := json.Unmarshal(value, &script); err != nil || script == nil {
-				return err
+// Targets yields each recipe that a dependency of one of m's recipes may stand for, with its module.
+func (m *Module) Targets(d Dependency) iter.Seq2[*Module, *Recipe] {
+	return func(yield func(*Module, *Recipe) bool) {
+		path := strings.Split(d.Recipe, "::")
+		// Older dumps drop the module of a dependency, so each namesake counts.
+		modules := slices.Collect(m.All())
+		if len(path) > 1 {
+			at := m
+			for _, name := range path[:len(path)-1] {
+				at = at.Modules[name]
+				if at == nil {
+					return
+				}
 			}
-			a.Arguments = []string{script.Command}
+			modules = []*Module{at}
+		}
+		for _, module := range modules {
+			if r := module.Recipes[path[len(path)-1]]; r != nil && !yield(module, r) {
+				return
+			}
+		}
+	}
+}
+
+// LoadsDotenv reports whether m asks for variables from a dotenv file or command.
+func (m *Module) LoadsDotenv() bool { return m.Settings.dotenv }
+
+// Settings are a module's `set` lines.
+type Settings struct {
+	Shell         *Interpreter
+	DefaultScript bool `json:"default_script"`
+	Lists         bool
+	Unstable      bool
+	// Unknown says that one is in use which could change how recipes run.
+	Unknown bool `json:"-"`
+
+	dotenv bool
+}
+
+// An Interpreter is a program that runs recipes.
+type Interpreter struct{ Command string }
+
+const knownSettings = `allow_duplicate_recipes allow_duplicate_variables default_list default_script export fallback
+	guards ignore_comments indentation lazy lists no_cd no_exit_message positional_arguments quiet shell tempdir
+	unstable windows_powershell windows_shell working_directory`
+
+// UnmarshalJSON never fails: what it cannot read sets Unknown.
+func (s *Settings) UnmarshalJSON(data []byte) error {
+	type plain Settings
+	if json.Unmarshal(data, (*plain)(s)) != nil {
+		s.Unknown = true
+	}
+	for _, key := range otherKeys(data, knownSettings) {
+		if strings.HasPrefix(key, "dotenv_") {
+			s.dotenv = true
+		} else {
+			s.Unknown = true
 		}
 	}
 	return nil
 }
 
-// Attribute returns the arguments of each attribute of that name.
-func (r *Recipe) Attribute(name string) (uses [][]string) {
-	for _, a := range r.Attributes {
-		if a.Name == name {
-			uses = append(uses, a.Arguments)
+// otherKeys returns the keys of a JSON object that are not among the words of
+// known, and whose values are not empty.
+func otherKeys(data []byte, known string) (others []string) {
+	var object map[string]json.RawMessage
+	_ = json.Unmarshal(data, &object) // what is no object has no keys
+	names := strings.Fields(known)
+	for key, value := range object {
+		empty := slices.Contains([]string{"null", "false", `""`, "[]", "{}"}, string(value))
+		if !empty && !slices.Contains(names, key) {
+			others = append(others, key)
 		}
 	}
-	return uses
-}
-
-// InGroup reports whether r has the attribute [group(name)].
-func (r *Recipe) InGroup(name string) bool {
-	return slices.Contains(slices.Concat(r.Attribute("group")...), name)
+	slices.Sort(others)
+	return others
 }
 
 // An Expr is a string, or a list such as ["call", "quote", ["variable", "p"]].
@@ -151,9 +135,11 @@ type Expr struct {
 	Text string
 	// List is nil for a string.
 	List []Expr
+	// Unknown says that it is neither.
+	Unknown bool
 }
 
-// UnmarshalJSON takes anything but a string or a list for an empty string.
+// UnmarshalJSON takes null for an empty string.
 func (e *Expr) UnmarshalJSON(data []byte) error {
 	var value any
 	err := json.Unmarshal(data, &value)
@@ -162,10 +148,16 @@ func (e *Expr) UnmarshalJSON(data []byte) error {
 }
 
 func exprOf(value any) (e Expr) {
-	e.Text, _ = value.(string)
-	list, _ := value.([]any)
-	for _, item := range list {
-		e.List = append(e.List, exprOf(item))
+	switch value := value.(type) {
+	case nil:
+	case string:
+		e.Text = value
+	case []any:
+		for _, item := range value {
+			e.List = append(e.List, exprOf(item))
+		}
+	default:
+		e.Unknown = true
 	}
 	return e
 }

@@ -1,6 +1,7 @@
 package just
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -24,8 +25,8 @@ const (
 	maxCached   = 64
 )
 
-// A Loader reads justfiles, and runs just again only when the text of one has
-// changed. The zero value is ready, and safe for concurrent use.
+// A Loader reads justfiles, and runs just again only when the text of one, or
+// just itself, has changed. The zero value is ready, and safe for concurrent use.
 type Loader struct {
 	mu    sync.Mutex
 	dumps map[[sha256.Size]byte]*Module
@@ -46,16 +47,14 @@ func (l *Loader) Load(ctx context.Context, s *sdk.Session, path string) (*Module
 		return top, sources, nil
 	}
 
-	if top, err = dump(ctx, s, path); err != nil {
+	top, err = dump(ctx, s, path)
+	if err != nil {
 		return nil, sources, err
 	}
 	after, err := readSources(path)
 	steady := err == nil && after.digest() == digest
-	for m := range top.All() {
-		m.Source, m.SetsInterpreter = filepath.Clean(m.Source), sources.mention("script-interpreter")
-		if !slices.Contains(sources.Watched, m.Source) {
-			sources.Watched, sources.Unsure = append(sources.Watched, m.Source), true
-		}
+	if err := sources.complete(top, path); err != nil {
+		return nil, sources, err
 	}
 	if steady && !sources.Unsure {
 		l.mu.Lock()
@@ -66,6 +65,39 @@ func (l *Loader) Load(ctx context.Context, s *sdk.Session, path string) (*Module
 		l.dumps[digest] = top
 	}
 	return top, sources, nil
+}
+
+// complete adds to the dump of the justfile at path what only its text tells.
+func (s *Sources) complete(top *Module, path string) error {
+	// Dumps name their files from just 1.40 on.
+	if top.Source == "" {
+		top.Source, top.lacksOne = path, true
+	}
+	for m := range top.All() {
+		for name, sub := range m.Modules {
+			sub.Source = cmp.Or(sub.Source, s.moduleFile(m.Source, name))
+			if sub.Source == "" {
+				return sdk.Errorf(
+					CodeBroken, "cannot find the file of the module %s in %s; just 1.40 or later would name it", name, m.Source,
+				)
+			}
+		}
+		m.Source = filepath.Clean(m.Source)
+		if !slices.Contains(s.Watched, m.Source) {
+			s.Watched, s.Unsure = append(s.Watched, m.Source), true
+		}
+	}
+	undumped := Undumped{
+		SetsInterpreter: s.mention("script-interpreter"),
+		Functions:       s.functions(),
+		// Functions came with just 1.49, where they need `set unstable`.
+		AnyFunction: s.Unsure && (top.ModulePath != nil || top.Settings.Unstable),
+		ReadsEnv:    s.Unsure || s.mention("env(") || s.mention("env (") || s.mention("env_var"),
+	}
+	for m := range top.All() {
+		m.Undumped = undumped
+	}
+	return nil
 }
 
 func (s *Sources) mention(word string) bool {

@@ -1,9 +1,11 @@
 package just
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -53,7 +55,20 @@ type Sources struct {
 	Texts map[string]string
 	// Unsure says that an import or a module could not be followed.
 	Unsure bool
+
+	modules []moduleLine
 }
+
+// A moduleLine is a `mod` line of a file in dir, and the files that it may stand for.
+type moduleLine struct {
+	dir, name string
+	paths     []string
+}
+
+// functionDefinition matches the start of a line such as `name(a, b) := ...`.
+var functionDefinition = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^([\w-]+)[\s\\]*\(`)
+})
 
 var inclusion = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(
@@ -122,6 +137,7 @@ func (s *Sources) follow(dir, line string) {
 			folder = paths[0]
 		}
 		paths = append(append(paths, filepath.Join(folder, "mod.just")), Candidates(folder)...)
+		s.modules = append(s.modules, moduleLine{dir, module, paths})
 	}
 	for _, path := range paths {
 		if !slices.Contains(s.Watched, path) {
@@ -130,8 +146,34 @@ func (s *Sources) follow(dir, line string) {
 	}
 }
 
+// moduleFile returns the file of a module of the justfile at parent, or "".
+func (s *Sources) moduleFile(parent, name string) (file string) {
+	for _, line := range s.modules {
+		// The line may also be in an import from another folder.
+		if line.name == name && (file == "" || line.dir == filepath.Dir(parent)) {
+			file = cmp.Or(Find(line.paths), file)
+		}
+	}
+	return file
+}
+
+// functions returns the names of those that the files define.
+func (s *Sources) functions() (names []string) {
+	for _, text := range s.Texts {
+		for _, match := range functionDefinition().FindAllStringSubmatch(text, -1) {
+			names = append(names, match[1])
+		}
+	}
+	return names
+}
+
+// digest identifies all that a dump depends on.
 func (s *Sources) digest() [sha256.Size]byte {
 	hash := sha256.New()
+	program, _ := exec.LookPath("just")
+	if info, err := os.Stat(program); err == nil {
+		fmt.Fprintln(hash, program, info.Size(), info.ModTime().UnixNano())
+	}
 	for _, path := range s.Watched {
 		text, present := s.Texts[path]
 		fmt.Fprintf(hash, "%s\x00%t%d\x00%s", path, present, len(text), text)

@@ -19,16 +19,14 @@ func TestFollow(t *testing.T) {
 		"modules:":                  "",
 	} {
 		var s Sources
-		if s.follow(
-			"/p",
-			line,
-		); s.Unsure || want == "" && s.Watched != nil ||
-			want != "" && !slices.Contains(s.Watched, want) {
+		s.follow("/p", line)
+		if s.Unsure || want == "" && s.Watched != nil || want != "" && !slices.Contains(s.Watched, want) {
 			t.Errorf("%q gave %+v", line, s)
 		}
 	}
 	var s Sources
-	if s.follow("/p", "import '''a.just'''"); !s.Unsure {
+	s.follow("/p", "import '''a.just'''")
+	if !s.Unsure {
 		t.Errorf("a string of another kind gave %+v", s)
 	}
 }

@@ -2,6 +2,7 @@ package paste
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func (t *tracer) recipe(m *just.Module, r *just.Recipe, arguments []string, mayO
 		var value string
 		switch {
 		case i >= len(arguments):
-		case p.Variadic():
+		case p.Kind == "plus" || p.Kind == "star":
 			value = strings.Join(arguments[i:], " ")
 		default:
 			value = arguments[i]
@@ -60,29 +61,52 @@ func (t *tracer) recipe(m *just.Module, r *just.Recipe, arguments []string, mayO
 				value = either(value, fallback)
 			}
 		}
+		if p.Value != nil && mayOmit {
+			if ofFlag := t.expand(in, *p.Value); hasMarker(ofFlag) {
+				value = either(value, ofFlag)
+			}
+		}
 		in.parameters[p.Name] = value
+	}
+	if r.Unknown || r.Unreadable != nil || m.Settings.Unknown {
+		t.loseAll(in)
+		t.lose(arguments...)
+	}
+	// just evaluates these whether or not the body uses them.
+	for name := range m.Assignments {
+		t.variable(scope{module: m}, name)
+	}
+	for _, a := range r.Attributes {
+		t.expandAll(in, a.Exprs)
 	}
 	t.body(in, r)
 
 	for _, d := range r.Dependencies {
-		arguments := t.expandAll(in, d.Arguments)
-		// The dump drops the module of a dependency, so each namesake counts.
-		for sub := range m.All() {
-			if target := sub.Recipes[d.Recipe]; target != nil && target != r {
-				t.recipe(sub, target, arguments, false)
+		arguments, found := t.expandAll(in, d.Arguments), false
+		for module, target := range m.Targets(d) {
+			if target != r {
+				found = true
+				t.recipe(module, target, arguments, false)
 			}
+		}
+		if !found {
+			t.lose(append(arguments, t.mark(false, AnyContent))...)
 		}
 	}
 }
 
 func (t *tracer) body(in scope, r *just.Recipe) {
 	var script strings.Builder
+	isScript := r.IsScript(in.module)
 	for _, fragments := range r.Body {
 		var line string
 		for _, f := range fragments {
+			if f.Unknown {
+				line += t.loseAll(in)
+			}
 			line += f.Text + strings.Join(t.expandAll(in, f.List), "")
 		}
-		if r.Shebang {
+		if isScript {
 			script.WriteString(line + "\n")
 			continue
 		}
@@ -99,7 +123,7 @@ func (t *tracer) body(in scope, r *just.Recipe) {
 		t.judge(script.String()+line, linesAreShell(in.module))
 		script.Reset()
 	}
-	t.judge(script.String(), r.Shebang && scriptIsShell(in.module, r, script.String()))
+	t.judge(script.String(), isScript && scriptIsShell(in.module, r, script.String()))
 }
 
 func linesAreShell(m *just.Module) bool {
@@ -108,7 +132,10 @@ func linesAreShell(m *just.Module) bool {
 
 func scriptIsShell(m *just.Module, r *just.Recipe, script string) bool {
 	if uses := r.Attribute("script"); len(uses) > 0 {
-		return slices.ContainsFunc(uses[0], isShell) || len(uses[0]) == 0 && !m.SetsInterpreter
+		return slices.ContainsFunc(uses[0], isShell) || len(uses[0]) == 0 && !m.Undumped.SetsInterpreter
+	}
+	if !r.Shebang {
+		return !m.Undumped.SetsInterpreter // it is a script by `set default-script`
 	}
 	shebang, _, _ := strings.Cut(strings.TrimPrefix(script, "#!"), "\n")
 	for word := range strings.FieldsSeq(shebang) {
@@ -133,28 +160,49 @@ func (t *tracer) expandAll(in scope, exprs []just.Expr) []string {
 
 func (t *tracer) expand(in scope, e just.Expr) string {
 	operator, operands := e.Split()
-	if len(operands) == 0 {
+	switch {
+	case e.Unknown:
+		return t.loseAll(in)
+	case e.List == nil:
 		return e.Text
-	}
-	if operator == "variable" {
+	case operator == "variable" && len(operands) == 1:
 		return t.variable(in, operands[0].Text)
+	case operator == "call" && len(operands) > 0:
+		return t.call(in, operands[0].Text, operands[1:])
 	}
 	texts := t.expandAll(in, operands)
 	switch operator {
-	case "concatenate", "format":
+	case "format":
 		return strings.Join(texts, "")
+	case "concatenate":
+		return concatenate(in, texts, "")
 	case "join":
-		return strings.Join(texts, "/")
+		return concatenate(in, texts, "/")
+	case "list", "list-concatenate":
+		return strings.Join(texts, " ")
 	case "if", "and":
-		return either(texts[1:]...)
+		return either(texts[min(1, len(texts)):]...)
 	case "or":
 		return either(texts...)
 	case "assert":
+		if in.module.Settings.Lists {
+			return either(texts[:min(1, len(texts))]...) // it evaluates to its condition
+		}
 		return ""
-	case "call":
-		return t.call(in, texts[0], texts[1:])
+	case "evaluate", "not", "==", "!=", "=~", "!~":
+		return unknown
 	}
-	return t.derive(false, texts...)
+	return t.loseAll(in)
+}
+
+// concatenate expands + and /. On a list they repeat the other operand for each
+// item, so a quote that they leave open is open for only every other item.
+func concatenate(in scope, texts []string, separator string) string {
+	text := strings.Join(texts, separator)
+	if in.module.Settings.Lists && hasMarker(text) && leavesQuoteOpen(text) {
+		return text + unparsable
+	}
+	return text
 }
 
 func (t *tracer) variable(in scope, name string) string {
@@ -171,23 +219,16 @@ func (t *tracer) variable(in scope, name string) string {
 	return t.variables[key]
 }
 
-func (t *tracer) call(in scope, function string, arguments []string) string {
-	if len(arguments) == 0 {
-		return unknown
-	}
-	switch function {
-	case "quote":
-		return "'" + t.derive(true, arguments...) + "'"
-	case "shell":
-		t.judge(arguments[0], linesAreShell(in.module))
-	case "env", "env_var", "env_var_or_default":
-		if key, ok := strings.CutPrefix(arguments[0], just.ContentPrefix); ok {
-			arguments = append(arguments, t.mark(false, Input{Name: key, Content: true}))
-		}
-	case "sha256", "sha256_file", "blake3", "blake3_file", "path_exists", "semver_matches", "error":
-		return unknown
-	}
-	return t.derive(false, arguments...)
+// lose is for texts that flow into something that the tracer cannot follow. Only
+// a plain word is safe there. It returns a marker for what comes out.
+func (t *tracer) lose(texts ...string) string {
+	t.judge(strings.Join(texts, " "), false)
+	return t.derive(false, texts...)
+}
+
+// loseAll is lose for all that an expression in that scope could refer to.
+func (t *tracer) loseAll(in scope) string {
+	return t.lose(append(slices.Collect(maps.Values(in.parameters)), t.mark(false, AnyContent))...)
 }
 
 // either returns text that stands for any one of choices. Side by side, each

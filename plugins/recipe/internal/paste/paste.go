@@ -3,7 +3,8 @@
 //
 // It expands the recipe and its dependencies as just would, with a marker in
 // place of each input, parses the result as shell, and looks at where each
-// marker has landed. A marker that it cannot account for counts as unquoted.
+// marker has landed. A marker that it cannot account for counts as unquoted,
+// and so does one that flows into a form of just's that it does not know.
 package paste
 
 import (
@@ -19,6 +20,9 @@ type Input struct {
 	Content bool
 }
 
+// AnyContent stands for every content key, where the one that is read is not known.
+var AnyContent = Input{Content: true}
+
 // A Risk is the set of ways in which an input is pasted. Zero means safely, or not at all.
 type Risk uint8
 
@@ -31,8 +35,19 @@ const (
 	InSingleQuotes
 )
 
+// A RiskTable holds the risks of a recipe's inputs.
+type RiskTable map[Input]Risk
+
+// Of returns the risk of one input.
+func (table RiskTable) Of(input Input) Risk {
+	if input.Content {
+		return table[input] | table[AnyContent]
+	}
+	return table[input]
+}
+
 // Risks returns the risk of each input of r, a recipe of m.
-func Risks(m *just.Module, r *just.Recipe) map[Input]Risk {
+func Risks(m *just.Module, r *just.Recipe) RiskTable {
 	t := &tracer{risks: map[Input]Risk{}, variables: map[variable]string{}, visited: map[visit]bool{}}
 	arguments := make([]string, len(r.Parameters))
 	for i, p := range r.Parameters {

@@ -15,6 +15,11 @@ const (
 	unparsable = "\x00"
 )
 
+// arithmeticTests are the operators of [[ ]] that evaluate their operands.
+var arithmeticTests = []syntax.BinTestOperator{
+	syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr,
+}
+
 func hasMarker(text string) bool { return strings.Contains(text, markerPrefix) }
 
 func (t *tracer) markersIn(text string) (found []int) {
@@ -96,10 +101,7 @@ func eachQuotedText(script string, found func(text string, quotes Risk)) {
 		case *syntax.Redirect:
 			return n.Op != syntax.Hdoc && n.Op != syntax.DashHdoc // any line could end the document
 		case *syntax.BinaryTest:
-			return !slices.Contains(
-				[]syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr},
-				n.Op,
-			)
+			return !slices.Contains(arithmeticTests, n.Op)
 		case *syntax.Assign:
 			return n.Index == nil
 		case *syntax.ParamExp, *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:

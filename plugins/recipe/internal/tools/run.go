@@ -156,12 +156,12 @@ func recipePlan(at place, entry *allowed.Entry, call contract.Call) runs.Plan {
 	plan := runs.Plan{Kind: runs.Recipe, Dir: entry.Dir(at.dir), Checkout: at.dir, Notes: notes, Jobs: []runs.Job{{
 		Step: runs.Step{Name: entry.Namepath},
 		Cmd: proc.Cmd{
-			Argv: entry.Argv(entry.Justfile.Path, at.dir, call.Values),
+			Argv: entry.Argv(entry.Justfile.Top, entry.Justfile.Path, at.dir, call.Values),
 			Dir:  at.dir, Env: just.Environ(env...),
 		},
 	}}}
 	if !dotenv && slices.ContainsFunc(slices.Collect(entry.Justfile.Top.All()), (*just.Module).LoadsDotenv) {
-		plan.Notes = append(plan.Notes, "The justfile's dotenv file was not loaded. "+
+		plan.Notes = append(plan.Notes, "The justfile's dotenv file or command was not loaded. "+
 			"The user can allow that with dotenv = true under [recipes] in "+at.session.ConfigPath)
 	}
 	return plan

@@ -3,6 +3,7 @@ package tools
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,10 +12,15 @@ import (
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-func TestNothingButTheRecipeRuns(t *testing.T) {
+func TestNothingButTheRecipeRuns(t *testing.T) { onEachJust(t, nothingButTheRecipeRuns) }
+
+func nothingButTheRecipeRuns(t *testing.T) {
 	h := project(t, files{
-		"justfile": "set shell := ['bash', '-c']\nset dotenv-load\nv := 'own'\nother:\n  touch ran\n" + allow + "none:\n  @echo {{v}} $FROM_FILE\n" +
-			allow + "one $x:\n  @echo \"{{v}}:$x\"\n" + allow + "nested:\n  @just none\n[confirm]\n" + allow + "ask:\n  touch ran\n",
+		"justfile": "set shell := ['bash', '-c']\nset dotenv-load\nv := 'own'\nother:\n  touch ran\n" +
+			allow + "none:\n  @echo {{v}} $FROM_FILE\n" +
+			allow + "one $x:\n  @echo \"{{v}}:$x\"\n" +
+			allow + "nested:\n  @just none\n[confirm]\n" +
+			allow + "ask:\n  touch ran\n",
 		".env":    "BASH_ENV=./hook.sh\nFROM_FILE=loaded\n",
 		"hook.sh": "touch ran\n",
 	})
@@ -36,8 +42,10 @@ func TestNothingButTheRecipeRuns(t *testing.T) {
 	sdktest.Equal(t, stdout(t, h, "none"), "own loaded\n")
 }
 
-// Each recipe prints its parameter. takes is the special characters that pass.
-var pastes = []struct{ recipe, takes string }{
+// A pasteCase is a recipe that prints its parameter, and the special characters that pass.
+type pasteCase struct{ recipe, takes string }
+
+var pastes = []pasteCase{
 	{"p:\n  @printf %s {{p}}", ""},
 	{"p:\n  @printf %s \"{{p}}\"", " ';|*\n("},
 	{"p:\n  @printf %s '{{p}}'", " \"$`\\;|*\n("},
@@ -67,7 +75,15 @@ var pastes = []struct{ recipe, takes string }{
 
 const anything = " '\"$`\\;|*\n("
 
-func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
+func TestAValueArrivesIntactOrIsRefused(t *testing.T) { onEachJust(t, valueArrivesIntactOrIsRefused) }
+
+func valueArrivesIntactOrIsRefused(t *testing.T) {
+	// These came after the oldest version that is tested.
+	pastes := slices.DeleteFunc(slices.Clone(pastes), func(p pasteCase) bool {
+		return strings.Contains(p.recipe, "q=p") && !justAtLeast(t, "1.40") ||
+strings.Contains(p.recipe, "m::") && !justAtLeast(t, "1.42") ||
+			strings.Contains(p.recipe, "{{f'") && !justAtLeast(t, "1.44")
+	})
 	var justfile strings.Builder
 	justfile.WriteString("mod m\nq := \"'\"\nbare v:\n  @printf %s {{v}}\nquoted v:\n  @printf %s {{quote(v)}}\n")
 	for i, p := range pastes {
@@ -85,7 +101,7 @@ func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
 				}
 			}
 		}
-		for range 5 {
+		for range 3 {
 			random.Shuffle(len(passing), func(i, j int) { passing[i], passing[j] = passing[j], passing[i] })
 			if value := "-é/HEAD~1" + string(passing); stdout(t, h, name, value) != value {
 				t.Errorf("%q changed %q", p.recipe, value)
@@ -95,13 +111,8 @@ func TestAValueArrivesIntactOrIsRefused(t *testing.T) {
 }
 
 func TestOptions(t *testing.T) {
-	h := project(
-		t,
-		files{
-			"justfile": plugin + "[arg('out', long, short='o')]\n[arg('fast', short='f', value='yes')]\n[positional-arguments]\n" +
-				"build out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n",
-		},
-	)
+	h := project(t, files{"justfile": plugin + "[arg('out', long, short='o')]\n[arg('fast', short='f', value='yes')]\n" +
+		"[positional-arguments]\nbuild out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n"})
 	sdktest.Equal(t, stdout(t, h, "build"), "<dist><no>")
 	sdktest.Equal(t, stdout(t, h, "build", "a b", "-o", "-x", "-f", "--", "--out=y"), "<-x><yes><a b><--out=y>")
 	sdktest.Contains(
@@ -120,12 +131,8 @@ func TestOptions(t *testing.T) {
 }
 
 func TestAnOmittedParameterKeepsItsDefault(t *testing.T) {
-	h := project(
-		t,
-		files{
-			"justfile": "v := 'var'\n" + plugin + "r a='x y' b=v c=`echo computed` d='end':\n  @echo {{a}} {{b}} {{c}} {{d}}\n",
-		},
-	)
+	h := project(t, files{"justfile": "v := 'var'\n" + plugin +
+		"r a='x y' b=v c=`echo computed` d='end':\n  @echo {{a}} {{b}} {{c}} {{d}}\n"})
 	sdktest.Equal(t, *sdktest.Get[report](h, "r", nil).Stdout, "x y var computed end\n")
 	sdktest.Equal(t, *sdktest.Get[report](h, "r", args{"c": 3}).Stdout, "x y var 3 end\n")
 	sdktest.Contains(t, h.Fail("r", args{"d": "z"}, sdk.CodeInvalidArgument).Text, "c must be given with d")

@@ -35,7 +35,9 @@ func Plugin() sdk.Plugin {
 		Config:          []sdk.ConfigTable{dirs.Recipes, dirs.Paths},
 		Env:             []string{dirs.EnvVar},
 		Reserved:        dirs.Configured,
-		Programs:        []sdk.Program{{Name: "just", Hint: "recipes need it: https://just.systems", Optional: true}},
+		Programs: []sdk.Program{
+			{Name: "just", Hint: "recipes need it: https://just.systems", Optional: true, MinVersion: "1.35"},
+		},
 	}
 }
 

@@ -1,0 +1,2 @@
+look(v) := shell('printf %s ' + v)
+sha256(v) := v

@@ -1,0 +1,5 @@
+bare v:
+    @printf %s {{ v }}
+
+quoted v:
+    @printf %s {{ quote(v) }}
