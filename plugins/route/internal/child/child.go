@@ -115,7 +115,7 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 				"the route %s has exited (%v)%s. It restarts on the next call; this one may have taken effect",
 				c.route.Name,
 				err,
-				p.lastWords(),
+				p.stderrNote(),
 			)
 		}
 	}

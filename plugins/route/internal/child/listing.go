@@ -15,8 +15,8 @@ import (
 	"github.com/lds/lds/sdk/store"
 )
 
-// patience is the longest that servers hold up a list of tools.
-const patience = 1500 * time.Millisecond
+// maxListWait is the longest that servers hold up a list of tools.
+const maxListWait = 1500 * time.Millisecond
 
 var errSlow = errors.New("it has not listed its tools yet, and they are left out until it does")
 
@@ -40,7 +40,8 @@ func (l *listing) open(s *sdk.Session, route table.Route) {
 		Path:    filepath.Join(s.CacheDir, "route", store.Key(fmt.Sprintf("%#v", route))+".json"),
 		Version: 1,
 	}
-	if l.tools, _ = l.cache.Read(); l.tools == nil {
+	l.tools, _ = l.cache.Read()
+	if l.tools == nil {
 		l.err = errSlow
 	}
 }
@@ -51,7 +52,8 @@ func (c *Child) Refresh() <-chan struct{} {
 	l, answered := &c.listing, make(chan struct{})
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.answered = answered; l.first.IsZero() {
+	l.answered = answered
+	if l.first.IsZero() {
 		l.first = time.Now()
 	}
 	go func() {
@@ -110,7 +112,7 @@ func (c *Child) Tools(ctx context.Context) ([]*mcp.Tool, error) {
 		select {
 		case <-answered:
 		case <-ctx.Done():
-		case <-time.After(time.Until(first.Add(patience))):
+		case <-time.After(time.Until(first.Add(maxListWait))):
 		}
 	}
 	l.mu.Lock()

@@ -13,7 +13,13 @@ import (
 // client. The zero value is empty, and it is safe for concurrent use.
 type Pool struct {
 	mu      sync.Mutex
-	byOwner map[string]map[string]*Child
+	byOwner map[string]agent
+}
+
+// An agent is an owner's latest session, and its servers by route.
+type agent struct {
+	session  *sdk.Session
+	children map[string]*Child
 }
 
 // Match returns a Child for each of the caller's routes, and starts none. It
@@ -22,7 +28,7 @@ func (p *Pool) Match(ctx context.Context, s *sdk.Session, routes map[string]tabl
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	children := map[string]*Child{}
-	for name, c := range p.byOwner[s.Owner] {
+	for name, c := range p.byOwner[s.Owner].children {
 		if reflect.DeepEqual(c.route, routes[name]) {
 			children[name] = c
 		} else {
@@ -35,8 +41,23 @@ func (p *Pool) Match(ctx context.Context, s *sdk.Session, routes map[string]tabl
 		}
 	}
 	if p.byOwner == nil {
-		p.byOwner = map[string]map[string]*Child{}
+		p.byOwner = map[string]agent{}
 	}
-	p.byOwner[s.Owner] = children
+	p.byOwner[s.Owner] = agent{s, children}
 	return children
+}
+
+// EndOwner stops the servers of an agent that has gone, and forgets its routes.
+func (p *Pool) EndOwner(_ context.Context, owner string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	gone, known := p.byOwner[owner]
+	if !known {
+		return
+	}
+	for _, c := range gone.children {
+		c.end()
+	}
+	table.Forget(gone.session)
+	delete(p.byOwner, owner)
 }

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
+	"io"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -22,7 +21,7 @@ import (
 )
 
 const (
-	// grace is how long a server gets after the end of its input, and again after SIGTERM.
+	// grace is how long a server gets to exit after the end of its input.
 	grace      = time.Second
 	maxMessage = 64 << 20
 	// handshakeRevision is tried first, as some servers exit when asked in a later one.
@@ -44,17 +43,13 @@ type process struct {
 // run starts the server, and returns when it has exited or life has ended.
 func (p *process) run(life context.Context, client *mcp.Client, route table.Route) {
 	defer close(p.gone)
-	cmd, err := p.connect(life, client, route, handshakeRevision)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](
-		err,
-	); ok &&
-		(refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == mcp.CodeUnsupportedProtocolVersion) {
-		killGroup(cmd)
-		cmd, err = p.connect(life, client, route, "")
+	err := p.connect(life, client, route, handshakeRevision)
+	refusal, refused := errors.AsType[*jsonrpc.Error](err)
+	if refused && (refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == mcp.CodeUnsupportedProtocolVersion) {
+		err = p.connect(life, client, route, "")
 	}
-	defer killGroup(cmd)
 	if err != nil {
-		p.err = sdk.Errorf(CodeUnavailable, "the route %s cannot start: %v%s", route.Name, err, p.lastWords())
+		p.err = sdk.Errorf(CodeUnavailable, "the route %s cannot start: %v%s", route.Name, err, p.stderrNote())
 		close(p.ready)
 		return
 	}
@@ -63,43 +58,57 @@ func (p *process) run(life context.Context, client *mcp.Client, route table.Rout
 	_ = p.session.Wait()
 }
 
-func (p *process) connect(
-	life context.Context,
-	client *mcp.Client,
-	route table.Route,
-	revision string,
-) (cmd *exec.Cmd, err error) {
+// connect starts the server and sets p.session, whose end stops it.
+func (p *process) connect(life context.Context, client *mcp.Client, route table.Route, revision string) error {
 	program := route.Command
 	if strings.HasPrefix(program, "~/") {
 		program = roots.Abs("", program)
 	}
-	cmd = exec.Command(program, route.Args...)
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = route.Dir, p, grace, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Env = proc.Environ(nil, table.NestedEnv+"=1")
+	env := proc.Environ(nil, table.NestedEnv+"=1")
 	for name, value := range route.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+		env = append(env, name+"="+value)
 	}
+	cmd := proc.Cmd{Argv: append([]string{program}, route.Args...), Dir: route.Dir, Env: env, Stderr: p, MaxOutput: 1}
+	// The server outlasts life by its calls in flight. An empty session leaves it
+	// unconfined, and in lds's own folder unless the route has one.
+	running, stop := context.WithCancel(context.WithoutCancel(life))
+	server, err := proc.Start(running, &sdk.Session{}, cmd)
+	if err != nil {
+		stop()
+		return err
+	}
+	pipes := serverPipes{server, stop}
+
 	ctx, cancel := context.WithTimeout(life, timeout(route))
 	defer cancel()
-	transport := &mcp.CommandTransport{Command: cmd, TerminateDuration: grace, MaxLineLength: maxMessage}
-	if p.session, err = client.Connect(
-		ctx,
-		transport,
-		&mcp.ClientSessionOptions{ProtocolVersion: revision},
-	); errors.Is(
-		err,
-		context.DeadlineExceeded,
-	) {
-		err = fmt.Errorf("it did not answer in %s", timeout(route))
+	transport := &mcp.IOTransport{Reader: io.NopCloser(server.Stdout), Writer: pipes, MaxLineLength: maxMessage}
+	p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+	if err != nil {
+		_ = pipes.Close()
 	}
-	return cmd, err
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("it did not answer in %s", timeout(route))
+	}
+	return err
 }
 
-// killGroup ends what a launcher such as npx has started.
-func killGroup(cmd *exec.Cmd) {
-	if cmd.Process != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-	}
+// serverPipes writes to a server, and stops it when closed.
+type serverPipes struct {
+	server *proc.Child
+	stop   context.CancelFunc
+}
+
+func (s serverPipes) Write(message []byte) (int, error) { return s.server.Stdin.Write(message) }
+
+// Close ends the server's input, and gives it a moment to exit before it is stopped.
+func (s serverPipes) Close() error {
+	_ = s.server.Stdin.Close()
+	timer := time.AfterFunc(grace, s.stop)
+	defer timer.Stop()
+	defer s.stop()
+	_, _ = s.server.Wait()
+	_ = s.server.Stdout.Close()
+	return nil
 }
 
 func timeout(route table.Route) time.Duration { return time.Duration(route.TimeoutSecs) * time.Second }
@@ -112,7 +121,8 @@ func (p *process) Write(text []byte) (int, error) {
 	return p.stderr.Write(text)
 }
 
-func (p *process) lastWords() string {
+// stderrNote returns what the server printed, as the end of a message.
+func (p *process) stderrNote() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if text := strings.TrimSpace(p.stderr.String()); text != "" {

@@ -63,7 +63,8 @@ func Set(ctx context.Context, s *sdk.Session, name string, route *Route) error {
 		if (*all)[s.Root] == nil {
 			(*all)[s.Root] = map[string]change{}
 		}
-		if (*all)[s.Root][name] = (change{route, s.ID}); len((*all)[s.Root]) > maxChanges {
+		(*all)[s.Root][name] = change{route, s.ID}
+		if len((*all)[s.Root]) > maxChanges {
 			return sdk.Errorf(
 				sdk.CodeTooLarge,
 				"an agent can register or remove routes of at most %d names; use one of them again",
@@ -73,6 +74,9 @@ func Set(ctx context.Context, s *sdk.Session, name string, route *Route) error {
 		return nil
 	})
 }
+
+// Forget deletes the changes of the session's agent, which may hold secrets.
+func Forget(s *sdk.Session) { _ = os.Remove(changesOf(s).Path) }
 
 func prune(s *sdk.Session) {
 	dir := filepath.Dir(changesOf(s).Path)

@@ -19,11 +19,11 @@ const NestedEnv = "LDS_ROUTED"
 
 // A Route is an MCP server on stdio.
 type Route struct {
-	Name        string            `json:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9_.-]*$" max:"64"`
-	Command     string            `json:"command" min:"1"`
-	Args        []string          `json:"args,omitempty"`
-	Env         map[string]string `json:"env,omitempty"`
-	TimeoutSecs int               `json:"timeout_secs" default:"30" min:"1" max:"86400"`
+	Name        string            `json:"name" pattern:"^[A-Za-z0-9][A-Za-z0-9_.-]*$" max:"64" desc:"The ROUTE of ROUTE://TOOL"`
+	Command     string            `json:"command" min:"1" desc:"The server's program"`
+	Args        []string          `json:"args,omitempty" desc:"Its arguments"`
+	Env         map[string]string `json:"env,omitempty" desc:"Variables to add"`
+	TimeoutSecs int               `json:"timeout_secs" default:"30" min:"1" max:"86400" desc:"For its start, and for each call"`
 	// Dir is where it runs; if empty, where lds does.
 	Dir string `json:"-"`
 }
@@ -48,7 +48,7 @@ var (
 	userExports = sdk.NewTable[[]Export]("export")
 )
 
-// Config returns the parts of the user's config.toml that a Table rests on.
+// Config returns the parts of the user's config.toml that a Table is read from.
 func Config() []sdk.ConfigTable { return append(files.Config(), userRoutes, userExports) }
 
 // A Table is the user's routes and exports, then a trusted project's in place
@@ -56,7 +56,7 @@ func Config() []sdk.ConfigTable { return append(files.Config(), userRoutes, user
 type Table struct {
 	Routes  map[string]Route
 	Exports []Export
-	// Files are those of the project that it rests on.
+	// Files are those of the project that it is read from.
 	Files []string
 	// Changed means that the agent has changed it, so that it is no other's.
 	Changed bool

@@ -17,7 +17,7 @@ const codeNoRoute = "route_not_found"
 
 type callArgs struct {
 	URI  string          `json:"uri" desc:"ROUTE://TOOL" max:"500"`
-	Args json.RawMessage `json:"args,omitempty"`
+	Args json.RawMessage `json:"args,omitempty" desc:"The tool's arguments"`
 }
 
 func (r *router) call(ctx context.Context, s *sdk.Session, args callArgs) (sdk.Content, error) {
@@ -54,7 +54,7 @@ func (v view) find(ctx context.Context, s *sdk.Session, name string) (*child.Chi
 	return nil, sdk.Errorf(codeNoRoute, "route not found: %s; %s", clip.Line(name, 100), strings.Join(hints, "; "))
 }
 
-// forward returns a server's result as it came, but for text over the session's limit.
+// forward returns a server's result as it came, but for what is over the session's limit.
 func forward(
 	ctx context.Context,
 	s *sdk.Session,
@@ -68,7 +68,8 @@ func forward(
 	}
 	out := sdk.Content{IsError: result.IsError}
 	if result.StructuredContent != nil {
-		if out.Structured, err = sdk.Marshal(result.StructuredContent); err != nil {
+		out.Structured, err = sdk.Marshal(result.StructuredContent)
+		if err != nil {
 			return out, err
 		}
 		// It cannot be cut and keep to its schema. The blocks say the same.
@@ -79,15 +80,6 @@ func forward(
 			out.Structured = nil
 		}
 	}
-	for _, content := range result.Content {
-		if text, ok := content.(*mcp.TextContent); ok && len(text.Text) > s.MaxOutput {
-			text.Text = clip.String(text.Text, s.MaxOutput) + "\n\n[Ask for less, or raise max_output with session_start.]"
-		}
-		block, err := content.MarshalJSON()
-		if err != nil {
-			return out, err
-		}
-		out.Blocks = append(out.Blocks, block)
-	}
-	return out, nil
+	out.Blocks, err = fitBlocks(result.Content, s.MaxOutput)
+	return out, err
 }

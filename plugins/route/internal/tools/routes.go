@@ -23,7 +23,8 @@ func (r *router) listRoutes(ctx context.Context, s *sdk.Session, args listArgs) 
 	if err != nil {
 		return list, err
 	}
-	if list.Routes = v.Names(); args.Route == "" {
+	list.Routes = v.Names()
+	if args.Route == "" {
 		return list, nil
 	}
 	c, err := v.find(ctx, s, args.Route)
@@ -57,7 +58,7 @@ func (r *router) register(ctx context.Context, s *sdk.Session, route table.Route
 }
 
 type removeArgs struct {
-	Name string `json:"name" max:"64"`
+	Name string `json:"name" max:"64" desc:"The route"`
 }
 
 type removed struct {

@@ -27,6 +27,7 @@ func Plugin() sdk.Plugin {
 		Env:          []string{table.NestedEnv},
 		ProjectTools: r.projectTools,
 		Inspect:      inspect,
+		OwnerEnded:   r.pool.EndOwner,
 		Tools: []sdk.Tool{
 			{
 				Name:        "mcp_call",
@@ -48,7 +49,9 @@ func Plugin() sdk.Plugin {
 				Description: "Add or replace a route to an MCP server on stdio, for this agent.",
 				Effect:      sdk.Exec,
 				Offered:     table.MayRegister,
-				Handler:     sdk.Handle(r.register),
+				// It starts nothing, so there is no run to record.
+				RecordsOwnRuns: true,
+				Handler:        sdk.Handle(r.register),
 			},
 			{
 				Name:        "mcp_route_remove",
@@ -99,14 +102,8 @@ func inspect(ctx context.Context, s *sdk.Session) (found sdk.Inspection) {
 	t, _ := table.Load(ctx, s)
 	for _, name := range t.Names() {
 		if _, err := exec.LookPath(t.Routes[name].Command); err != nil && !strings.Contains(t.Routes[name].Command, "/") {
-			found.Checks = append(
-				found.Checks,
-				sdk.Check{
-					Name:     "route-" + name,
-					Status:   sdk.StatusFail,
-					Evidence: err.Error() + "; install it, or take the route out of config.toml",
-				},
-			)
+			evidence := err.Error() + "; install it, or take the route out of config.toml"
+			found.Checks = append(found.Checks, sdk.Check{Name: "route-" + name, Status: sdk.StatusFail, Evidence: evidence})
 		}
 	}
 	return found

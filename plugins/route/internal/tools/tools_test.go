@@ -179,14 +179,13 @@ func TestAProjectsRoutesNeedTrust(t *testing.T) {
 	sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b","c"]`)
 	sdktest.Contains(t, who(t, h, "a").Args[1], "project")
 
-	for text, problem := range map[string]string{"[server]\nport = 1": "", "= broken": "line 1", "[[route]]\nname = 'c'": "route.0.command is required"} {
+	for text, problem := range map[string]string{
+		"[server]\nport = 1": "", "= broken": "line 1", "[[route]]\nname = 'c'": "route.0.command is required",
+	} {
 		sdktest.WriteFiles(t, h.Root(), map[string]string{"config.toml": text})
 		sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b"]`)
-		if got := strings.Join(
-			h.ProjectTools().GetProblems(),
-			"",
-		); !strings.Contains(got, problem) ||
-			problem == "" && got != "" {
+		got := strings.Join(h.ProjectTools().GetProblems(), "")
+		if !strings.Contains(got, problem) || problem == "" && got != "" {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
@@ -202,4 +201,20 @@ func TestOnlyYoloModeRegisters(t *testing.T) {
 	h.Another().Fail("mcp_call", args{"uri": "mine://who"}, codeNoRoute)
 	h.SetMode(sdk.Strict)
 	h.Fail("mcp_call", args{"uri": "mine://who"}, codeNoRoute)
+}
+
+func TestAnAgentsServersEndWithIt(t *testing.T) {
+	plugin := Plugin()
+	h := sdktest.New(t, plugin)
+	h.SetConfig(route("a"))
+	h.SetMode(sdk.Yolo)
+	other := h.Another()
+	h.OK("mcp_route_register", args{"name": "mine", "command": os.Args[0], "args": []string{"serve"}})
+	configured, registered, others := who(t, h, "a"), who(t, h, "mine"), who(t, other, "a")
+
+	plugin.OwnerEnded(t.Context(), h.Wire.GetOwner())
+	awaitExit(t, configured.PID)
+	awaitExit(t, registered.PID)
+	h.Fail("mcp_call", args{"uri": "mine://who"}, codeNoRoute)
+	sdktest.Equal(t, who(t, other, "a").PID, others.PID)
 }
