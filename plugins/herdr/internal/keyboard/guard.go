@@ -16,6 +16,9 @@ const (
 	CodeNothingToSubmit = "nothing_to_submit"
 )
 
+// CodeNotSubmitted is the error code for text that is still in an agent's input box after Enter.
+const CodeNotSubmitted = "not_submitted"
+
 // CheckText refuses text that is blank, or that would act as keys.
 func CheckText(text string) error {
 	if strings.TrimSpace(text) == "" {
@@ -60,11 +63,29 @@ func (k *Keyboard) maySubmit() error {
 	return nil
 }
 
+// mayEnter judges the line again between the text and its Enter. A box may
+// show only a part of long text.
+func (k *Keyboard) mayEnter() error {
+	if err := k.ready(k.last.Text); err != nil || k.Line.Unsent == "" || k.showsOurs() {
+		return err
+	}
+	return k.refuse(CodeUnsent, "holds something other than what lds typed. Ask the operator to send or clear the line.")
+}
+
+// showsOurs reports whether the line shows all or a part of what lds last typed, and nothing else.
+func (k *Keyboard) showsOurs() bool {
+	squash := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	return k.Line.Unsent != "" && (k.Line.Holds(k.last.Text) || k.Line.Unsent == k.last.Shown ||
+		strings.Contains(squash(k.last.Text), squash(k.Line.Unsent)))
+}
+
 // ready refuses a pane that must not get text, whatever its line holds.
 func (k *Keyboard) ready(text string) error {
 	invisible := func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }
 	switch kind := k.Line.Kind; {
-	case kind == screen.Dialog, k.pane.Status == "blocked" && kind == screen.Unknown:
+	case k.pane.Status == "blocked":
+		return k.refuse(CodeNotReady, "belongs to an agent that Herdr calls blocked. Its question is for the operator.")
+	case kind == screen.Dialog:
 		return k.refuse(CodeNotReady, "has given way to a question, which a key could answer. That is for the operator.")
 	case !k.allowShell && (k.pane.Agent == "" || kind != screen.Claude):
 		return k.refuse(CodeShellNotAllowed, "is not an agent's, and [herdr] allow_shell is off.")

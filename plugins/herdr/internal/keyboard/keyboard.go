@@ -3,6 +3,7 @@ package keyboard
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
@@ -12,13 +13,20 @@ import (
 	"github.com/lds/lds/sdk/store"
 )
 
-// drawTime is how long a pane has to show what it was sent.
-const drawTime = 2 * time.Second
+const (
+	// drawTime is how long a pane has to show what it was sent.
+	drawTime = 2 * time.Second
+	// enterDelay is the least time between text and its Enter in an agent's pane.
+	// An agent takes an Enter that comes sooner for a part of a paste.
+	enterDelay = 300 * time.Millisecond
+)
 
 // A Keyboard is the sole right, among all lds processes, to type into a pane.
 type Keyboard struct {
-	// Line is the pane's input line when the Keyboard was taken.
+	// Line is the pane's input line when it was last read.
 	Line screen.Line
+	// Suggestion is the dim text that the line showed when the Keyboard was taken.
+	Suggestion string
 	// Release gives the right up.
 	Release func()
 
@@ -27,12 +35,12 @@ type Keyboard struct {
 	target     string
 	allowShell bool
 	drawn      string
-	file       store.File[memory]
-	last       memory
+	file       store.File[lastTyped]
+	last       lastTyped
 }
 
-// A memory is what lds last typed into a pane.
-type memory struct {
+// lastTyped is what lds last typed into a pane.
+type lastTyped struct {
 	// Terminal tells the pane from an earlier one with the same id.
 	Terminal string `json:"terminal"`
 	Text     string `json:"text"`
@@ -60,86 +68,145 @@ func Take(
 		pane:       pane,
 		target:     target,
 		allowShell: allowShell,
-		file:       store.File[memory]{Path: path + ".json", Version: 1},
+		file:       store.File[lastTyped]{Path: path + ".json", Version: 1},
 	}
-	if k.Release, err = store.Lock(ctx, path+".lock"); err != nil {
+	k.Release, err = store.Lock(ctx, path+".lock")
+	if err != nil {
 		return nil, err
 	}
-	if k.last, err = k.file.Read(); err == nil {
-		k.drawn, err = client.Screen(ctx, pane)
+	k.last, err = k.file.Read()
+	if err == nil {
+		err = k.look(ctx)
 	}
 	if err != nil {
 		k.Release()
 		return nil, err
 	}
-	if k.Line = screen.Read(k.drawn); k.last.Terminal != pane.Terminal {
-		k.last = memory{}
+	k.Suggestion = k.Line.Suggestion
+	if k.last.Terminal != k.pane.Terminal {
+		k.last = lastTyped{}
 	}
 	return k, nil
 }
 
-// Type types text into an empty line.
+// look reads the pane's status and its screen.
+func (k *Keyboard) look(ctx context.Context) (err error) {
+	k.pane, err = k.client.Find(ctx, k.pane.ID)
+	if err != nil {
+		return err
+	}
+	k.drawn, err = k.client.Screen(ctx, k.pane)
+	k.Line = screen.Read(k.drawn)
+	return err
+}
+
+func (k *Keyboard) remember(last lastTyped) error {
+	last.Terminal = k.pane.Terminal
+	k.last = last
+	return k.file.Write(last)
+}
+
+func (k *Keyboard) isAgent() bool { return k.pane.Agent != "" || k.Line.Kind == screen.Claude }
+
+// Type types text into an empty line. When it returns, the pane is ready for Enter.
 func (k *Keyboard) Type(ctx context.Context, text string) error {
 	if err := k.mayType(text); err != nil {
 		return err
 	}
-	m := memory{Terminal: k.pane.Terminal, Text: text}
-	if err := k.file.Write(m); err != nil {
+	if err := k.remember(lastTyped{Text: text}); err != nil {
 		return err
 	}
 	if err := k.client.Type(ctx, k.pane, text); err != nil {
 		return err
 	}
-	line := k.awaitDrawing(
-		ctx,
-		func(l screen.Line) bool { return l.Holds(text) || l.Collapsed() || k.Line.Kind == screen.Unknown },
-	)
+	line, _ := k.awaitDrawing(ctx, func(l screen.Line) bool {
+		return l.Holds(text) || l.Collapsed() || k.Line.Kind == screen.Unknown
+	})
+	if k.isAgent() {
+		time.Sleep(enterDelay)
+	}
 	if !line.Collapsed() {
 		return nil
 	}
-	m.Shown = line.Unsent
-	return k.file.Write(m)
+	return k.remember(lastTyped{Text: text, Shown: line.Unsent})
 }
 
-// Run types text into an empty line, and presses Enter.
-func (k *Keyboard) Run(ctx context.Context, text string) error {
-	if err := k.mayType(text); err != nil {
-		return err
+// Run types text into an empty line, and presses Enter. gone says that the line was seen to go.
+func (k *Keyboard) Run(ctx context.Context, text string) (gone bool, err error) {
+	if !k.isAgent() {
+		if err := k.mayType(text); err != nil {
+			return false, err
+		}
+		k.last = lastTyped{Text: text}
+		return k.enter(ctx, func() error { return k.client.Run(ctx, k.pane, text) })
 	}
-	return k.enter(ctx, text, func() error { return k.client.Run(ctx, k.pane, text) })
+	if err := k.Type(ctx, text); err != nil {
+		return false, err
+	}
+	// The operator may have typed meanwhile, or a dialog may have opened.
+	err = k.look(ctx)
+	if err == nil {
+		err = k.mayEnter()
+	}
+	if err != nil {
+		return false, fmt.Errorf("the text was typed, and Enter was not pressed. %w", err)
+	}
+	return k.pressEnter(ctx)
 }
 
-// Submit presses Enter on what Type typed, and returns that text.
-func (k *Keyboard) Submit(ctx context.Context) (string, error) {
+// Submit presses Enter on what Type typed, and returns that text. gone is as for Run.
+func (k *Keyboard) Submit(ctx context.Context) (text string, gone bool, err error) {
 	if err := k.maySubmit(); err != nil {
-		return "", err
+		return "", false, err
 	}
-	return k.last.Text, k.enter(ctx, k.last.Text, func() error { return k.client.Type(ctx, k.pane, "\r") })
+	gone, err = k.pressEnter(ctx)
+	return k.last.Text, gone, err
 }
 
-func (k *Keyboard) enter(ctx context.Context, text string, send func() error) error {
-	if err := k.file.Write(memory{Terminal: k.pane.Terminal, Text: text, Entered: true}); err != nil {
-		return err
+func (k *Keyboard) pressEnter(ctx context.Context) (gone bool, err error) {
+	return k.enter(ctx, func() error { return k.client.Type(ctx, k.pane, "\r") })
+}
+
+// enter calls send, which ends in Enter, and waits for the last text to leave the line.
+func (k *Keyboard) enter(ctx context.Context, send func() error) (gone bool, err error) {
+	typed, before := k.last, k.Line.Kind
+	if err := k.remember(lastTyped{Text: typed.Text, Shown: typed.Shown, Entered: true}); err != nil {
+		return false, err
 	}
 	if err := send(); err != nil {
-		return err
+		return false, err
 	}
 	// A shell's prompt gives way to output, but an agent without its box is half drawn.
-	k.awaitDrawing(ctx, func(l screen.Line) bool {
-		return l.Unsent == "" && (l.Kind != screen.Unknown || k.Line.Kind != screen.Claude)
+	k.Line, gone = k.awaitDrawing(ctx, func(l screen.Line) bool {
+		return l.Unsent == "" && (l.Kind != screen.Unknown || before != screen.Claude)
 	})
-	return nil
+	if gone || k.Line.Kind != screen.Claude || !k.showsOurs() {
+		// Where no input line was known, a changed screen may be only the echo of the text.
+		return gone && before != screen.Unknown, nil
+	}
+	if err := k.remember(typed); err != nil {
+		return false, err
+	}
+	return false, sdk.Errorf(
+		CodeNotSubmitted,
+		"Enter was pressed, and the text is still in the input line of %s. Try again with herdr_pane_submit.",
+		k.target,
+	)
 }
 
-// awaitDrawing waits for the screen to change, to a line that is as expected.
-// Otherwise the next sender could still find the line empty. The keys have been
-// sent, so a failure to read is not one of the call.
-func (k *Keyboard) awaitDrawing(ctx context.Context, expected func(screen.Line) bool) (line screen.Line) {
+// awaitDrawing waits for the screen to change, to a line that is as expected, and
+// reports whether it did. Otherwise the next sender could still find the line
+// empty. The keys have been sent, so a failure to read is not one of the call.
+func (k *Keyboard) awaitDrawing(ctx context.Context, expected func(screen.Line) bool) (line screen.Line, ok bool) {
 	for deadline := time.Now().Add(drawTime); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
 		drawn, err := k.client.Screen(ctx, k.pane)
-		if line = screen.Read(drawn); err != nil || drawn != k.drawn && expected(line) {
+		if err != nil {
 			break
 		}
+		line = screen.Read(drawn)
+		if drawn != k.drawn && expected(line) {
+			return line, true
+		}
 	}
-	return line
+	return line, false
 }

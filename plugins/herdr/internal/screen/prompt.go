@@ -56,7 +56,8 @@ func findPrompt(rows []row) (input []row, ok bool) {
 		if end > 0 && !continued().MatchString(r.text) && !isOutput(r, rows[:i]) {
 			first := r.from(end)
 			if gap := strings.LastIndex(first.text, rightGap); gap >= 0 && full(r) {
-				if first = first.slice(0, gap).trimEnd(); i < len(rows)-1 && !continued().MatchString(rows[i+1].text) {
+				first = first.slice(0, gap).trimEnd()
+				if i < len(rows)-1 && !continued().MatchString(rows[i+1].text) {
 					return nil, false // it was no wrapped row, so output follows
 				}
 			}

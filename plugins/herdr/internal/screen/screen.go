@@ -81,7 +81,8 @@ func (l Line) Holds(text string) bool {
 	text = strings.ReplaceAll(text, "\u00a0", " ")
 	for _, typed := range l.typed {
 		var ok bool
-		if text, ok = strings.CutPrefix(strings.TrimSpace(text), typed); !ok {
+		text, ok = strings.CutPrefix(strings.TrimSpace(text), typed)
+		if !ok {
 			return false
 		}
 	}

@@ -23,8 +23,8 @@ func agentList(ctx context.Context, c call, _ struct{}) (string, error) {
 
 type readArgs struct {
 	targetArg
-	Source string `json:"source" enum:"visible,recent,recent-unwrapped" default:"recent"`
-	Lines  int    `json:"lines" min:"1" max:"2000" default:"120"`
+	Source string `json:"source" enum:"visible,recent,recent-unwrapped" default:"recent" desc:"The screen, or with its scrollback"`
+	Lines  int    `json:"lines" min:"1" max:"2000" default:"120" desc:"How many, from the end"`
 }
 
 func agentRead(ctx context.Context, c call, args readArgs) (string, error) {
@@ -42,8 +42,8 @@ func agentRead(ctx context.Context, c call, args readArgs) (string, error) {
 
 type waitArgs struct {
 	targetArg
-	Status  string `json:"status" enum:"idle,working,blocked,done,unknown"`
-	Timeout int    `json:"timeout_ms" min:"1000" max:"600000" default:"30000"`
+	Status  string `json:"status" enum:"idle,working,blocked,done,unknown" desc:"The status to wait for"`
+	Timeout int    `json:"timeout_ms" min:"1000" max:"600000" default:"30000" desc:"The longest wait"`
 }
 
 func wait(ctx context.Context, c call, args waitArgs) (string, error) {

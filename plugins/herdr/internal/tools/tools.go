@@ -29,10 +29,11 @@ func Plugin() sdk.Plugin {
 	waiting := tool("herdr_wait", sdk.Read, "Wait until a pane's agent has a status.", wait)
 	waiting.OwnTimeout = true
 	return sdk.Plugin{
-		Name:         "herdr",
-		Instructions: "herdr_* tools drive Herdr's panes; target is a pane id or an agent's name. If typing is refused, ask the operator: there is no override.",
-		Config:       []sdk.ConfigTable{config},
-		Inspect:      inspect,
+		Name: "herdr",
+		Instructions: "herdr_* tools drive Herdr's panes; target is a pane id or an agent's name. " +
+			"If typing is refused, ask the operator: there is no override.",
+		Config:  []sdk.ConfigTable{config},
+		Inspect: inspect,
 		Tools: []sdk.Tool{
 			tool("herdr_agent_list", sdk.Read, "List Herdr's agent panes.", agentList),
 			tool("herdr_agent_read", sdk.Read, "Read a pane's text.", agentRead),
@@ -63,11 +64,15 @@ func tool[In any](
 		}
 		return fn(ctx, call{client, s}, in)
 	})
-	return sdk.Tool{Name: name, Description: description, Effect: effect, Handler: handler, Rootless: true}
+	return sdk.Tool{
+		Name: name, Description: description, Effect: effect, Handler: handler, Rootless: true,
+		// What a pane does with its keys outlasts the call, and may be in any project. It is no undo step.
+		RecordsOwnRuns: effect == sdk.Exec,
+	}
 }
 
 type targetArg struct {
-	Target string `json:"target" pattern:"^[A-Za-z0-9][A-Za-z0-9_:.-]{0,127}$" code:"invalid_target"`
+	Target string `json:"target" pattern:"^[A-Za-z0-9][A-Za-z0-9_:.-]{0,127}$" code:"invalid_target" desc:"A pane id or an agent's name"`
 }
 
 // inspect stands in for Plugin.Programs, which looks only on PATH.

@@ -16,27 +16,32 @@ type args = sdktest.Args
 
 const (
 	shell = "env PS1='(venv) kim@elm:~$ ' bash --norc --noprofile"
-	// agent draws an input box, with a stand-in for long text.
+	// agent draws an input box, with a stand-in for long text. It ignores an Enter that
+	// follows the text at once, as real ones do, and any Enter while ~/deaf exists.
 	agent = `#!/usr/bin/env bash
 rule=────────────────────
 stty -echo -icanon
 while :; do
 	shown=$line; [ ${#line} -gt 100 ] && shown='[Pasted text #1]'
-	read -t 0 || printf '\033[H\033[Jgot: %.20s\033[E%s\033[E❯ %s\033[E%s\033[E' "$got" $rule "${shown:-$'\033[2mask me\033[0m'}" $rule
+	read -t 0 || printf '\033[H\033[Jgot: %.20s\033[E%s\033[E❯ %s\033[E%s\033[E' \
+		"$got" $rule "${shown:-$'\033[2mask me\033[0m'}" $rule
 	IFS= read -rsn1 key || exit
-	if [ -z "$key" ]; then got=$line line=; else line+=$key; fi
+	now=${EPOCHREALTIME//[.,]/}
+	if [ -n "$key" ]; then line+=$key typed=$now
+	elif [ ! -e ~/deaf ] && { [ -z "$now" ] || ((now - typed >= 300000)); }; then got=$line line=; fi
+	[ "$line" = interrupt ] && line+=" and more"
 done`
 )
 
-// A desk is a tmux on a socket of its own, which the plugin takes for Herdr.
-type desk struct {
+// A fakeHerdr is a tmux on a socket of its own, which the plugin takes for Herdr.
+type fakeHerdr struct {
 	*sdktest.Host
 	t *testing.T
 }
 
-func newDesk(t *testing.T, version string) desk {
+func newFakeHerdr(t *testing.T, version string) fakeHerdr {
 	sdktest.Need(t, "tmux")
-	d := desk{sdktest.New(t, Plugin()), t}
+	d := fakeHerdr{sdktest.New(t, Plugin()), t}
 	d.Wire.Root = ""
 	dir, err := os.MkdirTemp("", "tmux") // a socket's path must be short
 	self, err2 := os.Executable()
@@ -55,13 +60,13 @@ func newDesk(t *testing.T, version string) desk {
 	return d
 }
 
-func bothVersions(t *testing.T, test func(desk)) {
+func bothVersions(t *testing.T, test func(fakeHerdr)) {
 	for _, version := range []string{"0.7.4-preview.1", "0.7.5"} {
-		t.Run(version, func(t *testing.T) { test(newDesk(t, version)) })
+		t.Run(version, func(t *testing.T) { test(newFakeHerdr(t, version)) })
 	}
 }
 
-func (d desk) tmux(args ...string) string {
+func (d fakeHerdr) tmux(args ...string) string {
 	d.t.Helper()
 	out, err := tmux(args...)
 	if err != nil {
@@ -71,7 +76,7 @@ func (d desk) tmux(args ...string) string {
 }
 
 // open starts a pane, with options given as names and values, and waits until it shows ready.
-func (d desk) open(command, ready string, options ...string) string {
+func (d fakeHerdr) open(command, ready string, options ...string) string {
 	pane := "w1:p" + d.tmux("new-session", "-d", "-x", "60", "-y", "15", "-P", "-F", "#{pane_id}", command)[1:]
 	for option := range slices.Chunk(options, 2) {
 		d.tmux("set", "-p", "-t", tmuxID(pane), option[0], option[1])
@@ -80,11 +85,11 @@ func (d desk) open(command, ready string, options ...string) string {
 	return pane
 }
 
-func (d desk) openAgent(name string) string {
+func (d fakeHerdr) openAgent(name string) string {
 	return d.open("~/agent", "ask me", "@agent", "claude", "@name", name, "@status", "done")
 }
 
-func (d desk) await(pane, text string) {
+func (d fakeHerdr) await(pane, text string) {
 	d.t.Helper()
 	sdktest.Eventually(
 		d.t,
@@ -94,13 +99,13 @@ func (d desk) await(pane, text string) {
 }
 
 // operate types as the operator.
-func (d desk) operate(pane, text string) {
+func (d fakeHerdr) operate(pane, text string) {
 	d.tmux("send-keys", "-t", tmuxID(pane), "-l", text)
 	d.await(pane, text)
 }
 
 func TestAShell(t *testing.T) {
-	bothVersions(t, func(d desk) {
+	bothVersions(t, func(d fakeHerdr) {
 		pane := d.open(shell, "$")
 		target := args{"target": pane}
 		d.Fail("herdr_pane_submit", target, "nothing_to_submit")
@@ -136,7 +141,7 @@ func TestAShell(t *testing.T) {
 }
 
 func TestAnAgent(t *testing.T) {
-	bothVersions(t, func(d desk) {
+	bothVersions(t, func(d fakeHerdr) {
 		pane := d.openAgent("ada")
 		sdktest.Contains(
 			d.t,
@@ -163,13 +168,8 @@ func TestAnAgent(t *testing.T) {
 			`⏱️ ada reached status "idle".`,
 		)
 		d.OK("herdr_wait", args{"target": "ada", "status": "done"})
-		if expired := d.Fail(
-			"herdr_wait",
-			args{"target": "ada", "status": "working", "timeout_ms": 2500},
-			"herdr_timeout",
-		); len(
-			expired.Progress,
-		) == 0 {
+		expired := d.Fail("herdr_wait", args{"target": "ada", "status": "working", "timeout_ms": 2500}, "herdr_timeout")
+		if len(expired.Progress) == 0 {
 			d.t.Error("the wait sent no progress")
 		}
 		d.openAgent("bo")
@@ -179,13 +179,16 @@ func TestAnAgent(t *testing.T) {
 }
 
 func TestPanesThatAreNotReady(t *testing.T) {
-	d := newDesk(t, "0.8.2")
+	d := newFakeHerdr(t, "0.8.2")
 	busy := d.open(shell, "$")
-	d.OK("herdr_pane_run", args{"target": busy, "command": "sleep 600"})
+	silent := d.OK("herdr_pane_run", args{"target": busy, "command": "sleep 600"}).Text
+	sdktest.Equal(t, strings.Contains(silent, "Ran"), false)
+	sdktest.Contains(t, silent, "Pressed Enter", "may be running silently")
 	for _, pane := range []string{
 		busy,
 		d.open(`printf 'Allow?\n ❯ 1. Yes\n   2. No\n'; cat`, "No", "@agent", "claude"),
 		d.open(`echo Something new; cat`, "new", "@agent", "other", "@status", "blocked"),
+		d.open("~/agent", "ask me", "@agent", "claude", "@status", "blocked"),
 	} {
 		d.Fail("herdr_agent_send", args{"target": pane, "text": "1"}, "pane_not_ready")
 		d.Fail("herdr_pane_run", args{"target": pane, "command": "1"}, "pane_not_ready")
@@ -193,8 +196,25 @@ func TestPanesThatAreNotReady(t *testing.T) {
 	}
 }
 
+func TestAnAgentHasRunALineOnlyWhenItHasGone(t *testing.T) {
+	d := newFakeHerdr(t, "0.8.2")
+	pane, deaf := d.openAgent("ada"), filepath.Join(os.Getenv("HOME"), "deaf")
+	sdktest.Contains(t, d.OK("herdr_pane_run", args{"target": "ada", "command": "first"}).Text, "▶️ Ran")
+	d.await(pane, "got: first")
+
+	sdktest.Must(t, os.WriteFile(deaf, nil, 0o600))
+	d.Fail("herdr_pane_run", args{"target": "ada", "command": "second"}, "not_submitted")
+	sdktest.Must(t, os.Remove(deaf))
+	sdktest.Contains(t, d.OK("herdr_pane_submit", args{"target": "ada"}).Text, "⏎ Submitted in ada: second")
+	d.await(pane, "got: second")
+
+	// The agent adds to this text, as an operator might before the Enter.
+	refused := d.Fail("herdr_pane_run", args{"target": "ada", "command": "interrupt"}, "unsent_operator_text")
+	sdktest.Contains(t, refused.Text+refused.Details, "Enter was not pressed", "interrupt and more")
+}
+
 func TestOneOfManySendersWins(t *testing.T) {
-	d := newDesk(t, "0.8.2")
+	d := newFakeHerdr(t, "0.8.2")
 	pane := d.open(shell, "$")
 	codes := make([]string, 6)
 	var group sync.WaitGroup
@@ -205,13 +225,14 @@ func TestOneOfManySendersWins(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if slices.Sort(codes); codes[0] != "" || codes[1] != "unsent_operator_text" || codes[5] != codes[1] {
+	slices.Sort(codes)
+	if codes[0] != "" || codes[1] != "unsent_operator_text" || codes[5] != codes[1] {
 		t.Errorf("got %q", codes)
 	}
 }
 
 func TestAllowShell(t *testing.T) {
-	d := newDesk(t, "0.8.2")
+	d := newFakeHerdr(t, "0.8.2")
 	plain, exited, ada := d.open(shell, "$"), d.open(shell, "$", "@agent", "claude"), d.openAgent("ada")
 	d.Wire.Settings.Isolation = "bwrap"
 	for _, config := range []string{"", "[herdr]\nallow_shell = false"} {
@@ -232,11 +253,13 @@ func TestAllowShell(t *testing.T) {
 }
 
 func TestBadCalls(t *testing.T) {
-	d := newDesk(t, "0.8.2")
+	d := newFakeHerdr(t, "0.8.2")
 	for _, target := range []any{nil, "", "-h", "a b", "a\x00", "a\n", strings.Repeat("a", 129)} {
 		d.Fail("herdr_agent_read", args{"target": target}, "invalid_target")
 	}
-	for _, text := range []string{"", " ", "a\n", "a\rb", "a\tb", "\x1b[A", "\x00", "\x7f", "\u009b", "a\u2028", strings.Repeat("a", 20001)} {
+	for _, text := range []string{
+		"", " ", "a\n", "a\rb", "a\tb", "\x1b[A", "\x00", "\x7f", "\u009b", "a\u2028", strings.Repeat("a", 20001),
+	} {
 		d.Fail("herdr_agent_send", args{"target": "a", "text": text}, "invalid_argument")
 		d.Fail("herdr_pane_run", args{"target": "a", "command": text}, "invalid_argument")
 	}

@@ -10,7 +10,7 @@ import (
 
 type sendArgs struct {
 	targetArg
-	Text string `json:"text" max:"20000"`
+	Text string `json:"text" max:"20000" desc:"One line"`
 }
 
 func agentSend(ctx context.Context, c call, args sendArgs) (string, error) {
@@ -18,20 +18,14 @@ func agentSend(ctx context.Context, c call, args sendArgs) (string, error) {
 		return "", err
 	}
 	return c.withKeyboard(ctx, args.Target, func(k *keyboard.Keyboard) (string, error) {
-		return fmt.Sprintf(
-				"✉️ Sent %d chars to %s (no Enter).",
-				utf8.RuneCountInString(args.Text),
-				args.Target,
-			), k.Type(
-				ctx,
-				args.Text,
-			)
+		err := k.Type(ctx, args.Text)
+		return fmt.Sprintf("✉️ Sent %d chars to %s (no Enter).", utf8.RuneCountInString(args.Text), args.Target), err
 	})
 }
 
 type runArgs struct {
 	targetArg
-	Command string `json:"command" max:"20000"`
+	Command string `json:"command" max:"20000" desc:"One line"`
 }
 
 func paneRun(ctx context.Context, c call, args runArgs) (string, error) {
@@ -39,15 +33,25 @@ func paneRun(ctx context.Context, c call, args runArgs) (string, error) {
 		return "", err
 	}
 	return c.withKeyboard(ctx, args.Target, func(k *keyboard.Keyboard) (string, error) {
-		return fmt.Sprintf("▶️ Ran in %s: %s", args.Target, args.Command), k.Run(ctx, args.Command)
+		gone, err := k.Run(ctx, args.Command)
+		return entered("▶️ Ran", args.Target, args.Command, gone), err
 	})
 }
 
 func paneSubmit(ctx context.Context, c call, args targetArg) (string, error) {
 	return c.withKeyboard(ctx, args.Target, func(k *keyboard.Keyboard) (string, error) {
-		text, err := k.Submit(ctx)
-		return fmt.Sprintf("⏎ Submitted in %s: %s", args.Target, text), err
+		text, gone, err := k.Submit(ctx)
+		return entered("⏎ Submitted", args.Target, text, gone), err
 	})
+}
+
+// entered reports a line that was followed by Enter. It uses verb only if the line was seen to go.
+func entered(verb, target, text string, gone bool) string {
+	if gone {
+		return fmt.Sprintf("%s in %s: %s", verb, target, text)
+	}
+	return fmt.Sprintf("⏎ Pressed Enter in %s: %s\nThe pane does not show that the line was taken. "+
+		"It may be running silently; check with herdr_agent_read.", target, text)
 }
 
 func (c call) withKeyboard(
@@ -61,8 +65,8 @@ func (c call) withKeyboard(
 	}
 	defer k.Release()
 	result, err := use(k)
-	if k.Line.Suggestion != "" {
-		result += fmt.Sprintf("\nThe line showed only a dim suggestion: %q", k.Line.Suggestion)
+	if k.Suggestion != "" {
+		result += fmt.Sprintf("\nThe line showed only a dim suggestion: %q", k.Suggestion)
 	}
 	return result, err
 }
