@@ -109,7 +109,7 @@ func TestFaultsCostOnlyTheirRecipes(t *testing.T) {
 		},
 	)
 	sdktest.Equal(t, names(h), "global")
-	sdktest.Contains(t, h.OK("recipe_list", nil).Note, h.Root()+"/justfile", "nonsense", "faulty contract")
+	sdktest.Contains(t, h.OK("recipe_list", nil).Note, h.Root()+"/justfile", "nonsense", "until the user fixes it")
 	sdktest.Equal(t, stdout(t, h, "global"), "ok\n")
 	h.Fail("recipe_run", args{"recipe": "shared"}, just.CodeBroken)
 	h.Fail("recipe_run", args{"recipe": "faulty"}, just.CodeBroken)

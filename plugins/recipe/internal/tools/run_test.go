@@ -186,7 +186,7 @@ note id who='me':
 	sdktest.Contains(
 		t,
 		h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text,
-		"did you mean id",
+		"idd is not known",
 		"id is required",
 		"content.body is required",
 	)
