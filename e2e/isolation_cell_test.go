@@ -22,6 +22,25 @@ const (
 	localImage = "localhost/lds-test"
 )
 
+// unavailable skips a test whose backend does not work. In CI every backend must.
+func unavailable(t *testing.T, backend, reason string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("%s does not work here: %s", backend, reason)
+	}
+	t.Skipf("%s does not work here: %s", backend, reason)
+}
+
+// needBubblewrap tries bwrap itself, so that the verdict is not lds's own.
+func needBubblewrap(t *testing.T) string {
+	t.Helper()
+	bwrap := sdktest.Need(t, "bwrap")
+	if out, err := exec.Command(bwrap, "--unshare-all", "--ro-bind", "/", "/", "true").CombinedOutput(); err != nil {
+		unavailable(t, "bubblewrap", string(out))
+	}
+	return bwrap
+}
+
 // A stage is what the cells of one user share: binaries that the user can
 // reach, and a build cache.
 type stage struct {
@@ -188,7 +207,7 @@ func (c *cell) buildImage() {
 	}
 	for _, argv := range [][]string{{"podman", "import", "--change", "ENV PATH=" + c.Run("printenv", "PATH"), c.base + "/image.tar", localImage}, trial} {
 		if out := c.try(argv...); out.Exit != 0 {
-			c.t.Skipf("podman does not work here for this user: %s", out.Stderr)
+			unavailable(c.t, "podman", out.Stderr)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,13 +68,14 @@ func TestIsolation(t *testing.T) {
 					c.Config("[isolation]\n" + c.settings + confinedGrants)
 					c.handOver()
 					if out := c.try(c.Host, "doctor"); strings.Contains(out.Stdout, "unavailable, so") {
-						t.Skipf("the backend does not work here:\n%s", out.Stdout)
+						unavailable(t, backend, out.Stdout)
 					}
 					c.agent = c.serve()
 					sdktest.Contains(t, c.agent.OK("workspace_info", nil), `"isolation":"`+backend+`"`)
 					c.checkOrdinaryWork()
 					c.checkFiles()
 					c.checkNetworkAndGrants()
+					c.checkWhatRunsShare()
 					c.checkEveryTool()
 					c.checkHooks()
 					c.checkProtectedFiles()
@@ -119,7 +119,9 @@ func (c *cell) checkFiles() {
 	if got != "notestheirs"+madeUpKey {
 		c.t.Errorf("files outside the project have changed: %s", got)
 	}
-	sdktest.Contains(c.t, c.sh("exit 3").Stderr, "confined by "+c.backend, "[isolation]", "config.toml")
+	equal(c.t, "the hint on a failure that is not the confinement's", c.sh("cat absent; exit 3").Stderr,
+		"cat: absent: No such file or directory\n")
+	sdktest.Contains(c.t, c.sh("cat ~/.ssh/id_ed25519").Stderr, fmt.Sprintf("read = [%q]", c.Home+"/.ssh"), "config.toml")
 }
 
 func (c *cell) listen(network, address string) string {
@@ -163,6 +165,15 @@ func (c *cell) checkNetworkAndGrants() {
 	if sdktest.Contains(c.t, got.Stderr, `[isolation.for."other"]`, "credentials"); got.passed() {
 		c.t.Errorf("another recipe got the grants: %+v", got)
 	}
+}
+
+func (c *cell) checkWhatRunsShare() {
+	c.can(`echo kept > "${TMPDIR:-/tmp}/note"`)
+	equal(c.t, "the next run's temp file", c.can(`cat "${TMPDIR:-/tmp}/note"`).Stdout, "kept\n")
+	mine := c.agent
+	c.agent = c.serve()
+	c.cannot(`cat "${TMPDIR:-/tmp}/note"`, "cat ~/.local/state/lds/confined/*/tmp/note")
+	c.agent = mine
 }
 
 func (c *cell) checkEveryTool() {
@@ -238,7 +249,11 @@ func (c *cell) checkWorktrees() {
 	}
 	theirs, mine := add(c.serve(), "theirs"), add(c.agent, "mine")
 	if c.guardsGit() {
-		c.cannot("touch "+theirs+"/new", "mv .worktrees moved")
+		c.cannot("touch "+theirs+"/new && test -e "+theirs+"/go.mod", "mv .worktrees moved", "cat "+mine+"/go.mod")
+		sdktest.Contains(c.t, c.sh("cat "+mine+"/go.mod").Stderr, "pass it as working_dir")
+		if _, err := os.Stat(theirs + "/new"); err == nil {
+			c.t.Error("confined code wrote in another agent's worktree")
+		}
 	}
 	script := fmt.Sprintf("rm checked-out && git status --short && ! touch %s/new && ! touch %s/new", theirs, c.Dir)
 	if got := rig.Get[ran](
@@ -359,7 +374,7 @@ func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
 	w.Config("[isolation]\nbackend = 'landlock'\nwrite = ['~']")
 	agent := w.Serve("--allow", "touch")
 	if !strings.Contains(agent.OK("workspace_info", nil), `"isolation":"landlock"`) {
-		t.Skip("Landlock does not work here")
+		unavailable(t, "Landlock", agent.OK("workspace_info", nil))
 	}
 	sdktest.Contains(
 		t,
@@ -373,10 +388,7 @@ func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
 // A script around the real bwrap removes a file that the plan hides, as any program might.
 func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
 	t.Parallel()
-	bwrap := sdktest.Need(t, "bwrap")
-	if err := exec.Command(bwrap, "--unshare-all", "--ro-bind", "/", "/", "true").Run(); err != nil {
-		t.Skip("bubblewrap does not work here")
-	}
+	bwrap := needBubblewrap(t)
 	for when, script := range map[string]string{
 		"before the mounts": `rm -f ~/.netrc; exec %s "$@"`,
 		"during the run":    `%s "$@"; status=$?; rm -f ~/.netrc; exit $status`,
@@ -404,7 +416,7 @@ func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
 
 func TestIsolationLeavesTrustedHooksAlone(t *testing.T) {
 	t.Parallel()
-	sdktest.Need(t, "bwrap")
+	needBubblewrap(t)
 	w := rig.New(t)
 	w.InitRepo(nil)
 	w.Write(
@@ -413,9 +425,7 @@ func TestIsolationLeavesTrustedHooksAlone(t *testing.T) {
 	w.Must(os.Chmod(w.Dir+"/post-commit", 0o755))
 	w.Must(os.Symlink("../../post-commit", w.Dir+"/.git/hooks/post-commit"))
 	agent := w.Serve("--isolate")
-	if !strings.Contains(agent.OK("workspace_info", nil), `"isolation":"bubblewrap"`) {
-		t.Skip("bubblewrap does not work here")
-	}
+	sdktest.Contains(t, agent.OK("workspace_info", nil), `"isolation":"bubblewrap"`)
 	agent.OK("git_commit", rig.Args{"message": "Add", "paths": []string{"post-commit"}})
 	if got := w.Run("sh", "-c", "ls ~; ls ran"); got != "trusted\nran" {
 		t.Errorf("only the hook that leads into the project should be confined: %q", got)

@@ -236,7 +236,13 @@ type Session struct {
 	// in the folder that the code is to run in, and with its own environment.
 	// NAME selects grants in the user's config. If the code cannot be confined it
 	// is not run: the exit status is 125, and the last line of standard error is
-	// "isolation_unavailable: " and the reason.
+	// "isolation_unavailable: " and the reason. What the confinement refused is told
+	// in last lines of standard error that begin with "lds: ".
+	//
+	//	WRAPPER... [--name NAME] --publish PORT
+	//
+	// prints an http:// address on the host's loopback that leads to that port of the
+	// agent's confined runs, and serves it until it is ended.
 	Wrapper []string `protobuf:"bytes,11,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
 	// The host that serves the session, as in WatchRequest. It is empty if the
 	// host takes no HostRequest.

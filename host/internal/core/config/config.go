@@ -37,6 +37,8 @@ type Flags struct {
 	Allow   []string
 	// Isolate turns isolation on, whatever the file says.
 	Isolate bool
+	// Hosts replaces the hosts that confined code may reach.
+	Hosts []string
 	// Attach gives the sockets of plugins that run under a debugger, by name.
 	Attach map[string]string
 	Policy
@@ -96,7 +98,19 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 		CacheDir:        dirs.Cache,
 		HostPath:        dirs.Host,
 	}
-	if c.Isolation = confine.Choose(c.Confine, flags.Isolate); c.Isolation != nil {
+	if err := confine.CheckHosts(override(nil, flags.Hosts)); err != nil {
+		return nil, fmt.Errorf("--hosts: %w", err)
+	}
+	c.Confine.Hosts = override(c.Confine.Hosts, flags.Hosts)
+	if err := confine.CheckHosts(c.Confine.Hosts); err != nil {
+		return nil, errors.New(file.At([]string{"isolation", "hosts"}, "isolation.hosts: "+err.Error()))
+	}
+	c.Isolation = confine.Choose(c.Confine, flags.Isolate)
+	if c.Isolation == nil && flags.Hosts != nil {
+		c.Warnings = append(c.Warnings, "--hosts has no effect, as isolation is off; add --isolate")
+	}
+	if c.Isolation != nil {
+		c.Settings.IsolationNote = c.Isolation.Fault
 		c.Settings.Isolation, c.Settings.GuardsGit = c.Isolation.Name, c.Isolation.GuardsGit()
 	}
 	return c, nil

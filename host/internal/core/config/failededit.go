@@ -22,7 +22,7 @@ var settingName = regexp.MustCompile(`^\s*\[*\s*([\w-]+)`)
 // narrowingKeys can take access away from an agent. All keys that only a plugin
 // knows are taken to do so too, when their line can be read.
 var narrowingKeys = strings.Fields(`read_only profile plugins tools exclude_tools allowed_commands allowed_roots
-	isolation backend files hide protect`)
+	isolation backend hosts files hide protect`)
 
 // AfterFailedEdit returns the config to serve when the file has been edited, and
 // cannot be used for the given fault. That is c, unless the edit may be meant to

@@ -13,6 +13,7 @@ import (
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/isolation/confine"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -38,6 +39,7 @@ type identity struct {
 	sessions *session.Registry
 	lease    lease
 	client   clientInfo
+	confined confine.Shared
 	// life ends when the agent is closed.
 	life context.Context
 	end  context.CancelFunc
@@ -69,6 +71,7 @@ func (a *Agent) Close() {
 		telling.Go(func() { e.EndOwner(ctx, a.owner) })
 	}
 	telling.Wait()
+	a.confined.Close()
 	a.hub.mu.Lock()
 	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.identity == a.identity })
 	a.hub.mu.Unlock()

@@ -108,6 +108,12 @@ func (a *Agent) dispatch(
 	case tool.GetEffect() != pluginv1.Effect_EFFECT_READ:
 		a.holdLease(ctx)
 	}
+	if iso := c.Config.Isolation; iso != nil && tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC {
+		var err error
+		if s.Wrapper, err = a.confined.Wrapper(ctx, iso, s); err != nil {
+			a.hub.warnOnce("confined runs lack something: " + err.Error())
+		}
+	}
 	call := func() (*pluginv1.Result, error) { return tool.Entry.Call(ctx, req, tool.GetEffect(), progress) }
 	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC && !tool.GetRecordsOwnRuns() && s.GetRoot() != "" {
 		return a.hub.callRecorded(ctx, req, call), nil

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lds/lds/sdk"
@@ -28,6 +29,10 @@ type backend struct {
 	// doubt lists the exit statuses by which it may be saying that it could not start.
 	doubt []int
 	start func(*Isolation, *plan) (*process, error)
+	// newNetwork, if set, makes cmd start in a new network namespace that runs can join.
+	newNetwork func(iso *Isolation, cmd *exec.Cmd)
+	// hostLoopback means that confined code shares the host's loopback.
+	hostLoopback bool
 }
 
 // backends are in the order that "auto" tries them.
@@ -36,11 +41,14 @@ func backends() []backend { return []backend{bubblewrap(), seatbelt(), container
 // Isolation is the user's config, and the backend that came of it.
 type Isolation struct {
 	Config `json:"config"`
-	// Name is the backend in force, or "unavailable" for the reason in Fault.
+	// Name is the backend in force, or "unavailable". Fault says why others were passed over.
 	Name  string `json:"name"`
 	Fault string `json:"fault,omitempty"`
 	// Program is the backend's, as the host found it when it read the config.
 	Program string `json:"program,omitempty"`
+
+	findHosts sync.Once
+	hosts     allowedHosts
 }
 
 // Choose returns the Isolation that c asks for, or nil if it is off. With
@@ -63,7 +71,11 @@ func Choose(c Config, forced bool) *Isolation {
 			err = b.probe(iso)
 		}
 		if err == nil {
+			iso.Fault = strings.Join(faults, "; ")
 			return iso
+		}
+		if c.Backend == "auto" && (b.start == nil || b.name == "container" && c.Image == "") {
+			continue // nobody would expect it to work
 		}
 		faults = append(faults, b.name+": "+err.Error())
 	}
@@ -84,8 +96,8 @@ func (iso *Isolation) GuardsGit() bool {
 	return err == nil && b.gaps == ""
 }
 
-// Check tries the backend out, for `lds doctor`. iso may be nil.
-func (iso *Isolation) Check() sdk.Check {
+// Check tries the backend out, for `lds doctor` in the given projects. iso may be nil.
+func (iso *Isolation) Check(projects ...string) sdk.Check {
 	finding := func(status sdk.Status, text string) sdk.Check {
 		return sdk.Check{Name: "isolation", Status: status, Evidence: text}
 	}
@@ -96,16 +108,26 @@ func (iso *Isolation) Check() sdk.Check {
 	if err == nil {
 		err = b.probe(iso)
 	}
-	switch {
-	case err != nil:
-		return finding(
-			sdk.StatusFail,
-			fmt.Sprintf("%s, so no code will run (%v). Fix that, or set another backend under [isolation]", unavailable, err),
-		)
-	case b.gaps != "":
-		return finding(sdk.StatusWarn, b.name+", which "+b.gaps)
+	if err != nil {
+		return finding(sdk.StatusFail,
+			fmt.Sprintf("%s, so no code will run (%v). Fix that, or set another backend under [isolation]", unavailable, err))
 	}
-	return finding(sdk.StatusOK, b.name)
+	status, text := sdk.StatusOK, b.name
+	if b.gaps != "" {
+		status, text = sdk.StatusWarn, text+", which "+b.gaps
+	}
+	if iso.Fault != "" {
+		status, text = sdk.StatusWarn, text+". Passed over: "+iso.Fault
+	}
+	if _, err := exec.LookPath(joinProgram); err != nil && b.newNetwork != nil {
+		status, text = sdk.StatusWarn, text+". "+noJoinProgram
+	}
+	if len(iso.Hosts) > 0 && b.newNetwork == nil && !b.hostLoopback {
+		status, text = sdk.StatusWarn, text+". It cannot reach listed hosts"
+	} else if len(iso.Hosts) > 0 {
+		text += "; it may reach " + strings.Join(iso.hostsFor(context.Background(), projects).names, ", ")
+	}
+	return finding(status, text)
 }
 
 // try runs a backend's program, and returns what it said if it failed.

@@ -3,13 +3,17 @@ package confine
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lds/lds/sdk/roots"
 )
 
 func bubblewrap() backend {
@@ -32,10 +36,27 @@ func bubblewrap() backend {
 			if err != nil {
 				return err
 			}
-			return try(iso.Program, args, files...)
+			return withAppArmorAdvice(try(iso.Program, args, files...), iso.Program)
 		},
 		start: startBubblewrap,
+		// bwrap makes the namespace, since some systems allow no other program to.
+		newNetwork: func(iso *Isolation, cmd *exec.Cmd) {
+			flags := []string{iso.Program, "--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "--"}
+			cmd.Path, cmd.Args = iso.Program, append(flags, cmd.Args...)
+		},
 	}
+}
+
+// appArmorSwitch is 1 where only a program with a profile may use a user namespace, as on Ubuntu 24.04.
+var appArmorSwitch = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
+
+func withAppArmorAdvice(err error, bwrap string) error {
+	if setting, _ := os.ReadFile(appArmorSwitch); err == nil || string(bytes.TrimSpace(setting)) != "1" {
+		return err
+	}
+	return fmt.Errorf("%w. AppArmor forbids it user namespaces. To allow them, write "+
+		"`abi <abi/4.0>, profile bwrap %s flags=(unconfined) { userns, }` to /etc/apparmor.d/bwrap, "+
+		"and run `sudo systemctl reload apparmor`", err, roots.Real(bwrap))
 }
 
 func startBubblewrap(iso *Isolation, p *plan) (*process, error) {
@@ -49,14 +70,21 @@ func startBubblewrap(iso *Isolation, p *plan) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := p.command(iso.Program, append([]string{"--json-status-fd", strconv.Itoa(3 + len(files))}, args...), p.env)
+	args = append([]string{"--json-status-fd", strconv.Itoa(3 + len(files))}, args...)
+	cmd := p.command(iso.Program, args, p.env)
+	if p.sharesLoopback() {
+		if cmd, err = p.joiningCommand(iso.Program, args, p.env); err != nil {
+			return nil, err
+		}
+	}
 	cmd.ExtraFiles = append(files, report)
 	// bwrap would die of SIGTERM, and take the code with it unwarned. Its child leads the code's group.
 	child := &process{cmd: cmd, groups: func() []int { return children(cmd.Process.Pid) }}
 	child.finish = func(stopped bool) {
 		endOrphans()
 		said, err := io.ReadAll(io.NewSectionReader(report, 0, 4096))
-		child.neverRan = !stopped && err == nil && len(said) > 0 && !bytes.Contains(said, []byte(`"exit-code"`))
+		child.surelyRan = bytes.Contains(said, []byte(`"exit-code"`))
+		child.neverRan = !stopped && err == nil && len(said) > 0 && !child.surelyRan
 		_ = report.Close()
 	}
 	return child, cmd.Start()
@@ -68,7 +96,7 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 		"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
 		"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir", p.dir, "--setenv", "TMPDIR", "/tmp",
 	}
-	if p.network {
+	if p.network || p.sharesLoopback() {
 		args = append(args, "--share-net")
 	}
 	if os.Getuid() == 0 {
@@ -78,6 +106,15 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 	for _, r := range p.rules {
 		outer, _ := enclosing(p.rules, r.path)
 		switch {
+		case r.path == "/tmp" && r.access == private && p.keeper != nil:
+			file, err := openPath(p.keeper.TempDir())
+			if err != nil {
+				return nil, files, err
+			}
+			args, files = append(args, "--bind-fd", strconv.Itoa(3+len(files)), "/tmp"), append(files, file)
+			for _, dir := range clearMountPoints(p) {
+				args = append(args, "--tmpfs", dir)
+			}
 		case r.access == hidden && (outer.access == hidden || outer.access == private):
 		case r.access == read && outer.access == read:
 		case r.access == private:
@@ -105,6 +142,27 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 		args = append(args, "--setenv", name, value)
 	}
 	return slices.Concat(args, []string{"--"}, p.argv), files, nil
+}
+
+// clearMountPoints prepares the shared temp folder for the rules whose paths are in
+// /tmp. bwrap would follow a link that an earlier run has left in the way. It
+// returns the folders to cover, so that no mount point lies deeper in the shared one.
+func clearMountPoints(p *plan) (covered []string) {
+	for _, r := range p.rules {
+		inside, ok := strings.CutPrefix(r.path, "/tmp/")
+		if !ok || r.access == hidden && p.ruleFor(filepath.Dir(r.path)).path == "/tmp" {
+			continue
+		}
+		name, _, deeper := strings.Cut(inside, "/")
+		point := filepath.Join(p.keeper.TempDir(), name)
+		if info, err := os.Lstat(point); err == nil && !info.IsDir() && (deeper || r.dir || !info.Mode().IsRegular()) {
+			_ = os.Remove(point)
+		}
+		if dir := "/tmp/" + name; deeper && p.ruleFor(dir).path == "/tmp" && !slices.Contains(covered, dir) {
+			covered = append(covered, dir)
+		}
+	}
+	return covered
 }
 
 func closeAll(files []*os.File) {

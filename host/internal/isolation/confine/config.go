@@ -2,17 +2,21 @@
 // cannot leave the project. It is the hidden command `lds confine`, which
 // plugins put in front of their programs.
 //
-// A run has four steps: survey the project, turn the survey and the user's
-// config into a plan, have a backend enforce the plan, and set aside the
-// protected files that the code has made. docs/isolation.md is the manual.
+// A run has five steps: survey the project, turn the survey and the user's
+// config into a plan, have a backend enforce the plan, set aside the protected
+// files that the code has made, and explain what was refused. docs/isolation.md
+// is the manual.
 package confine
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/lds/lds/host/internal/isolation/keeper"
+	"github.com/lds/lds/host/internal/isolation/proxy"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -26,8 +30,10 @@ type Config struct {
 	// Image and Engine are for the container backend.
 	Image  string `json:"image,omitempty" pattern:"^[A-Za-z0-9]"`
 	Engine string `json:"engine,omitempty" enum:"podman,docker"`
+	// Hosts lists what confined code may reach: names, *.names, localhost:PORT and "registries".
+	Hosts []string `json:"hosts,omitempty"`
 	Grant
-	// For holds the grants of single recipes, targets and hooks, by name.
+	// For holds the grants of single programs, recipes, targets and hooks, by name.
 	For map[string]Grant `json:"for,omitempty"`
 }
 
@@ -49,15 +55,35 @@ func (g Grant) plus(more Grant) Grant {
 	}
 }
 
+// CheckHosts returns an error for each of hosts that is no rule.
+func CheckHosts(hosts []string) (err error) {
+	for _, host := range hosts {
+		if _, fault := proxy.ParseRule(host); fault != nil {
+			err = errors.Join(err, fault)
+		}
+	}
+	return err
+}
+
 // A spec is all that `lds confine` knows of the host. It is the command's first argument.
 type spec struct {
 	Isolation *Isolation `json:"isolation"`
 	// Session is a pluginv1.Session in its wire form.
 	Session []byte `json:"session"`
+	// Keeper is nil for a run that shares nothing with the agent's others.
+	Keeper *keeper.Address `json:"keeper,omitempty"`
+	// Hosts are the rules of the proxy, and RegistryEnv points package managers at their registries.
+	Hosts       []proxy.Rule `json:"hosts,omitempty"`
+	RegistryEnv []string     `json:"registry_env,omitempty"`
 }
 
-// Wrapper returns the command that confines a program in the given session.
+// Wrapper returns the command that confines a program in the given session. Such
+// a run has a temp folder and a loopback of its own, and reaches no host.
 func (iso *Isolation) Wrapper(session *pluginv1.Session) []string {
+	return spec{Isolation: iso}.wrapper(session)
+}
+
+func (s spec) wrapper(session *pluginv1.Session) []string {
 	// Anyone can list arguments, and the rest of the config may hold secrets.
 	var forFiles struct {
 		Files   json.RawMessage `json:"files,omitempty"`
@@ -66,17 +92,26 @@ func (iso *Isolation) Wrapper(session *pluginv1.Session) []string {
 	session = proto.CloneOf(session)
 	_ = json.Unmarshal(session.GetSettings().GetConfigJson(), &forFiles)
 	session.Settings.ConfigJson, _ = json.Marshal(forFiles)
-	wire, _ := proto.Marshal(session)
-	text, _ := json.Marshal(spec{iso, wire})
+	session.Wrapper = nil
+	s.Session, _ = proto.Marshal(session)
+	text, _ := json.Marshal(s)
 	return []string{session.GetSettings().GetHostPath(), Command, string(text)}
 }
 
-func parseSpec(text string) (*Isolation, *sdk.Session, error) {
-	s := spec{Isolation: new(Isolation)}
-	if err := json.Unmarshal([]byte(text), &s); err != nil {
-		return nil, nil, err
+// A wrapper is one run of `lds confine`.
+type wrapper struct {
+	spec
+	request
+	wire    *pluginv1.Session
+	session *sdk.Session
+}
+
+func parseSpec(text string) (*wrapper, error) {
+	w := &wrapper{spec: spec{Isolation: new(Isolation)}, wire: new(pluginv1.Session)}
+	if err := json.Unmarshal([]byte(text), &w.spec); err != nil {
+		return nil, err
 	}
-	var session pluginv1.Session
-	err := proto.Unmarshal(s.Session, &session)
-	return s.Isolation, sdk.SessionFromProto(&session), err
+	err := proto.Unmarshal(w.Session, w.wire)
+	w.session = sdk.SessionFromProto(w.wire)
+	return w, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
+	"github.com/lds/lds/host/internal/isolation/survey"
 )
 
 var samplePlan = plan{
@@ -85,7 +86,7 @@ func TestDockerCommandLine(t *testing.T) {
 func TestWrapperLeavesOutTheRestOfTheConfig(t *testing.T) {
 	h := sdktest.New(t, sdk.Plugin{Name: "test"})
 	h.SetConfig("[files]\nhide = ['*.pem']\n[[route]]\nenv = { TOKEN = 'made-up' }")
-	_, session, err := parseSpec(new(Isolation).Wrapper(h.Wire)[2])
+	w, err := parseSpec(new(Isolation).Wrapper(h.Wire)[2])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,12 +96,9 @@ func TestWrapperLeavesOutTheRestOfTheConfig(t *testing.T) {
 	type files struct {
 		Hide []string `json:"hide"`
 	}
-	routes, table := sdk.NewTable[[]route](
-		"route",
-	).Get(session.Settings),
-		sdk.NewTable[files](
-			"files",
-		).Get(session.Settings)
+	session := w.session
+	routes := sdk.NewTable[[]route]("route").Get(session.Settings)
+	table := sdk.NewTable[files]("files").Get(session.Settings)
 	if len(routes) != 0 || len(table.Hide) != 1 || session.Root != h.Root() {
 		t.Errorf("got %v, %v and %+v", routes, table, session)
 	}
@@ -125,35 +123,23 @@ func TestRules(t *testing.T) {
 	t.Setenv("PATH", top+"/tools")
 	s := h.Session()
 	s.HostPath = top + "/bin/lds"
-	found, err := newSurvey(t.Context(), s, top)
+	found, err := survey.NewTree(top).Take(t.Context(), s, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	set := ruleSet{rules: map[string]rule{}}
-	for _, r := range systemRules(s, top, false).complete(s, found, Grant{Read: []string{"~/.aws", "src"}, Write: []string{"out", "~", "~/.local/state/lds", "~/.config/lds"}}) {
+	grant := Grant{Read: []string{"~/.aws", "src"}, Write: []string{"out", "~", "~/.local/state/lds", "~/.config/lds"}}
+	for _, r := range systemRules(s, top, false).complete(s, found.Found, grant) {
 		set.rules[r.path] = r
 	}
 	for path, want := range map[string]access{
 		home + "/notes": write, home + "/.aws/config": read, home + "/.ssh/bin/key": hidden,
-		home + "/.local/state/lds/x": hidden, home + "/.config/lds/new": read, home + "/.config/lds/config.toml": hidden, home + "/.config": pinned,
+		home + "/.local/state/lds/x": hidden, home + "/.config/lds/new": read,
+home + "/.config/lds/config.toml": hidden, home + "/.config": pinned,
 		top + "/src/x": write, top + "/bin/lds": read, top + "/a": pinned, top + "/a/b": pinned, top + "/a/b/.env": read,
 	} {
 		if got := set.at(path).access; got != want {
 			t.Errorf("%s has the access %d, want %d", path, got, want)
 		}
-	}
-}
-
-func TestSweepSparesANewWorktree(t *testing.T) {
-	h := sdktest.New(t, sdk.Plugin{Name: "test"})
-	sdktest.InitRepo(t, h.Root(), map[string]string{"justfile": ""})
-	found, err := newSurvey(t.Context(), h.Session(), h.Root())
-	if err != nil {
-		t.Fatal(err)
-	}
-	sdktest.Git(t, h.Root(), "worktree", "add", "-q", ".worktrees/real")
-	sdktest.WriteFiles(t, h.Root(), map[string]string{"copy/.git": sdktest.ReadFile(t, h.Root()+"/.worktrees/real/.git")})
-	if remarks := found.sweep(); len(remarks) != 1 || !strings.HasPrefix(remarks[0], `"copy/.git"`) {
-		t.Errorf("want only the copy set aside: %q", remarks)
 	}
 }

@@ -90,7 +90,12 @@ func containerArgs(iso *Isolation, name string, p *plan) []string {
 	args := []string{
 		"run", "--rm", "--interactive", "--name=" + name, "--pull=never", "--log-driver=none", "--read-only",
 		"--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable",
-		"--tmpfs=/tmp:exec,mode=1777", "--workdir=" + p.dir, "--entrypoint=",
+		"--workdir=" + p.dir, "--entrypoint=",
+	}
+	if p.keeper != nil {
+		args = append(args, mount("type=bind", "src="+p.keeper.TempDir(), "dst=/tmp"))
+	} else {
+		args = append(args, "--tmpfs=/tmp:exec,mode=1777")
 	}
 	if iso.podman() {
 		// The container's root is the user who runs podman.

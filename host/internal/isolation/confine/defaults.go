@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lds/lds/internal/toolenv"
 )
 
 // secrets returns the places where credentials are commonly kept.
@@ -52,7 +54,7 @@ func secrets(home string) (paths []string) {
 
 // caches returns the build caches. It makes those that a program on PATH is
 // about to need, since confined code could not.
-func caches(home string, network bool) (paths []string) {
+func caches(home string, online bool) (paths []string) {
 	base, _ := os.UserCacheDir()
 	or := func(variable string, path ...string) string {
 		return cmp.Or(os.Getenv(variable), filepath.Join(path...))
@@ -72,13 +74,50 @@ func caches(home string, network bool) (paths []string) {
 	add("go", true, or("GOCACHE", base, "go-build"))
 	add("golangci-lint", true, or("GOLANGCI_LINT_CACHE", base, "golangci-lint"))
 	add("uv", true, or("UV_CACHE_DIR", or("XDG_CACHE_HOME", home, ".cache"), "uv"))
-	add("go", network, or("GOMODCACHE", goPath, "pkg/mod"), filepath.Join(goPath, "pkg/sumdb"))
-	add("npm", network, filepath.Join(home, ".npm/_cacache"))
-	add("cargo", network, filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"))
-	for name := range strings.FieldsSeq("pip yarn pnpm node-gyp deno zig ccache sccache staticcheck") {
+	add("go", online, or("GOMODCACHE", goPath, "pkg/mod"), filepath.Join(goPath, "pkg/sumdb"))
+	add("npm", online, filepath.Join(home, ".npm/_cacache"))
+	add("pip3", online, or("PIP_CACHE_DIR", base, "pip"))
+	add("pnpm", true, pnpmStore(home), filepath.Join(base, "pnpm"))
+	add("cargo", online, filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"))
+	for name := range strings.FieldsSeq("yarn node-gyp deno zig ccache sccache staticcheck") {
 		paths = append(paths, filepath.Join(base, name))
 	}
 	return append(paths, filepath.Join(home, ".gradle/caches"), filepath.Join(home, ".m2/repository"))
+}
+
+// pnpmStore returns where pnpm keeps packages. It writes there for any install.
+func pnpmStore(home string) string {
+	data := filepath.Join(home, ".local/share")
+	if runtime.GOOS == "darwin" {
+		data = filepath.Join(home, "Library")
+	}
+	pnpmHome := cmp.Or(os.Getenv("PNPM_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), data), "pnpm"))
+	return cmp.Or(os.Getenv("pnpm_config_store_dir"), os.Getenv("npm_config_store_dir"), filepath.Join(pnpmHome, "store"))
+}
+
+// cacheVariables returns the settings that package managers need in a sandbox.
+func cacheVariables(top string) []string {
+	variables := []string{"npm_config_update_notifier=false"} // npm cannot note that it has looked
+	// pnpm would make a store in the project, since it cannot link files from another mount.
+	home, _ := os.UserHomeDir()
+	if store := pnpmStore(home); exists(store) {
+		variables = append(variables, "pnpm_config_store_dir="+store)
+		// pnpm reads this one before version 11, and npm warns of it.
+		if exists(filepath.Join(top, "pnpm-lock.yaml")) {
+			variables = append(variables, "npm_config_store_dir="+store)
+		}
+	}
+	return variables
+}
+
+// throwaways returns the folders that programs must be able to write, and whose
+// content must not reach the user: npx runs what it finds in its own.
+func throwaways(home string) []string {
+	dirs := []string{filepath.Join(home, ".npm/_npx"), filepath.Join(home, ".npm/_logs")}
+	for _, dir := range dirs {
+		_ = os.Mkdir(dir, 0o755) // which fails unless npm has a folder
+	}
+	return dirs
 }
 
 // sharedDirs returns the folders where other programs keep their temporary
@@ -100,23 +139,12 @@ func toolDirs() (dirs []string) {
 	return dirs
 }
 
-// harmless names the variables that confined code inherits. They say where
-// toolchains are and how to build. Proxies are left out: a URL can hold a password.
-const harmless = `PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_* CI NO_COLOR
-	XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME SSL_CERT_FILE SSL_CERT_DIR
-	GOROOT GOPATH GOCACHE GOMODCACHE GOENV GOFLAGS GOTOOLCHAIN GOWORK GOPRIVATE GOEXPERIMENT CGO_ENABLED GOLANGCI_LINT_CACHE
-	CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUST_BACKTRACE
-	NODE_ENV NODE_PATH NVM_DIR VOLTA_HOME VIRTUAL_ENV PYTHONPATH PYENV_ROOT PYENV_VERSION CONDA_PREFIX UV_CACHE_DIR
-	JAVA_HOME GEM_HOME GEM_PATH CC CXX CFLAGS CXXFLAGS LDFLAGS PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR`
-
-// inherited returns the entries of this process's environment that one of
-// names lets through. A name may end in *.
-func inherited(names []string) []string {
+// inherited returns the entries of this process's environment that locate
+// toolchains, or that one of the granted patterns lets through.
+func inherited(granted []string) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return !slices.ContainsFunc(names, func(name string) bool {
-			prefix, open := strings.CutSuffix(name, "*")
-			return strings.HasPrefix(entry, name+"=") || open && strings.HasPrefix(entry, prefix)
-		})
+		name, _, _ := strings.Cut(entry, "=")
+		return !toolenv.Passes(name) && !toolenv.Matches(granted, name)
 	})
 }
 

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"github.com/lds/lds/host/internal/isolation/keeper"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -37,8 +39,9 @@ func landlocked() backend {
 			}
 			return "/proc/self/exe", nil
 		},
-		probe: func(*Isolation) error { return nil },
-		start: startLandlock,
+		probe:      func(*Isolation) error { return nil },
+		start:      startLandlock,
+		newNetwork: func(_ *Isolation, cmd *exec.Cmd) { inNewNetwork(cmd.SysProcAttr) },
 	}
 }
 
@@ -59,25 +62,63 @@ func startLandlock(iso *Isolation, p *plan) (_ *process, err error) {
 	}
 	defer func() { _ = ruleset.Close() }()
 
-	start := func(net string) (*process, error) {
-		cmd := p.command(iso.Program, append([]string{Command, innerStage, net}, p.argv...), slices.Concat(p.env, p.set))
-		cmd.ExtraFiles = []*os.File{ruleset}
+	// The inner stage is named by an open file, which nsenter can run too.
+	self, err := os.Open(iso.Program)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = self.Close() }()
+
+	start := func(net string, join bool) (_ *process, err error) {
+		const program = "/proc/self/fd/4"
+		args, env := append([]string{Command, innerStage, net}, p.argv...), deferVariables(p.env, p.set)
+		cmd := p.command(program, args, env)
+		if join {
+			if cmd, err = p.joiningCommand(program, args, env); err != nil {
+				return nil, err
+			}
+		}
+		cmd.ExtraFiles = []*os.File{ruleset, self}
 		if net == netOwn {
-			attr := cmd.SysProcAttr
-			attr.Cloneflags, attr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWNET, []uintptr{unix.CAP_NET_ADMIN}
-			attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
-			attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
+			inNewNetwork(cmd.SysProcAttr)
 		}
 		return &process{cmd: cmd, finish: func(bool) { endOrphans(); remove() }}, cmd.Start()
 	}
-	if p.network {
-		return start(netShared)
+	if p.network || p.sharesLoopback() {
+		return start(netShared, p.sharesLoopback())
 	}
 	// Landlock knows ports and not addresses, so a loopback of the code's own takes a namespace.
-	if child, err := start(netOwn); err == nil {
+	if child, err := start(netOwn, false); err == nil {
 		return child, nil
 	}
-	return start(netNone)
+	return start(netNone, false)
+}
+
+// deferredPrefix is put before a variable that only the confined program may get.
+// LD_PRELOAD, for one, must not reach nsenter.
+const deferredPrefix = "LDS_DEFERRED_"
+
+func deferVariables(env, deferred []string) []string {
+	env = slices.Clone(env)
+	for _, entry := range deferred {
+		env = append(env, deferredPrefix+entry)
+	}
+	return env
+}
+
+func setDeferredVariables() {
+	for _, entry := range os.Environ() {
+		if deferred, ok := strings.CutPrefix(entry, deferredPrefix); ok {
+			name, value, _ := strings.Cut(deferred, "=")
+			_, _ = os.Unsetenv(deferredPrefix+name), os.Setenv(name, value)
+		}
+	}
+}
+
+func inNewNetwork(attr *syscall.SysProcAttr) {
+	attr.Cloneflags, attr.AmbientCaps = unix.CLONE_NEWUSER|unix.CLONE_NEWNET, []uintptr{unix.CAP_NET_ADMIN}
+	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getuid(), HostID: os.Getuid(), Size: 1}}
+	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getgid(), HostID: os.Getgid(), Size: 1}}
 }
 
 // landlockRuleset turns rules into Landlock's, which can only allow.
@@ -96,7 +137,8 @@ func landlockRuleset(rules []rule) (*os.File, error) {
 		entries, _ := os.ReadDir(path)
 		for _, entry := range entries {
 			inner := filepath.Join(path, entry.Name())
-			if dir && !isLink(entry) && !slices.ContainsFunc(rules, func(r rule) bool { return r.path == inner }) {
+			if dir && entry.Type()&os.ModeSymlink == 0 &&
+				!slices.ContainsFunc(rules, func(r rule) bool { return r.path == inner }) {
 				readable(inner, entry.IsDir())
 			}
 		}
@@ -123,16 +165,17 @@ func landlockRuleset(rules []rule) (*os.File, error) {
 }
 
 // enterLandlock is the inner stage. Its arguments are one of the net constants
-// and the program's argv, and its file 3 is the ruleset. It returns only if it fails.
+// and the program's argv, its file 3 is the ruleset, and its file 4 is its own
+// program. It returns only if it fails.
 func enterLandlock(args []string) (int, error) {
 	if len(args) < 2 {
 		return 0, errors.New("no program was named")
 	}
-	const ruleset, cannotRun = 3, 127
+	const ruleset, self, cannotRun = 3, 4, 127
 	net, argv := args[0], args[1:]
 	runtime.LockOSThread() // each restriction binds one thread, and exec keeps only this one
 	if net == netOwn {
-		raiseLoopback()
+		keeper.RaiseLoopback()
 	}
 	var none [2]unix.CapUserData
 	if err := errors.Join(
@@ -140,23 +183,16 @@ func enterLandlock(args []string) (int, error) {
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
 		ll.LandlockRestrictSelf(ruleset, 0),
 		unix.Close(ruleset),
+		unix.Close(self),
 		filterSockets(net != netNone),
 	); err != nil {
 		return 0, fmt.Errorf("%s was not run, as Landlock could not be entered: %w", argv[0], err)
 	}
+	setDeferredVariables()
 	program, err := exec.LookPath(argv[0])
 	if err == nil {
 		err = unix.Exec(program, argv, os.Environ())
 	}
 	fmt.Fprintf(os.Stderr, "lds: cannot run %s: %v\n", argv[0], err)
 	return cannotRun, nil
-}
-
-// raiseLoopback brings lo up. Where the system forbids that, there is no network at all.
-func raiseLoopback() {
-	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if lo, _ := unix.NewIfreq("lo"); err == nil {
-		lo.SetUint16(unix.IFF_UP)
-		_ = unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo)
-	}
 }

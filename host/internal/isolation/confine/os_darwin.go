@@ -3,8 +3,12 @@ package confine
 import (
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
+
+	"github.com/lds/lds/sdk/roots"
 )
 
 func bubblewrap() backend { return elsewhere("bubblewrap", "Linux") }
@@ -19,9 +23,10 @@ func listeningSockets() []string { return nil }
 
 func seatbelt() backend {
 	return backend{
-		name:  "seatbelt",
-		doubt: []int{65, 71},
-		find:  func(Config) (string, error) { return exec.LookPath("/usr/bin/sandbox-exec") },
+		name:         "seatbelt",
+		doubt:        []int{65, 71},
+		hostLoopback: true,
+		find:         func(Config) (string, error) { return exec.LookPath("/usr/bin/sandbox-exec") },
 		probe: func(iso *Isolation) error {
 			return try(iso.Program, seatbeltArgs(&plan{argv: []string{"/usr/bin/true"}}))
 		},
@@ -30,6 +35,7 @@ func seatbelt() backend {
 			if err != nil {
 				return nil, err
 			}
+			p.grantUserTemp()
 			cmd := p.command(iso.Program, seatbeltArgs(p), slices.Concat(p.env, p.set))
 			if err := cmd.Start(); err != nil {
 				remove()
@@ -37,5 +43,15 @@ func seatbelt() backend {
 			}
 			return &process{cmd: cmd, finish: func(bool) { remove() }}, nil
 		},
+	}
+}
+
+// grantUserTemp opens the per-user temp folder. The programs in /usr/bin that
+// stand in for git, make, cc and python3 write there, whatever TMPDIR says.
+func (p *plan) grantUserTemp() {
+	if dir, err := exec.Command("/usr/bin/getconf", "DARWIN_USER_TEMP_DIR").Output(); err == nil {
+		// It comes first, so that the rules for paths inside it still decide.
+		temp := rule{path: roots.Real(filepath.Clean(strings.TrimSpace(string(dir)))), access: write, dir: true}
+		p.rules = append([]rule{temp}, p.rules...)
 	}
 }

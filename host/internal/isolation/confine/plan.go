@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/host/internal/isolation/keeper"
+	"github.com/lds/lds/host/internal/isolation/survey"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/roots"
@@ -45,6 +47,13 @@ type rule struct {
 type plan struct {
 	argv []string
 	dir  string
+	// top is the workspace that the code may write, and worktrees are the other checkouts in it.
+	top       string
+	worktrees []string
+	// keeper, if set, has the temp folder and the loopback that the agent's runs share.
+	keeper *keeper.Address
+	// stdout and stderr are where the code prints.
+	stdout, stderr *os.File
 	// rules are sorted with a folder before what it holds. The deepest that
 	// covers a path decides, and a path that none covers can be read.
 	rules   []rule
@@ -52,6 +61,16 @@ type plan struct {
 	// env is the part of the wrapper's environment that the code gets. set is
 	// what the plugin adds, which must not reach a program that is not yet confined.
 	env, set []string
+}
+
+// ruleFor returns the rule that decides path.
+func (p *plan) ruleFor(path string) rule {
+	for _, r := range slices.Backward(p.rules) {
+		if roots.Within(r.path, path) {
+			return r
+		}
+	}
+	return rule{path: "/"}
 }
 
 // outdated reports whether the path of a rule has gone since the plan was made.
@@ -121,7 +140,7 @@ func (set ruleSet) reveal(r rule, among []access, paths ...string) {
 }
 
 // systemRules returns the rules that do not depend on what the workspace top holds.
-func systemRules(s *sdk.Session, top string, network bool) ruleSet {
+func systemRules(s *sdk.Session, top string, online bool) ruleSet {
 	home, _ := os.UserHomeDir()
 	set := ruleSet{top: top, rules: map[string]rule{}}
 	set.add(rule{access: private, ambient: true}, sharedDirs()...)
@@ -135,7 +154,8 @@ func systemRules(s *sdk.Session, top string, network bool) ruleSet {
 		needed = append(needed, repo.Path, repo.CommonDir)
 	}
 	set.reveal(rule{access: read}, []access{read, private}, needed...)
-	set.reveal(rule{access: write}, []access{read, private}, caches(home, network)...)
+	set.reveal(rule{access: write}, []access{read, private}, caches(home, online)...)
+	set.add(rule{access: private, ambient: true}, throwaways(home)...)
 	for _, socket := range listeningSockets() {
 		if set.over(roots.Real(socket)).access == read {
 			set.add(rule{access: hidden}, socket)
@@ -145,15 +165,17 @@ func systemRules(s *sdk.Session, top string, network bool) ruleSet {
 }
 
 // complete adds the rules from the survey and the grant, and returns them all.
-func (set ruleSet) complete(s *sdk.Session, found *survey, grant Grant) []rule {
-	set.add(rule{access: read}, found.readOnly...)
-	set.add(rule{access: hidden}, found.hidden...)
+func (set ruleSet) complete(s *sdk.Session, found survey.Found, grant Grant) []rule {
+	set.add(rule{access: read}, found.ReadOnly...)
+	set.add(rule{access: hidden}, found.Hidden...)
+	// Were they only read-only, test runners would find the tests in them.
+	set.add(rule{access: hidden}, found.Worktrees...)
 	for _, granted := range []struct {
 		access access
 		paths  []string
 	}{{read, grant.Read}, {write, grant.Write}} {
 		for _, path := range granted.paths {
-			path = roots.Abs(found.top, strings.TrimSpace(path))
+			path = roots.Abs(set.top, strings.TrimSpace(path))
 			if granted.access == write || !set.at(roots.Real(path)).access.writable() {
 				set.add(rule{access: granted.access}, path)
 			}
@@ -163,7 +185,7 @@ func (set ruleSet) complete(s *sdk.Session, found *survey, grant Grant) []rule {
 	// No grant opens lds's own files.
 	set.add(rule{access: read, vital: true}, s.ReservedDirs...)
 	if beside := filepath.Dir(s.HostPath); set.at(beside).access.writable() {
-		set.add(rule{access: read, vital: true}, ownPrograms(s.HostPath, found.top)...)
+		set.add(rule{access: read, vital: true}, ownPrograms(s.HostPath, set.top)...)
 	}
 	set.add(rule{access: hidden, vital: true}, s.StateDir, s.ConfigPath)
 	return set.sorted()

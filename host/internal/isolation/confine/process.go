@@ -2,13 +2,14 @@ package confine
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/lds/lds/host/internal/isolation/keeper"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // grace is how long confined code has to obey SIGTERM. When a plugin dies, the
@@ -23,8 +24,9 @@ type process struct {
 	// finish is called when cmd has ended, and returns when all that it started
 	// has. stopped says that cmd did not end by itself.
 	finish func(stopped bool)
-	// neverRan, once finish has returned, means that the code surely did not start.
-	neverRan bool
+	// Once finish has returned, neverRan means that the code surely did not start,
+	// and surelyRan that it did.
+	neverRan, surelyRan bool
 }
 
 // withholdFiles keeps from the code every open file that the wrapper inherited,
@@ -49,8 +51,18 @@ func withholdFiles() error {
 func (p *plan) command(program string, args, env []string) *exec.Cmd {
 	return &exec.Cmd{
 		Path: program, Args: append([]string{program}, args...), Dir: p.dir, Env: append([]string{}, env...),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: tiedGroup(),
+		Stdin: os.Stdin, Stdout: p.stdout, Stderr: p.stderr, SysProcAttr: tiedGroup(),
 	}
+}
+
+// sharesLoopback reports whether the run is to join the keeper's network namespace.
+func (p *plan) sharesLoopback() bool { return !p.network && p.keeper != nil && p.keeper.OwnNetwork }
+
+// joiningCommand is like command, for a program that starts in the keeper's network namespace.
+func (p *plan) joiningCommand(program string, args, env []string) (*exec.Cmd, error) {
+	join, err := exec.LookPath(joinProgram)
+	flags := []string{"--target", strconv.Itoa(p.keeper.PID), "--user", "--net", "--preserve-credentials", "--", program}
+	return p.command(join, append(flags, args...), env), err
 }
 
 // wait returns the exit status, as a shell gives it, once nothing of the run is
@@ -86,26 +98,20 @@ func (p *process) wait(ctx context.Context) int {
 	return status.ExitStatus()
 }
 
-// tempDir adds a new folder to the plan as the place for temporary files, for a
+// tempDir adds a folder to the plan as the place for temporary files, for a
 // backend that cannot give the code a /tmp of its own.
 func (p *plan) tempDir() (remove func(), err error) {
-	dir, err := os.MkdirTemp("", "lds-confined-")
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return nil, err
+	var dir string
+	if p.keeper != nil {
+		dir, remove = p.keeper.TempDir(), func() {}
+	} else {
+		if dir, err = os.MkdirTemp("", "lds-confined-"); err != nil {
+			return nil, err
+		}
+		dir = roots.Real(dir)
+		remove = func() { keeper.RemoveAll(dir) }
 	}
 	p.rules = append(p.rules, rule{path: dir, access: write, dir: true})
 	p.set = append(p.set, "TMPDIR="+dir)
-	return func() {
-		if os.RemoveAll(dir) == nil {
-			return
-		}
-		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-			permit(path, 0o700)
-			return nil
-		})
-		_ = os.RemoveAll(dir)
-	}, nil
+	return remove, nil
 }

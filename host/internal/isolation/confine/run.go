@@ -13,7 +13,13 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/lds/lds/host/internal/isolation/keeper"
+	"github.com/lds/lds/host/internal/isolation/survey"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -30,6 +36,7 @@ const maxPlans = 5
 type request struct {
 	name             string
 	env, write, argv []string
+	publish          int
 }
 
 // Main runs `lds confine ARGS...`, and returns its exit status.
@@ -49,118 +56,201 @@ func run(args []string) (int, error) {
 	if err := withholdFiles(); err != nil {
 		return 0, err
 	}
+	if len(args) == 2 && args[0] == keeper.Command {
+		return 0, keeper.Main(args[1])
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the wrapper must sweep, even if nobody reads
+	w, err := parseArguments(args)
+	if err != nil {
+		return 0, err
+	}
+	b, err := w.Isolation.backend()
+	if err == nil && w.publish != 0 {
+		if err := w.publishPort(ctx, b); err != nil {
+			return 0, fmt.Errorf("port %d cannot be published: %w", w.publish, err)
+		}
+		return 0, nil
+	}
+	status := 0
+	if err == nil {
+		status, err = w.run(ctx, b)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s was not run, as it cannot be confined (%w). The user can fix that, or set another "+
+			"backend under [isolation] in %s; `lds doctor` checks it", append(w.argv, "it")[0], err, w.session.ConfigPath)
+	}
+	return status, nil
+}
 
+func parseArguments(args []string) (*wrapper, error) {
 	var req request
 	flags := pflag.NewFlagSet(Command, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&req.name, "name", "", "")
 	flags.StringArrayVar(&req.env, "env", nil, "")
 	flags.StringArrayVar(&req.write, "write", nil, "")
-	if err := flags.Parse(args); err != nil || flags.ArgsLenAtDash() != 1 || flags.NArg() < 2 {
-		return 0, errors.New(
-			"`lds confine` is for plugins, which get its arguments in the session's wrapper; start lds with --isolate",
-		)
+	flags.IntVar(&req.publish, "publish", 0, "")
+	err := flags.Parse(args)
+	runs, publishes := flags.ArgsLenAtDash() == 1 && flags.NArg() > 1, req.publish > 0 && flags.NArg() == 1
+	if err != nil || !runs && !publishes {
+		return nil, errors.New(
+			"`lds confine` is for plugins, which get its arguments in the session's wrapper; start lds with --isolate")
+	}
+	w, err := parseSpec(flags.Arg(0))
+	if err != nil {
+		return nil, fmt.Errorf("the wrapper's first argument is damaged: %w", err)
 	}
 	req.argv = flags.Args()[1:]
-	iso, session, err := parseSpec(flags.Arg(0))
-	if err != nil {
-		return 0, fmt.Errorf("the wrapper's first argument is damaged: %w", err)
-	}
-	status, err := iso.run(ctx, session, req)
-	if err != nil {
-		err = fmt.Errorf(
-			"%s was not run, as it cannot be confined (%w). The user can fix that, or set another backend under [isolation] in %s; `lds doctor` checks it",
-			req.argv[0],
-			err,
-			session.ConfigPath,
-		)
-	}
-	return status, err
+	w.request = req
+	return w, nil
 }
 
-func (iso *Isolation) run(ctx context.Context, s *sdk.Session, req request) (int, error) {
-	b, err := iso.backend()
-	if err != nil {
-		return 0, err
-	}
-	status, err := iso.execute(ctx, b, s, req)
-	if err != nil {
-		return 0, err
-	}
-	if ctx.Err() == nil && slices.Contains(b.doubt, status) {
-		if err := b.probe(iso); err != nil {
-			return 0, err
-		}
-	}
-	if status != 0 {
-		table := "[isolation]"
-		if req.name != "" {
-			table += fmt.Sprintf(" or [isolation.for.%q]", req.name)
-		}
-		fmt.Fprintf(
-			os.Stderr,
-			"lds: this ran confined by %s. If that is why it failed, the user can grant more with read, write, env or network under %s in %s\n",
-			b.name,
-			table,
-			s.ConfigPath,
-		)
-	}
-	return status, nil
-}
+func (w *wrapper) grant() Grant { return w.Isolation.plus(w.Isolation.For[w.name]) }
 
-// execute runs the code at most once. A backend cannot mount over a path that
-// has just gone, such as another program's socket, so then it gets a new plan.
-func (iso *Isolation) execute(ctx context.Context, b backend, s *sdk.Session, req request) (int, error) {
+// run runs the code at most once. A backend cannot mount over a path that has
+// just gone, such as another program's socket, so then it gets a new plan.
+func (w *wrapper) run(ctx context.Context, b backend) (int, error) {
 	for plans := 1; ; plans++ {
-		p, found, err := iso.plan(ctx, s, req)
+		p, sweep, err := w.plan(ctx)
 		if err != nil {
 			return 0, err
 		}
-		child, err := b.start(iso, p)
+		ended, err := w.execute(ctx, b, p)
+		remarks := sweep()
 		if err != nil {
 			return 0, err
 		}
-		status := child.wait(ctx)
-		for _, remark := range found.sweep() {
+		again := ended.neverRan && plans < maxPlans && p.outdated()
+		if again {
+			remarks = append(remarks, "a path went away before the code had started; trying again")
+		} else if ctx.Err() == nil {
+			if b.mayHaveFailed(ended) {
+				if err := b.probe(w.Isolation); err != nil {
+					return 0, err
+				}
+			}
+			remarks = append(remarks, w.explain(p, ended)...)
+		}
+		if len(remarks) > 0 && ended.stderrMidLine {
+			fmt.Fprintln(os.Stderr)
+		}
+		for _, remark := range remarks {
 			fmt.Fprintln(os.Stderr, "lds:", remark)
 		}
-		if !child.neverRan || plans == maxPlans || !p.outdated() {
-			return status, nil
+		if !again {
+			return ended.status, nil
 		}
-		fmt.Fprintln(os.Stderr, "lds: a path went away before the code had started; trying again")
 	}
 }
 
-func (iso *Isolation) plan(ctx context.Context, s *sdk.Session, req request) (*plan, *survey, error) {
+// An outcome is how a run ended.
+type outcome struct {
+	status int
+	// neverRan means that the code surely did not start, and surelyRan that it did.
+	neverRan, surelyRan bool
+	// output is the head and the tail of what the code printed.
+	output        string
+	stderrMidLine bool
+	visits        []visit
+	// noProxy says why the listed hosts were out of reach, if they were.
+	noProxy error
+}
+
+func (b backend) mayHaveFailed(ended outcome) bool {
+	return !ended.surelyRan && slices.Contains(b.doubt, ended.status)
+}
+
+func (w *wrapper) execute(ctx context.Context, b backend, p *plan) (ended outcome, err error) {
+	log := newHostLog(w.wire)
+	if len(w.Hosts) > 0 && !p.network {
+		stop, err := w.startProxy(b, p, log)
+		if err == nil {
+			defer stop()
+		}
+		ended.noProxy = err
+	}
+	output, err := watchOutput()
+	if err != nil {
+		return ended, err
+	}
+	p.stdout, p.stderr = output.stdout.writer, output.stderr.writer
+	child, err := b.start(w.Isolation, p)
+	if err == nil {
+		ended.status = child.wait(ctx)
+		ended.neverRan, ended.surelyRan = child.neverRan, child.surelyRan
+	}
+	ended.output, ended.stderrMidLine = output.finish()
+	ended.visits = log.all()
+	return ended, err
+}
+
+// plan surveys the workspace and plans the run. Call sweep when the run has ended.
+func (w *wrapper) plan(ctx context.Context) (p *plan, sweep func() []string, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &plan{argv: req.argv, dir: roots.Real(dir)}
-	top, err := workspace(s, p.dir)
-	if err != nil {
+	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper}
+	if p.top, err = workspace(w.session, p.dir); err != nil {
 		return nil, nil, err
 	}
-	grant := iso.plus(iso.For[req.name])
+	grant := w.grant()
+	online := grant.Network || len(w.Hosts) > 0
 	system := make(chan ruleSet, 1)
-	go func() { system <- systemRules(s, top, grant.Network) }() // while the survey waits for git
-	found, err := newSurvey(ctx, s, top)
+	go func() { system <- systemRules(w.session, p.top, online) }() // while the survey waits for git
+	found, sweep, err := w.survey(ctx, p.top)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, path := range req.write {
+	for _, path := range w.write {
 		grant.Write = append(grant.Write, roots.Abs(p.dir, path))
 	}
-	for _, entry := range req.env {
+	p.set = cacheVariables(p.top)
+	for _, entry := range w.env {
 		if strings.Contains(entry, "=") {
 			p.set = append(p.set, entry)
 		} else {
 			grant.Env = append(grant.Env, entry)
 		}
 	}
-	p.rules, p.network = (<-system).complete(s, found, grant), grant.Network
-	p.env = inherited(append(strings.Fields(harmless), grant.Env...))
-	return p, found, nil
+	if online {
+		grant.Env = append(grant.Env, trustVariables...)
+	}
+	p.rules, p.network, p.env = (<-system).complete(w.session, found, grant), grant.Network, inherited(grant.Env)
+	p.worktrees = found.Worktrees
+	return p, sweep, nil
+}
+
+// survey asks the keeper, which has listed the workspace before, or else lists it here.
+func (w *wrapper) survey(ctx context.Context, top string) (survey.Found, func() []string, error) {
+	if top == "" {
+		return survey.Found{}, func() []string { return nil }, nil
+	}
+	if err := checkFilesConfig(ctx, w.wire.GetSettings()); err != nil {
+		return survey.Found{}, nil, err
+	}
+	if w.Keeper != nil {
+		if found, sweep, err := w.Keeper.Survey(w.Session, top); err == nil {
+			return found, sweep, nil
+		}
+	}
+	taken, err := survey.NewTree(top).Take(ctx, w.session, w.wire.GetSettings().GetConfigJson())
+	if err != nil {
+		return survey.Found{}, nil, err
+	}
+	return taken.Found, taken.Sweep, nil
+}
+
+// checkFilesConfig refuses a [files] table that has a fault, since it may be meant to hide more.
+func checkFilesConfig(ctx context.Context, settings *pluginv1.Settings) error {
+	reader := sdk.NewServer(sdk.Plugin{Config: files.Config()}, hclog.NewNullLogger())
+	reply, err := reader.Describe(ctx, &pluginv1.DescribeRequest{Settings: settings})
+	for _, problem := range reply.GetManifest().GetConfigProblems() {
+		if !problem.GetWarning() {
+			return errors.New(problem.GetMessage())
+		}
+	}
+	return err
 }

@@ -13,8 +13,10 @@ const seatbeltBase = `(version 1)
 (allow signal (target same-sandbox))
 (allow process-info* (target same-sandbox))
 (allow sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty file-read*)
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.logger" "com.apple.bsd.dirhelper"))
-(allow file-write-data file-ioctl (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"
+  "com.apple.system.logger" "com.apple.bsd.dirhelper"))
+(allow file-write-data file-ioctl (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper")
+  (subpath "/dev/fd"))
 `
 
 const seatbeltLoopback = `(allow network-bind network-inbound (local ip "localhost:*"))
@@ -24,7 +26,8 @@ const seatbeltLoopback = `(allow network-bind network-inbound (local ip "localho
 const seatbeltNetwork = `(allow system-socket)
 (allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
-(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.networkd" "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))
+(allow mach-lookup (global-name "com.apple.trustd.agent" "com.apple.networkd"
+  "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
 // seatbeltArgs returns the arguments of sandbox-exec. The last line of the

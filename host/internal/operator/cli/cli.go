@@ -111,6 +111,8 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.BoolVar(&a.yolo, "yolo", false, "the same as --mode yolo")
 	f.StringSliceVar(&a.flags.Allow, "allow", nil, "`programs` that the agent may run in strict mode")
 	f.BoolVar(&a.flags.Isolate, "isolate", false, "confine tests, recipes and commands to the project, by means of the OS")
+	f.StringSliceVar(&a.flags.Hosts, "hosts", nil,
+		"`hosts` that confined code may reach: names, *.example.com, localhost:PORT, or registries")
 	f.BoolVar(&a.flags.ReadOnly, "read-only", false, "serve only the tools that read")
 	f.StringVar(
 		&a.flags.Profile,

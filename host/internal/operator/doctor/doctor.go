@@ -34,7 +34,7 @@ func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent) []sdk.Check {
 	var f findings
 	f.config(c)
 	f.state(c.Config.Dirs)
-	f = append(f, c.Config.Isolation.Check())
+	f = append(f, c.Config.Isolation.Check(c.Config.LaunchRoot))
 	f.plugins(ctx, c)
 	f.tools(ctx, agent)
 	return append(f, agent.Inspect(ctx).Checks...)

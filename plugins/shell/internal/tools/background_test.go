@@ -83,7 +83,7 @@ func TestEachAgentHasALimitAndItsRunsEndWithIt(t *testing.T) {
 
 // wrapper stands in for the host's. It confines nothing, and can publish only port 3000.
 const wrapper = `#!/bin/sh
-if [ "$*" = "--publish 3000" ]; then echo $$ >forwarder; echo http://127.0.0.1:4567; exec sleep 300; fi
+if [ "$*" = "--publish 3000 --name=shell" ]; then echo $$ >forwarder; echo http://127.0.0.1:4567; exec sleep 300; fi
 if [ "$1" = --publish ]; then echo 'isolation_unavailable: no forwarding here' >&2; exit 125; fi
 echo "$1"
 while [ "$1" != -- ]; do shift; done; shift; exec "$@"

@@ -28,7 +28,7 @@ func publish(ctx context.Context, s *sdk.Session, port int) (url string, stop fu
 		return "", nil, sdk.Errorf(sdk.CodeIsolationUnavailable, "the host gave no way to publish a port; upgrade lds")
 	}
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	argv := append(slices.Clone(s.Wrapper), "--publish", strconv.Itoa(port))
+	argv := append(slices.Clone(s.Wrapper), "--publish", strconv.Itoa(port), "--name=shell")
 	forwarder, err := proc.Start(life, s, proc.Cmd{Argv: argv, Unconfined: true})
 	if err != nil {
 		end()

@@ -1,4 +1,4 @@
-package confine
+package survey
 
 import (
 	"crypto/rand"
@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lds/lds/host/internal/core/stamp"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -18,25 +17,25 @@ const maxRemarks = 20
 // A sweep undoes what no backend can forbid: the making of a protected file,
 // and the changing of a protected link.
 type sweep struct {
-	*survey
-	root    *os.Root
+	*Survey
+	dir     *os.Root
 	remarks []string
 }
 
-// sweep looks the workspace over after the run, and returns what the agent should know.
-func (v *survey) sweep() []string {
-	if v.top == "" {
-		return nil
-	}
-	permit(v.top, 0o500)
-	root, err := os.OpenRoot(v.top)
+// Sweep looks the workspace over after the run, and returns what the agent should know.
+func (v *Survey) Sweep() []string {
+	v.tree.mu.Lock()
+	defer v.tree.mu.Unlock()
+	Permit(v.top, 0o500)
+	dir, err := os.OpenRoot(v.top)
 	if err != nil {
 		return []string{fmt.Sprintf("could not look for new protected files: %v", err)}
 	}
-	defer func() { _ = root.Close() }()
-	s := &sweep{survey: v, root: root}
-	s.visit(v.top)
-	for path, was := range v.guarded {
+	defer func() { _ = dir.Close() }()
+	s := &sweep{Survey: v, dir: dir}
+	v.tree.refresh(v.began)
+	s.visit(v.tree.root)
+	for path, was := range v.kept {
 		if was.target != "" && !exists(path) {
 			s.restore(path, was.target)
 		} else if was.info != nil && was.info.Mode().IsRegular() && !unchanged(path, was.info) {
@@ -49,64 +48,54 @@ func (v *survey) sweep() []string {
 	return s.remarks
 }
 
-func (s *sweep) visit(dir string) {
-	was, known := s.folders[dir]
-	entries, now := was.entries, stamp.Of(dir)
-	changed := !known || now != was.stamp || now.ChangedSince(s.began)
-	if changed {
-		permit(dir, 0o500) // so that nothing can be hidden by a mode
-		if entries, _ = os.ReadDir(dir); dir != s.top && slices.ContainsFunc(entries, isGit) && s.isWorktree(dir) {
+func (s *sweep) visit(f *folder) {
+	if f.worktree {
+		if s.isKnownWorktree(f.path) {
 			return
 		}
-	}
-	for _, entry := range entries {
-		if !changed && !entry.IsDir() {
-			continue
+		// It only looks like one, so what it holds has yet to be listed.
+		for _, child := range f.children {
+			s.tree.update(child, s.began)
 		}
-		path := dir + "/" + entry.Name()
-		switch was, kept := s.guarded[path]; {
-		case kept && was.target != "":
-			if target, _ := os.Readlink(path); target != was.target {
-				s.setAside(path)
-			}
-		case kept && isGit(entry):
-			if info, err := entry.Info(); err == nil && !os.SameFile(info, was.info) {
-				s.setAside(path)
-			}
-		case kept:
-		case changed && s.guards(path, entry):
-			s.setAside(path)
-		case entry.IsDir():
-			s.visit(path)
+	}
+	for _, m := range s.marks(f) {
+		was, kept := s.kept[m.path]
+		replaced := false
+		if kept && was.target != "" {
+			target, _ := os.Readlink(m.path)
+			replaced = target != was.target
+		} else if kept && m.isGit() {
+			info, err := os.Lstat(m.path)
+			replaced = err == nil && !os.SameFile(info, was.info)
+		}
+		if replaced || !kept && m.guard {
+			s.setAside(m.path)
+		}
+	}
+	for _, child := range f.children {
+		_, kept := s.kept[child.path]
+		wasSetAside := slices.ContainsFunc(f.marks, func(m mark) bool { return m.guard && m.path == child.path })
+		if !kept && !wasSetAside {
+			s.visit(child)
 		}
 	}
 }
 
-// isWorktree reports whether the repository knows dir as a worktree. Confined
+// isKnownWorktree reports whether the repository knows dir as a worktree. Confined
 // code cannot make it so, but a git tool may have during the run.
-func (s *sweep) isWorktree(dir string) bool {
+func (s *sweep) isKnownWorktree(dir string) bool {
 	repo, _ := roots.FindCheckout(s.top)
 	checkout, ok := roots.FindCheckout(dir)
 	return ok && checkout.Path == dir && repo.CommonDir == checkout.CommonDir && slices.Contains(repo.All(), checkout)
 }
 
-// permit adds bits to the mode of a folder.
-func permit(dir string, bits fs.FileMode) {
-	if info, err := os.Lstat(dir); err == nil && info.IsDir() && info.Mode()&bits != bits {
-		_ = os.Chmod(dir, info.Mode()|bits)
-	}
-}
-
 func (s *sweep) setAside(path string) {
 	name := s.relative(path)
 	aside := filepath.Join(filepath.Dir(name), fmt.Sprintf("set-aside.%.40s.%.8s", filepath.Base(name), rand.Text()))
-	permit(filepath.Dir(path), 0o700)
-	if err := s.root.Rename(name, aside); err != nil {
-		s.remark(
-			"%q is protected, appeared during the run, and could not be set aside (%v); the user must check it",
-			name,
-			err,
-		)
+	Permit(filepath.Dir(path), 0o700)
+	if err := s.dir.Rename(name, aside); err != nil {
+		s.remark("%q is protected, appeared during the run, and could not be set aside (%v); the user must check it",
+			name, err)
 		return
 	}
 	s.remark("%q is protected and appeared during the run, so it was set aside as %q", name, aside)
@@ -114,8 +103,8 @@ func (s *sweep) setAside(path string) {
 
 func (s *sweep) restore(path, target string) {
 	name := s.relative(path)
-	permit(filepath.Dir(path), 0o700)
-	if err := s.root.Symlink(target, name); err != nil {
+	Permit(filepath.Dir(path), 0o700)
+	if err := s.dir.Symlink(target, name); err != nil {
 		s.remark("the protected link %q was removed during the run; the user should check it", name)
 		return
 	}
@@ -131,4 +120,9 @@ func (s *sweep) remark(format string, args ...any) {
 func unchanged(path string, was fs.FileInfo) bool {
 	now, err := os.Lstat(path)
 	return err == nil && os.SameFile(now, was) && now.ModTime().Equal(was.ModTime()) && now.Size() == was.Size()
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

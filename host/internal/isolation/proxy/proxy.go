@@ -1,0 +1,173 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const dialTimeout = 30 * time.Second
+
+// The outcomes of a request for a host.
+const (
+	Reached = "ok"
+	// NotListed is for a host that no rule allows.
+	NotListed = "host_not_allowed"
+	// NotPublic is for a host that a wildcard allows, but whose address is not public.
+	NotPublic   = "address_not_allowed"
+	Unreachable = "unreachable"
+)
+
+// A Proxy serves HTTP and CONNECT. All of its fields must be set.
+type Proxy struct {
+	Rules []Rule
+	// Report is told of each request's outcome, before the client is.
+	Report func(host string, port int, outcome string)
+	// DialInside connects to a port of the sandbox's own loopback.
+	DialInside func(port int) (net.Conn, error)
+	Network    Network
+}
+
+// Network is the way out of the machine.
+type Network struct {
+	Lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+	// Upstream returns the user's own proxy for a request, or nil.
+	Upstream func(*http.Request) (*url.URL, error)
+}
+
+// SystemNetwork returns the real network, with the proxy that the environment names.
+func SystemNetwork() Network {
+	dialer := &net.Dialer{Timeout: dialTimeout}
+	return Network{Lookup: net.DefaultResolver.LookupNetIP, Dial: dialer.DialContext, Upstream: http.ProxyFromEnvironment}
+}
+
+// Serve serves until the listener is closed.
+func (p *Proxy) Serve(listener net.Listener) {
+	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	_ = server.Serve(listener) // it returns only an error
+}
+
+// A route is a way to a host that has been judged.
+type route struct {
+	upstream *url.URL
+	// dial connects to the host, or to the upstream proxy if there is one.
+	dial func(context.Context) (net.Conn, error)
+}
+
+// A refusal is the reason why a host is not dialled.
+type refusal struct{ outcome, message string }
+
+func (r *refusal) Error() string { return r.message }
+
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	target := *r.URL
+	if r.Method == http.MethodConnect {
+		target.Scheme = "https"
+	}
+	port := map[string]int{"http": 80, "https": 443}[target.Scheme]
+	if port != 0 && target.Port() != "" {
+		port = parsePort(target.Port())
+	}
+	host := canonical(target.Hostname())
+	if host == "" || port == 0 {
+		http.Error(w, "lds: this is a proxy, for http and https addresses with a valid host", http.StatusBadRequest)
+		return
+	}
+	report := func(outcome string) {
+		if host != localhost {
+			p.Report(host, port, outcome)
+		}
+	}
+	fail := func(w http.ResponseWriter, _ *http.Request, err error) {
+		outcome, status := Unreachable, http.StatusBadGateway
+		if refused, ok := errors.AsType[*refusal](err); ok {
+			outcome, status = refused.outcome, http.StatusForbidden
+		}
+		report(outcome)
+		http.Error(w, "lds: "+err.Error(), status)
+	}
+	way, err := p.route(r.Context(), &target, host, port)
+	if err != nil {
+		fail(w, r, err)
+		return
+	}
+	if r.Method == http.MethodConnect {
+		conn, err := way.tunnel(r.Context(), net.JoinHostPort(host, strconv.Itoa(port)))
+		if err != nil {
+			fail(w, r, err)
+			return
+		}
+		report(Reached)
+		serveTunnel(w, conn)
+		return
+	}
+	relay := &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport: &http.Transport{
+			Proxy: http.ProxyURL(way.upstream), DisableKeepAlives: true, DisableCompression: true,
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return way.dial(ctx) },
+		},
+		ModifyResponse: func(*http.Response) error {
+			report(Reached)
+			return nil
+		},
+		FlushInterval: -1,
+		ErrorHandler:  fail,
+		ErrorLog:      log.New(io.Discard, "", 0),
+	}
+	relay.ServeHTTP(w, r)
+}
+
+// route judges a host. A wildcard's host is dialled by the addresses that were
+// checked, so that its name cannot lead elsewhere a moment later.
+func (p *Proxy) route(ctx context.Context, target *url.URL, host string, port int) (route, error) {
+	if host == localhost {
+		return route{dial: func(context.Context) (net.Conn, error) { return p.DialInside(port) }}, nil
+	}
+	verdict := judge(p.Rules, host, port)
+	if verdict == refused {
+		return route{}, &refusal{NotListed, host + " is not among the hosts that the user allows"}
+	}
+	upstream, err := p.Network.Upstream(&http.Request{URL: target})
+	if err != nil {
+		return route{}, fmt.Errorf("the user's own proxy setting: %w", err)
+	}
+	addresses := []string{net.JoinHostPort(host, strconv.Itoa(port))}
+	if verdict == allowedIfPublic {
+		found, err := p.Network.Lookup(ctx, "ip", host)
+		// Behind a proxy, a machine may be unable to look up public names.
+		if err != nil && upstream == nil {
+			return route{}, err
+		}
+		if slices.ContainsFunc(found, func(address netip.Addr) bool { return !isPublic(address) }) {
+			return route{}, &refusal{NotPublic, host + " has an address that is not public, which a wildcard never allows"}
+		}
+		addresses = nil
+		for _, address := range found {
+			addresses = append(addresses, netip.AddrPortFrom(address.Unmap(), uint16(port)).String())
+		}
+	}
+	if upstream != nil {
+		addresses = []string{upstreamAddress(upstream)}
+	}
+	return route{upstream: upstream, dial: func(ctx context.Context) (conn net.Conn, err error) {
+		err = errors.New(host + " has no address")
+		for _, address := range addresses {
+			if conn, err = p.Network.Dial(ctx, "tcp", address); err == nil {
+				break
+			}
+		}
+		return conn, err
+	}}, nil
+}

@@ -1,0 +1,192 @@
+// Package registries asks the user's package managers which registries they use.
+// It reads nothing in the project, so an agent cannot add to the answer.
+package registries
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/lds/lds/sdk/roots"
+)
+
+// Word stands for all of them, in a list of hosts.
+const Word = "registries"
+
+const askTimeout = 20 * time.Second
+
+// Settings are the user's registries.
+type Settings struct {
+	// Hosts each have a port if their address names one.
+	Hosts []string
+	// Env holds the variables that send a confined package manager to them. It
+	// cannot read all of the user's own settings, since some hold credentials.
+	Env []string
+}
+
+// add notes a registry's address, and returns it without any user name and password.
+// What is no web address, such as Go's "direct", is returned as it is.
+func (s *Settings) add(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return address
+	}
+	if u.Scheme == "http" || u.Scheme == "https" {
+		s.Hosts = append(s.Hosts, u.Host)
+	}
+	u.User = nil
+	return u.String()
+}
+
+// Find returns the settings of Go, npm, pip and Cargo, as far as those are
+// installed. It runs no program that lies in one of projects.
+func Find(ctx context.Context, projects []string) Settings {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	a := asker{ctx: ctx}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		holds := func(project string) bool { return project != "" && roots.Within(project, roots.Real(dir)) }
+		if filepath.IsAbs(dir) && !slices.ContainsFunc(projects, holds) {
+			a.path = append(a.path, dir)
+		}
+	}
+	finders := []func(*Settings){a.findGo, a.findNPM, a.findPip, findCargo}
+	found := make([]Settings, len(finders))
+	var asking sync.WaitGroup
+	for i, find := range finders {
+		asking.Go(func() { find(&found[i]) })
+	}
+	asking.Wait()
+	var all Settings
+	for _, s := range found {
+		all.Hosts, all.Env = append(all.Hosts, s.Hosts...), append(all.Env, s.Env...)
+	}
+	slices.Sort(all.Hosts)
+	all.Hosts = slices.Compact(all.Hosts)
+	return all
+}
+
+// An asker runs package managers outside any project.
+type asker struct {
+	ctx  context.Context
+	path []string
+}
+
+// ask decodes the JSON that a program prints. It leaves answer alone if that fails.
+func (a asker) ask(answer *map[string]any, program string, args ...string) {
+	for _, dir := range a.path {
+		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			cmd := exec.CommandContext(a.ctx, path, args...)
+			cmd.Dir, cmd.WaitDelay = "/", time.Second
+			cmd.Env = append(os.Environ(), "PATH="+strings.Join(a.path, ":"), "GOTOOLCHAIN=local", "NODE_OPTIONS=")
+			printed, _ := cmd.Output()
+			_ = json.Unmarshal(printed, answer)
+			return
+		}
+	}
+}
+
+// texts returns the string values that a program prints as a JSON object.
+func (a asker) texts(program string, args ...string) map[string]string {
+	var answer map[string]any
+	a.ask(&answer, program, args...)
+	texts := map[string]string{}
+	for key, value := range answer {
+		if text, ok := value.(string); ok && text != "" {
+			texts[key] = text
+		}
+	}
+	return texts
+}
+
+func (a asker) findGo(s *Settings) {
+	env := a.texts("go", "env", "-json", "GOPROXY", "GOSUMDB", "GONOSUMDB", "GONOPROXY")
+	for _, address := range strings.FieldsFunc(env["GOPROXY"], func(r rune) bool { return r == ',' || r == '|' }) {
+		if strings.ContainsAny(address, ".:") && !strings.Contains(address, "://") {
+			s.add("https://" + address) // as go reads it
+		}
+		env["GOPROXY"] = strings.Replace(env["GOPROXY"], address, s.add(address), 1)
+	}
+	// It is "off", a name, or a name with a key and perhaps an address.
+	if fields := strings.Fields(env["GOSUMDB"]); len(fields) > 1 {
+		env["GOSUMDB"] = fields[0] + " " + s.add(fields[1])
+	} else if len(fields) == 1 && fields[0] != "off" {
+		name, _, _ := strings.Cut(fields[0], "+")
+		s.add("https://" + name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		s.Env = append(s.Env, name+"="+env[name])
+	}
+}
+
+func (a asker) findNPM(s *Settings) {
+	config := a.texts("npm", "config", "list", "--json", "--logs-max=0", "--no-update-notifier")
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		if key == "registry" || strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry") {
+			address := s.add(config[key])
+			s.Env = append(s.Env, "npm_config_"+key+"="+address, "pnpm_config_"+key+"="+address)
+		} else if key == "cafile" {
+			s.Env = append(s.Env, "npm_config_cafile="+config[key])
+		}
+	}
+}
+
+// askPip prints pip's indexes. Its default one keeps the files on a second host.
+const askPip = `
+import json
+from pip._internal.commands import create_command
+from pip._internal.models.index import PyPI
+options, _ = create_command("install").parse_args([])
+indexes = [options.index_url] + options.extra_index_urls
+default = any(index.rstrip("/") == PyPI.simple_url for index in indexes)
+print(json.dumps({
+    "index": options.index_url,
+    "extra": " ".join(options.extra_index_urls),
+    "files": "https://" + PyPI.file_storage_domain if default else "",
+}))`
+
+func (a asker) findPip(s *Settings) {
+	config := a.texts("python3", "-I", "-c", askPip)
+	s.add(config["files"])
+	if config["index"] != "" {
+		s.Env = append(s.Env, "PIP_INDEX_URL="+s.add(config["index"]))
+	}
+	extra := strings.Fields(config["extra"])
+	for i, address := range extra {
+		extra[i] = s.add(address)
+	}
+	if len(extra) > 0 {
+		s.Env = append(s.Env, "PIP_EXTRA_INDEX_URL="+strings.Join(extra, " "))
+	}
+}
+
+// findCargo reads Cargo's config, which confined code can read too. Cargo has no
+// command that prints its default registry, so the user must list that one.
+func findCargo(s *Settings) {
+	home, _ := os.UserHomeDir()
+	var config struct {
+		Registries map[string]struct{ Index string }
+		Source     map[string]struct{ Registry string }
+	}
+	for _, name := range []string{"config", "config.toml"} {
+		_, _ = toml.DecodeFile(filepath.Join(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), name), &config)
+	}
+	add := func(index string) { s.add(strings.TrimPrefix(index, "sparse+")) }
+	for _, registry := range config.Registries {
+		add(registry.Index)
+	}
+	for _, source := range config.Source {
+		add(source.Registry)
+	}
+}
