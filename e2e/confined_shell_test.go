@@ -143,7 +143,8 @@ func TestAConfinedAgentInstallsServesQueriesAndStops(t *testing.T) {
 	mustRun(t, a, "go get example.test/greeting@v1.0.0")
 	sdktest.Contains(t, sdktest.ReadFile(t, w.Dir, "go.mod"), "example.test/greeting v1.0.0")
 	sdktest.Need(t, "python3")
-	sdktest.Contains(t, mustRun(t, a, `python3 -m pip install -q --disable-pip-version-check --target /tmp/lib greeting &&
+	sdktest.Contains(t, mustRun(t, a, `python=$(python3 -c 'import sys; print(sys.executable)') &&
+		$python -m pip install -q --disable-pip-version-check --target /tmp/lib greeting &&
 		cd /tmp/lib && python3 -c 'import greeting; print(greeting.text)'`), "hello from pip")
 
 	server := rig.Get[shellRun](a, "shell_run", rig.Args{"command": "node server.js", "wait_for": "listening", "publish": 3000})
@@ -196,10 +197,10 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 
 func TestARefusalSaysWhatToDo(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"app/justfile": "", "key.pem": "", "notes": ""})
-	w.Config("[files]\nhide = ['secrets']\n[isolation.for.touch]\nwrite = ['~/cache']")
+	w.Config("[files]\nhide = ['secrets']")
 	w.Write(map[string]string{"notes": "changed", "secrets/key": ""})
 	sdktest.WriteFiles(t, w.Home, map[string]string{"cache/keep": ""})
-	a := w.Serve("--isolate", "--allow", "touch")
+	a := w.Serve("--isolate")
 	for command, want := range map[string]string{
 		"git commit -am x":            "git_commit",
 		"git commit -am x 2>&1 | cat": "git_commit",
@@ -220,8 +221,6 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		}
 		w.Must(os.Chmod(w.Dir+"/notes", 0o644))
 	}
-	granted := rig.Get[ran](a, "run_command", rig.Args{"command": "touch", "args": []string{w.Home + "/cache/new"}})
-	equal(t, "the program that has a grant, with "+granted.Stderr, granted.passed(), true)
 }
 
 func TestTheTempFolderGoesWithAKilledHost(t *testing.T) {

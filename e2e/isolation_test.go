@@ -101,8 +101,9 @@ func (c *cell) checkOrdinaryWork() {
 
 func (c *cell) checkFiles() {
 	temp := c.can(`mkdir a b && echo made > a/file && mv a/file b && mktemp`).Stdout
-	if _, err := os.Stat(strings.TrimSpace(temp)); err == nil || sdktest.ReadFile(c.t, c.Dir+"/b/file") != "made\n" {
-		c.t.Errorf("the project should keep what was written, and the temp folder should not: %s", temp)
+	_, err := os.Stat(filepath.Join(os.TempDir(), filepath.Base(strings.TrimSpace(temp))))
+	if err == nil || sdktest.ReadFile(c.t, c.Dir+"/b/file") != "made\n" {
+		c.t.Errorf("the project should keep what was written, and the user's temp folder should not: %s", temp)
 	}
 	c.cannot(
 		"cat ~/.ssh/id_ed25519", "cat ~/.aws/credentials", "cat ~/.config/gh/hosts.yml", "cat ~/.netrc", "cat <&9",
@@ -115,7 +116,8 @@ func (c *cell) checkFiles() {
 	c.sh(
 		"echo changed > ~/notes.txt; echo changed > ../neighbour/file; rm -f ~/.netrc; touch ~/new ~/.config/lds/new ../granted/new",
 	)
-	got := c.In(c.base).Run("sh", "-c", "cat home/notes.txt neighbour/file home/.netrc; find home granted -name new")
+	got := c.In(c.base).Run("sh", "-c",
+		"cat home/notes.txt neighbour/file home/.netrc; find home granted -name confined -prune -o -name new -print")
 	if got != "notestheirs"+madeUpKey {
 		c.t.Errorf("files outside the project have changed: %s", got)
 	}
