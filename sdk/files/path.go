@@ -19,6 +19,8 @@ type Path struct {
 	scope    *Scope
 	top, abs string
 	writable bool
+	// unguarded marks a Path that was resolved for Restore.
+	unguarded bool
 }
 
 // Abs returns the absolute path, with links resolved.

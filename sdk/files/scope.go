@@ -25,6 +25,10 @@ const (
 	Write
 	// Entry is for removing, renaming or replacing the name itself, link or not.
 	Entry
+	// Restore is Entry for putting back what a program has deleted. It also allows
+	// a path that is protected or hidden, and the .git file of a submodule. So the
+	// caller must know that the agent did not choose the content.
+	Restore
 )
 
 // A Scope judges paths for one call. It remembers what it learns of the
@@ -35,6 +39,7 @@ type Scope struct {
 	policy      policy
 	hidden      globs
 	protections map[string]*Protection
+	folders     map[string]*folderRules
 }
 
 // NewScope returns the Scope of a call. It touches no file of the project.
@@ -46,6 +51,7 @@ func NewScope(ctx context.Context, s *sdk.Session) *Scope {
 		policy:      policy,
 		hidden:      compile(policy.Hide),
 		protections: map[string]*Protection{},
+		folders:     map[string]*folderRules{},
 	}
 }
 
@@ -67,7 +73,7 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		name = roots.Abs("", name)
 	}
-	r, ok := trace(root, name, use != Entry)
+	r, ok := trace(root, name, use == Read || use == Write)
 	if !ok {
 		return Path{}, refuse(name, "its symbolic links form a loop")
 	}
@@ -75,18 +81,23 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	if err != nil {
 		return Path{}, err
 	}
-	if roots.InGitDir(relative(top, name)) ||
-		slices.ContainsFunc(r.stops(), func(stop string) bool { return roots.InGitDir(relative(top, stop)) }) {
+	inGitDir := func(path string) bool {
+		if use == Restore {
+			path = strings.TrimSuffix(relative(top, path), "/.git")
+		}
+		return roots.InGitDir(relative(top, path))
+	}
+	if inGitDir(name) || slices.ContainsFunc(r.stops(), inGitDir) {
 		return Path{}, refuse(name, "file tools stay out of .git; use the git tools")
 	}
-	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read}
-	if slices.ContainsFunc(r.stops(), p.Hides) {
+	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read, unguarded: use == Restore}
+	if !p.unguarded && slices.ContainsFunc(r.stops(), p.Hides) {
 		return Path{}, refuse(name, "the user's config hides it")
 	}
 	if use == Read {
 		return p, nil
 	}
-	return p, sc.checkWrite(p, use == Entry && isLink(p.abs))
+	return p, sc.checkWrite(p, use != Write && isLink(p.abs))
 }
 
 // top returns the root or the owned worktree that holds the resolved path.
@@ -121,32 +132,43 @@ func (sc *Scope) checkWrite(p Path, link bool) error {
 	if err := claims.CheckWrite(s, p.abs); err != nil {
 		return err
 	}
-	dir := p.top
 	for checkout := range roots.Enclosing(p.abs) {
 		if roots.Within(checkout.CommonDir, p.abs) && !roots.Within(checkout.CommonDir, checkout.Path) {
 			return refuse(p.String(), "it is in the repository's git folder; use the git tools")
 		}
-		if len(checkout.Path) > len(dir) {
-			dir = checkout.Path
-		}
 	}
-	if s.Mode == sdk.Yolo {
+	if p.unguarded {
 		return nil
 	}
-	// A nested checkout has a git config, and a top for anchored globs, of its own.
-	for _, dir := range slices.Compact([]string{p.top, dir}) {
-		protection, err := sc.Protection(dir)
-		if err != nil {
-			return err
-		}
+	protections, err := sc.protectionsOf(p)
+	for _, protection := range protections {
 		if protection.Covers(p.abs) || link && protection.dependsOn(p.abs) {
-			return refuse(
-				p.String(),
-				"it is protected in strict mode, because it decides what may run. Ask the user to make the change, or to list it under [files] unprotect in "+s.ConfigPath,
-			)
+			return refuse(p.String(), "it is protected in strict mode, because it decides what may run. "+
+				"Ask the user to make the change, or to list it under [files] unprotect in "+s.ConfigPath)
 		}
 	}
-	return nil
+	return err
+}
+
+// protectionsOf returns the Protections that the mode enforces at p. A nested
+// checkout has a git config, and a top for anchored globs, of its own.
+func (sc *Scope) protectionsOf(p Path) ([]*Protection, error) {
+	if sc.session.Mode == sdk.Yolo {
+		return nil, nil
+	}
+	dirs := []string{p.top}
+	if checkout, ok := roots.FindCheckout(p.abs); ok && len(checkout.Path) > len(p.top) {
+		dirs = append(dirs, checkout.Path)
+	}
+	var protections []*Protection
+	for _, dir := range dirs {
+		protection, err := sc.Protection(dir)
+		if err != nil {
+			return nil, err
+		}
+		protections = append(protections, protection)
+	}
+	return protections, nil
 }
 
 // Hides reports whether the user's config hides path, an absolute path that

@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/internal/tempname"
@@ -110,24 +109,30 @@ func (p Path) checkMove(dst Path) error {
 	case !info.IsDir():
 		return p.scope.ctx.Err()
 	}
+	return p.checkContentMove(dst)
+}
+
+// checkContentMove judges all that the folder p holds, there and under dst.
+func (p Path) checkContentMove(dst Path) error {
 	dir, _, err := p.Open()
 	if err != nil {
 		return err
 	}
-	names, err := dir.Readdirnames(0)
-	if err := cmp.Or(err, dir.Close()); err != nil {
+	entries, err := dir.ReadDir(0)
+	if err := cmp.Or(err, dir.Close(), p.scope.ctx.Err()); err != nil {
 		return p.explain(err)
 	}
-	for _, name := range names {
-		from, err := p.scope.Resolve(filepath.Join(p.abs, name), Entry)
+	for _, entry := range entries {
+		link := entry.Type() == fs.ModeSymlink
+		from, err := p.Child(entry.Name(), link)
 		if err != nil {
 			return err
 		}
-		to, err := dst.scope.Resolve(filepath.Join(dst.abs, name), Entry)
-		if err != nil {
-			return err
+		to, err := dst.Child(entry.Name(), link)
+		if err == nil && entry.IsDir() {
+			err = from.checkContentMove(to)
 		}
-		if err := from.checkMove(to); err != nil {
+		if err != nil {
 			return err
 		}
 	}

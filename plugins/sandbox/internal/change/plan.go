@@ -1,29 +1,27 @@
 package change
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"errors"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/lds/lds/plugins/sandbox/internal/disk"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/roots"
 )
 
-// maxEntries bounds a folder that is moved or deleted.
-const maxEntries = 100_000
+// maxDepth is how many folders deep a new folder may lie.
+const maxDepth = 100
 
 // An overlay is the effect of the ops planned so far, in layers from the oldest.
 type overlay []layer
 
-// A layer is a rename, if to is set, and the states set after it.
+// A layer is a rename, if from is set, and the states set after it. A folder
+// that is deleted whole is a rename to nowhere.
 type layer struct {
 	from, to string
 	states   map[string]history.State
@@ -45,161 +43,103 @@ func (o overlay) find(path string) (state history.State, onDisk string) {
 	return history.State{}, path
 }
 
-// add appends op to the plan, unless it would change nothing.
-func (c *Change) add(op history.Op) {
-	if op.To == "" && op.Before.Same(op.After) {
-		return
+// add appends op to the plan, unless it would change nothing. It refuses to
+// destroy more than the history can hold.
+func (c *Change) add(op history.Op) error {
+	if op.To == "" && op.Before.Same(op.After) && !op.SetsFolderMode() {
+		return nil
+	}
+	if op.To == "" {
+		c.lost += op.Before.Size
+	}
+	if c.lost > c.limits.HistoryBytes() {
+		return c.tooLarge(op.Path)
 	}
 	c.ops = append(c.ops, op)
-	if op.To != "" {
+	if op.To != "" || op.Whole {
 		c.planned = append(c.planned, layer{op.Path, op.To, map[string]history.State{}})
-		return
+		return nil
 	}
 	if len(c.planned) == 0 {
 		c.planned = overlay{{states: map[string]history.State{}}}
 	}
 	c.planned[len(c.planned)-1].states[op.Path] = op.After
+	return nil
+}
+
+func (c *Change) tooLarge(path string) error {
+	return sdk.Errorf(sdk.CodeTooLarge, "with %s, the change would destroy more than the undo history can keep "+
+		"([sandbox] history_mb = %d); ask the user to make it", c.shown(path), c.limits.HistoryMB)
 }
 
 // addParents plans the folders that path needs.
 func (c *Change) addParents(path string) error {
-	dir := filepath.Dir(path)
-	if path == c.session.Root || dir == c.session.Root {
+	dir, base := filepath.Dir(path), c.folders.baseOf(path)
+	if path == base || dir == base {
 		return nil
 	}
 	switch state, err := c.look(dir); {
 	case err != nil || state.Kind == history.Folder:
 		return err
 	case state.Kind != history.Absent:
-		return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, so nothing can be put inside it", c.paths[dir])
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%s is not a folder, so nothing can be put inside it", c.shown(dir))
+	case strings.Count(dir[len(base):], "/") > maxDepth && !c.undoing:
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%s would lie more than %d folders deep, which is the limit",
+			clip.Line(c.shown(path), 200), maxDepth)
 	}
 	if err := c.addParents(dir); err != nil {
 		return err
 	}
-	c.add(history.Op{Path: dir, After: history.State{Kind: history.Folder, Mode: 0o777}})
-	return nil
+	if _, err := c.allow(dir, false); err != nil && !c.ofProgram {
+		return err
+	}
+	return c.add(history.Op{Path: dir, After: history.State{Kind: history.Folder, Mode: 0o777 &^ history.Umask}})
 }
 
-// look returns what will be at path once the plan so far is applied. It fails
-// if path may not be changed.
+// look returns what will be at path once the plan so far is applied.
 func (c *Change) look(path string) (history.State, error) {
-	if _, err := c.path(path); err != nil {
-		return history.State{}, err
-	}
 	state, onDisk := c.planned.find(path)
 	if onDisk == "" {
 		return state, nil
 	}
-	p, err := c.path(onDisk)
+	state, err := c.glance(onDisk)
+	if err != nil || state.Kind != history.File || state.Size > c.limits.HistoryBytes() {
+		return state, err
+	}
+	state.Unread = false
+	if err := state.Measure(c.ctx); !disk.IsAbsent(err) {
+		return state, err
+	}
+	return state, changedError{c.shown(path)}
+}
+
+// glance returns what is at path on the disk, without reading a file's content.
+func (c *Change) glance(path string) (state history.State, err error) {
+	dir, name, err := c.folders.parentOf(path)
+	var info disk.Info
+	if err == nil {
+		info, err = dir.Stat(name)
+	}
+	if disk.IsAbsent(err) || disk.IsOtherKind(err) {
+		return state, c.ctx.Err()
+	}
 	if err != nil {
 		return state, err
 	}
-	return c.inspect(p)
-}
-
-func (c *Change) inspect(p files.Path) (state history.State, err error) {
-	info, err := p.Lstat()
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return state, nil
-	}
-	if err = cmp.Or(err, c.ctx.Err()); err != nil {
-		return state, err
-	}
-	switch state.Mode = info.Mode() &^ fs.ModeType; info.Mode().Type() {
-	case fs.ModeDir:
-		state.Kind = history.Folder
-	case fs.ModeSymlink:
-		state.Kind = history.Link
-		state.Target, err = p.Readlink()
-	case 0:
-		return c.describe(state.Mode, func() (io.ReadCloser, error) {
-			f, _, err := p.Open()
-			return f, err
-		})
-	default:
-		state.Kind = history.Special
+	state = history.State{Kind: history.KindOf(info.Mode), Mode: info.Mode &^ fs.ModeType}
+	switch state.Kind {
+	case history.Link:
+		state.Target, err = dir.Readlink(name)
+	case history.File:
+		state.Size, state.Modified, state.Unread = info.Size, info.Modified, true
+		state.Open = func() (io.ReadCloser, error) {
+			dir, err := c.folders.open(filepath.Dir(path))
+			if err != nil {
+				return nil, err
+			}
+			defer dir.Close()
+			return dir.Open(name)
+		}
 	}
 	return state, err
-}
-
-// describe returns the state of a file with the content that open gives.
-func (c *Change) describe(mode fs.FileMode, open func() (io.ReadCloser, error)) (history.State, error) {
-	state := history.State{Kind: history.File, Mode: mode, Open: open}
-	content, err := open()
-	if err != nil {
-		return state, err
-	}
-	defer func() { _ = content.Close() }()
-	sum := sha256.New()
-	for err == nil {
-		var n int64
-		n, err = io.CopyN(sum, content, 16<<20)
-		state.Size, err = state.Size+n, cmp.Or(err, c.ctx.Err())
-	}
-	if sum.Sum(state.Sum[:0]); errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return state, err
-}
-
-// holding returns the state of a file with the given content.
-func holding(mode fs.FileMode, content string) history.State {
-	return history.State{
-		Kind: history.File, Mode: mode, Size: int64(len(content)), Sum: sha256.Sum256([]byte(content)),
-		Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil },
-	}
-}
-
-// descend returns p and all that is inside it, each folder after its content,
-// and the size of the files. It fails if any of them may not be changed.
-func (c *Change) descend(p files.Path, found []files.Path) (_ []files.Path, size int64, err error) {
-	info, err := p.Lstat()
-	if err = cmp.Or(err, c.ctx.Err()); err != nil {
-		return nil, 0, err
-	}
-	if !info.IsDir() {
-		return append(found, p), info.Size(), nil
-	}
-	dir, _, err := p.Open()
-	if err != nil {
-		return nil, 0, err
-	}
-	names, err := dir.Readdirnames(0)
-	if err := cmp.Or(err, dir.Close()); err != nil {
-		return nil, 0, err
-	}
-	if len(found)+len(names) > maxEntries {
-		return nil, 0, sdk.Errorf(
-			sdk.CodeTooLarge,
-			"the folder has more than %d entries, which is too many for one undo step; take it in parts",
-			maxEntries,
-		)
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		child, err := c.path(filepath.Join(p.Abs(), name))
-		if err != nil {
-			return nil, 0, err
-		}
-		var more int64
-		if found, more, err = c.descend(child, found); err != nil {
-			return nil, 0, err
-		}
-		size += more
-	}
-	return append(found, p), size, nil
-}
-
-// checkKeepable refuses to destroy more than the history can hold.
-func (c *Change) checkKeepable(p files.Path, size int64) error {
-	if size > int64(c.limits.HistoryMB)<<20 {
-		return sdk.Errorf(
-			sdk.CodeTooLarge,
-			"%s holds %d bytes, which is more than the undo history can keep ([sandbox] history_mb = %d); ask the user to make this change",
-			p,
-			size,
-			c.limits.HistoryMB,
-		)
-	}
-	return nil
 }

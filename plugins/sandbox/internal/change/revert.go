@@ -2,174 +2,189 @@ package change
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
-	"github.com/lds/lds/sdk/roots"
 )
 
-// Subjects returns the paths whose history is that of name: what it leads to
-// and, if it is a link, the link itself.
-func Subjects(scope *files.Scope, name string) ([]string, error) {
-	var subjects []string
-	target, err := scope.Resolve(name, files.Read)
-	if err == nil {
-		subjects = append(subjects, target.Abs())
-	}
-	if entry, err := scope.Resolve(name, files.Entry); err == nil {
-		subjects = append(subjects, entry.Abs())
-	}
-	if len(subjects) == 0 {
-		return nil, err
-	}
-	return slices.Compact(subjects), nil
-}
-
-// RolledBack is the outcome of Rollback.
-type RolledBack struct {
-	// ID is the new step, and Restored the one whose Before came back.
+// Undone is the outcome of undoing steps.
+type Undone struct {
+	// ID is the new step, and Restored the oldest one whose Before came back.
 	ID, Restored string
-	Size         int64
+	// Size is that of the old content.
+	Size int64
+	// Ops are what was done.
+	Ops []history.Op
+	// Overwritten are paths that had been changed again since, and Left those that
+	// had to stay as they are.
+	Overwritten []string
+	Left        []Left
 }
 
-// Rollback puts a file or a folder back as it was before the step with the
-// given id, or before its newest step. Whatever is there now is kept in the
-// history first. A move is undone as a whole.
-func (c *Change) Rollback(name, id string) (done RolledBack, err error) {
-	subjects, err := Subjects(c.scope, name)
+// Left is a path that was not put back, and the reason.
+type Left struct{ Path, Why string }
+
+// An undoer plans the inverse of steps.
+type undoer struct {
+	*Change
+	view  *history.View
+	force bool
+	done  Undone
+}
+
+func (u *undoer) commit(paths []string, plan func() error) (Undone, error) {
+	u.undoing = true
+	id, err := u.Change.commit(paths, func() error {
+		u.done = Undone{}
+		return plan()
+	})
+	u.done.ID, u.done.Ops = id, u.ops
+	return u.done, err
+}
+
+// undo plans the inverse of step, or if within is set, of what it did there.
+func (u *undoer) undo(step *history.Step, within string) error {
+	if main, _ := step.Main(cmp.Or(within, "/")); main.To != "" && step.Tool != "apply_patch" {
+		within = ""
+	}
+	ops, err := step.Expand(u.ctx, within)
 	if err != nil {
-		return done, err
+		return err
 	}
-	c.undoing = true
-	done.ID, err = c.commit(func() error {
-		step, path, err := c.findStep(subjects, id)
+	u.ofProgram = u.ofProgram || step.OfProgram
+	for _, op := range slices.Backward(ops) {
+		switch op = op.Inverse(); {
+		case within != "" && !bearsOn(op, within):
+		case op.To != "":
+			err = u.redoRename(op)
+		default:
+			err = u.redo(step, op)
+		}
 		if err != nil {
 			return err
 		}
-		if step == nil {
-			return sdk.Errorf(
-				sdk.CodeNotFound,
-				"no snapshots for %s; sandbox_history lists the changes that can be undone",
-				cmp.Or(name, "."),
-			)
-		}
-		main, size := step.Main(path)
-		done.Restored, done.Size = step.ID, size
-		for _, op := range inverse(step.Ops) {
-			madeForIt := op.Before.Kind == history.Folder && roots.Within(op.Path, path)
-			if main.To != "" || op.Touches(path) || madeForIt {
-				if err := c.redo(op, true); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	return done, err
-}
-
-// findStep returns the step with the given id, or else the newest that touches
-// one of subjects, and the subject that it touches.
-func (c *Change) findStep(subjects []string, id string) (*history.Step, string, error) {
-	if id != "" {
-		step, err := c.log.Get(id)
-		if err != nil {
-			return nil, "", err
-		}
-		if i := slices.IndexFunc(subjects, step.Touches); i >= 0 {
-			return step, subjects[i], nil
-		}
-		return nil, "", sdk.Errorf(sdk.CodeNotFound, "snapshot not found: %s is not in the history of this path", step.ID)
 	}
-	for step, err := range c.log.Steps(c.ctx) {
-		if err != nil {
-			return nil, "", err
-		}
-		if i := slices.IndexFunc(subjects, step.Concerns); i >= 0 {
-			return step, subjects[i], nil
-		}
-	}
-	return nil, "", nil
-}
-
-// Revert undoes all of steps, given newest first, as one new step, or none.
-// Without force, it refuses if a file is not as its step left it.
-func (c *Change) Revert(steps []*history.Step, force bool) (id string, err error) {
-	c.undoing = true
-	return c.commit(func() error {
-		for _, step := range steps {
-			for _, op := range inverse(step.Ops) {
-				if err := c.redo(op, force); err != nil {
-					return fmt.Errorf("cannot undo %s: %w", step.ID, err)
-				}
-			}
-		}
-		return nil
-	})
-}
-
-// redo plans op, which comes from the history, against the files as they will be by then.
-func (c *Change) redo(op history.Op, force bool) error {
-	if op.To != "" {
-		return c.redoRename(op, force)
-	}
-	now, err := c.look(op.Path)
-	switch {
-	case err != nil || now.Same(op.After) || op.After.Kind == history.Special:
-		return err
-	case !force && !now.Same(op.Before):
-		return c.changedSince(op.Path)
-	case now.Kind != history.Absent && (now.Kind == history.Folder) != (op.Before.Kind == history.Folder || op.After.Kind == history.Folder):
-		return sdk.Errorf(CodeConflict, "%s has changed between file and folder; move it away first", c.paths[op.Path])
-	case op.After.Kind != history.Absent:
-		if err := c.addParents(op.Path); err != nil {
-			return err
-		}
-	}
-	c.add(history.Op{Path: op.Path, Before: now, After: op.After})
-	return c.checkKeepable(c.paths[op.Path], now.Size)
-}
-
-func (c *Change) redoRename(op history.Op, force bool) error {
-	moved := map[string]history.State{}
-	for _, suffix := range slices.Sorted(maps.Keys(op.Moved)) {
-		now, err := c.look(op.Path + suffix)
-		switch {
-		case err != nil:
-			return err
-		case suffix == "" && now.Kind == history.Absent:
-			return sdk.Errorf(CodeConflict, "%s is no longer there to move back; undo the later changes first", c.paths[op.Path])
-		case !force && !now.Same(op.Moved[suffix]):
-			return c.changedSince(op.Path + suffix)
-		case now.Kind != history.Absent:
-			moved[suffix] = now
-		}
-	}
-	if there, err := c.look(op.To); err != nil {
-		return err
-	} else if there.Kind != history.Absent {
-		return sdk.Errorf(
-			CodeConflict,
-			"%s cannot be moved back, since %s exists again; move or delete that first",
-			c.paths[op.Path],
-			c.paths[op.To],
-		)
-	}
-	if err := c.addParents(op.To); err != nil {
-		return err
-	}
-	c.add(history.Op{Path: op.Path, To: op.To, Moved: moved})
 	return nil
 }
 
-func (c *Change) changedSince(path string) error {
-	return sdk.Errorf(
-		CodeConflict,
-		"%s has been changed since; undo the later changes too with --since, or overwrite it with --force",
-		c.paths[path],
-	)
+// redo plans op, which undoes a part of step, against the files as they will be by then.
+func (u *undoer) redo(step *history.Step, op history.Op) error {
+	// The path is judged before anything is read there.
+	_, refusal := u.allow(op.Path, op.After.Kind == history.Link)
+	if refusal != nil && (!step.OfProgram || sdk.AsError(refusal).Code != sdk.CodePathNotAllowed) {
+		return refusal
+	}
+	if refusal != nil {
+		if p, err := u.place.Scope.Resolve(op.Path, files.Restore); err != nil || p.Abs() != op.Path {
+			return u.leave(op, "file tools may not change it")
+		}
+	}
+	now, err := u.look(op.Path)
+	if err == nil && refusal == nil && now.Kind == history.Link {
+		if _, refusal = u.allow(op.Path, true); refusal != nil && !step.OfProgram {
+			return refusal
+		}
+	}
+	isFolder := func(s history.State) bool { return s.Kind == history.Folder }
+	switch {
+	case err != nil:
+		return err
+	case op.SetsFolderMode() && isFolder(now) && refusal == nil:
+		return u.add(history.Op{Path: op.Path, Before: now, After: op.After})
+	case now.Same(op.After):
+		return nil
+	case op.After.Kind == history.Special:
+		return u.leave(op, "a socket, a FIFO or a device cannot be brought back")
+	case refusal != nil && !u.mayRestore(step, op, now):
+		return u.leave(op, "it is protected or hidden, so only the user can undo this, with LOCALMCP_MODE=yolo lds undo")
+	case step.OfProgram && now.Size > u.limits.HistoryBytes():
+		return u.leave(op, "it is too large for the history to keep")
+	case !u.force && !now.Same(op.Before):
+		return u.changedSince(op.Path)
+	case now.Kind != history.Absent && isFolder(now) != (isFolder(op.Before) || isFolder(op.After)):
+		return sdk.Errorf(CodeConflict, "%s has changed between file and folder; move it away first", u.shown(op.Path))
+	case op.After.Kind != history.Absent:
+		if err := u.addParents(op.Path); err != nil {
+			return err
+		}
+	}
+	if !now.Same(op.Before) && now.Kind != history.Absent {
+		u.done.Overwritten = append(u.done.Overwritten, op.Path)
+	}
+	return u.add(history.Op{Path: op.Path, Before: now, After: op.After})
+}
+
+// mayRestore reports whether op may put back a path that is protected or hidden.
+// It must be one that a run deleted, that no other run can have planted, and
+// that nothing has replaced or restored since. So the agent gets back only what
+// the user had put there, and only once.
+func (u *undoer) mayRestore(step *history.Step, op history.Op, now history.State) bool {
+	if step.Began == 0 || !op.Settled || op.Before.Kind != history.Absent || now.Kind != history.Absent {
+		return false
+	}
+	for later, err := range u.view.Steps(step.ID, op.Path) {
+		if err != nil {
+			return false
+		}
+		brings := func(o history.Op) bool { return o.Path == op.Path && o.After.Kind != history.Absent }
+		if later.ID != step.ID && slices.ContainsFunc(later.Ops, brings) {
+			return false
+		}
+	}
+	return true
+}
+
+func (u *undoer) leave(op history.Op, why string) error {
+	u.done.Left = append(u.done.Left, Left{op.Path, why})
+	return nil
+}
+
+func (u *undoer) redoRename(op history.Op) error {
+	_, err1 := u.allow(op.Path, false)
+	_, err2 := u.allow(op.To, false)
+	if err := cmp.Or(err1, err2); err != nil {
+		return err
+	}
+	switch there, err := u.exists(op.Path); {
+	case err != nil:
+		return err
+	case !there:
+		return sdk.Errorf(CodeConflict, "%s is no longer there to move back; undo the later changes first", u.shown(op.Path))
+	}
+	for _, suffix := range slices.Sorted(maps.Keys(op.Moved)) {
+		if u.force {
+			break
+		}
+		if now, err := u.look(op.Path + suffix); err != nil || !now.Same(op.Moved[suffix]) {
+			return cmp.Or(err, u.changedSince(op.Path+suffix))
+		}
+	}
+	switch there, err := u.exists(op.To); {
+	case err != nil:
+		return err
+	case there:
+		return sdk.Errorf(CodeConflict, "%s cannot be moved back, since %s exists again; move or delete that first",
+			u.shown(op.Path), u.shown(op.To))
+	}
+	if err := u.addParents(op.To); err != nil {
+		return err
+	}
+	return u.addRename(op.Path, op.To)
+}
+
+// exists reports whether anything will be at path once the plan so far is applied.
+func (c *Change) exists(path string) (_ bool, err error) {
+	state, onDisk := c.planned.find(path)
+	if onDisk != "" {
+		state, err = c.glance(onDisk)
+	}
+	return state.Kind != history.Absent, err
+}
+
+func (u *undoer) changedSince(path string) error {
+	return sdk.Errorf(CodeConflict,
+		"%s has been changed since; undo the later changes too with --since, or overwrite it with --force", u.shown(path))
 }

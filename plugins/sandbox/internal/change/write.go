@@ -6,153 +6,217 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lds/lds/plugins/sandbox/internal/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/plugins/sandbox/internal/seen"
 	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 )
 
-// diffLines bounds the diff of an edit.
-const diffLines = 60
-
-// Write creates or replaces a file. executable, if given, sets or clears its x bits.
-func (c *Change) Write(name, content string, executable *bool) (id string, err error) {
-	return c.replace(name, len(content), func(_ files.Path, _ history.State, mode fs.FileMode) (history.State, error) {
-		if executable != nil {
-			if mode &^= 0o111; *executable {
-				mode |= mode & 0o444 >> 2
-			}
-		}
-		return holding(mode, content), nil
-	})
+// A Write is new content for a file.
+type Write struct {
+	Content  string
+	Encoding text.Encoding
+	// Executable, if set, sets or clears the x bits.
+	Executable *bool
 }
 
-// Append adds content to the end of a text file, in the line endings that the
-// file has there, and returns how many bytes that took.
-func (c *Change) Append(name, content string) (id string, written int, err error) {
-	id, err = c.replace(
-		name,
-		len(content),
-		func(p files.Path, before history.State, mode fs.FileMode) (history.State, error) {
-			if before.Kind == history.Absent {
-				return holding(mode, content), nil
-			}
-			crlf, err := endsInCRLF(p)
-			if err != nil {
-				return before, err
-			}
-			if crlf {
-				content = edit.ToCRLF(content)
-			}
-			return c.describe(mode, func() (io.ReadCloser, error) {
-				old, err := before.Open()
-				return struct {
-					io.Reader
-					io.Closer
-				}{io.MultiReader(old, strings.NewReader(content)), old}, err
-			})
-		},
-	)
-	return id, len(content), err
+// Written is the outcome of a Write.
+type Written struct {
+	ID   string
+	Size int
+	// Warnings tell what the old file had that the agent may not have meant to
+	// drop. Diff then shows the lines that went.
+	Warnings []string
+	Diff     string
 }
 
-func endsInCRLF(p files.Path) (bool, error) {
-	const window = 4096
-	f, err := text.Open(p)
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = f.Close() }()
-	end, err := io.ReadAll(io.NewSectionReader(f, max(0, f.Size()-window), window))
-	return bytes.HasSuffix(end[:bytes.LastIndexByte(end, '\n')+1], []byte("\r\n")), err
-}
-
-// replace gives a file the state that next returns. size is that of the new text.
-func (c *Change) replace(
-	name string,
-	size int,
-	next func(p files.Path, before history.State, mode fs.FileMode) (history.State, error),
-) (string, error) {
-	p, err := c.resolve(name, files.Write)
-	if err != nil {
-		return "", err
-	}
-	return c.commit(func() error {
-		if size > c.limits.MaxFile {
-			return sdk.Errorf(
-				sdk.CodeTooLarge,
-				"the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)",
-				size,
-				c.limits.MaxFile,
-			)
-		}
-		if info, err := p.Lstat(); err == nil {
-			if err := c.checkKeepable(p, info.Size()); err != nil {
-				return err
-			}
-		}
-		before, err := c.inspect(p)
-		mode := before.Mode
-		switch {
-		case err != nil:
-			return err
-		case before.Kind == history.Folder || strings.HasSuffix(name, "/"):
-			return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder; name a file", p)
-		case before.Kind == history.Absent:
-			mode, err = 0o666&^umask, c.addParents(p.Abs())
-		case before.Kind != history.File:
-			return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a FIFO, a socket or a device, not a regular file", p)
-		}
-		if err != nil {
-			return err
-		}
-		after, err := next(p, before, mode)
-		c.add(history.Op{Path: p.Abs(), Before: before, After: after})
-		return err
-	})
-}
-
-// Edited is the outcome of Edit.
-type Edited struct {
-	ID           string
-	Replacements int
-	Diff         string
-}
-
-// Edit makes all of edits in a text file, each in the outcome of the one before, or none.
-func (c *Change) Edit(name string, edits ...edit.Edit) (done Edited, err error) {
+// Write creates or replaces a file. In the code profile it keeps the file's byte
+// order mark and line endings, and refuses one that has changed unseen.
+func (c *Change) Write(name string, w Write) (done Written, err error) {
 	p, err := c.resolve(name, files.Write)
 	if err != nil {
 		return done, err
 	}
-	var before, after string
-	done.ID, err = c.commit(func() error {
-		data, err := text.ReadAll(p, c.limits.MaxFile)
+	var after history.State
+	id, err := c.commit([]string{p.Abs()}, func() error {
+		done = Written{}
+		before, mode, err := c.planWrite(name, p, len(w.Content))
 		if err != nil {
 			return err
 		}
-		info, err := p.Lstat()
+		content, err := c.fitToFile(p, before, w, &done)
 		if err != nil {
 			return err
 		}
-		before = string(data)
-		after = before
-		for i, e := range edits {
-			var count int
-			if after, count, err = e.Apply(after, c.limits.MaxFile); err != nil && len(edits) > 1 {
-				return fmt.Errorf("%s: no edit was made, because edit %d of %d failed: %w", p, i+1, len(edits), err)
-			} else if err != nil {
-				return fmt.Errorf("%s: %w", p, err)
-			}
-			done.Replacements += count
+		if w.Executable != nil {
+			mode = withExecutable(mode, *w.Executable)
 		}
-		c.add(history.Op{Path: p.Abs(), Before: holding(info.Mode(), before), After: holding(info.Mode(), after)})
-		return nil
+		done.Size, after = len(content), history.Holding(mode, content)
+		return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
 	})
 	if err == nil {
-		done.Diff = edit.Diff(before, after, diffLines)
+		seen.Note(c.session, p.Abs(), seen.Version{Sum: after.Sum})
 	}
+	done.ID = id
 	return done, err
+}
+
+func withExecutable(mode fs.FileMode, executable bool) fs.FileMode {
+	if executable {
+		return mode&^0o111 | mode&0o444>>2
+	}
+	return mode &^ 0o111
+}
+
+// planWrite plans the folders of a file that is to get size bytes of text. It
+// returns what is there, and the mode for the new file.
+func (c *Change) planWrite(name string, p files.Path, size int) (before history.State, mode fs.FileMode, err error) {
+	if size > c.limits.MaxFile {
+		return before, 0, sdk.Errorf(sdk.CodeTooLarge,
+			"the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)", size, c.limits.MaxFile)
+	}
+	before, err = c.look(p.Abs())
+	switch {
+	case err != nil:
+	case before.Kind == history.Folder || strings.HasSuffix(name, "/"):
+		err = sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder; name a file", p)
+	case before.Kind == history.Absent:
+		return before, 0o666 &^ history.Umask, c.addParents(p.Abs())
+	case before.Kind != history.File:
+		err = sdk.Errorf(sdk.CodeInvalidArgument, "%s is a FIFO, a socket or a device, not a regular file", p)
+	case before.Unread:
+		err = c.tooLarge(p.Abs())
+	}
+	return before, before.Mode, err
+}
+
+// fitToFile returns the bytes that are to replace before, and adds the warnings to done.
+func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Written) (string, error) {
+	if before.Kind == history.Absent {
+		return w.Encoding.Encode(w.Content)
+	}
+	data, err := readStart(before, int64(c.limits.MaxEdited))
+	if err != nil {
+		return "", err
+	}
+	content, encoding, keeps := w.Content, w.Encoding, c.session.Profile == sdk.ProfileCode
+	oldEncoding := encoding.For(data)
+	old := oldEncoding.Decode(data)
+	isText := text.IsText([]byte(old[:min(len(old), 8000)]))
+	if isText && oldEncoding.Name == "" && !utf8.Valid(text.WithoutPartialEnd(data)) && !text.IsASCII(content) {
+		return "", sdk.Errorf(text.CodeEncoding, "%s is not UTF-8, and writing this text would damage it. To read it "+
+			"and write it, %s. To convert it, write it with encoding utf-8", p, text.NameEncoding)
+	}
+	if isText && strings.HasPrefix(old, text.BOM) {
+		keepsEncoding := encoding.Name == oldEncoding.Name || keeps && encoding.Name == ""
+		switch {
+		case keepsEncoding && (keeps || oldEncoding.Converts()):
+			content, encoding = text.BOM+strings.TrimPrefix(content, text.BOM), oldEncoding
+		case oldEncoding.Converts():
+			done.Warnings = append(done.Warnings, "the file was "+oldEncoding.Name+", and no longer is")
+		case !strings.HasPrefix(content, text.BOM):
+			done.Warnings = append(done.Warnings, "the file had a byte order mark, and now has none")
+		}
+	}
+	if isText && text.UsesCRLF(old) && strings.Contains(content, "\n") && !strings.Contains(content, "\r\n") {
+		if keeps {
+			content = edit.ToCRLF(content)
+		} else {
+			done.Warnings = append(done.Warnings, "the file's lines ended in CRLF, and now end in LF")
+		}
+	}
+	if seen.HasChanged(c.session, p.Abs(), before) && old != content {
+		if isText {
+			done.Diff = edit.Diff(plain(old), plain(content), diffLines)
+		}
+		if keeps {
+			return "", sdk.Errorf(CodeConflict, "%s has changed since you read it, so it was not written. Read it "+
+				"again, or use edit_file. The write would have done this:\n%s", p, done.Diff)
+		}
+		done.Warnings = append(done.Warnings, "the file had changed since you read it; diff shows what this write replaced")
+	}
+	return encoding.Encode(content)
+}
+
+// plain returns text without what a diff would not show.
+func plain(content string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(content, text.BOM), "\r\n", "\n")
+}
+
+// readStart returns a file's content, or its first limit bytes.
+func readStart(state history.State, limit int64) ([]byte, error) {
+	content, err := state.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = content.Close() }()
+	data := bytes.NewBuffer(make([]byte, 0, min(state.Size, limit)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(content, limit))
+	return data.Bytes(), err
+}
+
+// Append adds content to the end of a text file, in the encoding and the line
+// endings that the file has there.
+func (c *Change) Append(name string, w Write) (done Written, err error) {
+	p, err := c.resolve(name, files.Write)
+	if err != nil {
+		return done, err
+	}
+	done.ID, err = c.commit([]string{p.Abs()}, func() error {
+		before, mode, err := c.planWrite(name, p, len(w.Content))
+		if err != nil {
+			return err
+		}
+		added, err := fitToEnd(p, before, w)
+		if err != nil {
+			return fmt.Errorf("nothing was added: %w", err)
+		}
+		after := history.Holding(mode, added)
+		if before.Kind == history.File {
+			after.Open = func() (io.ReadCloser, error) {
+				old, err := before.Open()
+				return struct {
+					io.Reader
+					io.Closer
+				}{io.MultiReader(old, strings.NewReader(added)), old}, err
+			}
+			if err := after.Measure(c.ctx); err != nil {
+				return err
+			}
+		}
+		done.Size = len(added)
+		return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
+	})
+	return done, err
+}
+
+// fitToEnd returns the bytes to add to before.
+func fitToEnd(p files.Path, before history.State, w Write) (string, error) {
+	if before.Kind == history.Absent {
+		return w.Encoding.Encode(w.Content)
+	}
+	f, err := text.Open(p, w.Encoding)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	end, err := text.Tail(f, 1<<30, 1<<20)
+	if err == nil && f.Encoding.Name == "" && !utf8.ValidString(end.Text) && !text.IsASCII(w.Content) {
+		err = sdk.Errorf(text.CodeEncoding, "%s is not UTF-8; %s", p, text.NameEncoding)
+	}
+	if err != nil {
+		return "", err
+	}
+	last, _, err := f.End(4096)
+	if err != nil {
+		return "", err
+	}
+	if strings.HasSuffix(last[:strings.LastIndexByte(last, '\n')+1], "\r\n") {
+		w.Content = edit.ToCRLF(w.Content)
+	}
+	return f.Encoding.Encode(w.Content)
 }

@@ -3,146 +3,191 @@ package history
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
 
-const (
-	maxSteps = 5000
-	idPrefix = "snap-"
-)
-
-// A Log is the user's steps in all projects, so that a file has one history
-// from whichever root it is reached. Reading needs no lock.
-type Log struct{ dir string }
-
-// Open returns the user's Log. It touches no file.
-func Open(s *sdk.Session) Log { return Log{filepath.Join(s.StateDir, "sandbox", "history")} }
-
-// Lock keeps the file tools of every lds process from changing anything.
-func (l Log) Lock(ctx context.Context) (unlock func(), err error) {
-	return store.Lock(ctx, filepath.Join(l.dir, "lock"))
+// A Log is the steps of one checkout, one file each. Reading needs no lock.
+type Log struct {
+	session *sdk.Session
+	// top is the checkout, home the folder of all that is kept for it, and dir that of the steps.
+	top, home, dir string
+	// discarded are folders to delete once the lock is released.
+	discarded []string
 }
 
-// An entry is a step's file. Its name, TIME-SIZE.step, is all that pruning reads.
-type entry struct{ nanos, size int64 }
+// Top returns the checkout's folder.
+func (l *Log) Top() string { return l.top }
 
-func (e entry) id() string { return fmt.Sprintf("%s%016x", idPrefix, e.nanos) }
+// RunsDir returns the folder for the records of runs that are in progress.
+func (l *Log) RunsDir() string { return filepath.Join(l.home, "runs") }
 
-func (l Log) path(e entry) string {
-	return filepath.Join(l.dir, fmt.Sprintf("%016x-%x.step", e.nanos, e.size))
-}
+// CacheDir returns the folder for what is known of the checkout's files. It may
+// be deleted whenever no run is in progress.
+func (l *Log) CacheDir() string { return filepath.Join(l.home, "cache") }
 
-// entries returns the steps' files, newest first.
-func (l Log) entries() ([]entry, error) {
-	listed, err := os.ReadDir(l.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var entries []entry
-	for _, file := range slices.Backward(listed) {
-		when, size, _ := strings.Cut(strings.TrimSuffix(file.Name(), ".step"), "-")
-		nanos, err1 := strconv.ParseInt(when, 16, 64)
-		bytes, err2 := strconv.ParseInt(size, 16, 64)
-		if cmp.Or(err1, err2) == nil {
-			entries = append(entries, entry{nanos, bytes})
+// Lock keeps every other lds process from changing the checkout through a file
+// tool, and from adding to its Log.
+func (l *Log) Lock(ctx context.Context) (unlock func(), err error) {
+	var release func()
+	err = l.WithSpace(0, func() (err error) {
+		if err = l.establish(); err == nil {
+			release, err = store.Lock(ctx, filepath.Join(l.home, "lock"))
 		}
-	}
-	return entries, nil
-}
-
-// Steps yields the steps, newest first. It passes over any that cannot be
-// read, so that one damaged file does not cost the rest.
-func (l Log) Steps(ctx context.Context) iter.Seq2[*Step, error] {
-	return func(yield func(*Step, error) bool) {
-		entries, err := l.entries()
-		for _, e := range entries {
-			if err = ctx.Err(); err != nil {
-				break
-			}
-			if step, err := decode(l.path(e)); err == nil && !yield(step, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
-// Get returns the step with the given id.
-func (l Log) Get(id string) (*Step, error) {
-	entries, err := l.entries()
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range entries {
-		if e.id() == idPrefix+strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), idPrefix) {
-			return decode(l.path(e))
-		}
-	}
-	return nil, sdk.Errorf(
-		sdk.CodeNotFound,
-		"snapshot not found: %s; it may have been pruned. List the history for the ids",
-		clip.Line(id, 100),
-	)
+	return func() {
+		discarded := l.discarded
+		l.discarded = nil
+		release()
+		removeAll(discarded...)
+	}, nil
 }
 
-// Add stores step, and sets its ID and Time. From then on each Before reads
-// from the store. drop takes the step out again. The caller holds the lock.
-func (l Log) Add(step *Step) (drop func(), err error) {
-	entries, err := l.entries()
-	if err != nil {
-		return nil, err
+// Now returns the time in nanoseconds, or a later one if the clock has gone
+// back since the newest step. The caller holds the lock.
+func (l *Log) Now() int64 {
+	now := time.Now().UnixNano()
+	if entries, _ := l.entries(); len(entries) > 0 {
+		return max(now, entries[len(entries)-1].nanos+1)
 	}
-	step.Time = time.Now()
-	e := entry{nanos: step.Time.UnixNano()}
-	if len(entries) > 0 {
-		e.nanos = max(e.nanos, entries[0].nanos+1) // the clock may have gone back
-	}
-	step.ID = e.id()
+	return now
+}
 
-	f, err := os.OpenFile(filepath.Join(l.dir, "unfinished"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
+// Add stores step at the time nanos, from [Log.Now], and sets its ID. From then
+// on each Before reads from the store. drop takes the step out again. The caller
+// holds the lock.
+func (l *Log) Add(ctx context.Context, step *Step, nanos int64, bounds limits.Limits) (drop func(), err error) {
+	e := &entry{nanos: nanos}
+	step.ID, step.Time, step.Root = e.id(), time.Unix(0, nanos), l.session.Root
+	for checkout := range roots.Enclosing(l.top) {
+		if checkout.Linked() {
+			step.Worktree = checkout.Path
+			break
+		}
 	}
-	e.size, err = encode(f, step)
-	if err = cmp.Or(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), l.path(e))
+	var needed int64
+	for _, op := range step.Ops {
+		if op.Before.Blob.ID == "" && op.To == "" {
+			needed += op.Before.Size
+		}
 	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return nil, fmt.Errorf("nothing was changed, because the change could not be saved for undo: %w", err)
+	l.prune(bounds, 0, time.Now())
+	if err := l.WithSpace(needed, func() error { return l.write(ctx, step, e) }); err != nil {
+		return nil, fmt.Errorf("the change could not be saved for undo: %w", err)
 	}
 	for i := range step.Ops {
-		step.Ops[i].Before.bind(l.path(e))
+		l.bind(e, &step.Ops[i].Before)
+		step.Ops[i].Trash = l.trash(e, step, i)
 	}
-	return func() { _ = os.Remove(l.path(e)) }, nil
+	return func() { l.remove(e) }, nil
 }
 
-// Prune deletes the oldest steps beyond the limits, but never the newest. The
-// caller holds the lock.
-func (l Log) Prune(bounds limits.Limits, now time.Time) {
-	entries, _ := l.entries()
-	oldest := now.AddDate(0, 0, -bounds.HistoryDays).UnixNano()
-	var total int64
-	for i, e := range entries {
-		total += e.size
-		if i > 0 && (i >= maxSteps || total > int64(bounds.HistoryMB)<<20 || e.nanos < oldest) {
-			_ = os.Remove(l.path(e))
+func (l *Log) write(ctx context.Context, step *Step, e *entry) error {
+	return l.change(e, nil, func() error {
+		f, err := os.OpenFile(filepath.Join(l.dir, "unfinished"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			return err
 		}
+		e.size, err = encode(ctx, f, step, l.top)
+		for _, op := range step.Ops {
+			if op.Whole {
+				e.size += op.Before.Size
+				err = cmp.Or(err, os.MkdirAll(l.trashDir(e), 0o700))
+			}
+		}
+		if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
+			err = os.Rename(f.Name(), l.path(e))
+		}
+		if err != nil {
+			_, _ = os.Remove(f.Name()), os.Remove(l.trashDir(e))
+		}
+		return err
+	})
+}
+
+// remove deletes a step. What it has in the trash goes later, since that can take long.
+func (l *Log) remove(e *entry) {
+	_ = l.change(nil, e, func() error { return os.Remove(l.path(e)) })
+	if l.home != "" {
+		l.discarded = append(l.discarded, l.trashDir(e))
 	}
 }
+
+func (l *Log) path(e *entry) string { return l.dir + "/" + e.fileName() }
+
+func (l *Log) trashDir(e *entry) string { return filepath.Join(l.home, "trash", e.id()) }
+
+// trash returns the Trash of the step's op number i.
+func (l *Log) trash(e *entry, step *Step, i int) string {
+	if !step.Ops[i].Whole {
+		return ""
+	}
+	return filepath.Join(l.trashDir(e), strconv.Itoa(i))
+}
+
+// read returns the step of an entry.
+func (l *Log) read(e *entry, blobs *BlobReader) (*Step, error) {
+	f, err := os.Open(l.path(e))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	step, err := decode(f, size, l.top)
+	if err != nil {
+		return nil, &DamagedError{ID: e.id(), Path: l.path(e), Cause: err}
+	}
+	step.ID = e.id()
+	for i := range step.Ops {
+		op := &step.Ops[i]
+		op.Trash = l.trash(e, step, i)
+		for _, state := range []*State{&op.Before, &op.After} {
+			l.bind(e, state)
+			if state.Blob.ID != "" {
+				blobs.Bind(state)
+			}
+		}
+	}
+	return step, nil
+}
+
+// bind makes the state's Open read the content that the step's file holds.
+func (l *Log) bind(e *entry, s *State) {
+	if !s.Stored {
+		return
+	}
+	path, offset, size := l.path(e), s.Offset, s.Size
+	s.Open = Checked(path, s.Sum, func() (io.ReadCloser, error) {
+		f, err := os.Open(path)
+		return readCloser{io.NewSectionReader(f, offset, size), f}, err
+	})
+}
+
+// A DamagedError is about a step whose file cannot be understood.
+type DamagedError struct {
+	ID, Path string
+	Cause    error
+}
+
+func (e *DamagedError) Error() string {
+	return fmt.Sprintf("the step %s is damaged (%s: %v)", e.ID, e.Path, e.Cause)
+}
+
+// Unwrap gives the error its code.
+func (e *DamagedError) Unwrap() error { return sdk.Errorf(store.CodeUnreadable, "%w", e.Cause) }

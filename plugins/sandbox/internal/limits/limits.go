@@ -2,6 +2,7 @@
 package limits
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
@@ -14,13 +15,23 @@ type Limits struct {
 	// TimeoutMS and MaxOutput bound a program's time, and each of its streams.
 	TimeoutMS int `json:"timeout_ms" default:"120000" min:"1" max:"2147483647"`
 	MaxOutput int `json:"max_output" default:"200000" min:"1" max:"2147483647"`
-	// MaxFile bounds a text file that is read whole, written or edited.
-	MaxFile  int `json:"max_file" default:"1000000" min:"1" max:"2147483647"`
+	// MaxFile bounds a text file that is read whole, and the text of a write.
+	MaxFile  int `json:"max_file,omitempty" min:"1" max:"2147483647"`
 	MaxImage int `json:"max_image" default:"10000000" min:"1" max:"2147483647"`
 
 	HistoryMB   int `json:"history_mb" default:"1024" min:"1" max:"1000000"`
 	HistoryDays int `json:"history_days" default:"30" min:"1" max:"36500"`
+	// RecordRuns makes each run of a program an undo step.
+	RecordRuns bool `json:"record_runs" default:"true"`
+
+	// MaxEdited bounds a file that is edited. It is MaxFile, if the user has set that.
+	MaxEdited int `json:"-"`
 }
+
+const defaultMaxFile, defaultMaxEdited = 1_000_000, 32_000_000
+
+// HistoryBytes returns the size of the undo history.
+func (l Limits) HistoryBytes() int64 { return int64(l.HistoryMB) << 20 }
 
 // Table is for Plugin.Config.
 var Table = sdk.NewTable[Limits]("sandbox")
@@ -52,5 +63,6 @@ func Get(s *sdk.Session) (Limits, error) {
 		}
 		*v.limit = int(n)
 	}
+	l.MaxFile, l.MaxEdited = cmp.Or(l.MaxFile, defaultMaxFile), cmp.Or(l.MaxFile, defaultMaxEdited)
 	return l, nil
 }

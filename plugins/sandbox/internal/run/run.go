@@ -1,8 +1,10 @@
-// Package run starts programs: those that the agent chose, and git.
+// Package run starts programs: those that the agent chose.
 package run
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -10,12 +12,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/shellquote"
+	"github.com/lds/lds/internal/toolenv"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/plugins/sandbox/internal/place"
+	"github.com/lds/lds/plugins/sandbox/internal/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/proc"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // CodeNotAllowed means that strict mode does not let the agent run a program.
@@ -23,8 +30,12 @@ const CodeNotAllowed = "command_not_allowed"
 
 // A Job is a program, or code, of the agent's choosing.
 type Job struct {
+	// Tool and Summary are for the history. Summary defaults to the command.
+	Tool, Summary string
+	// Name is the one by which [isolation.for.NAME] grants the program more.
+	Name string
 	Argv []string
-	// Cwd is as the agent gave it; empty means the root.
+	// Cwd is as the agent gave it; empty means the call's folder.
 	Cwd   string
 	Stdin io.Reader
 	// Timeout defaults to the plugin's.
@@ -41,35 +52,58 @@ type Result struct {
 	TimedOut   bool    `json:"timed_out"`
 	Truncated  bool    `json:"truncated"`
 	DurationMS int64   `json:"duration_ms"`
+	sdk.Changes
 }
 
-// Run runs the job with a minimal environment. Everything that the agent
-// chooses to run passes through here. If the call is cancelled, the error's
-// details are the Result so far.
-func (j Job) Run(ctx context.Context, s *sdk.Session) (Result, error) {
+// PlainText returns what a terminal would show, and how the program ended if that was not well.
+func (r Result) PlainText() string {
+	var out strings.Builder
+	for _, stream := range []string{r.Stdout, r.Stderr} {
+		if stream != "" {
+			out.WriteString(strings.TrimSuffix(stream, "\n") + "\n")
+		}
+	}
+	if r.Truncated {
+		out.WriteString("[the middle was cut; have the program print less, or write to a file]\n")
+	}
+	switch {
+	case r.TimedOut:
+		out.WriteString("timed out; raise timeout_ms\n")
+	case r.Signal != nil:
+		fmt.Fprintf(&out, "ended by %s\n", *r.Signal)
+	case r.ExitCode != nil && (*r.ExitCode != 0 || out.Len() == 0):
+		fmt.Fprintf(&out, "exit code %d\n", *r.ExitCode)
+	}
+	return out.String() + r.Lines()
+}
+
+// Run runs the job with a minimal environment, as one undo step. Everything that
+// the agent chooses to run passes through here. If the call is cancelled, the
+// error's details are the Result so far.
+func (j Job) Run(ctx context.Context, s *sdk.Session, at *place.Place) (Result, error) {
 	bounds, err := limits.Get(s)
 	if err != nil {
 		return Result{}, err
 	}
-	dir, err := workingDir(ctx, s, j.Cwd)
+	dir, err := workingDir(s, at, j.Cwd)
 	if err != nil {
 		return Result{}, err
 	}
-	if j.Timeout == 0 {
-		j.Timeout = time.Duration(bounds.TimeoutMS) * time.Millisecond
+	if s.Profile == sdk.ProfileCode {
+		const forNotes = 2000
+		bounds.MaxOutput = min(bounds.MaxOutput, max((s.MaxOutput-forNotes)/2, 100))
 	}
-	ran, err := proc.Run(
-		ctx,
-		s,
-		proc.Cmd{
-			Argv:      j.Argv,
-			Dir:       dir,
-			Env:       proc.Environ(isPrivate),
-			Stdin:     j.Stdin,
-			Timeout:   j.Timeout,
-			MaxOutput: bounds.MaxOutput,
-		},
-	)
+	finish := record.Run(ctx, s, j.Tool, sdk.Run{Dir: dir, Summary: cmp.Or(j.Summary, commandLine(j.Argv))})
+	ran, err := proc.Run(ctx, s, proc.Cmd{
+		Name:      j.Name,
+		Argv:      j.Argv,
+		Dir:       dir,
+		Env:       proc.Environ(isPrivate),
+		Stdin:     j.Stdin,
+		Timeout:   cmp.Or(j.Timeout, time.Duration(bounds.TimeoutMS)*time.Millisecond),
+		MaxOutput: bounds.MaxOutput,
+	})
+	changes := finish()
 	if ran == nil {
 		return Result{}, err
 	}
@@ -79,6 +113,7 @@ func (j Job) Run(ctx context.Context, s *sdk.Session) (Result, error) {
 		TimedOut:   ran.TimedOut,
 		Truncated:  ran.Truncated,
 		DurationMS: ran.Duration.Milliseconds(),
+		Changes:    changes,
 	}
 	if ran.ExitCode >= 0 {
 		result.ExitCode = &ran.ExitCode
@@ -92,11 +127,22 @@ func (j Job) Run(ctx context.Context, s *sdk.Session) (Result, error) {
 	return result, nil
 }
 
-func workingDir(ctx context.Context, s *sdk.Session, cwd string) (string, error) {
-	dir, err := files.NewScope(ctx, s).Resolve(cwd, files.Read)
+func commandLine(argv []string) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		words[i] = word
+		if word == "" || strings.ContainsAny(word, " \t\n'\"") {
+			words[i] = shellquote.Word(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func workingDir(s *sdk.Session, at *place.Place, cwd string) (string, error) {
+	dir, err := at.Resolve(cwd, files.Read)
 	if err != nil {
 		// Another agent's worktree is better refused as that.
-		if _, refusal := claims.WriteDir(s, cwd); refusal != nil && sdk.AsError(refusal).Code == sdk.CodeNotOwned {
+		if _, refusal := claims.WriteDir(s, roots.Abs(at.Dir, cwd)); refusal != nil && sdk.AsError(refusal).Code == sdk.CodeNotOwned {
 			return "", refusal
 		}
 		return "", err
@@ -108,16 +154,13 @@ func workingDir(ctx context.Context, s *sdk.Session, cwd string) (string, error)
 	if !info.IsDir() {
 		return "", sdk.Errorf(sdk.CodeInvalidArgument, "cwd %s is not a folder", dir)
 	}
-	return dir.Abs(), claims.CheckWrite(s, dir.Abs())
+	// A folder outside the project may be readable, and is still no place to run.
+	return claims.WriteDir(s, dir.Abs())
 }
 
 // isPrivate reports whether a variable is kept from the agent's programs.
 func isPrivate(name string) bool {
-	switch name {
-	case "PATH", "HOME", "TMPDIR", "TMP", "TEMP", "LANG", "LANGUAGE":
-		return false
-	}
-	return !strings.HasPrefix(name, "LC_")
+	return !toolenv.Passes(name) && name != "TMPDIR" && name != "TMP" && name != "TEMP"
 }
 
 // CheckAllowed refuses a command that the mode does not let the agent run.
@@ -130,12 +173,8 @@ func CheckAllowed(ctx context.Context, s *sdk.Session, command string) error {
 		if len(s.AllowedCommands) > 0 {
 			allowed = "only " + strings.Join(s.AllowedCommands, ", ")
 		}
-		return sdk.Errorf(
-			CodeNotAllowed,
-			"%q is not allowed: strict mode allows %s. command is a program's name alone, with its arguments in args. The user can allow more with --allow",
-			clip.Line(command, 200),
-			allowed,
-		)
+		return sdk.Errorf(CodeNotAllowed, "%q is not allowed: strict mode allows %s. command is a program's name alone, "+
+			"with its arguments in args. The user can allow more with --allow", clip.Line(command, 200), allowed)
 	}
 	program, err := exec.LookPath(command)
 	if err != nil {
@@ -145,13 +184,8 @@ func CheckAllowed(ctx context.Context, s *sdk.Session, command string) error {
 	scope := files.NewScope(ctx, s)
 	for _, use := range []files.Use{files.Entry, files.Write} {
 		if p, err := scope.Resolve(program, use); err == nil {
-			return sdk.Errorf(
-				CodeNotAllowed,
-				"%q is not allowed: PATH leads to %s, which file tools can replace. The user can list its folder under [files] protect in %s",
-				command,
-				p,
-				s.ConfigPath,
-			)
+			return sdk.Errorf(CodeNotAllowed, "%q is not allowed: PATH leads to %s, which file tools can replace. "+
+				"The user can list its folder under [files] protect in %s", command, p, s.ConfigPath)
 		}
 	}
 	return nil

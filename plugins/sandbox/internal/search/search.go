@@ -67,12 +67,12 @@ func Run(ctx context.Context, s *sdk.Session, start files.Path, q Query) (Result
 }
 
 func inFile(ctx context.Context, p files.Path, q Query) (found Result, err error) {
-	f, err := text.Open(p)
+	f, err := text.Open(p, text.Encoding{})
 	if err != nil {
 		return found, err
 	}
-	defer func() { _ = f.Close() }()
-	if found.Matches, err = newScanner(ctx, q).scan(f, p.String(), nil); err != nil {
+	defer f.Close()
+	if found.Matches, err = newScanner(ctx, q).scan(f.Raw(), p.String(), nil); err != nil {
 		found.Skipped = []string{fmt.Sprintf("%s: %v", p, err)}
 	}
 	return found, nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 )
 
 const chunk = 64 << 10
@@ -16,6 +17,8 @@ const chunk = 64 << 10
 type Range struct {
 	// Skip is the number of lines before the first one wanted.
 	Skip, Count int
+	// Offset is the number of bytes to leave out at the start of the first line.
+	Offset int
 	// Numbered puts "N: " before each line.
 	Numbered bool
 	// Budget bounds the bytes of the excerpt.
@@ -30,10 +33,13 @@ type Excerpt struct {
 	Skipped int
 	// More means that the budget left out lines that were asked for.
 	More bool
+	// CutAt, if not 0, is the Offset at which to go on in the only line, which has
+	// Length bytes and did not fit.
+	CutAt, Length int64
 }
 
 // Lines returns a range of r's lines. If the first alone is over the budget,
-// it is cut, with a marker.
+// it is cut between two characters.
 func Lines(ctx context.Context, r io.Reader, want Range) (Excerpt, error) {
 	in := bufio.NewReaderSize(r, chunk)
 	skipped, err := skipLines(ctx, in, want.Skip)
@@ -42,28 +48,42 @@ func Lines(ctx context.Context, r io.Reader, want Range) (Excerpt, error) {
 	var line []byte
 	for err == nil && got.Lines < want.Count {
 		var length int64
-		if line, length, err = readLine(ctx, in, line[:0], want.Budget); err != nil {
+		if line, length, err = readLine(ctx, in, line[:0], want.Offset, want.Budget); err != nil {
 			break
 		}
+		offset := min(int64(want.Offset), length)
+		if got.Lines == 0 {
+			got.Length = length
+		}
+		want.Offset, length = 0, length-offset
 		prefix := ""
 		if want.Numbered {
 			prefix = fmt.Sprint(want.Skip+got.Lines+1, ": ")
 		}
 		if got.Lines > 0 {
-			if got.More = int64(out.Len()+1+len(prefix))+length > int64(want.Budget); got.More {
+			got.More = int64(out.Len()+1+len(prefix))+length > int64(want.Budget)
+			if got.More {
 				break
 			}
 			out.WriteByte('\n')
 		}
 		out.WriteString(prefix)
-		if length > int64(len(line)) {
-			fmt.Fprintf(&out, "%s… [truncated: this line has %d bytes]", bytes.ToValidUTF8(line, nil), length)
-		} else {
-			out.Write(line)
-		}
 		got.Lines++
+		isCut := length > int64(len(line))
+		if isCut {
+			line = WithoutPartialEnd(line)
+			got.CutAt = offset + int64(len(line))
+		}
+		if offset > 0 {
+			line = withoutPartialStart(line)
+		}
+		out.Write(line)
+		if isCut {
+			break
+		}
 	}
-	if got.Text = out.String(); errors.Is(err, io.EOF) {
+	got.Text = out.String()
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return got, err
@@ -96,9 +116,9 @@ func skipLines(ctx context.Context, in *bufio.Reader, n int) (skipped int, err e
 	return skipped, nil
 }
 
-// readLine appends at most keep bytes of the next line to line, and returns
-// its whole length without its ending.
-func readLine(ctx context.Context, in *bufio.Reader, line []byte, keep int) (_ []byte, length int64, err error) {
+// readLine appends at most keep bytes of the next line to line, after the first
+// skip, and returns its whole length without its ending.
+func readLine(ctx context.Context, in *bufio.Reader, line []byte, skip, keep int) (_ []byte, length int64, err error) {
 	for more := true; more; {
 		var part []byte
 		if part, more, err = in.ReadLine(); err != nil {
@@ -107,7 +127,10 @@ func readLine(ctx context.Context, in *bufio.Reader, line []byte, keep int) (_ [
 			}
 			break
 		}
-		line, length = append(line, part[:min(len(part), keep-len(line))]...), length+int64(len(part))
+		length += int64(len(part))
+		skipped := min(skip, len(part))
+		skip, part = skip-skipped, part[skipped:]
+		line = append(line, part[:min(len(part), keep-len(line))]...)
 		if more && ctx.Err() != nil {
 			return nil, 0, ctx.Err()
 		}
@@ -115,22 +138,38 @@ func readLine(ctx context.Context, in *bufio.Reader, line []byte, keep int) (_ [
 	return line, length, err
 }
 
-// Tail returns the last count lines of r, or as much of their end as fits the budget.
-func Tail(r *io.SectionReader, count, budget int) (Excerpt, error) {
-	start := max(0, r.Size()-int64(budget))
-	data := make([]byte, r.Size()-start)
-	n, err := r.ReadAt(data, start)
-	if err != nil && !errors.Is(err, io.EOF) || n == 0 || count == 0 {
-		if errors.Is(err, io.EOF) {
-			err = nil
-		}
+// Tail returns the last count lines of f, or as much of their end as fits the budget.
+func Tail(f *File, count, budget int) (Excerpt, error) {
+	end, isCut, err := f.End(budget)
+	if err != nil || end == "" || count == 0 {
 		return Excerpt{}, err
 	}
-	lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(string(data[:n]), "\r\n", "\n"), "\n"), "\n")
-	more := start > 0 && len(lines) <= count
+	if isCut {
+		end = string(withoutPartialStart([]byte(end)))
+	}
+	lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(end, "\r\n", "\n"), "\n"), "\n")
+	more := isCut && len(lines) <= count
 	if more && len(lines) > 1 {
 		lines = lines[1:] // its start was not read
 	}
 	lines = lines[max(0, len(lines)-count):]
 	return Excerpt{Text: strings.Join(lines, "\n"), Lines: len(lines), More: more}, nil
+}
+
+// withoutPartialStart drops the end of a character whose start was cut off.
+func withoutPartialStart(text []byte) []byte {
+	for i := 1; i < utf8.UTFMax && len(text) > 0 && !utf8.RuneStart(text[0]); i++ {
+		text = text[1:]
+	}
+	return text
+}
+
+// WithoutPartialEnd drops the start of a character whose end was cut off.
+func WithoutPartialEnd(text []byte) []byte {
+	for i := len(text) - 1; i > 0 && i > len(text)-utf8.UTFMax; i-- {
+		if utf8.RuneStart(text[i]) && !utf8.FullRune(text[i:]) {
+			return text[:i]
+		}
+	}
+	return text
 }

@@ -1,9 +1,11 @@
 package text
 
 import (
-	"io"
+	"os"
 	"strings"
 	"testing"
+
+	"github.com/lds/lds/sdk/sdktest"
 )
 
 func FuzzLines(f *testing.F) {
@@ -25,11 +27,19 @@ func FuzzLines(f *testing.F) {
 			strings.NewReader(content),
 			Range{Skip: int(skip), Count: int(count), Budget: len(content) + 1},
 		)
+		got.Length = 0
 		if err != nil || got != (Excerpt{Text: strings.Join(want, "\n"), Lines: len(want), Skipped: from}) {
 			t.Errorf("Lines: got %+.100v, %v; want %.100q", got, err, want)
 		}
 		want = lines[max(0, len(lines)-int(count)):]
-		got, err = Tail(io.NewSectionReader(strings.NewReader(content), 0, int64(len(content))), int(count), len(content))
+		path := t.TempDir() + "/f"
+		sdktest.Must(t, os.WriteFile(path, []byte(BOM+content), 0o600))
+		file, err := os.Open(path)
+		sdktest.Must(t, err)
+		defer func() { _ = file.Close() }()
+		info, err := file.Stat()
+		sdktest.Must(t, err)
+		got, err = Tail(&File{file: file, Info: info}, int(count), len(content))
 		if err != nil || got != (Excerpt{Text: strings.Join(want, "\n"), Lines: len(want)}) {
 			t.Errorf("Tail: got %+.100v, %v; want %.100q", got, err, want)
 		}

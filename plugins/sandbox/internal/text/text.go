@@ -1,102 +1,130 @@
-// Package text reads parts of text files in bounded memory, whatever their size.
+// Package text reads parts of text files in bounded memory, whatever their size
+// and encoding, and changes them without damage.
 package text
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 )
 
-// The error codes for a file that is not text.
+// The error codes for a file that is not text, and for text that its encoding rules out.
 const (
 	CodeBinary   = "binary_file"
 	CodeEncoding = "unsupported_encoding"
 )
 
-// BOM is UTF-8's byte order mark.
+// BOM is the byte order mark, in UTF-8.
 const BOM = "\uFEFF"
 
 // sniffLen is how much of a file tells whether it is text, as in git.
 const sniffLen = 8000
 
-// IsText reports whether a file that begins with head is text.
-func IsText(head []byte) bool {
-	return !isUTF16(head) && bytes.IndexByte(head[:min(len(head), sniffLen)], 0) < 0
-}
+// IsText reports whether decoded content that begins with head is text.
+func IsText(head []byte) bool { return bytes.IndexByte(head[:min(len(head), sniffLen)], 0) < 0 }
 
-func isUTF16(head []byte) bool {
-	return bytes.HasPrefix(head, []byte{0xFF, 0xFE}) || bytes.HasPrefix(head, []byte{0xFE, 0xFF})
-}
-
-// Check says why the file p, which begins with head, is not text, or returns nil.
-func Check(p files.Path, head []byte) error {
-	switch {
-	case IsText(head):
+func checkText(name string, head []byte) error {
+	if IsText(head) {
 		return nil
-	case isUTF16(head):
-		return sdk.Errorf(CodeEncoding, "%s is UTF-16 text, which lds does not decode; convert it to UTF-8 first", p)
 	}
-	return sdk.Errorf(
-		CodeBinary,
-		"%s is a binary file (or UTF-16 with no byte order mark): it holds NUL bytes. For a picture, use read_image",
-		p,
-	)
+	return sdk.Errorf(CodeBinary, "%s is a binary file: it holds NUL bytes. For a picture, use read_image. "+
+		"For UTF-16 with no byte order mark, set encoding to utf-16le or utf-16be", name)
 }
 
-// ReadAll returns all of a text file of at most limit bytes.
-func ReadAll(p files.Path, limit int) ([]byte, error) {
-	data, err := p.ReadAll(int64(limit))
-	if err == nil {
-		return data, Check(p, data)
-	}
-	if sdk.AsError(err).Code != sdk.CodeTooLarge {
-		return nil, err
-	}
-	f, notText := Open(p)
-	if notText != nil {
-		return nil, notText
-	}
-	_ = f.Close()
-	return nil, sdk.Errorf(
-		sdk.CodeTooLarge,
-		"%w (LOCALMCP_MAX_FILE). It can still be searched, and read in parts with start_line and end_line",
-		err,
-	)
-}
-
-// A File is an open text file, without its byte order mark.
+// A File is an open text file.
 type File struct {
-	*io.SectionReader
-	io.Closer
+	file *os.File
+	// head is the first bytes, and for a small file all of them.
+	head     []byte
+	Info     os.FileInfo
+	Encoding Encoding
 }
 
 // Open opens a text file of any size.
-func Open(p files.Path) (File, error) {
-	f, info, err := p.Open()
+func Open(p files.Path, e Encoding) (*File, error) {
+	file, info, err := p.Open()
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
-	start, err := sniff(p, f, info)
-	if err != nil {
-		_ = f.Close()
-		return File{}, err
+	f := &File{file: file, Info: info}
+	if err := f.sniff(p.String(), e); err != nil {
+		f.Close()
+		return nil, err
 	}
-	return File{io.NewSectionReader(f, start, info.Size()-start), f}, nil
+	return f, nil
 }
 
-// sniff returns the offset at which the text starts.
-func sniff(p files.Path, f *os.File, info os.FileInfo) (int64, error) {
-	if info.IsDir() {
-		return 0, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder, not a regular file; use list_files", p)
+func (f *File) sniff(name string, e Encoding) error {
+	if f.Info.IsDir() {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder, not a regular file; use list_files", name)
 	}
-	head := make([]byte, min(info.Size(), sniffLen))
-	n, err := f.ReadAt(head, 0)
+	f.head = make([]byte, min(f.Info.Size(), sniffLen))
+	n, err := f.file.ReadAt(f.head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return 0, err
+		return err
 	}
-	return int64(len(head) - len(bytes.TrimPrefix(head, []byte(BOM)))), Check(p, head[:n])
+	f.head, f.Encoding = f.head[:n], e.For(f.head[:n])
+	if f.Encoding.Converts() {
+		return checkText(name, []byte(f.Encoding.Decode(f.head)))
+	}
+	return checkText(name, f.head)
 }
+
+// Close closes the file.
+func (f *File) Close() { _ = f.file.Close() }
+
+// Raw returns a reader of the file's bytes.
+func (f *File) Raw() *io.SectionReader { return io.NewSectionReader(f.file, 0, f.Info.Size()) }
+
+// Bytes returns all of the file's bytes.
+func (f *File) Bytes() ([]byte, error) {
+	if int64(len(f.head)) == f.Info.Size() {
+		return f.head, nil
+	}
+	data := make([]byte, f.Info.Size())
+	n, err := f.file.ReadAt(data, 0)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+// Text returns a reader of the file's text, without its byte order mark.
+func (f *File) Text() io.Reader {
+	text := bufio.NewReaderSize(f.Encoding.Reader(f.Raw()), chunk)
+	if start, _ := text.Peek(len(BOM)); string(start) == BOM {
+		_, _ = text.Discard(len(BOM))
+	}
+	return text
+}
+
+// End returns the last bytes of the file's text, at most limit of them, and
+// whether there are more before.
+func (f *File) End(limit int) (end string, more bool, err error) {
+	from := f.Text()
+	if size := f.Info.Size(); !f.Encoding.Converts() && size > int64(limit+len(BOM)) {
+		from, more = io.NewSectionReader(f.file, size-int64(limit), int64(limit)), true
+	}
+	var kept []byte
+	for buffer := make([]byte, chunk); err == nil; {
+		var n int
+		n, err = from.Read(buffer)
+		kept = append(kept, buffer[:n]...)
+		if len(kept) > limit {
+			kept, more = kept[len(kept)-limit:], true
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return string(kept), more, err
+}
+
+// UsesCRLF reports whether most of text's lines end in CRLF.
+func UsesCRLF(text string) bool { return 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") }

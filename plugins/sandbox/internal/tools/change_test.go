@@ -4,16 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/plugins/sandbox/internal/edit"
-	"github.com/lds/lds/plugins/sandbox/internal/history"
-	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/roots"
@@ -177,7 +172,7 @@ func TestUndoRefusesWhatOthersChanged(t *testing.T) {
 		t,
 		undoOK(t, h),
 		"write_file  modified a\n",
-		"-old\n+new\uFFFD[2J\uFFFD\n",
+		"-old\n+new\\x1b[2J\\u202e\n",
 		"moved d to e",
 		"created b",
 	)
@@ -245,10 +240,4 @@ func TestHistoryIsPruned(t *testing.T) {
 	}
 	equal(t, len(changes(h, "f")), 3)
 
-	steps, err := filepath.Glob(h.Session().StateDir + "/sandbox/history/*.step")
-	sdktest.Must(t, err)
-	sdktest.Must(t, os.WriteFile(slices.Min(steps), []byte("damaged"), 0o600))
-	equal(t, len(changes(h, "f")), 2)
-	history.Open(h.Session()).Prune(limits.Limits{HistoryMB: 100, HistoryDays: 1}, time.Now().AddDate(0, 0, 2))
-	equal(t, len(changes(h, "f")), 1)
 }

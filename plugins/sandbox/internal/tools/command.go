@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"context"
+	"path/filepath"
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/run"
@@ -9,26 +9,37 @@ import (
 )
 
 type commandArgs struct {
-	Command   string   `json:"command" min:"1"`
-	Args      []string `json:"args,omitempty"`
-	Cwd       string   `json:"cwd,omitempty"`
-	TimeoutMS int      `json:"timeout_ms,omitempty" min:"1" max:"600000"`
+	Command   string   `json:"command" min:"1" desc:"The program's name alone"`
+	Args      []string `json:"args,omitempty" desc:"Its arguments"`
+	Cwd       string   `json:"cwd,omitempty" desc:"A folder to run in"`
+	TimeoutMS int      `json:"timeout_ms,omitempty" min:"1" max:"600000" desc:"Default 120000"`
+	inDir
 }
 
 func runCommand() sdk.Tool {
+	const name = "run_command"
 	return sdk.Tool{
-		Name:           "run_command",
+		Name:           name,
 		Description:    "Run a program with no shell. In strict mode, only one that the user has allowed.",
 		Effect:         sdk.Exec,
 		Lean:           true,
+		Offered:        func(s sdk.Settings) bool { return sdk.NotInCodeProfile(s) || !mayRunCode(s) },
 		OwnTimeout:     true,
 		OwnOutputLimit: true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in commandArgs) (run.Result, error) {
-			if err := run.CheckAllowed(ctx, s, in.Command); err != nil {
+		RecordsOwnRuns: true,
+		Handler: handle(func(c call, in commandArgs) (run.Result, error) {
+			if err := run.CheckAllowed(c.ctx, c.session, in.Command); err != nil {
 				return run.Result{}, err
 			}
-			argv := append([]string{in.Command}, in.Args...)
-			return run.Job{Argv: argv, Cwd: in.Cwd, Timeout: time.Duration(in.TimeoutMS) * time.Millisecond}.Run(ctx, s)
+			return c.run(run.Job{
+				Tool:    name,
+				Name:    filepath.Base(in.Command),
+				Argv:    append([]string{in.Command}, in.Args...),
+				Cwd:     in.Cwd,
+				Timeout: time.Duration(in.TimeoutMS) * time.Millisecond,
+			})
 		}),
 	}
 }
+
+func (c call) run(job run.Job) (run.Result, error) { return job.Run(c.ctx, c.session, c.Place) }

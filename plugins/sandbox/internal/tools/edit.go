@@ -1,35 +1,30 @@
 package tools
 
 import (
-	"context"
+	"fmt"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/plugins/sandbox/internal/edit"
+	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 )
 
 // A replacement converts to an edit.Edit.
 type replacement struct {
-	Old string `json:"old_text"`
-	New string `json:"new_text"`
-	All bool   `json:"replace_all,omitempty"`
+	Old string `json:"old_text" desc:"Exact text"`
+	New string `json:"new_text" desc:"Its replacement"`
+	All bool   `json:"replace_all,omitempty" desc:"Every occurrence"`
 }
 
 type editArgs struct {
-	pathArgs
+	textArgs
 	replacement
 }
 
-type patchArgs struct {
-	pathArgs
-	Edits []replacement `json:"edits" min:"1" max:"1000"`
-}
-
 type sandboxEditArgs struct {
-	pathArgs
-	Old string `json:"old_string"`
-	New string `json:"new_string"`
-	All bool   `json:"replace_all,omitempty"`
+	textArgs
+	Old string `json:"old_string" desc:"Exact text"`
+	New string `json:"new_string" desc:"Its replacement"`
+	All bool   `json:"replace_all,omitempty" desc:"Every occurrence"`
 }
 
 type editResult struct {
@@ -39,29 +34,22 @@ type editResult struct {
 	Diff string `json:"diff"`
 }
 
+func (r editResult) PlainText() string {
+	if r.Replacements > 1 {
+		return fmt.Sprintf("%s%d replacements\n%s", r.Diff, r.Replacements, r.line())
+	}
+	return r.Diff + r.line()
+}
+
 func editFile() sdk.Tool {
 	const name = "edit_file"
 	return sdk.Tool{
 		Name:        name,
-		Description: "Replace exact text, which must occur once unless replace_all. Line endings follow the file.",
+		Description: "Replace text that occurs once in a file. Line endings follow the file.",
 		Effect:      sdk.Write,
 		Lean:        true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in editArgs) (editResult, error) {
-			return replace(change.New(ctx, s, name), in.Path, in.replacement)
-		}),
-	}
-}
-
-func applyPatch() sdk.Tool {
-	const name = "apply_patch"
-	return sdk.Tool{
-		Name:        name,
-		Description: "Make several edit_file edits in one file, in order: all or none.",
-		Effect:      sdk.Write,
-		Lean:        true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in patchArgs) (editResult, error) {
-			return replace(change.New(ctx, s, name), in.Path, in.Edits...)
-		}),
+		Core:        true,
+		Handler:     handle(func(c call, in editArgs) (editResult, error) { return c.edit(name, in.textArgs, in.replacement) }),
 	}
 }
 
@@ -71,17 +59,22 @@ func sandboxEdit() sdk.Tool {
 		Name:        name,
 		Description: "Replace exact text, as edit_file does.",
 		Effect:      sdk.Write,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in sandboxEditArgs) (editResult, error) {
-			return replace(change.New(ctx, s, name), in.Path, replacement{in.Old, in.New, in.All})
+		Offered:     sdk.NotInCodeProfile,
+		Handler: handle(func(c call, in sandboxEditArgs) (editResult, error) {
+			return c.edit(name, in.textArgs, replacement{in.Old, in.New, in.All})
 		}),
 	}
 }
 
-func replace(c *change.Change, path string, replacements ...replacement) (editResult, error) {
+func (c call) edit(tool string, in textArgs, replacements ...replacement) (editResult, error) {
+	encoding, err := text.ParseEncoding(in.Encoding)
+	if err != nil {
+		return editResult{}, err
+	}
 	edits := make([]edit.Edit, len(replacements))
 	for i, r := range replacements {
 		edits[i] = edit.Edit(r)
 	}
-	done, err := c.Edit(path, edits...)
-	return editResult{path, done.Replacements, undoneBy(done.ID), done.Diff}, err
+	done, err := c.change(tool).Edit(in.Path, encoding, edits...)
+	return editResult{in.Path, done.Replacements, undoneBy(done.ID), done.Diff}, err
 }

@@ -2,7 +2,7 @@ package tools
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -19,9 +19,14 @@ const codeFunctionFailed = "function_failed"
 //go:embed funcs.mjs
 var funcsRunner string
 
+type funcCall struct {
+	Name string          `json:"name" min:"1" desc:"As list_funcs gives it"`
+	Args json.RawMessage `json:"args,omitempty" desc:"What its inputSchema asks for"`
+}
+
 type funcArgs struct {
-	Name string          `json:"name" min:"1"`
-	Args json.RawMessage `json:"args,omitempty"`
+	funcCall
+	inDir
 }
 
 type funcList struct {
@@ -36,19 +41,21 @@ type funcList struct {
 		File  string `json:"file"`
 		Error string `json:"error"`
 	} `json:"errors,omitempty"`
+	sdk.Changes
 }
 
 type funcResult struct {
 	Name   string          `json:"name"`
 	Result json.RawMessage `json:"result"`
 	Logs   string          `json:"logs,omitempty"`
+	sdk.Changes
 }
 
 // A funcRequest and a funcReply are what funcs.mjs reads and writes.
 type funcRequest struct {
 	Modules []funcModule `json:"modules"`
 	Root    string       `json:"root"`
-	funcArgs
+	funcCall
 }
 
 type funcModule struct {
@@ -65,93 +72,94 @@ type funcReply struct {
 }
 
 func listFuncs() sdk.Tool {
+	const name = "list_funcs"
 	return sdk.Tool{
-		Name:        "list_funcs",
-		Description: "List the JavaScript functions in functions/*.js, each a default export {name, description, inputSchema, run(args, context)}.",
-		Effect:      sdk.Exec,
-		Offered:     mayRunCode,
-		OwnTimeout:  true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, _ struct{}) (funcList, error) {
-			reply, err := runNode(ctx, s, funcArgs{})
+		Name: name,
+		Description: "List the JavaScript functions in functions/*.js, " +
+			"each a default export {name, description, inputSchema, run(args, context)}.",
+		Effect:         sdk.Exec,
+		Offered:        offersInterpreters,
+		OwnTimeout:     true,
+		RecordsOwnRuns: true,
+		Handler: handle(func(c call, _ inDir) (funcList, error) {
+			reply, err := c.runNode(name, funcCall{})
 			return reply.funcList, err
 		}),
 	}
 }
 
 func executeFunc() sdk.Tool {
+	const name = "execute_func"
 	return sdk.Tool{
-		Name:        "execute_func",
-		Description: "Run a function from list_funcs.",
-		Effect:      sdk.Exec,
-		Offered:     mayRunCode,
-		OwnTimeout:  true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in funcArgs) (out funcResult, _ error) {
-			switch reply, err := runNode(ctx, s, in); {
+		Name:           name,
+		Description:    "Run a function from list_funcs.",
+		Effect:         sdk.Exec,
+		Offered:        offersInterpreters,
+		OwnTimeout:     true,
+		RecordsOwnRuns: true,
+		Handler: handle(func(c call, in funcArgs) (funcResult, error) {
+			reply, err := c.runNode(name, in.funcCall)
+			out := funcResult{in.Name, reply.Result, reply.logs, reply.Changes}
+			switch {
 			case err != nil:
 				return out, err
 			case !reply.Ran:
-				return out, sdk.Errorf(sdk.CodeNotFound, "no file in functions/ defines %q; the details list those that load", clip.Line(in.Name, 200)).
-					WithDetails(reply.funcList)
+				const problem = "no file in functions/ defines %q; the details list those that load"
+				return out, sdk.Errorf(sdk.CodeNotFound, problem, clip.Line(in.Name, 200)).WithDetails(reply.funcList)
 			case reply.Thrown != "":
-				return out, sdk.Errorf(codeFunctionFailed, "%s threw: %s", in.Name, reply.Thrown).
-					WithDetails(funcResult{Name: in.Name, Logs: reply.logs})
-			default:
-				return funcResult{in.Name, reply.Result, reply.logs}, nil
+				return out, sdk.Errorf(codeFunctionFailed, "%s threw: %s", in.Name, reply.Thrown).WithDetails(out)
 			}
+			return out, nil
 		}),
 	}
 }
 
 // runNode loads the functions in a new process, so an edit always takes effect.
-func runNode(ctx context.Context, s *sdk.Session, call funcArgs) (reply funcReply, err error) {
-	modules, err := findModules(ctx, s)
+func (c call) runNode(tool string, wanted funcCall) (reply funcReply, err error) {
+	modules, err := c.findModules()
 	if err != nil || len(modules) == 0 {
 		return reply, err
 	}
-	request, err := json.Marshal(funcRequest{modules, s.Root, call})
+	request, err := json.Marshal(funcRequest{modules, c.Dir, wanted})
 	if err != nil {
 		return reply, err
 	}
-	ran, err := run.Job{
-		Argv:  []string{"node", "--no-warnings", "--input-type=module", "--eval", funcsRunner},
-		Stdin: bytes.NewReader(request),
-	}.Run(
-		ctx,
-		s,
-	)
+	ran, err := c.run(run.Job{
+		Tool:    tool,
+		Summary: cmp.Or(wanted.Name, "functions/"),
+		Name:    "node",
+		Argv:    []string{"node", "--no-warnings", "--input-type=module", "--eval", funcsRunner},
+		Stdin:   bytes.NewReader(request),
+	})
 	if err != nil {
 		return reply, err
 	}
-	if i := strings.LastIndexByte(ran.Stdout, 0); i >= 0 && json.Unmarshal([]byte(ran.Stdout[i+1:]), &reply) == nil {
-		reply.logs = ran.Stdout[:i] + ran.Stderr
-		return reply, nil
-	}
+	end := strings.LastIndexByte(ran.Stdout, 0)
 	switch {
+	case end >= 0 && json.Unmarshal([]byte(ran.Stdout[end+1:]), &reply) == nil:
+		reply.logs, reply.Changes = ran.Stdout[:end]+ran.Stderr, ran.Changes
+		return reply, nil
 	case ran.TimedOut:
 		return reply, sdk.Errorf(sdk.CodeTimeout, "the function did not finish within LOCALMCP_TIMEOUT_MS").WithDetails(ran)
 	case ran.Truncated:
-		return reply, sdk.Errorf(
-			sdk.CodeTooLarge,
-			"the function's result is larger than LOCALMCP_MAX_OUTPUT; have it return less",
-		)
+		const problem = "the function's result is larger than LOCALMCP_MAX_OUTPUT; have it return less"
+		return reply, sdk.Errorf(sdk.CodeTooLarge, problem).WithDetails(ran.Changes)
 	}
-	return reply, sdk.Errorf(codeFunctionFailed, "node exited without a result; the details hold what it printed").
-		WithDetails(ran)
+	const problem = "node exited without a result; the details hold what it printed"
+	return reply, sdk.Errorf(codeFunctionFailed, problem).WithDetails(ran)
 }
 
-func findModules(ctx context.Context, s *sdk.Session) (modules []funcModule, err error) {
-	listed, err := listFolder(ctx, s, listArgs{Path: "functions"})
+func (c call) findModules() (modules []funcModule, err error) {
+	listed, err := listFolder(c, listArgs{Path: "functions"})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	for _, entry := range listed.Entries {
 		file := "functions/" + entry.Name
-		if p, err := readable(
-			ctx,
-			s,
-			file,
-		); err == nil &&
-			(strings.HasSuffix(file, ".js") || strings.HasSuffix(file, ".mjs")) {
+		if !strings.HasSuffix(file, ".js") && !strings.HasSuffix(file, ".mjs") {
+			continue
+		}
+		if p, err := c.readable(file); err == nil {
 			modules = append(modules, funcModule{file, p.Abs()})
 		}
 	}

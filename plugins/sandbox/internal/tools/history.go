@@ -1,19 +1,23 @@
 package tools
 
 import (
-	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/plugins/sandbox/internal/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/roots"
 )
 
 type historyArgs struct {
-	Path  string `json:"path,omitempty"`
-	Limit int    `json:"limit" default:"100" min:"1"`
+	Path  string `json:"path,omitempty" desc:"Default: all"`
+	Limit int    `json:"limit" default:"100" min:"1" desc:"Most steps"`
+	inDir
 }
 
 type historyEntry struct {
@@ -25,87 +29,116 @@ type historyEntry struct {
 	Tool   string `json:"tool"`
 	Action string `json:"action"`
 	To     string `json:"to,omitempty"`
+	// Summary tells of a run, and OtherPaths counts what else the step changed.
+	Summary    string `json:"summary,omitempty"`
+	OtherPaths int    `json:"other_paths,omitempty"`
 	// More is set on the last entry if the limit left out older ones.
 	More bool `json:"more,omitempty"`
+}
+
+type historyList []historyEntry
+
+func (list historyList) PlainText() string {
+	if len(list) == 0 {
+		return "no changes are recorded there"
+	}
+	var out strings.Builder
+	for _, e := range list {
+		age := time.Since(time.Unix(e.Timestamp, 0)).Round(time.Second)
+		fmt.Fprintf(&out, "%s %s ago %s: %s %s", e.ID, age, strings.TrimSpace(e.Tool+" "+e.Summary), e.Action, e.Path)
+		if e.To != "" {
+			out.WriteString(" to " + e.To)
+		}
+		if e.OtherPaths > 0 {
+			fmt.Fprintf(&out, " and %d more", e.OtherPaths)
+		}
+		out.WriteString("\n")
+		if e.More {
+			out.WriteString("[there are older steps; raise limit]\n")
+		}
+	}
+	return out.String()
 }
 
 func sandboxHistory() sdk.Tool {
 	return sdk.Tool{
 		Name:        "sandbox_history",
-		Description: "List file tools' changes to a path, or with none to the project, newest first.",
+		Description: "List the edits and runs that can be undone, newest first.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Handler:     sdk.Handle(listHistory),
+		More:        "Lower limit, or give a path.",
+		Handler:     handle(listHistory),
 	}
 }
 
-func listHistory(ctx context.Context, s *sdk.Session, in historyArgs) (entries []historyEntry, err error) {
-	scope := files.NewScope(ctx, s)
-	subjects, err := change.Subjects(scope, in.Path)
-	if err != nil {
-		return nil, err
+// openHistory returns a View of subjects, in which runs that were cut short have become steps.
+func (c call) openHistory(subjects []string) *history.View {
+	view := history.NewView(c.ctx, c.session, subjects...)
+	if slices.Contains(subjects, c.session.Root) {
+		view.WithNested(c.session.Root)
 	}
-	shown := func(path string) string { return strings.TrimPrefix(path, s.Root+"/") }
-	for step, err := range history.Open(s).Steps(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		var subject string
-		if i := slices.IndexFunc(subjects, step.Concerns); i >= 0 {
-			subject = subjects[i]
-		} else if in.Path == "" && step.Root == s.Root && step.Worktree != "" && mayChange(scope, step.Worktree) {
-			subject = step.Worktree
-		} else {
+	record.Recover(c.ctx, c.session, view.Logs()...)
+	return view
+}
+
+// withWorktrees returns the root and the agent's own worktrees.
+func (c call) withWorktrees() []string {
+	return append([]string{c.session.Root}, record.OwnWorktrees(c.session)...)
+}
+
+func listHistory(c call, in historyArgs) (sdk.Noted, error) {
+	subjects, err := change.Subjects(c.Place, in.Path)
+	if err != nil {
+		return sdk.Noted{}, err
+	}
+	if in.Path == "" && c.Dir == c.session.Root {
+		subjects = c.withWorktrees()
+	}
+	view := c.openHistory(subjects)
+	defer view.Close()
+	var list historyList
+	var damaged []string
+	for step, err := range view.Steps("", subjects...) {
+		if history.IsDamaged(err) {
+			damaged = append(damaged, err.Error())
 			continue
 		}
-		if len(entries) == in.Limit {
-			entries[in.Limit-1].More = true
+		if err != nil {
+			return sdk.Noted{}, err
+		}
+		i := slices.IndexFunc(subjects, step.Concerns)
+		if i < 0 {
+			continue
+		}
+		if len(list) == in.Limit {
+			list[in.Limit-1].More = true
 			break
 		}
-		op, size := step.Main(subject)
-		entries = append(
-			entries,
-			historyEntry{
-				ID:        step.ID,
-				Path:      shown(op.Path),
-				Timestamp: step.Time.Unix(),
-				Size:      size,
-				Tool:      step.Tool,
-				Action:    op.Action(),
-				To:        shown(op.To),
-			},
-		)
+		list = append(list, c.describeStep(step, subjects[i]))
 	}
-	return entries, nil
+	return sdk.Noted{Value: list, Note: strings.Join(damaged[:min(len(damaged), 10)], "\n")}, nil
 }
 
-func mayChange(scope *files.Scope, path string) bool {
-	_, err := scope.Resolve(path, files.Write)
-	return err == nil
-}
-
-type rollbackArgs struct {
-	Path       string `json:"path"`
-	SnapshotID string `json:"snapshot_id,omitempty" desc:"Default: the newest"`
-}
-
-type rollbackResult struct {
-	Path               string `json:"path"`
-	RestoredSnapshotID string `json:"restored_snapshot_id"`
-	RestoredSize       int64  `json:"restored_size"`
-	snapshot
-}
-
-func sandboxRollback() sdk.Tool {
-	const name = "sandbox_rollback"
-	return sdk.Tool{
-		Name:        name,
-		Description: "Put a file or folder back as it was before a write, edit, deletion or move. This too can be rolled back.",
-		Effect:      sdk.Write,
-		Lean:        true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in rollbackArgs) (rollbackResult, error) {
-			done, err := change.New(ctx, s, name).Rollback(in.Path, in.SnapshotID)
-			return rollbackResult{in.Path, done.Restored, done.Size, undoneBy(done.ID)}, err
-		}),
+func (c call) describeStep(step *history.Step, subject string) historyEntry {
+	op, size := step.Main(subject)
+	entry := historyEntry{
+		ID: step.ID, Path: c.Shown(op.Path), Timestamp: step.Time.Unix(), Size: size,
+		Tool: step.Tool, Action: op.Action(), To: c.Shown(op.To), Summary: step.Summary,
 	}
+	if step.OfProgram {
+		entry.Path, entry.OtherPaths = c.shownUnlessHidden(op.Path), len(step.Ops)-1
+	}
+	return entry
+}
+
+// shownUnlessHidden is Shown for a path that a program may have changed.
+func (c call) shownUnlessHidden(path string) string {
+	base := c.session.Root
+	if !roots.Within(base, path) {
+		base = history.Top(c.session, path)
+	}
+	if top, err := c.Scope.Resolve(base, files.Read); err != nil || top.Hides(path) {
+		return "(a hidden path)"
+	}
+	return c.Shown(path)
 }

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 
@@ -11,8 +10,9 @@ import (
 
 const codeNotImage = "unsupported_image"
 
-type pathArgs struct {
-	Path string `json:"path"`
+type imageArgs struct {
+	pathArgs
+	inDir
 }
 
 func readImage() sdk.Tool {
@@ -21,16 +21,16 @@ func readImage() sdk.Tool {
 		Description: "Look at a PNG, JPEG, GIF or WebP file.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Handler:     sdk.Handle(loadImage),
+		Handler:     handle(loadImage),
 	}
 }
 
-func loadImage(ctx context.Context, s *sdk.Session, in pathArgs) (out sdk.Content, err error) {
-	bounds, err := limits.Get(s)
+func loadImage(c call, in imageArgs) (out sdk.Content, err error) {
+	bounds, err := limits.Get(c.session)
 	if err != nil {
 		return out, err
 	}
-	p, err := readable(ctx, s, in.Path)
+	p, err := c.readable(in.Path)
 	if err != nil {
 		return out, err
 	}

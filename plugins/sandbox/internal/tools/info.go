@@ -10,11 +10,13 @@ import (
 )
 
 type infoResult struct {
-	Server          string        `json:"server"`
-	Platform        string        `json:"platform"`
-	Root            string        `json:"root"`
-	Mode            sdk.Mode      `json:"mode"`
-	Isolation       string        `json:"isolation"`
+	Server    string   `json:"server"`
+	Platform  string   `json:"platform"`
+	Root      string   `json:"root"`
+	Mode      sdk.Mode `json:"mode"`
+	Isolation string   `json:"isolation"`
+	// IsolationNote says why a better backend was passed over.
+	IsolationNote   string        `json:"isolation_note,omitempty"`
 	AllowedCommands []string      `json:"allowed_commands"`
 	Limits          limits.Limits `json:"limits"`
 	// Tools are this plugin's in this mode; the host may serve fewer.
@@ -26,6 +28,7 @@ func workspaceInfo() sdk.Tool {
 		Name:        "workspace_info",
 		Description: "Show the root, the mode, the allowed commands and the file tools' limits.",
 		Effect:      sdk.Read,
+		Offered:     sdk.NotInCodeProfile,
 		Handler: sdk.Handle(func(_ context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
 			bounds, err := limits.Get(s)
 			info := infoResult{
@@ -34,6 +37,7 @@ func workspaceInfo() sdk.Tool {
 				Root:            s.Root,
 				Mode:            s.Mode,
 				Isolation:       cmp.Or(s.Isolation, "off"),
+				IsolationNote:   s.IsolationNote,
 				AllowedCommands: s.AllowedCommands,
 				Limits:          bounds,
 			}

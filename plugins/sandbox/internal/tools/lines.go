@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"context"
 	"fmt"
 	"math"
 
@@ -9,15 +8,21 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
+type textArgs struct {
+	pathArgs
+	inEncoding
+	inDir
+}
+
 type offsetArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty" min:"0" desc:"Lines to skip"`
-	Limit  *int   `json:"limit" min:"0"`
+	textArgs
+	Offset int  `json:"offset,omitempty" min:"0" desc:"Lines to skip"`
+	Limit  *int `json:"limit" min:"0" desc:"Lines to read; default all"`
 }
 
 type endArgs struct {
-	Path  string `json:"path"`
-	Lines int    `json:"lines" default:"20" min:"0"`
+	textArgs
+	Lines int `json:"lines" default:"20" min:"0" desc:"How many"`
 }
 
 func sandboxRead() sdk.Tool {
@@ -25,20 +30,29 @@ func sandboxRead() sdk.Tool {
 		Name:        "sandbox_read",
 		Description: "Read lines of a text file, unnumbered.",
 		Effect:      sdk.Read,
-		Handler:     sdk.Handle(readFromOffset),
+		Offered:     sdk.NotInCodeProfile,
+		Handler:     handle(readFromOffset),
 	}
 }
 
-func readFromOffset(ctx context.Context, s *sdk.Session, in offsetArgs) (string, error) {
-	want := text.Range{Skip: in.Offset, Count: math.MaxInt}
+func readFromOffset(c call, in offsetArgs) (sdk.Noted, error) {
+	f, err := c.openText(in.Path, in.inEncoding)
+	if err != nil {
+		return sdk.Noted{}, err
+	}
+	defer f.Close()
+	want := text.Range{Skip: in.Offset, Count: math.MaxInt, Budget: c.budget()}
 	if in.Limit != nil {
 		want.Count = *in.Limit
 	}
-	got, err := readLines(ctx, s, in.Path, want)
-	if got.More {
+	got, err := text.Lines(c.ctx, f.Text(), want)
+	switch {
+	case got.CutAt > 0:
+		got.Text += cutLine(got, in.Offset+1)
+	case got.More:
 		got.Text += fmt.Sprintf("\n\n[truncated: continue with sandbox_read offset=%d]", in.Offset+got.Lines)
 	}
-	return got.Text, err
+	return sdk.Noted{Value: got.Text, Note: noteOn(got.Text)}, err
 }
 
 func sandboxHead() sdk.Tool {
@@ -46,8 +60,9 @@ func sandboxHead() sdk.Tool {
 		Name:        "sandbox_head",
 		Description: "Read the first lines of a text file.",
 		Effect:      sdk.Read,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in endArgs) (string, error) {
-			return readFromOffset(ctx, s, offsetArgs{Path: in.Path, Limit: &in.Lines})
+		Offered:     sdk.NotInCodeProfile,
+		Handler: handle(func(c call, in endArgs) (sdk.Noted, error) {
+			return readFromOffset(c, offsetArgs{textArgs: in.textArgs, Limit: &in.Lines})
 		}),
 	}
 }
@@ -57,17 +72,18 @@ func sandboxTail() sdk.Tool {
 		Name:        "sandbox_tail",
 		Description: "Read the last lines of a text file of any size.",
 		Effect:      sdk.Read,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in endArgs) (string, error) {
-			f, err := openText(ctx, s, in.Path)
+		Offered:     sdk.NotInCodeProfile,
+		Handler: handle(func(c call, in endArgs) (sdk.Noted, error) {
+			f, err := c.openText(in.Path, in.inEncoding)
 			if err != nil {
-				return "", err
+				return sdk.Noted{}, err
 			}
-			defer func() { _ = f.Close() }()
-			got, err := text.Tail(f.SectionReader, in.Lines, budget(s))
+			defer f.Close()
+			got, err := text.Tail(f, in.Lines, c.budget())
 			if got.More {
 				got.Text = "[truncated: only the end fits; read earlier lines with read_file]\n\n" + got.Text
 			}
-			return got.Text, err
+			return sdk.Noted{Value: got.Text, Note: noteOn(got.Text)}, err
 		}),
 	}
 }

@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"context"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -14,7 +14,8 @@ import (
 const maxListed = 1000
 
 type listArgs struct {
-	Path string `json:"path" default:"."`
+	Path string `json:"path" default:"." desc:"The folder"`
+	inDir
 }
 
 type listResult struct {
@@ -29,24 +30,41 @@ type listEntry struct {
 	Size *int64 `json:"size,omitempty"`
 }
 
+// PlainText returns the names as `ls -AF` does.
+func (r listResult) PlainText() string {
+	if len(r.Entries) == 0 {
+		return "[the folder is empty]"
+	}
+	var out strings.Builder
+	for _, entry := range r.Entries {
+		out.WriteString(entry.Name + typeMarks[entry.Type] + "\n")
+	}
+	if r.Truncated {
+		fmt.Fprintf(&out, "[only the first %d; for more, use find_files]\n", len(r.Entries))
+	}
+	return out.String()
+}
+
+var typeMarks = map[string]string{"directory": "/", "symlink": "@"}
+
 func listFiles() sdk.Tool {
 	return sdk.Tool{
 		Name:        "list_files",
-		Description: "List one folder with types and sizes, git-ignored entries included.",
+		Description: "List one folder, git-ignored entries included.",
 		Effect:      sdk.Read,
-		More:        "For more, use tree with max_depth 1.",
-		Handler:     sdk.Handle(listFolder),
+		More:        "For more, use find_files.",
+		Handler:     handle(listFolder),
 	}
 }
 
-func listFolder(ctx context.Context, s *sdk.Session, in listArgs) (out listResult, err error) {
-	p, err := readable(ctx, s, in.Path)
+func listFolder(c call, in listArgs) (out listResult, err error) {
+	p, err := c.readable(in.Path)
 	if err != nil {
 		return out, err
 	}
 	dir, info, err := p.Open()
 	if err != nil {
-		return out, err
+		return out, c.Explain(in.Path, err)
 	}
 	defer func() { _ = dir.Close() }()
 	if !info.IsDir() {
@@ -57,7 +75,7 @@ func listFolder(ctx context.Context, s *sdk.Session, in listArgs) (out listResul
 		return strings.EqualFold(info.Name(), ".git") || p.Hides(filepath.Join(p.Abs(), info.Name()))
 	})
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	out = listResult{Path: p.String(), Truncated: len(infos) > maxListed}
+	out = listResult{Path: c.Shown(p.Abs()), Truncated: len(infos) > maxListed}
 	for _, info := range infos[:min(len(infos), maxListed)] {
 		entry := listEntry{Name: info.Name(), Type: "other"}
 		switch info.Mode().Type() {

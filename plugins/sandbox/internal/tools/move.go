@@ -1,15 +1,15 @@
 package tools
 
 import (
-	"context"
+	"fmt"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/sdk"
 )
 
 type deleteArgs struct {
-	Path      string `json:"path"`
-	Recursive bool   `json:"recursive,omitempty"`
+	Path      string `json:"path" desc:"A file, link or folder"`
+	Recursive bool   `json:"recursive,omitempty" desc:"With a folder's content"`
+	inDir
 }
 
 type deleteResult struct {
@@ -19,24 +19,27 @@ type deleteResult struct {
 	snapshot
 }
 
+func (r deleteResult) PlainText() string { return fmt.Sprintf("deleted: %d\n%s", r.Deleted, r.line()) }
+
 func deleteFile() sdk.Tool {
 	const name = "delete_file"
 	return sdk.Tool{
 		Name:        name,
-		Description: "Delete a file or a link; with recursive, a folder and its content.",
+		Description: "Delete a file or a folder.",
 		Effect:      sdk.Write,
 		Lean:        true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in deleteArgs) (deleteResult, error) {
-			id, count, err := change.New(ctx, s, name).Delete(in.Path, in.Recursive)
-			return deleteResult{in.Path, count, undoneBy(id)}, err
+		Handler: handle(func(c call, in deleteArgs) (deleteResult, error) {
+			id, count, err := c.change(name).Delete(in.Path, in.Recursive)
+			return deleteResult{in.Path, count, undoneBy(id)}, c.Explain(in.Path, err)
 		}),
 	}
 }
 
 type moveArgs struct {
-	Source      string `json:"source"`
+	Source      string `json:"source" desc:"The old path"`
 	Destination string `json:"destination" desc:"The whole new path"`
-	Overwrite   bool   `json:"overwrite,omitempty"`
+	Overwrite   bool   `json:"overwrite,omitempty" desc:"Replace what is there"`
+	inDir
 }
 
 type moveResult struct {
@@ -45,6 +48,8 @@ type moveResult struct {
 	snapshot
 }
 
+func (r moveResult) PlainText() string { return r.line() }
+
 func moveFile() sdk.Tool {
 	const name = "move_file"
 	return sdk.Tool{
@@ -52,9 +57,9 @@ func moveFile() sdk.Tool {
 		Description: "Move or rename a file or a folder.",
 		Effect:      sdk.Write,
 		Lean:        true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in moveArgs) (moveResult, error) {
-			id, err := change.New(ctx, s, name).Move(in.Source, in.Destination, in.Overwrite)
-			return moveResult{in.Source, in.Destination, undoneBy(id)}, err
+		Handler: handle(func(c call, in moveArgs) (moveResult, error) {
+			id, err := c.change(name).Move(in.Source, in.Destination, in.Overwrite)
+			return moveResult{in.Source, in.Destination, undoneBy(id)}, c.Explain(in.Source, err)
 		}),
 	}
 }

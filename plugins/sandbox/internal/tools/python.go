@@ -1,9 +1,7 @@
 package tools
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -15,10 +13,11 @@ const maxPythonSecs = 300
 
 type pythonTimeout struct {
 	TimeoutSecs int `json:"timeout_secs" default:"30" min:"1" desc:"At most 300"`
+	inDir
 }
 
 type pythonArgs struct {
-	Script string `json:"script"`
+	Script string `json:"script" desc:"The code"`
 	pythonTimeout
 }
 
@@ -33,63 +32,64 @@ type pythonResult struct {
 	ExitCode  int    `json:"exit_code"`
 	TimedOut  bool   `json:"timed_out"`
 	Truncated bool   `json:"truncated"`
+	sdk.Changes
 }
 
 func sandboxPython() sdk.Tool {
+	const name = "sandbox_python"
 	return sdk.Tool{
-		Name:        "sandbox_python",
-		Description: "Run Python code in the root. What it changes cannot be rolled back.",
-		Effect:      sdk.Exec,
-		Offered:     mayRunCode,
-		OwnTimeout:  true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in pythonArgs) (pythonResult, error) {
+		Name:           name,
+		Description:    "Run Python code in the root.",
+		Effect:         sdk.Exec,
+		Offered:        offersInterpreters,
+		OwnTimeout:     true,
+		RecordsOwnRuns: true,
+		Handler: handle(func(c call, in pythonArgs) (pythonResult, error) {
 			// Standard input, unlike an argument, takes a script of any length.
-			return runPython(ctx, s, "-", strings.NewReader(in.Script), in.TimeoutSecs)
+			job := run.Job{Tool: name, Summary: in.Script, Stdin: strings.NewReader(in.Script)}
+			return c.runPython(job, "-", in.TimeoutSecs)
 		}),
 	}
 }
 
 func sandboxPythonFile() sdk.Tool {
+	const name = "sandbox_python_file"
 	return sdk.Tool{
-		Name:        "sandbox_python_file",
-		Description: "Run a Python file of the project, in the root.",
-		Effect:      sdk.Exec,
-		Offered:     mayRunCode,
-		OwnTimeout:  true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in pythonFileArgs) (pythonResult, error) {
-			p, err := readable(ctx, s, in.Path)
+		Name:           name,
+		Description:    "Run a Python file of the project, in the root.",
+		Effect:         sdk.Exec,
+		Offered:        offersInterpreters,
+		OwnTimeout:     true,
+		RecordsOwnRuns: true,
+		Handler: handle(func(c call, in pythonFileArgs) (pythonResult, error) {
+			p, err := c.readable(in.Path)
 			if err != nil {
 				return pythonResult{}, err
 			}
 			info, err := p.Lstat()
 			if err != nil {
-				return pythonResult{}, fmt.Errorf("python %w", err)
+				return pythonResult{}, fmt.Errorf("python %w", c.Explain(in.Path, err))
 			}
 			if !info.Mode().IsRegular() {
 				return pythonResult{}, sdk.Errorf(sdk.CodeInvalidArgument, "%s is not a regular file", p)
 			}
-			return runPython(ctx, s, p.Abs(), nil, in.TimeoutSecs)
+			return c.runPython(run.Job{Tool: name, Summary: in.Path}, p.Abs(), in.TimeoutSecs)
 		}),
 	}
 }
 
-func runPython(ctx context.Context, s *sdk.Session, script string, stdin io.Reader, secs int) (pythonResult, error) {
+func (c call) runPython(job run.Job, script string, secs int) (pythonResult, error) {
 	secs = min(secs, maxPythonSecs)
 	// Unbuffered, so that a time-out still returns what was printed.
-	ran, err := run.Job{
-		Argv:    []string{"python3", "-u", script},
-		Stdin:   stdin,
-		Timeout: time.Duration(secs) * time.Second,
-	}.Run(
-		ctx,
-		s,
-	)
+	job.Name, job.Argv, job.Timeout = "python3", []string{"python3", "-u", script}, time.Duration(secs)*time.Second
+	ran, err := c.run(job)
 	out := pythonResult{
 		Stdout:    ran.Stdout,
 		Stderr:    ran.Stderr,
 		ExitCode:  -1,
 		TimedOut:  ran.TimedOut,
 		Truncated: ran.Truncated,
+		Changes:   ran.Changes,
 	}
 	if ran.ExitCode != nil {
 		out.ExitCode = *ran.ExitCode

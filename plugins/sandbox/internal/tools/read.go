@@ -2,87 +2,153 @@ package tools
 
 import (
 	"cmp"
-	"context"
+	"crypto/sha256"
 	"fmt"
 	"math"
+	"strings"
+	"unicode/utf8"
 
+	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/plugins/sandbox/internal/seen"
 	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 )
 
+// maxSummed is the size up to which a file that is read in part is remembered by its content.
+const maxSummed = 1 << 20
+
+const notUTF8 = "This file is not UTF-8, and the bytes that are not are shown as U+FFFD. To read or change them, " +
+	text.NameEncoding + "."
+
+type fileRange struct {
+	pathArgs
+	StartLine int `json:"start_line,omitempty" min:"1" desc:"From 1"`
+	EndLine   int `json:"end_line,omitempty" min:"1" desc:"Inclusive"`
+	StartByte int `json:"start_byte,omitempty" min:"0" desc:"Within a long first line"`
+	inEncoding
+}
+
 type readArgs struct {
-	Path      string `json:"path"`
-	StartLine int    `json:"start_line,omitempty" min:"1"`
-	EndLine   int    `json:"end_line,omitempty" min:"1"`
+	fileRange
+	inDir
 }
 
 func readFile() sdk.Tool {
 	return sdk.Tool{
 		Name:        "read_file",
-		Description: "Read a text file as it is, or a numbered range of its lines (from 1, inclusive).",
+		Description: "Read a text file as it is, or a numbered range of its lines.",
 		Effect:      sdk.Read,
 		Lean:        true,
+		Core:        true,
 		More:        "Read the rest with start_line and end_line.",
-		Handler:     sdk.Handle(readOne),
+		Handler: handle(func(c call, in readArgs) (sdk.Noted, error) {
+			content, note, err := c.read(in.fileRange)
+			return sdk.Noted{Value: content, Note: note}, err
+		}),
 	}
 }
 
-func readOne(ctx context.Context, s *sdk.Session, in readArgs) (string, error) {
-	if in.StartLine == 0 && in.EndLine == 0 {
-		return readWhole(ctx, s, in.Path)
-	}
+// read returns the text that in asks for, and a note if it is not what the file holds.
+func (c call) read(in fileRange) (content, note string, err error) {
 	first, last := max(in.StartLine, 1), cmp.Or(in.EndLine, math.MaxInt)
 	if last < first {
-		return "", sdk.Errorf(sdk.CodeInvalidArgument, "end_line (%d) is before start_line (%d)", last, first)
+		return "", "", sdk.Errorf(sdk.CodeInvalidArgument, "end_line (%d) is before start_line (%d)", last, first)
 	}
-	got, err := readLines(ctx, s, in.Path, text.Range{Skip: first - 1, Count: last - first + 1, Numbered: true})
+	bounds, err := limits.Get(c.session)
+	if err != nil {
+		return "", "", err
+	}
+	f, err := c.openText(in.Path, in.inEncoding)
+	if err != nil {
+		return "", "", err
+	}
+	defer f.Close()
+	whole, size := in.StartLine == 0 && in.EndLine == 0 && in.StartByte == 0, f.Info.Size()
+	if c.session.Profile == sdk.ProfileCode && size > int64(min(c.budget(), bounds.MaxFile)) {
+		whole = false // its start, and how to go on, serve better than its two ends
+	}
 	switch {
+	case !whole:
+		content, err = c.readRange(f, text.Range{Skip: first - 1, Count: last - first + 1, Offset: in.StartByte})
+	case size > int64(bounds.MaxFile):
+		err = sdk.Errorf(sdk.CodeTooLarge, "%s is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE). "+
+			"It can still be searched, and read in parts with start_line and end_line", in.Path, size, bounds.MaxFile)
+	default:
+		content, err = readWhole(f)
+		if size == 0 && c.session.Profile == sdk.ProfileCode {
+			content = "[the file is empty]"
+		}
+	}
+	return content, noteOn(content), err
+}
+
+func noteOn(content string) string {
+	if utf8.ValidString(content) {
+		return ""
+	}
+	return notUTF8
+}
+
+func readWhole(f *text.File) (string, error) {
+	data, err := f.Bytes()
+	if f.Encoding.Converts() {
+		return strings.TrimPrefix(f.Encoding.Decode(data), text.BOM), err
+	}
+	return string(data), err
+}
+
+func (c call) readRange(f *text.File, want text.Range) (string, error) {
+	want.Numbered, want.Budget = true, c.budget()
+	got, err := text.Lines(c.ctx, f.Text(), want)
+	switch first := want.Skip + 1; {
+	case got.CutAt > 0:
+		got.Text += cutLine(got, first)
 	case got.More:
 		got.Text += fmt.Sprintf("\n\n[truncated: continue with start_line=%d]", first+got.Lines)
 	case got.Lines == 0:
 		got.Text = fmt.Sprintf("[nothing at line %d: the file has %d lines]", first, got.Skipped)
+	case want.Offset > 0 && int64(want.Offset) >= got.Length:
+		got.Text += fmt.Sprintf("\n\n[line %d has only %d bytes]", first, got.Length)
 	}
 	return got.Text, err
 }
 
-func readWhole(ctx context.Context, s *sdk.Session, name string) (string, error) {
-	bounds, err := limits.Get(s)
-	if err != nil {
-		return "", err
-	}
-	p, err := readable(ctx, s, name)
-	if err != nil {
-		return "", err
-	}
-	data, err := text.ReadAll(p, bounds.MaxFile)
-	return string(data), err
+// cutLine says how to go on in, or after, the line that did not fit.
+func cutLine(got text.Excerpt, line int) string {
+	return fmt.Sprintf("… [truncated: this line has %d bytes; continue with read_file start_line=%d start_byte=%d, "+
+		"or start_line=%d]", got.Length, line, got.CutAt, line+1)
 }
 
-func readLines(ctx context.Context, s *sdk.Session, name string, want text.Range) (text.Excerpt, error) {
-	f, err := openText(ctx, s, name)
+// openText opens a file for the agent to read, and remembers that it has seen it.
+func (c call) openText(name string, in inEncoding) (*text.File, error) {
+	encoding, err := text.ParseEncoding(in.Encoding)
 	if err != nil {
-		return text.Excerpt{}, err
+		return nil, err
 	}
-	defer func() { _ = f.Close() }()
-	want.Budget = budget(s)
-	return text.Lines(ctx, f, want)
-}
-
-func openText(ctx context.Context, s *sdk.Session, name string) (text.File, error) {
-	p, err := readable(ctx, s, name)
+	p, err := c.readable(name)
 	if err != nil {
-		return text.File{}, err
+		return nil, err
 	}
-	return text.Open(p)
+	f, err := text.Open(p, encoding)
+	if err != nil {
+		return nil, c.Explain(name, err)
+	}
+	version := seen.Version{Size: f.Info.Size(), Modified: f.Info.ModTime().UnixNano()}
+	if version.Size <= maxSummed {
+		sum := sha256.New()
+		if _, err := history.Copy(c.ctx, sum, f.Raw()); err == nil {
+			sum.Sum(version.Sum[:0])
+		}
+	}
+	seen.Note(c.session, p.Abs(), version)
+	return f, nil
 }
-
-// budget is the session's output limit, less room for the notes on a cut.
-func budget(s *sdk.Session) int { return max(s.MaxOutput-150, 1) }
 
 type readManyArgs struct {
-	Files []readArgs `json:"files" min:"1" max:"50"`
+	Files []fileRange `json:"files" min:"1" max:"50" desc:"Each as for read_file"`
+	inDir
 }
 
 type readManyResult struct {
@@ -93,6 +159,7 @@ type readManyResult struct {
 type readOutcome struct {
 	Path    string   `json:"path"`
 	Content *string  `json:"content,omitempty"`
+	Note    string   `json:"note,omitempty"`
 	Error   *failure `json:"error,omitempty"`
 }
 
@@ -107,18 +174,19 @@ func readFiles() sdk.Tool {
 		Description: "Read several files or ranges as read_file does. Each fails alone.",
 		Effect:      sdk.Read,
 		Lean:        true,
+		Offered:     sdk.NotInCodeProfile,
 		More:        "Read fewer files at a time, or ranges of them.",
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in readManyArgs) (out readManyResult, _ error) {
+		Handler: handle(func(c call, in readManyArgs) (out readManyResult, _ error) {
 			for _, file := range in.Files {
 				outcome := readOutcome{Path: clip.Line(file.Path, 4096)}
-				if content, err := readOne(ctx, s, file); err != nil {
+				if content, note, err := c.read(file); err != nil {
 					outcome.Error = &failure{sdk.AsError(err).Code, err.Error()}
 				} else {
-					outcome.Content = &content
+					outcome.Content, outcome.Note = &content, note
 				}
 				out.Files = append(out.Files, outcome)
 			}
-			return out, ctx.Err()
+			return out, c.ctx.Err()
 		}),
 	}
 }

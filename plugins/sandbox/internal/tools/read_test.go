@@ -47,12 +47,11 @@ func TestReading(t *testing.T) {
 }
 
 func TestWhatIsNotTextIsNamed(t *testing.T) {
-	h := newHost(t, fileSet{"bin": "a\x00b", "bigbin": strings.Repeat("\x00", 2<<20), "wide": "\xff\xfea\x00"})
+	h := newHost(t, fileSet{"bin": "a\x00b", "bigbin": strings.Repeat("\x00", 2<<20)})
 	sdktest.Must(t, syscall.Mkfifo(h.Root()+"/pipe", 0o600))
 	for _, tool := range []string{"read_file", "sandbox_tail", "edit_file", "sandbox_append", "search_files"} {
 		h.Fail(tool, withPath("bin")[tool], text.CodeBinary)
 		h.Fail(tool, withPath("bigbin")[tool], text.CodeBinary)
-		h.Fail(tool, withPath("wide")[tool], text.CodeEncoding)
 		sdktest.Contains(t, h.Fail(tool, withPath("pipe")[tool], sdk.CodeInvalidArgument).Text, "FIFO")
 	}
 	sdktest.Contains(t, h.OK("search_files", args{"query": "a"}).Text, `"matches":[]`)

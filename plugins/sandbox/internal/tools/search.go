@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"context"
-
 	"github.com/lds/lds/plugins/sandbox/internal/search"
 	"github.com/lds/lds/sdk"
 )
@@ -19,6 +17,7 @@ type searchArgs struct {
 	Exclude       []string `json:"exclude,omitempty" max:"100"`
 	ContextLines  int      `json:"context_lines,omitempty" min:"0" max:"50"`
 	MaxResults    int      `json:"max_results" default:"100" min:"1"`
+	inDir
 }
 
 func searchFiles() sdk.Tool {
@@ -28,16 +27,16 @@ func searchFiles() sdk.Tool {
 		Effect:      sdk.Read,
 		Lean:        true,
 		More:        "Narrow the search with path or include, or lower context_lines.",
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in searchArgs) (search.Result, error) {
+		Handler: handle(func(c call, in searchArgs) (search.Result, error) {
 			pattern, err := search.Compile(in.Query, in.Regex, in.CaseSensitive)
 			if err != nil {
 				return search.Result{}, err
 			}
-			p, err := readable(ctx, s, in.Path)
+			p, err := c.readable(in.Path)
 			if err != nil {
 				return search.Result{}, err
 			}
-			return search.Run(ctx, s, p, search.Query{
+			return search.Run(c.ctx, c.session, p, search.Query{
 				Pattern:    pattern,
 				Include:    in.Include,
 				Exclude:    in.Exclude,

@@ -2,21 +2,22 @@ package tools
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/lds/lds/plugins/sandbox/internal/run"
+	"github.com/lds/lds/plugins/sandbox/internal/git"
+	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
 
 type snapshotArgs struct {
-	MaxDepth    int  `json:"max_depth" default:"2" min:"1"`
-	MaxEntries  int  `json:"max_entries" default:"200" min:"1"`
-	ReadmeBytes int  `json:"readme_bytes" default:"12000" min:"0"`
-	IncludeGit  bool `json:"include_git" default:"true"`
+	MaxDepth    int  `json:"max_depth" default:"2" min:"1" desc:"Levels of the tree"`
+	MaxEntries  int  `json:"max_entries" default:"200" min:"1" desc:"Most paths in the tree"`
+	ReadmeBytes int  `json:"readme_bytes" default:"12000" min:"0" desc:"How much of the README"`
+	IncludeGit  bool `json:"include_git" default:"true" desc:"With git's status"`
+	inDir
 }
 
 type snapshotResult struct {
@@ -47,32 +48,30 @@ func projectSnapshot() sdk.Tool {
 		Description: "Call this first: the root's files, a shallow tree, the README, git status and diff statistics.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Handler:     sdk.Handle(takeSnapshot),
+		Offered:     sdk.NotInCodeProfile,
+		Handler:     handle(takeSnapshot),
 	}
 }
 
-func takeSnapshot(ctx context.Context, s *sdk.Session, in snapshotArgs) (out snapshotResult, err error) {
-	top, err := listTree(ctx, s, treeArgs{MaxDepth: 1, MaxEntries: maxListed, RespectGitignore: true})
+func takeSnapshot(c call, in snapshotArgs) (out snapshotResult, err error) {
+	top, err := listTree(c, treeArgs{MaxDepth: 1, MaxEntries: maxListed, RespectGitignore: true})
 	if err != nil {
 		return out, err
 	}
-	out.Root = s.Root
+	out.Root = c.Dir
 	out.RootFiles = slices.DeleteFunc(top.Entries, func(name string) bool { return strings.HasSuffix(name, "/") })
-	if out.Tree, err = listTree(
-		ctx,
-		s,
-		treeArgs{MaxDepth: in.MaxDepth, MaxEntries: in.MaxEntries, RespectGitignore: true},
-	); err != nil {
+	out.Tree, err = listTree(c, treeArgs{MaxDepth: in.MaxDepth, MaxEntries: in.MaxEntries, RespectGitignore: true})
+	if err != nil {
 		return out, err
 	}
 	if name := pickReadme(out.RootFiles); name != "" && in.ReadmeBytes > 0 {
 		out.Readme = &readme{Path: name}
-		if err := out.Readme.read(ctx, s, min(in.ReadmeBytes, s.MaxOutput)); err != nil {
+		if err := out.Readme.read(c, min(in.ReadmeBytes, c.session.MaxOutput)); err != nil {
 			out.Readme.Error = err.Error()
 		}
 	}
-	if _, ok := roots.FindCheckout(s.Root); ok && in.IncludeGit {
-		out.Git = readGitState(ctx, s)
+	if _, ok := roots.FindCheckout(c.Dir); ok && in.IncludeGit {
+		out.Git = readGitState(c)
 	}
 	return out, nil
 }
@@ -88,31 +87,37 @@ func pickReadme(names []string) string {
 	return ""
 }
 
-func (r *readme) read(ctx context.Context, s *sdk.Session, limit int) error {
-	f, err := openText(ctx, s, r.Path)
+func (r *readme) read(c call, limit int) error {
+	p, err := c.readable(r.Path)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = f.Close() }()
-	data, err := io.ReadAll(io.LimitReader(f, int64(limit)))
-	if r.Content, r.Truncated = string(data), f.Size() > int64(limit); r.Truncated {
-		r.Content = strings.ToValidUTF8(r.Content, "")
+	f, err := text.Open(p, text.Encoding{})
+	if err != nil {
+		return err
 	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f.Text(), int64(limit)+1))
+	r.Truncated = len(data) > limit
+	if r.Truncated {
+		data = text.WithoutPartialEnd(data[:limit])
+	}
+	r.Content = string(data)
 	return err
 }
 
-func readGitState(ctx context.Context, s *sdk.Session) *gitState {
+func readGitState(c call) *gitState {
 	const maxOutput = 16 << 10
 	state := &gitState{}
-	git := func(args ...string) string {
-		printed, err := run.Git(ctx, s, s.Root, maxOutput, append(args, "--", ".")...)
+	ask := func(args ...string) string {
+		printed, err := git.Output(c.ctx, c.session, git.Command(c.Dir, append(args, "--", ".")...), maxOutput)
 		if err != nil {
 			state.Error = cmp.Or(state.Error, err.Error())
 		}
 		return strings.TrimSuffix(printed, "\n")
 	}
-	state.Status = git("-c", "color.status=false", "status", "--short", "--branch")
-	state.DiffStat = git("diff", "--stat", "--relative", "--no-color", "--no-ext-diff", "--no-textconv")
-	state.StagedDiffStat = git("diff", "--cached", "--stat", "--relative", "--no-color", "--no-ext-diff", "--no-textconv")
+	state.Status = ask("-c", "color.status=false", "status", "--short", "--branch")
+	state.DiffStat = ask("diff", "--stat", "--relative", "--no-color", "--no-ext-diff", "--no-textconv")
+	state.StagedDiffStat = ask("diff", "--cached", "--stat", "--relative", "--no-color", "--no-ext-diff", "--no-textconv")
 	return state
 }

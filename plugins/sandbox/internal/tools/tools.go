@@ -4,8 +4,13 @@ package tools
 
 import (
 	"context"
+	"slices"
 
+	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/plugins/sandbox/internal/place"
+	"github.com/lds/lds/plugins/sandbox/internal/record"
+	"github.com/lds/lds/plugins/sandbox/internal/seen"
 	"github.com/lds/lds/plugins/sandbox/internal/undo"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
@@ -13,39 +18,50 @@ import (
 
 // Plugin returns the sandbox plugin.
 func Plugin() sdk.Plugin {
+	const whenNeeded = " in yolo mode or with --isolate"
 	return sdk.Plugin{
-		Name:         "sandbox",
-		Instructions: "Start with project_snapshot. Paths are relative to the root, or absolute inside it or your own worktree. sandbox_rollback undoes any change by a file tool.",
-		Tools:        all(),
-		Commands:     []sdk.Command{undo.Command()},
-		Config:       append(files.Config(), limits.Table),
+		Name:            "sandbox",
+		InstructionsFor: instructions,
+		Tools:           all(),
+		Commands:        []sdk.Command{undo.Command()},
+		Config:          append(files.Config(), limits.Table),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git, for the status in project_snapshot", Optional: true},
-			{
-				Name:     "node",
-				Hint:     "install Node.js, for list_funcs and execute_func in yolo mode or with --isolate",
-				Optional: true,
-			},
-			{Name: "python3", Hint: "install Python 3, for sandbox_python in yolo mode or with --isolate", Optional: true},
+			{Name: "node", Hint: "install Node.js, for list_funcs and execute_func" + whenNeeded, Optional: true},
+			{Name: "python3", Hint: "install Python 3, for sandbox_python" + whenNeeded, Optional: true},
 		},
-		Inspect: inspect,
+		Inspect:    inspect,
+		Recorder:   record.Recorder{},
+		OwnerEnded: func(_ context.Context, owner string) { seen.Forget(owner) },
 	}
 }
 
 func all() []sdk.Tool {
-	return []sdk.Tool{
-		workspaceInfo(), projectSnapshot(), listFiles(), tree(), searchFiles(),
-		readFile(), readFiles(), readImage(), sandboxRead(), sandboxHead(), sandboxTail(),
-		writeFile(), sandboxWrite(), sandboxAppend(),
-		editFile(), applyPatch(), sandboxEdit(),
-		deleteFile(), moveFile(),
-		sandboxHistory(), sandboxRollback(),
-		runCommand(), listFuncs(), executeFunc(), sandboxPython(), sandboxPythonFile(),
-	}
+	return slices.Concat(
+		[]sdk.Tool{workspaceInfo(), projectSnapshot(), listFiles(), tree(), searchFiles()},
+		[]sdk.Tool{readFile(), readFiles(), readImage(), sandboxRead(), sandboxHead(), sandboxTail()},
+		[]sdk.Tool{writeFile(), sandboxWrite(), sandboxAppend(), editFile(), applyPatch(), sandboxEdit()},
+		[]sdk.Tool{deleteFile(), moveFile(), sandboxHistory(), sandboxRollback()},
+		[]sdk.Tool{runCommand(), listFuncs(), executeFunc(), sandboxPython(), sandboxPythonFile()},
+	)
 }
 
-// mayRunCode decides whether the tools that run the agent's own code are offered.
+func instructions(s sdk.Settings) string {
+	const paths = "Paths start from the root, or from working_dir: in your worktree, pass that on every call. "
+	const undo = "sandbox_rollback undoes an edit, or all that a command changed, by the snapshot_id in its result."
+	if s.Profile == sdk.ProfileCode {
+		return paths + "Use search_files for grep, find_files for find, and replace_in_files for sed. " +
+			"Dependencies' sources can be read by absolute path. " + undo
+	}
+	return "Start with project_snapshot. " + paths + undo
+}
+
+// mayRunCode reports whether the agent may run code of its own. The shell is offered then.
 func mayRunCode(s sdk.Settings) bool { return s.Mode == sdk.Yolo || s.GuardsGit }
+
+// offersInterpreters decides on the Python and JavaScript tools, whose job the
+// shell does in the code profile.
+func offersInterpreters(s sdk.Settings) bool { return mayRunCode(s) && sdk.NotInCodeProfile(s) }
 
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 	if _, err := limits.Get(s); err != nil {
@@ -54,10 +70,48 @@ func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 	return sdk.Inspection{}
 }
 
-// readable resolves the one path of a tool that only reads.
-func readable(ctx context.Context, s *sdk.Session, name string) (files.Path, error) {
-	return files.NewScope(ctx, s).Resolve(name, files.Read)
+// inDir is the argument that every file tool has.
+type inDir struct {
+	WorkingDir string `json:"working_dir,omitempty" desc:"Your worktree"`
 }
+
+func (in inDir) workingDir() string { return in.WorkingDir }
+
+// inEncoding is the argument of the tools that read or write text.
+type inEncoding struct {
+	Encoding string `json:"encoding,omitempty" desc:"If not UTF-8"`
+}
+
+type pathArgs struct {
+	Path string `json:"path" desc:"The file"`
+}
+
+// A call is what each file tool works with.
+type call struct {
+	ctx     context.Context
+	session *sdk.Session
+	*place.Place
+}
+
+// handle is [sdk.Handle] for a tool whose arguments embed inDir.
+func handle[In interface{ workingDir() string }, Out any](run func(call, In) (Out, error)) sdk.Handler {
+	return sdk.Handle(func(ctx context.Context, s *sdk.Session, in In) (out Out, _ error) {
+		at, err := place.New(ctx, s, in.workingDir())
+		if err != nil {
+			return out, err
+		}
+		return run(call{ctx, s, at}, in)
+	})
+}
+
+// readable resolves the path of a tool that only reads.
+func (c call) readable(name string) (files.Path, error) { return c.Resolve(name, files.Read) }
+
+// change begins a change, which the history will put down to tool.
+func (c call) change(tool string) *change.Change { return change.New(c.ctx, c.session, tool, c.Place) }
+
+// budget is the session's output limit, less room for the notes on a cut.
+func (c call) budget() int { return max(c.session.MaxOutput-150, 1) }
 
 // snapshot is the id of the step that undoes a call, or null if it changed nothing.
 type snapshot struct {
@@ -69,4 +123,12 @@ func undoneBy(id string) snapshot {
 		return snapshot{}
 	}
 	return snapshot{&id}
+}
+
+// line returns the last line of a change's text form.
+func (s snapshot) line() string {
+	if s.SnapshotID == nil {
+		return "nothing changed"
+	}
+	return "snapshot_id: " + *s.SnapshotID
 }

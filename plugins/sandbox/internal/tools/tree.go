@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"context"
-
 	"github.com/lds/lds/plugins/sandbox/internal/walk"
 	"github.com/lds/lds/sdk"
 )
@@ -13,6 +11,7 @@ type treeArgs struct {
 	MaxEntries       int      `json:"max_entries" default:"1000" min:"1"`
 	RespectGitignore bool     `json:"respect_gitignore" default:"true"`
 	Exclude          []string `json:"exclude,omitempty" max:"100" desc:"Globs"`
+	inDir
 }
 
 type treeResult struct {
@@ -31,18 +30,18 @@ func tree() sdk.Tool {
 		Effect:      sdk.Read,
 		Lean:        true,
 		More:        "Name a subfolder as path, or lower max_depth.",
-		Handler:     sdk.Handle(listTree),
+		Handler:     handle(listTree),
 	}
 }
 
-func listTree(ctx context.Context, s *sdk.Session, in treeArgs) (out treeResult, err error) {
-	p, err := readable(ctx, s, in.Path)
+func listTree(c call, in treeArgs) (out treeResult, err error) {
+	p, err := c.readable(in.Path)
 	if err != nil {
 		return out, err
 	}
 	out.Path = p.String()
 	options := walk.Options{MaxDepth: in.MaxDepth, GitIgnore: in.RespectGitignore, Exclude: in.Exclude}
-	out.Skipped, err = walk.Walk(ctx, s, p, options, func(e walk.Entry) bool {
+	out.Skipped, err = walk.Walk(c.ctx, c.session, p, options, func(e walk.Entry) bool {
 		if out.Truncated = len(out.Entries) == in.MaxEntries; out.Truncated {
 			return false
 		}

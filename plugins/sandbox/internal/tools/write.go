@@ -1,26 +1,49 @@
 package tools
 
 import (
-	"context"
+	"fmt"
+	"strings"
 
 	"github.com/lds/lds/plugins/sandbox/internal/change"
+	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 )
 
 type contentArgs struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
+	textArgs
+	Content string `json:"content" desc:"The text"`
 }
 
 type writeArgs struct {
 	contentArgs
-	Executable *bool `json:"executable"`
+	Executable *bool `json:"executable" desc:"Set or clear the x bits"`
 }
 
 type writeResult struct {
 	Path         string `json:"path"`
 	BytesWritten int    `json:"bytes_written"`
 	snapshot
+	Warnings []string `json:"warnings,omitempty"`
+	Diff     string   `json:"diff,omitempty"`
+}
+
+func (r writeResult) PlainText() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "wrote %d bytes\n", r.BytesWritten)
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(&out, "warning: %s\n", warning)
+	}
+	return out.String() + r.Diff + r.line()
+}
+
+// write hands the content to do, which is a Change's Write or Append.
+func (in writeArgs) write(do func(string, change.Write) (change.Written, error)) (writeResult, error) {
+	encoding, err := text.ParseEncoding(in.Encoding)
+	if err != nil {
+		return writeResult{}, err
+	}
+	done, err := do(in.Path, change.Write{Content: in.Content, Encoding: encoding, Executable: in.Executable})
+	return writeResult{in.Path, done.Size, undoneBy(done.ID), done.Warnings, done.Diff}, err
 }
 
 func writeFile() sdk.Tool {
@@ -30,10 +53,8 @@ func writeFile() sdk.Tool {
 		Description: "Create or replace a file, making its folders.",
 		Effect:      sdk.Write,
 		Lean:        true,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in writeArgs) (writeResult, error) {
-			id, err := change.New(ctx, s, name).Write(in.Path, in.Content, in.Executable)
-			return writeResult{in.Path, len(in.Content), undoneBy(id)}, err
-		}),
+		Core:        true,
+		Handler:     handle(func(c call, in writeArgs) (writeResult, error) { return in.write(c.change(name).Write) }),
 	}
 }
 
@@ -43,9 +64,9 @@ func sandboxWrite() sdk.Tool {
 		Name:        name,
 		Description: "Create or replace a file, as write_file does.",
 		Effect:      sdk.Write,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in contentArgs) (writeResult, error) {
-			id, err := change.New(ctx, s, name).Write(in.Path, in.Content, nil)
-			return writeResult{in.Path, len(in.Content), undoneBy(id)}, err
+		Offered:     sdk.NotInCodeProfile,
+		Handler: handle(func(c call, in contentArgs) (writeResult, error) {
+			return writeArgs{contentArgs: in}.write(c.change(name).Write)
 		}),
 	}
 }
@@ -56,9 +77,9 @@ func sandboxAppend() sdk.Tool {
 		Name:        name,
 		Description: "Add text to the end of a file, creating it if need be. No newline is added.",
 		Effect:      sdk.Write,
-		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, in contentArgs) (writeResult, error) {
-			id, written, err := change.New(ctx, s, name).Append(in.Path, in.Content)
-			return writeResult{in.Path, written, undoneBy(id)}, err
+		Offered:     sdk.NotInCodeProfile,
+		Handler: handle(func(c call, in contentArgs) (writeResult, error) {
+			return writeArgs{contentArgs: in}.write(c.change(name).Append)
 		}),
 	}
 }

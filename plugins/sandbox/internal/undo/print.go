@@ -19,21 +19,21 @@ const (
 	listedLines = 40
 	unbounded   = math.MaxInt
 	// maxDiffed is the largest file that gets a diff.
-	maxDiffed = 1 << 20
+	maxDiffed   = 1 << 20
+	maxExpanded = 1000
 )
 
 func (p project) list(count uint, brief bool) error {
-	steps, err := p.recent(func(_ *history.Step, taken int) bool { return uint(taken) <= count })
-	if err != nil {
-		return err
-	}
-	if len(steps) == 0 {
-		fmt.Fprintln(p.out, "No changes are recorded for this project.")
-	}
-	for i, step := range steps {
+	var listed uint
+	for step, err := range p.steps("") {
 		switch {
-		case uint(i) == count:
+		case err != nil && !history.IsDamaged(err):
+			return err
+		case listed == count:
 			fmt.Fprintln(p.out, "There are older changes; raise -n to see them.")
+			return nil
+		case err != nil:
+			fmt.Fprintln(p.out, "Warning:", terminal.Line(err.Error()))
 		case brief:
 			fmt.Fprintln(p.out, p.headline(step))
 		default:
@@ -41,15 +41,20 @@ func (p project) list(count uint, brief bool) error {
 				return err
 			}
 		}
+		listed++
+	}
+	if listed == 0 {
+		fmt.Fprintln(p.out, "No changes are recorded for this project.")
 	}
 	return nil
 }
 
 func (p project) headline(step *history.Step) string {
 	main, _ := step.Main(p.session.Root)
-	line := fmt.Sprintf("%s  %s  %s  %s", step.ID, step.Time.Local().Format(time.DateTime), step.Tool, p.describe(main))
-	if len(step.Ops) > 1 {
-		line += fmt.Sprintf(" (and %d more)", len(step.Ops)-1)
+	tool := terminal.Line(strings.TrimSpace(step.Tool + " " + step.Summary))
+	line := fmt.Sprintf("%s  %s  %s  %s", step.ID, step.Time.Local().Format(time.DateTime), tool, p.describe(main))
+	if others := step.Count() - 1; others > 0 {
+		line += fmt.Sprintf(" (and %d more)", others)
 	}
 	return line
 }
@@ -65,17 +70,25 @@ func (p project) describe(op history.Op) string {
 // print shows a step with about maxLines lines of diffs.
 func (p project) print(step *history.Step, maxLines int) error {
 	fmt.Fprintln(p.out, p.headline(step))
-	for _, op := range step.Ops {
+	ops := step.Ops
+	// A list does not read all of a large deletion only to show its first lines.
+	if maxLines == unbounded || step.Count() <= maxExpanded {
+		var err error
+		if ops, err = step.Expand(p.ctx, ""); err != nil {
+			return err
+		}
+	}
+	for _, op := range ops {
 		if maxLines <= 0 {
 			fmt.Fprintf(p.out, "[for the rest: lds undo show %s]\n", step.ID)
 			break
 		}
-		if len(step.Ops) > 1 {
+		if len(ops) > 1 {
 			fmt.Fprintln(p.out, "===", p.describe(op))
 		}
 		diff, err := diffOf(op, maxLines)
 		if err != nil {
-			return err
+			diff = fmt.Sprintf("no diff: %v\n", err)
 		}
 		fmt.Fprint(p.out, terminal.Text(diff))
 		maxLines -= 1 + strings.Count(diff, "\n")

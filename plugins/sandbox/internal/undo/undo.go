@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -13,10 +14,12 @@ import (
 	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/plugins/sandbox/internal/change"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/plugins/sandbox/internal/place"
+	"github.com/lds/lds/plugins/sandbox/internal/record"
 	"github.com/lds/lds/sdk"
 )
 
-const usage = `List and revert what agents' file tools changed in this project.
+const usage = `List and revert what agents' file tools and commands changed in this project.
 
 Usage:
   lds undo [list] [-n COUNT] [--brief]   recent changes with their diffs, newest first
@@ -52,7 +55,10 @@ func run(ctx context.Context, in *sdk.Invocation) error {
 		return errors.New("run this inside a project, or name one with LDS_ROOT")
 	}
 
-	p := project{ctx: ctx, session: in.Session, out: in.Stdout}
+	view := history.NewView(ctx, in.Session, in.Session.Root).WithNested(in.Session.Root)
+	defer view.Close()
+	record.Recover(ctx, in.Session, view.Logs()...)
+	p := project{ctx: ctx, session: in.Session, view: view, out: in.Stdout}
 	switch args := flags.Args(); {
 	case flags.Changed("since") && len(args) == 0:
 		steps, err := p.since(*since)
@@ -82,52 +88,62 @@ func run(ctx context.Context, in *sdk.Invocation) error {
 type project struct {
 	ctx     context.Context
 	session *sdk.Session
+	view    *history.View
 	out     io.Writer
 }
 
-// recent returns the project's steps, newest first, while wanted says so.
-// wanted is told how many have been taken.
-func (p project) recent(wanted func(step *history.Step, taken int) bool) ([]*history.Step, error) {
-	var steps []*history.Step
-	for step, err := range history.Open(p.session).Steps(p.ctx) {
-		if err != nil || !wanted(step, len(steps)) {
-			return steps, err
-		}
-		if step.Concerns(p.session.Root) {
-			steps = append(steps, step)
+// steps yields the project's steps, from the newest back to the id since, and
+// an error for each step that is damaged.
+func (p project) steps(since string) iter.Seq2[*history.Step, error] {
+	return func(yield func(*history.Step, error) bool) {
+		for step, err := range p.view.Steps(since, p.session.Root) {
+			if (err != nil || step.Concerns(p.session.Root)) && !yield(step, err) {
+				return
+			}
 		}
 	}
-	return steps, nil
 }
 
 func (p project) step(id string) (*history.Step, error) {
 	if id == "last" {
-		steps, err := p.recent(func(_ *history.Step, taken int) bool { return taken == 0 })
-		if len(steps) == 0 {
-			return nil, errors.Join(err, errors.New("no changes are recorded for this project"))
+		for step, err := range p.steps("") {
+			if history.IsDamaged(err) {
+				err = fmt.Errorf("%w; to revert an earlier one, give its ID", err)
+			}
+			return step, err
 		}
-		return steps[0], err
+		return nil, errors.New("no changes are recorded for this project")
 	}
-	step, err := history.Open(p.session).Get(id)
-	if err == nil && !step.Concerns(p.session.Root) {
-		return nil, fmt.Errorf(
-			"%s was made in another project or worktree; run this in the folder that holds %s",
-			step.ID,
-			step.Ops[0].Path,
-		)
+	parts, err := p.view.Get(id)
+	if err != nil {
+		return nil, err
 	}
-	return step, err
+	for _, step := range parts {
+		if step.Concerns(p.session.Root) {
+			return step, nil
+		}
+	}
+	return nil, fmt.Errorf("%s was made in another project or worktree; run this in the folder that holds %s",
+		parts[0].ID, terminal.Line(parts[0].Ops[0].Path))
 }
 
-func (p project) since(point string) ([]*history.Step, error) {
-	if start, ok := parseTime(point); ok {
-		return p.recent(func(step *history.Step, _ int) bool { return !step.Time.Before(start) })
+func (p project) since(point string) (steps []*history.Step, _ error) {
+	start, isTime := parseTime(point)
+	first := history.IDAt(max(start.UnixNano(), 0))
+	if !isTime {
+		step, err := p.step(point)
+		if err != nil {
+			return nil, fmt.Errorf(`--since takes an ID, an age such as 15m, or a time such as "2026-03-01 14:30": %w`, err)
+		}
+		first = step.ID
 	}
-	first, err := p.step(point)
-	if err != nil {
-		return nil, fmt.Errorf(`--since takes an ID, an age such as 15m, or a time such as "2026-03-01 14:30": %w`, err)
+	for step, err := range p.steps(first) {
+		if err != nil {
+			return nil, fmt.Errorf("nothing was reverted: %w", err)
+		}
+		steps = append(steps, step)
 	}
-	return p.recent(func(step *history.Step, _ int) bool { return step.ID >= first.ID })
+	return steps, nil
 }
 
 func parseTime(point string) (time.Time, bool) {
@@ -143,17 +159,24 @@ func parseTime(point string) (time.Time, bool) {
 }
 
 func (p project) revert(steps []*history.Step, force bool) error {
-	id, err := change.New(p.ctx, p.session, "lds undo").Revert(steps, force)
+	at, err := place.New(p.ctx, p.session, "")
+	if err != nil {
+		return err
+	}
+	done, err := change.New(p.ctx, p.session, "lds undo", at).Revert(p.view, steps, force)
 	if err != nil {
 		return errors.New(terminal.Text(err.Error())) // it may quote a name that the agent chose
 	}
-	if id == "" {
+	for _, left := range done.Left {
+		fmt.Fprintf(p.out, "Not reverted: %s: %s\n", terminal.Line(at.Shown(left.Path)), left.Why)
+	}
+	if done.ID == "" {
 		fmt.Fprintln(p.out, "Nothing to revert.")
 		return nil
 	}
 	for _, step := range steps {
 		fmt.Fprintln(p.out, "Reverted", p.headline(step))
 	}
-	fmt.Fprintf(p.out, "To take this back: lds undo %s\n", id)
+	fmt.Fprintf(p.out, "To take this back: lds undo %s\n", done.ID)
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/plugins/sandbox/internal/disk"
+	"github.com/lds/lds/plugins/sandbox/internal/ignore"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/roots"
@@ -73,45 +75,45 @@ func Walk(
 	if err != nil {
 		return nil, err
 	}
-	top := newDir(f)
+	top := newDir(disk.NewDir(f))
 	defer top.release()
 	if !info.IsDir() {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", start)
 	}
-	var ignore *rules
+	var rules *ignore.Rules
 	if o.GitIgnore {
-		ignore = rulesAbove(ctx, s, start.Abs())
+		rules, _ = ignore.Above(ctx, s, start.Abs())
 	}
-	if err = w.walk(top, strings.TrimSuffix(start.Abs(), "/")+"/", ignore, 1); errors.Is(err, errStop) {
+	if err = w.walk(top, strings.TrimSuffix(start.Abs(), "/")+"/", rules, 1); errors.Is(err, errStop) {
 		err = nil
 	}
 	return w.unreadable, err
 }
 
 // walk visits the content of d, whose absolute path, with a final slash, is prefix.
-func (w *walker) walk(d *dir, prefix string, ignore *rules, depth int) error {
+func (w *walker) walk(d *dir, prefix string, rules *ignore.Rules, depth int) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := d.list()
+	entries, err := d.List()
 	if err != nil {
 		w.unreadable = append(w.unreadable, w.shown(prefix))
 	}
-	if ignore != nil {
+	if rules != nil {
 		if depth > 1 && has(entries, ".git") {
-			ignore = rulesAbove(w.ctx, w.session, strings.TrimSuffix(prefix, "/"))
+			rules, _ = ignore.Above(w.ctx, w.session, strings.TrimSuffix(prefix, "/"))
 		}
 		if has(entries, ".gitignore") {
-			ignore = ignore.with(prefix, readIgnoreFile(Entry{dir: d, Name: ".gitignore"}))
+			rules = rules.In(d.Dir)
 		}
 	}
 	for _, entry := range entries {
 		path := prefix + entry.Name()
 		e := Entry{Path: w.shown(path), Name: entry.Name(), Type: entry.Type(), dir: d}
 		switch {
-		case w.omits(e, path) || ignore != nil && ignore.ignores(path, entry.IsDir()):
+		case w.omits(e, path) || rules != nil && rules.Ignores(path, entry.IsDir()):
 		case entry.IsDir():
-			if err := w.enter(e, path, ignore, depth); err != nil {
+			if err := w.enter(e, path, rules, depth); err != nil {
 				return err
 			}
 		case !w.visit(e):
@@ -122,8 +124,8 @@ func (w *walker) walk(d *dir, prefix string, ignore *rules, depth int) error {
 }
 
 // enter visits the folder e, and its content.
-func (w *walker) enter(e Entry, path string, ignore *rules, depth int) error {
-	d, err := e.dir.child(e.Name, path)
+func (w *walker) enter(e Entry, path string, rules *ignore.Rules, depth int) error {
+	d, err := e.dir.child(e.Name)
 	if err == nil {
 		defer d.release()
 		if isWorktree(d, path) {
@@ -139,7 +141,7 @@ func (w *walker) enter(e Entry, path string, ignore *rules, depth int) error {
 		w.unreadable = append(w.unreadable, e.Path+"/")
 		return nil
 	}
-	return w.walk(d, path+"/", ignore, depth+1)
+	return w.walk(d, path+"/", rules, depth+1)
 }
 
 func isWorktree(d *dir, path string) bool {

@@ -1,4 +1,4 @@
-package walk
+package ignore
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lds/lds/plugins/sandbox/internal/run"
+	"github.com/lds/lds/plugins/sandbox/internal/git"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -31,16 +31,8 @@ func openRepository(ctx context.Context, s *sdk.Session, checkout roots.Checkout
 		excludesFile: filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), roots.Abs("", "~/.config")), "git", "ignore"),
 		tracked:      sync.OnceValue(func() []string { return trackedFiles(ctx, s, checkout) }),
 	}
-	config, _ := run.Git(
-		ctx,
-		s,
-		checkout.Path,
-		1<<20,
-		"config",
-		"--null",
-		"--get-regexp",
-		`^core\.(excludesfile|ignorecase)$`,
-	)
+	query := git.Plumbing(checkout.Path, "config", "--null", "--get-regexp", `^core\.(excludesfile|ignorecase)$`)
+	config, _ := git.Output(ctx, s, query, 1<<20)
 	for setting := range strings.SplitSeq(config, "\x00") {
 		switch key, value, _ := strings.Cut(setting, "\n"); key {
 		case "core.excludesfile":
@@ -79,11 +71,11 @@ func trackedFiles(ctx context.Context, s *sdk.Session, checkout roots.Checkout) 
 	}
 	lastIndex.Lock()
 	defer lastIndex.Unlock()
-	if last := lastIndex.file; last != nil && os.SameFile(last, file) && last.ModTime().Equal(file.ModTime()) &&
-		last.Size() == file.Size() {
+	last := lastIndex.file
+	if last != nil && os.SameFile(last, file) && last.ModTime().Equal(file.ModTime()) && last.Size() == file.Size() {
 		return lastIndex.paths
 	}
-	listed, err := run.Git(ctx, s, checkout.Path, maxIndex, "ls-files", "-z")
+	listed, err := git.Output(ctx, s, git.Plumbing(checkout.Path, "ls-files", "-z"), maxIndex)
 	if err != nil {
 		return nil
 	}

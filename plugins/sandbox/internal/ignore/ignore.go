@@ -1,4 +1,6 @@
-package walk
+// Package ignore tells which files git ignores. Outside a repository, the
+// .gitignore files still apply.
+package ignore
 
 import (
 	"bytes"
@@ -11,15 +13,19 @@ import (
 
 	"github.com/git-pkgs/gitignore"
 
+	"github.com/lds/lds/plugins/sandbox/internal/disk"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
 
+// FileName is the name of a folder's own ignore file.
+const FileName = ".gitignore"
+
 // maxIgnoreFile is how much of an ignore file is read.
 const maxIgnoreFile = 4 << 20
 
-// rules are the ignore files in force in one folder. They do not change.
-type rules struct {
+// Rules are the ignore files in force in one folder. They do not change.
+type Rules struct {
 	// top is the folder that patterns start from, with a final slash.
 	top     string
 	repo    *repository
@@ -32,31 +38,43 @@ type source struct {
 	patterns []byte
 }
 
-// rulesAbove returns the rules that apply in the folder start, short of its
-// own .gitignore. If they ignore start itself, the caller has asked for it all
-// the same, and they are dropped.
-func rulesAbove(ctx context.Context, s *sdk.Session, start string) *rules {
-	r := &rules{top: withSlash(s.Root), repo: &repository{}}
+// Above returns the rules that apply in the folder start, short of its own
+// .gitignore. If they ignore start itself, the caller has asked for it all the
+// same: they are dropped, and ignored is true.
+func Above(ctx context.Context, s *sdk.Session, start string) (_ *Rules, ignored bool) {
+	r := &Rules{top: withSlash(start), repo: &repository{}}
 	if checkout, ok := roots.FindCheckout(start); ok {
 		r.top, r.repo = withSlash(checkout.Path), openRepository(ctx, s, checkout)
 		r = r.with(r.top, readFile(r.repo.excludesFile, os.Stat))
 		r = r.with(r.top, readFile(filepath.Join(checkout.CommonDir, "info", "exclude"), os.Stat))
+	} else if roots.Within(s.Root, start) {
+		r.top = withSlash(s.Root)
 	}
 	prefix := r.top
-	for _, name := range strings.FieldsFunc(strings.TrimPrefix(withSlash(start), r.top), func(c rune) bool { return c == '/' }) {
-		r = r.with(prefix, readFile(prefix+".gitignore", os.Lstat))
+	for name := range strings.FieldsFuncSeq(withSlash(start)[len(r.top):], func(c rune) bool { return c == '/' }) {
+		r = r.with(prefix, readFile(prefix+FileName, os.Lstat))
 		prefix += name + "/"
 	}
-	if prefix != r.top && r.ignores(start, true) {
-		return &rules{top: prefix, repo: &repository{}}
+	if prefix != r.top && r.Ignores(start, true) {
+		return &Rules{top: prefix, repo: &repository{}}, true
 	}
-	return r
+	return r, false
 }
 
 func withSlash(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }
 
-// with returns r and the patterns of the folder prefix, which take precedence.
-func (r *rules) with(prefix string, patterns []byte) *rules {
+// In returns r and the patterns of the folder d, which take precedence.
+func (r *Rules) In(d *disk.Dir) *Rules {
+	f, err := d.Open(FileName)
+	if err != nil {
+		return r // git, too, goes on without it
+	}
+	defer func() { _ = f.Close() }()
+	patterns, _ := io.ReadAll(io.LimitReader(f, maxIgnoreFile))
+	return r.with(withSlash(d.Path()), patterns)
+}
+
+func (r *Rules) with(prefix string, patterns []byte) *Rules {
 	if len(patterns) == 0 {
 		return r
 	}
@@ -64,7 +82,7 @@ func (r *rules) with(prefix string, patterns []byte) *rules {
 	if r.repo.ignoreCase {
 		dir, patterns = strings.ToLower(dir), bytes.ToLower(patterns)
 	}
-	next := &rules{
+	next := &Rules{
 		top:     r.top,
 		repo:    r.repo,
 		sources: append(slices.Clip(r.sources), source{dir, patterns}),
@@ -76,9 +94,9 @@ func (r *rules) with(prefix string, patterns []byte) *rules {
 	return next
 }
 
-// ignores reports whether git ignores the absolute path, which it never does
+// Ignores reports whether git ignores the absolute path, which it never does
 // to a tracked file.
-func (r *rules) ignores(path string, isDir bool) bool {
+func (r *Rules) Ignores(path string, isDir bool) bool {
 	if r.matcher == nil {
 		return false
 	}
@@ -90,17 +108,7 @@ func (r *rules) ignores(path string, isDir bool) bool {
 	return r.matcher.MatchPath(name, isDir) && !r.repo.tracks(rel)
 }
 
-func readIgnoreFile(e Entry) []byte {
-	f, err := e.Open()
-	if err != nil {
-		return nil // git, too, goes on without it
-	}
-	defer func() { _ = f.Close() }()
-	patterns, _ := io.ReadAll(io.NewSectionReader(f, 0, maxIgnoreFile))
-	return patterns
-}
-
-// readFile reads an ignore file outside the walk, if stat finds a regular file.
+// readFile reads an ignore file by its path, if stat finds a regular file.
 func readFile(path string, stat func(string) (os.FileInfo, error)) []byte {
 	if info, err := stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxIgnoreFile {
 		return nil

@@ -1,0 +1,221 @@
+//go:build unix
+
+// Package disk works on files through handles on their folders, and follows no
+// link. So a folder that is swapped for a link cannot lead it out of a tree.
+// It judges no path: package files does that first.
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// readFlags open an entry without following a link or waiting on a FIFO.
+const readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
+
+// A Dir is an open folder.
+type Dir struct {
+	file *os.File
+	fd   int
+}
+
+// NewDir takes over an open folder.
+func NewDir(f *os.File) *Dir { return &Dir{file: f, fd: int(f.Fd())} }
+
+// OpenDir opens the folder top, which is trusted, and then the folder at the
+// relative path rel, which may be empty.
+func OpenDir(top, rel string) (*Dir, error) {
+	fd, err := openAt(unix.AT_FDCWD, top, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: top, Err: err}
+	}
+	d := NewDir(os.NewFile(uintptr(fd), top))
+	for name := range strings.FieldsFuncSeq(rel, func(c rune) bool { return c == '/' }) {
+		child, err := d.Child(name)
+		d.Close()
+		if err != nil {
+			return nil, err
+		}
+		d = child
+	}
+	return d, nil
+}
+
+// Path returns the path by which d was opened.
+func (d *Dir) Path() string { return d.file.Name() }
+
+// Close closes the folder.
+func (d *Dir) Close() { _ = d.file.Close() }
+
+// Child opens the folder name.
+func (d *Dir) Child(name string) (*Dir, error) {
+	fd, err := openAt(d.fd, name, readFlags&^unix.O_NONBLOCK|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, d.explain("open", name, err)
+	}
+	return NewDir(os.NewFile(uintptr(fd), d.join(name))), nil
+}
+
+// List returns the entries, sorted by name. It can be called once.
+func (d *Dir) List() ([]fs.DirEntry, error) {
+	entries, err := d.ListUnsorted()
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+// ListUnsorted is List in the file system's own order.
+func (d *Dir) ListUnsorted() ([]fs.DirEntry, error) { return d.file.ReadDir(0) }
+
+// Open opens the regular file name for reading.
+func (d *Dir) Open(name string) (*os.File, error) {
+	fd, err := openAt(d.fd, name, readFlags, 0)
+	if err != nil {
+		return nil, d.explain("open", name, err)
+	}
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		_ = unix.Close(fd)
+		return nil, d.explain("open", name, unix.EINVAL)
+	}
+	_ = unix.SetNonblock(fd, false) // or package os would try to poll it
+	return os.NewFile(uintptr(fd), d.join(name)), nil
+}
+
+// Create makes the file name, which must not exist, and opens it for writing.
+func (d *Dir) Create(name string, perm fs.FileMode) (*os.File, error) {
+	fd, err := openAt(d.fd, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, uint32(perm.Perm()))
+	if err != nil {
+		return nil, d.explain("create", name, err)
+	}
+	return os.NewFile(uintptr(fd), d.join(name)), nil
+}
+
+// Readlink returns the target of the link name.
+func (d *Dir) Readlink(name string) (string, error) {
+	var target [unix.PathMax]byte
+	n, err := unix.Readlinkat(d.fd, name, target[:])
+	return string(target[:max(n, 0)]), d.explain("readlink", name, err)
+}
+
+// Symlink makes name a link to target.
+func (d *Dir) Symlink(target, name string) error {
+	return d.explain("symlink", name, unix.Symlinkat(target, d.fd, name))
+}
+
+// Mkdir makes the folder name. perm is before the umask.
+func (d *Dir) Mkdir(name string, perm fs.FileMode) error {
+	return d.explain("mkdir", name, unix.Mkdirat(d.fd, name, uint32(perm.Perm())))
+}
+
+// ChmodDir sets the mode of the folder name.
+func (d *Dir) ChmodDir(name string, mode fs.FileMode) error {
+	child, err := d.Child(name)
+	if errors.Is(err, fs.ErrPermission) {
+		// A folder that its owner may not read has to be changed by its name.
+		root, err := os.OpenRoot(d.Path())
+		if err != nil {
+			return err
+		}
+		defer func() { _ = root.Close() }()
+		return root.Chmod(name, mode)
+	}
+	if err != nil {
+		return err
+	}
+	defer child.Close()
+	return child.file.Chmod(mode)
+}
+
+// Remove deletes name, which is no folder.
+func (d *Dir) Remove(name string) error {
+	return d.explain("remove", name, unix.Unlinkat(d.fd, name, 0))
+}
+
+// RemoveDir deletes the empty folder name.
+func (d *Dir) RemoveDir(name string) error {
+	return d.explain("remove", name, unix.Unlinkat(d.fd, name, unix.AT_REMOVEDIR))
+}
+
+// RemoveAll deletes name and all that it holds, in read-only folders too.
+func (d *Dir) RemoveAll(name string) error {
+	info, err := d.Stat(name)
+	if err != nil {
+		return err
+	}
+	if !info.Mode.IsDir() {
+		return d.Remove(name)
+	}
+	if info.Mode&0o700 != 0o700 {
+		_ = d.ChmodDir(name, 0o700)
+	}
+	child, err := d.Child(name)
+	if err != nil {
+		return err
+	}
+	defer child.Close()
+	entries, err := child.ListUnsorted()
+	for _, entry := range entries {
+		if entry.IsDir() {
+			err = errors.Join(err, child.RemoveAll(entry.Name()))
+		} else {
+			err = errors.Join(err, child.Remove(entry.Name()))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return d.RemoveDir(name)
+}
+
+// Rename moves name to newName in the folder to, in place of any file there.
+func (d *Dir) Rename(name string, to *Dir, newName string) error {
+	return d.explain("rename", name, unix.Renameat(d.fd, name, to.fd, newName))
+}
+
+// RenameToNew is Rename, but fails with fs.ErrExist if newName is taken.
+func (d *Dir) RenameToNew(name string, to *Dir, newName string) error {
+	err := renameNoReplace(d.fd, name, to.fd, newName)
+	if !isUnsupported(err) {
+		return d.explain("rename", name, err)
+	}
+	if _, err := to.Stat(newName); err == nil {
+		return to.explain("rename", newName, unix.EEXIST)
+	}
+	return d.Rename(name, to, newName)
+}
+
+// Exchange swaps two entries at once. It fails with errors.ErrUnsupported on a
+// file system that cannot.
+func (d *Dir) Exchange(name, other string) error {
+	err := exchange(d.fd, name, other)
+	if isUnsupported(err) {
+		return errors.ErrUnsupported
+	}
+	return d.explain("rename", name, err)
+}
+
+func isUnsupported(err error) bool {
+	return errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported)
+}
+
+func (d *Dir) join(name string) string { return d.Path() + "/" + name }
+
+func (d *Dir) explain(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: d.join(name), Err: err}
+}
+
+func openAt(at int, name string, flags int, perm uint32) (int, error) {
+	for {
+		if fd, err := unix.Openat(at, name, flags, perm); !errors.Is(err, unix.EINTR) {
+			return fd, err
+		}
+	}
+}

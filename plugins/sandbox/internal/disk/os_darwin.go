@@ -1,0 +1,33 @@
+package disk
+
+import (
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func renameNoReplace(from int, name string, to int, newName string) error {
+	return unix.RenameatxNp(from, name, to, newName, unix.RENAME_EXCL)
+}
+
+func exchange(dir int, name, other string) error {
+	return unix.RenameatxNp(dir, name, dir, other, unix.RENAME_SWAP)
+}
+
+// Identity returns a text that stays with a folder when it is renamed, and that
+// no later folder gets. It is empty if the file system keeps no birth time.
+func Identity(path string) string {
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || stat.Btim.Sec <= 0 {
+		return ""
+	}
+	return fmt.Sprint(stat.Ino, stat.Btim.Sec, stat.Btim.Nsec)
+}
+
+// HasWriter would report whether some process has the file open for writing.
+// macOS has no quick way to tell.
+func HasWriter(*os.File) bool { return false }
+
+// SyncAll writes all that is pending to the disks.
+func (d *Dir) SyncAll() error { return unix.Sync() }

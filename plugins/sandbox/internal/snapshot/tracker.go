@@ -1,0 +1,302 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lds/lds/plugins/sandbox/internal/disk"
+	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
+)
+
+const (
+	// minWatched is the number of entries below which a whole scan is quick enough.
+	minWatched = 500
+	// forgetAfter is how long an unused checkout keeps its memory and its watches.
+	forgetAfter = 15 * time.Minute
+	maxFile     = 64 << 20
+)
+
+// A memory is what this process remembers of one checkout between runs.
+type memory struct {
+	mu    sync.Mutex
+	tree  *Tree
+	epoch string
+	// watcher has seen all that changed since tree was taken, in the folder with this identity.
+	watcher  *watcher
+	identity string
+	// unwatchable says that watching has failed, so it is not tried again.
+	unwatchable bool
+	// rulesKnown says that tree follows the ignore rules as they are, if git's
+	// index and its exclude file still have these stamps.
+	rulesKnown     bool
+	index, exclude disk.Stamp
+	forget         *time.Timer
+}
+
+var memories sync.Map
+
+// A Tracker takes pictures of one checkout. Its user holds the checkout's lock
+// from [Open] to [Tracker.Close].
+type Tracker struct {
+	ctx     context.Context
+	session *sdk.Session
+	top     string
+	bounds  limits.Limits
+	cache   *cache
+	memory  *memory
+	// gitDir is the checkout's git folder, once it has been needed.
+	gitDir string
+}
+
+// Open returns the Tracker of the Log's checkout.
+func Open(ctx context.Context, s *sdk.Session, log *history.Log, bounds limits.Limits) (*Tracker, error) {
+	cache, err := openCache(log)
+	if err != nil {
+		return nil, err
+	}
+	found, _ := memories.LoadOrStore(log.Top(), &memory{})
+	m := found.(*memory)
+	m.mu.Lock()
+	if m.epoch != cache.epoch {
+		m.tree, m.epoch = nil, cache.epoch
+	}
+	return &Tracker{ctx: ctx, session: s, top: log.Top(), bounds: bounds, cache: cache, memory: m}, nil
+}
+
+// Close ends the use of t.
+func (t *Tracker) Close() {
+	m := t.memory
+	defer m.mu.Unlock()
+	if m.forget != nil {
+		m.forget.Reset(forgetAfter)
+		return
+	}
+	m.forget = time.AfterFunc(forgetAfter, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.stopWatching()
+		m.tree, m.unwatchable = nil, false
+	})
+}
+
+func (m *memory) stopWatching() {
+	m.watcher.close()
+	m.watcher = nil
+}
+
+// MaxFile returns the size of the largest file that is kept.
+func (t *Tracker) MaxFile() int64 { return min(maxFile, t.bounds.HistoryBytes()/4) }
+
+func (t *Tracker) maxCopies() int64 { return t.bounds.HistoryBytes() / 2 }
+
+func (t *Tracker) newScan() *scan {
+	s := &scan{
+		ctx: t.ctx, session: t.session, cache: t.cache, top: t.top, maxFile: t.MaxFile(), maxCopies: t.maxCopies(),
+	}
+	s.copyFreely.Store(freeCopies)
+	return s
+}
+
+// Before returns the picture that a run starts from, under the ignore rules as they are now.
+func (t *Tracker) Before() (*Tree, error) {
+	m := t.memory
+	var index, exclude disk.Stamp
+	if checkout, ok := roots.FindCheckout(t.top); ok {
+		index, exclude = disk.StampOf(checkout.GitDir+"/index"), disk.StampOf(checkout.CommonDir+"/info/exclude")
+	}
+	if m.rulesKnown && m.tree != nil && exclude == m.exclude {
+		err := t.update(index != m.index, false)
+		m.index = index
+		if err != nil || m.rulesKnown {
+			return m.tree, err
+		}
+	}
+	err := t.update(true, true)
+	m.rulesKnown, m.index, m.exclude = err == nil, index, exclude
+	return m.tree, err
+}
+
+// After returns the picture that a run ends with. A folder is ignored as it was
+// before, so a run that changes the rules neither adds nor loses files by that.
+func (t *Tracker) After() (*Tree, error) {
+	err := t.update(false, false)
+	return t.memory.tree, err
+}
+
+// update scans the checkout. With reconsider, it asks the ignore rules again
+// about ignored entries, and with whole, about all.
+func (t *Tracker) update(reconsider, whole bool) (err error) {
+	m, s := t.memory, t.newScan()
+	if identity := disk.Identity(t.top); identity != m.identity {
+		m.stopWatching()
+		m.identity = identity
+	}
+	s.reconsider, s.changed = reconsider, m.watcher.take()
+	if m.tree == nil {
+		// Another process may have left a picture. Without one, all is read.
+		m.tree, _ = t.cache.tree(t.cache.latest, nil)
+		m.rulesKnown, whole = false, true
+	} else if m.watcher == nil && !m.unwatchable && m.tree.count >= minWatched {
+		m.watcher = newWatcher()
+	}
+	if m.tree == nil {
+		s.copyFreely.Store(0)
+	}
+	if whole {
+		s.changed = nil
+	}
+	if s.changed != nil && reconsider {
+		for dir := range m.watcher.skipping {
+			s.changed.add(dir)
+		}
+	}
+	s.watcher = m.watcher
+	tree, err := s.run(m.tree)
+	if m.watcher != nil && (err != nil || m.watcher.failed) {
+		m.unwatchable = m.watcher.failed
+		m.stopWatching()
+	}
+	if err != nil {
+		return err
+	}
+	m.rulesKnown = m.rulesKnown && !s.rulesChanged.Load()
+	m.tree = tree
+	if tree.Sum == t.cache.latest {
+		return nil
+	}
+	t.cache.latest = tree.Sum
+	return t.cache.saveState()
+}
+
+// OfPaths returns a picture of some files alone, with the folders above them.
+// The paths are relative. Ignore rules do not apply.
+func (t *Tracker) OfPaths(paths []string) (*Tree, error) {
+	dir, err := disk.OpenDir(t.top, "")
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	tree, err := t.newScan().some(dir, paths)
+	return tree, cmp.Or(err, t.cache.saveState())
+}
+
+func (s *scan) some(dir *disk.Dir, paths []string) (*Tree, error) {
+	inside := map[string][]string{}
+	for _, path := range paths {
+		name, rest, _ := strings.Cut(path, "/")
+		inside[name] = append(inside[name], rest)
+	}
+	delete(inside, "")
+	var entries []Entry
+	for name, rest := range inside {
+		entry, err := s.one(dir, name, rest)
+		if err == nil {
+			entries = append(entries, entry)
+		} else if err := unlessGone(err); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return s.cache.putTree(s.ctx, entries)
+}
+
+func (s *scan) one(dir *disk.Dir, name string, inside []string) (Entry, error) {
+	info, err := dir.Stat(name)
+	if err != nil {
+		return Entry{}, err
+	}
+	if !info.Mode.IsDir() {
+		return s.entry(folder{Dir: dir}, name, info, nil, time.Now())
+	}
+	child, err := dir.Child(name)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer child.Close()
+	tree, err := s.some(child, inside)
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{Name: name, Mode: info.Mode, Stamp: info.Stamp, Tree: tree, Sum: tree.Sum}, nil
+}
+
+// Load returns an earlier picture.
+func (t *Tracker) Load(sum history.Sum) (*Tree, error) { return t.cache.tree(sum, t.memory.tree) }
+
+// Collect frees the cache of what neither the newest picture nor one of inUse
+// needs, if that is worth the time or force is set.
+func (t *Tracker) Collect(inUse []history.Sum, force bool) error {
+	if !force && !t.cache.isWasteful(t.maxCopies()) {
+		return nil
+	}
+	var trees []*Tree
+	if t.memory.tree != nil {
+		trees = append(trees, t.memory.tree)
+	}
+	for _, sum := range append(inUse, t.cache.latest) {
+		if tree, err := t.Load(sum); err == nil {
+			trees = append(trees, tree)
+		}
+	}
+	err := t.cache.collect(trees)
+	t.memory.epoch = t.cache.epoch
+	return err
+}
+
+// State returns what the tree has at the relative path, in the history's terms.
+// Of content that git keeps, it sets the Blob and leaves Open to the caller.
+func (t *Tracker) State(tree *Tree, path string) history.State {
+	entry, _ := tree.Lookup(path)
+	if entry == nil {
+		return history.State{}
+	}
+	state := history.State{Kind: history.KindOf(entry.Mode), Mode: entry.Mode &^ os.ModeType}
+	switch {
+	case state.Kind == history.Link:
+		state.Target = entry.Text
+	case state.Kind != history.File:
+	case entry.Skipped != 0:
+		state.Size, state.Unread, state.Modified = entry.Stamp.Size, true, entry.Stamp.Modified
+	case entry.Text != "":
+		state.Size, state.Sum, state.Modified = entry.Stamp.Size, entry.Sum, entry.Stamp.Modified
+		state.Blob = history.GitBlob{GitDir: t.gitDirOf(tree, path), ID: entry.Text, CRLF: entry.CRLF}
+	default:
+		state.Size, state.Sum, state.Modified = entry.Stamp.Size, entry.Sum, entry.Stamp.Modified
+		t.Bind(&state)
+	}
+	return state
+}
+
+// Bind makes the Open of a file's state read from the cache, if that has its content.
+func (t *Tracker) Bind(state *history.State) {
+	if path := t.cache.path(state.Sum); t.cache.has(state.Sum, state.Size) {
+		state.Open = history.Checked(path, state.Sum, func() (io.ReadCloser, error) { return os.Open(path) })
+	}
+}
+
+// gitDirOf returns the git folder of the repository that held path when tree
+// was taken. A submodule's .git file may have gone since, so the tree's copy is read.
+func (t *Tracker) gitDirOf(tree *Tree, path string) string {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if marker, _ := tree.Lookup(dir + "/.git"); marker != nil && marker.isCopied() {
+			text, _ := os.ReadFile(t.cache.path(marker.Sum))
+			target := strings.TrimRight(strings.TrimPrefix(string(text), "gitdir: "), "\r\n")
+			return roots.Abs(filepath.Join(t.top, dir), target)
+		}
+	}
+	if t.gitDir == "" {
+		t.gitDir, _ = gitDirAt(t.top, t.top)
+		t.gitDir = cmp.Or(t.gitDir, t.top+"/.git")
+	}
+	return t.gitDir
+}

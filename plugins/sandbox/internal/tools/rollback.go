@@ -1,0 +1,118 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lds/lds/plugins/sandbox/internal/change"
+	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/sdk"
+)
+
+// maxRolledBack bounds each list in a rollback's result.
+const maxRolledBack = 30
+
+const rollbackTool = "sandbox_rollback"
+
+type rollbackArgs struct {
+	SnapshotID string  `json:"snapshot_id,omitempty" desc:"Default: the path's newest"`
+	Path       *string `json:"path" desc:"Only this file or folder"`
+	inDir
+}
+
+type rollbackResult struct {
+	Path               string `json:"path"`
+	RestoredSnapshotID string `json:"restored_snapshot_id"`
+	RestoredSize       int64  `json:"restored_size"`
+	snapshot
+	// Changed is what the rollback did, and MoreChanged counts what is left out of that list.
+	Changed     []sdk.Change `json:"changed,omitempty"`
+	MoreChanged int          `json:"more_changed,omitempty"`
+	// Warnings name later changes that were replaced, and paths that were not put back.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func (r rollbackResult) PlainText() string {
+	text := sdk.Changes{Changed: r.Changed, MoreChanged: r.MoreChanged}.Lines()
+	for _, warning := range r.Warnings {
+		text += "warning: " + warning + "\n"
+	}
+	return text + r.line()
+}
+
+func sandboxRollback() sdk.Tool {
+	return sdk.Tool{
+		Name:        rollbackTool,
+		Description: "Undo a whole edit or run, or put a path back as it was before one. This too can be undone.",
+		Effect:      sdk.Write,
+		Lean:        true,
+		Handler:     handle(rollBack),
+	}
+}
+
+func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
+	var done change.Undone
+	switch {
+	case in.Path != nil:
+		out.Path = *in.Path
+		done, err = c.rollBackPath(*in.Path, in.SnapshotID)
+	case in.SnapshotID != "":
+		done, err = c.rollBackStep(in.SnapshotID)
+	default:
+		err = sdk.Errorf(sdk.CodeInvalidArgument, "give snapshot_id, path or both; sandbox_history lists the steps")
+	}
+	if err != nil {
+		return out, err
+	}
+	out.RestoredSnapshotID, out.RestoredSize, out.snapshot = done.Restored, done.Size, undoneBy(done.ID)
+	out.Changed, out.MoreChanged = c.listChanges(done.Ops)
+	for i, left := range done.Left {
+		if i == maxRolledBack {
+			out.Warnings = append(out.Warnings, fmt.Sprintf("%d more paths were not put back", len(done.Left)-i))
+			break
+		}
+		out.Warnings = append(out.Warnings, c.shownUnlessHidden(left.Path)+" was not put back: "+left.Why)
+	}
+	if count := len(done.Overwritten); count > 0 {
+		names := done.Overwritten[:min(count, 5)]
+		for i, path := range names {
+			names[i] = c.shownUnlessHidden(path)
+		}
+		out.Warnings = append(out.Warnings, fmt.Sprintf("later changes to %d files were replaced too (%s); "+
+			"roll back this call's snapshot_id to get them back", count, strings.Join(names, ", ")))
+	}
+	return out, nil
+}
+
+func (c call) rollBackPath(name, id string) (change.Undone, error) {
+	subjects, err := change.Subjects(c.Place, name)
+	if err != nil {
+		return change.Undone{}, err
+	}
+	view := c.openHistory(subjects)
+	defer view.Close()
+	return c.change(rollbackTool).Rollback(view, subjects, id)
+}
+
+func (c call) rollBackStep(id string) (change.Undone, error) {
+	view := c.openHistory(append(c.withWorktrees(), c.Dir))
+	defer view.Close()
+	parts, err := view.Get(id)
+	if err != nil {
+		return change.Undone{}, err
+	}
+	return c.change(rollbackTool).Revert(view, parts, true)
+}
+
+// listChanges returns the last change to each path, and how many more there are.
+// It names a folder only if it names nothing inside.
+func (c call) listChanges(ops []history.Op) (changes []sdk.Change, more int) {
+	for _, op := range history.Net(ops) {
+		if len(changes) >= maxRolledBack {
+			more++
+		} else {
+			changes = append(changes, sdk.Change{Path: c.shownUnlessHidden(op.Path), Kind: op.ChangeKind()})
+		}
+	}
+	return changes, more
+}
