@@ -12,12 +12,14 @@ BENCH ?= .
 SCALE ?= 1
 CALLS ?= 20000
 SEED ?= 1
+FUZZ ?= .
+FUZZTIME ?= 10s
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MODULE ?= all
 BASELINE := sdk/testdata/baseline
 
-.PHONY: build test format lint bench soak demo install uninstall dist release reference generate baseline clean
+.PHONY: build test test-race fuzz format lint bench soak demo install uninstall dist release reference generate baseline clean
 
 # go build touches even a binary that is up to date, and a running host would
 # take that for an upgrade. So it is given only the stale ones.
@@ -29,6 +31,13 @@ test: build
 	@scripts/tools test
 	go test -count=1 -timeout 12m work
 	@scripts/tools missing
+
+test-race:
+	@scripts/tools test
+	@scripts/test-race
+
+fuzz:
+	@scripts/fuzz '$(FUZZTIME)' '$(FUZZ)'
 
 format:
 	@scripts/tools lint

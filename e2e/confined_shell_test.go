@@ -147,7 +147,11 @@ func TestAConfinedAgentInstallsServesQueriesAndStops(t *testing.T) {
 		$python -m pip install -q --disable-pip-version-check --target /tmp/lib greeting &&
 		cd /tmp/lib && python3 -c 'import greeting; print(greeting.text)'`), "hello from pip")
 
-	server := rig.Get[shellRun](a, "shell_run", rig.Args{"command": "node server.js", "wait_for": "listening", "publish": 3000})
+	server := rig.Get[shellRun](
+		a,
+		"shell_run",
+		rig.Args{"command": "node server.js", "wait_for": "listening", "publish": 3000},
+	)
 	const query = "curl -sS localhost:3000"
 	equal(t, "the agent's query", mustRun(t, a, query), "hello from npm")
 	page, err := fetch(server.URL)
@@ -239,6 +243,9 @@ func TestTheTempFolderGoesWithAKilledHost(t *testing.T) {
 func TestAFaultyListOfHiddenFilesRunsNothing(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"key.pem": madeUpKey})
 	w.Config("[files]\nhide = ['*.pem', '[']")
-	sdktest.Contains(t, w.Serve("--isolate").Fail("shell_run", rig.Args{"command": "cat key.pem"}, "isolation_unavailable"),
-		"is not a glob")
+	sdktest.Contains(
+		t,
+		w.Serve("--isolate").Fail("shell_run", rig.Args{"command": "cat key.pem"}, "isolation_unavailable"),
+		"is not a glob",
+	)
 }

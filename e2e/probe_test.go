@@ -16,6 +16,9 @@ import (
 
 // buildFixtures builds the plugins that only tests use, and puts a host beside none.
 var buildFixtures = sync.OnceValues(func() ([]byte, error) {
+	if rig.Prebuilt != "" {
+		return nil, nil
+	}
 	cmd := exec.Command("sh", "-ec", `
 		go build -ldflags=-s -o bin/fixtures/ ./e2e/probe ./sdk/examples/hello
 		ln -f bin/lds bin/fixtures/lds`)

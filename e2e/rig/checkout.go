@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,10 +27,16 @@ var top = sync.OnceValue(func() string {
 })
 
 // Bin returns the path of a built binary: lds, or lds-plugin-NAME.
-func Bin(name string) string { return Checkout("bin", name) }
+func Bin(name string) string { return filepath.Join(cmp.Or(Prebuilt, Checkout("bin")), name) }
+
+// Prebuilt, if set, is a folder of binaries to test in place of bin/. Nothing is then built.
+var Prebuilt = os.Getenv("E2E_PREBUILT")
 
 // Build brings the binaries up to date, or exits. TestMain calls it.
 func Build() {
+	if Prebuilt != "" {
+		return
+	}
 	if out, err := build(); err != nil {
 		fmt.Fprintf(os.Stderr, "make build: %v\n%s", err, out)
 		os.Exit(1)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -30,6 +31,8 @@ type Host struct {
 	plugin  sdk.Plugin
 	server  protocol.Server
 	release func()
+	// stubs maps the name of another plugin's tool to the function that answers for it.
+	stubs sync.Map
 }
 
 // New returns a Host for p in strict mode, with an empty folder as its root.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/host/internal/isolation/survey"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
-	"github.com/lds/lds/host/internal/isolation/survey"
 )
 
 var samplePlan = plan{
@@ -135,7 +135,7 @@ func TestRules(t *testing.T) {
 	for path, want := range map[string]access{
 		home + "/notes": write, home + "/.aws/config": read, home + "/.ssh/bin/key": hidden,
 		home + "/.local/state/lds/x": hidden, home + "/.config/lds/new": read,
-home + "/.config/lds/config.toml": hidden, home + "/.config": pinned,
+		home + "/.config/lds/config.toml": hidden, home + "/.config": pinned,
 		top + "/src/x": write, top + "/bin/lds": read, top + "/a": pinned, top + "/a/b": pinned, top + "/a/b/.env": read,
 	} {
 		if got := set.at(path).access; got != want {

@@ -1,9 +1,9 @@
 package confine
 
 import (
-	"os"
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,7 +29,7 @@ var (
 	deniedError   = regexp.MustCompile(`(?i)permission denied|operation not permitted|EACCES|EPERM`)
 	missingError  = regexp.MustCompile(`(?i)no such file or directory|ENOENT`)
 	gitError      = regexp.MustCompile(`^(fatal|error): `)
-	stashes = regexp.MustCompile(`\bgit stash\b`)
+	stashes       = regexp.MustCompile(`\bgit stash\b`)
 	pathInLine    = regexp.MustCompile(`'([^']+)'|"([^"]+)"|‘([^’]+)’|([^\s:'"‘’,()]*/[^\s:'"‘’,()]*)|([^\s:]+): [A-Z]`)
 	offlineError  = regexp.MustCompile(`(?i)could not resolve|failure in name resolution|name or service not known|` +
 		`EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)

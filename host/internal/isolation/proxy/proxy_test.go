@@ -100,8 +100,10 @@ func (n *fakeNetwork) get(t *testing.T, address string, listed ...string) string
 		*list = append(*list, text)
 	}
 	front := httptest.NewServer(&Proxy{
-		Rules:  rules(t, listed...),
-		Report: func(host string, port int, outcome string) { note(&n.report, fmt.Sprint(host, " ", port, " ", outcome)) },
+		Rules: rules(t, listed...),
+		Report: func(host string, port int, outcome string) {
+			note(&n.report, fmt.Sprint(host, " ", port, " ", outcome))
+		},
 		DialInside: func(port int) (net.Conn, error) { return nil, fmt.Errorf("inside, port %d", port) },
 		Network: Network{
 			Upstream: func(*http.Request) (*url.URL, error) { return n.upstream, nil },
@@ -157,7 +159,11 @@ func TestListedHostsAreServed(t *testing.T) {
 	sdktest.Equal(t, n.get(t, "http://example.test/@a%2fb?x=1;y", "example.test"), "200 example.test /@a%2fb?x=1;y ")
 	sdktest.Contains(t, n.get(t, "http://other.test/", "example.test"), "403 lds: other.test is not among")
 	sdktest.Contains(t, n.get(t, "http://0.0.0.0:81/", "example.test"), "inside, port 81")
-	sdktest.Equal(t, fmt.Sprint(n.dialled, n.report), "[example.test:80] [example.test 80 ok other.test 80 host_not_allowed]")
+	sdktest.Equal(
+		t,
+		fmt.Sprint(n.dialled, n.report),
+		"[example.test:80] [example.test 80 ok other.test 80 host_not_allowed]",
+	)
 
 	// A wildcard's host is dialled by the address that was checked.
 	n = &fakeNetwork{server: secure, addresses: []string{"93.184.215.14"}}
@@ -177,8 +183,15 @@ func TestTheUsersOwnProxyIsUsed(t *testing.T) {
 		}
 	}))
 	defer theirs.Close()
-	n := &fakeNetwork{server: theirs, upstream: &url.URL{Scheme: "http", Host: "proxy.test:3128", User: url.UserPassword("u", "p")}}
-	sdktest.Equal(t, n.get(t, "http://example.test/x", "example.test"), "200 example.test http://example.test/x Basic dTpw")
+	n := &fakeNetwork{
+		server:   theirs,
+		upstream: &url.URL{Scheme: "http", Host: "proxy.test:3128", User: url.UserPassword("u", "p")},
+	}
+	sdktest.Equal(
+		t,
+		n.get(t, "http://example.test/x", "example.test"),
+		"200 example.test http://example.test/x Basic dTpw",
+	)
 	sdktest.Equal(t, n.get(t, "https://example.test/x", "example.test"), "200 example.test /x ")
 	sdktest.Equal(t, fmt.Sprint(n.dialled), "[proxy.test:3128 proxy.test:3128]")
 }

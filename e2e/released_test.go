@@ -1,0 +1,190 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// buildRelease returns the folder of a released commit's binaries, and builds them if need be.
+func buildRelease(t *testing.T, commit string) string {
+	dir := rig.Checkout("bin", "released", commit)
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	if err := exec.Command("git", "-C", rig.Checkout(), "cat-file", "-e", commit).
+		Run(); err != nil &&
+		os.Getenv("CI") == "" {
+		t.Skipf("this clone does not have the commit %s", commit)
+	}
+	w := rig.New(t)
+	w.In(rig.Checkout()).Run("sh", "-c", `git archive "$0" | tar -x -C "$1"`, commit, w.Dir)
+	w.Run("make", "build")
+	w.Must(os.MkdirAll(filepath.Dir(dir), 0o755))
+	w.Run("mv", "bin", dir+".new")
+	w.Must(os.Rename(dir+".new", dir))
+	return dir
+}
+
+// TestReleases runs the binaries of each commit in testdata/released.txt against today's.
+func TestReleases(t *testing.T) {
+	t.Parallel()
+	today := filepath.Dir(rig.Bin("lds"))
+	for commit := range strings.FieldsSeq(sdktest.ReadFile(t, "testdata/released.txt")) {
+		old := buildRelease(t, commit)
+		for name, check := range map[string]func(*testing.T){
+			"tools":                  func(t *testing.T) { checkToolsRemain(t, old) },
+			"old plugins, new host":  func(t *testing.T) { checkCodingLoop(t, today, old) },
+			"new plugins, old host":  func(t *testing.T) { checkCodingLoop(t, old, today) },
+			"what the old ones kept": func(t *testing.T) { checkStoredData(t, old) },
+		} {
+			t.Run(commit+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				check(t)
+			})
+		}
+	}
+}
+
+func releaseWorld(t *testing.T, hostDir string) *rig.World {
+	sdktest.Need(t, "just")
+	w := rig.New(t)
+	w.Host = filepath.Join(hostDir, "lds")
+	w.InitRepo(map[string]string{
+		"a.txt": "one\n", "b.txt": "one\n", "justfile": "[group('allow-agent')]\nhello:\n    @echo hello from just\n",
+		".safe-dev.toml": "[[targets]]\nname = 'all'\ntest = ['grep', 'two', 'a.txt']\n",
+	})
+	return w
+}
+
+// A valueSchema is the part of a JSON Schema that a caller depends on.
+type valueSchema struct {
+	Type           string
+	Required, Enum []string
+	Properties     map[string]valueSchema
+	Items          *valueSchema
+}
+
+// checkAccepts fails the test unless now takes all that was does.
+func (now valueSchema) checkAccepts(t *testing.T, path string, was valueSchema) {
+	lacks := func(list []string) func(string) bool { return func(s string) bool { return !slices.Contains(list, s) } }
+	if now.Type != was.Type || slices.ContainsFunc(now.Required, lacks(was.Required)) ||
+		now.Enum != nil && (was.Enum == nil || slices.ContainsFunc(was.Enum, lacks(now.Enum))) {
+		t.Errorf("%s was %+v, and is %+v", path, was, now)
+		return
+	}
+	for name, property := range was.Properties {
+		now.Properties[name].checkAccepts(t, path+"."+name, property)
+	}
+	if was.Items != nil {
+		now.Items.checkAccepts(t, path+"[]", *was.Items)
+	}
+}
+
+func checkToolsRemain(t *testing.T, old string) {
+	w := releaseWorld(t, old)
+	type tool struct {
+		Name, Effect string
+		InputSchema  valueSchema
+	}
+	for _, flags := range []string{"--strict", "--yolo", "--read-only", "--profile=lean"} {
+		var was, now []tool
+		w.Must(json.Unmarshal([]byte(w.Run(w.Host, flags, "tools", "--json")), &was))
+		w.Must(json.Unmarshal([]byte(w.Run(rig.Bin("lds"), flags, "tools", "--json")), &now))
+		equal(t, "the release has tools", len(was) > 10, true)
+		for _, before := range was {
+			if i := slices.IndexFunc(now, func(after tool) bool { return after.Name == before.Name }); i < 0 {
+				t.Errorf("%s no longer offers %s", flags, before.Name)
+			} else {
+				now[i].InputSchema.checkAccepts(t, before.Name, before.InputSchema)
+			}
+		}
+	}
+}
+
+// checkCodingLoop does an agent's usual work with the host of one folder and the plugins of another.
+func checkCodingLoop(t *testing.T, hostDir, pluginDir string) {
+	w := releaseWorld(t, hostDir)
+	w.Setenv("LDS_PLUGIN_PATH", pluginDir)
+	sdktest.Contains(t, w.Run(w.Host, "plugin", "list"), filepath.Join(pluginDir, "lds-plugin-git"))
+	a := w.Serve("--allow", "sh")
+	a.OK("git_worktree_add", rig.Args{"name": "work", "branch": "work"})
+	const worktree = ".worktrees/work"
+	a.OK("edit_file", rig.Args{"path": worktree + "/a.txt", "old_text": "one", "new_text": "two"})
+	sdktest.Contains(t, a.OK("run_tests", rig.Args{"working_dir": worktree}), `"stdout":"two\n"`)
+	sdktest.Contains(t, a.OK("recipe_run", rig.Args{"recipe": "hello"}), "hello from just")
+	sdktest.Contains(t, a.OK("run_command", rig.Args{"command": "sh", "args": []string{"-c", "cat a.txt"}}), `one\n`)
+	a.OK("git_commit", rig.Args{"working_dir": worktree, "message": "Count on"})
+	w.Serve().Fail("git_worktree_remove", rig.Args{"name": "work"}, "not_owned")
+	a.OK("git_merge", rig.Args{"branch": "work", "into_branch": "main"})
+	equal(t, "the merged file", sdktest.ReadFile(t, w.Dir, "a.txt"), "two\n")
+	for _, tool := range []string{"session_info", "uat_dashboard", "outline_shelf", "journal_tail", "mcp_route_list"} {
+		a.OK(tool, nil)
+	}
+	sdktest.Contains(t, w.In(filepath.Join(w.Dir, worktree)).Run(w.Host, "undo"), "edit_file")
+}
+
+func checkStoredData(t *testing.T, old string) {
+	w := releaseWorld(t, old)
+	w.Setenv("UAT_DIR", w.Home+"/queue")
+	w.Config("allowed_commands = ['sh']\n[files]\nhide = ['*.pem']\n[sandbox]\nhistory_days = 7\n" +
+		"[[route]]\nname = 'kept'\ncommand = 'true'\n[[route]]\nname = 'removed'\ncommand = 'true'\n")
+	call := func(tool string, args ...string) string {
+		return w.Run(w.Host, append([]string{"call", tool}, args...)...)
+	}
+	field := func(result, name string) string {
+		var fields map[string]json.RawMessage
+		w.Must(json.Unmarshal([]byte(result), &fields))
+		return strings.Trim(string(fields[name]), `"`)
+	}
+
+	call("write_file", "path=a.txt", "content=two")
+	call("move_file", "source=b.txt", "destination=moved.txt")
+	run := field(call("recipe_run", "recipe=hello"), "id")
+	call("git_worktree_add", "name=work", "branch=work")
+	w.Write(map[string]string{".worktrees/work/a.txt": "discarded"})
+	call("git_restore", "paths=a.txt", "working_dir=.worktrees/work")
+	call("outline_init", "slug=trip", "title=Trip")
+	call("outline_node_create", "book=trip", "title=Pack the bags", "node_type=section")
+	call("journal_open_chapter", "name=first")
+	call("journal_append_progress", "chapter_id=first", "line=a line")
+	call("mcp_route_remove", "name=removed")
+	w.Run(w.Host, "pack", "create", "-o", w.Home+"/project.pack")
+	holder := w.Serve()
+	test := queueTest(holder, "stored", "http://localhost/", "wait")
+	holder.OK("git_worktree_add", rig.Args{"name": "held", "branch": "held"})
+	server := w.ServeHTTP()
+	token := w.Run(w.Host, "auth", "token", "--port", server.Port)
+	w.Must(server.Stop())
+	oldRoutes := call("mcp_route_list")
+
+	w.Host = rig.Bin("lds")
+	sdktest.Contains(t, w.Run(w.Host, "log"), "write_file  ok", "git_restore  ok")
+	sdktest.Contains(t, call("recipe_logs", "task_id="+run), "hello from just")
+	call("git_status", "working_dir=.worktrees/work")
+	call("write_file", "path=.worktrees/work/mine.txt", "content=x")
+	w.Serve().Fail("git_worktree_remove", rig.Args{"name": "held"}, "not_owned")
+	saved := w.Git("for-each-ref", "--format=%(refname)", "refs/lds/saved/")
+	call("git_restore", "paths=a.txt", "working_dir=.worktrees/work", "source="+saved)
+	equal(t, "saved work", sdktest.ReadFile(t, w.Dir, ".worktrees/work/a.txt"), "discarded")
+	sdktest.Contains(t, call("outline_toc", "book=trip"), "Pack the bags")
+	sdktest.Contains(t, call("journal_progress_of", "chapter_id=first"), "a line")
+	sdktest.Contains(t, call("uat_get_test", "test_id="+test), "stored")
+	equal(t, "routes", call("mcp_route_list"), oldRoutes)
+	w.Run(w.Host, "pack", "restore", w.Home+"/project.pack", "--into", w.Home+"/restored")
+	equal(t, "a packed file", sdktest.ReadFile(t, w.Home, "restored/a.txt"), "two")
+	again := w.ServeHTTP("--port", server.Port)
+	equal(t, "the old token", again.Caller(token).Open().Status, http.StatusOK)
+
+	call("sandbox_rollback", "path=moved.txt")
+	call("sandbox_rollback", "path=a.txt")
+	equal(t, "undone", sdktest.ReadFile(t, w.Dir, "a.txt")+sdktest.ReadFile(t, w.Dir, "b.txt"), "one\none\n")
+}

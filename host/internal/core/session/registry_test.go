@@ -1,0 +1,69 @@
+package session
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+func TestOnlyTheFirstSessionStartsByItself(t *testing.T) {
+	var r Registry
+	sdktest.Equal(t, r.AutoStart("").ID, "")
+	sdktest.Equal(t, r.Peek("/launch").Root, "/launch")
+	started := make(chan string, 16)
+	var callers sync.WaitGroup
+	for range cap(started) {
+		callers.Go(func() {
+			if s := r.AutoStart("/launch"); s.ID != "" {
+				started <- s.ID
+			}
+			sdktest.Equal(t, r.Use().Root, "/launch")
+		})
+	}
+	callers.Wait()
+	sdktest.Equal(t, len(started), 1)
+
+	_, err := Manager{Registry: &r}.closeTool(t.Context(), nil, keyArgs{Key: <-started})
+	sdktest.Must(t, err)
+	sdktest.Equal(t, r.AutoStart("/launch").ID+r.Peek("/launch").Root, "")
+}
+
+func TestStartReplacesTheSessionThatItRepeats(t *testing.T) {
+	var r Registry
+	for _, s := range []Session{{Root: "/a"}, {Root: "/b", Alias: "named"}, {Root: "/a"}, {Root: "/c", Alias: "named"}} {
+		_, err := r.start(s)
+		sdktest.Must(t, err)
+	}
+	got := ""
+	for _, s := range r.List() {
+		got += fmt.Sprint(s.Root, " ", s.IsDefault, "; ")
+	}
+	sdktest.Equal(t, got, "/a false; /c true; ")
+	_, err := r.create(Session{Root: "/d", Alias: "named"})
+	sdktest.Equal(t, sdk.AsError(err).Code, CodeAliasInUse)
+}
+
+func TestTheDefaultSessionOutlastsTheLimit(t *testing.T) {
+	var r Registry
+	first := r.AutoStart("/launch")
+	var callers sync.WaitGroup
+	for range 2 * maxSessions {
+		callers.Go(func() {
+			_, err := r.create(Session{Root: "/other"})
+			sdktest.Equal(t, err, nil)
+		})
+	}
+	callers.Wait()
+	sdktest.Equal(t, len(r.List()), maxSessions)
+	sdktest.Equal(t, r.Use().ID, first.ID)
+}
+
+func TestTheCodeProfileOffersOneSessionTool(t *testing.T) {
+	h := sdktest.New(t, Plugin())
+	sdktest.Equal(t, len(h.ToolNames()), 9)
+	h.SetProfile(sdk.ProfileCode)
+	sdktest.Equal(t, fmt.Sprint(h.ToolNames()), "[session_start]")
+}
