@@ -2,6 +2,7 @@ package starter
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,7 @@ func (f folder) golang() string {
 
 func cargo() string {
 	return line(targets.Setup, "cargo fetch") + line(targets.Format, "cargo fmt --all") +
-		line(targets.Lint, "cargo clippy --all-targets") + line(targets.Test, "cargo test")
+		line(targets.Lint, "cargo clippy --tests") + line(targets.Test, "cargo test")
 }
 
 func (f folder) python() string {
@@ -89,21 +90,37 @@ func (f folder) node() string {
 
 	manifest := targets.ReadPackageJSON(string(f))
 	uses := func(name string) bool { return manifest.DevDependencies[name]+manifest.Dependencies[name] != "" }
-	format := line(targets.Format, manager+" run format")
+	format, script := line(targets.Format, manager+" run format"), formatScript(manifest.Scripts)
 	switch {
-	case manifest.Scripts["format"] != "":
-	case manifest.Scripts["fmt"] != "":
-		format = line(targets.Format, manager+" run fmt")
+	case script != "":
+		format = line(targets.Format, manager+" run "+script)
 	case uses("prettier"):
 		format = line(targets.Format, exec+" prettier --write --log-level=warn . !.worktrees")
 	case uses("@biomejs/biome"):
 		format = line(targets.Format, exec+" biome format --write .")
+	case uses("oxfmt"):
+		format = line(targets.Format, exec+" oxfmt")
 	default:
-		format = suggestion("Once package.json has a format script", format)
+		format = suggestion("Once package.json has a format script that writes files", format)
 	}
 	lint := line(targets.Lint, manager+" run lint")
 	if manifest.Scripts["lint"] == "" {
 		lint = suggestion("Once package.json has a lint script", lint)
 	}
 	return line(targets.Setup, setup) + format + lint + line(targets.Test, test)
+}
+
+// formatScript returns the name of the script that rewrites files, or "". In
+// many projects the one named format only checks them.
+func formatScript(scripts map[string]string) string {
+	for _, name := range []string{"format:write", "format:fix", "fmt:fix", "format", "fmt"} {
+		words := strings.Fields(scripts[name])
+		has := func(anyOf ...string) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(anyOf, word) })
+		}
+		if len(words) > 0 && (has("--write", "-w") || !has("prettier", "biome", "--check")) {
+			return name
+		}
+	}
+	return ""
 }
