@@ -91,7 +91,8 @@ func (o Output) read(offset, end int64) string {
 		piece := make([]byte, min(end-offset, segmentSize-offset%segmentSize))
 		n, err := file.ReadAt(piece, offset%segmentSize)
 		_ = file.Close()
-		if text, offset = append(text, piece[:n]...), offset+int64(n); err != nil {
+		text, offset = append(text, piece[:n]...), offset+int64(n)
+		if err != nil {
 			break
 		}
 	}

@@ -34,7 +34,8 @@ func TestOnlyExecToolsAreWrapped(t *testing.T) {
 }
 
 func TestNothingRunsWithoutAWorkingWrapper(t *testing.T) {
-	for _, wrapper := range [][]string{nil, {"sh", "-c", "echo noise >&2; echo isolation_unavailable: no backend >&2; exit 125"}} {
+	refusing := []string{"sh", "-c", "echo noise >&2; echo isolation_unavailable: no backend >&2; exit 125"}
+	for _, wrapper := range [][]string{nil, refusing} {
 		got, err := proc.Run(t.Context(), isolated(sdk.Exec, wrapper...), proc.Cmd{Argv: []string{"true"}, MaxOutput: 1})
 		if got != nil || err == nil || sdk.AsError(err).Code != sdk.CodeIsolationUnavailable {
 			t.Errorf("%q: got %+v, %v", wrapper, got, err)

@@ -27,11 +27,8 @@ func TestArgumentsStayTextAndAnExitIsAResult(t *testing.T) {
 	if got.Stdout != "$(id); *" || got.Stderr != "no\n" || got.ExitCode != 3 || got.TimedOut {
 		t.Errorf("got %+v", got)
 	}
-	if got := run(
-		t,
-		proc.Cmd{Argv: []string{"sh", "-c", "kill -TERM $$"}},
-	); got.Signal != "SIGTERM" ||
-		got.ExitCode != -1 {
+	got = run(t, proc.Cmd{Argv: []string{"sh", "-c", "kill -TERM $$"}})
+	if got.Signal != "SIGTERM" || got.ExitCode != -1 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -45,11 +42,8 @@ func TestOutputIsBounded(t *testing.T) {
 }
 
 func TestATimeoutIsAResult(t *testing.T) {
-	if got := run(
-		t,
-		proc.Cmd{Argv: []string{"sleep", "600"}, Timeout: 20 * time.Millisecond},
-	); !got.TimedOut ||
-		got.ExitCode != -1 {
+	got := run(t, proc.Cmd{Argv: []string{"sleep", "600"}, Timeout: 20 * time.Millisecond})
+	if !got.TimedOut || got.ExitCode != -1 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -82,13 +76,12 @@ func TestCancellingEndsTheGroupAndKeepsTheOutput(t *testing.T) {
 }
 
 func TestWhatCannotStartHasACode(t *testing.T) {
-	for code, argv := range map[string][]string{sdk.CodeProgramNotFound: {"absent-program"}, sdk.CodeInvalidArgument: {"echo", "a\x00"}} {
-		if _, err := proc.Run(
-			t.Context(),
-			&sdk.Session{},
-			proc.Cmd{Argv: argv},
-		); err == nil ||
-			sdk.AsError(err).Code != code {
+	for code, argv := range map[string][]string{
+		sdk.CodeProgramNotFound: {"absent-program"},
+		sdk.CodeInvalidArgument: {"echo", "a\x00"},
+	} {
+		_, err := proc.Run(t.Context(), &sdk.Session{}, proc.Cmd{Argv: argv})
+		if err == nil || sdk.AsError(err).Code != code {
 			t.Errorf("%q: want %s, got %v", argv, code, err)
 		}
 	}

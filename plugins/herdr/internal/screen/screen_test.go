@@ -78,7 +78,10 @@ func TestRead(t *testing.T) {
 
 func TestHolds(t *testing.T) {
 	line := Read(draw("===|❯ remove a/b|  now<2m> [path]<0m>|==="))
-	for text, want := range map[string]bool{"remove a/b now": true, "remove a/bnow": true, "remove a/ b now": false, "remove a/b": false, "remove a/b now!": false, "": false} {
+	for text, want := range map[string]bool{
+		"remove a/b now": true, "remove a/bnow": true,
+		"remove a/ b now": false, "remove a/b": false, "remove a/b now!": false, "": false,
+	} {
 		if line.Holds(text) != want {
 			t.Errorf("Holds(%q) is %v", text, !want)
 		}

@@ -27,8 +27,8 @@ type standIn struct {
 }
 
 func tmux(args ...string) (string, error) {
-	out, err := exec.Command("tmux", append([]string{"-u", "-f", os.DevNull, "-S", os.Getenv("STANDIN_SOCKET")}, args...)...).
-		Output()
+	flags := []string{"-u", "-f", os.DevNull, "-S", os.Getenv("STANDIN_SOCKET")}
+	out, err := exec.Command("tmux", append(flags, args...)...).Output()
 	return string(out), err
 }
 
@@ -94,7 +94,8 @@ func (s standIn) run(args []string) {
 }
 
 func (s standIn) list(kind string) {
-	fields := `{"pane_id":"w1:p#{s/%//:pane_id}","terminal_id":"term_#{pane_pid}","agent":"#{@agent}","agent_status":"#{?@status,#{@status},unknown}"`
+	fields := `{"pane_id":"w1:p#{s/%//:pane_id}","terminal_id":"term_#{pane_pid}",` +
+		`"agent":"#{@agent}","agent_status":"#{?@status,#{@status},unknown}"`
 	filter := "1"
 	if kind == "agent" {
 		fields, filter = fields+`,"name":"#{@name}","terminal_title_stripped":"Title","cwd":"/work"`, "#{@agent}"
@@ -115,7 +116,8 @@ func (s standIn) wait(args []string) {
 		until = append(until, "done")
 	}
 	limit, _ := strconv.Atoi(values(args, "--timeout")[0])
-	for end := time.Now().Add(time.Duration(limit) * time.Millisecond); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+	end := time.Now().Add(time.Duration(limit) * time.Millisecond)
+	for ; time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 		switch status := strings.TrimSpace(s.tmux("display", "-p", "-t", tmuxID(args[2]), "#{@status}")); {
 		case status == "":
 			s.fail("agent_not_found")

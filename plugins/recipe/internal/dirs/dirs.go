@@ -40,7 +40,8 @@ func Configured(s sdk.Settings) []string {
 	var places []string
 	add := func(base string, paths ...string) {
 		for _, path := range paths {
-			if path = strings.TrimSpace(path); path != "" {
+			path = strings.TrimSpace(path)
+			if path != "" {
 				places = append(places, roots.Abs(base, path))
 			}
 		}

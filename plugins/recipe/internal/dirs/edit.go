@@ -45,7 +45,8 @@ func parse(text string) (*document, error) {
 			continue
 		}
 		var end int
-		if table, _, end = keyOf(node); slices.Equal(table, []string{"recipes"}) {
+		table, _, end = keyOf(node)
+		if slices.Equal(table, []string{"recipes"}) {
 			d.header = end
 		}
 	}

@@ -69,7 +69,7 @@ func (l *Loader) Load(ctx context.Context, s *sdk.Session, path string) (*Module
 
 // complete adds to the dump of the justfile at path what only its text tells.
 func (s *Sources) complete(top *Module, path string) error {
-	// Dumps name their files from just 1.40 on.
+	// Dumps name their files from just 1.39 on.
 	if top.Source == "" {
 		top.Source, top.lacksOne = path, true
 	}
@@ -78,7 +78,7 @@ func (s *Sources) complete(top *Module, path string) error {
 			sub.Source = cmp.Or(sub.Source, s.moduleFile(m.Source, name))
 			if sub.Source == "" {
 				return sdk.Errorf(
-					CodeBroken, "cannot find the file of the module %s in %s; just 1.40 or later would name it", name, m.Source,
+					CodeBroken, "cannot find the file of the module %s in %s; just 1.39 or later would name it", name, m.Source,
 				)
 			}
 		}

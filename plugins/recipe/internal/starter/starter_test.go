@@ -12,13 +12,26 @@ import (
 
 func TestInit(t *testing.T) {
 	for want, files := range map[string]map[string]string{
-		"default .: go vet ./... | go test ./...":            {"go.mod": "", "tools/go.mod": ""},
-		"default .: cargo clippy --all-targets | cargo test": {"Cargo.toml": ""},
-		"default .: ruff check . | pytest -q":                {"pyproject.toml": ""},
-		"default .: uv run ruff check . | uv run pytest -q":  {"pyproject.toml": "", "uv.lock": ""},
-		"default .: npm run lint | npm test --":              {"package.json": `{"scripts": {"lint": "eslint ."}}`},
+		"default .: go mod download | go fmt ./... | go vet ./... | go test ./...":     {"go.mod": "", "tools/go.mod": ""},
+		"default .: cargo fetch | cargo fmt --all | cargo clippy --tests | cargo test": {"Cargo.toml": ""},
 
-		"go .: golangci-lint run | go test ./...; my web-npm my web:  | pnpm test": {"go.mod": "", ".golangci.yml": "", "my web/package.json": "{}", "my web/pnpm-lock.yaml": ""},
+		"default .:  | black . | ruff check . | pytest -q": {"pyproject.toml": "[tool.black]"},
+		"default .: uv sync --frozen | uv run ruff format . | uv run ruff check . | uv run pytest -q": {
+			"pyproject.toml": "", "uv.lock": "",
+		},
+		"default .: sh -c python3 -m venv .venv && .venv/bin/pip install --quiet pytest ruff -e . | " +
+			"ruff format . | ruff check . | .venv/bin/pytest -q": {"setup.py": "", ".venv/bin/pytest": ""},
+
+		"default .: npm ci --prefer-offline --no-audit --no-fund | npm run fmt | npm run lint | npm test --": {
+			"package.json":      `{"scripts": {"lint": "eslint .", "format": "prettier --check .", "fmt": "prettier -w ."}}`,
+			"package-lock.json": "",
+		},
+		"go .: go mod download | go fmt ./... | golangci-lint run | go test ./...; " +
+			"my web-npm my web: pnpm install --frozen-lockfile --prefer-offline | " +
+			"pnpm exec prettier --write --log-level=warn . !.worktrees |  | pnpm test": {
+			"go.mod": "", ".golangci.yml": "", "my web/pnpm-lock.yaml": "",
+			"my web/package.json": `{"devDependencies": {"prettier": "3"}}`,
+		},
 	} {
 		h := sdktest.New(t, sdk.Plugin{Name: "recipe", Commands: []sdk.Command{Command()}})
 		if _, stderr, exit := h.Command("init"); exit != 1 || !strings.Contains(stderr, "found no") {
@@ -29,16 +42,11 @@ func TestInit(t *testing.T) {
 		config := targets.Load([]string{filepath.Join(h.Root(), targets.FileName)})
 		found := config.Problems
 		for _, target := range config.Targets {
-			found = append(
-				found,
-				target.Name+" "+target.Dir+": "+strings.Join(
-					target.Argv(targets.Lint),
-					" ",
-				)+" | "+strings.Join(
-					target.Argv(targets.Test),
-					" ",
-				),
-			)
+			var commands []string
+			for _, kind := range []targets.Kind{targets.Setup, targets.Format, targets.Lint, targets.Test} {
+				commands = append(commands, strings.Join(target.Argv(kind), " "))
+			}
+			found = append(found, target.Name+" "+target.Dir+": "+strings.Join(commands, " | "))
 		}
 		if got := strings.Join(found, "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)

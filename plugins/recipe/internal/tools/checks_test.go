@@ -2,11 +2,13 @@ package tools
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/recipe/internal/targets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
@@ -166,4 +168,48 @@ func TestExampleConfig(t *testing.T) {
 		}
 		sdktest.Equal(t, strings.Join(scoped[0].Argv(targets.Test), " "), want)
 	}
+}
+
+func TestARunWithoutTestsIsNoPass(t *testing.T) {
+	h := project(t, files{".safe-dev.toml": `test = ["sh", "-c", 'printf "ok  \tapp\t0.1s [no tests to run]\n"']`})
+	selected := sdktest.Get[report](h, "run_tests", args{"path": "a::Typo"})
+	sdktest.Equal(t, selected.Summary, "0 of 1 targets passed; no test ran: default")
+	sdktest.Equal(t, *selected.ExitCode == 1 && *selected.Targets[0].ExitCode == 0 && selected.Targets[0].NoTestsRan, true)
+	// A project that has no tests yet has not failed any.
+	whole := sdktest.Get[report](h, "run_tests", nil)
+	sdktest.Equal(t, whole.Summary == selected.Summary && *whole.ExitCode == 0, true)
+}
+
+func TestASlowSetupMovesToTheBackground(t *testing.T) {
+	h := project(t, files{
+		".safe-dev.toml": `setup = ["sh", "-c", "until [ -e go ]; do sleep 0.02; done; echo installed"]`,
+	})
+	h.Wire.TimeoutMs = 100
+	begun := sdktest.Get[report](h, "run_setup", nil)
+	sdktest.Equal(t, begun.State, runs.Running)
+	sdktest.WriteFiles(t, h.Root(), files{"go": ""})
+	ended := sdktest.Get[report](h, "recipe_logs", args{"task_id": begun.ID, "wait_secs": 30})
+	sdktest.Equal(t, ended.Summary+": "+*ended.Targets[0].Stdout, "1 of 1 targets passed: installed\n")
+}
+
+func TestTestsInAWorktreeImportThatWorktree(t *testing.T) {
+	python := sdktest.Need(t, "python3")
+	h := project(t, nil)
+	sdktest.InitRepo(t, h.Root(), files{
+		"src/app.py":     "print('main')",
+		".safe-dev.toml": "test = ['.venv/bin/python', '-Bc', 'import app']\nsetup = ['.venv/bin/python', '-V']",
+	})
+	sdktest.Must(t, exec.CommandContext(t.Context(), python, "-m", "venv", "--without-pip", h.Root()+"/.venv").Run())
+	sites, _ := filepath.Glob(h.Root() + "/.venv/lib/python*/site-packages")
+	sdktest.WriteFiles(t, sites[0], files{"__editable__.app-1.pth": h.Root() + "/src\n"})
+	sdktest.Equal(t, *sdktest.Get[report](h, "run_tests", nil).Targets[0].Stdout, "main\n")
+
+	tree := filepath.Join(h.Root(), ".worktrees", "one")
+	sdktest.Git(t, h.Root(), "worktree", "add", "-q", tree)
+	sdktest.WriteFiles(t, tree, files{"src/app.py": "print('worktree')"})
+	h.Wire.Root = tree
+	r := sdktest.Get[report](h, "run_tests", nil)
+	sdktest.Equal(t, *r.Targets[0].Stdout, "worktree\n")
+	sdktest.Contains(t, strings.Join(r.Notes, ""), "the main checkout's was used")
+	sdktest.Contains(t, h.Fail("run_setup", nil, sdk.CodeNotFound).Text, ".venv/bin/python, which does not exist in")
 }

@@ -24,7 +24,8 @@ func names(h *sdktest.Host) string {
 
 func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 	h := project(t, files{
-		"justfile": "\ufeffimport 'more.just'\r\nmod sub\nalias b := build\n# Build it\n" + allow + "build mode='dev':\n" + plugin + "tool:\n" +
+		"justfile": "\ufeffimport 'more.just'\r\nmod sub\nalias b := build\n# Build it\n" +
+			allow + "build mode='dev':\n" + plugin + "tool:\n" +
 			"# [allow-agent] Old style\nlegacy:\nuntagged:\n[private]\n" + allow + "hidden:\n" + allow + "_under:\n",
 		"more.just":    allow + "imported:\r\n  @echo hi\r\n",
 		"sub/mod.just": "first:\n" + plugin + "inner:\n  @pwd\n",
@@ -34,13 +35,16 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 		t,
 		h.OK("recipe_list", nil).Text,
 		`"description":"Old style"`,
-		`{"name":"build","description":"Build it","parameters":["mode"],"source":{"level":"project","source_path":"`+h.Root()+`/justfile"}`,
+		`{"name":"build","description":"Build it","parameters":["mode"],`+
+			`"source":{"level":"project","source_path":"`+h.Root()+`/justfile"}`,
 	)
 	sdktest.Equal(t, strings.Join(h.ToolNames()[4:], " "), "sub_inner tool")
 	sdktest.Equal(t, stdout(t, h, "imported"), "hi\n")
 	inner := sdktest.Get[report](h, "sub_inner", nil)
 	sdktest.Equal(t, *inner.Stdout, inner.WorkingDir+"\n")
-	for _, name := range []string{"untagged", "hidden", "_under", "b", "sub", "sub::first", "X=1", "../build", "--evaluate", "", "build untagged", "a\x00"} {
+	for _, name := range []string{
+		"untagged", "hidden", "_under", "b", "sub", "sub::first", "X=1", "../build", "--evaluate", "", "build untagged", "a\x00",
+	} {
 		h.Fail("recipe_run", args{"recipe": name}, allowed.CodeNotAllowed)
 	}
 }
@@ -89,7 +93,9 @@ func TestEditsNeedNoRestart(t *testing.T) {
 		t,
 		files{"justfile": "import 'a.just'\nimport? \"later.just\" # soon\nmod? m\n", "a.just": allow + "one:\n"},
 	)
-	for _, edit := range [][3]string{{"a.just", "two", "two"}, {"later.just", "late", "late two"}, {"m/mod.just", "x", "late m::x two"}} {
+	for _, edit := range [][3]string{
+		{"a.just", "two", "two"}, {"later.just", "late", "late two"}, {"m/mod.just", "x", "late m::x two"},
+	} {
 		if !slices.Contains(h.ProjectTools().GetFiles(), filepath.Join(h.Root(), edit[0])) {
 			t.Errorf("%s is not watched", edit[0])
 		}
@@ -105,7 +111,8 @@ func TestFaultsCostOnlyTheirRecipes(t *testing.T) {
 		t,
 		os.Getenv("HOME"),
 		files{
-			".config/lds/justfile": allow + "shared:\n" + allow + "global:\n  @echo ok\n" + allow + "[metadata('content', 'k', 'type=text')]\nfaulty:\n",
+			".config/lds/justfile": allow + "shared:\n" + allow + "global:\n  @echo ok\n" +
+				allow + "[metadata('content', 'k', 'type=text')]\nfaulty:\n",
 		},
 	)
 	sdktest.Equal(t, names(h), "global")

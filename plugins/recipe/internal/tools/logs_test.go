@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -17,7 +18,8 @@ const hang = allow + "hang:\n  @sleep 300 & echo $!; touch began; wait\n"
 
 func awaitDeath(t *testing.T, pid string) {
 	t.Helper()
-	if pid = strings.TrimSpace(pid); pid == "" {
+	pid = strings.TrimSpace(pid)
+	if pid == "" {
 		t.Fatal("the output so far is lost")
 	}
 	sdktest.Eventually(t, "the grandchild to die", func() bool {
@@ -125,4 +127,32 @@ func TestWhatACutLeavesOutCanBePaged(t *testing.T) {
 		sdktest.Equal(t, *sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "tail": lines}).Stdout, tail)
 	}
 	sdktest.Equal(t, sdktest.Get[report](h, "recipe_logs", args{"task_id": r.ID, "tail": 1 << 40}).Truncated, true)
+}
+
+func TestARunThatTheFirstReleaseStoredOpens(t *testing.T) {
+	h := project(t, nil)
+	sdktest.Must(t, os.CopyFS(h.Session().StateDir, os.DirFS("testdata/first-release")))
+	h.Wire.Root = "/project"
+	r := sdktest.Get[report](h, "recipe_logs", args{"task_id": "18f496d36cfd5181-2c22"})
+	sdktest.Equal(t, r.Summary, "1 of 2 targets passed; failed: b")
+	a, b := r.Targets[0], r.Targets[1]
+	sdktest.Equal(t, fmt.Sprint(*a.Stdout, *a.Stderr, *b.Stdout, *b.Stderr, *r.ExitCode), "one\ntwo\nerr\n3")
+}
+
+func TestWaitingForOutputAndReadingOnlyWhatIsNew(t *testing.T) {
+	h := project(t, files{"justfile": allow +
+		"serve:\n  @seq 3; echo ready; until [ -e go ]; do sleep 0.02; done; seq 4 6 >&2; sleep 300\n"})
+	begun := sdktest.Get[report](h, "recipe_run", args{"recipe": "serve", "wait_for": "^ready$"})
+	sdktest.Equal(t, fmt.Sprintln(begun.State, *begun.Matched, *begun.Stdout), "running true 1\n2\n3\nready\n\n")
+	shown := func(call args) string {
+		call["task_id"] = begun.ID
+		r := sdktest.Get[report](h, "recipe_logs", call)
+		return *r.Stdout + "|" + *r.Stderr
+	}
+	sdktest.WriteFiles(t, h.Root(), files{"go": ""})
+	sdktest.Equal(t, shown(args{"only_new": true, "wait_for": `\d\n\d\n\d\n`}), "|4\n5\n6\n")
+	sdktest.Equal(t, shown(args{"only_new": true}), "|")
+	sdktest.Equal(t, shown(args{}), "1\n2\n3\nready\n|4\n5\n6\n")
+	sdktest.Equal(t, shown(args{"tail": 1}), "ready\n|6\n")
+	h.Fail("recipe_logs", args{"task_id": begun.ID, "wait_for": "("}, sdk.CodeInvalidArgument)
 }

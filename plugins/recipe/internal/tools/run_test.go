@@ -81,7 +81,7 @@ func valueArrivesIntactOrIsRefused(t *testing.T) {
 	// These came after the oldest version that is tested.
 	pastes := slices.DeleteFunc(slices.Clone(pastes), func(p pasteCase) bool {
 		return strings.Contains(p.recipe, "q=p") && !justAtLeast(t, "1.40") ||
-strings.Contains(p.recipe, "m::") && !justAtLeast(t, "1.42") ||
+			strings.Contains(p.recipe, "m::") && !justAtLeast(t, "1.42") ||
 			strings.Contains(p.recipe, "{{f'") && !justAtLeast(t, "1.44")
 	})
 	var justfile strings.Builder

@@ -12,7 +12,8 @@ import (
 
 func TestAServerIsAwaitedFollowedAndStopped(t *testing.T) {
 	h := yolo(t)
-	script := `sleep 300 & echo $!; printf '\e[32mrea\e[0mdy\r\n' >&2; until [ -e go ]; do sleep 0.02; done; echo more; wait`
+	script := `sleep 300 & echo $!; printf '\e[32mrea\e[0mdy\r\n' >&2
+		until [ -e go ]; do sleep 0.02; done; echo more; wait`
 	begun := sdktest.Get[result](h, "shell_run", args{"command": script, "wait_for": "^ready$"})
 	sdktest.Equal(t, begun.State == runs.Running && *begun.Matched && begun.Stderr == "ready\r\n", true)
 
