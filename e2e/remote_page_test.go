@@ -79,7 +79,11 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 		"code_challenge":        {strings.Repeat("c", 43)},
 	}.Encode()
 
-	w.Must(chromedp.Do(ctx, chromedp.EmulateViewport(720, 860), chromedp.Navigate(page)))
+	w.Must(chromedp.Do(ctx, chromedp.EmulateViewport(390, 720), chromedp.Navigate(page)))
+	w.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "phone.png"), look(ctx, w, chromedp.CaptureScreenshot()), 0o644))
+	const nameInView = `scrollY == 0 && document.querySelector("#name").getBoundingClientRect().bottom < innerHeight`
+	equal(t, "a phone shows the client's name", look(ctx, w, chromedp.Evaluate[bool](nameInView)), true)
+	w.Must(chromedp.Do(ctx, chromedp.EmulateViewport(720, 860)))
 	text := func(selector chromedp.CSS) string { return look(ctx, w, chromedp.Text(selector)) }
 	sdktest.Contains(t, text("main"), name, strings.TrimPrefix(site.URL, "http://"), w.Dir, "strict", "Read only", "Full")
 

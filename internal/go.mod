@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	github.com/gofrs/flock v0.13.2
 	github.com/lds/lds/sdk v0.0.0
+	github.com/spf13/pflag v1.1.0
 	golang.org/x/sys v0.51.0
 )
 

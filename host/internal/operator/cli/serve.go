@@ -7,14 +7,17 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/host/internal/remote/httpserver"
 	"github.com/lds/lds/host/internal/remote/oauth"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -74,7 +77,8 @@ func (a *app) serveCommand() *cobra.Command {
 		Long:  "Serve one project, by default the working directory, at http://127.0.0.1:8787/mcp.\nA client gets in once a person has approved it with the code that is printed.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if a.flags.PinRoot = true; len(args) > 0 {
+			a.flags.PinRoot = true
+			if len(args) > 0 {
 				a.flags.Root = args[0]
 			}
 			const codeVariable = "LOCALMCP_APPROVAL_CODE"
@@ -123,7 +127,7 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 	}
 	auth, err := oauth.New(ctx, oauth.Options{
 		Store: oauth.Open(path), BaseURL: baseURL, Public: o.publicURL != "", ApprovalCode: o.approvalCode, Log: log,
-		Offer: func() oauth.Offer { return oauth.Offer{Root: cfg.LaunchRoot, Mode: h.Catalog().Config.Mode} },
+		Offer: func() oauth.Offer { return offerOf(h.Catalog()) },
 	})
 	if err != nil {
 		return err
@@ -142,4 +146,22 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 		auth.ApprovalCode,
 	)
 	return httpserver.New(h, auth, o.origins, log).Serve(ctx, listener)
+}
+
+// offerOf says what an approved client would get.
+func offerOf(c *catalog.Catalog) oauth.Offer {
+	cfg := c.Config
+	offer := oauth.Offer{
+		Root:     cfg.LaunchRoot,
+		Mode:     cfg.Mode,
+		ReadOnly: cfg.ReadOnly,
+		AnyCode:  cfg.Settings.GetGuardsGit(),
+	}
+	leavesProject := func(t *pluginv1.Tool) bool { return cfg.AllowsTool(t) && (t.GetRootless() || t.GetNetwork()) }
+	for _, e := range c.Entries {
+		if slices.ContainsFunc(e.Manifest.GetTools(), leavesProject) {
+			offer.Outside = append(offer.Outside, e.Name)
+		}
+	}
+	return offer
 }

@@ -1,11 +1,14 @@
 package oauth
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -21,6 +24,16 @@ type request struct {
 	client                        Client
 	redirectURI, state, challenge string
 	issuer                        string
+}
+
+// A question is a request that has been put to a person.
+type question struct {
+	request
+
+	mu sync.Mutex
+	// redirect is set once the person has decided. A double click sends the form
+	// twice, and the browser follows only the second answer.
+	redirect string
 }
 
 // An approval is what an authorization code stands for.
@@ -48,11 +61,11 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request) {
 		err = s.checkResource(r)
 	}
 	if err != nil {
-		req.deny(w, r, s.explain(err))
+		http.Redirect(w, r, req.denial(s.explain(err)), http.StatusSeeOther)
 		return
 	}
 	id := rand.Text()
-	s.requests.put(id, req)
+	s.requests.put(id, &question{request: req})
 	s.show(w, http.StatusOK, s.pageFor(id, req, ""))
 }
 
@@ -91,28 +104,49 @@ func (s *Server) readRequest(r *http.Request) (request, error) {
 // decide takes the approval page's form.
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	id := r.PostFormValue("request")
-	req, ok := s.requests.get(id)
+	q, ok := s.requests.get(id)
 	if !ok {
 		s.show(w, http.StatusBadRequest, page{Problem: "This request has expired. Connect again from the client."})
 		return
 	}
-	if r.PostFormValue("decision") != "allow" {
-		s.requests.remove(id)
-		req.deny(w, r, &refusal{"access_denied", "the request was denied"})
-		return
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case q.redirect != "":
+	case r.PostFormValue("decision") != "allow":
+		q.redirect = q.denial(&refusal{"access_denied", "the request was denied"})
+	default:
+		readOnly := r.PostFormValue("access") != "full" || s.Offer().ReadOnly
+		status, problem := s.checkCode(r.PostFormValue("approval_code"))
+		if problem == "" && readOnly {
+			// The first of two clicks is aborted, and must still have its effect.
+			if err := s.revokeFullAccess(context.WithoutCancel(r.Context()), q.client.ID); err != nil {
+				status, problem = http.StatusInternalServerError, s.explain(err).Description
+			}
+		}
+		if problem != "" {
+			again := s.pageFor(id, q.request, problem)
+			again.Full = !readOnly
+			s.show(w, status, again)
+			return
+		}
+		code := rand.Text()
+		s.codes.put(code, &approval{request: q.request, readOnly: readOnly})
+		s.Log.Info("approved", "client", q.client.ID, "name", q.client.Name, "read_only", readOnly)
+		q.redirect = q.answer(url.Values{"code": {code}})
 	}
-	readOnly := r.PostFormValue("access") != "full"
-	if status, problem := s.checkCode(r.PostFormValue("approval_code")); problem != "" {
-		again := s.pageFor(id, req, problem)
-		again.Full = !readOnly
-		s.show(w, status, again)
-		return
-	}
-	s.requests.remove(id)
-	code := rand.Text()
-	s.codes.put(code, &approval{request: req, readOnly: readOnly})
-	s.Log.Info("approved", "client", req.client.ID, "name", req.client.Name, "read_only", readOnly)
-	req.answer(w, r, url.Values{"code": {code}})
+	http.Redirect(w, r, q.redirect, http.StatusSeeOther)
+}
+
+// revokeFullAccess ends a client's tokens and codes that can write.
+func (s *Server) revokeFullAccess(ctx context.Context, clientID string) error {
+	s.codes.removeIf(func(a *approval) bool { return a.client.ID == clientID && !a.readOnly })
+	return s.Store.update(ctx, func(state *State) error {
+		if c := state.client(clientID); c != nil {
+			c.Grants = slices.DeleteFunc(c.Grants, func(g Grant) bool { return !g.ReadOnly })
+		}
+		return nil
+	})
 }
 
 func (s *Server) checkCode(given string) (status int, problem string) {
@@ -123,8 +157,11 @@ func (s *Server) checkCode(given string) (status int, problem string) {
 		try.CancelAt(now)
 		return http.StatusTooManyRequests, "There have been too many wrong codes. Wait half a minute, then try again."
 	}
-	for _, code := range []string{strings.TrimSpace(given), strings.ToUpper(strings.TrimSpace(given))} {
-		if subtle.ConstantTimeCompare([]byte(hash(code)), []byte(hash(s.ApprovalCode))) == 1 {
+	// People leave the hyphens out, or type spaces for them.
+	bare := strings.NewReplacer("-", "", " ", "").Replace
+	given, wanted := bare(strings.TrimSpace(given)), bare(s.ApprovalCode)
+	for _, code := range []string{given, strings.ToUpper(given)} {
+		if code != "" && subtle.ConstantTimeCompare([]byte(hash(code)), []byte(hash(wanted))) == 1 {
 			try.CancelAt(now)
 			return http.StatusOK, ""
 		}
@@ -133,12 +170,12 @@ func (s *Server) checkCode(given string) (status int, problem string) {
 	return http.StatusForbidden, "That is not the approval code."
 }
 
-func (req request) deny(w http.ResponseWriter, r *http.Request, why *refusal) {
-	req.answer(w, r, url.Values{"error": {why.Code}, "error_description": {why.Description}})
+func (req request) denial(why *refusal) string {
+	return req.answer(url.Values{"error": {why.Code}, "error_description": {why.Description}})
 }
 
-// answer sends the browser back to the client.
-func (req request) answer(w http.ResponseWriter, r *http.Request, values url.Values) {
+// answer returns the address that sends the browser back to the client.
+func (req request) answer(values url.Values) string {
 	values.Set("iss", req.issuer)
 	if req.state != "" {
 		values.Set("state", req.state)
@@ -147,5 +184,5 @@ func (req request) answer(w http.ResponseWriter, r *http.Request, values url.Val
 	if strings.Contains(req.redirectURI, "?") {
 		separator = "&"
 	}
-	http.Redirect(w, r, req.redirectURI+separator+values.Encode(), http.StatusSeeOther)
+	return req.redirectURI + separator + values.Encode()
 }

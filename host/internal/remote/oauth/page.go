@@ -19,6 +19,12 @@ var pageTemplate = sync.OnceValue(
 // An Offer is what a client would get access to.
 type Offer struct {
 	Root, Mode string
+	// ReadOnly means that the server offers only the tools that read.
+	ReadOnly bool
+	// AnyCode means that the agent may run any program, though confined.
+	AnyCode bool
+	// Outside names the plugins whose tools work on more than the project.
+	Outside []string
 }
 
 // A page is the approval page. Without a Request it shows only the Problem.

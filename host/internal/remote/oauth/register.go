@@ -34,15 +34,11 @@ func (m metadata) client() (Client, error) {
 	if len(m.RedirectURIs) == 0 || len(m.RedirectURIs) > maxRedirects {
 		return Client{}, refuse("invalid_redirect_uri", fmt.Sprintf("give 1 to %d redirect_uris", maxRedirects))
 	}
-	for _, uri := range m.RedirectURIs {
-		u, err := url.Parse(uri)
-		if err != nil || len(uri) > maxURL || u.Host == "" || u.User != nil || strings.Contains(uri, "#") ||
-			u.Scheme != "https" && !onLoopback(u) {
-			return Client{}, refuse(
-				"invalid_redirect_uri",
-				fmt.Sprintf("a redirect URI is https, or http on localhost, with no user or fragment, in at most %d bytes", maxURL),
-			)
-		}
+	// A client may offer several, such as one with a scheme of its own beside a loopback one.
+	m.RedirectURIs = slices.DeleteFunc(m.RedirectURIs, func(uri string) bool { return !isUsableRedirect(uri) })
+	if len(m.RedirectURIs) == 0 {
+		return Client{}, refuse("invalid_redirect_uri", fmt.Sprintf(
+			"a redirect URI is https, or http on localhost, with no user or fragment, in at most %d bytes", maxURL))
 	}
 	// The name is shown in a page and on a terminal, so nothing in it may steer either.
 	words := strings.FieldsFunc(m.Name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
@@ -51,6 +47,12 @@ func (m metadata) client() (Client, error) {
 		Name:         cmp.Or(clip.Line(strings.Join(words, " "), maxName), "An unnamed client"),
 		RedirectURIs: m.RedirectURIs,
 	}, nil
+}
+
+func isUsableRedirect(uri string) bool {
+	u, err := url.Parse(uri)
+	return err == nil && len(uri) <= maxURL && u.Host != "" && u.User == nil && !strings.Contains(uri, "#") &&
+		(u.Scheme == "https" || onLoopback(u))
 }
 
 // IsLoopback reports whether a host name, without its port, means this machine.

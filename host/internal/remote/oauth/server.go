@@ -48,9 +48,9 @@ type Server struct {
 	Options
 	documents  *documents
 	wrongCodes *rate.Limiter
-	requests   *shelf[request]
-	codes      *shelf[*approval]
-	rotations  *shelf[tokens]
+	requests   *expiringMap[*question]
+	codes      *expiringMap[*approval]
+	rotations  *expiringMap[tokens]
 }
 
 // New returns a Server, and makes its Store if that is new.
@@ -63,9 +63,9 @@ func New(ctx context.Context, o Options) (*Server, error) {
 		Options:    o,
 		documents:  newDocuments(),
 		wrongCodes: rate.NewLimiter(rate.Every(wrongCodeInterval), wrongCodeBurst),
-		requests:   newShelf[request](10 * time.Minute),
-		codes:      newShelf[*approval](5 * time.Minute),
-		rotations:  newShelf[tokens](raceWindow),
+		requests:   newExpiringMap[*question](10 * time.Minute),
+		codes:      newExpiringMap[*approval](5 * time.Minute),
+		rotations:  newExpiringMap[tokens](raceWindow),
 	}, err
 }
 
@@ -96,13 +96,8 @@ func (s *Server) audience() string { return s.BaseURL + Endpoint }
 // checkResource refuses a request for a token that is meant for someone else.
 func (s *Server) checkResource(r *http.Request) error {
 	for _, resource := range r.Form["resource"] {
-		if origin := strings.TrimSuffix(
-			strings.TrimSuffix(resource, "/"),
-			Endpoint,
-		); !strings.EqualFold(
-			origin,
-			s.issuer(r),
-		) {
+		origin := strings.TrimSuffix(strings.TrimSuffix(resource, "/"), Endpoint)
+		if !strings.EqualFold(origin, s.issuer(r)) {
 			return refuse("invalid_target", "the resource here is "+s.issuer(r)+Endpoint)
 		}
 	}

@@ -103,14 +103,9 @@ func (s *State) client(id string) *Client {
 }
 
 func (s *State) register(c Client) {
-	unapproved := func(c Client) bool { return !c.Approved }
-	if waiting := slices.DeleteFunc(
-		slices.Clone(s.Clients),
-		func(c Client) bool { return c.Approved },
-	); len(
-		waiting,
-	) >= maxUnapproved {
-		oldest := slices.IndexFunc(s.Clients, unapproved)
+	waiting := slices.DeleteFunc(slices.Clone(s.Clients), func(c Client) bool { return c.Approved })
+	if len(waiting) >= maxUnapproved {
+		oldest := slices.IndexFunc(s.Clients, func(c Client) bool { return !c.Approved })
 		s.Clients = slices.Delete(s.Clients, oldest, oldest+1)
 	}
 	c.Registered = time.Now()

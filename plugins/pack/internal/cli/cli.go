@@ -3,11 +3,9 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	"github.com/spf13/pflag"
-
+	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -26,53 +24,41 @@ Each takes --json and --help.
 // A run is one use of a subcommand.
 type run struct {
 	*sdk.Invocation
-	ctx   context.Context
-	flags *pflag.FlagSet
-	json  *bool
-	bar   *bar
+	*subcommand.Line
+	ctx  context.Context
+	json *bool
+	bar  *bar
+}
+
+var subcommands = map[string]func(*run) error{
+	"create": createPack, "inspect": inspectPack, "verify": verifyPack, "restore": restorePack,
 }
 
 // Run runs `lds pack`.
 func Run(ctx context.Context, in *sdk.Invocation) error {
-	if len(in.Args) == 0 || in.Args[0] == "--help" || in.Args[0] == "-h" || in.Args[0] == "help" {
-		fmt.Fprint(in.Stdout, usage)
-		return nil
-	}
-	command, ok := map[string]func(*run) error{"create": createPack, "inspect": inspectPack, "verify": verifyPack, "restore": restorePack}[in.Args[0]]
-	if !ok {
-		return fmt.Errorf("%q is not one of create, inspect, verify and restore; see `lds pack --help`", in.Args[0])
-	}
-	r := &run{
-		Invocation: in,
-		ctx:        ctx,
-		flags:      pflag.NewFlagSet("lds pack "+in.Args[0], pflag.ContinueOnError),
-		bar:        newBar(in.Stderr),
-	}
-	r.flags.Usage = func() {}
-	r.json = r.flags.Bool("json", false, "print the report as JSON")
-	defer r.bar.clear()
-	if err := command(r); !errors.Is(err, pflag.ErrHelp) {
+	chosen, line, err := subcommand.Choose(in, "lds pack", usage, subcommands)
+	if err != nil {
 		return err
 	}
-	return nil
+	r := &run{Invocation: in, Line: line, ctx: ctx, bar: newBar(in.Stderr)}
+	r.json = r.Flags.Bool("json", false, "print the report as JSON")
+	defer r.bar.clear()
+	return chosen(r)
 }
 
 // parse reads the flags, and returns the path of the pack, if the subcommand takes one.
 func (r *run) parse(takesPack bool) (string, error) {
-	operand, operands := "", 0
+	synopsis, operands := r.Flags.Name()+" [flags]", 0
 	if takesPack {
-		operand, operands = " FILE", 1
+		synopsis, operands = r.Flags.Name()+" FILE [flags]", 1
 	}
-	switch err := r.flags.Parse(r.Args[1:]); {
-	case errors.Is(err, pflag.ErrHelp):
-		fmt.Fprintf(r.Stdout, "Usage: %s%s [flags]\n\n%s", r.flags.Name(), operand, r.flags.FlagUsages())
+	if err := r.Parse("Usage: "+synopsis+"\n", operands); err != nil {
 		return "", err
-	case err != nil:
-		return "", fmt.Errorf("%w; see `%s --help`", err, r.flags.Name())
-	case r.flags.NArg() != operands:
-		return "", fmt.Errorf("usage: %s%s [flags]; see `%[1]s --help`", r.flags.Name(), operand)
 	}
-	return resolve(r.flags.Arg(0)), nil
+	if r.Flags.NArg() < operands {
+		return "", r.Misuse("usage: " + synopsis)
+	}
+	return resolve(r.Flags.Arg(0)), nil
 }
 
 func resolve(path string) string { return roots.Real(roots.Abs("", path)) }

@@ -13,11 +13,11 @@ import (
 
 func createPack(r *run) error {
 	req := create.Request{Progress: r.bar.draw}
-	r.flags.StringVar(&req.Root, "root", "", "the `folder` to pack (default: this project, or else this folder)")
-	r.flags.StringVarP(&req.Out, "out", "o", "", "the `file` to write (default: PROJECT-DATE-TIME.pack, here)")
-	r.flags.IntVar(&req.Level, "level", 3, "zstd's level, from 1 to 22")
-	r.flags.BoolVar(&req.Force, "force", false, "replace the file if it exists")
-	r.flags.BoolVar(&req.DryRun, "dry-run", false, "say what would travel, and write nothing")
+	r.Flags.StringVar(&req.Root, "root", "", "the `folder` to pack (default: this project, or else this folder)")
+	r.Flags.StringVarP(&req.Out, "out", "o", "", "the `file` to write (default: PROJECT-DATE-TIME.pack, here)")
+	r.Flags.IntVar(&req.Level, "level", 3, "zstd's level, from 1 to 22")
+	r.Flags.BoolVar(&req.Force, "force", false, "replace the file if it exists")
+	r.Flags.BoolVar(&req.DryRun, "dry-run", false, "say what would travel, and write nothing")
 	if _, err := r.parse(false); err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 func inspectPack(r *run) error {
-	files := r.flags.Bool("files", false, "also check and list every path")
+	files := r.Flags.Bool("files", false, "also check and list every path")
 	archive, err := r.parse(true)
 	if err != nil {
 		return err
@@ -25,7 +25,7 @@ func inspectPack(r *run) error {
 }
 
 func verifyPack(r *run) error {
-	against := r.flags.String("against", "", "also check that this `folder` holds all that the pack does")
+	against := r.Flags.String("against", "", "also check that this `folder` holds all that the pack does")
 	archive, err := r.parse(true)
 	if err != nil {
 		return err

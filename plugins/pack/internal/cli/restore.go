@@ -12,9 +12,9 @@ import (
 
 func restorePack(r *run) (err error) {
 	req := restore.Request{Progress: r.bar.draw}
-	into := r.flags.String("into", "", "the `folder` to restore to (default: the project's name, here)")
-	r.flags.BoolVar(&req.Force, "force", false, "restore over an existing folder: overwrite, and delete nothing else")
-	r.flags.BoolVar(&req.DryRun, "dry-run", false, "check the pack, say what would happen, and write nothing")
+	into := r.Flags.String("into", "", "the `folder` to restore to (default: the project's name, here)")
+	r.Flags.BoolVar(&req.Force, "force", false, "restore over an existing folder: overwrite, and delete nothing else")
+	r.Flags.BoolVar(&req.DryRun, "dry-run", false, "check the pack, say what would happen, and write nothing")
 	if req.Archive, err = r.parse(true); err != nil {
 		return err
 	}

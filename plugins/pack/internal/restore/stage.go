@@ -92,7 +92,7 @@ func (p *plan) commit(s *stage) error {
 	defer dest.Close()
 	if p.result.DestinationExists {
 		if err := p.merge(s.tree, dest); err != nil {
-			return fmt.Errorf("%s is partly restored; mend this and restore again: %w", p.Dest, err)
+			return fmt.Errorf("%s is partly restored; fix this and restore again: %w", p.Dest, err)
 		}
 	}
 	s.remove()

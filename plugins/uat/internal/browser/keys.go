@@ -16,7 +16,7 @@ const maxKeys = 500
 // fill replaces the content of a field, as someone at the keyboard would.
 func (t *Tab) fill(target, value string) (Observation, error) {
 	a, err := t.look(request{"focus", target, value}, t.browser.options.StepTimeout)
-	seen := Observation{Actual: "Typed into " + a.Found, Secret: a.Secret}
+	seen := Observation{Actual: "Typed into " + a.Found, Secret: a.Secret, Plain: err == nil && !a.Secret}
 	if err != nil || a.Done {
 		return seen, err
 	}

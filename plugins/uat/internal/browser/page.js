@@ -135,6 +135,8 @@ const operations = {
 
   scroll: (target) => ({ found: nameOf(centre(find(target))) }),
 
+  reveal: (target) => ({ found: nameOf(centre(find(target, (text) => byText("body *", text) ?? byLabel(text)))) }),
+
   scrollBy(_, pixels) {
     window.scrollBy({ top: Number(pixels), behavior: "instant" });
     return {};

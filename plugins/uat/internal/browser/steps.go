@@ -27,9 +27,9 @@ const (
 // An Observation is what a step saw. It never holds what was typed.
 type Observation struct {
 	Actual string
-	// Secret says that the step typed into a password field.
-	Secret bool
-	PNG    []byte
+	// Secret says that the step typed into a password field, and Plain into any other.
+	Secret, Plain bool
+	PNG           []byte
 }
 
 // Do carries out any step but a custom one. home is the test's URL. A step
@@ -150,7 +150,8 @@ func (t *Tab) wait(target, value string) (string, error) {
 		return t.check("Found", request{Op: "find", Target: target}, min(limit, 10*time.Minute))
 	}
 	pause, err := duration(value, time.Second, 100)
-	if pause = min(pause, maxSleep); err == nil {
+	pause = min(pause, maxSleep)
+	if err == nil {
 		err = t.sleep(pause)
 	}
 	return fmt.Sprint("Waited ", pause), err

@@ -80,6 +80,13 @@ func (t *Tab) Troubles() (console, requests []string) { return t.watch.troubles(
 // Screenshot returns the viewport as a PNG.
 func (t *Tab) Screenshot() ([]byte, error) { return run(t, chromedp.CaptureScreenshot()) }
 
+// Reveal scrolls to the element that target names, if there is one, for a screenshot of a failure.
+func (t *Tab) Reveal(target string) {
+	if target = strings.TrimSpace(target); target != "" {
+		_, _ = t.ask(request{Op: "reveal", Target: target})
+	}
+}
+
 // URL returns the page's address, or "" if that is not to be had.
 func (t *Tab) URL() string {
 	history, err := run(t, chromedp.NavigationEntries())

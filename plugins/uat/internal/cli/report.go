@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -25,38 +24,41 @@ Usage:
 `
 
 func runReport(ctx context.Context, in invocation) error {
-	out := in.flags.StringP("out", "o", "", "write to `FILE`, or with - to standard output")
-	junit := in.flags.Bool(
+	out := in.Flags.StringP("out", "o", "", "write to `FILE`, or with - to standard output")
+	junit := in.Flags.Bool(
 		"junit",
 		false,
 		"write JUnit XML: to the file that follows, else to --out, else to standard output",
 	)
-	only := in.flags.String("only", "", "take only tests whose id starts with `PREFIX`")
-	since := in.flags.String("since", "", "take only results from this `DATE` or time on")
-	if err := in.parse(reportUsage, 1); err != nil {
+	only := in.Flags.String("only", "", "take only tests whose id starts with `PREFIX`")
+	since := in.Flags.String("since", "", "take only results from this `DATE` or time on")
+	if err := in.Parse(reportUsage, 1); err != nil {
 		return err
 	}
 	from := queue.Stamp(*since).Time()
-	htmlPath, junitPath := *out, in.flags.Arg(0)
+	htmlPath, junitPath := *out, in.Flags.Arg(0)
 	switch {
 	case *since != "" && from.IsZero():
-		return in.misuse("--since takes a date such as 2026-04-06, or a time such as 2026-04-06T12:00:00Z")
+		return in.Misuse("--since takes a date such as 2026-04-06, or a time such as 2026-04-06T12:00:00Z")
 	case !*junit && junitPath != "":
-		return in.misuse("put --out or --junit before the file")
+		return in.Misuse("put --out or --junit before the file")
 	case *junit && junitPath == "":
 		htmlPath, junitPath = "", cmp.Or(*out, "-")
 	case !*junit && htmlPath == "":
-		return in.misuse("name a file with --out")
+		return in.Misuse("name a file with --out")
 	}
 
-	list, err := in.queue.List(ctx, queue.Results)
-	if err != nil {
-		return err
+	var all queue.Listing
+	for _, state := range []queue.State{queue.Pending, queue.InProgress, queue.Results} {
+		list, err := in.queue.List(ctx, state)
+		if err != nil {
+			return err
+		}
+		all.Tests, all.Unreadable = append(all.Tests, list.Tests...), append(all.Unreadable, list.Unreadable...)
 	}
-	list.Tests = slices.DeleteFunc(list.Tests, func(t *queue.Test) bool {
-		return !strings.HasPrefix(t.ID, *only) || t.CompletedAt.Time().Before(from)
+	r := report.New(all, func(t *queue.Test) bool {
+		return strings.HasPrefix(t.ID, *only) && (t.State != queue.Results || !t.CompletedAt.Time().Before(from))
 	})
-	r := report.New(list)
 	if len(r.Unreadable) > 0 {
 		fmt.Fprintln(in.Stderr, "warning: left out, because they cannot be read:", strings.Join(r.Unreadable, ", "))
 	}
@@ -86,6 +88,6 @@ func (in invocation) save(path string, r *report.Report, write func(io.Writer) e
 	if err := file.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	fmt.Fprintf(in.Stderr, "wrote %s: %d of %d passed\n", path, r.Passed, len(r.Tests))
+	fmt.Fprintf(in.Stderr, "wrote %s: %s\n", path, r.Headline())
 	return nil
 }

@@ -25,10 +25,10 @@ func runService(ctx context.Context, in invocation) error {
 		native = "launchd"
 	}
 	config, faults := worker.FromEnv()
-	manager := in.flags.String("manager", native, "launchd or systemd")
-	dryRun := in.flags.Bool("dry-run", false, "show what would be done, and change nothing")
+	manager := in.Flags.String("manager", native, "launchd or systemd")
+	dryRun := in.Flags.Bool("dry-run", false, "show what would be done, and change nothing")
 	in.filters(&config)
-	if err := in.parse(serviceUsage, 1); err != nil {
+	if err := in.Parse(serviceUsage, 1); err != nil {
 		return err
 	}
 	s, err := service.For(*manager, in.job(config))
@@ -36,7 +36,7 @@ func runService(ctx context.Context, in invocation) error {
 		return err
 	}
 	s.DryRun, s.Out = *dryRun, in.Stdout
-	switch in.flags.Arg(0) {
+	switch in.Flags.Arg(0) {
 	case "install":
 		if faults != nil {
 			return faults
@@ -47,7 +47,7 @@ func runService(ctx context.Context, in invocation) error {
 	case "uninstall":
 		return s.Uninstall(ctx)
 	}
-	return in.misuse("say install, status or uninstall")
+	return in.Misuse("say install, status or uninstall")
 }
 
 // job is the worker as it would run from here. No other variable is kept: it may be a secret.

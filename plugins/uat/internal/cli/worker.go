@@ -19,10 +19,10 @@ Variables, with their defaults:
 
 func runWorker(ctx context.Context, in invocation) error {
 	config, faults := worker.FromEnv()
-	in.flags.BoolVar(&config.Once, "once", false, "stop when no test is left; exit 1 if one failed")
-	dryRun := in.flags.Bool("dry-run", false, "list what would be done, and change nothing")
+	in.Flags.BoolVar(&config.Once, "once", false, "stop when no test is left; exit 1 if one failed")
+	dryRun := in.Flags.Bool("dry-run", false, "list what would be done, and change nothing")
 	in.filters(&config)
-	switch err := in.parse(workerUsage, 0); {
+	switch err := in.Parse(workerUsage, 0); {
 	case err != nil:
 		return err
 	case faults != nil:
@@ -35,8 +35,8 @@ func runWorker(ctx context.Context, in invocation) error {
 
 // filters declares the flags that choose the worker's tests.
 func (in invocation) filters(config *worker.Config) {
-	in.flags.StringVar(&config.Only, "only", "", "run only tests whose id starts with `PREFIX`")
-	in.flags.BoolVar(
+	in.Flags.StringVar(&config.Only, "only", "", "run only tests whose id starts with `PREFIX`")
+	in.Flags.BoolVar(
 		&config.Browser.LoopbackOnly,
 		"loopback-only",
 		config.Browser.LoopbackOnly,

@@ -76,7 +76,7 @@ func (q *Queue) Claim(ctx context.Context, id, owner string) (*Test, error) {
 		o.set("status", "in-progress")
 		o.set("claimed_at", now)
 		o.set("claimed_by", "claude-chrome")
-		o.set("lds_claim", t.Tenure.passTo(owner, now))
+		o.set("lds_claim", t.Claim.passTo(owner, now))
 		return q.write(InProgress, id, o)
 	})
 }
@@ -147,8 +147,8 @@ func (q *Queue) requeue(t *Test, crashes int) error {
 	)
 	o.set("status", "pending")
 	o.set("reset_at", Now())
-	if t.Tenure.Version > 0 {
-		released := t.Tenure.passTo("", "")
+	if t.Claim.Version > 0 {
+		released := t.Claim.passTo("", "")
 		released.Crashes = crashes
 		o.set("lds_claim", released)
 	}

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/lds/lds/sdk"
 )
 
 // An object is a JSON object that keeps its order, and the text of the values
-// that are not changed.
+// that are not changed. Its keys match in any case, as they do for encoding/json.
 type object []member
 
 type member struct {
@@ -36,38 +37,38 @@ func members(data []byte) (o object) {
 
 func (o object) get(key string) json.RawMessage {
 	for _, m := range slices.Backward(o) {
-		if m.key == key {
+		if strings.EqualFold(m.key, key) {
 			return m.value
 		}
 	}
 	return nil
 }
 
-// set gives key a value, which must be one that encodes.
+// set gives key a value, which must be one that encodes. Other spellings of the key go.
 func (o *object) set(key string, value any) {
 	data, _ := sdk.Marshal(value)
-	if o.get(key) == nil {
-		*o = append(*o, member{key: key})
+	at := slices.IndexFunc(*o, func(m member) bool { return m.isOneOf(key) })
+	o.remove(key)
+	if at < 0 {
+		at = len(*o)
 	}
-	for i, m := range *o {
-		if m.key == key {
-			(*o)[i].value = data
-		}
-	}
+	*o = slices.Insert(*o, at, member{key, data})
 }
 
 func (o *object) remove(keys ...string) {
-	*o = slices.DeleteFunc(*o, func(m member) bool { return slices.Contains(keys, m.key) })
+	*o = slices.DeleteFunc(*o, func(m member) bool { return m.isOneOf(keys...) })
 }
 
-// unique keeps the first member of each key.
-func (o object) unique() object {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(o, func(m member) bool {
-		repeated := seen[m.key]
-		seen[m.key] = true
-		return repeated
-	})
+func (m member) isOneOf(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(m.key, key) })
+}
+
+// over returns o, followed by the members of stored whose keys o lacks.
+func (o object) over(stored object) object {
+	for _, m := range o {
+		stored.remove(m.key)
+	}
+	return append(o, stored...)
 }
 
 func (o object) MarshalJSON() ([]byte, error) {

@@ -20,18 +20,19 @@ type Outcome struct {
 
 // A StepReport is what any runner says of a step.
 type StepReport struct {
-	Index      int     `json:"step_index" min:"0"`
-	Status     Verdict `json:"status" enum:"passed,failed,skipped"`
-	Actual     string  `json:"actual,omitempty" max:"10000"`
-	Notes      string  `json:"notes,omitempty" max:"10000"`
-	Screenshot string  `json:"screenshot_path,omitempty" max:"1000"`
+	Index      int     `json:"step_index" desc:"The step, counted from 0" min:"0"`
+	Status     Verdict `json:"status" desc:"What came of the step" enum:"passed,failed,skipped"`
+	Actual     string  `json:"actual,omitempty" desc:"What the page showed" max:"10000"`
+	Notes      string  `json:"notes,omitempty" desc:"Anything else of note" max:"10000"`
+	Screenshot string  `json:"screenshot_path,omitempty" desc:"An image, from the queue's folder" max:"1000"`
 }
 
 // A StepResult adds what the worker records. One that was decoded keeps its unknown keys.
 type StepResult struct {
 	StepReport
-	// Secret says that the step typed into a password field.
+	// Secret says that the step typed into a password field, and Plain into any other.
 	Secret         bool     `json:"secret,omitempty"`
+	Plain          bool     `json:"plain_field,omitempty"`
 	ConsoleErrors  []string `json:"console_errors,omitempty"`
 	FailedRequests []string `json:"failed_requests,omitempty"`
 	// PNG is a screenshot for [Queue.Complete] to store.
@@ -58,7 +59,7 @@ func (r StepResult) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(members(known), members(r.raw)...).unique().MarshalJSON()
+	return members(known).over(members(r.raw)).MarshalJSON()
 }
 
 // An Environment describes where a test ran.

@@ -19,7 +19,7 @@ func (t *Test) TagList() string { return cmp.Or(OneLine(strings.Join(t.Tags, ", 
 func (t *Test) page() []byte {
 	var m markdown
 	if t.State == Results {
-		m.result(t.Public())
+		m.result(t.ForReaders())
 	} else {
 		m.test(t)
 	}

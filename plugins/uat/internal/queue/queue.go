@@ -73,8 +73,9 @@ func ExpandPath(path string) (string, error) {
 
 // CheckID refuses an id that is not safe as a file name.
 func CheckID(id string) error {
-	if id == "" || len(id) > 100 || strings.ContainsFunc(id, func(r rune) bool { return r != '-' && !alphanumeric(r) }) {
-		return fault(CodeInvalidID, clip.Line(id, 200), "is not a test id, which has 1 to 100 of a-z, 0-9 and -")
+	foreign := func(r rune) bool { return r != '-' && r != '_' && !alphanumeric(r) }
+	if id == "" || len(id) > 100 || strings.ContainsFunc(id, foreign) {
+		return fault(CodeInvalidID, clip.Line(id, 200), "is not a test id, which has 1 to 100 of a-z, 0-9, _ and -")
 	}
 	return nil
 }

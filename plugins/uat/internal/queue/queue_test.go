@@ -149,8 +149,8 @@ func FuzzParse(f *testing.F) {
 			(json.Unmarshal([]byte(test.JSON()), &after) != nil || !reflect.DeepEqual(before, after)) {
 			t.Errorf("%s became %s", text, test.JSON())
 		}
-		if test.State = Results; !json.Valid([]byte(test.Public().JSON())) {
-			t.Errorf("not JSON: %s", test.Public().JSON())
+		if test.State = Results; !json.Valid([]byte(test.ForReaders().JSON())) {
+			t.Errorf("not JSON: %s", test.ForReaders().JSON())
 		}
 	})
 }

@@ -75,7 +75,7 @@ func (q *Queue) read(state State, id, ending string) (*Test, error) {
 	}
 	t, err := parse(data)
 	if err != nil {
-		return nil, fault(CodeCorrupt, id, "cannot be read (%v); mend or remove %s", err, path)
+		return nil, fault(CodeCorrupt, id, "cannot be read (%v); fix or remove %s", err, path)
 	}
 	t.ID, t.State, t.file, t.modified = id, state, path, info.ModTime()
 	return t, nil
@@ -141,7 +141,9 @@ func (q *Queue) List(ctx context.Context, state State) (list Listing, err error)
 		}
 		switch t, err := q.read(state, e.id, e.ending); {
 		case errors.Is(err, fs.ErrNotExist):
-		case err != nil, CheckID(e.id) != nil:
+		case CheckID(e.id) != nil:
+			list.Unreadable = append(list.Unreadable, e.id+e.ending+" (rename it: use only a-z, 0-9, _ and -)")
+		case err != nil:
 			list.Unreadable = append(list.Unreadable, e.id+e.ending)
 		case state == Results:
 			list.Tests, when[t] = append(list.Tests, t), t.CompletedAt.Time()

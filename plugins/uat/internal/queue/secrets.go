@@ -18,7 +18,7 @@ const Hidden = "[hidden]"
 const minSecret = 4
 
 var secretField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)pass(word|wd|code|phrase)|secret|token|api.?key|\b(pass|pwd?|pin)\b`)
+	return regexp.MustCompile(`(?i)pass(word|wd|code|phrase)|secret|token|api.?key|(\b|_)(pass|pwd?|pin)(\b|_)`)
 })
 
 // secret reports whether step i types a password: the runner saw a password
@@ -29,12 +29,25 @@ func (t *Test) secret(i int, results []StepResult) bool {
 		slices.ContainsFunc(results, func(r StepResult) bool { return r.Index == i && r.Secret }))
 }
 
+// doubtful reports whether step i has a value that may be a password. Only one
+// that the worker has seen go into a plain field is known not to be.
+func (t *Test) doubtful(i int, results []StepResult) bool {
+	step := t.Steps[i]
+	seenPlain := slices.ContainsFunc(results, func(r StepResult) bool { return r.Index == i && r.Plain })
+	return t.secret(i, results) || (step.Action == "type" || step.Action == "custom") && step.Value != "" && !seenPlain
+}
+
+// A hideRule reports whether the value of step i is to be hidden.
+type hideRule func(i int, results []StepResult) bool
+
 // Mask returns a function that hides the test's passwords in a text, also as
 // they are spelled in URLs and JSON.
-func (t *Test) Mask(results []StepResult) func(string) string {
+func (t *Test) Mask(results []StepResult) func(string) string { return t.mask(results, t.secret) }
+
+func (t *Test) mask(results []StepResult, hides hideRule) func(string) string {
 	var spellings, pairs []string
 	for i, step := range t.Steps {
-		if len(step.Value) >= minSecret && t.secret(i, results) {
+		if len(step.Value) >= minSecret && hides(i, results) {
 			quoted, _ := json.Marshal(step.Value)
 			query := url.QueryEscape(step.Value)
 			form := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query)
@@ -60,15 +73,8 @@ func (o Outcome) masked(mask func(string) string) Outcome {
 	o.Summary, o.StepResults, o.Environment = mask(o.Summary), slices.Clone(o.StepResults), maps.Clone(o.Environment)
 	for i := range o.StepResults {
 		r := &o.StepResults[i]
-		r.Actual, r.Notes, r.ConsoleErrors, r.FailedRequests = mask(
-			r.Actual,
-		), mask(
-			r.Notes,
-		), each(
-			r.ConsoleErrors,
-		), each(
-			r.FailedRequests,
-		)
+		r.Actual, r.Notes = mask(r.Actual), mask(r.Notes)
+		r.ConsoleErrors, r.FailedRequests = each(r.ConsoleErrors), each(r.FailedRequests)
 	}
 	for key, value := range o.Environment {
 		o.Environment[key] = mask(value)
@@ -76,18 +82,26 @@ func (o Outcome) masked(mask func(string) string) Outcome {
 	return o
 }
 
-// Public returns a finished test without its passwords, for showing. Its file
-// keeps them in the steps, which a reset needs. Other tests are returned as
-// they are, since their runner must type them.
-func (t *Test) Public() *Test {
+// ForRunners returns a finished test without its passwords. Its file keeps them
+// in the steps, which a reset needs. Other tests are returned as they are, since
+// their runner must type them.
+func (t *Test) ForRunners() *Test {
 	if t.State == Pending || t.State == InProgress {
 		return t
 	}
-	public, mask, found := *t, t.Mask(t.StepResults), false
+	return t.without(t.secret)
+}
+
+// ForReaders returns a test, in any state, without each typed value that is not
+// known to be harmless.
+func (t *Test) ForReaders() *Test { return t.without(t.doubtful) }
+
+func (t *Test) without(hides hideRule) *Test {
+	public, mask, found := *t, t.mask(t.StepResults, hides), false
 	public.Steps = slices.Clone(t.Steps)
 	for i, step := range t.Steps {
 		public.Steps[i] = Step{step.Action, mask(step.Target), mask(step.Value), mask(step.Description)}
-		if t.secret(i, t.StepResults) {
+		if hides(i, t.StepResults) {
 			public.Steps[i].Value, found = Hidden, true
 		}
 	}
@@ -102,14 +116,19 @@ func (t *Test) Public() *Test {
 	steps := make([]object, min(len(stored), len(t.Steps)))
 	for i := range steps {
 		known, _ := json.Marshal(public.Steps[i])
-		steps[i] = append(members(known), members(stored[i])...).unique()
+		steps[i] = members(known).over(members(stored[i]))
 	}
-	o.set("url", public.URL)
-	o.set("steps", steps)
-	o.set("context", public.Context)
-	o.set("step_results", public.StepResults)
-	o.set("summary", public.Summary)
-	o.set("environment", public.Environment)
+	replace := func(key string, value any) {
+		if o.get(key) != nil {
+			o.set(key, value)
+		}
+	}
+	replace("url", public.URL)
+	replace("steps", steps)
+	replace("context", public.Context)
+	replace("step_results", public.StepResults)
+	replace("summary", public.Summary)
+	replace("environment", public.Environment)
 	public.raw = o.indented()
 	return &public
 }

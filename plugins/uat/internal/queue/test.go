@@ -44,20 +44,20 @@ func (v Verdict) Upper() string { return strings.ToUpper(string(v)) }
 
 // A Definition is a test as its author gives it.
 type Definition struct {
-	Name     string   `json:"name" min:"1" max:"200"`
-	URL      string   `json:"url" min:"1" max:"2000"`
-	Steps    []Step   `json:"steps" min:"1" max:"200" code:"invalid_steps" open:"true"`
-	Tags     []string `json:"tags,omitzero"`
-	Priority string   `json:"priority" enum:"critical,high,medium,low" default:"medium"`
-	Context  string   `json:"context,omitempty" max:"20000"`
+	Name     string   `json:"name" desc:"A short title" min:"1" max:"200"`
+	URL      string   `json:"url" desc:"The page to start at" min:"1" max:"2000"`
+	Steps    []Step   `json:"steps" desc:"What to do and check, in order" min:"1" max:"200" code:"invalid_steps" open:"true"`
+	Tags     []string `json:"tags,omitzero" desc:"Labels to filter by"`
+	Priority string   `json:"priority" desc:"More urgent tests run first" enum:"critical,high,medium,low" default:"medium"`
+	Context  string   `json:"context,omitempty" desc:"Background for whoever runs it" max:"20000"`
 }
 
 // A Step is one thing to do or check in the browser.
 type Step struct {
-	Action      string `json:"action" enum:"navigate,click,type,select,scroll,wait,assert_visible,assert_text,assert_url,screenshot,custom"`
+	Action      string `json:"action" desc:"What to do" enum:"navigate,click,type,select,scroll,wait,assert_visible,assert_text,assert_url,screenshot,custom"`
 	Target      string `json:"target,omitempty" desc:"CSS selector, label or text"`
-	Value       string `json:"value,omitempty"`
-	Description string `json:"description" pattern:"\\S"`
+	Value       string `json:"value,omitempty" desc:"Text to type or expect, an option, a URL or a wait"`
+	Description string `json:"description" desc:"The step in words" pattern:"\\S"`
 }
 
 // UnmarshalJSON also takes a step as people write it: "Click", or 500 for "500".
@@ -74,9 +74,9 @@ type Test struct {
 	ID    string `json:"-"`
 	State State  `json:"-"`
 	Definition
-	CreatedAt Stamp  `json:"created_at"`
-	ClaimedAt Stamp  `json:"claimed_at"`
-	Tenure    tenure `json:"lds_claim"`
+	CreatedAt Stamp       `json:"created_at"`
+	ClaimedAt Stamp       `json:"claimed_at"`
+	Claim     claimRecord `json:"lds_claim"`
 	Outcome
 	CompletedAt Stamp    `json:"completed_at"`
 	Seconds     *float64 `json:"duration_seconds"`
@@ -94,10 +94,11 @@ func parse(data []byte) (*Test, error) {
 	if err := json.Unmarshal(t.raw, t); err != nil {
 		return nil, err
 	}
-	if t.Tenure.Version > tenureVersion {
+	if t.Claim.Version > claimVersion {
 		return nil, errors.New("a newer lds wrote its lds_claim")
 	}
-	if t.Priority = keyword(t.Priority); !slices.Contains(Priorities, t.Priority) {
+	t.Priority = keyword(t.Priority)
+	if !slices.Contains(Priorities, t.Priority) {
 		t.Priority = "medium"
 	}
 	t.Result = Verdict(keyword(string(t.Result)))
@@ -125,7 +126,8 @@ func Now() Stamp { return Stamp(time.Now().UTC().Format("2006-01-02T15:04:05.000
 // else is the zero time.
 func (s Stamp) Time() time.Time {
 	text := strings.Replace(strings.ToUpper(strings.TrimSpace(string(s))), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly} {
+	layouts := []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04Z07:00", "2006-01-02T15:04", time.DateOnly}
+	for _, layout := range layouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t
 		}

@@ -24,12 +24,14 @@ type (
 		Skipped  int         `xml:"skipped,attr"`
 		Seconds  float64     `xml:"time,attr"`
 		Cases    []junitCase `xml:"testcase"`
+		Output   string      `xml:"system-out"`
 	}
 	junitCase struct {
 		Name    string     `xml:"name,attr"`
 		Class   string     `xml:"classname,attr"`
 		Seconds float64    `xml:"time,attr"`
 		Failure *junitNote `xml:"failure"`
+		Error   *junitNote `xml:"error"`
 		Skipped *junitNote `xml:"skipped"`
 		Output  string     `xml:"system-out,omitempty"`
 	}
@@ -41,7 +43,8 @@ type (
 
 // JUnit writes the report as one suite. A test that neither passed nor failed is skipped.
 func (r *Report) JUnit(out io.Writer) error {
-	suite := junitSuite{Name: "uat", Tests: len(r.Tests), Failures: r.Failed, Skipped: len(r.Tests) - r.Failed - r.Passed}
+	suite := junitSuite{Name: "uat", Tests: r.Total(), Failures: r.Failed, Errors: len(r.Unreadable), Output: r.Headline()}
+	suite.Skipped = suite.Tests - suite.Errors - r.Failed - r.Passed
 	for _, t := range r.Tests {
 		c := junitCase{Name: cmp.Or(t.Name, t.ID), Class: "uat." + t.ID, Seconds: *cmp.Or(t.Seconds, new(0.0))}
 		switch t.Result {
@@ -54,6 +57,16 @@ func (r *Report) JUnit(out io.Writer) error {
 		}
 		suite.Cases, suite.Seconds = append(suite.Cases, c), suite.Seconds+c.Seconds
 	}
+	for _, t := range r.NotRun {
+		note := &junitNote{Message: fmt.Sprintf("not run: it is in %s/", t.State)}
+		suite.Cases = append(suite.Cases, junitCase{Name: cmp.Or(t.Name, t.ID), Class: "uat." + t.ID, Skipped: note})
+	}
+	for _, name := range r.Unreadable {
+		suite.Cases = append(
+			suite.Cases,
+			junitCase{Name: name, Class: "uat", Error: &junitNote{Message: "it cannot be read"}},
+		)
+	}
 	data, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
 	if err == nil {
 		_, err = fmt.Fprintf(out, "%s%s\n", xml.Header, data)
@@ -65,7 +78,8 @@ func (t Test) transcript() string {
 	var text strings.Builder
 	for _, row := range t.Rows {
 		fmt.Fprintf(&text, "%d. [%s] %s\n", row.Number, cmp.Or(row.Status, "not reported"), row.Description)
-		for _, line := range slices.Concat([]string{row.Actual, row.Notes, row.Screenshot}, row.ConsoleErrors, row.FailedRequests) {
+		lines := slices.Concat([]string{row.Actual, row.Notes, row.Screenshot}, row.ConsoleErrors, row.FailedRequests)
+		for _, line := range lines {
 			if line != "" {
 				fmt.Fprintf(&text, "   %s\n", line)
 			}

@@ -3,17 +3,22 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/lds/lds/plugins/uat/internal/queue"
 )
 
-// A Report is a set of results, without their passwords.
+// A Report is a set of results, without the typed values that may be passwords.
 type Report struct {
 	queue.Tally
 	// Tests has the failures first, then the blocked, and is otherwise in the order given.
 	Tests []Test
-	// Unreadable names the files that are left out.
+	// NotRun holds the tests that are pending or in progress.
+	NotRun []*queue.Test
+	// Filtered counts the tests that a filter has left out.
+	Filtered int
+	// Unreadable names the files that could not be read.
 	Unreadable []string
 	Made       queue.Stamp
 }
@@ -31,11 +36,43 @@ type Row struct {
 	queue.StepResult
 }
 
-// New makes a report of completed tests.
-func New(list queue.Listing) *Report {
-	r := &Report{Tally: queue.Count(list.Tests), Unreadable: list.Unreadable, Made: queue.Now()}
+// Total counts the tests that the report covers, whether or not they have a result.
+func (r *Report) Total() int { return len(r.Tests) + len(r.NotRun) + len(r.Unreadable) }
+
+// PassRate returns the share of Total that passed.
+func (r *Report) PassRate() string {
+	return queue.Tally{Passed: r.Passed, Skipped: r.Total() - r.Passed}.PassRate()
+}
+
+// Headline says how many tests passed, and how many are not counted.
+func (r *Report) Headline() string {
+	headline := fmt.Sprintf("%d of %d passed", r.Passed, r.Total())
+	if len(r.NotRun) > 0 {
+		headline += fmt.Sprintf(", %d not run", len(r.NotRun))
+	}
+	if r.Filtered > 0 {
+		headline += fmt.Sprintf("; a filter hides %d more", r.Filtered)
+	}
+	return headline
+}
+
+// New makes a report of the tests, in any state, that wanted accepts.
+func New(list queue.Listing, wanted func(*queue.Test) bool) *Report {
+	r := &Report{Unreadable: list.Unreadable, Made: queue.Now()}
+	var completed []*queue.Test
 	for _, t := range list.Tests {
-		test := Test{Test: t.Public()}
+		switch {
+		case !wanted(t):
+			r.Filtered++
+		case t.State == queue.Results:
+			completed = append(completed, t)
+		default:
+			r.NotRun = append(r.NotRun, t)
+		}
+	}
+	r.Tally = queue.Count(completed)
+	for _, t := range completed {
+		test := Test{Test: t.ForReaders()}
 		for i, step := range test.Steps {
 			test.Rows = append(test.Rows, Row{Number: i + 1, Step: step})
 		}

@@ -67,7 +67,7 @@ func (s *Service) Install(ctx context.Context) error {
 	}
 	fmt.Fprintln(s.Out, "wrote", s.path)
 	if err := s.run(ctx, s.start); err != nil {
-		return fmt.Errorf("%w; install again once that is mended, or undo with `lds uat service uninstall`", err)
+		return fmt.Errorf("%w; install again once that is fixed, or undo with `lds uat service uninstall`", err)
 	}
 	fmt.Fprintln(s.Out, "The worker is started, and starts at each login.")
 	return nil

@@ -13,10 +13,10 @@ import (
 
 type completeArgs struct {
 	idArg
-	Status      queue.Verdict     `json:"status" enum:"passed,failed,blocked,skipped"`
-	Summary     string            `json:"summary" max:"20000"`
-	StepResults []stepResultArg   `json:"step_results,omitempty" open:"true"`
-	Environment map[string]string `json:"environment,omitempty"`
+	Status      queue.Verdict     `json:"status" desc:"What came of the test" enum:"passed,failed,blocked,skipped"`
+	Summary     string            `json:"summary" desc:"The outcome in a few sentences" max:"20000"`
+	StepResults []stepResultArg   `json:"step_results,omitempty" desc:"What came of each step" open:"true"`
+	Environment map[string]string `json:"environment,omitempty" desc:"Where it ran, such as browser and viewport"`
 }
 
 // A stepResultArg has the schema of a report, and keeps whatever else is given.

@@ -10,8 +10,8 @@ import (
 )
 
 type pendingArgs struct {
-	Tag      string `json:"tag,omitempty" max:"100"`
-	Priority string `json:"priority,omitempty" enum:"critical,high,medium,low"`
+	Tag      string `json:"tag,omitempty" desc:"Only tests with this tag" max:"100"`
+	Priority string `json:"priority,omitempty" desc:"Only tests of this priority" enum:"critical,high,medium,low"`
 }
 
 func getPending(ctx context.Context, c call, args pendingArgs) (string, error) {
@@ -29,7 +29,7 @@ func getPending(ctx context.Context, c call, args pendingArgs) (string, error) {
 		out.line("📋 Pending UAT Tests (%d):", len(tests))
 	}
 	for i, t := range tests {
-		out.line("\n%d. [%s] %s\n   ID: %s\n   URL: %s", i+1, strings.ToUpper(t.Priority), t.Name, t.ID, t.URL)
+		out.line("\n%d. [%s] %s\n   ID: %s\n   URL: %s", i+1, strings.ToUpper(t.Priority), t.Name, t.ID, c.shown(t).URL)
 		out.line("   Steps: %d | Tags: %s\n   Queued: %s", len(t.Steps), t.TagList(), string(t.CreatedAt))
 	}
 	return out.end(list.Unreadable...), nil
@@ -40,5 +40,5 @@ func getTest(_ context.Context, c call, args idArg) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("Test found in %s/:\n\n%s", t.State, t.Public().JSON()), nil
+	return fmt.Sprintf("Test found in %s/:\n\n%s", t.State, c.shown(t).JSON()), nil
 }

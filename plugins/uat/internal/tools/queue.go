@@ -55,7 +55,8 @@ func byStep(violations []schema.Violation) error {
 }
 
 func queueTest(ctx context.Context, s *sdk.Session, d queue.Definition) (string, error) {
-	switch d.URL = strings.TrimSpace(d.URL); {
+	d.URL = strings.TrimSpace(d.URL)
+	switch {
 	case blank(d.Name):
 		return "", invalid("name must not be blank")
 	case queue.WebURL(d.URL) == nil:

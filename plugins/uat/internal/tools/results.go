@@ -10,11 +10,11 @@ import (
 )
 
 type resultsArgs struct {
-	ID         *string       `json:"test_id" code:"invalid_test_id"`
+	ID         *string       `json:"test_id" desc:"Show this test; without it, list results" code:"invalid_test_id"`
 	Screenshot *int          `json:"screenshot" desc:"With test_id: the step_index whose image to add"`
-	Status     queue.Verdict `json:"status,omitempty" enum:"passed,failed,blocked,skipped"`
-	Since      queue.Stamp   `json:"since,omitempty" max:"100" desc:"ISO date"`
-	Limit      int           `json:"limit" default:"100" min:"1"`
+	Status     queue.Verdict `json:"status,omitempty" desc:"List only these results" enum:"passed,failed,blocked,skipped"`
+	Since      queue.Stamp   `json:"since,omitempty" max:"100" desc:"List only results from this ISO date on"`
+	Limit      int           `json:"limit" desc:"The most to list" default:"100" min:"1"`
 }
 
 func getResults(ctx context.Context, c call, args resultsArgs) (any, error) {
@@ -40,18 +40,19 @@ func oneResult(c call, id string, screenshot *int) (any, error) {
 	case t.State != queue.Results:
 		return nil, notFound("%q has no result: it is in %s/", t.State)
 	case screenshot == nil:
-		return t.Public().JSON(), nil
+		return c.shown(t).JSON(), nil
 	}
 	var available []int
 	for _, r := range t.StepResults {
 		if r.Screenshot == "" {
 			continue
 		}
-		if available = append(available, r.Index); r.Index == *screenshot {
+		available = append(available, r.Index)
+		if r.Index == *screenshot {
 			mimeType, data, err := c.Screenshot(r.Screenshot)
 			return sdk.Content{
 				Blocks: []sdk.Block{
-					sdk.TextBlock(clip.String(t.Public().JSON(), c.session.MaxOutput)),
+					sdk.TextBlock(clip.String(c.shown(t).JSON(), c.session.MaxOutput)),
 					sdk.ImageBlock(mimeType, data),
 				},
 			}, err
@@ -77,7 +78,7 @@ func listResults(ctx context.Context, c call, args resultsArgs) (string, error) 
 	}
 	for _, t := range tests[:min(len(tests), args.Limit)] {
 		out.line("\n%s %s\n   ID: %s | Result: %s", t.Result.Icon(), t.Name, t.ID, t.Result.Upper())
-		out.line("   Completed: %s\n   Summary: %s", string(t.CompletedAt), t.Public().Summary)
+		out.line("   Completed: %s\n   Summary: %s", string(t.CompletedAt), c.shown(t).Summary)
 	}
 	if more := len(tests) - args.Limit; more > 0 {
 		out.line("\n%d older result(s) not shown; raise limit, or filter.", more)

@@ -18,10 +18,11 @@ import (
 // Plugin returns the uat plugin.
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
-		Name:         "uat",
-		Instructions: "Queue a browser test with uat_queue_test; `lds uat worker` or an agent with a browser runs it; read uat_get_results.",
-		Commands:     []sdk.Command{cli.Command()},
-		Inspect:      inspect,
+		Name: "uat",
+		Instructions: "Queue a browser test with uat_queue_test; `lds uat worker` or an agent with a browser runs it; " +
+			"read uat_get_results.",
+		Commands: []sdk.Command{cli.Command()},
+		Inspect:  inspect,
 		Tools: []sdk.Tool{
 			tool("uat_queue_test", sdk.Write, "Queue a browser test.", queueHandler()),
 			tool("uat_get_pending", sdk.Read, "List pending browser tests, most urgent first.", handle(getPending)),
@@ -58,6 +59,14 @@ type call struct {
 	session *sdk.Session
 }
 
+// shown returns a test as the caller may see it. One that cannot run tests has no use for typed values.
+func (c call) shown(t *queue.Test) *queue.Test {
+	if c.session.ReadOnly {
+		return t.ForReaders()
+	}
+	return t.ForRunners()
+}
+
 func handle[In, Out any](fn func(context.Context, call, In) (Out, error)) sdk.Handler {
 	return sdk.Handle(func(ctx context.Context, s *sdk.Session, in In) (out Out, err error) {
 		q, err := queue.Open(s.Settings)
@@ -69,7 +78,7 @@ func handle[In, Out any](fn func(context.Context, call, In) (Out, error)) sdk.Ha
 }
 
 type idArg struct {
-	ID string `json:"test_id" code:"invalid_test_id"`
+	ID string `json:"test_id" desc:"As uat_queue_test or a listing gave it" code:"invalid_test_id"`
 }
 
 // A text is a result, built line by line.

@@ -48,7 +48,7 @@ func (w *worker) take(ctx context.Context, id string) (completed bool, err error
 	case running.Err() != nil:
 		w.log.Printf("dropping %s, which was reset meanwhile", id)
 		return false, nil
-	case t.Tenure.Crashes+1 < maxCrashes:
+	case t.Claim.Crashes+1 < maxCrashes:
 		w.closeBrowser()
 		return false, errors.Join(fmt.Errorf("gave %s back: %w", id, err), w.queue.GiveBack(last, id, w.owner, true))
 	default:
@@ -64,7 +64,8 @@ func (w *worker) take(ctx context.Context, id string) (completed bool, err error
 		}
 		return false, err
 	}
-	if w.log.Printf("%s %s: %q", t.Result, id, t.Summary); t.Result == queue.Failed {
+	w.log.Printf("%s %s: %q", t.Result, id, t.Summary)
+	if t.Result == queue.Failed {
 		w.failed++
 	}
 	return true, nil
@@ -97,6 +98,7 @@ func (w *worker) run(ctx context.Context, t *queue.Test) (o queue.Outcome, err e
 	}
 	if failure != nil {
 		r := &o.StepResults[at]
+		tab.Reveal(t.Steps[at].Target)
 		r.PNG, _ = tab.Screenshot() // a page that hangs has none
 		r.ConsoleErrors, r.FailedRequests = tab.Troubles()
 		if tab.Broken() {
@@ -104,7 +106,8 @@ func (w *worker) run(ctx context.Context, t *queue.Test) (o queue.Outcome, err e
 		}
 		o.Result, o.Summary = queue.Failed, fmt.Sprintf("%s: %v", where, failure)
 	} else if slices.ContainsFunc(o.StepResults, func(r queue.StepResult) bool { return r.Status == queue.Skipped }) {
-		o.Result, o.Summary = queue.Blocked, "Custom steps were skipped, and the others passed. Set UAT_AGENT=claude to run them."
+		o.Result = queue.Blocked
+		o.Summary = "Custom steps were skipped, and the others passed. Set UAT_AGENT=claude to run them."
 	}
 	host, _ := os.Hostname()
 	o.Environment = queue.Environment{
@@ -126,7 +129,8 @@ func (w *worker) step(ctx context.Context, tab *browser.Tab, t *queue.Test, r *q
 	default:
 		seen.Actual, err = w.delegate(ctx, t, step, tab.URL())
 	}
-	r.Status, r.Actual, r.Notes, r.Secret, r.PNG = queue.Passed, seen.Actual, "", seen.Secret, seen.PNG
+	r.Status, r.Actual, r.Notes, r.PNG = queue.Passed, seen.Actual, "", seen.PNG
+	r.Secret, r.Plain = seen.Secret, seen.Plain
 	if err != nil {
 		r.Status, r.Actual = queue.Failed, err.Error()
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	tenureVersion = 1
+	claimVersion = 1
 	// maxEarlier bounds the earlier owners that a test remembers.
 	maxEarlier = 20
 	// maxHold is how long an owner that merely runs keeps a claim: a client
@@ -18,9 +18,9 @@ const (
 	maxHold = 8 * time.Hour
 )
 
-// A tenure says who claimed a test. The bridge carries it along unchanged, so
+// A claimRecord says who claimed a test. The bridge carries it along unchanged, so
 // it describes the present claim only if ClaimedAt is the test's own.
-type tenure struct {
+type claimRecord struct {
 	Version   int    `json:"version"`
 	Owner     string `json:"owner,omitempty"`
 	ClaimedAt Stamp  `json:"claimed_at,omitempty"`
@@ -30,20 +30,20 @@ type tenure struct {
 	Crashes int `json:"crashes,omitempty"`
 }
 
-func (t tenure) passTo(owner string, at Stamp) tenure {
+func (t claimRecord) passTo(owner string, at Stamp) claimRecord {
 	if t.Owner != "" && !slices.Contains(t.Earlier, t.Owner) {
 		t.Earlier = append(slices.Clone(t.Earlier[max(0, len(t.Earlier)+1-maxEarlier):]), t.Owner)
 	}
-	t.Version, t.Owner, t.ClaimedAt = tenureVersion, owner, at
+	t.Version, t.Owner, t.ClaimedAt = claimVersion, owner, at
 	return t
 }
 
 // owner returns who holds the test, or "" if that is not known.
 func (t *Test) owner() string {
-	if t.State != InProgress || t.Tenure.ClaimedAt != t.ClaimedAt {
+	if t.State != InProgress || t.Claim.ClaimedAt != t.ClaimedAt {
 		return ""
 	}
-	return t.Tenure.Owner
+	return t.Claim.Owner
 }
 
 // mayFinish lets the owner finish a test. If the owner has gone, as when a
@@ -55,7 +55,7 @@ func (q *Queue) mayFinish(t *Test, caller string) error {
 	case t.State != InProgress:
 		return t.finished()
 	case owner == caller:
-	case caller == t.Tenure.Owner, slices.Contains(t.Tenure.Earlier, caller):
+	case caller == t.Claim.Owner, slices.Contains(t.Claim.Earlier, caller):
 		return lost(t.ID)
 	case owner != "" && q.Alive(owner):
 		return fault(
@@ -96,9 +96,9 @@ func (q *Queue) GiveBack(ctx context.Context, id, owner string, crashed bool) er
 			return nil, lost(id)
 		}
 		if crashed {
-			t.Tenure.Crashes++
+			t.Claim.Crashes++
 		}
-		return t, q.requeue(t, t.Tenure.Crashes)
+		return t, q.requeue(t, t.Claim.Crashes)
 	})
 	return err
 }
@@ -121,7 +121,7 @@ func (q *Queue) Reap(ctx context.Context, id string, limit time.Duration) (reape
 		if reaped = t.State == InProgress && q.Silence(t) > limit; !reaped {
 			return t, nil
 		}
-		return t, q.requeue(t, t.Tenure.Crashes)
+		return t, q.requeue(t, t.Claim.Crashes)
 	})
 	return reaped && err == nil, err
 }

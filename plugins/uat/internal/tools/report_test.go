@@ -1,0 +1,62 @@
+package tools
+
+import (
+	"testing"
+
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// halfRun is a queue with a result whose second step was never reached, and a test that is pending.
+var halfRun = map[string]string{
+	"results/login_test.json": `{"name":"Login","url":"http://localhost/","result":"passed","summary":"Saw hunter22",
+		"completed_at":"2030-01-01","steps":[
+			{"action":"type","target":"#user","value":"alice","description":"Name"},
+			{"action":"type","target":"#second","value":"hunter22","description":"Next"}],
+		"step_results":[{"step_index":0,"status":"passed","plain_field":true,"Actual":"then hunter22"},
+			{"step_index":1,"status":"skipped"}]}`,
+	"pending/later.json": `{"name":"Later","url":"http://localhost/",
+		"steps":[{"action":"type","target":"#x","value":"swordfish","description":"Type"}]}`,
+}
+
+func TestAValueThatMayBeAPasswordIsHiddenFromReaders(t *testing.T) {
+	h, dir := newHost(t)
+	sdktest.WriteFiles(t, dir, halfRun)
+	has(t, h.OK("uat_get_test", args{"test_id": "later"}).Text, "swordfish")
+	h.Wire.ReadOnly = true
+	for _, text := range []string{
+		uat(t, h, 0, "report", "--out", "-"), h.OK("uat_get_results", args{"test_id": "login_test"}).Text,
+	} {
+		has(t, text, "alice", "[hidden]")
+		lacks(t, text, "hunter22")
+	}
+	lacks(t, uat(t, h, 0, "report", "--junit")+h.OK("uat_get_results", nil).Text, "hunter22")
+	lacks(t, h.OK("uat_get_test", args{"test_id": "later"}).Text, "swordfish")
+}
+
+func TestAReportCountsWhatItDoesNotShow(t *testing.T) {
+	h, dir := newHost(t)
+	sdktest.WriteFiles(t, dir, halfRun)
+	has(t, uat(t, h, 0, "report", "--out", "-"), "1 of 2 passed, 1 not run", "50.0%", "Later (pending)")
+	has(t, uat(t, h, 0, "report", "--junit"), `tests="2"`, `skipped="1"`, "not run: it is in pending/")
+	for _, form := range []string{"--junit", "--out=-"} {
+		has(t, uat(t, h, 0, "report", form, "--only", "login"), "1 of 1 passed; a filter hides 1 more")
+	}
+	sdktest.WriteFiles(t, dir, map[string]string{"pending/two words.json": "{}"})
+	has(t, uat(t, h, 0, "report", "--junit"), `errors="1"`, "two words.json (rename it")
+}
+
+func TestAnotherSpellingOfAKeyDoesNotShadowAResult(t *testing.T) {
+	h, dir := newHost(t)
+	sdktest.WriteFiles(t, dir, map[string]string{"pending/by-hand.json": `{"name":"By hand","url":"http://localhost/",
+		"steps":[{"action":"wait","description":"Wait"}],"step_results":[],
+		"Step_Results":[{"step_index":7,"actual":"stale"}],"RESULT":"passed"}`})
+	id := args{"test_id": "by-hand"}
+	h.OK("uat_claim_test", id)
+	has(t, h.OK("uat_complete_test", args{
+		"test_id": "by-hand", "status": "failed", "summary": "No",
+		"step_results": []args{{"step_index": 0, "status": "failed", "actual": "fresh"}},
+	}).Text, "FAILED")
+	result := h.OK("uat_get_results", id).Text
+	has(t, result, "fresh")
+	lacks(t, result, "stale", "passed")
+}
