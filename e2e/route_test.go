@@ -24,17 +24,8 @@ func TestTheFilesystemServerBehindARoute(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.InitRepo(map[string]string{"a.txt": "routed\n", "dot.png": "\x89PNG"})
-	w.Config(
-		routeTo(
-			t,
-			"fs",
-			`tools = ["read_text_file", "read_media_file"]`,
-		) + routeTo(
-			t,
-			"bare",
-			"tools = ['read_file']\nprefix = ''",
-		),
-	)
+	w.Config(routeTo(t, "fs", `tools = ["read_text_file", "read_media_file"]`) +
+		routeTo(t, "bare", "tools = ['read_file']\nprefix = ''"))
 	a := w.Serve()
 	awaitTool(t, a, "fs_read_text_file", true)
 	result := a.Call("fs_read_text_file", rig.Args{"path": w.Dir + "/a.txt"})
@@ -69,7 +60,8 @@ func TestTheOldOutlineExportIsReportedAndIgnored(t *testing.T) {
 	w.Config(
 		fmt.Sprintf(
 			"[[route]]\nname = 'outline'\ncommand = 'outline-mcp'\n[[export]]\nroute = 'outline'\ntools = ['snapshot_list']\n"+
-				"[[route]]\nname = 'inner'\ncommand = %q\n[[export]]\nroute = 'inner'\nprefix = ''\ntools = ['outline_snapshot_list']\n",
+				"[[route]]\nname = 'inner'\ncommand = %q\n"+
+				"[[export]]\nroute = 'inner'\nprefix = ''\ntools = ['outline_snapshot_list']\n",
 			w.Host,
 		),
 	)
@@ -80,4 +72,42 @@ func TestTheOldOutlineExportIsReportedAndIgnored(t *testing.T) {
 	a.OK("outline_init", rig.Args{"slug": "notes", "title": "Notes"})
 	a.OK("outline_snapshot_list", nil)
 	equal(t, "the inner lds's routes", a.OK("mcp_call", rig.Args{"uri": "inner://mcp_route_list"})[:12], `{"routes":[]`)
+}
+
+func TestEachClientHasItsOwnServersAndRunsUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(map[string]string{"a.txt": "routed\n"})
+	w.Config(routeTo(t, "fs", `tools = ["read_text_file"]`))
+	r := w.ServeHTTP("--plugins", "route,shell", "--yolo")
+	first, second := connect(t, w, r, "--name", "first"), connect(t, w, r, "--name", "second")
+	reads := func(c *rig.Caller) bool {
+		result, err := c.CallTool("fs_read_text_file", rig.Args{"path": w.Dir + "/a.txt"})
+		return err == nil && result.Text() == "routed\n"
+	}
+	running := func(name string) (count int) {
+		family, err := client.Family(r.Cmd.Process.Pid)
+		w.Must(err)
+		for _, p := range family {
+			if p.Name == name {
+				count++
+			}
+		}
+		return count
+	}
+	sdktest.Eventually(t, "both to have the export", func() bool { return reads(first) && reads(second) })
+	servers := running("node")
+
+	_, err := first.CallTool("mcp_route_remove", rig.Args{"name": "fs"})
+	w.Must(err)
+	sdktest.Eventually(t, "its server to end", func() bool { return running("node") == servers-1 })
+	equal(t, "the first and the second can read", fmt.Sprint(reads(first), reads(second)), "false true")
+
+	_, err = second.CallTool("shell_run", rig.Args{"command": "sleep 300", "background": true})
+	w.Must(err)
+	sdktest.Eventually(t, "the run to begin", func() bool { return running("sleep") == 1 })
+	w.Run(w.Host, "auth", "revoke", "local-second")
+	sdktest.Eventually(t, "the revoked client's programs to end", func() bool {
+		return running("node") == servers-2 && running("sleep") == 0
+	})
 }

@@ -25,14 +25,6 @@ const (
 
 func (s Stream) String() string { return [...]string{"stdout", "stderr"}[s] }
 
-// StreamNamed returns Stderr for its name, and otherwise Stdout.
-func StreamNamed(name string) Stream {
-	if name == Stderr.String() {
-		return Stderr
-	}
-	return Stdout
-}
-
 func (r *Record) base(s Stream) string { return filepath.Join(r.folder, s.String()+".") }
 
 func segment(base string, n int64) string { return base + strconv.FormatInt(n, 10) }

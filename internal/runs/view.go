@@ -34,6 +34,9 @@ type Shown struct {
 	Stdout, Stderr string
 	// Cut says which streams lost something to the limit.
 	Cut [2]bool
+	// headBytes is how much of the start of each stream is shown before a cut.
+	// Cleaning only shortens text, so the cut lies at that offset or after it.
+	headBytes [2]int64
 }
 
 // Truncated reports whether either stream was cut.
@@ -49,18 +52,13 @@ func (v View) Show(outputs Outputs) (shown Shown) {
 	limit := int(max(v.Limit/2, v.Limit-int64(len(remarks))))
 	forStdout := limit - min(len(stderr.head)+len(stderr.tail), limit/2)
 	shown.Stdout, shown.Cut[Stdout] = v.fit(stdout, forStdout)
-	shown.Stderr, shown.Cut[Stderr] = v.fit(stderr, limit-min(len(shown.Stdout), forStdout))
+	forStderr := limit - min(len(shown.Stdout), forStdout)
+	shown.Stderr, shown.Cut[Stderr] = v.fit(stderr, forStderr)
+	if v.Tail == nil && shown.Truncated() {
+		shown.headBytes = [2]int64{stdout.wholeLines(forStdout / 2), stderr.wholeLines(forStderr / 2)}
+	}
 	shown.Stderr += remarks
 	return shown
-}
-
-// Page returns the part of output that begins at offset, and the offset of the next part.
-func (v View) Page(output Output, offset int64) (text string, next int64) {
-	text, next = output.page(offset, v.Limit)
-	if v.Clean {
-		text = Clean(text)
-	}
-	return text, next
 }
 
 // An excerpt is the two ends of a stream. If nothing is missing, all of it is in tail.
@@ -113,6 +111,15 @@ func (e excerpt) lastLines(lines int) excerpt {
 	return excerpt{tail: e.tail[min(start+1, len(e.tail)):], missing: e.missing && start < 0}
 }
 
+// wholeLines counts the bytes of the lines that end in the first n bytes of e.
+func (e excerpt) wholeLines(n int) int64 {
+	start := e.tail
+	if e.missing {
+		start = e.head
+	}
+	return int64(strings.LastIndexByte(start[:min(n, len(start))], '\n') + 1)
+}
+
 // fit returns about limit bytes at most: all of e, or else its two ends, or the end of a tail.
 func (v View) fit(e excerpt, limit int) (text string, cut bool) {
 	last := func(n int) string { return e.tail[max(0, len(e.tail)-n):] }
@@ -134,8 +141,8 @@ func (rn *Runner) HowToPage(id string, outputs Outputs, shown Shown) string {
 		stream = Stderr
 	}
 	return fmt.Sprintf(
-		"The output is cut. Page through it with %s: task_id=%s stream=%s offset=%d",
-		rn.LogsTool, id, stream, outputs[stream].From,
+		"The output is cut. Read on with %s: task_id=%s stream=%s offset=%d",
+		rn.LogsTool, id, stream, outputs[stream].From+shown.headBytes[stream],
 	)
 }
 

@@ -55,16 +55,6 @@ type Wait struct {
 	From  Position
 }
 
-// WaitFor returns the Wait for the arguments wait_for and wait_secs of a tool that shows logs.
-func WaitFor(s *sdk.Session, waitFor string, waitSecs int) (Wait, error) {
-	pattern, err := Pattern(waitFor)
-	w := Wait{Limit: time.Duration(waitSecs) * time.Second, Pattern: pattern}
-	if pattern != nil && waitSecs == 0 {
-		w.Limit = CallWait(s)
-	}
-	return w, err
-}
-
 // Await returns the run as it is when it has ended, or when w ends the wait.
 func (r *Record) Await(ctx context.Context, w Wait) (*Record, error) { return r.await(ctx, w, nil) }
 

@@ -1,15 +1,11 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/sdk"
 )
-
-// listedRuns is how many runs a list has, unless the call sets a limit.
-const listedRuns = 20
 
 func (sv *service) logsTool() sdk.Tool {
 	return sdk.Tool{
@@ -24,44 +20,23 @@ func (sv *service) logsTool() sdk.Tool {
 }
 
 type logsArgs struct {
-	TaskID   string `json:"task_id,omitempty" desc:"A run's id"`
-	OnlyNew  bool   `json:"only_new,omitempty" desc:"Skip what you have seen"`
-	Tail     *int   `json:"tail" min:"0" desc:"Last lines"`
-	Stream   string `json:"stream,omitempty" enum:"stdout,stderr" desc:"To page"`
-	Offset   *int64 `json:"offset" min:"0" desc:"First byte"`
-	Limit    int64  `json:"limit,omitempty" min:"1" desc:"Bytes"`
-	WaitFor  string `json:"wait_for,omitempty" desc:"Regex to wait for"`
-	WaitSecs int    `json:"wait_secs,omitempty" min:"0" max:"55" desc:"Longest wait for it, or the end"`
+	runs.LogsArgs
+	OnlyNew bool `json:"only_new,omitempty" desc:"Skip what you have seen"`
 }
 
 func (sv *service) logs(ctx context.Context, s *sdk.Session, args logsArgs) (sdk.Noted, error) {
-	paged := args.Stream != "" || args.Offset != nil || args.Limit > 0
 	switch {
-	case args.TaskID == "" && args.WaitFor != "":
-		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument, "wait_for needs a task_id")
-	case args.TaskID == "":
-		return sv.listRuns(s, int(cmp.Or(args.Limit, listedRuns))), nil
-	case paged && (args.Tail != nil || args.OnlyNew):
-		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument, "tail and only_new do not go with stream, offset or limit")
+	case args.Lists():
+		return sv.listRuns(s, args.ListLength()), nil
+	case args.Paged() && args.OnlyNew:
+		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument, "only_new does not go with stream, offset or limit")
 	}
-	wait, err := runs.WaitFor(s, args.WaitFor, args.WaitSecs)
+	record, err := sv.runner.Follow(ctx, s, args.LogsArgs, args.OnlyNew)
 	if err != nil {
 		return sdk.Noted{}, err
 	}
-	record, err := sv.runner.Open(s, args.TaskID)
-	if err != nil {
-		return sdk.Noted{}, err
-	}
-	if args.OnlyNew {
-		wait.From = record.Cursor(s)
-	}
-	record, err = record.Await(ctx, wait)
-	if err != nil {
-		return sdk.Noted{}, err
-	}
-	if paged {
-		offset := *cmp.Or(args.Offset, new(int64))
-		return sdk.Noted{Value: sv.withPage(s, record, runs.StreamNamed(args.Stream), offset, args.Limit)}, nil
+	if args.Paged() {
+		return sdk.Noted{Value: sv.withPage(s, record, args.LogsArgs)}, nil
 	}
 	outputs := record.TakeNew(s)
 	if !args.OnlyNew {
@@ -95,7 +70,7 @@ func (sv *service) cancelTool() sdk.Tool {
 }
 
 type cancelArgs struct {
-	TaskID string `json:"task_id" desc:"A run's id"`
+	TaskID string `json:"task_id" desc:"Run id"`
 }
 
 func (sv *service) cancel(ctx context.Context, s *sdk.Session, args cancelArgs) (*report, error) {

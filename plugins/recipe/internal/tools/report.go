@@ -20,9 +20,7 @@ type report struct {
 	StartedAt int64  `json:"started_at"`
 	outcome
 	Targets []targetReport `json:"targets,omitempty"`
-	// NextOffset and TotalBytes come with a page of output.
-	NextOffset *int64 `json:"next_offset,omitempty"`
-	TotalBytes *int64 `json:"total_bytes,omitempty"`
+	runs.Paging
 	// Matched comes with wait_for.
 	Matched *bool `json:"matched,omitempty"`
 	sdk.Changes
@@ -147,23 +145,15 @@ func (sv *service) withOutput(s *sdk.Session, r *runs.Record, outputs runs.Outpu
 	return out
 }
 
-// withPage reports r with a page of one stream, which runs through all the
-// steps. A limit of 0 is the session's.
-func (sv *service) withPage(s *sdk.Session, r *runs.Record, stream runs.Stream, offset, limit int64) *report {
+// withPage reports r with a page of one stream.
+func (sv *service) withPage(s *sdk.Session, r *runs.Record, args runs.LogsArgs) *report {
 	out, view := sv.annotated(s, r)
-	if limit > 0 {
-		view.Limit = min(view.Limit, limit)
-	}
-	output := r.Outputs()[stream]
-	text, next := view.Page(output, offset)
-	if stream == runs.Stdout {
-		out.Stdout = &text
+	page := r.Page(args, view)
+	out.Paging, out.Truncated = page.Paging, page.More
+	if page.Stream == runs.Stdout {
+		out.Stdout = &page.Text
 	} else {
-		out.Stderr = &text
-	}
-	out.TotalBytes, out.Truncated = &output.To, next < output.To
-	if out.Truncated || r.State == runs.Running {
-		out.NextOffset = &next
+		out.Stderr = &page.Text
 	}
 	return out
 }

@@ -20,13 +20,10 @@ func (out *report) PlainText() string {
 	if verdict := out.verdict(); verdict != "" {
 		parts = append(parts, "["+verdict+"]")
 	}
-	if out.NextOffset != nil {
-		parts = append(parts, fmt.Sprintf("[%d bytes in all; go on with offset=%d]", *out.TotalBytes, *out.NextOffset))
-	}
-	return runs.JoinLines(append(parts, out.Lines(), strings.Join(out.Notes, "\n"))...)
+	return runs.JoinLines(append(parts, out.PagingLine(), out.Lines(), strings.Join(out.Notes, "\n"))...)
 }
 
-// verdict is empty where the output or the notes say enough.
+// verdict is empty for a run of one step that is still going.
 func (out *report) verdict() string {
 	switch {
 	case len(out.Targets) > 1:
@@ -37,8 +34,6 @@ func (out *report) verdict() string {
 		return "not passed: no test ran"
 	case len(out.Targets) == 1 && *out.ExitCode == 0:
 		return "passed"
-	case *out.ExitCode == 0 && out.output() != "":
-		return ""
 	}
 	return runs.Status(out.State, *out.ExitCode)
 }

@@ -29,6 +29,6 @@ func TestTheCodeProfileGivesPlainText(t *testing.T) {
 	} {
 		sdktest.Equal(t, h.OK(tool, nil).Text, want)
 	}
-	sdktest.Equal(t, h.OK("recipe_run", args{"recipe": "say", "args": "hi"}).Text, "hi\n")
+	sdktest.Equal(t, h.OK("recipe_run", args{"recipe": "say", "args": "hi"}).Text, "hi\n[exit code 0]")
 	sdktest.Contains(t, h.OK("recipe_logs", nil).Text, "  exit code 0  say\n", "  exit code 2  run_format\n")
 }

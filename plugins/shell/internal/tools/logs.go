@@ -10,9 +10,6 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-// listedRuns is how many runs a list has, unless the call sets a limit.
-const listedRuns = 20
-
 func (sv *service) logsTool() sdk.Tool {
 	return sdk.Tool{
 		Name:        "shell_logs",
@@ -22,44 +19,18 @@ func (sv *service) logsTool() sdk.Tool {
 	}
 }
 
-type logsArgs struct {
-	TaskID   string `json:"task_id,omitempty" desc:"Run id"`
-	WaitFor  string `json:"wait_for,omitempty" desc:"Regex to wait for"`
-	WaitSecs int    `json:"wait_secs,omitempty" min:"0" max:"55" desc:"Longest wait for it, or the end"`
-	Tail     *int   `json:"tail" min:"0" desc:"Last lines"`
-	Stream   string `json:"stream,omitempty" enum:"stdout,stderr" desc:"To page"`
-	Offset   *int64 `json:"offset" min:"0" desc:"First byte"`
-	Limit    int64  `json:"limit,omitempty" min:"1" desc:"Bytes"`
-}
-
-func (sv *service) logs(ctx context.Context, s *sdk.Session, args logsArgs) (sdk.Noted, error) {
-	paged := args.Stream != "" || args.Offset != nil || args.Limit > 0
-	switch {
-	case args.TaskID == "" && args.WaitFor != "":
-		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument, "wait_for needs a task_id")
-	case args.TaskID == "":
-		return sv.list(s, int(cmp.Or(args.Limit, listedRuns))), nil
-	case paged && args.Tail != nil:
-		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument, "tail does not go with stream, offset or limit")
+func (sv *service) logs(ctx context.Context, s *sdk.Session, args runs.LogsArgs) (sdk.Noted, error) {
+	if args.Lists() {
+		return sv.list(s, args.ListLength()), nil
 	}
-	wait, err := runs.WaitFor(s, args.WaitFor, args.WaitSecs)
+	record, err := sv.runner.Follow(ctx, s, args, true)
 	if err != nil {
 		return sdk.Noted{}, err
 	}
-	record, err := sv.runner.Open(s, args.TaskID)
-	if err != nil {
-		return sdk.Noted{}, err
+	if args.Paged() {
+		return sdk.Noted{Value: sv.showPage(s, record, args)}, nil
 	}
-	wait.From = record.Cursor(s)
-	record, err = record.Await(ctx, wait)
-	if err != nil {
-		return sdk.Noted{}, err
-	}
-	if !paged {
-		return sdk.Noted{Value: sv.showNew(s, record, args.Tail)}, nil
-	}
-	offset := *cmp.Or(args.Offset, new(int64))
-	return sdk.Noted{Value: sv.showPage(s, record, runs.StreamNamed(args.Stream), offset, args.Limit)}, nil
+	return sdk.Noted{Value: sv.showNew(s, record, args.Tail)}, nil
 }
 
 // A listedRun is a line of the list of runs.

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,11 +20,12 @@ type result struct {
 	// Matched comes with wait_for, and URL with publish.
 	Matched *bool  `json:"matched,omitempty"`
 	URL     string `json:"url,omitempty"`
-	// NextOffset and TotalBytes come with a page of output.
-	NextOffset *int64 `json:"next_offset,omitempty"`
-	TotalBytes *int64 `json:"total_bytes,omitempty"`
+	runs.Paging
 	sdk.Changes
 	Notes []string `json:"notes,omitempty"`
+
+	// fromRun marks the result of the call that began the run.
+	fromRun bool
 }
 
 // describe reports all of r but its output.
@@ -71,39 +71,29 @@ func (sv *service) showNew(s *sdk.Session, r *runs.Record, tail *int) *result {
 	return out
 }
 
-// showPage reports r with up to limit bytes of one stream. A limit of 0 is the session's.
-func (sv *service) showPage(s *sdk.Session, r *runs.Record, stream runs.Stream, offset, limit int64) *result {
+// showPage reports r with a page of one stream.
+func (sv *service) showPage(s *sdk.Session, r *runs.Record, args runs.LogsArgs) *result {
 	out := sv.describe(r)
-	output, view := r.Outputs()[stream], out.view(s)
-	if limit > 0 {
-		view.Limit = min(view.Limit, limit)
-	}
-	text, next := view.Page(output, offset)
-	if stream == runs.Stdout {
-		out.Stdout = text
+	page := r.Page(args, out.view(s))
+	out.Paging, out.Truncated = page.Paging, page.More
+	if page.Stream == runs.Stdout {
+		out.Stdout = page.Text
 	} else {
-		out.Stderr = text
-	}
-	out.TotalBytes, out.Truncated = &output.To, next < output.To
-	if out.Truncated || r.State == runs.Running {
-		out.NextOffset = &next
+		out.Stderr = page.Text
 	}
 	return out
 }
 
-// PlainText returns the output as a terminal shows it, and then only what a
-// quiet success would not imply.
+// PlainText returns the output as a terminal shows it, and then how the run
+// stands. As in a terminal, a command that prints and succeeds gets no more than its output.
 func (out *result) PlainText() string {
 	output := runs.JoinStreams(out.Stdout, out.Stderr)
 	parts := []string{output}
-	if out.ExitCode != nil && (*out.ExitCode != 0 || output == "") {
+	if out.ExitCode != nil && (*out.ExitCode != 0 || output == "" || !out.fromRun) {
 		parts = append(parts, "["+runs.Status(out.State, *out.ExitCode)+"]")
-	}
-	if out.NextOffset != nil {
-		parts = append(parts, fmt.Sprintf("[%d bytes in all; go on with offset=%d]", *out.TotalBytes, *out.NextOffset))
 	}
 	if out.URL != "" {
 		parts = append(parts, "url: "+out.URL)
 	}
-	return runs.JoinLines(append(parts, out.Lines(), strings.Join(out.Notes, "\n"))...)
+	return runs.JoinLines(append(parts, out.PagingLine(), out.Lines(), strings.Join(out.Notes, "\n"))...)
 }

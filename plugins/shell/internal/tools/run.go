@@ -90,7 +90,9 @@ func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*resu
 	if err != nil {
 		return nil, err
 	}
-	return sv.showNew(s, record, nil), nil
+	out := sv.showNew(s, record, nil)
+	out.fromRun = true
+	return out, nil
 }
 
 func (args runArgs) check() error {

@@ -150,7 +150,9 @@ func TestLongOutputIsCutAndCanBePaged(t *testing.T) {
 	got := run(h, "seq -f $'\\e[1m€%g\\e[0m' 300; seq 300 >&2; printf '"+hint+"' >&2")
 	sdktest.Contains(t, got.Stdout, "€1\n", "truncated", "€300\n")
 	sdktest.Equal(t, got.Truncated && strings.HasSuffix(got.Stderr, "300\n"+hint), true)
-	sdktest.Contains(t, got.Notes[0], "shell_logs: task_id="+got.ID+" stream=stdout offset=0")
+	head := got.Stdout[:strings.Index(got.Stdout, "\n\n---")]
+	offset := strings.LastIndexByte(head, '\n') + 1
+	sdktest.Contains(t, got.Notes[0], fmt.Sprintf("shell_logs: task_id=%s stream=stdout offset=%d", got.ID, offset))
 
 	var paged, want strings.Builder
 	for offset := new(int64); offset != nil; {

@@ -8,7 +8,7 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-const instructions = "shell_run keeps no folder or variables between calls, but $TMPDIR and loopback are shared. " +
+const instructions = "shell_run keeps no folder or variables between calls, but your runs share $TMPDIR and loopback. " +
 	"Start a server with wait_for, not with &."
 
 // A service holds what the tools share for the life of the process.
