@@ -106,20 +106,24 @@ func (rn *Runner) Run(ctx context.Context, s *sdk.Session, plan Plan) (*Record, 
 		return &begun, nil
 	}
 
-	now, err := begun.await(ctx, plan.wait(s), r.done)
+	matched, err := begun.await(ctx, plan.wait(s), r.done)
 	if err != nil {
 		r.stop(errCancelled)
 		<-r.done
 		return &r.Record, nil
 	}
-	if now.State == Running {
-		rn.moveToBackground(r)
+	if isClosed(r.done) {
+		r.Matched = matched
+		return &r.Record, r.failure
+	}
+	rn.moveToBackground(r)
+	begun.Duration, begun.Matched = time.Since(begun.Started), matched
+	// The journal knows which step has been reached. Without it, the caller still needs the id.
+	if now, err := read(r.folder); err == nil {
+		now.Matched = matched
 		return now, nil
 	}
-	// What is in memory is whole even if the disk was full.
-	<-r.done
-	r.Matched = now.Matched
-	return &r.Record, r.failure
+	return &begun, nil
 }
 
 // admit begins a run, unless its owner has too many in the background.

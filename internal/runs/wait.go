@@ -56,10 +56,21 @@ type Wait struct {
 }
 
 // Await returns the run as it is when it has ended, or when w ends the wait.
-func (r *Record) Await(ctx context.Context, w Wait) (*Record, error) { return r.await(ctx, w, nil) }
+func (r *Record) Await(ctx context.Context, w Wait) (*Record, error) {
+	matched, err := r.await(ctx, w, nil)
+	if err != nil {
+		return nil, err
+	}
+	now, err := read(r.folder)
+	if err == nil {
+		now.Matched = matched
+	}
+	return now, err
+}
 
-// await is Await that learns of the run's end at once, if done is not nil.
-func (r *Record) await(ctx context.Context, w Wait, done <-chan struct{}) (*Record, error) {
+// await waits, and returns the value for Record.Matched. If done is not nil,
+// its closing is the run's end.
+func (r *Record) await(ctx context.Context, w Wait, done <-chan struct{}) (matched *bool, err error) {
 	output := outputWatch{Wait: w, scanned: w.From}
 	deadline, ticks, beats := time.Now().Add(w.Limit), time.Tick(poll), time.Tick(heartbeat)
 	for {
@@ -78,11 +89,10 @@ func (r *Record) await(ctx context.Context, w Wait, done <-chan struct{}) (*Reco
 			sdk.Progress(ctx, elapsed.Seconds(), 0, fmt.Sprintf("%s has run for %s", r.Summary(), elapsed))
 		}
 	}
-	now, err := read(r.folder)
-	if err == nil && w.Pattern != nil {
-		now.Matched = &output.matched
+	if w.Pattern == nil {
+		return nil, nil
 	}
-	return now, err
+	return &output.matched, nil
 }
 
 func isClosed(done <-chan struct{}) bool {

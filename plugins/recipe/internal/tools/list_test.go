@@ -43,7 +43,8 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 	inner := sdktest.Get[report](h, "sub_inner", nil)
 	sdktest.Equal(t, *inner.Stdout, inner.WorkingDir+"\n")
 	for _, name := range []string{
-		"untagged", "hidden", "_under", "b", "sub", "sub::first", "X=1", "../build", "--evaluate", "", "build untagged", "a\x00",
+		"untagged", "hidden", "_under", "b", "sub", "sub::first",
+		"X=1", "../build", "--evaluate", "", "build untagged", "a\x00",
 	} {
 		h.Fail("recipe_run", args{"recipe": name}, allowed.CodeNotAllowed)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-const instructions = "shell_run keeps no folder or variables between calls, but your runs share $TMPDIR and loopback. " +
-	"Start a server with wait_for, not with &."
+const instructions = "shell_run keeps no folder or variables between calls, " +
+	"but your runs share $TMPDIR and loopback. Start a server with wait_for, not with &."
 
 // A service holds what the tools share for the life of the process.
 type service struct{ runner runs.Runner }
