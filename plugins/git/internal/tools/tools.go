@@ -17,15 +17,16 @@ func Plugin() sdk.Plugin {
 			{Name: "git", Hint: "install git 2.38 or later"},
 			{Name: "gh", Hint: "publicity asks GitHub through it: https://cli.github.com", Optional: true},
 		},
-		Tools: []sdk.Tool{
+		Tools: append([]sdk.Tool{
 			statusTool, logTool, diffTool, showTool, blameTool,
 			commitTool, mergeTool, mergeAbortTool, resetTool, restoreTool,
 			branchListTool, branchStatusTool, branchDeleteTool, switchTool,
-			worktreeListTool, worktreeStateTool, worktreeAddTool, worktreeRemoveTool, sessionReleaseTool,
+			sessionReleaseTool,
 			stashListTool, stashShowTool, stashPushTool, stashApplyTool, stashAbortTool, stashFinalizeTool, stashRestoreTool,
 			remoteListTool, fetchTool, pushTool, unpushedCommitsTool, isPushedTool, tagPushedTool,
 			publicityTool,
-		},
+		}, worktreeTools...),
+		Commands: worktreeCommands,
 	}
 }
 
