@@ -51,6 +51,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	names := "session_list " + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzABCDEF", ""), " ")
 	w.Write(map[string]string{"probe-tools": names})
 	w.Setenv("PATH", "/absent")
+	sdktest.WriteFiles(t, w.Home, map[string]string{".cursor/mcp.json": "{}"})
 	out := w.LDS("doctor")
 	equal(t, "exit status", out.Exit, 1)
 	sdktest.Contains(
@@ -58,7 +59,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 		strings.Join(strings.Fields(out.Stdout), " "),
 		"fail tools name clash: session_list",
 		"fail program sh",
-		"45 are more than Cursor",
+		"45 tools, and Cursor may take only 40",
 		"--profile lean",
 	)
 

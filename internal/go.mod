@@ -3,7 +3,9 @@ module github.com/lds/lds/internal
 go 1.26.0
 
 require (
+	github.com/BurntSushi/toml v1.6.0
 	github.com/gofrs/flock v0.13.2
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/lds/lds/sdk v0.0.0
 	github.com/spf13/pflag v1.1.0
 	golang.org/x/sys v0.51.0

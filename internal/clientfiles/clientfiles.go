@@ -12,5 +12,4 @@ var Paths = []string{
 	".cursor/hooks.json",
 	".vscode/mcp.json",
 	".github/agents/lds.agent.md",
-	".zed/settings.json",
 }

@@ -4,12 +4,14 @@ go 1.26.0
 
 require (
 	github.com/BurntSushi/toml v1.6.0
-	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/lds/lds/sdk v0.0.0
 	mvdan.cc/sh/v3 v3.15.0
 )
 
-require github.com/gofrs/flock v0.13.2 // indirect
+require (
+	github.com/gofrs/flock v0.13.2 // indirect
+	github.com/pelletier/go-toml/v2 v2.4.3 // indirect
+)
 
 require (
 	github.com/agnivade/levenshtein v1.2.2 // indirect

@@ -8,8 +8,9 @@ require (
 	github.com/gofrs/flock v0.13.2
 	github.com/google/renameio/v2 v2.0.2
 	github.com/lds/lds/sdk v0.0.0
-	github.com/spf13/pflag v1.1.0
 )
+
+require github.com/spf13/pflag v1.1.0 // indirect
 
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect

@@ -56,6 +56,9 @@ func (a *Agent) Call(
 	if c.Config.IsCodeProfile() {
 		reply.cut(replyLimit)
 	}
+	if a.client.parsesText.Load() {
+		reply.preventParsing()
+	}
 	entry.Status = reply.status()
 	return reply, nil
 }

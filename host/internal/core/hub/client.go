@@ -20,18 +20,24 @@ const (
 	limitedMaxOutput = 34_000
 )
 
-// limitedClients are the names of those clients, as they introduce themselves.
-var limitedClients = []string{"claude-code"}
+// geminiCLI is the name by which that client introduces itself.
+const geminiCLI = "gemini-cli-mcp-client"
+
+// limitedClients are the names of the clients that have such a limit.
+var limitedClients = []string{"claude-code", "codex-mcp-client", geminiCLI}
 
 // clientInfo is what the agent's MCP client has said of itself.
 type clientInfo struct {
 	limitsResults atomic.Bool
-	root          atomic.Pointer[string]
+	// parsesText means that it takes text that is valid JSON for structured content, and fails unless that is an object.
+	parsesText atomic.Bool
+	root       atomic.Pointer[string]
 }
 
 // SetClientName takes the name that the agent's client has given.
 func (a *Agent) SetClientName(name string) {
 	a.client.limitsResults.Store(slices.Contains(limitedClients, name))
+	a.client.parsesText.Store(name == geminiCLI)
 }
 
 // limitsResults reports whether replies must stay under replyLimit. Outside the

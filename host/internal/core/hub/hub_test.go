@@ -164,6 +164,14 @@ func TestAClientWithALimitGetsItAsTheDefault(t *testing.T) {
 	sdktest.Equal(t, fits(), false)
 }
 
+func TestTextThatGeminiWouldParseGetsEmptyStructuredContent(t *testing.T) {
+	for text, want := range map[string]string{"42\n": "{}", "[1]": "{}", "null": "{}", `{"a":1}`: "", "4 2": "", "": ""} {
+		reply := textReply(text)
+		reply.preventParsing()
+		sdktest.Equal(t, string(reply.StructuredContent), want)
+	}
+}
+
 func TestWithNoSession(t *testing.T) {
 	f := newFixture(t, "")
 	sdktest.Contains(t, f.call("session_close", fmt.Sprintf(`{"key":%q}`, f.peek().ID)), `"ok":true`)

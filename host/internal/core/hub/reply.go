@@ -147,8 +147,8 @@ func (r *Reply) cut(limit int) {
 	const notice = "\n[The result was cut. Ask for less.]"
 	room := limit - 500 // for the notices
 	for i, block := range r.Content {
-		text, _ := block.(TextBlock)
-		if raw, ok := block.(json.RawMessage); ok && json.Unmarshal(raw, &text) != nil || text.Type != "text" {
+		text := textOf(block)
+		if text.Type != "text" {
 			continue
 		}
 		if len(text.Text) > room {
@@ -158,6 +158,27 @@ func (r *Reply) cut(limit int) {
 		}
 		room -= len(text.Text)
 	}
+}
+
+// preventParsing gives the reply empty structured content if its text is JSON but no object, such as the output
+// "42". Gemini CLI then leaves the text alone. It shows its model only the text.
+func (r *Reply) preventParsing() {
+	if len(r.StructuredContent) > 0 || len(r.Content) == 0 {
+		return
+	}
+	text := []byte(strings.TrimSpace(textOf(r.Content[0]).Text))
+	if json.Valid(text) && text[0] != '{' {
+		r.StructuredContent = json.RawMessage("{}")
+	}
+}
+
+// textOf returns an item of Content as a TextBlock. Its Type says whether it is one.
+func textOf(block any) TextBlock {
+	text, _ := block.(TextBlock)
+	if raw, ok := block.(json.RawMessage); ok && json.Unmarshal(raw, &text) != nil {
+		return TextBlock{}
+	}
+	return text
 }
 
 func (r *Reply) status() string {

@@ -85,6 +85,7 @@ func (m Manager) examine(ctx context.Context, s Session) report {
 	if others > 1 {
 		conflict = sdk.StatusFail
 	}
+	// This is one finding. It has two names because programs written against a release look for either.
 	check("ownership-drift", others == 0, alone, sdk.StatusWarn, shared)
 	check("root-conflict", others == 0, alone, conflict, shared)
 	idle := time.Since(time.Unix(s.LastUsedAt, 0)).Truncate(time.Second)

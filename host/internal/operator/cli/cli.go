@@ -94,6 +94,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.serveCommand(),
 		authCommand(),
 		a.pluginCommand(),
+		a.setupCommand(),
 		a.registerCommand(),
 		a.doctorCommand(),
 		logCommand(),

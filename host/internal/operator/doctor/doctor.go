@@ -7,18 +7,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/host/internal/operator/clients"
 	"github.com/lds/lds/internal/programs"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
-)
-
-// The most tools that clients take, over all their servers.
-const (
-	cursorCap = 40
-	vscodeCap = 128
 )
 
 type findings []sdk.Check
@@ -37,6 +33,7 @@ func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent) []sdk.Check {
 	f = append(f, c.Config.Isolation.Check(c.Config.LaunchRoot))
 	f.plugins(ctx, c)
 	f.tools(ctx, agent)
+	f.clients(c.Config.LaunchRoot)
 	return append(f, agent.Inspect(ctx).Checks...)
 }
 
@@ -111,21 +108,11 @@ func (f *findings) tools(ctx context.Context, agent *hub.Agent) {
 	for _, problem := range problems {
 		f.add("tools", sdk.StatusFail, "%s", problem)
 	}
-	const fix = "narrow them with --profile lean, --plugins or --exclude-tools"
-	switch n := len(tools); {
-	case n > vscodeCap:
-		f.add(
-			"tools",
-			sdk.StatusWarn,
-			"%d are more than VS Code takes (%d), or Cursor (%d); for those, %s",
-			n,
-			vscodeCap,
-			cursorCap,
-			fix,
-		)
-	case n > cursorCap:
-		f.add("tools", sdk.StatusWarn, "%d are more than Cursor may take (%d); for it, %s", n, cursorCap, fix)
-	default:
-		f.add("tools", sdk.StatusOK, "%d", n)
+	status, text := sdk.StatusOK, strconv.Itoa(len(tools))
+	for _, client := range clients.All() {
+		if warning := client.ToolWarning(len(tools)); warning != "" && client.Installed() {
+			status, text = sdk.StatusWarn, warning
+		}
 	}
+	f.add("tools", status, "%s", text)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/lds/lds/internal/tomledit"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
@@ -55,35 +56,55 @@ func change(ctx context.Context, in *sdk.Invocation, adding bool, dir string) er
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	doc, err := parse(string(data))
+	doc, err := tomledit.Parse(string(data))
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	find := func() int {
-		return slices.IndexFunc(doc.dirs, func(d string) bool { return roots.Abs(Default(in.Session.Settings), d) == dir })
+	listed, err := listedIn(doc)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
+	isDir := func(item string) bool { return roots.Abs(Default(in.Session.Settings), item) == dir }
 
 	verb := "removed"
-	switch present := find() >= 0; {
+	switch present := slices.ContainsFunc(listed, isDir); {
 	case adding && present:
 		fmt.Fprintf(in.Stderr, "warn: '%s' is already in recipes.dirs\n", dir)
 		return nil
 	case adding:
 		verb = "added"
-		doc, err = doc.add(dir)
+		err = doc.Append(dirsKey, tomledit.Quote(dir))
 	case !present:
 		return fmt.Errorf("'%s' not found in recipes.dirs", dir)
 	default:
-		for err == nil && find() >= 0 {
-			doc, err = doc.remove(find())
+		for i, item := range slices.Backward(listed) {
+			if err == nil && isDir(item) {
+				err = doc.Remove(dirsKey, i)
+			}
 		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot change recipes.dirs in %s, so edit it by hand: %w", path, err)
 	}
-	if err := store.WriteFile(path, []byte(doc.text), 0o600); err != nil {
+	if err := store.WriteFile(path, []byte(doc.String()), 0o600); err != nil {
 		return err
 	}
 	fmt.Fprintf(in.Stdout, "%s: %s\n", verb, dir)
 	return nil
+}
+
+var dirsKey = []string{"recipes", "dirs"}
+
+// listedIn returns the items of recipes.dirs.
+func listedIn(doc *tomledit.Document) ([]string, error) {
+	var config struct {
+		Recipes struct{ Dirs []string }
+	}
+	if err := doc.Decode(&config); err != nil {
+		return nil, err
+	}
+	if _, found := doc.Literal(dirsKey); !found && len(config.Recipes.Dirs) > 0 {
+		return nil, errors.New("spell the setting as recipes.dirs, in lower case")
+	}
+	return config.Recipes.Dirs, nil
 }

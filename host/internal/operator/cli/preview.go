@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/core/hub"
+	"github.com/lds/lds/host/internal/operator/clients"
+	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// A serverPreview describes the server that a client would launch with the present flags.
+type serverPreview struct {
+	entry  clients.Entry
+	config *config.Config
+	// missingPrograms is a sentence on the programs that its plugins need and cannot find, or empty.
+	missingPrograms string
+}
+
+func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, err error) {
+	if !protocol.IsName(name) || name[0] == '-' {
+		return p, fmt.Errorf("--name must be letters, digits, underscores and hyphens, not %q", name)
+	}
+	p.entry = clients.Entry{Name: name, Args: givenFlags(cmd)}
+	if clients.HasVariable(a.flags.Root) {
+		a.flags.Root = "" // only the client knows the folder
+	}
+	err = a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, _ hclog.Logger) error {
+		h.AwaitSlow(cmd.Context())
+		p.config = h.Catalog().Config
+		p.entry.Command = p.config.Dirs.Host
+		tools, _ := h.NewAgent(cmd.Context(), newOwner()).Offer(cmd.Context())
+		for _, tool := range tools {
+			p.entry.Tools = append(p.entry.Tools, tool.GetName())
+		}
+		var missing []string
+		p.entry.Path, missing = clients.PathFor(h.Programs())
+		if missing != nil {
+			p.missingPrograms = fmt.Sprintf("Not found: %s. If you install one off your present PATH, run this again.",
+				strings.Join(missing, ", "))
+		}
+		return nil
+	})
+	return p, err
+}
+
+// givenFlags returns the global flags that the user gave, as arguments.
+func givenFlags(cmd *cobra.Command) []string {
+	args := []string{}
+	cmd.InheritedFlags().VisitAll(func(f *pflag.Flag) {
+		switch value := f.Value.String(); {
+		case !f.Changed:
+		case value == f.NoOptDefVal:
+			args = append(args, "--"+f.Name)
+		case f.Name == "root" && clients.HasVariable(value):
+			args = append(args, "--root="+value)
+		case f.Name == "root":
+			args = append(args, "--root="+roots.Abs("", value))
+		default: // a list prints as CSV in brackets, and is given as CSV
+			args = append(args, "--"+f.Name+"="+strings.TrimSuffix(strings.TrimPrefix(value, "["), "]"))
+		}
+	})
+	return args
+}
+
+// printLines prints those of lines that are not empty.
+func printLines(out io.Writer, lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			fmt.Fprintln(out, line)
+		}
+	}
+}

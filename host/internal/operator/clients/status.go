@@ -1,0 +1,79 @@
+package clients
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/lds/lds/host/internal/operator/settings"
+)
+
+// A Status is what a client's settings say of lds.
+type Status struct {
+	// ListedIn is a file that lists lds among the client's servers, or empty if none does.
+	ListedIn string
+	// ShellOffIn is a file that turns the client's own shell off, or empty if none does.
+	ShellOffIn string
+}
+
+// Status reads the client's settings for a project, or only the user's if scope is the zero Scope.
+// A file that cannot be read counts as empty.
+func (c Client) Status(scope Scope) (status Status) {
+	scopes := []Scope{{}}
+	if !scope.IsUser() {
+		scopes = []Scope{scope, {}}
+	}
+	var lists []place
+	for _, s := range scopes {
+		lists = append(lists, c.servers(s))
+	}
+	if c.sharedServers != "" && !scope.IsUser() {
+		lists = append(lists, place{filepath.Join(scope.Dir, c.sharedServers), c.servers(Scope{}).key})
+	}
+	for _, list := range lists {
+		if name, ok := findLDS(list); ok {
+			return Status{ListedIn: list.path, ShellOffIn: c.shellOffIn(scopes, Entry{Name: name})}
+		}
+	}
+	return Status{}
+}
+
+// findLDS returns the name of a server in the list that runs lds.
+func findLDS(list place) (name string, ok bool) {
+	var servers map[string]struct {
+		Command string `json:"command"`
+	}
+	text, _, _ := settings.Read(list.path)
+	_ = settings.Decode(list.path, text, list.key, &servers) // an entry of another shape leaves the rest readable
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		if filepath.Base(servers[name].Command) == "lds" {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (c Client) shellOffIn(scopes []Scope, e Entry) string {
+	if c.shellOff == nil {
+		return ""
+	}
+	var files []settings.File
+	for _, s := range scopes {
+		files = append(files, c.shellOff(s, e))
+		if c.sharedSettings != "" && !s.IsUser() {
+			files = append(files, file(filepath.Join(s.Dir, c.sharedSettings), c.shellOff(s, e).Edits...))
+		}
+	}
+	for _, f := range files {
+		text, _, _ := settings.Read(f.Path)
+		held, present := settings.Holds(f.Path, text, f.Edits[0])
+		if held {
+			return f.Path
+		}
+		// Lists add up over the files, but a project's own value replaces the user's.
+		if present && !f.Edits[0].IsItem {
+			break
+		}
+	}
+	return ""
+}
