@@ -2,7 +2,8 @@
 //
 // A path is allowed if, with its links resolved, it lies in the session's root
 // or in a worktree that the caller owns, is in no .git, and is not hidden by
-// the user's config. To be written it must also be outside lds's own folders
+// the user's config. It can also be read if it lies in a folder that the config
+// lists under [files] read. To be written it must be outside lds's own folders
 // and other agents' worktrees and, in strict mode, not be protected: see
 // [Protection]. A refusal has the code path_not_allowed, or not_owned.
 //

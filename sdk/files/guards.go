@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/lds/lds/sdk/glob"
 )
 
 // Guards is [Protection.Covers] for a walk from the top down: it is many times
@@ -24,7 +24,7 @@ func (p *Protection) Guards(path string, link bool) bool {
 // lastParts are the names with which a protected path can end.
 type lastParts struct {
 	names    map[string]bool
-	patterns []string
+	patterns []glob.Pattern
 }
 
 func (p *Protection) findLastParts() *lastParts {
@@ -32,13 +32,16 @@ func (p *Protection) findLastParts() *lastParts {
 	for _, r := range slices.Concat(p.paths, p.links) {
 		parts.names[fold(filepath.Base(r.end))] = true
 	}
-	for _, glob := range p.protect {
-		switch last := filepath.Base(glob); {
-		case strings.ContainsAny(glob, "{["): // either can hold a slash
-			parts.patterns = append(parts.patterns, "*")
-		case strings.ContainsAny(last, `*?\`):
-			parts.patterns = append(parts.patterns, last)
-		default:
+	for _, r := range p.protect {
+		named := r.namedParts()
+		last := named[len(named)-1]
+		if slices.ContainsFunc(named, func(part string) bool { return strings.ContainsAny(part, "{[") }) {
+			last = "*" // either can hold a slash
+		}
+		if strings.ContainsAny(last, `*?\`) {
+			pattern, _ := glob.Compile(last)
+			parts.patterns = append(parts.patterns, pattern)
+		} else {
 			parts.names[last] = true
 		}
 	}
@@ -46,6 +49,5 @@ func (p *Protection) findLastParts() *lastParts {
 }
 
 func (l *lastParts) match(name string) bool {
-	return l.names[name] ||
-		slices.ContainsFunc(l.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+	return l.names[name] || slices.ContainsFunc(l.patterns, func(p glob.Pattern) bool { return p.Match(name) })
 }

@@ -21,6 +21,8 @@ type Path struct {
 	writable bool
 	// unguarded marks a Path that was resolved for Restore.
 	unguarded bool
+	// outside marks a Path in one of the [Scope.ReadableFolders].
+	outside bool
 }
 
 // Abs returns the absolute path, with links resolved.

@@ -8,16 +8,17 @@ import (
 )
 
 // builtIn lists the files that decide what may run, wherever they are.
-var builtIn = []string{
+var builtIn = compile([]string{
 	"justfile", ".justfile", "*.just", ".safe-dev.toml", ".env", ".envrc", ".mcp.json",
-	"**/.claude/settings.json", "**/.claude/settings.local.json", "**/.claude/hooks",
+	"**/.claude/settings*.json", "**/.claude/hooks",
 	"**/.codex/config.toml", "**/.codex/hooks.json",
 	"**/.cursor/mcp.json", "**/.cursor/cli.json", "**/.cursor/hooks.json",
 	"**/.gemini/settings.json",
+	"**/.github/agents",
 	"**/.vscode/mcp.json", "**/.vscode/settings.json", "**/.vscode/tasks.json",
 	"**/.zed/settings.json", "**/.zed/tasks.json",
 	"opencode.json", "opencode.jsonc",
-}
+})
 
 // A Protection lists the files under one folder that decide what may run:
 // justfiles, clients' settings, .env, a trusted project's config.toml, git's
@@ -67,7 +68,7 @@ func (sc *Scope) Protection(dir string) (*Protection, error) {
 	}
 	p := &Protection{
 		dir:     dir,
-		protect: compile(slices.Concat(builtIn, sc.policy.Protect)),
+		protect: slices.Concat(builtIn, compile(sc.policy.Protect)),
 		allow:   compile(sc.policy.Unprotect),
 		links:   findLinks(dir),
 	}

@@ -2,9 +2,9 @@ package files
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
@@ -40,12 +40,17 @@ type Scope struct {
 	hidden      globs
 	protections map[string]*Protection
 	folders     map[string]*folderRules
+	// readable is nil until ReadableFolders has been called.
+	readable []string
+	// checkouts returns those of the root's repository, and private what findPrivate does.
+	checkouts func() []roots.Checkout
+	private   func() []string
 }
 
 // NewScope returns the Scope of a call. It touches no file of the project.
 func NewScope(ctx context.Context, s *sdk.Session) *Scope {
 	policy := policyTable.Get(s.Settings)
-	return &Scope{
+	sc := &Scope{
 		ctx:         ctx,
 		session:     s,
 		policy:      policy,
@@ -53,6 +58,14 @@ func NewScope(ctx context.Context, s *sdk.Session) *Scope {
 		protections: map[string]*Protection{},
 		folders:     map[string]*folderRules{},
 	}
+	sc.private = sync.OnceValue(sc.findPrivate)
+	sc.checkouts = sync.OnceValue(func() []roots.Checkout {
+		if checkout, ok := roots.FindCheckout(s.Root); ok {
+			return checkout.All()
+		}
+		return nil
+	})
+	return sc
 }
 
 // Resolve returns the Path for a name that the agent gave, or says why it is
@@ -64,12 +77,8 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	case root == "":
 		return Path{}, refuse(name, "there is no project; call session_start first")
 	case len(name) > maxPath || strings.ContainsRune(name, 0):
-		return Path{}, sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%q is not a path: it must have no NUL byte, and at most %d bytes",
-			clip.Line(name, 200),
-			maxPath,
-		)
+		const problem = "%q is not a path: it must have no NUL byte, and at most %d bytes"
+		return Path{}, sdk.Errorf(sdk.CodeInvalidArgument, problem, clip.Line(name, 200), maxPath)
 	case name == "~" || strings.HasPrefix(name, "~/"):
 		name = roots.Abs("", name)
 	}
@@ -77,9 +86,16 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	if !ok {
 		return Path{}, refuse(name, "its symbolic links form a loop")
 	}
-	top, err := sc.top(name, r.end, use)
+	top, err := sc.top(r.end, use)
 	if err != nil {
 		return Path{}, err
+	}
+	outside := false
+	if top == "" && use == Read {
+		top, outside = sc.readableTop(r.end)
+	}
+	if top == "" {
+		return Path{}, sc.refuseOutside(name, r.end, use)
 	}
 	inGitDir := func(path string) bool {
 		if use == Restore {
@@ -90,7 +106,10 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	if inGitDir(name) || slices.ContainsFunc(r.stops(), inGitDir) {
 		return Path{}, refuse(name, "file tools stay out of .git; use the git tools")
 	}
-	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read, unguarded: use == Restore}
+	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read, unguarded: use == Restore, outside: outside}
+	if outside && sc.holdsCredentials(top, r.end) {
+		return Path{}, refuse(name, "it is outside the project, and may hold credentials")
+	}
 	if !p.unguarded && slices.ContainsFunc(r.stops(), p.Hides) {
 		return Path{}, refuse(name, "the user's config hides it")
 	}
@@ -100,8 +119,8 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 	return p, sc.checkWrite(p, use != Write && isLink(p.abs))
 }
 
-// top returns the root or the owned worktree that holds the resolved path.
-func (sc *Scope) top(name, path string, use Use) (string, error) {
+// top returns the root or the owned worktree that holds the resolved path, or "".
+func (sc *Scope) top(path string, use Use) (string, error) {
 	s := sc.session
 	if roots.Within(s.Root, path) {
 		return s.Root, nil
@@ -119,7 +138,7 @@ func (sc *Scope) top(name, path string, use Use) (string, error) {
 			}
 		}
 	}
-	return "", refuse(name, "it leads outside the root ("+s.Root+") and this session's worktrees")
+	return "", nil
 }
 
 // checkWrite judges a change at p. link says that p is, or will be, a link.
@@ -169,25 +188,6 @@ func (sc *Scope) protectionsOf(p Path) ([]*Protection, error) {
 		protections = append(protections, protection)
 	}
 	return protections, nil
-}
-
-// Hides reports whether the user's config hides path, an absolute path that
-// was found by listing the folder at p. It is safe for concurrent use.
-func (p Path) Hides(path string) bool {
-	hidden := p.scope.hidden
-	if len(hidden) == 0 {
-		return false
-	}
-	if hidden.cover(p.top, path) {
-		return true
-	}
-	// A worktree inside the root holds the same files under a longer path.
-	for dir := filepath.Dir(path); len(dir) > len(p.top); dir = filepath.Dir(dir) {
-		if hidden.cover(dir, path) && exists(filepath.Join(dir, ".git")) {
-			return true
-		}
-	}
-	return false
 }
 
 func refuse(name, reason string) error {

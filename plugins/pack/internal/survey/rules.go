@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/glob"
 )
 
 // Config is the [pack] table of config.toml. Each list adds globs to the built-in ones.
@@ -33,9 +32,9 @@ func (c Config) all() []string {
 func (c Config) Empty() bool { return len(c.all()) == 0 }
 
 func (c Config) validate() error {
-	for _, glob := range c.all() {
-		if strings.Trim(glob, "/. ") == "" || strings.HasPrefix(glob, "!") || !doublestar.ValidatePattern(glob) {
-			return fmt.Errorf(`invalid pack pattern '%s': write a glob such as "*.vault" or "deploy/**"`, glob)
+	for _, written := range c.all() {
+		if glob.Check(written) != nil {
+			return fmt.Errorf(`invalid pack pattern '%s': write a glob such as "*.vault" or "deploy/**"`, written)
 		}
 	}
 	return nil
@@ -64,35 +63,22 @@ func (c Config) rules() rules {
 
 // Globs match a name at any depth or, if they hold a slash, a path from the root.
 type Globs struct {
-	globs   []glob
-	anyCase bool
-}
-
-type glob struct {
-	written, pattern string
-	anchored         bool
-	// Whatever matches starts with prefix and ends with suffix, which is far quicker to test.
-	prefix, suffix string
+	written  []string
+	patterns []glob.Pattern
+	anyCase  bool
 }
 
 // Compile reads globs as users write them. A malformed one matches nothing.
 func Compile(written []string) Globs { return compile(written, false) }
 
 func compile(written []string, anyCase bool) Globs {
-	const special = `*?[]{}\/`
-	compiled := Globs{anyCase: anyCase}
+	compiled := Globs{written: written, anyCase: anyCase}
 	for _, text := range written {
-		pattern := strings.TrimRight(strings.TrimSpace(text), "/")
 		if anyCase {
-			pattern = strings.ToLower(pattern)
+			text = strings.ToLower(text)
 		}
-		g := glob{written: text, anchored: strings.Contains(pattern, "/")}
-		g.pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/")
-		g.prefix = g.pattern[:strings.IndexAny(g.pattern+"*", special)]
-		g.suffix = g.pattern[strings.LastIndexAny(g.pattern, special)+1:]
-		if doublestar.ValidatePattern(g.pattern) {
-			compiled.globs = append(compiled.globs, g)
-		}
+		pattern, _ := glob.Compile(text)
+		compiled.patterns = append(compiled.patterns, pattern)
 	}
 	return compiled
 }
@@ -102,15 +88,9 @@ func (gs Globs) Match(path string) string {
 	if gs.anyCase {
 		path = strings.ToLower(path)
 	}
-	name := path[strings.LastIndexByte(path, '/')+1:]
-	for i := range gs.globs {
-		g, subject := &gs.globs[i], name
-		if g.anchored {
-			subject = path
-		}
-		if strings.HasPrefix(subject, g.prefix) && strings.HasSuffix(subject, g.suffix) &&
-			doublestar.MatchUnvalidated(g.pattern, subject) {
-			return g.written
+	for i := range gs.patterns {
+		if gs.patterns[i].Match(path) {
+			return gs.written[i]
 		}
 	}
 	return ""
@@ -119,11 +99,11 @@ func (gs Globs) Match(path string) string {
 // reaches reports whether a glob with a slash names something below the folder at path.
 func (gs Globs) reaches(path string) bool {
 	depth := strings.Count(path, "/") + 1
-	return slices.ContainsFunc(gs.globs, func(g glob) bool {
-		parts := strings.Split(g.pattern, "/")
+	return slices.ContainsFunc(gs.patterns, func(pattern glob.Pattern) bool {
+		parts := pattern.Parts()
 		for n := 1; n < len(parts) && n <= depth; n++ {
-			if parts[n-1] != "**" && doublestar.MatchUnvalidated(strings.Join(parts[:n], "/")+"/**", path) &&
-				(n == depth || parts[n] == "**") {
+			folder, _ := glob.Compile("/" + strings.Join(parts[:n], "/"))
+			if parts[n-1] != "**" && folder.Covers(path) && (n == depth || parts[n] == "**") {
 				return true
 			}
 		}
