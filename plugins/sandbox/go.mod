@@ -4,11 +4,15 @@ go 1.26.0
 
 require (
 	github.com/aymanbagabas/go-udiff v0.4.2
-	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/git-pkgs/gitignore v1.4.0
 	github.com/lds/lds/sdk v0.0.0
 	github.com/spf13/pflag v1.1.0
 	golang.org/x/sys v0.51.0
+)
+
+require (
+	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
+	golang.org/x/image v0.49.0
 )
 
 require (

@@ -2,6 +2,7 @@ package change
 
 import (
 	"fmt"
+	"io/fs"
 
 	"github.com/lds/lds/plugins/sandbox/internal/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
@@ -18,6 +19,8 @@ type textFile struct {
 	text.Document
 	path  string
 	state history.State
+	// newMode is the mode that it is to have once changed.
+	newMode fs.FileMode
 }
 
 // readText returns the text file that will be at p once the plan so far is applied.
@@ -31,10 +34,7 @@ func (c *Change) readText(p files.Path, encoding text.Encoding) (f textFile, err
 	name, limit := c.shown(p.Abs()), int64(c.limits.MaxEdited)
 	switch {
 	case state.Kind == history.Absent:
-		if _, err := p.Lstat(); err != nil {
-			return f, c.place.Explain(p.Abs(), err)
-		}
-		return f, sdk.Errorf(sdk.CodeNotFound, "file not found: %s", name)
+		return f, c.notFound(p)
 	case state.Kind != history.File:
 		return f, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder, a FIFO or the like, not a regular file", name)
 	}
@@ -42,7 +42,7 @@ func (c *Change) readText(p files.Path, encoding text.Encoding) (f textFile, err
 	if err != nil {
 		return f, err
 	}
-	f = textFile{path: p.Abs(), state: history.Holding(state.Mode, string(data))}
+	f = textFile{path: p.Abs(), state: history.Holding(state.Mode, string(data)), newMode: state.Mode}
 	f.state.Modified = state.Modified
 	f.Document, err = text.NewDocument(name, data, encoding)
 	if int64(len(data)) > limit && (err == nil || sdk.AsError(err).Code != text.CodeBinary) {
@@ -50,6 +50,14 @@ func (c *Change) readText(p files.Path, encoding text.Encoding) (f textFile, err
 			"(LOCALMCP_MAX_FILE)", name, state.Size, limit)
 	}
 	return f, err
+}
+
+// notFound returns the error for a file that is not at p, or that the plan has taken away.
+func (c *Change) notFound(p files.Path) error {
+	if _, err := p.Lstat(); err != nil {
+		return c.place.Explain(p.Abs(), err)
+	}
+	return sdk.Errorf(sdk.CodeNotFound, "file not found: %s", c.shown(p.Abs()))
 }
 
 // addText plans to give f the text after.
@@ -61,7 +69,7 @@ func (c *Change) addText(f textFile, after string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.shown(f.path), err)
 	}
-	return c.add(history.Op{Path: f.path, Before: f.state, After: history.Holding(f.state.Mode, data)})
+	return c.add(history.Op{Path: f.path, Before: f.state, After: history.Holding(f.newMode, data)})
 }
 
 // explainMiss puts the likely cause first, when text was not found in a file of unknown encoding.

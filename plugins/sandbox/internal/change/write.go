@@ -52,10 +52,7 @@ func (c *Change) Write(name string, w Write) (done Written, err error) {
 		if err != nil {
 			return err
 		}
-		if w.Executable != nil {
-			mode = withExecutable(mode, *w.Executable)
-		}
-		done.Size, after = len(content), history.Holding(mode, content)
+		done.Size, after = len(content), history.Holding(withExecutable(mode, w.Executable), content)
 		return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
 	})
 	if err == nil {
@@ -65,19 +62,31 @@ func (c *Change) Write(name string, w Write) (done Written, err error) {
 	return done, err
 }
 
-func withExecutable(mode fs.FileMode, executable bool) fs.FileMode {
-	if executable {
+// withExecutable sets or clears the x bits, unless executable is nil.
+func withExecutable(mode fs.FileMode, executable *bool) fs.FileMode {
+	switch {
+	case executable == nil:
+		return mode
+	case *executable:
 		return mode&^0o111 | mode&0o444>>2
 	}
 	return mode &^ 0o111
 }
 
+// checkContentSize refuses more text than one file may be given.
+func (c *Change) checkContentSize(size int) error {
+	if size <= c.limits.MaxFile {
+		return nil
+	}
+	const problem = "the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)"
+	return sdk.Errorf(sdk.CodeTooLarge, problem, size, c.limits.MaxFile)
+}
+
 // planWrite plans the folders of a file that is to get size bytes of text. It
 // returns what is there, and the mode for the new file.
 func (c *Change) planWrite(name string, p files.Path, size int) (before history.State, mode fs.FileMode, err error) {
-	if size > c.limits.MaxFile {
-		return before, 0, sdk.Errorf(sdk.CodeTooLarge,
-			"the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)", size, c.limits.MaxFile)
+	if err := c.checkContentSize(size); err != nil {
+		return before, 0, err
 	}
 	before, err = c.look(p.Abs())
 	switch {

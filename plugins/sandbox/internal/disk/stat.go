@@ -96,3 +96,9 @@ func IsOtherKind(err error) bool { return errors.Is(err, unix.ELOOP) || errors.I
 
 // IsOtherDisk reports whether err says that a rename would cross file systems.
 func IsOtherDisk(err error) bool { return errors.Is(err, unix.EXDEV) }
+
+// Has reports whether d has an entry of that name.
+func (d *Dir) Has(name string) bool {
+	var stat unix.Stat_t
+	return unix.Fstatat(d.fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil
+}

@@ -11,11 +11,11 @@ import (
 // maxShown is how many of the nearest lines a refusal quotes.
 const maxShown = 12
 
-// noMatch returns the refusal for old, which quotes the part of content most like it.
-func noMatch(content, old string) error {
-	const problem = "the text to replace was not found"
+// NoMatch returns the refusal for old, which states the problem and quotes the
+// part of content most like it.
+func NoMatch(problem, content, old string) error {
 	if content == "" {
-		return sdk.Errorf(CodeNoMatch, problem+": the file is empty")
+		return sdk.Errorf(CodeNoMatch, "%s: the file is empty", problem)
 	}
 	lines, wanted := splitLines(content), splitLines(old)
 	start := align(lines, wanted)
@@ -34,8 +34,8 @@ func noMatch(content, old string) error {
 	details := struct {
 		Line int `json:"nearest_line"`
 	}{start + 1}
-	return sdk.Errorf(CodeNoMatch, problem+"; it must match exactly, spaces included. The nearest lines are:%s", quoted.String()).
-		WithDetails(details)
+	const advice = "it must match exactly, spaces included. The nearest lines are:"
+	return sdk.Errorf(CodeNoMatch, "%s; %s%s", problem, advice, quoted.String()).WithDetails(details)
 }
 
 func splitLines(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }

@@ -3,11 +3,13 @@ package git
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
+	"github.com/lds/lds/sdk/roots"
 )
 
 var options = []string{
@@ -22,8 +24,8 @@ func Command(dir string, args ...string) proc.Cmd {
 	return proc.Git(dir, slices.Concat(options, args)...)
 }
 
-// Plumbing is Command for config, ls-files, ls-tree and cat-file. These run no
-// filter or hook, and are kept from fetching, so they need no confinement.
+// Plumbing is Command for config, rev-parse, ls-files, ls-tree and cat-file. These
+// run no filter or hook, and are kept from fetching, so they need no confinement.
 func Plumbing(dir string, args ...string) proc.Cmd {
 	cmd := Command(dir, args...)
 	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1")
@@ -42,4 +44,14 @@ func Output(ctx context.Context, s *sdk.Session, cmd proc.Cmd, maxOutput int) (s
 		return "", sdk.Errorf(sdk.CodeIO, "git failed: %s", strings.TrimSpace(result.Stderr))
 	}
 	return result.Stdout, nil
+}
+
+// IsBare reports whether the checkout's folder is only the home of a bare
+// repository, as when a .git file there points to .bare.
+func IsBare(ctx context.Context, s *sdk.Session, checkout roots.Checkout) bool {
+	if _, err := os.Lstat(checkout.GitDir + "/index"); err == nil && checkout.GitDir == checkout.Path+"/.git" {
+		return false
+	}
+	answer, _ := Output(ctx, s, Plumbing(checkout.Path, "rev-parse", "--is-bare-repository"), 100)
+	return strings.TrimSpace(answer) == "true"
 }

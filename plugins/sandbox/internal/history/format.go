@@ -143,6 +143,11 @@ func (s *Step) sound(contentSize int64) bool {
 		return s.Kind <= Special && s.Size >= 0 && (!s.Stored || s.Offset >= 0 && s.Offset <= contentSize-s.Size)
 	}
 	return len(s.Ops) > 0 && !slices.ContainsFunc(s.Ops, func(o Op) bool {
+		for suffix := range o.Moved {
+			if suffix != "" && (suffix[0] != '/' || !clean(o.Path+suffix)) {
+				return true
+			}
+		}
 		return !clean(o.Path) || o.To != "" && !clean(o.To) || !fits(o.Before) || !fits(o.After)
 	})
 }

@@ -64,14 +64,35 @@ func Above(ctx context.Context, s *sdk.Session, start string) (_ *Rules, ignored
 func withSlash(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }
 
 // In returns r and the patterns of the folder d, which take precedence.
-func (r *Rules) In(d *disk.Dir) *Rules {
+func (r *Rules) In(d *disk.Dir) *Rules { return r.with(withSlash(d.Path()), patternsIn(d)) }
+
+func patternsIn(d *disk.Dir) []byte {
 	f, err := d.Open(FileName)
 	if err != nil {
-		return r // git, too, goes on without it
+		return nil // git, too, goes on without it
 	}
 	defer func() { _ = f.Close() }()
 	patterns, _ := io.ReadAll(io.LimitReader(f, maxIgnoreFile))
-	return r.with(withSlash(d.Path()), patterns)
+	return patterns
+}
+
+// IgnoresItself reports whether the folder name in parent has a .gitignore that
+// leaves git nothing there, as a virtual environment or a tool's cache has.
+func (r *Rules) IgnoresItself(parent *disk.Dir, name string) bool {
+	if !parent.Has(name + "/" + FileName) {
+		return false
+	}
+	d, err := parent.Child(name)
+	if err != nil {
+		return false
+	}
+	defer d.Close()
+	ignoresAll := false
+	for line := range strings.Lines(string(patternsIn(d))) {
+		line = strings.TrimRight(line, " \r\n")
+		ignoresAll = line == "*" || ignoresAll && !strings.HasPrefix(line, "!")
+	}
+	return ignoresAll && !d.Has(".git") && !r.repo.tracks(d.Path()[len(r.top):])
 }
 
 func (r *Rules) with(prefix string, patterns []byte) *Rules {

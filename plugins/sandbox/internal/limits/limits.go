@@ -17,7 +17,7 @@ type Limits struct {
 	MaxOutput int `json:"max_output" default:"200000" min:"1" max:"2147483647"`
 	// MaxFile bounds a text file that is read whole, and the text of a write.
 	MaxFile  int `json:"max_file,omitempty" min:"1" max:"2147483647"`
-	MaxImage int `json:"max_image" default:"10000000" min:"1" max:"2147483647"`
+	MaxImage int `json:"max_image" default:"50000000" min:"1" max:"2147483647"`
 
 	HistoryMB   int `json:"history_mb" default:"1024" min:"1" max:"1000000"`
 	HistoryDays int `json:"history_days" default:"30" min:"1" max:"36500"`
@@ -54,12 +54,8 @@ func Get(s *sdk.Session) (Limits, error) {
 		}
 		n, err := strconv.ParseInt(text, 10, 32)
 		if err != nil || n < 1 {
-			return l, sdk.Errorf(
-				sdk.CodeInvalidConfig,
-				"%s must be a whole number from 1 to 2147483647, not %q; the user must change it and restart lds",
-				v.name,
-				text,
-			)
+			const problem = "%s must be a whole number from 1 to 2147483647, not %q; the user must change it and restart lds"
+			return l, sdk.Errorf(sdk.CodeInvalidConfig, problem, v.name, text)
 		}
 		*v.limit = int(n)
 	}

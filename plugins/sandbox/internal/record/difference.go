@@ -136,7 +136,7 @@ func (d *difference) ops() (ops []history.Op) {
 		paths[path] = true
 	}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
-		if _, ok := d.covered(d.top + "/" + path); !ok {
+		if _, ok := d.covered(d.top + "/" + path); !ok || d.isNewSkippedFolder(path) {
 			continue
 		}
 		op, changedEarlier := d.earlier[path]
@@ -158,6 +158,15 @@ func (d *difference) ops() (ops []history.Op) {
 		}
 	}
 	return ops
+}
+
+// isNewSkippedFolder reports whether the run made an ignored folder or a worktree
+// at path. Undoing leaves those, so they are no part of the step.
+func (d *difference) isNewSkippedFolder(path string) bool {
+	before, _ := d.before.Lookup(path)
+	after, _ := d.after.Lookup(path)
+	return before == nil && after != nil && after.Mode.IsDir() &&
+		(after.Skipped == snapshot.Ignored || after.Skipped == snapshot.Worktree)
 }
 
 // isSettled reports whether what the first picture has at path was in place

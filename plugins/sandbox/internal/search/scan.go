@@ -2,12 +2,14 @@ package search
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"slices"
+	"math"
 	"unicode/utf8"
 
+	"github.com/lds/lds/plugins/sandbox/internal/match"
 	"github.com/lds/lds/plugins/sandbox/internal/text"
 )
 
@@ -16,34 +18,38 @@ const (
 	bufferSize = 64 << 10
 	// maxLine is the longest line that is searched.
 	maxLine = 16 << 20
-	// maxShown is how much of a line a result quotes.
-	maxShown = 400
-	// contextWindow is how far from a line its context is sought.
-	contextWindow = 32 << 10
+	// maxWhole bounds a file that must be held whole: to decode it, or to match across lines.
+	maxWhole = 64 << 20
 )
 
-var errLongLine = errors.New("it has a line of over 16 MiB")
-
-// A Match is a line that matches.
-type Match struct {
-	Path   string   `json:"path"`
-	Line   int      `json:"line"`
-	Text   string   `json:"text"`
-	Before []string `json:"before,omitempty"`
-	After  []string `json:"after,omitempty"`
-}
+var (
+	errLongLine = errors.New("it has a line of over 16 MiB")
+	errTooLarge = errors.New("it is over 64 MiB, which is too large to decode or to search across lines")
+	errBinary   = errors.New("it is a binary file")
+)
 
 // A scanner searches one file after another with the same buffers.
 type scanner struct {
-	ctx    context.Context
-	query  Query
-	buffer []byte
-	window []byte
-	next   []int
+	ctx     context.Context
+	query   Query
+	matcher *match.Matcher
+	buffer  []byte
+	window  []byte
+	// checksUTF8 says that the query cannot be found in a file of another encoding.
+	checksUTF8 bool
+
+	// These are of the current file. room is how many matches are still wanted.
+	file    io.ReaderAt
+	found   File
+	room    int
+	notUTF8 bool
 }
 
 func newScanner(ctx context.Context, q Query) *scanner {
-	return &scanner{ctx: ctx, query: q, buffer: make([]byte, bufferSize), next: make([]int, len(q.Pattern.needles))}
+	return &scanner{
+		ctx: ctx, query: q, matcher: q.Pattern.NewMatcher(ctx), buffer: make([]byte, bufferSize),
+		checksUTF8: q.Encoding.Name == "" && !text.IsASCII(q.Pattern.Regexp().String()),
+	}
 }
 
 // A position is the start of a line.
@@ -52,127 +58,154 @@ type position struct {
 	line   int
 }
 
-// scan appends the file's matches to found, until that has more than the query
-// wants. A file that is not text has none.
-func (s *scanner) scan(f io.ReaderAt, path string, found []Match) ([]Match, error) {
-	for at := (position{line: 1}); len(found) <= s.query.MaxResults; {
-		n, err := f.ReadAt(s.buffer, at.offset)
-		last := errors.Is(err, io.EOF)
-		if err != nil && !last {
-			return found, err
-		}
-		data := s.buffer[:n]
-		if at.offset == 0 {
-			if !text.IsText(data) {
-				break
-			}
-			data = bytes.TrimPrefix(data, []byte(text.BOM))
-			at.offset = int64(n - len(data))
-		}
-		if last {
-			return s.scanLines(f, path, data, at, found), nil
-		}
+// scan returns the file's matches, at most room of them unless they are only counted.
+func (s *scanner) scan(f io.ReaderAt, path string, room int) (File, error) {
+	s.file, s.found, s.room, s.notUTF8 = f, File{Path: path}, room, false
+	switch s.query.Output {
+	case Files:
+		s.room = 1
+	case Counts:
+		s.room = math.MaxInt
+	}
+	n, err := f.ReadAt(s.buffer, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return s.found, err
+	}
+	encoding := s.query.Encoding.For(s.buffer[:n])
+	switch {
+	case !encoding.Converts() && !text.IsText(s.buffer[:n]):
+		err = errBinary
+	case encoding.Converts() || s.query.Multiline:
+		err = s.scanWhole(n, encoding)
+	default:
+		err = s.scanInParts(n)
+	}
+	return s.found, err
+}
+
+// scanInParts searches the file a buffer at a time. The buffer has its first n bytes.
+func (s *scanner) scanInParts(n int) error {
+	data := bytes.TrimPrefix(s.buffer[:n], []byte(text.BOM))
+	at := position{offset: int64(n - len(data)), line: 1}
+	for n == len(s.buffer) {
 		// The line that the buffer cuts is read again, from its start.
-		if data = data[:bytes.LastIndexByte(data, '\n')+1]; len(data) == 0 {
+		data = data[:bytes.LastIndexByte(data, '\n')+1]
+		if len(data) == 0 {
 			if len(s.buffer) >= maxLine {
-				return found, errLongLine
+				return errLongLine
 			}
 			s.buffer = make([]byte, 4*len(s.buffer))
 		}
-		found = s.scanLines(f, path, data, at, found)
+		if err := cmp.Or(s.scanLines(data, at), s.ctx.Err()); err != nil || s.room == 0 {
+			return err
+		}
 		at = position{at.offset + int64(len(data)), at.line + bytes.Count(data, []byte{'\n'})}
-		if err := s.ctx.Err(); err != nil {
-			return found, err
+		var err error
+		if n, err = s.file.ReadAt(s.buffer, at.offset); err != nil && !errors.Is(err, io.EOF) {
+			return err
 		}
+		data = s.buffer[:n]
 	}
-	return found, nil
+	return s.scanLines(data, at)
 }
 
-// scanLines searches data, the whole lines of f that begin at at.
-func (s *scanner) scanLines(f io.ReaderAt, path string, data []byte, at position, found []Match) []Match {
-	for i := range s.next {
-		s.next[i] = -1
+// scanWhole searches the file's decoded text. The buffer has its first n bytes.
+func (s *scanner) scanWhole(n int, encoding text.Encoding) error {
+	data := s.buffer[:n]
+	if n == len(s.buffer) {
+		if beyond, _ := s.file.ReadAt(make([]byte, 1), maxWhole); beyond > 0 {
+			return errTooLarge
+		}
+		var err error
+		if data, err = io.ReadAll(io.NewSectionReader(s.file, 0, maxWhole)); err != nil {
+			return err
+		}
 	}
-	for from, counted := 0, 0; from < len(data) && len(found) <= s.query.MaxResults; {
-		hit := s.query.Pattern.candidate(data, from, s.next)
-		if hit == len(data) {
-			break
-		}
-		start := from + bytes.LastIndexByte(data[from:hit], '\n') + 1
-		line, _, _ := bytes.Cut(data[start:], []byte{'\n'})
-		from = start + len(line) + 1
-		line = bytes.TrimSuffix(line, []byte{'\r'})
-		if !s.query.Pattern.re.Match(line) {
-			continue
-		}
-		at.line, counted = at.line+bytes.Count(data[counted:start], []byte{'\n'}), start
-		focus := 0
-		if len(line) > maxShown {
-			focus = s.query.Pattern.re.FindIndex(line)[0]
-		}
-		m := Match{Path: path, Line: at.line, Text: excerpt(line, focus)}
-		if s.query.Context > 0 {
-			m.Before, m.After = s.before(f, at.offset+int64(start)), s.after(f, at.offset+int64(from))
-		}
-		found = append(found, m)
+	if encoding.Converts() {
+		data = []byte(encoding.Decode(data))
 	}
-	return found
+	if !text.IsText(data) {
+		return errBinary
+	}
+	data = bytes.TrimPrefix(data, []byte(text.BOM))
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	s.file = bytes.NewReader(data)
+	if s.query.Multiline {
+		return s.scanAcrossLines(data)
+	}
+	return s.scanLines(data, position{line: 1})
 }
 
-// before returns the lines of context that end at offset.
-func (s *scanner) before(f io.ReaderAt, offset int64) (lines []string) {
-	start := max(0, offset-contextWindow)
-	data := s.read(f, start, offset-start)
-	if start == 0 {
-		data = bytes.TrimPrefix(data, []byte(text.BOM))
-	}
-	for len(data) > 0 && len(lines) < s.query.Context {
-		i := bytes.LastIndexByte(data[:len(data)-1], '\n') + 1
-		lines, data = append(lines, excerpt(withoutEnding(data[i:]), 0)), data[:i]
-	}
-	slices.Reverse(lines)
-	return lines
-}
-
-// after returns the lines of context that begin at offset.
-func (s *scanner) after(f io.ReaderAt, offset int64) (lines []string) {
-	for line := range bytes.Lines(s.read(f, offset, contextWindow)) {
-		if lines = append(lines, excerpt(withoutEnding(line), 0)); len(lines) == s.query.Context {
-			break
+// scanLines searches data, the whole lines of the file that begin at at.
+func (s *scanner) scanLines(data []byte, at position) error {
+	s.notUTF8 = s.notUTF8 || s.checksUTF8 && !utf8.Valid(data)
+	counted := 0
+	return s.matcher.Lines(data, func(line match.Line) bool {
+		if s.query.Output == Matches {
+			at.line += bytes.Count(data[counted:line.Start], []byte{'\n'})
+			counted = line.Start
+			focus := 0
+			if len(line.Text) > maxShown {
+				focus = s.matcher.Focus(line, maxShown*3/4)
+			}
+			s.keep(Match{Line: at.line, Text: excerpt(line.Text, focus)}, at.offset+int64(line.Start), at.offset+int64(line.Next))
 		}
+		return s.count()
+	})
+}
+
+// scanAcrossLines searches all of a file's text. Matches that share a line become one.
+func (s *scanner) scanAcrossLines(data []byte) error {
+	s.notUTF8 = s.checksUTF8 && !utf8.Valid(data)
+	if ok, err := s.matcher.Matches(data); !ok {
+		return err
 	}
-	return lines
-}
-
-func (s *scanner) read(f io.ReaderAt, offset, size int64) []byte {
-	s.window = slices.Grow(s.window[:0], contextWindow)
-	n, _ := f.ReadAt(s.window[:size], offset)
-	return s.window[:n]
-}
-
-func withoutEnding(line []byte) []byte {
-	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte{'\n'}), []byte{'\r'})
-}
-
-// excerpt returns line, or the part of a long one around the offset focus.
-func excerpt(line []byte, focus int) string {
-	if len(line) <= maxShown {
-		return string(line)
-	}
-	boundary := func(i int) int {
-		for back := 1; back < utf8.UTFMax && 0 < i && i < len(line) && !utf8.RuneStart(line[i]); back++ {
-			i--
+	// The lines from start to next are those of the matches that have not been kept yet.
+	var start, next, focus, counted int
+	line := 1
+	flush := func() bool {
+		if next == start {
+			return true
 		}
-		return i
+		if s.query.Output == Matches {
+			line += bytes.Count(data[counted:start], []byte{'\n'})
+			counted = start
+			s.keep(passage(data[start:next], line, focus-start), int64(start), int64(next))
+		}
+		start = next
+		return s.count()
 	}
-	start := boundary(max(0, focus-maxShown/4))
-	end := boundary(min(len(line), start+maxShown))
-	shown := string(line[start:end])
-	if start > 0 {
-		shown = "…" + shown
+	err := s.matcher.Each(data, func(offsets []int) bool {
+		if offsets[0] >= next {
+			if !flush() {
+				return false
+			}
+			start, focus = next+bytes.LastIndexByte(data[next:offsets[0]], '\n')+1, offsets[0]
+		}
+		if last := max(offsets[0], offsets[1]-1); last >= next {
+			rest, _, _ := bytes.Cut(data[last:], []byte{'\n'})
+			next = min(last+len(rest)+1, len(data))
+		}
+		return true
+	})
+	flush()
+	return err
+}
+
+// count counts a match, and reports whether more are wanted.
+func (s *scanner) count() bool {
+	s.found.Count++
+	s.room--
+	return s.room > 0 && s.ctx.Err() == nil
+}
+
+// keep adds a match whose lines lie from the offset start up to next.
+func (s *scanner) keep(m Match, start, next int64) {
+	m.Path = s.found.Path
+	if s.query.Context > 0 {
+		m.Before, m.After = s.before(start), s.after(next)
 	}
-	if end < len(line) {
-		shown += "…"
-	}
-	return shown
+	s.found.Matches = append(s.found.Matches, m)
 }

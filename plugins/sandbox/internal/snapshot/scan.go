@@ -30,6 +30,8 @@ type scan struct {
 	session *sdk.Session
 	cache   *cache
 	top     string
+	// gitDir is the repository's git folder, which may have any name.
+	gitDir string
 	// maxFile bounds a file that is kept, and maxCopies all copies together.
 	maxFile, maxCopies int64
 	// watcher, which may be nil, is told of each folder before it is listed.
@@ -66,6 +68,8 @@ func (s *scan) run(old *Tree) (*Tree, error) {
 		return nil, err
 	}
 	defer dir.Close()
+	checkout, _ := roots.FindCheckout(s.top)
+	s.gitDir = checkout.CommonDir
 	s.workers = make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)
 	return s.folder(s.checkout(dir), old, s.changed == nil)
 }
@@ -218,11 +222,12 @@ func (s *scan) folderEntry(f folder, name string, info disk.Info, old *Entry) En
 	known := old != nil && old.Mode.IsDir() && !s.reconsider
 	path := filepath.Join(f.Path(), name)
 	switch {
-	case name == ".git":
+	case name == ".git" || path == s.gitDir:
 		return skippedFolder(name, info, GitFolder)
 	case roots.Within(s.session.StateDir, path), roots.Within(s.session.CacheDir, path):
 		return skippedFolder(name, info, Ignored)
-	case known && old.Skipped == Ignored, !known && f.rules().Ignores(path, true):
+	case known && old.Skipped == Ignored,
+		!known && (f.rules().Ignores(path, true) || f.rules().IgnoresItself(f.Dir, name)):
 		return skippedFolder(name, info, Ignored)
 	}
 	entry := Entry{Name: name, Mode: info.Mode, Stamp: info.Stamp}

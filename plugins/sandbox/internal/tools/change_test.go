@@ -198,13 +198,16 @@ func TestStrictModeProtectsByEveryRoute(t *testing.T) {
 	h.OK("sandbox_append", args{"path": "pkg/justfile", "content": "b"})
 	h.SetMode(sdk.Strict)
 	before := picture(t, h)
-	for _, tool := range []string{"write_file", "sandbox_write", "sandbox_append", "edit_file", "sandbox_edit", "apply_patch", "sandbox_rollback"} {
+	for _, tool := range strings.Fields(`write_file sandbox_write sandbox_append edit_file sandbox_edit apply_patch
+		replace_in_files sandbox_rollback`) {
 		h.Fail(tool, withPath("pkg/justfile")[tool], sdk.CodePathNotAllowed)
 		h.Fail(tool, withPath("alias")[tool], sdk.CodePathNotAllowed)
 	}
 	h.Fail("sandbox_rollback", args{"path": "."}, sdk.CodePathNotAllowed)
 	h.Fail("delete_file", args{"path": "pkg", "recursive": true}, sdk.CodePathNotAllowed)
-	for _, move := range [][2]string{{"pkg", "lib"}, {"plain", "new/.env"}, {"draft", "pkg"}, {"draft", "new/.vscode"}, {"draft", ".cursor"}} {
+	for _, move := range [][2]string{
+		{"pkg", "lib"}, {"plain", "new/.env"}, {"draft", "pkg"}, {"draft", "new/.vscode"}, {"draft", ".cursor"},
+	} {
 		h.Fail("move_file", args{"source": move[0], "destination": move[1], "overwrite": true}, sdk.CodePathNotAllowed)
 	}
 	equal(t, picture(t, h), before)

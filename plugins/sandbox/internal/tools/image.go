@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
+	"github.com/lds/lds/plugins/sandbox/internal/shrink"
 	"github.com/lds/lds/sdk"
 )
 
@@ -39,11 +40,19 @@ func loadImage(c call, in imageArgs) (out sdk.Content, err error) {
 		if sdk.AsError(err).Code == sdk.CodeTooLarge {
 			err = fmt.Errorf("%w (LOCALMCP_MAX_IMAGE); scale it down", err)
 		}
-		return out, err
+		return out, c.Explain(in.Path, err)
 	}
 	switch kind := http.DetectContentType(data); kind {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return sdk.Content{Blocks: []sdk.Block{sdk.ImageBlock(kind, data)}}, nil
+		shown, err := shrink.Fit(c.ctx, shrink.Picture{MIMEType: kind, Data: data})
+		if err != nil {
+			return out, fmt.Errorf("%s: %w", p, err)
+		}
+		out.Blocks = []sdk.Block{sdk.ImageBlock(shown.MIMEType, shown.Data)}
+		if shown.Note != "" {
+			out.Blocks = append(out.Blocks, sdk.TextBlock(shown.Note))
+		}
+		return out, nil
 	default:
 		return out, sdk.Errorf(codeNotImage, "%s is not a PNG, JPEG, GIF or WebP image: its content looks like %s", p, kind)
 	}

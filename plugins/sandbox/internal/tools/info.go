@@ -7,6 +7,7 @@ import (
 
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/files"
 )
 
 type infoResult struct {
@@ -16,8 +17,10 @@ type infoResult struct {
 	Mode      sdk.Mode `json:"mode"`
 	Isolation string   `json:"isolation"`
 	// IsolationNote says why a better backend was passed over.
-	IsolationNote   string        `json:"isolation_note,omitempty"`
-	AllowedCommands []string      `json:"allowed_commands"`
+	IsolationNote   string   `json:"isolation_note,omitempty"`
+	AllowedCommands []string `json:"allowed_commands"`
+	// ReadableFolders lie outside the root.
+	ReadableFolders []string      `json:"readable_folders,omitempty"`
 	Limits          limits.Limits `json:"limits"`
 	// Tools are this plugin's in this mode; the host may serve fewer.
 	Tools []string `json:"tools"`
@@ -29,7 +32,7 @@ func workspaceInfo() sdk.Tool {
 		Description: "Show the root, the mode, the allowed commands and the file tools' limits.",
 		Effect:      sdk.Read,
 		Offered:     sdk.NotInCodeProfile,
-		Handler: sdk.Handle(func(_ context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
+		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
 			bounds, err := limits.Get(s)
 			info := infoResult{
 				Server:          "lds",
@@ -39,6 +42,7 @@ func workspaceInfo() sdk.Tool {
 				Isolation:       cmp.Or(s.Isolation, "off"),
 				IsolationNote:   s.IsolationNote,
 				AllowedCommands: s.AllowedCommands,
+				ReadableFolders: files.NewScope(ctx, s).ReadableFolders(),
 				Limits:          bounds,
 			}
 			for _, tool := range all() {

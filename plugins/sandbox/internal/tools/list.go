@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // maxListed bounds the entries of one folder.
@@ -37,7 +38,7 @@ func (r listResult) PlainText() string {
 	}
 	var out strings.Builder
 	for _, entry := range r.Entries {
-		out.WriteString(entry.Name + typeMarks[entry.Type] + "\n")
+		out.WriteString(oneLine(entry.Name) + typeMarks[entry.Type] + "\n")
 	}
 	if r.Truncated {
 		fmt.Fprintf(&out, "[only the first %d; for more, use find_files]\n", len(r.Entries))
@@ -59,6 +60,9 @@ func listFiles() sdk.Tool {
 
 func listFolder(c call, in listArgs) (out listResult, err error) {
 	p, err := c.readable(in.Path)
+	if err != nil && in.Path == "/" && len(c.Scope.ReadableFolders()) > 0 {
+		return listReadable(c), nil
+	}
 	if err != nil {
 		return out, err
 	}
@@ -71,8 +75,10 @@ func listFolder(c call, in listArgs) (out listResult, err error) {
 		return out, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", p)
 	}
 	infos, err := dir.Readdir(0)
+	checkout, _ := roots.FindCheckout(p.Abs())
 	infos = slices.DeleteFunc(infos, func(info fs.FileInfo) bool {
-		return strings.EqualFold(info.Name(), ".git") || p.Hides(filepath.Join(p.Abs(), info.Name()))
+		path := filepath.Join(p.Abs(), info.Name())
+		return strings.EqualFold(info.Name(), ".git") || path == checkout.CommonDir || p.Hides(path)
 	})
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	out = listResult{Path: c.Shown(p.Abs()), Truncated: len(infos) > maxListed}
@@ -89,4 +95,13 @@ func listFolder(c call, in listArgs) (out listResult, err error) {
 		out.Entries = append(out.Entries, entry)
 	}
 	return out, err
+}
+
+// listReadable stands in for a listing of /, and names the folders outside the project that can be read.
+func listReadable(c call) listResult {
+	out := listResult{Path: "/"}
+	for _, dir := range c.Scope.ReadableFolders() {
+		out.Entries = append(out.Entries, listEntry{Name: dir, Type: "directory"})
+	}
+	return out
 }

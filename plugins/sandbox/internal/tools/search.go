@@ -1,48 +1,146 @@
 package tools
 
 import (
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lds/lds/plugins/sandbox/internal/match"
 	"github.com/lds/lds/plugins/sandbox/internal/search"
+	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/walk"
 	"github.com/lds/lds/sdk"
 )
 
-// maxResults bounds the memory of a search. Lines of context take their share.
-const maxResults = 20_000
+// maxResults bounds a page, and maxFound all pages up to the one that is asked for.
+// They bound the memory of a search, so lines of context take their share.
+const maxResults, maxFound = 20_000, 500_000
+
+// fileChoice is the arguments that say which files are searched.
+type fileChoice struct {
+	Path    string   `json:"path" default:"." desc:"A folder or file"`
+	Include []string `json:"include,omitempty" max:"100" desc:"Globs, like *.go"`
+	Exclude []string `json:"exclude,omitempty" max:"100" desc:"Globs"`
+	withIgnored
+	inEncoding
+	inDir
+}
+
+type withIgnored struct {
+	Ignored bool `json:"ignored,omitempty" desc:"Git-ignored files too"`
+}
+
+type queryArgs struct {
+	Query string `json:"query" min:"1" max:"10000" desc:"Text to find"`
+	Regex bool   `json:"regex,omitempty" desc:"RE2 syntax"`
+}
 
 type searchArgs struct {
-	Query         string   `json:"query" min:"1" max:"10000"`
-	Path          string   `json:"path" default:"."`
-	Regex         bool     `json:"regex,omitempty" desc:"RE2 syntax"`
-	CaseSensitive bool     `json:"case_sensitive,omitempty"`
-	Include       []string `json:"include,omitempty" max:"100" desc:"Globs, such as *.go"`
-	Exclude       []string `json:"exclude,omitempty" max:"100"`
-	ContextLines  int      `json:"context_lines,omitempty" min:"0" max:"50"`
-	MaxResults    int      `json:"max_results" default:"100" min:"1"`
-	inDir
+	queryArgs
+	CaseSensitive bool          `json:"case_sensitive,omitempty" desc:"Match case"`
+	Multiline     bool          `json:"multiline,omitempty" desc:"Match across lines"`
+	Output        search.Output `json:"output" enum:"matches,files,count" default:"matches" desc:"What to list"`
+	ContextLines  int           `json:"context_lines,omitempty" min:"0" max:"50" desc:"Lines on each side"`
+	pageArgs
+	fileChoice
 }
 
 func searchFiles() sdk.Tool {
 	return sdk.Tool{
 		Name:        "search_files",
-		Description: "Find lines that match text or a regex, in the text files that git does not ignore.",
+		Description: "Find lines that match text or a regex, like rg.",
 		Effect:      sdk.Read,
 		Lean:        true,
+		Core:        true,
 		More:        "Narrow the search with path or include, or lower context_lines.",
-		Handler: handle(func(c call, in searchArgs) (search.Result, error) {
-			pattern, err := search.Compile(in.Query, in.Regex, in.CaseSensitive)
-			if err != nil {
-				return search.Result{}, err
-			}
-			p, err := c.readable(in.Path)
-			if err != nil {
-				return search.Result{}, err
-			}
-			return search.Run(c.ctx, c.session, p, search.Query{
-				Pattern:    pattern,
-				Include:    in.Include,
-				Exclude:    in.Exclude,
-				Context:    in.ContextLines,
-				MaxResults: min(in.MaxResults, maxResults/(1+in.ContextLines)),
-			})
-		}),
+		Handler:     handle(searchText),
 	}
+}
+
+func (in searchArgs) compile() (q search.Query, err error) {
+	if strings.Contains(in.Query, "\n") && !in.Multiline {
+		const problem = "the query has a line break, and a match lies within one line; set multiline"
+		return q, sdk.Errorf(sdk.CodeInvalidArgument, problem)
+	}
+	if in.Output == search.Matches && in.Offset > maxFound/(1+in.ContextLines) {
+		const problem = "offset can be at most %d here; narrow the search with path or include"
+		return q, sdk.Errorf(sdk.CodeInvalidArgument, problem, maxFound/(1+in.ContextLines))
+	}
+	q = search.Query{Multiline: in.Multiline, Output: in.Output, Context: in.ContextLines, Limit: in.needed()}
+	if in.Output == search.Counts {
+		q.Limit = math.MaxInt // for the total
+	}
+	q.Pattern, err = match.Compile(withLF(in.Query), match.Options{Regex: in.Regex, CaseSensitive: in.CaseSensitive})
+	return q, err
+}
+
+// withLF returns a query as the files' text is matched, which is with LF for CRLF.
+func withLF(query string) string { return strings.ReplaceAll(query, "\r\n", "\n") }
+
+func searchText(c call, in searchArgs) (sdk.PlainTexter, error) {
+	in.MaxResults = min(in.MaxResults, maxResults/(1+in.ContextLines))
+	query, err := in.compile()
+	if err != nil {
+		return nil, err
+	}
+	found, isFolder, err := c.search(in.fileChoice, query)
+	if err != nil {
+		return nil, err
+	}
+	p := page{Skipped: found.Skipped, Notes: found.Notes()}
+	if len(found.Files) == 0 {
+		p.Notes = append(p.Notes, in.hints(query.Pattern.NamesLineBreak() && !in.Multiline)...)
+	}
+	switch in.Output {
+	case search.Files:
+		return c.fileList(found, in.pageArgs, p), nil
+	case search.Counts:
+		return c.countList(found, in.pageArgs, p), nil
+	}
+	var matches []search.Match
+	for _, file := range found.Files {
+		matches = append(matches, file.Matches...)
+	}
+	if slices.ContainsFunc(matches, func(m search.Match) bool { return !utf8.ValidString(m.Text) }) {
+		p.Notes = append(p.Notes, "bytes that are not UTF-8 are shown as U+FFFD; to read them, name the encoding")
+	}
+	matches = cutPage(c, matches, in.pageArgs, &p, matchSizer())
+	return matchList{Matches: matches, page: p, inOneFile: !isFolder}, nil
+}
+
+// hints names the arguments that a query which found nothing may have needed.
+func (in queryArgs) hints(needsMultiline bool) []string {
+	looksLikeRegex := func(sign string) bool { return strings.Contains(in.Query, sign) }
+	switch {
+	case needsMultiline:
+		return []string{"a match lies within one line unless multiline is set"}
+	case !in.Regex && slices.ContainsFunc([]string{"|", ".*", ".+", `\`, "^"}, looksLikeRegex):
+		return []string{"the query was taken as plain text; for a regex, set regex"}
+	case in.Regex && strings.Contains(in.Query, `\|`):
+		return []string{`\| is a plain bar in RE2; for alternatives, write |`}
+	}
+	return nil
+}
+
+// search runs q on the file or the folder that in names.
+func (c call) search(in fileChoice, q search.Query) (found *search.Result, isFolder bool, err error) {
+	if q.Encoding, err = text.ParseEncoding(in.Encoding); err != nil {
+		return nil, false, err
+	}
+	start, err := c.readable(in.Path)
+	if err != nil {
+		return nil, false, err
+	}
+	info, err := start.Lstat()
+	if err != nil {
+		return nil, false, c.Explain(in.Path, err)
+	}
+	if !info.IsDir() {
+		found, err = search.InFile(c.ctx, start, c.Shown(start.Abs()), q)
+		return found, false, err
+	}
+	q.Walk = walk.Options{Base: c.Dir, GitIgnore: !in.Ignored, Include: in.Include, Exclude: in.Exclude}
+	found, err = search.InFolder(c.ctx, c.session, start, q)
+	return found, true, err
 }

@@ -8,12 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/search"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
 func found(h *sdktest.Host, call args) (places []string) {
-	for _, m := range sdktest.Get[search.Result](h, "search_files", call).Matches {
+	for _, m := range sdktest.Get[matchList](h, "search_files", call).Matches {
 		places = append(places, fmt.Sprint(m.Path, ":", m.Line))
 	}
 	return places
@@ -48,8 +47,9 @@ func TestSearch(t *testing.T) {
 		equal(t, fmt.Sprint(found(h, c.call)), c.want)
 	}
 	equal(t, h.OK("search_files", args{"query": "needle", "context_lines": 3, "max_results": 1}).Text,
-		`{"matches":[{"path":"a.go","line":2,"text":"Needle.","before":["x"],"after":["y"]}],"truncated":true}`)
-	long := sdktest.Get[search.Result](h, "search_files", args{"query": "pin"}).Matches[0].Text
+		`{"matches":[{"path":"a.go","line":2,"text":"Needle.","before":["x"],"after":["y"]}],"truncated":true,`+
+			`"next_offset":1}`)
+	long := sdktest.Get[matchList](h, "search_files", args{"query": "pin"}).Matches[0].Text
 	equal(t, long, "…"+strings.Repeat("é", 50)+"pin"+strings.Repeat("z", 297)+"…")
 }
 
@@ -96,34 +96,12 @@ func TestTreeIgnoresWhatGitDoes(t *testing.T) {
 	}
 	sdktest.InitRepo(t, h.Root(), fileSet{"a/b/keep.log": "", "x.log": ""})
 	sdktest.WriteFiles(t, h.Root(), content)
+	patterns := strings.Fields("*.log keep.log a b/ /a a/* **/b a/**/y.txt * */ /y.* [xy].*")
 	for round := range 40 {
 		for _, file := range []string{".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"} {
 			var rules strings.Builder
 			for range random.IntN(4) {
-				rules.WriteString(
-					pick(
-						"",
-						"",
-						"!",
-					) + pick(
-						"*.log",
-						"keep.log",
-						"a",
-						"b/",
-						"/a",
-						"a/*",
-						"**/b",
-						"a/**/y.txt",
-						"*",
-						"*/",
-						"/y.*",
-						"[xy].*",
-					) + pick(
-						"\n",
-						"\r\n",
-						" \n",
-					),
-				)
+				rules.WriteString(pick("", "", "!") + pick(patterns...) + pick("\n", "\r\n", " \n"))
 			}
 			content[file] = rules.String()
 		}

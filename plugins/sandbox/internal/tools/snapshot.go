@@ -40,6 +40,13 @@ type gitState struct {
 	DiffStat       string `json:"diff_stat"`
 	StagedDiffStat string `json:"staged_diff_stat"`
 	Error          string `json:"error,omitempty"`
+	// Checkouts are those of a bare repository.
+	Checkouts []checkoutState `json:"checkouts,omitempty"`
+}
+
+type checkoutState struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
 }
 
 func projectSnapshot() sdk.Tool {
@@ -70,8 +77,8 @@ func takeSnapshot(c call, in snapshotArgs) (out snapshotResult, err error) {
 			out.Readme.Error = err.Error()
 		}
 	}
-	if _, ok := roots.FindCheckout(c.Dir); ok && in.IncludeGit {
-		out.Git = readGitState(c)
+	if checkout, ok := roots.FindCheckout(c.Dir); ok && in.IncludeGit {
+		out.Git = readGitState(c, checkout)
 	}
 	return out, nil
 }
@@ -106,9 +113,18 @@ func (r *readme) read(c call, limit int) error {
 	return err
 }
 
-func readGitState(c call) *gitState {
+func readGitState(c call, checkout roots.Checkout) *gitState {
 	const maxOutput = 16 << 10
 	state := &gitState{}
+	if git.IsBare(c.ctx, c.session, checkout) {
+		state.Status = "a bare repository, with no files of its own; give one of its checkouts as working_dir"
+		for _, other := range checkout.All() {
+			if other.Linked() {
+				state.Checkouts = append(state.Checkouts, checkoutState{c.Shown(other.Path), other.Branch()})
+			}
+		}
+		return state
+	}
 	ask := func(args ...string) string {
 		printed, err := git.Output(c.ctx, c.session, git.Command(c.Dir, append(args, "--", ".")...), maxOutput)
 		if err != nil {

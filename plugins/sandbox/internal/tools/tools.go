@@ -38,9 +38,10 @@ func Plugin() sdk.Plugin {
 
 func all() []sdk.Tool {
 	return slices.Concat(
-		[]sdk.Tool{workspaceInfo(), projectSnapshot(), listFiles(), tree(), searchFiles()},
+		[]sdk.Tool{workspaceInfo(), projectSnapshot(), listFiles(), tree(), findFiles(), searchFiles()},
 		[]sdk.Tool{readFile(), readFiles(), readImage(), sandboxRead(), sandboxHead(), sandboxTail()},
-		[]sdk.Tool{writeFile(), sandboxWrite(), sandboxAppend(), editFile(), applyPatch(), sandboxEdit()},
+		[]sdk.Tool{writeFile(), sandboxWrite(), sandboxAppend(), editFile(), sandboxEdit()},
+		[]sdk.Tool{applyPatch(), replaceInFiles()},
 		[]sdk.Tool{deleteFile(), moveFile(), sandboxHistory(), sandboxRollback()},
 		[]sdk.Tool{runCommand(), listFuncs(), executeFunc(), sandboxPython(), sandboxPythonFile()},
 	)
@@ -51,7 +52,7 @@ func instructions(s sdk.Settings) string {
 	const undo = "sandbox_rollback undoes an edit, or all that a command changed, by the snapshot_id in its result."
 	if s.Profile == sdk.ProfileCode {
 		return paths + "Use search_files for grep, find_files for find, and replace_in_files for sed. " +
-			"Dependencies' sources can be read by absolute path. " + undo
+			"Dependencies' sources can be read: list_files on / names their folders. " + undo
 	}
 	return "Start with project_snapshot. " + paths + undo
 }

@@ -56,24 +56,31 @@ func TestCodeToolsNeedYolo(t *testing.T) {
 	h.SetMode(sdk.Yolo)
 	added := slices.DeleteFunc(h.ToolNames(), func(name string) bool { return slices.Contains(strict, name) })
 	equal(t, added, []string{"list_funcs", "execute_func", "sandbox_python", "sandbox_python_file"})
-	equal(t, len(strict), 22)
+	equal(t, len(strict), 24)
 }
 
 // withPath returns, for each way to give a tool a path, a call that gives it path.
 func withPath(path string) map[string]args {
 	calls := map[string]args{
-		"search_files":   {"path": path, "query": "a"},
-		"edit_file":      {"path": path, "old_text": "a", "new_text": "b"},
-		"sandbox_edit":   {"path": path, "old_string": "a", "new_string": "b"},
-		"apply_patch":    {"path": path, "edits": []args{{"old_text": "a", "new_text": "b"}}},
-		"move_file from": {"source": path, "destination": "moved"},
-		"move_file to":   {"source": "plain", "destination": path},
-		"run_command":    {"command": "true", "cwd": path},
+		"search_files":       {"path": path, "query": "a"},
+		"find_files":         {"path": path, "pattern": "*"},
+		"replace_in_files":   {"path": path, "query": "a", "replacement": "b"},
+		"apply_patch update": {"patch": "*** Update File: " + path + "\n-a\n+b"},
+		"apply_patch add":    {"patch": "*** Add File: " + path + "\n+b"},
+		"apply_patch delete": {"patch": "*** Delete File: " + path},
+		"apply_patch move":   {"patch": "*** Update File: plain\n*** Move to: " + path},
+		"edit_file":          {"path": path, "old_text": "a", "new_text": "b"},
+		"sandbox_edit":       {"path": path, "old_string": "a", "new_string": "b"},
+		"apply_patch":        {"path": path, "edits": []args{{"old_text": "a", "new_text": "b"}}},
+		"move_file from":     {"source": path, "destination": "moved"},
+		"move_file to":       {"source": "plain", "destination": path},
+		"run_command":        {"command": "true", "cwd": path},
 	}
 	for _, tool := range []string{"write_file", "sandbox_write", "sandbox_append"} {
 		calls[tool] = args{"path": path, "content": "x"}
 	}
-	for _, tool := range []string{"list_files", "tree", "read_file", "read_image", "sandbox_read", "sandbox_head", "sandbox_tail", "delete_file", "sandbox_history", "sandbox_rollback", "sandbox_python_file"} {
+	for _, tool := range strings.Fields(`list_files tree read_file read_image sandbox_read sandbox_head sandbox_tail
+		delete_file sandbox_history sandbox_rollback sandbox_python_file`) {
 		calls[tool] = args{"path": path}
 	}
 	return calls
@@ -87,7 +94,9 @@ func TestEveryToolIsConfined(t *testing.T) {
 	sdktest.WriteFiles(t, outside, fileSet{"secret": "a"})
 	sdktest.Must(t, os.Symlink(outside, h.Root()+"/out"))
 	before := picture(t, h)
-	for _, path := range []string{"../x", "none/../../x", outside + "/secret", "out/secret", "out/new/file", "sub/.Git/config", ".git", "key.pem"} {
+	for _, path := range []string{
+		"../x", "none/../../x", outside + "/secret", "out/secret", "out/new/file", "sub/.Git/config", ".git", "key.pem",
+	} {
 		for tool, call := range withPath(path) {
 			h.Fail(strings.Fields(tool)[0], call, sdk.CodePathNotAllowed)
 		}
@@ -107,7 +116,10 @@ func TestEveryToolIsConfined(t *testing.T) {
 func TestBadArgumentsAreNeverInternalErrors(t *testing.T) {
 	h := newHost(t, nil)
 	h.SetMode(sdk.Yolo)
-	for _, path := range []string{"", ".", "/", "-x", "a\x00b", "dir", "dir/", "plain/", "plain/x", "a\nb", strings.Repeat("n", 300), strings.Repeat("a/", 1<<18)} {
+	for _, path := range []string{
+		"", ".", "/", "-x", "a\x00b", "dir", "dir/", "plain/", "plain/x", "a\nb",
+		strings.Repeat("n", 300), strings.Repeat("a/", 1<<18),
+	} {
 		for tool, call := range withPath(path) {
 			sdktest.WriteFiles(t, h.Root(), fileSet{"plain": "a"})
 			_ = os.Mkdir(h.Root()+"/dir", 0o755)

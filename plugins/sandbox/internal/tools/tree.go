@@ -6,10 +6,10 @@ import (
 )
 
 type treeArgs struct {
-	Path             string   `json:"path" default:"."`
-	MaxDepth         int      `json:"max_depth" default:"4" min:"1"`
-	MaxEntries       int      `json:"max_entries" default:"1000" min:"1"`
-	RespectGitignore bool     `json:"respect_gitignore" default:"true"`
+	Path             string   `json:"path" default:"." desc:"The folder"`
+	MaxDepth         int      `json:"max_depth" default:"4" min:"1" desc:"Levels to list"`
+	MaxEntries       int      `json:"max_entries" default:"1000" min:"1" desc:"Most paths"`
+	RespectGitignore bool     `json:"respect_gitignore" default:"true" desc:"Leave out what git ignores"`
 	Exclude          []string `json:"exclude,omitempty" max:"100" desc:"Globs"`
 	inDir
 }
@@ -21,6 +21,8 @@ type treeResult struct {
 	Truncated bool `json:"truncated"`
 	// Skipped names folders that could not be read.
 	Skipped []string `json:"skipped,omitempty"`
+	// Notes tell why there are no entries.
+	Notes []string `json:"notes,omitempty"`
 }
 
 func tree() sdk.Tool {
@@ -29,6 +31,7 @@ func tree() sdk.Tool {
 		Description: "List paths under a folder. Folders end in /.",
 		Effect:      sdk.Read,
 		Lean:        true,
+		Offered:     sdk.NotInCodeProfile,
 		More:        "Name a subfolder as path, or lower max_depth.",
 		Handler:     handle(listTree),
 	}
@@ -39,17 +42,15 @@ func listTree(c call, in treeArgs) (out treeResult, err error) {
 	if err != nil {
 		return out, err
 	}
-	out.Path = p.String()
-	options := walk.Options{MaxDepth: in.MaxDepth, GitIgnore: in.RespectGitignore, Exclude: in.Exclude}
-	out.Skipped, err = walk.Walk(c.ctx, c.session, p, options, func(e walk.Entry) bool {
-		if out.Truncated = len(out.Entries) == in.MaxEntries; out.Truncated {
-			return false
+	options := walk.Options{Base: c.Dir, MaxDepth: in.MaxDepth, GitIgnore: in.RespectGitignore, Exclude: in.Exclude}
+	omitted, err := walk.Walk(c.ctx, c.session, p, options, func(e walk.Entry) bool {
+		out.Truncated = len(out.Entries) == in.MaxEntries
+		if !out.Truncated {
+			out.Entries = append(out.Entries, e.WithSlash())
 		}
-		if e.Type.IsDir() {
-			e.Path += "/"
-		}
-		out.Entries = append(out.Entries, e.Path)
-		return true
+		return !out.Truncated
 	})
-	return out, err
+	out.Path, out.Skipped = c.Shown(p.Abs()), omitted.Unreadable
+	out.Notes = omitted.Notes(len(out.Entries) == 0, "set respect_gitignore to false to include them")
+	return out, c.Explain(in.Path, err)
 }

@@ -3,28 +3,35 @@
 package walk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/lds/lds/plugins/sandbox/internal/disk"
+	"github.com/lds/lds/plugins/sandbox/internal/git"
 	"github.com/lds/lds/plugins/sandbox/internal/ignore"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/roots"
 )
 
-// Options say what to leave out, besides .git, hidden paths and nested worktrees.
+// Options say what to leave out, besides git's folder, hidden paths and nested worktrees.
 type Options struct {
+	// Base is the call's folder. Paths are shown, and globs are read, from there.
+	Base string
 	// MaxDepth is 1 for the folder's own entries, and 0 for no limit.
 	MaxDepth int
 	// GitIgnore leaves out what git ignores.
 	GitIgnore bool
-	// Include, if not empty, picks files; Exclude drops files and folders.
+	// Include, if not empty, picks files; Exclude drops files and folders. A glob
+	// that matches a folder covers its content.
 	Include, Exclude []string
+	// WildcardsNameFiles makes an exception of a glob in Include whose last part
+	// has a wildcard, so that src/* does not reach into the folders of src.
+	WildcardsNameFiles bool
 }
 
 // An Entry is something found.
@@ -45,49 +52,50 @@ func (e Entry) Release() { e.dir.release() }
 var errStop = errors.New("the visitor has seen enough")
 
 type walker struct {
-	ctx              context.Context
-	session          *sdk.Session
-	start            files.Path
-	maxDepth         int
-	include, exclude globs
-	visit            func(Entry) bool
-	unreadable       []string
+	Options
+	ctx     context.Context
+	session *sdk.Session
+	start   files.Path
+	filter  filter
+	visit   func(Entry) bool
+	omitted Omitted
+	// gitDir is the repository's git folder, which may have any name.
+	gitDir string
+	// isBare says that the walk starts in a bare repository's folder, whose worktrees are all it has.
+	isBare func() bool
 }
 
 // Walk calls visit for each entry under the folder start, by name and with a
-// folder before its content, until it returns false. It returns the folders
-// that could not be read.
-func Walk(
-	ctx context.Context,
-	s *sdk.Session,
-	start files.Path,
-	o Options,
-	visit func(Entry) bool,
-) (unreadable []string, err error) {
-	w := &walker{ctx: ctx, session: s, start: start, maxDepth: o.MaxDepth, visit: visit}
-	var err1, err2 error
-	w.include, err1 = compile(o.Include)
-	w.exclude, err2 = compile(o.Exclude)
-	if err := cmp.Or(err1, err2); err != nil {
-		return nil, err
+// folder before its content, until it returns false.
+func Walk(ctx context.Context, s *sdk.Session, start files.Path, o Options, visit func(Entry) bool) (Omitted, error) {
+	filter, err := newFilter(o, o.Base)
+	if err != nil {
+		return Omitted{}, err
 	}
 	f, info, err := start.Open()
 	if err != nil {
-		return nil, err
+		return Omitted{}, err
 	}
 	top := newDir(disk.NewDir(f))
 	defer top.release()
 	if !info.IsDir() {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", start)
+		return Omitted{}, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", start)
+	}
+	checkout, inGit := roots.FindCheckout(start.Abs())
+	w := &walker{
+		Options: o, ctx: ctx, session: s, start: start, filter: filter, visit: visit, gitDir: checkout.CommonDir,
+		isBare: sync.OnceValue(func() bool { return inGit && git.IsBare(ctx, s, checkout) }),
 	}
 	var rules *ignore.Rules
 	if o.GitIgnore {
 		rules, _ = ignore.Above(ctx, s, start.Abs())
 	}
-	if err = w.walk(top, strings.TrimSuffix(start.Abs(), "/")+"/", rules, 1); errors.Is(err, errStop) {
-		err = nil
+	err = w.walk(top, strings.TrimSuffix(start.Abs(), "/")+"/", rules, 1)
+	if errors.Is(err, errStop) {
+		return w.omitted, nil
 	}
-	return w.unreadable, err
+	w.omitted.unusedGlobs = filter.unused()
+	return w.omitted, err
 }
 
 // walk visits the content of d, whose absolute path, with a final slash, is prefix.
@@ -97,13 +105,13 @@ func (w *walker) walk(d *dir, prefix string, rules *ignore.Rules, depth int) err
 	}
 	entries, err := d.List()
 	if err != nil {
-		w.unreadable = append(w.unreadable, w.shown(prefix))
+		w.omitted.Unreadable = append(w.omitted.Unreadable, w.shown(prefix))
 	}
 	if rules != nil {
 		if depth > 1 && has(entries, ".git") {
 			rules, _ = ignore.Above(w.ctx, w.session, strings.TrimSuffix(prefix, "/"))
 		}
-		if has(entries, ".gitignore") {
+		if has(entries, ignore.FileName) {
 			rules = rules.In(d.Dir)
 		}
 	}
@@ -111,7 +119,7 @@ func (w *walker) walk(d *dir, prefix string, rules *ignore.Rules, depth int) err
 		path := prefix + entry.Name()
 		e := Entry{Path: w.shown(path), Name: entry.Name(), Type: entry.Type(), dir: d}
 		switch {
-		case w.omits(e, path) || rules != nil && rules.Ignores(path, entry.IsDir()):
+		case !w.admits(e, path, rules):
 		case entry.IsDir():
 			if err := w.enter(e, path, rules, depth); err != nil {
 				return err
@@ -123,55 +131,81 @@ func (w *walker) walk(d *dir, prefix string, rules *ignore.Rules, depth int) err
 	return nil
 }
 
+// admits reports whether e is to be visited, and notes why if it is not.
+func (w *walker) admits(e Entry, path string, rules *ignore.Rules) bool {
+	fromStart, isDir := strings.TrimPrefix(path[len(w.start.Abs()):], "/"), e.Type.IsDir()
+	switch {
+	case strings.EqualFold(e.Name, ".git") || path == w.gitDir:
+	case !isDir && w.filter.include != nil && !anySelects(w.filter.include, e.Path, fromStart):
+	case w.start.Hides(path):
+		w.omitted.hidden++
+	case anySelects(w.filter.exclude, e.Path, fromStart):
+		w.omitted.excluded.Add(e.WithSlash())
+	case rules != nil && rules.Ignores(path, isDir):
+		w.omitted.ignored.Add(e.WithSlash())
+	case isDir:
+		return true
+	default:
+		w.filter.noteUse(e.Path, fromStart)
+		return true
+	}
+	return false
+}
+
+// WithSlash returns e.Path, and a slash after it if e is a folder.
+func (e Entry) WithSlash() string {
+	if e.Type.IsDir() {
+		return e.Path + "/"
+	}
+	return e.Path
+}
+
 // enter visits the folder e, and its content.
 func (w *walker) enter(e Entry, path string, rules *ignore.Rules, depth int) error {
 	d, err := e.dir.child(e.Name)
 	if err == nil {
 		defer d.release()
-		if isWorktree(d, path) {
+		if w.isOtherWorktree(d, path) {
+			w.omitted.worktrees.Add(e.WithSlash())
 			return nil
 		}
 	}
 	switch {
 	case !w.visit(e):
 		return errStop
-	case depth == w.maxDepth:
+	case depth == w.MaxDepth:
 		return nil
 	case err != nil:
-		w.unreadable = append(w.unreadable, e.Path+"/")
+		w.omitted.Unreadable = append(w.omitted.Unreadable, e.WithSlash())
 		return nil
 	}
 	return w.walk(d, path+"/", rules, depth+1)
 }
 
-func isWorktree(d *dir, path string) bool {
-	marker, err := Entry{dir: d, Name: ".git"}.Open()
-	if err != nil {
+// isOtherWorktree reports whether d is a linked worktree inside a checkout, whose files it would repeat.
+func (w *walker) isOtherWorktree(d *dir, path string) bool {
+	if !d.Has(".git") {
 		return false
 	}
-	_ = marker.Close()
-	checkout, ok := roots.FindCheckout(path)
-	return ok && checkout.Path == path && checkout.Linked()
-}
-
-func (w *walker) omits(e Entry, path string) bool {
-	fromStart := strings.TrimPrefix(path[len(w.start.Abs()):], "/")
-	return strings.EqualFold(e.Name, ".git") || w.start.Hides(path) || w.exclude.match(e, fromStart) ||
-		len(w.include) > 0 && !e.Type.IsDir() && !w.include.match(e, fromStart)
+	var enclosing []roots.Checkout
+	for checkout := range roots.Enclosing(path) {
+		enclosing = append(enclosing, checkout)
+	}
+	if len(enclosing) < 2 || enclosing[0].Path != path || !enclosing[0].Linked() {
+		return false
+	}
+	return enclosing[1].Linked() || !w.isBare()
 }
 
 func (w *walker) shown(path string) string {
-	if root := w.session.Root; roots.Within(root, path) {
-		return strings.TrimPrefix(path[len(root):], "/")
+	if roots.Within(w.Base, path) {
+		return strings.TrimPrefix(path[len(w.Base):], "/")
 	}
 	return path
 }
 
 func has(sorted []fs.DirEntry, name string) bool {
-	_, found := slices.BinarySearchFunc(
-		sorted,
-		name,
-		func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) },
-	)
+	byName := func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) }
+	_, found := slices.BinarySearchFunc(sorted, name, byName)
 	return found
 }

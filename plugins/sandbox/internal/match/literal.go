@@ -1,4 +1,4 @@
-package search
+package match
 
 import (
 	"bytes"
@@ -50,7 +50,8 @@ func newLiteral(text string, fold bool) literal {
 		}
 	}
 	b := l.text[l.rare]
-	if l.variants = []byte{b}; fold && 'a' <= b && b <= 'z' {
+	l.variants = []byte{b}
+	if fold && 'a' <= b && b <= 'z' {
 		l.variants = append(l.variants, b-'a'+'A')
 	}
 	return l
@@ -100,7 +101,8 @@ func required(re *syntax.Regexp) []literal {
 		var all []literal
 		for _, sub := range re.Sub {
 			found := required(sub)
-			if all = append(all, found...); found == nil || len(all) > maxLiterals {
+			all = append(all, found...)
+			if found == nil || len(all) > maxLiterals {
 				return nil
 			}
 		}

@@ -1,0 +1,91 @@
+// Package match finds where a query matches in text. It gives the answers of
+// package regexp, several times sooner, and stops when its context ends.
+//
+// It looks first for a literal that every match needs, then tests only the text
+// that has one with a DFA, and leaves to regexp only the positions of a match.
+package match
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"sync"
+
+	"github.com/lds/lds/sdk"
+)
+
+// Options say how a query is read.
+type Options struct {
+	// Regex says that the query is in RE2 syntax, and not plain text.
+	Regex         bool
+	CaseSensitive bool
+}
+
+// A Pattern is a compiled query, in which ^ and $ match at the ends of lines.
+// It is safe for concurrent use.
+type Pattern struct {
+	re      *regexp.Regexp
+	program *syntax.Prog
+	needles []needle
+	// namesLineBreak says that the query is meant to match across lines.
+	namesLineBreak bool
+	// afterRune matches one character and then, as group 1, the next match of re.
+	afterRune func() (*regexp.Regexp, error)
+}
+
+// A needle is one scan: a literal, under one spelling of its rarest byte.
+type needle struct {
+	literal
+	variant byte
+}
+
+// Compile makes a Pattern of a query.
+func Compile(query string, o Options) (*Pattern, error) {
+	if !o.Regex {
+		query = regexp.QuoteMeta(query)
+	}
+	tree, err := syntax.Parse(query, syntax.Perl)
+	if err != nil {
+		return nil, badRegex(err)
+	}
+	if o.CaseSensitive {
+		query = "(?m)" + query
+	} else {
+		query = "(?mi)" + query
+	}
+	p := &Pattern{namesLineBreak: namesLineBreak(tree)}
+	if p.re, err = regexp.Compile(query); err != nil {
+		return nil, badRegex(err)
+	}
+	if tree, err = syntax.Parse(query, syntax.Perl); err != nil {
+		return nil, badRegex(err)
+	}
+	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
+		return nil, badRegex(err)
+	}
+	for _, l := range required(tree) {
+		for _, variant := range l.variants {
+			p.needles = append(p.needles, needle{l, variant})
+		}
+	}
+	p.afterRune = sync.OnceValues(func() (*regexp.Regexp, error) {
+		return regexp.Compile(`\A(?s:..*?)(` + tree.String() + `)`)
+	})
+	return p, nil
+}
+
+func badRegex(err error) error {
+	const advice = "The syntax is RE2, with no look-around or back-references; for plain text, set regex to false"
+	return sdk.Errorf(sdk.CodeInvalidArgument, "%w. "+advice, err)
+}
+
+func namesLineBreak(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpAnyChar || re.Op == syntax.OpLiteral && slices.Contains(re.Rune, '\n') ||
+		slices.ContainsFunc(re.Sub, namesLineBreak)
+}
+
+// NamesLineBreak reports whether the query has a line break, a \n, or a dot under (?s).
+func (p *Pattern) NamesLineBreak() bool { return p.namesLineBreak }
+
+// Regexp returns the same query for package regexp.
+func (p *Pattern) Regexp() *regexp.Regexp { return p.re }
