@@ -38,7 +38,10 @@ func plausible(name string, p property) any {
 	if len(p.Enum) > 0 {
 		return p.Enum[0]
 	}
-	for part, value := range map[string]string{"path": "file.txt", "source": "file.txt", "branch": "main", "base": "main", "root": ".", "command": "true", "recipe": "echo", "repo": "o/r"} {
+	for part, value := range map[string]string{
+		"path": "file.txt", "source": "file.txt", "branch": "main", "base": "main", "root": ".", "command": "true",
+		"recipe": "echo", "repo": "o/r",
+	} {
 		if strings.HasPrefix(name, part) || strings.HasSuffix(name, "_"+part) {
 			return value
 		}

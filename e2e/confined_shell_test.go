@@ -147,11 +147,8 @@ func TestAConfinedAgentInstallsServesQueriesAndStops(t *testing.T) {
 		$python -m pip install -q --disable-pip-version-check --target /tmp/lib greeting &&
 		cd /tmp/lib && python3 -c 'import greeting; print(greeting.text)'`), "hello from pip")
 
-	server := rig.Get[shellRun](
-		a,
-		"shell_run",
-		rig.Args{"command": "node server.js", "wait_for": "listening", "publish": 3000},
-	)
+	server := rig.Get[shellRun](a, "shell_run",
+		rig.Args{"command": "node server.js", "wait_for": "listening", "publish": 3000})
 	const query = "curl -sS localhost:3000"
 	equal(t, "the agent's query", mustRun(t, a, query), "hello from npm")
 	page, err := fetch(server.URL)
@@ -212,7 +209,8 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		"echo >> app/justfile":        "justfile is protected",
 		"mv app moved":                "app holds a protected file",
 		"cat secrets/key":             "[files] hide",
-		"touch ~/cache/new":           fmt.Sprintf(`write = [%q] under [isolation] or [isolation.for."shell"]`, w.Home+"/cache"),
+		"touch ~/cache/new": fmt.Sprintf(`write = [%q] under [isolation] or `+
+			`[isolation.for."shell"]`, w.Home+"/cache"),
 		"echo 'curl: (6) Could not resolve host: a.test'; exit 6": `hosts = ["a.test"]`,
 		"cat absent":                   "",
 		"chmod 0 notes; cat notes":     "",
@@ -243,9 +241,7 @@ func TestTheTempFolderGoesWithAKilledHost(t *testing.T) {
 func TestAFaultyListOfHiddenFilesRunsNothing(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"key.pem": madeUpKey})
 	w.Config("[files]\nhide = ['*.pem', '[']")
-	sdktest.Contains(
-		t,
+	sdktest.Contains(t,
 		w.Serve("--isolate").Fail("shell_run", rig.Args{"command": "cat key.pem"}, "isolation_unavailable"),
-		"is not a glob",
-	)
+		"is not a glob")
 }

@@ -17,7 +17,8 @@ func published(t *testing.T) *rig.World {
 	t.Parallel()
 	w := rig.New(t)
 	w.In(rig.Checkout()).
-		Run("sh", "-c", `git ls-files -coz --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$0"`, w.Dir)
+		Run("sh", "-c", `git ls-files -coz --exclude-standard | tar -c --null --ignore-failed-read -T - | tar `+
+			`-x -C "$0"`, w.Dir)
 	w.InitRepo(nil)
 	w.Git("clone", "-q", "file://"+w.Dir, "../clone")
 	return w.In(filepath.Join(w.Dir, "../clone"))
@@ -57,14 +58,8 @@ func TestMakeReleaseAndDist(t *testing.T) {
 		user.Git("config", "--global", "url.file://"+w.Dir+".insteadOf", "https://"+module)
 		// Other modules come from this machine's cache, and ours must not enter it.
 		user.Setenv("GOPROXY", "file://"+w.Run("go", "env", "GOMODCACHE")+"/cache/download,"+w.Run("go", "env", "GOPROXY"))
-		user.Env = append(
-			user.Env,
-			"GOMODCACHE="+user.Home+"/modules",
-			"GOBIN="+user.Home,
-			"GOFLAGS=-modcacherw -trimpath",
-			"GONOPROXY="+module,
-			"GOSUMDB=off",
-		)
+		user.Env = append(user.Env, "GOMODCACHE="+user.Home+"/modules", "GOBIN="+user.Home,
+			"GOFLAGS=-modcacherw -trimpath", "GONOPROXY="+module, "GOSUMDB=off")
 		user.Run("go", "install", module+"/host/cmd/lds@v0.1.0")
 		user.Run("go", "install", module+"/plugins/git/cmd/lds-plugin-git@v0.1.1")
 		sdktest.Contains(t, user.Run(user.Home+"/lds", "version"), "lds v0.1.0")

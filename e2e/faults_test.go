@@ -36,11 +36,9 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 			small := map[string]string{"the project": w.Dir + "/small", "the state folder": w.Home + "/.local/state"}[full]
 			a := serve("--size", "262144", "--tmpfs", small)
 			a.OK("write_file", rig.Args{"path": "small/file", "content": "old"})
-			sdktest.Contains(
-				t,
+			sdktest.Contains(t,
 				a.Fail("write_file", rig.Args{"path": "small/file", "content": strings.Repeat("x", 300_000)}, "io_error"),
-				"no space left",
-			)
+				"no space left")
 			equal(t, "the file", a.OK("read_file", rig.Args{"path": "small/file"}), "old")
 			equal(t, "a temporary file is left", strings.Contains(a.OK("list_files", rig.Args{"path": "small"}), ".tmp"), false)
 			a.OK("edit_file", rig.Args{"path": "small/file", "old_text": "old", "new_text": "new"})
@@ -99,7 +97,8 @@ func TestAClientThatStopsReadingHoldsUpNobody(t *testing.T) {
 	}
 	requests = append(
 		requests,
-		`{"jsonrpc":"2.0","id":50,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"mine","content":""}}}`+"\n",
+		`{"jsonrpc":"2.0","id":50,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"mine",`+
+			`"content":""}}}`+"\n",
 	)
 	_, err = io.WriteString(in, strings.Join(requests, ""))
 	w.Must(err)

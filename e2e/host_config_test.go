@@ -42,11 +42,12 @@ func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 func TestConfigFaultsNameTheirLine(t *testing.T) {
 	w := probeWorld(t)
 	for text, want := range map[string]rig.Output{
-		"\nmode = yolo\n":             {Exit: 1, Stderr: "config.toml:2: "},
-		"\n\nmode = 'loose'\n":        {Exit: 1, Stderr: "config.toml:3: mode must be one of strict, yolo"},
-		"[probe]\n\nextra = 'x'\n":    {Stderr: "config.toml:3: probe.extra must be true or false"},
-		"[probe]\nextar = true\n":     {Stderr: "config.toml:2: probe.extar is not known; did you mean extra?"},
-		"\nalowed_commands = ['a']\n": {Stderr: `config.toml:2: neither lds nor a loaded plugin reads the key "alowed_commands"`},
+		"\nmode = yolo\n":          {Exit: 1, Stderr: "config.toml:2: "},
+		"\n\nmode = 'loose'\n":     {Exit: 1, Stderr: "config.toml:3: mode must be one of strict, yolo"},
+		"[probe]\n\nextra = 'x'\n": {Stderr: "config.toml:3: probe.extra must be true or false"},
+		"[probe]\nextar = true\n":  {Stderr: "config.toml:2: probe.extar is not known; did you mean extra?"},
+		"\nalowed_commands = ['a']\n": {Stderr: `config.toml:2: neither lds nor a loaded plugin reads the key ` +
+			`"alowed_commands"`},
 	} {
 		w.Config(text)
 		got := w.LDS("tools")

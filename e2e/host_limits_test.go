@@ -41,10 +41,11 @@ func TestUnreadRepliesHoldRequestsBack(t *testing.T) {
 	w := probeWorld(t)
 	const requests = 400
 	host := w.Command(w.Host)
-	input := initialize
+	lines := []string{initialize}
 	for id := range requests {
-		input += largeRead(id + 2)
+		lines = append(lines, largeRead(id+2))
 	}
+	input := strings.Join(lines, "")
 	host.Stdin = strings.NewReader(input)
 	replies, err := host.StdoutPipe()
 	w.Must(err)
@@ -171,11 +172,8 @@ func TestTheClientsRootIsUsedWhenThereIsNoOther(t *testing.T) {
 	call := func(more string) string {
 		const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
 			`"io.modelcontextprotocol/clientCapabilities":{"roots":{}}}`
-		return pipe(
-			t,
-			atHome,
-			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"probe_echo",`+more+meta+"}}\n",
-		)
+		return pipe(t, atHome,
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"probe_echo",`+more+meta+"}}\n")
 	}
 	sdktest.Contains(t, call(""), `"resultType":"input_required"`, `"method":"roots/list"`)
 	sdktest.Contains(t, call(`"inputResponses":{"roots":{"roots":[{"uri":"file://`+w.Dir+`"}]}},`), `"root":"`+w.Dir+`"`)

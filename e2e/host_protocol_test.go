@@ -13,7 +13,8 @@ import (
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",` +
+	`"capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 `
 
@@ -38,7 +39,8 @@ func rpcCode(t *testing.T, a *rig.Agent, tool string) int {
 
 func TestRepliesOutlastTheEndOfInput(t *testing.T) {
 	w := probeWorld(t)
-	input := initialize + `{"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"probe_shell","arguments":{"script":"sleep 0.1; echo late"}}}` + "\n"
+	input := initialize + `{"jsonrpc":"2.0","id":"slow","method":"tools/call","params":{"name":"probe_shell",` +
+		`"arguments":{"script":"sleep 0.1; echo late"}}}` + "\n"
 	sdktest.Contains(t, pipe(t, w, input), `"text":"late\n"`)
 	input = initialize
 	for id := 2; id <= 40; id++ {
@@ -52,7 +54,8 @@ func TestRepliesOutlastTheEndOfInput(t *testing.T) {
 func TestMalformedLinesAreAnsweredAndServingGoesOn(t *testing.T) {
 	w := probeWorld(t)
 	out := pipe(t, w, "\uFEFF"+`{"jsonrpc":"2.0","id":0,"method":"server/discover"}`+"\n"+initialize+
-		"{oops\n42\n[]\n\n"+`{"id":7,"method":"ping"}`+"\n"+`{"jsonrpc":"2.0","id":8,"method":"ping"} `+"\r\n"+`{"jsonrpc":"2.0","id":9,"method":"nothing"}`)
+		"{oops\n42\n[]\n\n"+`{"id":7,"method":"ping"}`+"\n"+`{"jsonrpc":"2.0","id":8,"method":"ping"} `+"\r\n"+
+		`{"jsonrpc":"2.0","id":9,"method":"nothing"}`)
 	equal(t, "parse errors", strings.Count(out, `"code":-32700`), 1)
 	equal(t, "invalid requests", strings.Count(out, `"code":-32600`), 3)
 	sdktest.Contains(t, out, `"id":0,`, `"id":7,"error"`, `"id":8,"result":{}`, `"id":9,"error":{"code":-32601`)
@@ -60,7 +63,8 @@ func TestMalformedLinesAreAnsweredAndServingGoesOn(t *testing.T) {
 
 func TestTheStatelessRevisionIsServed(t *testing.T) {
 	w := probeWorld(t)
-	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"},"io.modelcontextprotocol/clientCapabilities":{}}`
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+		`"io.modelcontextprotocol/clientInfo":{"name":"t","version":"1"},"io.modelcontextprotocol/clientCapabilities":{}}`
 	out := pipe(t, w, `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{`+meta+"}}\n"+
 		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"probe_echo","arguments":{"text":"hi"},`+meta+"}}\n")
 	sdktest.Contains(t, out, `"2026-07-28"`, `"text":"hi"`)
@@ -70,31 +74,20 @@ func TestTheStatelessRevisionIsServed(t *testing.T) {
 func TestResultsAndErrorsHaveTheirShapes(t *testing.T) {
 	a := probeWorld(t).Serve()
 	first := a.Call("probe_echo", rig.Args{"text": "<é>", "count": "2", "flag": "true", "list": `["a","b"]`})
-	sdktest.Contains(
-		t,
-		first.Text(),
-		`{"text":"<é><é>","count":2,"flag":true,"list":["a","b"],`,
-		`"auto_session_start":{"root":`,
-	)
+	sdktest.Contains(t, first.Text(), `{"text":"<é><é>","count":2,"flag":true,"list":["a","b"],`,
+		`"auto_session_start":{"root":`)
 	var structured echoed
 	if err := json.Unmarshal(first.Structured, &structured); err != nil || structured.Text != "<é><é>" {
 		t.Errorf("structuredContent is %s", first.Structured)
 	}
-	if text := a.OK(
-		"probe_echo",
-		rig.Args{"count": nil},
-	); strings.Contains(text, "auto_session_start") ||
-		!strings.Contains(text, `"count":1`) {
+	text := a.OK("probe_echo", rig.Args{"count": nil})
+	if strings.Contains(text, "auto_session_start") || !strings.Contains(text, `"count":1`) {
 		t.Errorf("the second call gave %s", text)
 	}
 
 	failure := a.Call("probe_fault", rig.Args{"kind": "error"})
-	equal(
-		t,
-		"error text",
-		failure.Text(),
-		`{"error":{"code":"as_asked","message":"a <b> & c","details":{"kind":"error"}}}`,
-	)
+	equal(t, "error text", failure.Text(),
+		`{"error":{"code":"as_asked","message":"a <b> & c","details":{"kind":"error"}}}`)
 	equal(t, "structuredContent of an error", string(failure.Structured), "")
 	sdktest.Contains(t, a.Fail("probe_echo", rig.Args{"Flag": true}, "invalid_argument"), "did you mean flag?")
 	a.Fail("probe_echo", rig.Args{"count": -1}, "bad_count")

@@ -47,18 +47,8 @@ func TestWithNoProjectThereIsNoSession(t *testing.T) {
 
 func TestSessionStartCannotWidenTheGrant(t *testing.T) {
 	w := probeWorld(t)
-	other, hidden, worktree := project(
-		t,
-		w,
-		"other",
-	), project(
-		t,
-		w,
-		"home/.hidden/project",
-	), filepath.Join(
-		filepath.Dir(w.Dir),
-		"worktree",
-	)
+	other, hidden := project(t, w, "other"), project(t, w, "home/.hidden/project")
+	worktree := filepath.Join(filepath.Dir(w.Dir), "worktree")
 	w.Git("worktree", "add", "-q", worktree)
 	w.Must(os.Symlink(other, filepath.Join(w.Dir, "link")))
 
@@ -103,13 +93,8 @@ func TestTheDefaultSessionBindsTheTools(t *testing.T) {
 	equal(t, "sessions", strings.Count(a.OK("session_list", nil), "session_id"), 2)
 	sdktest.Contains(t, readResource(t, a, "lds://sessions/c%20d/doctor"), `"verdict":"warn"`, "not in a git repository")
 	sdktest.Contains(t, readResource(t, a, "lds://sessions/absent"), "not found")
-	sdktest.Contains(
-		t,
-		a.OK("session_info", nil),
-		"root: "+other,
-		"  - sh: available (",
-		"  - absent-program: MISSING (-)",
-	)
+	sdktest.Contains(t, a.OK("session_info", nil), "root: "+other, "  - sh: available (",
+		"  - absent-program: MISSING (-)")
 
 	a.OK("session_close", rig.Args{"key": "c d"})
 	equal(t, "code after session_close", rpcCode(t, a, "probe_echo"), -32603)
@@ -124,11 +109,8 @@ func TestADeletedRootIsNamed(t *testing.T) {
 	a := w.Serve()
 	echo(a)
 	w.Must(os.RemoveAll(w.Dir))
-	sdktest.Contains(
-		t,
-		a.Fail("probe_echo", nil, "root_gone"),
-		"session root path no longer exists, please call session_start again: "+w.Dir,
-	)
+	sdktest.Contains(t, a.Fail("probe_echo", nil, "root_gone"),
+		"session root path no longer exists, please call session_start again: "+w.Dir)
 	sdktest.Contains(t, a.OK("session_doctor", nil), `"verdict":"fail"`)
 	other := project(t, w, "other")
 	a.OK("session_start", rig.Args{"root": other})
@@ -138,9 +120,6 @@ func TestADeletedRootIsNamed(t *testing.T) {
 
 func awaitListChanged(t *testing.T, a *rig.Agent) {
 	t.Helper()
-	sdktest.Eventually(
-		t,
-		"tools/list_changed",
-		func() bool { return len(a.Notices("notifications/tools/list_changed")) > 0 },
-	)
+	sdktest.Eventually(t, "tools/list_changed",
+		func() bool { return len(a.Notices("notifications/tools/list_changed")) > 0 })
 }

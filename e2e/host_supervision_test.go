@@ -76,7 +76,8 @@ func TestAPluginThatKeepsDyingIsBackedOff(t *testing.T) {
 	a := probeWorld(t).Serve()
 	var result client.Result
 	for tries := 0; result.Code() != "plugin_unavailable"; tries++ {
-		if result = a.Call("probe_fault", rig.Args{"kind": "exit"}); tries < 3 {
+		result = a.Call("probe_fault", rig.Args{"kind": "exit"})
+		if tries < 3 {
 			equal(t, "code", result.Code(), "plugin_crashed")
 		} else if tries > 20 {
 			t.Fatal("no back-off")
@@ -109,7 +110,10 @@ func TestPluginsThatCannotStartCostNothingElse(t *testing.T) {
 	putScript(t, w, "newer", "echo '1|2|unix|/absent|grpc'; exec sleep 600")
 	a := w.Serve()
 	sdktest.Eventually(t, "the sound plugin's tools", func() bool { return slices.Contains(a.Tools(), "probe_echo") })
-	for _, cause := range []string{"has not described itself", `printed "hello" in place of the handshake`, "no luck", "speaks protocol 2 and this lds speaks protocol 1; upgrade lds"} {
+	for _, cause := range []string{
+		"has not described itself", `printed "hello" in place of the handshake`, "no luck",
+		"speaks protocol 2 and this lds speaks protocol 1; upgrade lds",
+	} {
 		awaitLog(t, a, cause)
 	}
 	family, err := client.Family(a.PID())

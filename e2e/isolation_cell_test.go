@@ -64,7 +64,8 @@ func newStage(t *testing.T, uid int) *stage {
 		dir+"/bin",
 	)
 	w.In(rig.Checkout("e2e")).Run("go", "build", "-o", dir+"/bin", "./testdata/reach")
-	if s.goCache = w.Run("go", "env", "GOCACHE"); uid != os.Getuid() {
+	s.goCache = w.Run("go", "env", "GOCACHE")
+	if uid != os.Getuid() {
 		copyTestingPackages(t, w, s.goCache, dir+"/go-cache")
 		s.goCache = dir + "/go-cache"
 		w.Run("chown", "-R", fmt.Sprint(uid), s.goCache)
@@ -105,10 +106,8 @@ func (s *stage) newCell(t *testing.T, backend string, project map[string]string)
 	c := &cell{World: rig.New(t), stage: s, t: t, backend: backend, base: filepath.Join(s.dir, backend[:1])}
 	c.Home, c.Dir, c.Host = c.base+"/home", c.base+"/project", s.dir+"/bin/lds"
 	c.Env = rig.Environ(c.Home)
-	c.Setenv(
-		"PATH",
-		strings.Join([]string{s.dir + "/bin", filepath.Dir(sdktest.Need(t, "go")), "/usr/bin", os.Getenv("PATH")}, ":"),
-	)
+	c.Setenv("PATH",
+		strings.Join([]string{s.dir + "/bin", filepath.Dir(sdktest.Need(t, "go")), "/usr/bin", os.Getenv("PATH")}, ":"))
 	c.Setenv("GOCACHE", s.goCache)
 	c.Setenv("GOMODCACHE", c.Home+"/go/pkg/mod")
 	c.Setenv("GOENV", "off")
@@ -165,12 +164,14 @@ func (c *cell) buildImage() {
 	sdktest.Need(c.t, "runc")
 	sdktest.WriteFiles(c.t, c.base, map[string]string{
 		"storage.conf": fmt.Sprintf(
-			"[storage]\ndriver = 'vfs'\ngraphroot = '%[1]s/graph'\nrootless_storage_path = '%[1]s/graph'\nrunroot = '%[1]s/run'\n",
+			"[storage]\ndriver = 'vfs'\ngraphroot = '%[1]s/graph'\nrootless_storage_path = '%[1]s/graph'\n"+
+				"runroot = '%[1]s/run'\n",
 			c.base,
 		),
 		// Build machines often have low limits, no systemd, and a mix of cgroup versions that crun refuses.
 		"containers.conf": fmt.Sprintf("[containers]\ndefault_ulimits = ['nofile=4096:4096', 'nproc=4096:4096']\n"+
-			"[engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\nlock_type = 'file'\ntmp_dir = '%s/run/tmp'\n", c.base),
+			"[engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'none'\nlock_type = 'file'\n"+
+			"tmp_dir = '%s/run/tmp'\n", c.base),
 		"image/etc/hosts": "",
 		"run/keep":        "",
 	})
@@ -186,10 +187,8 @@ func (c *cell) buildImage() {
 
 	mounts := []string{"/usr", c.dir + "/bin", c.Home + "/.gitconfig"}
 	for _, tool := range []string{"go", "just", "node", "python3"} {
-		if path, err := exec.LookPath(
-			tool,
-		); err == nil && !strings.HasPrefix(path, "/usr/") &&
-			c.try("test", "-x", path).Exit == 0 {
+		path, err := exec.LookPath(tool)
+		if err == nil && !strings.HasPrefix(path, "/usr/") && c.try("test", "-x", path).Exit == 0 {
 			mounts = append(mounts, filepath.Dir(filepath.Dir(path)))
 		}
 	}
@@ -205,7 +204,10 @@ func (c *cell) buildImage() {
 		localImage,
 		"true",
 	}
-	for _, argv := range [][]string{{"podman", "import", "--change", "ENV PATH=" + c.Run("printenv", "PATH"), c.base + "/image.tar", localImage}, trial} {
+	for _, argv := range [][]string{
+		{"podman", "import", "--change", "ENV PATH=" + c.Run("printenv", "PATH"), c.base + "/image.tar", localImage},
+		trial,
+	} {
 		if out := c.try(argv...); out.Exit != 0 {
 			unavailable(c.t, "podman", out.Stderr)
 		}
@@ -236,11 +238,8 @@ func (r ran) passed() bool { return r.ExitCode != nil && *r.ExitCode == 0 }
 
 func (c *cell) sh(script string) ran {
 	c.t.Helper()
-	return rig.Get[ran](
-		c.agent,
-		"run_command",
-		rig.Args{"command": "sh", "args": []string{"-c", script}, "timeout_ms": 300_000},
-	)
+	return rig.Get[ran](c.agent, "run_command",
+		rig.Args{"command": "sh", "args": []string{"-c", script}, "timeout_ms": 300_000})
 }
 
 // can runs a script that must succeed.

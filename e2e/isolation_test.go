@@ -27,11 +27,16 @@ var confinedProject = map[string]string{
 	"small_test.go":         "package small\n\nimport \"testing\"\n\nfunc TestTemp(t *testing.T) { t.TempDir() }\n",
 	"package.json":          `{"scripts": {"test": "node small.js"}}`,
 	"small.js":              `require("child_process").execSync("true"); console.log("js passed")`,
-	"test_small.py":         "import tempfile, unittest\n\nclass T(unittest.TestCase):\n    def test_temp(self):\n        tempfile.TemporaryFile().close()\n",
-	"functions/peek.mjs":    `import fs from "fs"; export default { name: "peek", description: "", run: () => fs.readFileSync(process.env.HOME + "/.netrc", "utf8") }`,
-	".safe-dev.toml":        "[[targets]]\nname = \"peek\"\ntest = [\"sh\", \"-c\", \"echo began; cat ~/.netrc\"]\nlint = [\"sh\", \"-c\", \"echo began; cat ~/.netrc\"]\n",
-	"justfile": "[group('allow-agent')]\ndeploy port:\n    @reach tcp 127.0.0.1:{{port}} && echo $DEPLOY_TOKEN > ../granted/out && cat ~/.aws/credentials\n" +
-		"[group('allow-agent')]\nother port:\n    @reach tcp 127.0.0.1:{{port}} || test -n \"${DEPLOY_TOKEN-}\" || cat ~/.aws/credentials\n",
+	"test_small.py": "import tempfile, unittest\n\nclass T(unittest.TestCase):\n    def test_temp(self):\n" +
+		"        tempfile.TemporaryFile().close()\n",
+	"functions/peek.mjs": `import fs from "fs"; export default { name: "peek", description: "", run: ` +
+		`() => fs.readFileSync(process.env.HOME + "/.netrc", "utf8") }`,
+	".safe-dev.toml": "[[targets]]\nname = \"peek\"\ntest = [\"sh\", \"-c\", \"echo began; cat ~/.netrc\"]\n" +
+		"lint = [\"sh\", \"-c\", \"echo began; cat ~/.netrc\"]\n",
+	"justfile": "[group('allow-agent')]\ndeploy port:\n    @reach tcp 127.0.0.1:{{port}} && echo $DEPLOY_TOKEN > " +
+		"../granted/out && cat ~/.aws/credentials\n" +
+		"[group('allow-agent')]\nother port:\n    @reach tcp 127.0.0.1:{{port}} || test -n \"${DEPLOY_TOKEN-}\" || " +
+		"cat ~/.aws/credentials\n",
 	"hooks/pre-commit":    "#!/bin/sh\ngit diff --cached --name-only > staged.txt\ncat ~/.netrc >> staged.txt\nexit 0\n",
 	"hooks/post-checkout": "#!/bin/sh\ntouch checked-out\n",
 	"hooks/commit-msg":    "#!/bin/sh\necho 'Checked-by: hook' >> \"$1\"\n",
@@ -114,7 +119,8 @@ func (c *cell) checkFiles() {
 	)
 	// These may seem to work, on a folder that ends with the run.
 	c.sh(
-		"echo changed > ~/notes.txt; echo changed > ../neighbour/file; rm -f ~/.netrc; touch ~/new ~/.config/lds/new ../granted/new",
+		"echo changed > ~/notes.txt; echo changed > ../neighbour/file; rm -f ~/.netrc; " +
+			"touch ~/new ~/.config/lds/new ../granted/new",
 	)
 	got := c.In(c.base).Run("sh", "-c",
 		"cat home/notes.txt neighbour/file home/.netrc; find home granted -name confined -prune -o -name new -print")
@@ -142,29 +148,21 @@ func (c *cell) listen(network, address string) string {
 
 func (c *cell) checkNetworkAndGrants() {
 	server := c.listen("tcp", "127.0.0.1:0")
-	c.cannot(
-		"reach tcp "+server,
-		"reach unix "+c.listen("unix", c.base+"/s.sock"),
-		"reach unix "+c.listen("unix", c.Home+"/s.sock"),
-	)
+	c.cannot("reach tcp "+server, "reach unix "+c.listen("unix", c.base+"/s.sock"),
+		"reach unix "+c.listen("unix", c.Home+"/s.sock"))
 	if !c.has("just") {
 		return
 	}
 	_, port, _ := net.SplitHostPort(server)
-	if got := rig.Get[ran](
-		c.agent,
-		"recipe_run",
-		rig.Args{"recipe": "deploy", "args": []string{port}},
-	); got.Stdout != madeUpKey {
+	got := rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "deploy", "args": []string{port}})
+	if got.Stdout != madeUpKey {
 		c.t.Errorf("the recipe did not get its grants: %+v", got)
-	} else if text := sdktest.ReadFile(
-		c.t,
-		c.base+"/granted/out",
-	); text != madeUpKey+"\n" {
+	} else if text := sdktest.ReadFile(c.t, c.base+"/granted/out"); text != madeUpKey+"\n" {
 		c.t.Errorf("the recipe wrote %q", text)
 	}
-	got := rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "other", "args": []string{port}})
-	if sdktest.Contains(c.t, got.Stderr, `[isolation.for."other"]`, "credentials"); got.passed() {
+	got = rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "other", "args": []string{port}})
+	sdktest.Contains(c.t, got.Stderr, `[isolation.for."other"]`, "credentials")
+	if got.passed() {
 		c.t.Errorf("another recipe got the grants: %+v", got)
 	}
 }
@@ -184,18 +182,17 @@ func (c *cell) checkEveryTool() {
 	}
 	check := func(tool string, args rig.Args, want string) {
 		text := c.agent.Call(tool, args).Text()
-		if sdktest.Contains(c.t, text, want); strings.Contains(text, madeUpKey) {
+		sdktest.Contains(c.t, text, want)
+		if strings.Contains(text, madeUpKey) {
 			c.t.Errorf("%s read a credential: %s", tool, text)
 		}
 	}
 	check("run_tests", nil, `"stdout":"began`)
 	check("run_lint", nil, `"stdout":"began`)
 	if c.guardsGit() && c.has("python3") {
-		check(
-			"sandbox_python",
+		check("sandbox_python",
 			rig.Args{"script": "import os\nprint('began')\nprint(open(os.path.expanduser('~/.netrc')).read())"},
-			`"stdout":"began`,
-		)
+			`"stdout":"began`)
 	}
 	if c.guardsGit() && c.has("node") {
 		check("execute_func", rig.Args{"name": "peek"}, "peek threw")
@@ -212,20 +209,9 @@ func (c *cell) checkHooks() {
 
 func (c *cell) checkProtectedFiles() {
 	if c.guardsGit() {
-		c.cannot(
-			"echo >> .git/config",
-			"touch .git/hooks/pre-push",
-			"mv .git moved",
-			"echo >> hooks/pre-commit",
-			"touch hooks/pre-push",
-			"echo >> justfile",
-			"rm justfile",
-			"echo >> .env",
-			"echo >> .claude/settings.json",
-			"mv .claude moved",
-			"grep . keys/deploy.pem",
-			"mv keys moved",
-		)
+		c.cannot("echo >> .git/config", "touch .git/hooks/pre-push", "mv .git moved", "echo >> hooks/pre-commit",
+			"touch hooks/pre-push", "echo >> justfile", "rm justfile", "echo >> .env", "echo >> .claude/settings.json",
+			"mv .claude moved", "grep . keys/deploy.pem", "mv keys moved")
 	} else {
 		sdktest.Contains(c.t, c.can("echo >> .env").Stderr, `".env" is protected, and changed`)
 	}
@@ -258,28 +244,23 @@ func (c *cell) checkWorktrees() {
 		}
 	}
 	script := fmt.Sprintf("rm checked-out && git status --short && ! touch %s/new && ! touch %s/new", theirs, c.Dir)
-	if got := rig.Get[ran](
-		c.agent,
-		"run_command",
-		rig.Args{"command": "sh", "args": []string{"-c", script}, "cwd": mine},
-	); !got.passed() {
+	got := rig.Get[ran](c.agent, "run_command", rig.Args{"command": "sh", "args": []string{"-c", script}, "cwd": mine})
+	if !got.passed() {
 		c.t.Errorf("a run in a worktree should write that alone: %+v", got)
 	}
 }
 
 // checkNothingOutlives starts a daemon that holds a lock, which shows from outside whether it lives.
 func (c *cell) checkNothingOutlives() {
-	const daemon = "(trap '' TERM; exec setsid flock lock sh -c 'touch began; exec sleep 100') >/dev/null 2>&1 & until test -e began; do sleep 0.02; done; "
+	const daemon = "(trap '' TERM; exec setsid flock lock sh -c 'touch began; " +
+		"exec sleep 100') >/dev/null 2>&1 & until test -e began; do sleep 0.02; done; "
 	began := func() bool { return os.Remove(c.Dir+"/held") == nil }
 	awaitEnd := func(after string) {
 		lock, err := os.Open(c.Dir + "/lock")
 		c.Must(err)
 		defer func() { _ = lock.Close() }()
-		sdktest.Eventually(
-			c.t,
-			"the daemon to end after "+after,
-			func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil },
-		)
+		sdktest.Eventually(c.t, "the daemon to end after "+after,
+			func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
 		c.Must(os.Remove(c.Dir + "/began"))
 	}
 	c.can(daemon)
@@ -302,18 +283,13 @@ func (c *cell) checkNothingOutlives() {
 		call.Wait()
 		awaitEnd(end)
 		if end != "its plugin" {
-			sdktest.Eventually(
-				c.t,
-				"late.just to be set aside",
-				func() bool { _, err := os.Stat(c.Dir + "/late.just"); return err != nil },
-			)
+			sdktest.Eventually(c.t, "late.just to be set aside",
+				func() bool { _, err := os.Stat(c.Dir + "/late.just"); return err != nil })
 		}
 	}
-	if got := rig.Get[ran](
-		c.agent,
-		"run_command",
-		rig.Args{"command": "sh", "args": []string{"-c", "sleep 100"}, "timeout_ms": 300},
-	); !got.TimedOut {
+	got := rig.Get[ran](c.agent, "run_command",
+		rig.Args{"command": "sh", "args": []string{"-c", "sleep 100"}, "timeout_ms": 300})
+	if !got.TimedOut {
 		c.t.Errorf("want a time-out: %+v", got)
 	}
 }
@@ -331,19 +307,14 @@ func TestIsolationUnavailable(t *testing.T) {
 			)
 			w.Git("config", "core.hooksPath", "hooks")
 			w.Write(map[string]string{"file": ""})
-			sdktest.WriteFiles(
-				t,
-				w.Home,
-				map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n"},
-			)
+			sdktest.WriteFiles(t, w.Home,
+				map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n"})
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 			w.Config("[isolation]\n" + config)
 			agent := w.Serve("--allow", "touch")
-			sdktest.Contains(
-				t,
+			sdktest.Contains(t,
 				agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"),
-				"lds doctor",
-			)
+				"lds doctor")
 			agent.Fail("run_tests", nil, "isolation_unavailable")
 			agent.Fail("git_commit", rig.Args{"message": "Add", "paths": []string{"file"}}, "isolation_unavailable")
 			if _, err := os.Stat(w.Dir + "/ran"); err == nil {
@@ -355,12 +326,8 @@ func TestIsolationUnavailable(t *testing.T) {
 
 			w.Config("[isolation]\nbackend = 'off'")
 			sdktest.Contains(t, w.LDS("call", "workspace_info").Stdout, `"isolation":"off"`)
-			if info := w.LDS(
-				"--isolate",
-				"call",
-				"workspace_info",
-			).Stdout; !strings.Contains(info, `"landlock"`) &&
-				!strings.Contains(info, `"unavailable"`) {
+			info := w.LDS("--isolate", "call", "workspace_info").Stdout
+			if !strings.Contains(info, `"landlock"`) && !strings.Contains(info, `"unavailable"`) {
 				t.Errorf("--isolate should beat the file, and pass over a broken bwrap: %s", info)
 			}
 		})
@@ -378,11 +345,9 @@ func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
 	if !strings.Contains(agent.OK("workspace_info", nil), `"isolation":"landlock"`) {
 		unavailable(t, "Landlock", agent.OK("workspace_info", nil))
 	}
-	sdktest.Contains(
-		t,
+	sdktest.Contains(t,
 		agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"),
-		"landlock cannot guard",
-	)
+		"landlock cannot guard")
 	equal(t, "the code ran", strings.Contains(filesIn(w.Dir), "ran"), false)
 	equal(t, "its temp folder is left", strings.Contains(filesIn(temp), "lds-confined"), false)
 }
@@ -398,18 +363,12 @@ func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
 		t.Run(when, func(t *testing.T) {
 			w := rig.New(t)
 			w.InitRepo(nil)
-			sdktest.WriteFiles(
-				t,
-				w.Home,
-				map[string]string{".netrc": madeUpKey, "bin/bwrap": "#!/bin/sh\n" + fmt.Sprintf(script, bwrap)},
-			)
+			sdktest.WriteFiles(t, w.Home,
+				map[string]string{".netrc": madeUpKey, "bin/bwrap": "#!/bin/sh\n" + fmt.Sprintf(script, bwrap)})
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 			w.Config("[isolation]\nbackend = 'bubblewrap'")
-			got := rig.Get[ran](
-				w.Serve("--allow", "sh"),
-				"run_command",
-				rig.Args{"command": "sh", "args": []string{"-c", "echo ran | tee -a runs; exit 1"}},
-			)
+			got := rig.Get[ran](w.Serve("--allow", "sh"), "run_command",
+				rig.Args{"command": "sh", "args": []string{"-c", "echo ran | tee -a runs; exit 1"}})
 			equal(t, "output, beside "+got.Stderr, got.Stdout, "ran\n")
 			equal(t, "runs", sdktest.ReadFile(t, w.Dir, "runs"), "ran\n")
 		})

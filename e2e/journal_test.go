@@ -19,13 +19,8 @@ func TestJournalAppendsFromSeveralProcessesKeepTheirOrder(t *testing.T) {
 		w.Serve("--plugins", "journal"),
 		w.Serve("--plugins", "journal"),
 	}
-	together(
-		t,
-		agents,
-		1,
-		"journal_open_chapter",
-		func(agent, _ int) rig.Args { return rig.Args{"name": fmt.Sprint("c", agent)} },
-	)
+	together(t, agents, 1, "journal_open_chapter",
+		func(agent, _ int) rig.Args { return rig.Args{"name": fmt.Sprint("c", agent)} })
 	together(t, agents, each, "journal_append_progress", func(agent, i int) rig.Args {
 		return rig.Args{"chapter_id": "c0", "line": fmt.Sprint(agent, i)}
 	})
@@ -39,11 +34,8 @@ func TestJournalAppendsFromSeveralProcessesKeepTheirOrder(t *testing.T) {
 		}
 		next[agent]++
 	}
-	byID := w.Run(
-		sdktest.Need(t, "sqlite3"),
-		"workspace/.journal.db",
-		"SELECT json_extract(payload, '$.body') FROM event_log WHERE section_name = 'Progress' ORDER BY event_id",
-	)
+	byID := w.Run(sdktest.Need(t, "sqlite3"), "workspace/.journal.db",
+		"SELECT json_extract(payload, '$.body') FROM event_log WHERE section_name = 'Progress' ORDER BY event_id")
 	if len(lines) != each*len(agents) || byID != strings.Join(lines, "\n") {
 		t.Errorf("the tool gives %q, and the order of ids %q", lines, byID)
 	}

@@ -32,11 +32,8 @@ func TestOutlineSelectionSurvivesACrashWithoutAProject(t *testing.T) {
 	agent.OK("outline_init", rig.Args{"slug": "trip", "title": "Trip"})
 	agent.KillPlugin("outline")
 	sdktest.Contains(t, agent.OK("outline_shelf", nil), "★")
-	sdktest.Contains(
-		t,
-		agent.OK("outline_node_create", rig.Args{"title": "Pack", "node_type": "section"}),
-		"Created: 1. Pack",
-	)
+	sdktest.Contains(t, agent.OK("outline_node_create", rig.Args{"title": "Pack", "node_type": "section"}),
+		"Created: 1. Pack")
 	w.Serve("--plugins", "outline").Fail("outline_toc", nil, "no_book_selected")
 }
 

@@ -40,13 +40,8 @@ func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w := probeWorld(t)
 	w.Config("mdoe = 1")
-	sdktest.Contains(
-		t,
-		w.Run(w.Host, "doctor"),
-		`the key "mdoe" (the nearest is mode)`,
-		"program absent-program",
-		"nobody has it",
-	)
+	sdktest.Contains(t, w.Run(w.Host, "doctor"), `the key "mdoe" (the nearest is mode)`, "program absent-program",
+		"nobody has it")
 
 	names := "session_list " + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzABCDEF", ""), " ")
 	w.Write(map[string]string{"probe-tools": names})
@@ -54,14 +49,8 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	sdktest.WriteFiles(t, w.Home, map[string]string{".cursor/mcp.json": "{}"})
 	out := w.LDS("doctor")
 	equal(t, "exit status", out.Exit, 1)
-	sdktest.Contains(
-		t,
-		strings.Join(strings.Fields(out.Stdout), " "),
-		"fail tools name clash: session_list",
-		"fail program sh",
-		"45 tools, and Cursor may take only 40",
-		"--profile lean",
-	)
+	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "fail tools name clash: session_list",
+		"fail program sh", "45 tools, and Cursor may take only 40", "--profile lean")
 
 	w.Config("mode = 'loose'")
 	sdktest.Contains(t, w.LDS("doctor").Stdout, "config.toml:1: mode must be one of")
@@ -75,9 +64,7 @@ func TestLogShowsWhatAgentsDid(t *testing.T) {
 	w.LDS("call", "probe_\x1b[2J")
 	tools := func(flags ...string) string {
 		return strings.Join(
-			regexp.MustCompile(`probe_\S+`).FindAllString(w.Run(w.Host, append([]string{"log"}, flags...)...), -1),
-			" ",
-		)
+			regexp.MustCompile(`probe_\S+`).FindAllString(w.Run(w.Host, append([]string{"log"}, flags...)...), -1), " ")
 	}
 	equal(t, "all", tools(), "probe_echo probe_shell probe_\\x1b[2J")
 	equal(t, "by effect", tools("--effect", "write,exec"), "probe_shell")
@@ -141,15 +128,8 @@ func TestTheJavaScriptPlugin(t *testing.T) {
 	w.Write(map[string]string{"spoiled.mjs": spoiled})
 	out := w.LDS("plugin", "check", "spoiled.mjs")
 	equal(t, "exit status", out.Exit, 1)
-	sdktest.Contains(
-		t,
-		strings.Join(strings.Fields(out.Stdout), " "),
-		"ok manifest",
-		"fail schemas words_count.text",
-		"fail errors",
-		"fail large request",
-		"fail exit",
-	)
+	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "ok manifest", "fail schemas words_count.text",
+		"fail errors", "fail large request", "fail exit")
 }
 
 func TestTheHostAttachesToAPluginUnderADebugger(t *testing.T) {

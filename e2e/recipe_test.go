@@ -21,22 +21,16 @@ func TestRecipeEditsReachTheClient(t *testing.T) {
 		t.Helper()
 		before := len(agent.Notices("notifications/tools/list_changed"))
 		w.Write(map[string]string{name: text})
-		sdktest.Eventually(
-			t,
-			"list_changed",
-			func() bool { return len(agent.Notices("notifications/tools/list_changed")) > before },
-		)
+		sdktest.Eventually(t, "list_changed",
+			func() bool { return len(agent.Notices("notifications/tools/list_changed")) > before })
 		if tools := agent.Tools(); slices.Contains(tools, tool) != offered {
 			t.Fatalf("after an edit of %s, the tools are %q", name, tools)
 		}
 	}
 
-	edit(
-		"more.just",
-		"[group('lds-plugin')]\nwave:\n  @echo hello\n[group('lds-plugin')]\nsession_info:\n  @echo taken\n",
-		"wave",
-		true,
-	)
+	edit("more.just",
+		"[group('lds-plugin')]\nwave:\n  @echo hello\n[group('lds-plugin')]\nsession_info:\n  @echo taken\n", "wave",
+		true)
 	sdktest.Contains(t, agent.OK("wave", nil), `"stdout":"hello\n"`)
 	sdktest.Contains(t, agent.OK("session_info", nil), "justfiles:\n  - Project: "+w.Dir+"/justfile")
 	edit(".safe-dev.toml", "test = ['echo', 'fine']\n", "run_tests", true)

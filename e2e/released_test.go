@@ -20,9 +20,9 @@ func buildRelease(t *testing.T, commit string) string {
 	if _, err := os.Stat(dir); err == nil {
 		return dir
 	}
-	if err := exec.Command("git", "-C", rig.Checkout(), "cat-file", "-e", commit).
-		Run(); err != nil &&
-		os.Getenv("CI") == "" {
+	err := exec.Command("git", "-C", rig.Checkout(), "cat-file", "-e", commit).
+		Run()
+	if err != nil && os.Getenv("CI") == "" {
 		t.Skipf("this clone does not have the commit %s", commit)
 	}
 	w := rig.New(t)

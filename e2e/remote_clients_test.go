@@ -16,13 +16,8 @@ func TestTheTypeScriptSDKConnectsAndRefreshes(t *testing.T) {
 	w := probeWorld(t)
 	rig.NPM(t, "@modelcontextprotocol/sdk")
 	run := func(r *rig.Remote, approvalCode string) (got echoed) {
-		out := w.Run(
-			"node",
-			rig.Checkout("e2e/js/oauth-client.mjs"),
-			"http://localhost:"+r.Port+"/mcp",
-			filepath.Join(w.Home, "client.json"),
-			approvalCode,
-		)
+		out := w.Run("node", rig.Checkout("e2e/js/oauth-client.mjs"), "http://localhost:"+r.Port+"/mcp",
+			filepath.Join(w.Home, "client.json"), approvalCode)
 		w.Must(json.Unmarshal([]byte(out), &got))
 		return got
 	}
@@ -50,15 +45,8 @@ func TestTheInspectorCallsATool(t *testing.T) {
 		"Authorization: Bearer " + w.Run(w.Host, "auth", "token"),
 	}
 	for _, server := range [][]string{overHTTP, append(overHTTP, "--protocol-era", "modern"), {w.Host}} {
-		args := append(
-			append([]string{inspector, "--cli"}, server...),
-			"--method",
-			"tools/call",
-			"--tool-name",
-			"probe_echo",
-			"--tool-arg",
-			"text=inspected",
-		)
+		args := append(append([]string{inspector, "--cli"}, server...), "--method", "tools/call", "--tool-name",
+			"probe_echo", "--tool-arg", "text=inspected")
 		sdktest.Contains(t, w.Run("node", args...), `"text": "inspected"`)
 	}
 }
@@ -75,7 +63,10 @@ func TestTheConformanceSuitePasses(t *testing.T) {
 		p.Out.Header.Set("Authorization", "Bearer "+token)
 	}})
 	defer proxy.Close()
-	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "resources-list", "dns-rebinding-protection", "server-sse-multiple-streams"} {
+	for _, scenario := range []string{
+		"server-initialize", "ping", "tools-list", "resources-list", "dns-rebinding-protection",
+		"server-sse-multiple-streams",
+	} {
 		sdktest.Contains(t, w.Run("node", suite, "server", "--url", proxy.URL+"/mcp", "--scenario", scenario), " 0 failed")
 	}
 }

@@ -27,10 +27,7 @@ func browser(t *testing.T, w *rig.World) context.Context {
 		chromedp.ExecPath(sdktest.Need(t, "chromium")),
 		chromedp.Env("HOME="+w.Home),
 		chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.Flag(
-			"disable-quic",
-			true,
-		),
+		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)
@@ -49,12 +46,8 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	r := w.ServeHTTP()
 	base := strings.TrimSuffix(r.URL, "/mcp")
 	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
-		fmt.Fprintf(
-			out,
-			`<!doctype html><p id="back">%s</p><iframe src="%s"></iframe>`,
-			html.EscapeString(req.URL.RawQuery),
-			html.EscapeString(req.FormValue("frame")),
-		)
+		fmt.Fprintf(out, `<!doctype html><p id="back">%s</p><iframe src="%s"></iframe>`,
+			html.EscapeString(req.URL.RawQuery), html.EscapeString(req.FormValue("frame")))
 	}))
 	defer site.Close()
 
@@ -90,12 +83,8 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	const field = chromedp.CSS("#code")
 	w.Must(chromedp.Do(ctx, chromedp.Click(chromedp.CSS("[value=full]")), chromedp.SendKeys(field, "wrong\r")))
 	equal(t, "after a wrong code", text("[role=alert]"), "That is not the approval code.")
-	equal(
-		t,
-		"the choice is kept",
-		look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)),
-		true,
-	)
+	equal(t, "the choice is kept",
+		look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)), true)
 	w.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "approval.png"), look(ctx, w, chromedp.CaptureScreenshot()), 0o644))
 	w.Must(chromedp.Do(ctx, chromedp.SendKeys(field, r.ApprovalCode+"\r")))
 	sdktest.Contains(t, text("#back"), "code=", "iss=")

@@ -92,12 +92,10 @@ func TestHostAndOriginAreChecked(t *testing.T) {
 		name, value, _ := strings.Cut(header, ": ")
 		c.Header.Set(name, value)
 		reply := c.Open()
-		if equal(t, header, reply.Status, want); want == http.StatusUnauthorized {
-			sdktest.Contains(
-				t,
-				reply.Header.Get("WWW-Authenticate"),
-				"https://tunnel.example/.well-known/oauth-protected-resource/mcp",
-			)
+		equal(t, header, reply.Status, want)
+		if want == http.StatusUnauthorized {
+			sdktest.Contains(t, reply.Header.Get("WWW-Authenticate"),
+				"https://tunnel.example/.well-known/oauth-protected-resource/mcp")
 		}
 	}
 }
@@ -132,10 +130,8 @@ func TestSIGTERMLetsCallsFinish(t *testing.T) {
 		sdktest.Eventually(t, "the port to close", func() bool { return r.Caller("").Post(ping).Status == 0 })
 		w.Write(map[string]string{"go": ""})
 	}()
-	result, err := c.CallTool(
-		"probe_shell",
-		rig.Args{"script": "touch begun; until [ -e go ]; do sleep 0.05; done; echo finished"},
-	)
+	result, err := c.CallTool("probe_shell",
+		rig.Args{"script": "touch begun; until [ -e go ]; do sleep 0.05; done; echo finished"})
 	w.Must(err)
 	equal(t, "result", result.Text(), "finished\n")
 	w.Must(<-stopped)

@@ -14,10 +14,7 @@ import (
 func routeTo(t *testing.T, name, export string) string {
 	return fmt.Sprintf(
 		"[[route]]\nname = %q\ncommand = 'node'\nargs = [%q, '${LDS_SESSION_ROOT}']\n[[export]]\nroute = %[1]q\n%[3]s\n",
-		name,
-		rig.NPM(t, ".bin/mcp-server-filesystem"),
-		export,
-	)
+		name, rig.NPM(t, ".bin/mcp-server-filesystem"), export)
 }
 
 func TestTheFilesystemServerBehindARoute(t *testing.T) {
@@ -32,11 +29,9 @@ func TestTheFilesystemServerBehindARoute(t *testing.T) {
 	equal(t, "text and structure", result.Text()+string(result.Structured), "routed\n"+`{"content":"routed\n"}`)
 	image := a.Call("fs_read_media_file", rig.Args{"path": w.Dir + "/dot.png"}).Content[0]
 	equal(t, "image", image.MIMEType+string(image.Data), "image/png\x89PNG")
-	sdktest.Contains(
-		t,
+	sdktest.Contains(t,
 		a.Fail("mcp_call", rig.Args{"uri": "fs://read_text_file", "args": rig.Args{"path": w.Home}}, "error"),
-		"outside allowed directories",
-	)
+		"outside allowed directories")
 
 	awaitLog(t, a, "name clash: read_file from route is left out, as sandbox serves that name")
 	a.Fail("read_file", rig.Args{"path": ".git/HEAD"}, "path_not_allowed")

@@ -41,9 +41,10 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 	plugins, _ := os.ReadDir(rig.Checkout("plugins"))
 	for _, plugin := range plugins {
-		if out := w.Try(
+		out := w.Try(
 			w.Command("git", "grep", "-nE", `lds-plugin-`+plugin.Name()+`\b|[=!]= "`+plugin.Name()+`"`, "--", "host"),
-		); out.Stdout != "" {
+		)
+		if out.Stdout != "" {
 			t.Errorf("the host knows a plugin by name:\n%s", out.Stdout)
 		}
 	}
@@ -51,7 +52,8 @@ func TestImportsPointOneWay(t *testing.T) {
 
 // codeBlocks returns the blocks of one language in a Markdown file.
 func codeBlocks(t *testing.T, path, language string) (blocks []string) {
-	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(sdktest.ReadFile(t, rig.Checkout(path)), -1) {
+	block := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
+	for _, match := range block.FindAllStringSubmatch(sdktest.ReadFile(t, rig.Checkout(path)), -1) {
 		blocks = append(blocks, match[1])
 	}
 	return blocks
@@ -62,10 +64,8 @@ func TestTheGuidesCodeIsCompiled(t *testing.T) {
 	examples, _ := filepath.Glob(rig.Checkout("sdk/examples/*/*.go"))
 	blocks := codeBlocks(t, "docs/writing-plugins.md", "go")
 	for _, block := range blocks {
-		if !slices.ContainsFunc(
-			examples,
-			func(path string) bool { return strings.Contains(sdktest.ReadFile(t, path), block) },
-		) {
+		if !slices.ContainsFunc(examples,
+			func(path string) bool { return strings.Contains(sdktest.ReadFile(t, path), block) }) {
 			t.Errorf("this is in no file of sdk/examples:\n%s", block)
 		}
 	}
@@ -101,19 +101,8 @@ func TestTheREADME(t *testing.T) {
 		sdktest.Need(t, program) // or lds doctor would fail
 	}
 	script := strings.Replace(strings.Join(codeBlocks(t, "README.md", "sh"), ""), "make test\n", "", 1)
-	sdktest.Contains(
-		t,
-		w.Run("sh", "-ec", script),
-		"# Done",
-		"claude mcp add",
-		".safe-dev.toml",
-		`"branch":"main"`,
-		"git_status  ok",
-	)
-	equal(
-		t,
-		"installed",
-		filesIn(w.Home+"/.local/bin"),
-		"claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell",
-	)
+	sdktest.Contains(t, w.Run("sh", "-ec", script), "# Done", "claude mcp add", ".safe-dev.toml", `"branch":"main"`,
+		"git_status  ok")
+	equal(t, "installed", filesIn(w.Home+"/.local/bin"),
+		"claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
 }

@@ -23,12 +23,11 @@ func queueTest(agent *rig.Agent, name, url string, steps ...string) string {
 	var list []rig.Args
 	for _, step := range steps {
 		parts := strings.Split(step+"||", "|")
-		list = append(
-			list,
-			rig.Args{"action": parts[0], "target": parts[1], "value": parts[2], "description": "Try to " + parts[0]},
-		)
+		list = append(list,
+			rig.Args{"action": parts[0], "target": parts[1], "value": parts[2], "description": "Try to " + parts[0]})
 	}
-	return regexp.MustCompile(`Test ID: (\S+)`).FindStringSubmatch(agent.OK("uat_queue_test", rig.Args{"name": name, "url": url, "steps": list}))[1]
+	queued := agent.OK("uat_queue_test", rig.Args{"name": name, "url": url, "steps": list})
+	return regexp.MustCompile(`Test ID: (\S+)`).FindStringSubmatch(queued)[1]
 }
 
 func TestUATOneOfSixteenProcessesWins(t *testing.T) {

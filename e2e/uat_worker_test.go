@@ -31,7 +31,8 @@ type shop struct {
 const outsidePage = `<img src="//%s/image"><iframe src="//%[1]s/frame"></iframe>
 <a href="//%[1]s/">Leave</a> <a href="//%[1]s/" target="_blank">Window</a> <p id="p"></p><script>
 const socket = new Promise(done => new WebSocket("ws://%[1]s/socket").onerror = done);
-const worker = new Promise(done => new Worker(URL.createObjectURL(new Blob(['fetch("http://%[1]s/worker").finally(() => postMessage(1))']))).onmessage = done);
+const worker = new Promise(done => new Worker(URL.createObjectURL(
+  new Blob(['fetch("http://%[1]s/worker").finally(() => postMessage(1))']))).onmessage = done);
 Promise.allSettled([socket, worker, fetch("//%[1]s/fetch")]).then(() => p.textContent = "Tried all")</script>`
 
 func newShop(t *testing.T) *shop {
@@ -40,14 +41,9 @@ func newShop(t *testing.T) *shop {
 	sdktest.WriteFiles(
 		t,
 		s.Home,
-		map[string]string{"chromium": fmt.Sprintf(
-			"#!/bin/sh\necho $$ >\"$HOME/pid\"\nexec %q \"$@\" %q\n",
-			sdktest.Need(
-				t,
-				"chromium",
-			),
-			"--host-resolver-rules=MAP outside.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		)},
+		map[string]string{"chromium": fmt.Sprintf("#!/bin/sh\necho $$ >\"$HOME/pid\"\nexec %q \"$@\" %q\n",
+			sdktest.Need(t, "chromium"),
+			"--host-resolver-rules=MAP outside.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")},
 	)
 	s.Setenv("UAT_CHROME_BIN", "~/chromium")
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
@@ -108,92 +104,35 @@ echo "$@" >"$HOME/asked"; echo '{"result":"{\"status\":\"passed\",\"actual\":\"L
 	s.Setenv("UAT_AGENT", "claude")
 	s.Setenv("UAT_CLAUDE_BIN", "~/claude")
 	s.Setenv("UAT_STUCK_MINUTES", "0.001")
-	all := s.queue(
-		"Sign in",
-		"/",
-		"type|name|Ёж & Co",
-		"type|#k|sesame 42!",
-		"select|Size|Large",
-		"type|day|2026-04-06",
-		"type|#note|new",
-		"click|sign in",
-		"assert_text|#result|Hello Ёж & Co, l, 2026-04-06, new, sesame 42!",
-		"assert_url||#welcome",
-		"screenshot",
-		"scroll|#foot",
-		"scroll||-100",
-		"wait|h1",
-		"wait||100",
-		"assert_visible|orchard",
-		"custom",
-		"navigate||/again",
-		"assert_text|Back again",
-	)
+	all := s.queue("Sign in", "/", "type|name|Ёж & Co", "type|#k|sesame 42!", "select|Size|Large",
+		"type|day|2026-04-06", "type|#note|new", "click|sign in",
+		"assert_text|#result|Hello Ёж & Co, l, 2026-04-06, new, sesame 42!", "assert_url||#welcome", "screenshot",
+		"scroll|#foot", "scroll||-100", "wait|h1", "wait||100", "assert_visible|orchard", "custom", "navigate||/again",
+		"assert_text|Back again")
 	fresh := s.queue("A new visitor", "/", "assert_text|Stranger")
 	s.work(0)
 	s.expect(fresh, "passed")
-	if result := s.expect(
-		all,
-		"passed",
-		"Looks right",
-		`"viewport": "1280x900"`,
-		s.url+"/again",
-	); strings.Contains(
-		result,
-		"sesame",
-	) {
+	result := s.expect(all, "passed", "Looks right", `"viewport": "1280x900"`, s.url+"/again")
+	if strings.Contains(result, "sesame") {
 		t.Errorf("the password is in %s", result)
 	}
-	sdktest.Contains(
-		t,
-		sdktest.ReadFile(t, s.Home, "asked"),
-		s.url+"/#welcome",
-		"chrome-devtools-mcp@1.",
-		"--strict-mcp-config",
-	)
-	equal(
-		t,
-		"the image",
-		s.agent.Call("uat_get_results", rig.Args{"test_id": all, "screenshot": 8}).Content[1].MIMEType,
-		"image/png",
-	)
+	sdktest.Contains(t, sdktest.ReadFile(t, s.Home, "asked"), s.url+"/#welcome", "chrome-devtools-mcp@1.",
+		"--strict-mcp-config")
+	equal(t, "the image",
+		s.agent.Call("uat_get_results", rig.Args{"test_id": all, "screenshot": 8}).Content[1].MIMEType, "image/png")
 }
 
 func TestUATWorkerHasNoFalsePasses(t *testing.T) {
 	s := newShop(t)
-	evidence := s.queue(
-		"evidence",
-		"/",
-		"type|#k|sesame 42!",
-		"click|Sign in",
-		"assert_url||#welcome",
-		"click|Broken",
-		"screenshot",
-	)
-	passed, custom := s.queue(
-		"evident pass",
-		"/",
-		"assert_text|Stranger",
-		"screenshot",
-	), s.queue(
-		"evident gap",
-		"/",
-		"custom",
-		"assert_visible|h1",
-	)
+	evidence := s.queue("evidence", "/", "type|#k|sesame 42!", "click|Sign in", "assert_url||#welcome", "click|Broken",
+		"screenshot")
+	passed, custom := s.queue("evident pass", "/", "assert_text|Stranger", "screenshot"), s.queue("evident gap", "/",
+		"custom", "assert_visible|h1")
 	s.work(1, "--only", "eviden")
 	s.expect(passed, "passed")
 	s.expect(custom, "blocked")
-	result := s.expect(
-		evidence,
-		"failed",
-		"Step 4",
-		"/status/500: HTTP 500",
-		"step-3.png",
-		"bad key [hidden]",
-		"401?key=[hidden]: HTTP 401",
-		`"status": "skipped"`,
-	)
+	result := s.expect(evidence, "failed", "Step 4", "/status/500: HTTP 500", "step-3.png", "bad key [hidden]",
+		"401?key=[hidden]: HTTP 401", `"status": "skipped"`)
 	if strings.Contains(result, "sesame") {
 		t.Errorf("the password is in %s", result)
 	}
@@ -201,8 +140,10 @@ func TestUATWorkerHasNoFalsePasses(t *testing.T) {
 	s.Setenv("UAT_STEP_TIMEOUT_MS", "1")
 	failures := map[string]string{s.queue("gone", "/status/404", "assert_text|Sorry"): "HTTP 404"}
 	for step, reason := range map[string]string{
-		"assert_visible| ": "no target", "assert_text": "no value", "assert_url": "no value", "assert_text|Unseen": "lacks", "assert_text|h1|Stranger": "lacks",
-		"click|Locked": "is disabled", "click|Under": "covered by <span#veil>", "type|h1|a": "takes no text", "select|Size|Huge": "no option",
+		"assert_visible| ": "no target", "assert_text": "no value", "assert_url": "no value",
+		"assert_text|Unseen": "lacks", "assert_text|h1|Stranger": "lacks",
+		"click|Locked": "is disabled", "click|Under": "covered by <span#veil>", "type|h1|a": "takes no text",
+		"select|Size|Huge":                           "no option",
 		"navigate||file://" + s.Home + "/.gitconfig": "not an http",
 	} {
 		failures[s.queue(step[:min(len(step), 30)], "/", step)] = reason
@@ -222,17 +163,8 @@ func TestUATWorkerHasNoFalsePasses(t *testing.T) {
 
 func TestUATLoopbackOnly(t *testing.T) {
 	s := newShop(t)
-	links, redirect := s.queue(
-		"links",
-		"/links",
-		"assert_text|Tried all",
-		"click|Window",
-		"click|Leave",
-	), s.queue(
-		"redirect",
-		"/redirect",
-		"assert_text|Outside",
-	)
+	links := s.queue("links", "/links", "assert_text|Tried all", "click|Window", "click|Leave")
+	redirect := s.queue("redirect", "/redirect", "assert_text|Outside")
 	far := queueTest(s.agent, "far", strings.Replace(s.url, "127.0.0.1", "outside.test", 1), "assert_text|Outside")
 	s.work(1, "--loopback-only")
 	equal(t, "requests that got out", s.outside.Load(), 0)

@@ -76,10 +76,8 @@ func (s *server) RunCommand(
 
 func runCommand(p Plugin, argv []string) int {
 	var session pluginv1.Session
-	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(
-		[]byte(os.Getenv(protocol.SessionEnv)),
-		&session,
-	); err != nil {
+	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal([]byte(os.Getenv(protocol.SessionEnv)),
+		&session); err != nil {
 		fmt.Fprintf(os.Stderr, "error: run this command through the host, as `lds %s`\n", argv[0])
 		return 2
 	}

@@ -86,7 +86,8 @@ type tally struct {
 func (t *tally) add() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.n++; t.n == 1 {
+	t.n++
+	if t.n == 1 {
 		t.idle = make(chan struct{})
 	}
 }
@@ -94,7 +95,8 @@ func (t *tally) add() {
 func (t *tally) done() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.n--; t.n == 0 {
+	t.n--
+	if t.n == 0 {
 		close(t.idle)
 	}
 }

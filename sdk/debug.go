@@ -31,10 +31,8 @@ func serveDebug(p Plugin, socket string) error {
 		return err
 	}
 	server := newGRPCServer(nil)
-	pluginv1.RegisterPluginServiceServer(
-		server,
-		NewServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name, Level: hclog.Debug})),
-	)
+	pluginv1.RegisterPluginServiceServer(server,
+		NewServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name, Level: hclog.Debug})))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, server.Stop)

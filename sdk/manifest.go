@@ -34,10 +34,8 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		m.Instructions = p.InstructionsFor(s)
 	}
 	for _, r := range p.Resources {
-		m.Resources = append(
-			m.Resources,
-			&pluginv1.Resource{Uri: r.URI, Name: r.Name, Description: r.Description, MimeType: r.MIMEType},
-		)
+		m.Resources = append(m.Resources,
+			&pluginv1.Resource{Uri: r.URI, Name: r.Name, Description: r.Description, MimeType: r.MIMEType})
 	}
 	for _, c := range p.Commands {
 		m.Commands = append(m.Commands, &pluginv1.Command{Name: c.Name, Summary: c.Summary})

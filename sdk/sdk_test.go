@@ -17,10 +17,8 @@ import (
 // host serves fn as the tool "t".
 func host[Out any](t *testing.T, fn func(context.Context) (Out, error)) *sdktest.Host {
 	handler := sdk.Handle(func(ctx context.Context, _ *sdk.Session, _ struct{}) (Out, error) { return fn(ctx) })
-	return sdktest.New(
-		t,
-		sdk.Plugin{Name: "test", Tools: []sdk.Tool{{Name: "t", Effect: sdk.Read, Handler: handler, More: "Page it."}}},
-	)
+	return sdktest.New(t,
+		sdk.Plugin{Name: "test", Tools: []sdk.Tool{{Name: "t", Effect: sdk.Read, Handler: handler, More: "Page it."}}})
 }
 
 func TestErrorsGetAFittingCode(t *testing.T) {
@@ -39,11 +37,8 @@ func TestErrorsGetAFittingCode(t *testing.T) {
 func TestLongTextIsCutWithAdvice(t *testing.T) {
 	h := host(t, func(context.Context) (string, error) { return "a" + strings.Repeat("-", 1000) + "z", nil })
 	h.Wire.MaxOutput = 20
-	if got := h.OK(
-		"t",
-		nil,
-	).Text; len(got) > 120 || !strings.HasPrefix(got, "a-") ||
-		!strings.HasSuffix(got, "-z\n\n[Page it.]") {
+	got := h.OK("t", nil).Text
+	if len(got) > 120 || !strings.HasPrefix(got, "a-") || !strings.HasSuffix(got, "-z\n\n[Page it.]") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -64,10 +59,12 @@ func TestBackgroundWorkOutlastsItsCall(t *testing.T) {
 	if got := h.OK("t", nil).Progress; len(got) != 1 || got[0].GetMessage() != "half" {
 		t.Errorf("progress: %v", got)
 	}
-	if <-begun; work.Err() != nil {
+	<-begun
+	if work.Err() != nil {
 		t.Error("the work ended with the call")
 	}
-	if h.Stop(); work.Err() == nil {
+	h.Stop()
+	if work.Err() == nil {
 		t.Error("the work outlasted the plugin")
 	}
 }
@@ -81,18 +78,12 @@ func TestTablesAreDecodedAndChecked(t *testing.T) {
 	if got := table.Get(h.Session().Settings); got.Depth != 3 {
 		t.Errorf("with no config: %+v", got)
 	}
-	if problems := h.SetConfig(
-		"[mine]\ndepth = 5\n[other]\nx = 1",
-	); problems != nil ||
-		table.Get(h.Session().Settings).Depth != 5 {
+	problems := h.SetConfig("[mine]\ndepth = 5\n[other]\nx = 1")
+	if problems != nil || table.Get(h.Session().Settings).Depth != 5 {
 		t.Errorf("with a good one: %q", problems)
 	}
-	if problems := h.SetConfig(
-		"[mine]\ndepth = 50",
-	); !slices.Equal(
-		problems,
-		[]string{"mine.depth must be at most 9, not 50"},
-	) {
+	problems = h.SetConfig("[mine]\ndepth = 50")
+	if !slices.Equal(problems, []string{"mine.depth must be at most 9, not 50"}) {
 		t.Errorf("with a bad one: %q", problems)
 	}
 }

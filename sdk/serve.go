@@ -39,7 +39,8 @@ func Serve(p Plugin) {
 	}
 	fmt.Fprintf(
 		os.Stderr,
-		"This is the %s plugin for lds, which starts it when needed.\nPut it beside the lds binary, or in a folder of LDS_PLUGIN_PATH, and run `lds tools`.\n",
+		"This is the %s plugin for lds, which starts it when needed.\n"+
+			"Put it beside the lds binary, or in a folder of LDS_PLUGIN_PATH, and run `lds tools`.\n",
 		p.Name,
 	)
 	os.Exit(2)
@@ -85,11 +86,14 @@ func serveHost(p Plugin) {
 func newGRPCServer(options []grpc.ServerOption) *grpc.Server {
 	// go-plugin has read these by now. A program that the plugin runs may use
 	// go-plugin itself, and must not inherit them.
-	for _, name := range []string{protocol.Handshake().MagicCookieKey, plugin.EnvUnixSocketDir, "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT"} {
+	for _, name := range []string{
+		protocol.Handshake().MagicCookieKey, plugin.EnvUnixSocketDir, "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT",
+		"PLUGIN_MAX_PORT",
+	} {
 		_ = os.Unsetenv(name)
 	}
 	// A fixed window spares a ping for each message, which gRPC otherwise
-	// sends to measure the link. Standing workers keep their grown stacks.
+	// sends to measure the link. Long-lived workers keep their grown stacks.
 	return grpc.NewServer(append(options,
 		grpc.MaxRecvMsgSize(protocol.MaxMessage),
 		grpc.StaticStreamWindowSize(protocol.Window),

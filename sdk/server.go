@@ -50,13 +50,8 @@ func (s *server) bind(ctx context.Context) context.Context {
 func (s *server) contain(what string, err *error) {
 	if r := recover(); r != nil {
 		s.log.Error("panic", "in", what, "panic", r, "stack", string(debug.Stack()))
-		*err = Errorf(
-			CodeInternal,
-			"%s panicked: %v. This is a bug in the %s plugin; tell its author",
-			what,
-			r,
-			s.plugin.Name,
-		)
+		*err = Errorf(CodeInternal, "%s panicked: %v. This is a bug in the %s plugin; tell its author", what, r,
+			s.plugin.Name)
 	}
 }
 
@@ -134,12 +129,8 @@ func (s *server) find(ctx context.Context, session *Session, name string) (*Tool
 	if tool := among(project.Tools); tool != nil {
 		return tool, nil
 	}
-	return nil, Errorf(
-		CodeNotFound,
-		"%s is no longer offered; list the tools again. %s",
-		name,
-		strings.Join(project.Problems, "; "),
-	)
+	return nil, Errorf(CodeNotFound, "%s is no longer offered; list the tools again. %s", name,
+		strings.Join(project.Problems, "; "))
 }
 
 func (s *server) projectTools(ctx context.Context, session *Session) (ProjectTools, error) {
@@ -197,10 +188,8 @@ func (s *server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *
 	}
 	reply := &pluginv1.InspectResponse{Info: validTexts(found.Info)}
 	for _, c := range found.Checks {
-		reply.Checks = append(
-			reply.Checks,
-			&pluginv1.Check{Name: c.Name, Status: string(c.Status), Evidence: validText(c.Evidence)},
-		)
+		reply.Checks = append(reply.Checks,
+			&pluginv1.Check{Name: c.Name, Status: string(c.Status), Evidence: validText(c.Evidence)})
 	}
 	return reply, nil
 }

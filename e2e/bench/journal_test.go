@@ -12,11 +12,8 @@ func BenchmarkJournal(b *testing.B) {
 	journal := func(chapters int) (add, tail func()) {
 		var text strings.Builder
 		for i := range chapters {
-			fmt.Fprintf(
-				&text,
-				"## Chapter %d\n### Verified\nThe tests pass.\n### Done\nA change.\n### Decided\nTo keep it.\n",
-				i,
-			)
+			fmt.Fprintf(&text,
+				"## Chapter %d\n### Verified\nThe tests pass.\n### Done\nA change.\n### Decided\nTo keep it.\n", i)
 		}
 		w := rig.New(b)
 		w.InitRepo(map[string]string{"journal.md": text.String()})
@@ -24,10 +21,8 @@ func BenchmarkJournal(b *testing.B) {
 		agent.OK("journal_open_chapter", rig.Args{"name": "current"})
 		agent.OK("journal_import", rig.Args{"path": "journal.md"})
 		add = func() {
-			agent.OK(
-				"journal_append_section",
-				rig.Args{"chapter_id": "current", "section_name": "Done", "body": "One more thing."},
-			)
+			agent.OK("journal_append_section",
+				rig.Args{"chapter_id": "current", "section_name": "Done", "body": "One more thing."})
 		}
 		return add, func() { agent.OK("journal_tail", nil) }
 	}

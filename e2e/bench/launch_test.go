@@ -41,11 +41,6 @@ func BenchmarkMemory(b *testing.B) {
 	git.OK("git_status", rig.Args{"path": w.Dir})
 	files.OK("read_text_file", rig.Args{"path": file})
 	files.OK("search_files", rig.Args{"path": w.Dir, "pattern": "**/deadline*"}) // it searches only names
-	reportBytes(
-		"Memory of all processes after a status, a read and a search",
-		"both npm servers",
-		0.4,
-		resident(b, ours.PID()),
-		resident(b, files.PID())+resident(b, git.PID()),
-	)
+	reportBytes("Memory of all processes after a status, a read and a search", "both npm servers", 0.4,
+		resident(b, ours.PID()), resident(b, files.PID())+resident(b, git.PID()))
 }

@@ -21,7 +21,8 @@ var scale = flag.Int("scale", 1, "how many copies of Go's sources the corpus hol
 var rows []string
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); flag.Lookup("test.bench").Value.String() != "" {
+	flag.Parse()
+	if flag.Lookup("test.bench").Value.String() != "" {
 		rig.Build()
 	}
 	m.Run()
@@ -83,16 +84,8 @@ func report(what, peer string, target float64, unit string, ours, theirs float64
 	}
 	rows = append(
 		rows,
-		fmt.Sprintf(
-			"| %s | %s | %s | %s | %.2f | %.3g | %s |",
-			what,
-			figure(ours),
-			peer,
-			figure(theirs),
-			ours/theirs,
-			target,
-			verdict,
-		),
+		fmt.Sprintf("| %s | %s | %s | %s | %.2f | %.3g | %s |", what, figure(ours), peer, figure(theirs), ours/theirs,
+			target, verdict),
 	)
 }
 
@@ -115,9 +108,6 @@ func peakResident(b *testing.B, pid int) int64 {
 		b.Skip("peak memory is read from Linux's /proc")
 	}
 	kilobytes, _ := strconv.ParseInt(
-		regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(sdktest.ReadFile(b, path))[1],
-		10,
-		64,
-	)
+		regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(sdktest.ReadFile(b, path))[1], 10, 64)
 	return kilobytes << 10
 }

@@ -12,7 +12,8 @@ import (
 func BenchmarkOutline(b *testing.B) {
 	// editor returns an edit of a book that has size nodes, and as many entries in its history.
 	editor := func(size int) func() {
-		leaves := strings.Repeat(`,{"title":"A step","node_type":"content","body":"What to do, in a sentence or so."}`, 99)[1:]
+		leaves := strings.Repeat(`,{"title":"A step","node_type":"content","body":"What to do, `+
+			`in a sentence or so."}`, 99)[1:]
 		sections := strings.Repeat(`,{"title":"A part","node_type":"section","children":[`+leaves+`]}`, size/100)[1:]
 		w := rig.New(b)
 		w.InitRepo(map[string]string{"book.json": `{"title":"Big","nodes":[` + sections + `]}`})
@@ -22,12 +23,6 @@ func BenchmarkOutline(b *testing.B) {
 		sdktest.Contains(b, agent.OK("outline_book_history", rig.Args{"limit": 1}), fmt.Sprintf("of %d in range", size))
 		return func() { agent.OK("outline_node_update", rig.Args{"node_id": "5-50", "body": "Changed."}) }
 	}
-	compare(
-		"`outline_node_update`, 10,000 nodes and history entries",
-		"the same with 1,000",
-		12,
-		40,
-		editor(10_000),
-		editor(1000),
-	)
+	compare("`outline_node_update`, 10,000 nodes and history entries", "the same with 1,000", 12, 40, editor(10_000),
+		editor(1000))
 }

@@ -61,11 +61,6 @@ func BenchmarkPackMemory(b *testing.B) {
 	agent := w.Serve("--yolo")
 	agent.OK("pack_create", rig.Args{"out": scratch + "/p.pack"})
 	agent.OK("pack_restore", rig.Args{"archive": scratch + "/p.pack", "into": scratch + "/dest"})
-	reportBytes(
-		"Peak memory of pack_create and pack_restore",
-		"the limit",
-		1,
-		peakResident(b, agent.Plugin("pack")),
-		200e6,
-	)
+	reportBytes("Peak memory of pack_create and pack_restore", "the limit", 1, peakResident(b, agent.Plugin("pack")),
+		200e6)
 }

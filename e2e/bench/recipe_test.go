@@ -24,11 +24,6 @@ func BenchmarkRecipe(b *testing.B) {
 	compare("`recipe_run` of an empty recipe", "bare `just`", 2.5, 300, empty(agent), bare)
 
 	sdktest.Contains(b, agent.OK("recipe_run", rig.Args{"recipe": "flood", "timeout_secs": 600}), "1000000000 bytes total")
-	reportBytes(
-		"Peak memory of the recipe plugin as a recipe prints 1 GB",
-		"the limit",
-		1,
-		peakResident(b, agent.Plugin("recipe")),
-		60e6,
-	)
+	reportBytes("Peak memory of the recipe plugin as a recipe prints 1 GB", "the limit", 1,
+		peakResident(b, agent.Plugin("recipe")), 60e6)
 }

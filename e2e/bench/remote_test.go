@@ -23,14 +23,8 @@ func BenchmarkHTTP(b *testing.B) {
 			b.Errorf("%v %s", err, result.Text())
 		}
 	}
-	compare(
-		"`read_file` over HTTP",
-		"the same on stdio",
-		3,
-		2000,
-		func() { read(callers[0]) },
-		func() { local.OK("read_file", args) },
-	)
+	compare("`read_file` over HTTP", "the same on stdio", 3, 2000, func() { read(callers[0]) },
+		func() { local.OK("read_file", args) })
 
 	crowd := func(calls int) int64 {
 		var clients sync.WaitGroup

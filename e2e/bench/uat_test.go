@@ -25,10 +25,8 @@ func newUATQueue(b *testing.B, results int) *uatQueue {
 	q := &uatQueue{agent: w.Serve()}
 	step := rig.Args{"action": "click", "target": "#go", "description": "Press the button"}
 	for range uatRounds + 2 {
-		queued := q.agent.OK(
-			"uat_queue_test",
-			rig.Args{"name": "A test", "url": "http://localhost/", "steps": []rig.Args{step, step, step}},
-		)
+		queued := q.agent.OK("uat_queue_test",
+			rig.Args{"name": "A test", "url": "http://localhost/", "steps": []rig.Args{step, step, step}})
 		q.pending = append(q.pending, regexp.MustCompile(`Test ID: (\S+)`).FindStringSubmatch(queued)[1])
 	}
 	sample := filepath.Join(w.Dir, "results", q.pending[0])

@@ -70,11 +70,7 @@ func (c *Client) CallTool(ctx context.Context, tool string, args Args) (result R
 	if args == nil {
 		args = Args{}
 	}
-	err = c.Request(
-		ctx,
-		"tools/call",
-		Args{"name": tool, "arguments": args, "_meta": Args{"progressToken": tool}},
-		&result,
-	)
+	err = c.Request(ctx, "tools/call", Args{"name": tool, "arguments": args, "_meta": Args{"progressToken": tool}},
+		&result)
 	return result, err
 }

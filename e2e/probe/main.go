@@ -84,10 +84,8 @@ func projectTools(_ context.Context, s *sdk.Session) (sdk.ProjectTools, error) {
 	found := sdk.ProjectTools{Files: []string{filepath.Join(s.Root, "probe-tools")}}
 	names, _ := os.ReadFile(found.Files[0])
 	for name := range strings.FieldsSeq(string(names)) {
-		found.Tools = append(
-			found.Tools,
-			sdk.Tool{Name: name, Description: "From the project.", Effect: sdk.Read, Handler: sdk.Handle(echo)},
-		)
+		found.Tools = append(found.Tools,
+			sdk.Tool{Name: name, Description: "From the project.", Effect: sdk.Read, Handler: sdk.Handle(echo)})
 	}
 	return found, nil
 }

@@ -56,7 +56,8 @@ var clients = []client{
 		own:    strings.Fields("write_stdin view_image shell shell_command"),
 		home:   map[string]string{".codex/config.toml": "# Mine.\nmodel_provider = 'scripted'\n"},
 		command: func(modelURL string) (argv, env []string) {
-			provider := `model_providers.scripted={name="scripted",env_key="KEY",wire_api="responses",base_url="` + modelURL + `"}`
+			provider := `model_providers.scripted={name="scripted",env_key="KEY",wire_api="responses",` +
+				`base_url="` + modelURL + `"}`
 			return []string{installed(".bin/codex"), "exec", "-c", provider, "go"}, []string{"KEY=none"}
 		},
 	},

@@ -42,7 +42,8 @@ func (w *World) Connect(program string, args ...string) *Agent {
 	}
 	w.t.Cleanup(func() {
 		_ = a.Close()
-		if log := a.Log(); w.t.Failed() {
+		log := a.Log()
+		if w.t.Failed() {
 			w.t.Logf("stderr of %s:\n%s", program, log[max(0, len(log)-4000):])
 		}
 	})

@@ -29,7 +29,7 @@ var top = sync.OnceValue(func() string {
 // Bin returns the path of a built binary: lds, or lds-plugin-NAME.
 func Bin(name string) string { return filepath.Join(cmp.Or(Prebuilt, Checkout("bin")), name) }
 
-// Prebuilt, if set, is a folder of binaries to test in place of bin/. Nothing is then built.
+// Prebuilt is empty, or a folder of binaries to test in place of bin/. Nothing is then built.
 var Prebuilt = os.Getenv("E2E_PREBUILT")
 
 // Build brings the binaries up to date, or exits. TestMain calls it.

@@ -24,11 +24,8 @@ func (w *World) FakeGitHub(answer string) {
 	go func() { _ = server.Serve(listener) }()
 	w.t.Cleanup(func() { _ = server.Close() })
 
-	sdktest.WriteFiles(
-		w.t,
-		dir,
-		map[string]string{"config.yml": "version: 1\nhttp_unix_socket: " + listener.Addr().String() + "\n"},
-	)
+	sdktest.WriteFiles(w.t, dir,
+		map[string]string{"config.yml": "version: 1\nhttp_unix_socket: " + listener.Addr().String() + "\n"})
 	w.Setenv("GH_CONFIG_DIR", dir)
 	w.Setenv("GH_TOKEN", "fake")
 	w.Setenv("GH_TELEMETRY", "0")

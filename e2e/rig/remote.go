@@ -93,7 +93,8 @@ func (c *Caller) Post(message string) HTTPReply {
 func (c *Caller) Open() HTTPReply {
 	c.Header.Del("Mcp-Session-Id")
 	reply := c.Post(
-		`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"e2e","version":"1"}}}`,
+		`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},` +
+			`"clientInfo":{"name":"e2e","version":"1"}}}`,
 	)
 	if reply.Status == http.StatusOK {
 		c.Header.Set("Mcp-Session-Id", reply.Header.Get("Mcp-Session-Id"))

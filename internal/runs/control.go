@@ -75,11 +75,8 @@ func (r *Record) Send(text string, last bool) error {
 		status := Status(r.State, r.Steps[0].ExitCode)
 		return sdk.Errorf(CodeInputClosed, "run %s has ended (%s), so nothing was sent", r.ID, status)
 	case !r.TakesInput:
-		return sdk.Errorf(
-			CodeInputClosed,
-			"run %s takes no input; start it with background or wait_for, and without stdin",
-			r.ID,
-		)
+		return sdk.Errorf(CodeInputClosed,
+			"run %s takes no input; start it with background or wait_for, and without stdin", r.ID)
 	case r.has(endOfInputName):
 		return sdk.Errorf(CodeInputClosed, "the input of run %s was closed, so nothing was sent", r.ID)
 	}

@@ -88,7 +88,7 @@ func Open(s *sdk.Session, checkout roots.Checkout) *Registry {
 }
 
 // Look returns the claim on item. One that was never claimed is Free.
-func (b *Book) Look(item Item) (Claim, error) {
+func (b *Registry) Look(item Item) (Claim, error) {
 	records, err := b.read()
 	if i := index(records, item); i >= 0 {
 		return b.judge(records[i]), err
@@ -97,7 +97,7 @@ func (b *Book) Look(item Item) (Claim, error) {
 }
 
 // All returns every claim on record, those of owners that have gone too.
-func (b *Book) All() ([]Claim, error) {
+func (b *Registry) All() ([]Claim, error) {
 	records, err := b.read()
 	claims := make([]Claim, len(records))
 	for i, r := range records {
@@ -107,7 +107,7 @@ func (b *Book) All() ([]Claim, error) {
 }
 
 // Take claims all of items for the caller, or none if one is Foreign.
-func (b *Book) Take(ctx context.Context, items ...Item) error {
+func (b *Registry) Take(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {
 		if err := b.judge(*r).Refusal(); err != nil {
 			return err
@@ -121,7 +121,7 @@ func (b *Book) Take(ctx context.Context, items ...Item) error {
 
 // Join makes the caller a co-owner of items, whoever owns them, and marks them
 // Occupied. It is for a host that was launched inside a linked worktree.
-func (b *Book) Join(ctx context.Context, items ...Item) error {
+func (b *Registry) Join(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {
 		r.Residents = slices.DeleteFunc(
 			r.Residents,
@@ -133,7 +133,7 @@ func (b *Book) Join(ctx context.Context, items ...Item) error {
 }
 
 // Leave undoes Join.
-func (b *Book) Leave(ctx context.Context, items ...Item) error {
+func (b *Registry) Leave(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {
 		r.Residents = slices.DeleteFunc(r.Residents, func(owner string) bool { return owner == b.session.Owner })
 		return nil
@@ -141,7 +141,7 @@ func (b *Book) Leave(ctx context.Context, items ...Item) error {
 }
 
 // Drop forgets the claims on items, or none if one is Foreign.
-func (b *Book) Drop(ctx context.Context, items ...Item) error {
+func (b *Registry) Drop(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {
 		err := b.judge(*r).Refusal()
 		r.Owner, r.Residents = "", nil
@@ -149,7 +149,7 @@ func (b *Book) Drop(ctx context.Context, items ...Item) error {
 	})
 }
 
-func (b *Book) edit(ctx context.Context, items []Item, change func(*record) error) error {
+func (b *Registry) edit(ctx context.Context, items []Item, change func(*record) error) error {
 	if err := b.setAsideIfDamaged(ctx); err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ func (b *Book) edit(ctx context.Context, items []Item, change func(*record) erro
 	})
 }
 
-func (b *Book) judge(r record) Claim {
+func (b *Registry) judge(r record) Claim {
 	claim := Claim{Item: r.Item, Occupied: slices.ContainsFunc(r.Residents, b.live)}
 	holders := append([]string{r.Owner}, r.Residents...)
 	if slices.Contains(holders, b.session.Owner) {
@@ -179,7 +179,7 @@ func (b *Book) judge(r record) Claim {
 	return claim
 }
 
-func (b *Book) live(owner string) bool {
+func (b *Registry) live(owner string) bool {
 	return owner != "" && (owner == b.session.Owner || Live(b.session.StateDir, owner))
 }
 

@@ -19,7 +19,7 @@ func twoAgents(t *testing.T) (first, second *sdktest.Host, worktree string) {
 	return first, first.Another(), worktree
 }
 
-func book(h *sdktest.Host) *claims.Book {
+func registry(h *sdktest.Host) *claims.Registry {
 	checkout, _ := roots.FindCheckout(h.Root())
 	return claims.Open(h.Session(), checkout)
 }
@@ -35,33 +35,33 @@ func TestAClaimBindsWhileItsOwnerLives(t *testing.T) {
 	first, second, worktree := twoAgents(t)
 	item, spare, file := claims.Worktree(worktree), claims.Branch("spare"), filepath.Join(worktree, "new/file")
 	wantCode(t, claims.CheckWrite(first.Session(), file), sdk.CodeNotOwned)
-	wantCode(t, book(first).Take(t.Context(), item), "")
+	wantCode(t, registry(first).Take(t.Context(), item), "")
 	wantCode(t, claims.CheckWrite(first.Session(), file), "")
 
 	wantCode(t, claims.CheckWrite(second.Session(), file), sdk.CodeNotOwned)
-	wantCode(t, book(second).Drop(t.Context(), item), sdk.CodeNotOwned)
-	wantCode(t, book(second).Take(t.Context(), spare, item), sdk.CodeNotOwned)
-	if claim, _ := book(second).Look(spare); claim.Standing != claims.Free {
+	wantCode(t, registry(second).Drop(t.Context(), item), sdk.CodeNotOwned)
+	wantCode(t, registry(second).Take(t.Context(), spare, item), sdk.CodeNotOwned)
+	if claim, _ := registry(second).Look(spare); claim.Standing != claims.Free {
 		t.Errorf("a refused Take left %+v", claim)
 	}
 
 	first.Stop()
-	wantCode(t, book(second).Take(t.Context(), item), "")
+	wantCode(t, registry(second).Take(t.Context(), item), "")
 	wantCode(t, claims.CheckWrite(second.Session(), file), "")
 }
 
 func TestAResidentSharesAndOccupies(t *testing.T) {
 	first, second, worktree := twoAgents(t)
 	item := claims.Worktree(worktree)
-	wantCode(t, book(first).Take(t.Context(), item), "")
-	wantCode(t, book(second).Join(t.Context(), item), "")
+	wantCode(t, registry(first).Take(t.Context(), item), "")
+	wantCode(t, registry(second).Join(t.Context(), item), "")
 	for _, h := range []*sdktest.Host{first, second} {
-		if claim, _ := book(h).Look(item); claim.Standing != claims.Mine || !claim.Occupied {
+		if claim, _ := registry(h).Look(item); claim.Standing != claims.Mine || !claim.Occupied {
 			t.Errorf("got %+v", claim)
 		}
 	}
 	second.Stop()
-	if claim, _ := book(first).Look(item); claim.Occupied {
+	if claim, _ := registry(first).Look(item); claim.Occupied {
 		t.Errorf("got %+v", claim)
 	}
 }

@@ -12,14 +12,14 @@ import (
 
 // damaged reports whether the file of claims is there and is not JSON, as after
 // a power cut. A file from a newer lds is JSON, and stays refused.
-func (b *Book) damaged() bool {
+func (b *Registry) damaged() bool {
 	data, err := os.ReadFile(b.file.Path)
 	return err == nil && !json.Valid(data)
 }
 
 // read returns the claims on record. A damaged file holds none, and must not
 // stop all work: the worktrees that it named can be adopted again.
-func (b *Book) read() ([]record, error) {
+func (b *Registry) read() ([]record, error) {
 	records, err := b.file.Read()
 	if err != nil && b.damaged() {
 		return nil, nil
@@ -28,7 +28,7 @@ func (b *Book) read() ([]record, error) {
 }
 
 // setAsideIfDamaged renames a damaged file, which `lds doctor` then reports.
-func (b *Book) setAsideIfDamaged(ctx context.Context) error {
+func (b *Registry) setAsideIfDamaged(ctx context.Context) error {
 	if !b.damaged() {
 		return nil
 	}

@@ -32,13 +32,8 @@ func Join(head, tail string, total int64) string {
 	for i := 1; i < utf8.UTFMax && tail != "" && !utf8.RuneStart(tail[0]); i++ {
 		tail = tail[1:]
 	}
-	return fmt.Sprintf(
-		"%s\n\n--- [truncated: %d bytes total, showing first/last ~%d bytes] ---\n\n%s",
-		head,
-		total,
-		half,
-		tail,
-	)
+	return fmt.Sprintf("%s\n\n--- [truncated: %d bytes total, showing first/last ~%d bytes] ---\n\n%s", head, total,
+		half, tail)
 }
 
 // A Buffer is a writer that keeps what String would keep of all that is

@@ -30,10 +30,8 @@ func (c Cmd) confined(s *sdk.Session) bool {
 // adds to the environment goes in flags, where it cannot affect the wrapper.
 func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 	if len(s.Wrapper) == 0 {
-		return nil, sdk.Errorf(
-			sdk.CodeIsolationUnavailable,
-			"isolation is on, and the host gave no way to confine a program; upgrade lds",
-		)
+		return nil, sdk.Errorf(sdk.CodeIsolationUnavailable,
+			"isolation is on, and the host gave no way to confine a program; upgrade lds")
 	}
 	args := append(slices.Clone(s.Wrapper[1:]), "--name="+c.Name)
 	own := os.Environ()

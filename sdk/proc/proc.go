@@ -186,12 +186,9 @@ func command(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	// A container has programs of its own.
 	if cmd.Err != nil && (!c.confined(s) || s.Isolation != "container") {
-		return nil, sdk.Errorf(
-			sdk.CodeProgramNotFound,
+		return nil, sdk.Errorf(sdk.CodeProgramNotFound,
 			"%s was not found on PATH (%s); install it, or add its folder to the PATH that lds is started with",
-			clip.Line(c.Argv[0], 200),
-			os.Getenv("PATH"),
-		)
+			clip.Line(c.Argv[0], 200), os.Getenv("PATH"))
 	}
 	if c.confined(s) {
 		return wrapped(ctx, s, c)

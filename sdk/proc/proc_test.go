@@ -62,11 +62,8 @@ func TestCancellingEndsTheGroupAndKeepsTheOutput(t *testing.T) {
 		}
 		childGone <- err
 	}()
-	got, err := proc.Run(
-		ctx,
-		&sdk.Session{},
-		proc.Cmd{Argv: []string{"sh", "-c", `trap '' TERM; echo so far; sleep 600 >"$0" & wait`, fifo}},
-	)
+	got, err := proc.Run(ctx, &sdk.Session{},
+		proc.Cmd{Argv: []string{"sh", "-c", `trap '' TERM; echo so far; sleep 600 >"$0" & wait`, fifo}})
 	if !errors.Is(err, context.Canceled) || got.Stdout != "so far\n" || got.TimedOut {
 		t.Errorf("got %+v, %v", got, err)
 	}

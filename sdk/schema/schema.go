@@ -76,7 +76,10 @@ func (s *Schema) MarshalJSON() ([]byte, error) {
 		Properties  *properties `json:"properties,omitempty"`
 		Required    []string    `json:"required,omitempty"`
 		Values      *Schema     `json:"additionalProperties,omitempty"`
-	}{Type: s.Type, Description: s.Description, Enum: s.Enum, Default: s.Default, Pattern: s.Pattern, Items: s.Items, Values: s.Values}
+	}{
+		Type: s.Type, Description: s.Description, Enum: s.Enum, Default: s.Default,
+		Pattern: s.Pattern, Items: s.Items, Values: s.Values,
+	}
 
 	switch s.Type {
 	case String:

@@ -30,7 +30,8 @@ func TestForWritesAPortableSchema(t *testing.T) {
 		`"count":{"type":"integer","default":20,"maximum":50},"on":{"type":"boolean"},` +
 		`"kinds":{"type":"array","items":{"type":"string","enum":["a","b"]}},` +
 		`"env":{"type":"object","properties":{},"additionalProperties":{"type":"string"}},` +
-		`"edits":{"type":"array","items":{"type":"object","properties":{"old":{"type":"string","pattern":"^v"}},"required":["old"]}}},"required":["name"]}`
+		`"edits":{"type":"array","items":{"type":"object","properties":{"old":{"type":"string","pattern":"^v"}},` +
+		`"required":["old"]}}},"required":["name"]}`
 	if got, err := json.Marshal(sampleSchema(t)); err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

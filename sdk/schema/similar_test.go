@@ -23,11 +23,8 @@ func TestTheStringNullIsAValueWhereItCanBeOne(t *testing.T) {
 		Lines []int    `json:"lines,omitempty"`
 		Count int      `json:"count,omitempty"`
 	}]()
-	if clean, _ := s.Check(
-		[]byte(`{"paths":"null","lines":"null","count":"null"}`),
-	); string(
-		clean,
-	) != `{"paths":["null"]}` {
+	clean, _ := s.Check([]byte(`{"paths":"null","lines":"null","count":"null"}`))
+	if string(clean) != `{"paths":["null"]}` {
 		t.Errorf("got %s", clean)
 	}
 }

@@ -33,7 +33,9 @@ func ScratchHome(t testing.TB) string {
 // IsUserVariable reports whether an environment variable would carry the real
 // user's settings into a test.
 func IsUserVariable(name string) bool {
-	for _, prefix := range []string{"XDG_", "GIT_", "GH_", "GITHUB_", "JUST_", "LDS_", "LOCALMCP_", "SAFE_DEV_", "CLAUDE_", "UAT_", "HERDR_"} {
+	for _, prefix := range []string{
+		"XDG_", "GIT_", "GH_", "GITHUB_", "JUST_", "LDS_", "LOCALMCP_", "SAFE_DEV_", "CLAUDE_", "UAT_", "HERDR_",
+	} {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}

@@ -154,14 +154,8 @@ func (h *Host) Resource(uri string) string {
 // Command runs `lds name args...`.
 func (h *Host) Command(name string, args ...string) (stdout, stderr string, exit int) {
 	var out, errOut strings.Builder
-	exit = h.server.RunCommand(
-		h.t.Context(),
-		h.Wire,
-		append([]string{name}, args...),
-		strings.NewReader(""),
-		&out,
-		&errOut,
-	)
+	exit = h.server.RunCommand(h.t.Context(), h.Wire, append([]string{name}, args...), strings.NewReader(""), &out,
+		&errOut)
 	return out.String(), errOut.String(), exit
 }
 

@@ -22,13 +22,8 @@ func TestParallelUpdatesAllLand(t *testing.T) {
 		})
 	}
 	updates.Wait()
-	if err := file.Update(
-		t.Context(),
-		func(n *int) error { *n = 0; return errors.ErrUnsupported },
-	); !errors.Is(
-		err,
-		errors.ErrUnsupported,
-	) {
+	err := file.Update(t.Context(), func(n *int) error { *n = 0; return errors.ErrUnsupported })
+	if !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("a failed change gave %v", err)
 	}
 	if n, err := file.Read(); n != 20 || err != nil {
@@ -60,10 +55,8 @@ func TestANewerOrDamagedFileIsLeftAlone(t *testing.T) {
 			t.Fatal(err)
 		}
 		err := file.Update(t.Context(), func(*int) error { return nil })
-		if kept, _ := os.ReadFile(
-			file.Path,
-		); err == nil || sdk.AsError(err).Code != store.CodeUnreadable ||
-			string(kept) != text {
+		kept, _ := os.ReadFile(file.Path)
+		if err == nil || sdk.AsError(err).Code != store.CodeUnreadable || string(kept) != text {
 			t.Errorf("%s became %s: %v", text, kept, err)
 		}
 	}

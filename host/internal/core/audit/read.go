@@ -61,7 +61,8 @@ func (r *Reader) Read() (records []Record, err error) {
 func (r *Reader) readFile(records []Record) ([]Record, error) {
 	for r.file != nil {
 		part, err := r.lines.ReadBytes('\n')
-		if r.partial = append(r.partial, part...); errors.Is(err, io.EOF) {
+		r.partial = append(r.partial, part...)
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return records, err

@@ -63,12 +63,12 @@ func (b cacheInputs) settledBefore(t time.Time) bool {
 type cache struct{ dir string }
 
 type cached struct {
-	Inputs cacheInputs `json:"basis"`
+	Inputs cacheInputs `json:"inputs"`
 	Answer []byte      `json:"answer"`
 }
 
 func (c cache) file(key string) store.File[cached] {
-	return store.File[cached]{Path: filepath.Join(c.dir, key+".json"), Version: 1}
+	return store.File[cached]{Path: filepath.Join(c.dir, key+".answer.json"), Version: 1}
 }
 
 func (c cache) get(key string, answer proto.Message) (cacheInputs, bool) {

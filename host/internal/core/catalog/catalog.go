@@ -98,12 +98,8 @@ func (l *List) add(e *Entry, tools []*pluginv1.Tool) {
 		if holder, taken := l.byName[t.GetName()]; taken {
 			l.Problems = append(
 				l.Problems,
-				fmt.Sprintf(
-					"name clash: %s from %s is left out, as %s serves that name; rename it",
-					t.GetName(),
-					tool.Provider(),
-					holder.Provider(),
-				),
+				fmt.Sprintf("name clash: %s from %s is left out, as %s serves that name; rename it", t.GetName(),
+					tool.Provider(), holder.Provider()),
 			)
 			continue
 		}

@@ -81,7 +81,8 @@ func (e *Entry) dueForRetry() bool {
 // configProblems returns the plugin's findings in cfg, with file and line.
 func (e *Entry) configProblems(cfg *config.Config) (warnings []string, err error) {
 	for _, p := range e.Manifest.GetConfigProblems() {
-		if text := cfg.File.At(p.GetKey(), p.GetMessage()); p.GetWarning() {
+		text := cfg.File.At(p.GetKey(), p.GetMessage())
+		if p.GetWarning() {
 			warnings = append(warnings, text)
 		} else {
 			err = errors.Join(err, errors.New(text))

@@ -95,10 +95,8 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 }
 
 func binaries(cfg *config.Config) []supervisor.Binary {
-	return slices.DeleteFunc(
-		supervisor.Discover(cfg.Dirs.Search(), cfg.Attach),
-		func(b supervisor.Binary) bool { return !cfg.AllowsPlugin(b.Name) },
-	)
+	return slices.DeleteFunc(supervisor.Discover(cfg.Dirs.Search(), cfg.Attach),
+		func(b supervisor.Binary) bool { return !cfg.AllowsPlugin(b.Name) })
 }
 
 // entry returns the Entry for b under cfg, which may still be on its way.

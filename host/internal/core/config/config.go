@@ -165,7 +165,8 @@ func override(list, given []string) []string {
 	}
 	var clean []string
 	for _, item := range list {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			clean = append(clean, item)
 		}
 	}

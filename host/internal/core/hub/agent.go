@@ -176,10 +176,8 @@ func (a *Agent) inspect(ctx context.Context, s session.Session) (all sdk.Inspect
 		}
 		all.Info = append(all.Info, report.GetInfo()...)
 		for _, check := range report.GetChecks() {
-			all.Checks = append(
-				all.Checks,
-				sdk.Check{Name: check.GetName(), Status: sdk.Status(check.GetStatus()), Evidence: check.GetEvidence()},
-			)
+			all.Checks = append(all.Checks,
+				sdk.Check{Name: check.GetName(), Status: sdk.Status(check.GetStatus()), Evidence: check.GetEvidence()})
 		}
 	}
 	return all

@@ -14,10 +14,8 @@ import (
 func listResources(agent *hub.Agent) *mcp.ListResourcesResult {
 	result := &mcp.ListResourcesResult{Cacheable: private}
 	for _, r := range agent.Resources() {
-		result.Resources = append(
-			result.Resources,
-			&mcp.Resource{URI: r.GetUri(), Name: r.GetName(), Description: r.GetDescription(), MIMEType: r.GetMimeType()},
-		)
+		result.Resources = append(result.Resources,
+			&mcp.Resource{URI: r.GetUri(), Name: r.GetName(), Description: r.GetDescription(), MIMEType: r.GetMimeType()})
 	}
 	return result
 }
@@ -25,10 +23,8 @@ func listResources(agent *hub.Agent) *mcp.ListResourcesResult {
 func listTemplates() *mcp.ListResourceTemplatesResult {
 	result := &mcp.ListResourceTemplatesResult{Cacheable: private}
 	for _, r := range session.Templates() {
-		result.ResourceTemplates = append(
-			result.ResourceTemplates,
-			&mcp.ResourceTemplate{URITemplate: r.GetUri(), Name: r.GetName(), MIMEType: r.GetMimeType()},
-		)
+		result.ResourceTemplates = append(result.ResourceTemplates,
+			&mcp.ResourceTemplate{URITemplate: r.GetUri(), Name: r.GetName(), MIMEType: r.GetMimeType()})
 	}
 	return result
 }

@@ -1,6 +1,5 @@
+//nolint:staticcheck // MCP has deprecated roots, but the clients that launch lds in no project still offer them.
 package mcpserver
-
-//lint:file-ignore SA1019 MCP has deprecated roots, and the clients that launch lds in no project still offer them.
 
 import (
 	"context"

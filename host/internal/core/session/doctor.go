@@ -89,13 +89,8 @@ func (m Manager) examine(ctx context.Context, s Session) report {
 	check("ownership-drift", others == 0, alone, sdk.StatusWarn, shared)
 	check("root-conflict", others == 0, alone, conflict, shared)
 	idle := time.Since(time.Unix(s.LastUsedAt, 0)).Truncate(time.Second)
-	check(
-		"ledger-leak",
-		idle <= maxIdle,
-		"idle for "+idle.String(),
-		sdk.StatusWarn,
-		"idle for "+idle.String()+"; end it with session_close",
-	)
+	check("ledger-leak", idle <= maxIdle, "idle for "+idle.String(), sdk.StatusWarn,
+		"idle for "+idle.String()+"; end it with session_close")
 	return r
 }
 

@@ -164,11 +164,8 @@ func (r *Registry) checkAlias(alias string, self *Session) error {
 		return sdk.Errorf(sdk.CodeInvalidArgument, "the alias %q is reserved; choose another", alias)
 	}
 	if alias != "" && r.first(func(s *Session) bool { return s.Alias == alias && s != self }) != nil {
-		return sdk.Errorf(
-			CodeAliasInUse,
-			"alias already in use: %s; choose another, or free it with session_alias_unset",
-			alias,
-		)
+		return sdk.Errorf(CodeAliasInUse,
+			"alias already in use: %s; choose another, or free it with session_alias_unset", alias)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -37,11 +38,11 @@ func TestStartReplacesTheSessionThatItRepeats(t *testing.T) {
 		_, err := r.start(s)
 		sdktest.Must(t, err)
 	}
-	got := ""
+	var got strings.Builder
 	for _, s := range r.List() {
-		got += fmt.Sprint(s.Root, " ", s.IsDefault, "; ")
+		fmt.Fprint(&got, s.Root, " ", s.IsDefault, "; ")
 	}
-	sdktest.Equal(t, got, "/a false; /c true; ")
+	sdktest.Equal(t, got.String(), "/a false; /c true; ")
 	_, err := r.create(Session{Root: "/d", Alias: "named"})
 	sdktest.Equal(t, sdk.AsError(err).Code, CodeAliasInUse)
 }

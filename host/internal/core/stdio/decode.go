@@ -25,7 +25,8 @@ func lines(in io.Reader) iter.Seq2[[]byte, bool] {
 			for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 				var part []byte
 				part, err = reader.ReadSlice('\n')
-				if size += len(part); size <= maxLine {
+				size += len(part)
+				if size <= maxLine {
 					line = append(line, part...)
 				}
 			}
@@ -45,11 +46,8 @@ func decode(line []byte, tooLong bool) (msg jsonrpc.Message, refusal []byte) {
 	case !json.Valid(line):
 		return nil, refuse(nil, jsonrpc.CodeParseError, "parse error: each line must be one JSON value")
 	case line[0] != '{':
-		return nil, refuse(
-			nil,
-			jsonrpc.CodeInvalidRequest,
-			"invalid request: a message is one JSON object, and batches are not taken",
-		)
+		return nil, refuse(nil, jsonrpc.CodeInvalidRequest,
+			"invalid request: a message is one JSON object, and batches are not taken")
 	}
 	msg, err := jsonrpc.DecodeMessage(line)
 	if err != nil {

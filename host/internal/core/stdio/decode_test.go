@@ -8,11 +8,8 @@ import (
 )
 
 func TestALineOverTheLimitIsRefusedByItsID(t *testing.T) {
-	input := io.MultiReader(
-		strings.NewReader(`{"id":"big","params":"`),
-		strings.NewReader(strings.Repeat("x", maxLine)),
-		strings.NewReader("\"}\nnext"),
-	)
+	input := io.MultiReader(strings.NewReader(`{"id":"big","params":"`),
+		strings.NewReader(strings.Repeat("x", maxLine)), strings.NewReader("\"}\nnext"))
 	var got []string
 	for line, tooLong := range lines(input) {
 		_, refusal := decode(line, tooLong)

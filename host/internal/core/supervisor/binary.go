@@ -95,7 +95,8 @@ func openImage(b Binary) *image {
 	if b.Attached {
 		return i
 	}
-	if i.file, i.err = os.Open(b.Path); i.err == nil {
+	i.file, i.err = os.Open(b.Path)
+	if i.err == nil {
 		i.info, i.err = i.file.Stat()
 	}
 	return i

@@ -131,19 +131,11 @@ func (p *Plugin) use(ctx context.Context, repeatable bool, rpc func(*process) er
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case status.Code(err) == codes.ResourceExhausted:
-			return sdk.Errorf(
-				sdk.CodeTooLarge,
-				"the call is too large for the %s plugin: %s",
-				p.Name,
-				status.Convert(err).Message(),
-			)
+			return sdk.Errorf(sdk.CodeTooLarge, "the call is too large for the %s plugin: %s", p.Name,
+				status.Convert(err).Message())
 		case !proc.lost(err):
-			return sdk.Errorf(
-				CodeUnavailable,
-				"the %s plugin failed: %s. Tell its author",
-				p.Name,
-				status.Convert(err).Message(),
-			)
+			return sdk.Errorf(CodeUnavailable, "the %s plugin failed: %s. Tell its author", p.Name,
+				status.Convert(err).Message())
 		case first && (!sent || repeatable && time.Since(began) < deadOnArrival):
 			continue
 		}

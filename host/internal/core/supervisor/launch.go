@@ -151,18 +151,15 @@ func ping(ctx context.Context, conn *grpc.ClientConn) error {
 // explain rewords go-plugin's errors, which speak to a developer of the host.
 func explain(err error) string {
 	first, _, _ := strings.Cut(err.Error(), "\n")
-	if match := regexp.MustCompile(`API version with plugin\. Plugin version: (\d+), Client`).
-		FindStringSubmatch(first); match != nil {
+	match := regexp.MustCompile(`API version with plugin\. Plugin version: (\d+), Client`).
+		FindStringSubmatch(first)
+	if match != nil {
 		older := "the plugin"
 		if version, _ := strconv.Atoi(match[1]); version > protocol.Version {
 			older = "lds"
 		}
-		return fmt.Sprintf(
-			"it speaks protocol %s and this lds speaks protocol %d; upgrade %s",
-			match[1],
-			protocol.Version,
-			older,
-		)
+		return fmt.Sprintf("it speaks protocol %s and this lds speaks protocol %d; upgrade %s", match[1],
+			protocol.Version, older)
 	}
 	if line, ok := strings.CutPrefix(first, "Unrecognized remote plugin message: "); ok && line == "" {
 		return "it exited before the handshake"

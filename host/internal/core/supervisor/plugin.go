@@ -91,14 +91,9 @@ func (p *Plugin) pick() (proc *process, alive bool, err error) {
 	}
 	if p.current == nil {
 		if wait := time.Until(p.notBefore); wait > 0 {
-			return nil, false, sdk.Errorf(
-				CodeUnavailable,
-				"the %s plugin has failed %d times in a row; try again in %s. Last: %w",
-				p.Name,
-				p.failures,
-				wait.Round(100*time.Millisecond),
-				p.lastFault,
-			)
+			return nil, false, sdk.Errorf(CodeUnavailable,
+				"the %s plugin has failed %d times in a row; try again in %s. Last: %w", p.Name, p.failures,
+				wait.Round(100*time.Millisecond), p.lastFault)
 		}
 		p.current = &process{ready: make(chan struct{}), gone: make(chan struct{})}
 		p.current.life, p.current.end = context.WithCancelCause(context.Background())

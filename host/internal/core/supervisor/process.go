@@ -57,7 +57,8 @@ func (p *process) checkHealth() {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(p.life, pingTimeout)
-		if misses++; ping(ctx, p.link.conn) == nil {
+		misses++
+		if ping(ctx, p.link.conn) == nil {
 			misses = 0
 		}
 		cancel()

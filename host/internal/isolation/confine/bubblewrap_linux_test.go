@@ -17,13 +17,8 @@ func TestAppArmorIsNamedOnlyWhereItRestricts(t *testing.T) {
 	sdktest.Equal(t, withAppArmorAdvice(failure, "/opt/bwrap"), failure)
 	sdktest.Must(t, os.WriteFile(appArmorSwitch, []byte("1\n"), 0o600))
 	sdktest.Equal(t, withAppArmorAdvice(nil, "/opt/bwrap"), nil)
-	sdktest.Contains(
-		t,
-		withAppArmorAdvice(failure, "/opt/bwrap").Error(),
-		"uid map",
-		"profile bwrap /opt/bwrap",
-		"userns,",
-	)
+	sdktest.Contains(t, withAppArmorAdvice(failure, "/opt/bwrap").Error(), "uid map", "profile bwrap /opt/bwrap",
+		"userns,")
 }
 
 func TestALinkInTheSharedTempFolderIsNoMountPoint(t *testing.T) {

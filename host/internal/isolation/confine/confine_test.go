@@ -38,7 +38,8 @@ func inOrder(t *testing.T, text string, parts ...string) {
 	rest := text
 	for _, part := range parts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("want %q, in its place, in:\n%s", part, text)
 		}
 	}
@@ -61,21 +62,10 @@ func TestSeatbeltProfile(t *testing.T) {
 func TestDockerCommandLine(t *testing.T) {
 	iso := &Isolation{Program: "/usr/bin/docker", Config: Config{Image: "golang"}}
 	line := strings.Join(containerArgs(iso, "n", &samplePlan), " ")
-	inOrder(
-		t,
-		line,
-		"run --rm",
-		"--pull=never",
-		"--read-only --cap-drop=ALL",
-		"--workdir=/p",
-		fmt.Sprintf("--user=%d:", os.Getuid()),
-		"--network=none",
-		"--mount=type=bind,src=/p,dst=/p ",
-		`--mount=type=bind,"src=/p/a,""b/.env","dst=/p/a,""b/.env",readonly`,
-		"src=/dev/null,dst=/p/key.pem",
-		"--mount=type=tmpfs,dst=/p/keys ",
-		"--env=TOKEN --env=LD_PRELOAD=x.so golang go test",
-	)
+	inOrder(t, line, "run --rm", "--pull=never", "--read-only --cap-drop=ALL", "--workdir=/p",
+		fmt.Sprintf("--user=%d:", os.Getuid()), "--network=none", "--mount=type=bind,src=/p,dst=/p ",
+		`--mount=type=bind,"src=/p/a,""b/.env","dst=/p/a,""b/.env",readonly`, "src=/dev/null,dst=/p/key.pem",
+		"--mount=type=tmpfs,dst=/p/keys ", "--env=TOKEN --env=LD_PRELOAD=x.so golang go test")
 	for _, unwanted := range []string{".ssh", "PATH", "granted", "--http-proxy", "dst=/tmp"} {
 		if strings.Contains(line, unwanted) {
 			t.Errorf("%q is in: %s", unwanted, line)
@@ -107,11 +97,8 @@ func TestWrapperLeavesOutTheRestOfTheConfig(t *testing.T) {
 func TestRules(t *testing.T) {
 	h := sdktest.New(t, sdk.Plugin{Name: "test"})
 	home, top := os.Getenv("HOME"), h.Root()
-	sdktest.WriteFiles(
-		t,
-		home,
-		map[string]string{".ssh/bin/key": "", ".aws/config": "", ".local/state/lds/x": "", ".config/lds/config.toml": ""},
-	)
+	sdktest.WriteFiles(t, home,
+		map[string]string{".ssh/bin/key": "", ".aws/config": "", ".local/state/lds/x": "", ".config/lds/config.toml": ""})
 	sdktest.WriteFiles(t, top, map[string]string{"bin/lds": "", "a/b/.env": "", "src/x": ""})
 	// Confined code could have made these.
 	for _, name := range []string{"out", "cache", "tools"} {

@@ -24,10 +24,8 @@ func container() backend {
 			for _, path := range iso.Read {
 				set.add(rule{access: read}, path)
 			}
-			return try(
-				iso.Program,
-				containerArgs(iso, containerName(), &plan{dir: "/", argv: []string{"true"}, rules: set.sorted()}),
-			)
+			return try(iso.Program,
+				containerArgs(iso, containerName(), &plan{dir: "/", argv: []string{"true"}, rules: set.sorted()}))
 		},
 		start: startContainer,
 	}
@@ -63,8 +61,7 @@ func startContainer(iso *Isolation, p *plan) (*process, error) {
 		remove = append(remove, "--time=0")
 	}
 	// A second try catches a container that was still being made.
-	janitor := exec.Command(
-		"/bin/sh",
+	janitor := exec.Command("/bin/sh",
 		slices.Concat([]string{"-c", `read -r _ && exit; "$@"; exec "$@"`, "janitor"}, remove, []string{name})...)
 	janitor.Dir, janitor.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
 	lifeline, err := janitor.StdinPipe()

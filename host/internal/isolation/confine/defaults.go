@@ -44,7 +44,8 @@ func secrets(home string) (paths []string) {
 	}
 	// Each rule costs time, and most users cannot open these anyway.
 	system, _ := filepath.Glob("/etc/ssh/ssh_host_*_key")
-	for _, path := range append(system, "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private") {
+	system = append(system, "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private")
+	for _, path := range system {
 		if unix.Access(path, unix.R_OK) == nil || unix.Access(path, unix.X_OK) == nil {
 			paths = append(paths, path)
 		}
@@ -132,7 +133,8 @@ func sharedDirs() []string {
 // toolDirs returns the folders of PATH. A bin folder's programs need what lies beside it.
 func toolDirs() (dirs []string) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if dirs = append(dirs, dir); filepath.Base(dir) == "bin" {
+		dirs = append(dirs, dir)
+		if filepath.Base(dir) == "bin" {
 			dirs = append(dirs, filepath.Dir(dir))
 		}
 	}

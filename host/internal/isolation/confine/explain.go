@@ -48,9 +48,10 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		}
 	}
 	for _, v := range ended.visits {
-		if v.outcome == proxy.NotListed {
+		switch v.outcome {
+		case proxy.NotListed:
 			add(w.hostHint(v.Host, "is not an allowed host"))
-		} else if v.outcome == proxy.NotPublic {
+		case proxy.NotPublic:
 			add(w.hostHint(v.Host, "has an address that is not public, which a wildcard never allows"))
 		}
 	}
@@ -64,7 +65,8 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 			continue
 		}
 		// A pipeline can end well though git has failed. Any other such line may only be text that was printed.
-		if ended.status == 0 && !(gitError.MatchString(line) && readOnlyError.MatchString(line)) {
+		gitFailed := gitError.MatchString(line) && readOnlyError.MatchString(line)
+		if ended.status == 0 && !gitFailed {
 			continue
 		}
 		if !p.network && len(ended.visits) == 0 && offlineError.MatchString(line) {

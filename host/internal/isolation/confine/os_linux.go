@@ -83,11 +83,8 @@ func memoryFile() (*os.File, error) {
 // openPath returns a handle on path, which must hold no link. Code that is
 // running already could have put one there since the plan was made.
 func openPath(path string) (*os.File, error) {
-	fd, err := unix.Openat2(
-		unix.AT_FDCWD,
-		path,
-		&unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS},
-	)
+	fd, err := unix.Openat2(unix.AT_FDCWD, path,
+		&unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}

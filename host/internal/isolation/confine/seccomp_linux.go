@@ -40,7 +40,8 @@ func filterSockets(internet bool) error {
 		when(unix.BPF_JGE, firstX32Call, answer(deny))
 		when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, answer(deny)) // a ring can open sockets too
 		when(unix.BPF_JEQ, unix.SYS_SOCKET, func() {
-			if load(firstArg); internet {
+			load(firstArg)
+			if internet {
 				for _, family := range []uint32{unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
 					when(unix.BPF_JEQ, family, answer(allow))
 				}
@@ -59,12 +60,9 @@ func filterSockets(internet bool) error {
 	answer(deny)()
 
 	filter := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-	if _, _, errno := unix.Syscall(
-		unix.SYS_PRCTL,
-		unix.PR_SET_SECCOMP,
-		unix.SECCOMP_MODE_FILTER,
-		uintptr(unsafe.Pointer(&filter)),
-	); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_PRCTL, unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER,
+		uintptr(unsafe.Pointer(&filter)))
+	if errno != 0 {
 		return errno
 	}
 	return nil

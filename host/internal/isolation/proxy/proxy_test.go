@@ -140,7 +140,7 @@ var echoRequest = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) 
 })
 
 func TestAWildcardNeverReachesAnAddressThatIsNotPublic(t *testing.T) {
-	for _, address := range strings.Fields(
+	for address := range strings.FieldsSeq(
 		"127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 ::1 fe80::1 fd00::1 ::ffff:10.0.0.1") {
 		for _, scheme := range []string{"http", "https"} {
 			n := &fakeNetwork{addresses: []string{"93.184.215.14", address}}
@@ -159,11 +159,8 @@ func TestListedHostsAreServed(t *testing.T) {
 	sdktest.Equal(t, n.get(t, "http://example.test/@a%2fb?x=1;y", "example.test"), "200 example.test /@a%2fb?x=1;y ")
 	sdktest.Contains(t, n.get(t, "http://other.test/", "example.test"), "403 lds: other.test is not among")
 	sdktest.Contains(t, n.get(t, "http://0.0.0.0:81/", "example.test"), "inside, port 81")
-	sdktest.Equal(
-		t,
-		fmt.Sprint(n.dialled, n.report),
-		"[example.test:80] [example.test 80 ok other.test 80 host_not_allowed]",
-	)
+	sdktest.Equal(t, fmt.Sprint(n.dialled, n.report),
+		"[example.test:80] [example.test 80 ok other.test 80 host_not_allowed]")
 
 	// A wildcard's host is dialled by the address that was checked.
 	n = &fakeNetwork{server: secure, addresses: []string{"93.184.215.14"}}
@@ -187,11 +184,8 @@ func TestTheUsersOwnProxyIsUsed(t *testing.T) {
 		server:   theirs,
 		upstream: &url.URL{Scheme: "http", Host: "proxy.test:3128", User: url.UserPassword("u", "p")},
 	}
-	sdktest.Equal(
-		t,
-		n.get(t, "http://example.test/x", "example.test"),
-		"200 example.test http://example.test/x Basic dTpw",
-	)
+	sdktest.Equal(t, n.get(t, "http://example.test/x", "example.test"),
+		"200 example.test http://example.test/x Basic dTpw")
 	sdktest.Equal(t, n.get(t, "https://example.test/x", "example.test"), "200 example.test /x ")
 	sdktest.Equal(t, fmt.Sprint(n.dialled), "[proxy.test:3128 proxy.test:3128]")
 }

@@ -35,8 +35,11 @@ func ParseRule(text string) (Rule, error) {
 	var r Rule
 	if err != nil {
 		host = strings.Trim(strings.TrimSpace(text), "[]")
-	} else if r.Port = parsePort(port); r.Port == 0 && !strings.Contains(text, "/") {
-		return refuse("needs a port from 1 to 65535")
+	} else {
+		r.Port = parsePort(port)
+		if r.Port == 0 && !strings.Contains(text, "/") {
+			return refuse("needs a port from 1 to 65535")
+		}
 	}
 	host, r.Wildcard = strings.CutPrefix(host, "*.")
 	r.Host = canonical(host)

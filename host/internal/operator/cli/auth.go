@@ -59,16 +59,8 @@ func authListCommand() *cobra.Command {
 			table := newTable(cmd, "CLIENT\tACCESS\tREGISTERED\tSERVER\tOWNER\tNAME")
 			for _, s := range servers {
 				for _, c := range s.Clients {
-					fmt.Fprintf(
-						table,
-						"%s\t%s\t%s\t%s\t%s\t%s\n",
-						c.ID,
-						accessOf(c),
-						c.Registered.Format(time.DateOnly),
-						s.URL,
-						s.store.Owner(c.ID),
-						c.Name,
-					)
+					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", c.ID, accessOf(c),
+						c.Registered.Format(time.DateOnly), s.URL, s.store.Owner(c.ID), c.Name)
 				}
 			}
 			return table.Flush()
@@ -126,8 +118,9 @@ func authTokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "token",
 		Short: "Print a bearer token for a local tool, such as the MCP Inspector",
-		Long:  "Print a bearer token for a local tool, such as the MCP Inspector. With --read-only it\nonly reads. If you have served at several addresses, name one as you did for lds serve.",
-		Args:  cobra.NoArgs,
+		Long: "Print a bearer token for a local tool, such as the MCP Inspector. With --read-only it\n" +
+			"only reads. If you have served at several addresses, name one as you did for lds serve.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !protocol.IsName(name) || lifetime <= 0 {
 				return errors.New("--name must be 1 to 64 letters, digits, underscores and hyphens, and --lifetime more than 0")

@@ -24,7 +24,8 @@ func (a *app) callCommand() *cobra.Command {
 		Long: "Call one tool and print its result. The exit status is 1 if the tool fails.\n\n" +
 			"Give the arguments as key=value, repeating a key to make a list, or as one JSON\n" +
 			"object, or as - to read that object from standard input.",
-		Example:           "  lds call session_info\n  lds call TOOL paths=a.go paths=b.go\n  lds call TOOL '{\"max_count\": 5}'",
+		Example: "  lds call session_info\n  lds call TOOL paths=a.go paths=b.go\n" +
+			"  lds call TOOL '{\"max_count\": 5}'",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeTools,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -38,12 +39,8 @@ func (a *app) callCommand() *cobra.Command {
 			return a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, log hclog.Logger) error {
 				agent := h.NewAgent(cmd.Context(), owner)
 				agent.StartSession()
-				reply, err := agent.Call(
-					cmd.Context(),
-					args[0],
-					arguments,
-					func(p *pluginv1.Progress) { log.Info("progress", "message", p.GetMessage()) },
-				)
+				reply, err := agent.Call(cmd.Context(), args[0], arguments,
+					func(p *pluginv1.Progress) { log.Info("progress", "message", p.GetMessage()) })
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
 				}
@@ -62,7 +59,8 @@ func (a *app) callCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().
-		StringVar(&owner, "owner", "cli", "the `name` that owns the worktrees and branches made, so that later calls can use them")
+		StringVar(&owner, "owner", "cli", "the `name` that owns the worktrees and branches made, "+
+			"so that later calls can use them")
 	return cmd
 }
 
@@ -84,7 +82,8 @@ func parseArguments(words []string, stdin io.Reader) ([]byte, error) {
 	// Everything is sent as text: the plugin coerces it by the declared type.
 	arguments := map[string]any{}
 	for key, list := range values {
-		if arguments[key] = list; len(list) == 1 {
+		arguments[key] = list
+		if len(list) == 1 {
 			arguments[key] = list[0]
 		}
 	}

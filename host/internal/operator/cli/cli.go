@@ -115,21 +115,13 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.StringSliceVar(&a.flags.Hosts, "hosts", nil,
 		"`hosts` that confined code may reach: names, *.example.com, localhost:PORT, or registries")
 	f.BoolVar(&a.flags.ReadOnly, "read-only", false, "serve only the tools that read")
-	f.StringVar(
-		&a.flags.Profile,
-		"profile",
-		"",
-		"full (the default); lean, a few of those tools; or code, made for a model",
-	)
+	f.StringVar(&a.flags.Profile, "profile", "",
+		"full (the default); lean, a few of those tools; or code, made for a model")
 	f.StringSliceVar(&a.flags.Plugins, "plugins", nil, "load only the plugins that match these `globs`")
 	f.StringSliceVar(&a.flags.Tools, "tools", nil, "serve only the tools that match these `globs`")
 	f.StringSliceVar(&a.flags.ExcludeTools, "exclude-tools", nil, "leave out the tools that match these `globs`")
-	f.StringToStringVar(
-		&a.flags.Attach,
-		"attach",
-		nil,
-		"for `NAME=SOCKET`, use the plugin that was started as \"lds-plugin-NAME debug SOCKET\"",
-	)
+	f.StringToStringVar(&a.flags.Attach, "attach", nil,
+		"for `NAME=SOCKET`, use the plugin that was started as \"lds-plugin-NAME debug SOCKET\"")
 	f.StringVar(&a.logLevel, "log-level", os.Getenv("LDS_LOG"), "debug, info, warn, error or off")
 	root.MarkFlagsMutuallyExclusive("mode", "strict", "yolo")
 }
@@ -138,7 +130,8 @@ func (a *app) addFlags(root *cobra.Command) {
 // unless the user chose another.
 func (a *app) withHub(ctx context.Context, level hclog.Level, fn func(*hub.Hub, hclog.Logger) error) error {
 	if a.logLevel != "" {
-		if level = hclog.LevelFromString(a.logLevel); level == hclog.NoLevel {
+		level = hclog.LevelFromString(a.logLevel)
+		if level == hclog.NoLevel {
 			return fmt.Errorf("the log level must be debug, info, warn, error or off, not %q", a.logLevel)
 		}
 	}

@@ -40,13 +40,8 @@ func printChecks(cmd *cobra.Command, checks []sdk.Check) (verdict error) {
 		if c.Status == sdk.StatusFail {
 			verdict = sdk.ExitStatus(1)
 		}
-		fmt.Fprintf(
-			table,
-			"%s\t%s\t%s\n",
-			c.Status,
-			c.Name,
-			strings.NewReplacer("\t", " ", "\n", "\n\t\t").Replace(c.Evidence),
-		)
+		fmt.Fprintf(table, "%s\t%s\t%s\n", c.Status, c.Name,
+			strings.NewReplacer("\t", " ", "\n", "\n\t\t").Replace(c.Evidence))
 	}
 	if err := table.Flush(); err != nil {
 		return err

@@ -85,16 +85,8 @@ func (o logOptions) show(cmd *cobra.Command, records []audit.Record) (err error)
 		if o.asJSON {
 			err = printJSON(cmd.OutOrStdout(), r)
 		} else {
-			line := fmt.Sprintf(
-				"%s  %-21s  %-5s  %s  %s  %.0fms  %s",
-				r.Time.Local().Format(time.DateTime),
-				r.Session,
-				r.Effect,
-				r.Tool,
-				r.Status,
-				r.DurationMS,
-				r.Input,
-			)
+			line := fmt.Sprintf("%s  %-21s  %-5s  %s  %s  %.0fms  %s", r.Time.Local().Format(time.DateTime), r.Session,
+				r.Effect, r.Tool, r.Status, r.DurationMS, r.Input)
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), terminal.Line(line))
 		}
 		if err != nil {

@@ -31,16 +31,8 @@ func (a *app) pluginListCommand() *cobra.Command {
 				h.AwaitSlow(cmd.Context())
 				table := newTable(cmd, "NAME\tVERSION\tPROTOCOL\tTOOLS\tPINNED\tPATH")
 				for _, e := range h.Catalog().Entries {
-					fmt.Fprintf(
-						table,
-						"%s\t%s\t%d\t%d\t%t\t%s\n",
-						e.Name,
-						e.Manifest.GetVersion(),
-						e.Manifest.GetProtocolVersion(),
-						len(e.Manifest.GetTools()),
-						e.Pin != "",
-						e.Path,
-					)
+					fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%t\t%s\n", e.Name, e.Manifest.GetVersion(),
+						e.Manifest.GetProtocolVersion(), len(e.Manifest.GetTools()), e.Pin != "", e.Path)
 				}
 				for _, s := range h.Catalog().Skipped {
 					fmt.Fprintf(table, "%s\t-\t-\t-\t-\t%s is skipped: %v\n", s.Name, s.Path, s.Reason)
@@ -129,12 +121,9 @@ func pluginNewCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := scaffold.Write(cmd.Context(), args[0], sdkDir)
 			if err == nil {
-				fmt.Fprintf(
-					cmd.OutOrStdout(),
+				fmt.Fprintf(cmd.OutOrStdout(),
 					"Wrote %s. Next:\n\n  cd %[1]s\n  go test\n  go build\n  lds plugin install %[1]s\n  lds tools --plugins %s\n",
-					dir,
-					args[0],
-				)
+					dir, args[0])
 			}
 			return err
 		},

@@ -32,18 +32,10 @@ type address struct {
 func (ad *address) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&ad.port, "port", os.Getenv("PORT"), "the port on 127.0.0.1 (default 8787; PORT)")
-	f.StringVar(
-		&ad.publicURL,
-		"public-url",
-		os.Getenv("LOCALMCP_PUBLIC_URL"),
-		"the https `origin` of a tunnel to that port (LOCALMCP_PUBLIC_URL)",
-	)
-	f.StringVar(
-		&ad.instance,
-		"instance-id",
-		os.Getenv("LOCALMCP_INSTANCE_ID"),
-		"a `name` that keeps servers at one URL from sharing clients (LOCALMCP_INSTANCE_ID)",
-	)
+	f.StringVar(&ad.publicURL, "public-url", os.Getenv("LOCALMCP_PUBLIC_URL"),
+		"the https `origin` of a tunnel to that port (LOCALMCP_PUBLIC_URL)")
+	f.StringVar(&ad.instance, "instance-id", os.Getenv("LOCALMCP_INSTANCE_ID"),
+		"a `name` that keeps servers at one URL from sharing clients (LOCALMCP_INSTANCE_ID)")
 }
 
 func (ad *address) local() string { return net.JoinHostPort("127.0.0.1", cmp.Or(ad.port, "8787")) }
@@ -74,8 +66,9 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [DIR]",
 		Short: "Serve one project over HTTP, with OAuth",
-		Long:  "Serve one project, by default the working directory, at http://127.0.0.1:8787/mcp.\nA client gets in once a person has approved it with the code that is printed.",
-		Args:  cobra.MaximumNArgs(1),
+		Long: "Serve one project, by default the working directory, at http://127.0.0.1:8787/mcp.\n" +
+			"A client gets in once a person has approved it with the code that is printed.",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.flags.PinRoot = true
 			if len(args) > 0 {
@@ -94,7 +87,8 @@ func (a *app) serveCommand() *cobra.Command {
 	o.addFlags(cmd)
 	origins := strings.FieldsFunc(os.Getenv("LOCALMCP_ALLOWED_ORIGINS"), func(r rune) bool { return r == ',' || r == ' ' })
 	cmd.Flags().
-		StringSliceVar(&o.origins, "origin", origins, "the `origins` of web pages that may call /mcp (LOCALMCP_ALLOWED_ORIGINS)")
+		StringSliceVar(&o.origins, "origin", origins, "the `origins` of web pages that may call /mcp "+
+			"(LOCALMCP_ALLOWED_ORIGINS)")
 	cmd.Flags().
 		StringVar(&o.approvalCode, "approval-code", "", "a `code` in place of the generated one (LOCALMCP_APPROVAL_CODE)")
 	return cmd
@@ -120,7 +114,8 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 	path := o.statePath(cfg.Dirs.State, baseURL)
 	if roots.Within(cfg.LaunchRoot, path) {
 		return fmt.Errorf(
-			"the OAuth state (%s) lies in the root, where a client could read the approval code; serve a narrower folder, or set %s",
+			"the OAuth state (%s) lies in the root, where a client could read the approval code; "+
+				"serve a narrower folder, or set %s",
 			path,
 			stateVariable,
 		)
@@ -137,14 +132,8 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 	if auth.Public {
 		banner += fmt.Sprintf("Public URL:     %s%s\n", baseURL, oauth.Endpoint)
 	}
-	fmt.Fprintf(
-		cmd.OutOrStdout(),
-		"%sRoot:           %s\nMode:           %s\nApproval code:  %s\n",
-		banner,
-		cfg.LaunchRoot,
-		cfg.Mode,
-		auth.ApprovalCode,
-	)
+	fmt.Fprintf(cmd.OutOrStdout(), "%sRoot:           %s\nMode:           %s\nApproval code:  %s\n", banner,
+		cfg.LaunchRoot, cfg.Mode, auth.ApprovalCode)
 	return httpserver.New(h, auth, o.origins, log).Serve(ctx, listener)
 }
 

@@ -62,7 +62,9 @@ func Check(ctx context.Context, b supervisor.Binary, hostPath string) (found []s
 		{"manifest", "names, effects and versions are sound", s.checkManifest},
 		{"schemas", "they keep to what all common clients accept", s.checkSchemas},
 		{"errors", "bad calls get a code and a message", s.checkErrors},
-		{"large request", "it takes 8 MiB", func(ctx context.Context) error { return s.mustFail(ctx, absentTool, strings.Repeat("x", 8<<20)) }},
+		{"large request", "it takes 8 MiB", func(ctx context.Context) error {
+			return s.mustFail(ctx, absentTool, strings.Repeat("x", 8<<20))
+		}},
 		{"exit", "it exits with the host", s.checkExit},
 	} {
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
@@ -102,7 +104,8 @@ func (s *subject) checkManifest(context.Context) error {
 		if slices.Contains(names, t.GetName()) || t.GetDescription() == "" {
 			err = errors.New("it must be listed once, with a description")
 		}
-		if names = append(names, t.GetName()); err != nil {
+		names = append(names, t.GetName())
+		if err != nil {
 			faults = append(faults, fmt.Errorf("tool %q: %w", t.GetName(), err))
 		}
 	}
@@ -143,12 +146,10 @@ func (s *subject) mustFail(ctx context.Context, tool, value string) error {
 		return fmt.Errorf("%s: a failure must be a Result, and: %w", tool, err)
 	case failure == nil:
 		return fmt.Errorf("%s: an unknown tool or argument must be refused", tool)
-	case !regexp.MustCompile(`^[a-z][a-z0-9_]*$`).MatchString(failure.GetCode()) || failure.GetCode() == sdk.CodeInternal || failure.GetMessage() == "":
-		return fmt.Errorf(
-			"%s: an error needs a message, and a snake_case code for the cause, not %q",
-			tool,
-			failure.GetCode(),
-		)
+	case !regexp.MustCompile(`^[a-z][a-z0-9_]*$`).MatchString(failure.GetCode()),
+		failure.GetCode() == sdk.CodeInternal, failure.GetMessage() == "":
+		return fmt.Errorf("%s: an error needs a message, and a snake_case code for the cause, not %q", tool,
+			failure.GetCode())
 	case len(failure.GetDetailsJson()) > 0 && json.Unmarshal(failure.GetDetailsJson(), new(struct{})) != nil:
 		return fmt.Errorf("%s: an error's details must be a JSON object", tool)
 	}

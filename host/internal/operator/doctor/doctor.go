@@ -55,12 +55,8 @@ func (f *findings) config(c *catalog.Catalog) {
 
 func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 	if len(c.Entries)+len(c.Skipped) == 0 {
-		f.add(
-			"plugins",
-			sdk.StatusFail,
-			"there are none; add some with `lds plugin install`, or put them beside %s",
-			c.Config.Dirs.Host,
-		)
+		f.add("plugins", sdk.StatusFail, "there are none; add some with `lds plugin install`, or put them beside %s",
+			c.Config.Dirs.Host)
 	}
 	for _, s := range c.Skipped {
 		fix := fmt.Sprintf("Replace %s with `lds plugin install`", s.Path)
@@ -89,13 +85,8 @@ func (f *findings) program(ctx context.Context, plugin string, program *pluginv1
 	}
 	path, err := exec.LookPath(program.GetName())
 	if err != nil {
-		f.add(
-			name,
-			fault,
-			"the %s plugin uses it, and it is not on PATH: %s",
-			plugin,
-			cmp.Or(program.GetHint(), "install it"),
-		)
+		f.add(name, fault, "the %s plugin uses it, and it is not on PATH: %s", plugin,
+			cmp.Or(program.GetHint(), "install it"))
 	} else if note := programs.TooOld(ctx, program.GetName(), program.GetMinVersion()); note != "" {
 		f.add(name, fault, "%s, for the %s plugin: %s", path, plugin, note)
 	} else {

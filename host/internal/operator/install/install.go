@@ -49,11 +49,8 @@ func Plugin(ctx context.Context, cfg *config.Config, source, sum string) (superv
 
 	// Between the two steps a running host finds a mismatch, and keeps the old one.
 	target := filepath.Join(cfg.Dirs.Plugins, protocol.BinaryPrefix+name)
-	if err := store.WriteFile(
-		target+supervisor.PinSuffix,
-		[]byte(pin+"  "+filepath.Base(target)+"\n"),
-		0o644,
-	); err != nil {
+	if err := store.WriteFile(target+supervisor.PinSuffix, []byte(pin+"  "+filepath.Base(target)+"\n"),
+		0o644); err != nil {
 		return supervisor.Binary{}, err
 	}
 	if err := os.Rename(staged, target); err != nil {
@@ -73,10 +70,8 @@ func unpack(source, sum, target string) (string, error) {
 	}
 	defer func() { _ = file.Close() }()
 	if sum != "" {
-		if got, err := supervisor.Checksum(
-			io.NewSectionReader(file, 0, maxSize),
-		); err != nil ||
-			!strings.EqualFold(got, sum) {
+		got, err := supervisor.Checksum(io.NewSectionReader(file, 0, maxSize))
+		if err != nil || !strings.EqualFold(got, sum) {
 			return "", fmt.Errorf("%s has the SHA-256 %s, not %s", source, got, sum)
 		}
 	}
@@ -107,11 +102,8 @@ func findPlugin(compressed io.Reader) (io.Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name, ok := strings.CutPrefix(
-			path.Base(entry.Name),
-			protocol.BinaryPrefix,
-		); ok && protocol.IsName(name) &&
-			entry.Typeflag == tar.TypeReg {
+		name, ok := strings.CutPrefix(path.Base(entry.Name), protocol.BinaryPrefix)
+		if ok && protocol.IsName(name) && entry.Typeflag == tar.TypeReg {
 			return archive, nil
 		}
 	}

@@ -25,9 +25,7 @@ var files embed.FS
 func Write(ctx context.Context, name, sdkDir string) (string, error) {
 	if !regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`).MatchString(name) {
 		return "", fmt.Errorf(
-			"%q is no name for a plugin: use up to 40 small letters, digits and hyphens, a letter first",
-			name,
-		)
+			"%q is no name for a plugin: use up to 40 small letters, digits and hyphens, a letter first", name)
 	}
 	dir, replace := protocol.BinaryPrefix+name, ""
 	if sdkDir != "" {
@@ -44,11 +42,8 @@ func Write(ctx context.Context, name, sdkDir string) (string, error) {
 	entries, _ := files.ReadDir("template")
 	for _, entry := range entries {
 		text, _ := files.ReadFile("template/" + entry.Name())
-		if err := os.WriteFile(
-			filepath.Join(dir, strings.TrimSuffix(entry.Name(), ".txt")),
-			[]byte(fill.Replace(string(text))),
-			0o644,
-		); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, strings.TrimSuffix(entry.Name(), ".txt")),
+			[]byte(fill.Replace(string(text))), 0o644); err != nil {
 			return "", err
 		}
 	}
@@ -58,9 +53,7 @@ func Write(ctx context.Context, name, sdkDir string) (string, error) {
 		_ = os.RemoveAll(dir)
 		return "", fmt.Errorf(
 			"go mod tidy: %w\n%sA plugin needs Go, and the sdk: if that is not published, name its folder with --sdk",
-			err,
-			out,
-		)
+			err, out)
 	}
 	return dir, nil
 }

@@ -97,7 +97,8 @@ func (e *endpoint) keepSessions(limit int) {
 	for session := range e.server.Sessions() {
 		if id := session.ID(); id != "" {
 			sessions = append(sessions, session)
-			if used[id] = e.lastUsed[id]; used[id].IsZero() {
+			used[id] = e.lastUsed[id]
+			if used[id].IsZero() {
 				used[id] = time.Now()
 			}
 		}

@@ -26,10 +26,10 @@ func ParseOrigin(text string) (string, error) {
 // a web page would reach us by rebinding its own name to loopback.
 func (s *Server) checkHost(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if origin, _ := ParseOrigin(
+		origin, _ := ParseOrigin(
 			"https://" + r.Host,
-		); origin != s.auth.BaseURL &&
-			!oauth.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		)
+		if origin != s.auth.BaseURL && !oauth.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 			http.Error(w, "lds does not serve this host name; for a tunnel, start it with --public-url", http.StatusForbidden)
 			return
 		}

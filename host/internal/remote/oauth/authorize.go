@@ -87,10 +87,8 @@ func (s *Server) readRequest(r *http.Request) (request, error) {
 	} else if known := state.client(id); known != nil {
 		req.client = *known
 	} else {
-		return req, refuse(
-			"invalid_client",
-			"This client is not registered here. Remove the connection in the client, and add it again.",
-		)
+		return req, refuse("invalid_client",
+			"This client is not registered here. Remove the connection in the client, and add it again.")
 	}
 	if req.redirectURI == "" && len(req.client.RedirectURIs) == 1 {
 		req.redirectURI = req.client.RedirectURIs[0]

@@ -61,8 +61,10 @@ func (d *documents) fetch(ctx context.Context, clientID string) (Client, error) 
 		return Client{}, err
 	}
 	reply, err := (&http.Client{
-		Timeout:       documentTimeout,
-		Transport:     &http.Transport{DialContext: d.dialPublic, TLSClientConfig: d.tls, DisableKeepAlives: true, MaxResponseHeaderBytes: 32 << 10},
+		Timeout: documentTimeout,
+		Transport: &http.Transport{
+			DialContext: d.dialPublic, TLSClientConfig: d.tls, DisableKeepAlives: true, MaxResponseHeaderBytes: 32 << 10,
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}).Do(req)
 	if err != nil {
@@ -90,7 +92,8 @@ func (d *documents) dialPublic(ctx context.Context, network, address string) (co
 	// One message for both, which tells a stranger nothing of the local network.
 	err = errors.New("its host has no public address")
 	for _, ip := range addresses {
-		if ip = ip.Unmap(); ssrf.New().SafeAddr(ip) == nil {
+		ip = ip.Unmap()
+		if ssrf.New().SafeAddr(ip) == nil {
 			if conn, err = d.dial(ctx, network, net.JoinHostPort(ip.String(), port)); err == nil {
 				break
 			}

@@ -25,13 +25,9 @@ func publish(t *testing.T, d *documents, ip *string) (dialed *[]string) {
 		case "/large":
 			name = strings.Repeat("x", maxDocument)
 		}
-		fmt.Fprintf(
-			w,
-			`{"client_id":%q,"client_name":%q,"redirect_uris":[%q],"token_endpoint_auth_method":"private_key_jwt"}`,
-			id,
-			name,
-			callback,
-		)
+		fmt.Fprintf(w,
+			`{"client_id":%q,"client_name":%q,"redirect_uris":[%q],"token_endpoint_auth_method":"private_key_jwt"}`, id,
+			name, callback)
 	}))
 	t.Cleanup(site.Close)
 	dialed = new([]string)
@@ -71,7 +67,10 @@ func TestDocumentsComeOnlyFromPublicAddresses(t *testing.T) {
 	f := newFixture(t)
 	var ip string
 	dialed := publish(t, f.documents, &ip)
-	for _, ip = range []string{"127.0.0.1", "10.0.0.1", "192.168.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "::1", "fd00::1", "::ffff:10.0.0.1", "64:ff9b::a00:1"} {
+	for _, ip = range []string{
+		"127.0.0.1", "10.0.0.1", "192.168.0.1", "169.254.0.1", "100.64.0.1", "0.0.0.0", "::1", "fd00::1",
+		"::ffff:10.0.0.1", "64:ff9b::a00:1",
+	} {
 		f.want(f.authorize(url.Values{"client_id": {"https://example.com/client"}}), 400, "no public address")
 	}
 	if len(*dialed) > 0 {

@@ -46,10 +46,8 @@ func start(t *testing.T, path, baseURL string) *fixture {
 	}
 	f := &fixture{Server: server, t: t, mux: http.NewServeMux()}
 	server.Routes(f.mux)
-	f.mux.Handle(
-		Endpoint,
-		server.Protect(func(w http.ResponseWriter, _ *http.Request, b Bearer) { _ = json.NewEncoder(w).Encode(b) }),
-	)
+	f.mux.Handle(Endpoint,
+		server.Protect(func(w http.ResponseWriter, _ *http.Request, b Bearer) { _ = json.NewEncoder(w).Encode(b) }))
 	return f
 }
 
@@ -80,9 +78,7 @@ func (f *fixture) want(reply *httptest.ResponseRecorder, status int, part string
 func (f *fixture) signUp(redirect string) string {
 	var m metadata
 	_ = json.Unmarshal(
-		f.do("POST", "/oauth/register", `{"client_name":"Test","redirect_uris":["`+redirect+`"]}`).Body.Bytes(),
-		&m,
-	)
+		f.do("POST", "/oauth/register", `{"client_name":"Test","redirect_uris":["`+redirect+`"]}`).Body.Bytes(), &m)
 	return m.ID
 }
 
@@ -123,11 +119,8 @@ func (f *fixture) redeemCode(code, withVerifier string) *httptest.ResponseRecord
 }
 
 func (f *fixture) renew(t tokens) *httptest.ResponseRecorder {
-	return f.do(
-		"POST",
-		"/oauth/token",
-		url.Values{"grant_type": {"refresh_token"}, "client_id": {f.clientID}, "refresh_token": {t.Refresh}}.Encode(),
-	)
+	return f.do("POST", "/oauth/token",
+		url.Values{"grant_type": {"refresh_token"}, "client_id": {f.clientID}, "refresh_token": {t.Refresh}}.Encode())
 }
 
 func (f *fixture) issued(reply *httptest.ResponseRecorder) (t tokens) {
@@ -145,11 +138,8 @@ func (f *fixture) use(t tokens) *httptest.ResponseRecorder {
 
 func TestAGrantHasTheAccessThatWasChosen(t *testing.T) {
 	f := newFixture(t)
-	f.want(
-		f.do("POST", Endpoint, ""),
-		401,
-		`resource_metadata="https://lds.example/.well-known/oauth-protected-resource/mcp", scope="mcp"`,
-	)
+	f.want(f.do("POST", Endpoint, ""), 401,
+		`resource_metadata="https://lds.example/.well-known/oauth-protected-resource/mcp", scope="mcp"`)
 	f.want(f.use(f.connect()), 200, `"ReadOnly":false`)
 	f.want(f.use(f.issued(f.renew(f.issued(f.redeemCode(f.code("read"), ""))))), 200, `"ReadOnly":true`)
 	f.want(f.submit("decision=deny"), 303, "error=access_denied")
@@ -159,11 +149,8 @@ func TestAGrantHasTheAccessThatWasChosen(t *testing.T) {
 func TestBadAuthorizationRequests(t *testing.T) {
 	f := newFixture(t)
 	f.want(f.authorize(url.Values{"client_id": {"absent"}}), 400, "not registered")
-	f.want(
-		f.authorize(url.Values{"redirect_uri": {"https://client.example/back"}}),
-		400,
-		"not one that the client registered",
-	)
+	f.want(f.authorize(url.Values{"redirect_uri": {"https://client.example/back"}}), 400,
+		"not one that the client registered")
 	f.want(f.authorize(url.Values{"code_challenge_method": {"plain"}}), 303, "error=invalid_request")
 	f.want(f.authorize(url.Values{"response_type": {"token"}}), 303, "error=unsupported_response_type")
 	f.want(f.authorize(url.Values{"resource": {"https://other.example/mcp"}}), 303, "error=invalid_target")
@@ -171,7 +158,9 @@ func TestBadAuthorizationRequests(t *testing.T) {
 	f.clientID = f.signUp("http://localhost:1/cb")
 	f.want(f.authorize(url.Values{"redirect_uri": {"http://localhost:2/cb"}}), 200, "a program on your computer")
 	f.want(f.authorize(url.Values{"redirect_uri": {"http://localhost.example:1/cb"}}), 400, "not one that")
-	for _, uri := range []string{"http://client.example/", "javascript:alert(1)", "https://a@b.example/", "https://client.example/#x"} {
+	for _, uri := range []string{
+		"http://client.example/", "javascript:alert(1)", "https://a@b.example/", "https://client.example/#x",
+	} {
 		f.want(f.do("POST", "/oauth/register", `{"redirect_uris":["`+uri+`"]}`), 400, "invalid_redirect_uri")
 	}
 }
@@ -247,7 +236,8 @@ func TestStateSurvivesAndHoldsNoSecret(t *testing.T) {
 		}
 	}
 	restarted := start(t, f.Store.file.Path, base)
-	if f.want(restarted.use(got), 200, f.clientID); restarted.ApprovalCode != f.ApprovalCode {
+	f.want(restarted.use(got), 200, f.clientID)
+	if restarted.ApprovalCode != f.ApprovalCode {
 		t.Error("the approval code changed")
 	}
 	f.want(start(t, f.Store.file.Path, "https://elsewhere.example").use(got), 401, "invalid_token")

@@ -48,11 +48,9 @@ func New(s *sdk.Session) (*Client, error) {
 			return &Client{Path: path, session: s}, nil
 		}
 	}
-	return nil, sdk.Errorf(
-		CodeUnavailable,
+	return nil, sdk.Errorf(CodeUnavailable,
 		"herdr was not found (tried %s); install it from https://herdr.dev, or set HERDR_BIN",
-		strings.Join(candidates, ", "),
-	)
+		strings.Join(candidates, ", "))
 }
 
 func (c *Client) run(ctx context.Context, args ...string) (string, error) {
@@ -61,11 +59,8 @@ func (c *Client) run(ctx context.Context, args ...string) (string, error) {
 
 func (c *Client) runFor(ctx context.Context, limit time.Duration, args ...string) (string, error) {
 	// herdr only talks to its server, which a sandbox would hide from it.
-	result, err := proc.Run(
-		ctx,
-		c.session,
-		proc.Cmd{Argv: append([]string{c.Path}, args...), Timeout: limit, MaxOutput: maxOutput, Unconfined: true},
-	)
+	result, err := proc.Run(ctx, c.session,
+		proc.Cmd{Argv: append([]string{c.Path}, args...), Timeout: limit, MaxOutput: maxOutput, Unconfined: true})
 	name := strings.Join(args[:min(2, len(args))], " ")
 	switch {
 	case err != nil && ctx.Err() == nil:

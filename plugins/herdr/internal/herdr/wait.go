@@ -38,11 +38,8 @@ func (c *Client) Wait(ctx context.Context, p Pane, status string, limit time.Dur
 	case status == "idle":
 		until = append(until, "--until", "done")
 	}
-	args := slices.Concat(
-		[]string{"agent", "wait", p.ID},
-		until,
-		[]string{"--timeout", strconv.FormatInt(limit.Milliseconds(), 10)},
-	)
+	args := slices.Concat([]string{"agent", "wait", p.ID}, until,
+		[]string{"--timeout", strconv.FormatInt(limit.Milliseconds(), 10)})
 	output, err := c.runFor(ctx, limit+5*time.Second, args...)
 	return strings.TrimSpace(output), err
 }

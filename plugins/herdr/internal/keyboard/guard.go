@@ -26,11 +26,9 @@ func CheckText(text string) error {
 	}
 	for _, r := range text {
 		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) {
-			return sdk.Errorf(
-				sdk.CodeInvalidArgument,
+			return sdk.Errorf(sdk.CodeInvalidArgument,
 				"the text holds %q, which a pane would take as a key; send one line, without tabs or control characters",
-				r,
-			)
+				r)
 		}
 	}
 	return nil
@@ -43,10 +41,8 @@ func (k *Keyboard) mayType(text string) error {
 	if k.holdsOurs() {
 		return k.refuse(CodeUnsent, "already holds text that lds typed. Send it with herdr_pane_submit.")
 	}
-	return k.refuse(
-		CodeUnsent,
-		"already holds un-sent text. Not typing over it; ask the operator to send or clear the line.",
-	)
+	return k.refuse(CodeUnsent,
+		"already holds un-sent text. Not typing over it; ask the operator to send or clear the line.")
 }
 
 func (k *Keyboard) maySubmit() error {
@@ -92,10 +88,8 @@ func (k *Keyboard) ready(text string) error {
 	case !k.allowShell && strings.HasPrefix(strings.TrimLeftFunc(text, invisible), "!"):
 		return k.refuse(CodeShellNotAllowed, "would run text that starts with ! in a shell, and [herdr] allow_shell is off.")
 	case k.last.Entered && k.Line.Holds(k.last.Text):
-		return k.refuse(
-			CodeNotReady,
-			"still shows the last command, which may be running. Try again when herdr_agent_read shows a new prompt.",
-		)
+		return k.refuse(CodeNotReady,
+			"still shows the last command, which may be running. Try again when herdr_agent_read shows a new prompt.")
 	}
 	return nil
 }

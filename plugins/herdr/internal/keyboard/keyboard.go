@@ -187,11 +187,8 @@ func (k *Keyboard) enter(ctx context.Context, send func() error) (gone bool, err
 	if err := k.remember(typed); err != nil {
 		return false, err
 	}
-	return false, sdk.Errorf(
-		CodeNotSubmitted,
-		"Enter was pressed, and the text is still in the input line of %s. Try again with herdr_pane_submit.",
-		k.target,
-	)
+	return false, sdk.Errorf(CodeNotSubmitted,
+		"Enter was pressed, and the text is still in the input line of %s. Try again with herdr_pane_submit.", k.target)
 }
 
 // awaitDrawing waits for the screen to change, to a line that is as expected, and

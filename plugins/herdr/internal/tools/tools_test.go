@@ -91,11 +91,8 @@ func (d fakeHerdr) openAgent(name string) string {
 
 func (d fakeHerdr) await(pane, text string) {
 	d.t.Helper()
-	sdktest.Eventually(
-		d.t,
-		text,
-		func() bool { return strings.Contains(d.tmux("capture-pane", "-p", "-J", "-t", tmuxID(pane)), text) },
-	)
+	sdktest.Eventually(d.t, text,
+		func() bool { return strings.Contains(d.tmux("capture-pane", "-p", "-J", "-t", tmuxID(pane)), text) })
 }
 
 // operate types as the operator.
@@ -109,32 +106,24 @@ func TestAShell(t *testing.T) {
 		pane := d.open(shell, "$")
 		target := args{"target": pane}
 		d.Fail("herdr_pane_submit", target, "nothing_to_submit")
-		sdktest.Contains(
-			d.t,
-			d.OK("herdr_pane_run", args{"target": pane, "command": "echo $((6*7))"}).Text,
-			"▶️ Ran in "+pane,
-		)
+		sdktest.Contains(d.t, d.OK("herdr_pane_run", args{"target": pane, "command": "echo $((6*7))"}).Text,
+			"▶️ Ran in "+pane)
 		d.await(pane, "42\n(venv)")
 		sdktest.Contains(d.t, d.OK("herdr_agent_read", target).Text, "42")
 
 		long := "echo $((7*7)) " + strings.Repeat("wraps ", 20) + "end"
 		sdktest.Contains(d.t, d.OK("herdr_agent_send", args{"target": pane, "text": long}).Text, "✉️ Sent 137 chars")
-		sdktest.Contains(
-			d.t,
+		sdktest.Contains(d.t,
 			d.Fail("herdr_pane_run", args{"target": pane, "command": "ls"}, "unsent_operator_text").Text,
-			"herdr_pane_submit",
-		)
+			"herdr_pane_submit")
 		d.OK("herdr_pane_submit", target)
 		d.await(pane, "end\n(venv)")
 		d.await(pane, "49 wraps")
 
 		d.OK("herdr_agent_send", args{"target": pane, "text": "--session"})
 		d.operate(pane, " mine")
-		sdktest.Contains(
-			d.t,
-			d.Fail("herdr_pane_submit", target, "unsent_operator_text").Details,
-			`"unsent_text":"--session mine","pane_kind":"shell"`,
-		)
+		sdktest.Contains(d.t, d.Fail("herdr_pane_submit", target, "unsent_operator_text").Details,
+			`"unsent_text":"--session mine","pane_kind":"shell"`)
 		d.Fail("herdr_agent_send", args{"target": pane, "text": "x"}, "unsent_operator_text")
 		d.Fail("herdr_wait", args{"target": pane, "status": "idle"}, "herdr_failed")
 	})
@@ -143,30 +132,19 @@ func TestAShell(t *testing.T) {
 func TestAnAgent(t *testing.T) {
 	bothVersions(t, func(d fakeHerdr) {
 		pane := d.openAgent("ada")
-		sdktest.Contains(
-			d.t,
-			d.OK("herdr_agent_list", nil).Text,
-			"Herdr agents (1):\n\n"+pane+"    done     claude Title (/work)",
-		)
-		sdktest.Contains(
-			d.t,
-			d.OK("herdr_agent_send", args{"target": "claude", "text": strings.Repeat("x", 101)}).Text,
-			`"ask me"`,
-		)
+		sdktest.Contains(d.t, d.OK("herdr_agent_list", nil).Text,
+			"Herdr agents (1):\n\n"+pane+"    done     claude Title (/work)")
+		sdktest.Contains(d.t, d.OK("herdr_agent_send", args{"target": "claude", "text": strings.Repeat("x", 101)}).Text,
+			`"ask me"`)
 		d.OK("herdr_pane_submit", args{"target": "ada"})
 		d.await(pane, "got: xxx")
 		d.operate(pane, "not yet")
-		sdktest.Contains(
-			d.t,
+		sdktest.Contains(d.t,
 			d.Fail("herdr_pane_run", args{"target": "ada", "command": "go"}, "unsent_operator_text").Details,
-			`"pane_kind":"claude"`,
-		)
+			`"pane_kind":"claude"`)
 
-		sdktest.Contains(
-			d.t,
-			d.OK("herdr_wait", args{"target": "ada", "status": "idle"}).Text,
-			`⏱️ ada reached status "idle".`,
-		)
+		sdktest.Contains(d.t, d.OK("herdr_wait", args{"target": "ada", "status": "idle"}).Text,
+			`⏱️ ada reached status "idle".`)
 		d.OK("herdr_wait", args{"target": "ada", "status": "done"})
 		expired := d.Fail("herdr_wait", args{"target": "ada", "status": "working", "timeout_ms": 2500}, "herdr_timeout")
 		if len(expired.Progress) == 0 {

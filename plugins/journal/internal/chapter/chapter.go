@@ -46,12 +46,8 @@ func (c *Chapter) Bodies(section string) (bodies []string) {
 func CheckID(id string) error {
 	const maxBytes = 1024
 	if strings.TrimSpace(id) == "" || len(id) > maxBytes || strings.ContainsFunc(id, unicode.IsControl) {
-		return sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%q cannot name a chapter; give one line of at most %d bytes",
-			clip.Line(id, 200),
-			maxBytes,
-		)
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%q cannot name a chapter; give one line of at most %d bytes",
+			clip.Line(id, 200), maxBytes)
 	}
 	return nil
 }

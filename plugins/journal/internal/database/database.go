@@ -134,12 +134,8 @@ func (f file) explain(ctx context.Context, err error) error {
 		return err
 	}
 	if ctx.Err() != nil {
-		return sdk.Errorf(
-			sdk.AsError(ctx.Err()).Code,
-			"gave up on %s, which another program may have locked: %w",
-			f,
-			ctx.Err(),
-		)
+		return sdk.Errorf(sdk.AsError(ctx.Err()).Code, "gave up on %s, which another program may have locked: %w", f,
+			ctx.Err())
 	}
 	switch resultCode(err) {
 	case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM, sqlite3.SQLITE_CANTOPEN:
@@ -147,12 +143,8 @@ func (f file) explain(ctx context.Context, err error) error {
 	case sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY:
 		return sdk.Errorf(sdk.CodeIO, "%s: %w", f, err)
 	}
-	return sdk.Errorf(
-		store.CodeUnreadable,
-		"%s is damaged or no journal (%s); mend it or move it away",
-		f,
-		strings.TrimSpace(err.Error()),
-	)
+	return sdk.Errorf(store.CodeUnreadable, "%s is damaged or no journal (%s); fix it or move it away", f,
+		strings.TrimSpace(err.Error()))
 }
 
 func (tx *Tx) exec(query string, args ...any) error {

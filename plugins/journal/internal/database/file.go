@@ -43,12 +43,8 @@ func locate(ctx context.Context, s *sdk.Session, use files.Use) (file, error) {
 		case err != nil:
 			return f, err
 		case !info.Mode().IsRegular() || names(info) > 1:
-			return f, sdk.Errorf(
-				sdk.CodePathNotAllowed,
-				"%s%s is a link or not a regular file; replace it with a plain copy",
-				p,
-				suffix,
-			)
+			return f, sdk.Errorf(sdk.CodePathNotAllowed,
+				"%s%s is a link or not a regular file; replace it with a plain copy", p, suffix)
 		case suffix == "":
 			f.exists = true
 		}
@@ -66,12 +62,8 @@ func (f file) create() error {
 	}
 	defer func() { _ = root.Close() }()
 	if filepath.IsAbs(f.String()) {
-		return sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"%s leads to %s, outside the root, where no journal is; remove the link",
-			Name,
-			f,
-		)
+		return sdk.Errorf(sdk.CodePathNotAllowed,
+			"%s leads to %s, outside the root, where no journal is; remove the link", Name, f)
 	}
 	if err := root.MkdirAll(filepath.Dir(f.String()), 0o777); err != nil {
 		return err

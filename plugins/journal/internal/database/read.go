@@ -55,7 +55,8 @@ func (r Record) Chapter() *chapter.Chapter {
 
 // Meta returns where a chapter stands, without reading its entries.
 func (tx *Tx) Meta(id string) (m chapter.Meta, err error) {
-	err = tx.conn.QueryRowContext(tx.ctx, "SELECT chapter_id, schema_id, current_state, opened_at, closed_at FROM chapter_meta WHERE chapter_id = ?", id).
+	err = tx.conn.QueryRowContext(tx.ctx, "SELECT chapter_id, schema_id, current_state, opened_at, "+
+		"closed_at FROM chapter_meta WHERE chapter_id = ?", id).
 		Scan(&m.ID, &m.Schema, &m.State, &m.OpenedAt, &m.ClosedAt)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = notFound(id)
@@ -121,18 +122,8 @@ func (tx *Tx) records(yield func(Record) bool, clauses string, args ...any) erro
 	err := tx.each(func(rows *sql.Rows) error {
 		var m chapter.Meta
 		var e Event
-		if err := rows.Scan(
-			&m.ID,
-			&m.Schema,
-			&m.State,
-			&m.OpenedAt,
-			&m.ClosedAt,
-			&e.ID,
-			&e.Type,
-			&e.Section,
-			&e.Payload,
-			&e.CreatedAt,
-		); err != nil {
+		if err := rows.Scan(&m.ID, &m.Schema, &m.State, &m.OpenedAt, &m.ClosedAt, &e.ID, &e.Type, &e.Section,
+			&e.Payload, &e.CreatedAt); err != nil {
 			return err
 		}
 		if r == nil || r.ID != m.ID {

@@ -29,11 +29,13 @@ CREATE TRIGGER IF NOT EXISTS event_log_no_delete BEFORE DELETE ON event_log
 CREATE INDEX IF NOT EXISTS lds_event_stream ON event_log (stream_id);
 CREATE INDEX IF NOT EXISTS lds_event_import ON event_log (event_type) WHERE event_type = 'import';
 CREATE INDEX IF NOT EXISTS lds_chapter_opened ON chapter_meta (opened_at);
-CREATE TABLE lds_setting (kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, name)) STRICT;`
+CREATE TABLE lds_setting (kind TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+	PRIMARY KEY (kind, name)) STRICT;`
 
 // prepare begins the transaction, and sees to it that the tables are there.
 func (tx *Tx) prepare(write bool) error {
-	const pragmas = "PRAGMA busy_timeout = 20; PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY;"
+	const pragmas = "PRAGMA busy_timeout = 20; PRAGMA trusted_schema = OFF; PRAGMA synchronous = NORMAL; " +
+		"PRAGMA temp_store = MEMORY;"
 	begin := "BEGIN"
 	if write {
 		begin = "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE"
@@ -42,7 +44,8 @@ func (tx *Tx) prepare(write bool) error {
 		return err
 	}
 	var shared bool
-	err := tx.conn.QueryRowContext(tx.ctx, `SELECT count(*) FILTER (WHERE name = 'chapter_meta'), count(*) FILTER (WHERE name = 'lds_setting')
+	err := tx.conn.QueryRowContext(tx.ctx, `SELECT count(*) FILTER (WHERE name = 'chapter_meta'),
+		count(*) FILTER (WHERE name = 'lds_setting')
 		FROM sqlite_schema WHERE type = 'table'`).
 		Scan(&shared, &tx.extended)
 	switch {
@@ -65,13 +68,8 @@ func (tx *Tx) prepare(write bool) error {
 func (tx *Tx) checkFormat() error {
 	settings, err := tx.Settings(formatSetting)
 	if version, _ := strconv.Atoi(settings["version"]); version > format {
-		return sdk.Errorf(
-			store.CodeUnreadable,
-			"%s has format %d, and this program reads up to %d; upgrade it",
-			Name,
-			version,
-			format,
-		)
+		return sdk.Errorf(store.CodeUnreadable, "%s has format %d, and this program reads up to %d; upgrade it", Name,
+			version, format)
 	}
 	return err
 }

@@ -77,7 +77,8 @@ func (tx *Tx) log(stream, eventType string, section *string, payload string, at 
 		return err
 	}
 	return tx.exec(
-		"INSERT INTO event_log (event_id, stream_id, event_type, section_name, payload, created_at) VALUES (?, ?, ?, ?, ?, ?)",
+		"INSERT INTO event_log (event_id, stream_id, event_type, section_name, payload, created_at) VALUES (?, ?, "+
+			"?, ?, ?, ?)",
 		id.String(),
 		stream,
 		eventType,
@@ -102,7 +103,8 @@ func (tx *Tx) nextID() (ulid.ULID, error) {
 	if id.Compare(tx.lastID) <= 0 {
 		id = tx.lastID
 		for i := range slices.Backward(id[:]) {
-			if id[i]++; id[i] != 0 {
+			id[i]++
+			if id[i] != 0 {
 				break
 			}
 		}

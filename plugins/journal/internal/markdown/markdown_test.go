@@ -38,10 +38,8 @@ func TestRenderedChaptersReadBack(t *testing.T) {
 		`<!-- entry {"n":1} -->`,
 		`<!-- chapter {} -->`,
 	}
-	text := rapid.Map(
-		rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6),
-		func(parts []string) string { return strings.Join(parts, "") },
-	)
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6),
+		func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		var want []*chapter.Chapter
 		var out strings.Builder
@@ -56,10 +54,8 @@ func TestRenderedChaptersReadBack(t *testing.T) {
 				},
 			}
 			for i := range rapid.IntRange(0, 5).Draw(t, "entries") {
-				c.Entries = append(
-					c.Entries,
-					chapter.Entry{Section: text.Draw(t, "section"), Body: text.Draw(t, "body"), At: int64(i)},
-				)
+				c.Entries = append(c.Entries,
+					chapter.Entry{Section: text.Draw(t, "section"), Body: text.Draw(t, "body"), At: int64(i)})
 			}
 			Render(
 				&out,
@@ -80,7 +76,8 @@ func TestRenderedChaptersReadBack(t *testing.T) {
 	})
 }
 
-const handWritten = "# Log\n\n## 2026-03-02 — Fix the Café\nIntro\n\n###  not done ##\n\n#### Later\n```sh\n## a comment\n```\n\n### Empty\n\n## a_B — a_B\n"
+const handWritten = "# Log\n\n## 2026-03-02 — Fix the Café\nIntro\n\n###  not done ##\n\n#### Later\n```sh\n" +
+	"## a comment\n```\n\n### Empty\n\n## a_B — a_B\n"
 
 func TestHandWrittenFileHoweverSaved(t *testing.T) {
 	const day, now = 1772409600000, 7
@@ -125,7 +122,8 @@ func TestAmbiguousFilesAreRefused(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(handWritten)
 	f.Add(
-		"## a <!-- chapter {} -->\n### s <!-- section \"t\" -->\n<!-- entry {\"n\":1} -->\n\\<!-- /entry -->\n<!-- /entry -->\n",
+		"## a <!-- chapter {} -->\n### s <!-- section \"t\" -->\n<!-- entry {\"n\":1} -->\n\\<!-- /entry -->\n" +
+			"<!-- /entry -->\n",
 	)
 	f.Fuzz(func(t *testing.T, file string) {
 		chapters, err := Parse([]byte(file), 0)

@@ -116,7 +116,7 @@ func (p *parser) code(fence string) error {
 func (p *parser) markedChapter(text string) error {
 	var data chapterData
 	if err := json.Unmarshal([]byte(text), &data); err != nil {
-		return fmt.Errorf("the chapter's comment is damaged (%w); mend or delete it", err)
+		return fmt.Errorf("the chapter's comment is damaged (%w); fix or delete it", err)
 	}
 	if data.Format > format {
 		return fmt.Errorf("the chapter has format %d, and this program reads up to %d; upgrade it", data.Format, format)
@@ -157,7 +157,7 @@ func (p *parser) beginSection(name string) {
 func (p *parser) entry(text string) error {
 	var data entryData
 	if err := json.Unmarshal([]byte(text), &data); err != nil {
-		return fmt.Errorf("the entry's comment is damaged (%w); mend or delete it", err)
+		return fmt.Errorf("the entry's comment is damaged (%w); fix or delete it", err)
 	}
 	lines := p.lines[p.at+1:]
 	end := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) == entryEnd })

@@ -65,14 +65,10 @@ func Render(out *strings.Builder, c *chapter.Chapter, layout schemas.Layout) {
 		if places[name] == nil {
 			continue
 		}
-		line := asHeading(
-			"### ",
-			strings.ReplaceAll(cmp.Or(layout.SectionHeader, "### {section_name}"), "{section_name}", name),
-		)
-		if level, text := heading(
-			line,
-		); level != sectionLevel || text != name || name == "" ||
-			strings.Contains(line, "<!--") {
+		line := asHeading("### ",
+			strings.ReplaceAll(cmp.Or(layout.SectionHeader, "### {section_name}"), "{section_name}", name))
+		level, text := heading(line)
+		if level != sectionLevel || text != name || name == "" || strings.Contains(line, "<!--") {
 			line += " " + mark(sectionMark, name)
 		}
 		out.WriteString(line + "\n")
@@ -86,7 +82,8 @@ func Render(out *strings.Builder, c *chapter.Chapter, layout schemas.Layout) {
 
 // asHeading makes text one line that starts with #.
 func asHeading(prefix, text string) string {
-	if text = strings.Join(strings.Fields(text), " "); strings.HasPrefix(text, "#") {
+	text = strings.Join(strings.Fields(text), " ")
+	if strings.HasPrefix(text, "#") {
 		return text
 	}
 	return prefix + text

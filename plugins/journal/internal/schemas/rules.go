@@ -28,11 +28,8 @@ func (s *Schema) Initial() (string, error) {
 			return state.ID, nil
 		}
 	}
-	return "", sdk.Errorf(
-		CodeInvalid,
-		"no chapter can be opened under '%s'; give one of its states initial: true",
-		s.Key(),
-	)
+	return "", sdk.Errorf(CodeInvalid, "no chapter can be opened under '%s'; give one of its states initial: true",
+		s.Key())
 }
 
 func (s *Schema) transition(c chapter.Meta, event string) (transition, error) {
@@ -47,13 +44,8 @@ func (s *Schema) transition(c chapter.Meta, event string) (transition, error) {
 	} else if event == "close_chapter" {
 		hint = "append the chapter's sections first"
 	}
-	return transition{}, sdk.Errorf(
-		CodeNoTransition,
-		"no transition from state '%s' on event '%s'; %s",
-		c.State,
-		event,
-		hint,
-	)
+	return transition{}, sdk.Errorf(CodeNoTransition, "no transition from state '%s' on event '%s'; %s", c.State, event,
+		hint)
 }
 
 // Once reports whether a section takes only one entry.
@@ -71,11 +63,8 @@ func (s *Schema) Append(c *chapter.Chapter, section string) (next string, err er
 			clip.Line(section, 200), s.ID, strings.Join(slices.Sorted(maps.Keys(s.Sections)), ", "))
 	}
 	if s.Once(section) && len(c.Bodies(section)) > 0 {
-		return "", sdk.Errorf(
-			CodeAppendOnce,
-			"append_once policy violated: '%s' already has its entry; use another section",
-			section,
-		)
+		return "", sdk.Errorf(CodeAppendOnce,
+			"append_once policy violated: '%s' already has its entry; use another section", section)
 	}
 	return t.To, nil
 }
@@ -83,10 +72,8 @@ func (s *Schema) Append(c *chapter.Chapter, section string) (next string, err er
 // Warnings returns a line for each of a section's hooks that body sets off.
 func (s *Schema) Warnings(section, body string) (lines []string) {
 	for _, h := range s.Sections[section].Hooks {
-		found := slices.DeleteFunc(
-			slices.Clone(h.OnAppend.Patterns),
-			func(p string) bool { return !strings.Contains(body, p) },
-		)
+		found := slices.DeleteFunc(slices.Clone(h.OnAppend.Patterns),
+			func(p string) bool { return !strings.Contains(body, p) })
 		if h.OnAppend.Type == "keyword_detect" && len(found) > 0 {
 			lines = append(lines, fmt.Sprintf("%s: %s: %s", h.OnAppend.Response, section, strings.Join(found, ", ")))
 		}
@@ -114,11 +101,8 @@ func (s *Schema) Close(c *chapter.Chapter) (next string, err error) {
 		}
 	}
 	if len(unmet) > 0 {
-		return "", sdk.Errorf(
-			CodeIncomplete,
-			"close requires %s; add that with journal_append_section",
-			strings.Join(unmet, ", "),
-		)
+		return "", sdk.Errorf(CodeIncomplete, "close requires %s; add that with journal_append_section",
+			strings.Join(unmet, ", "))
 	}
 	return t.To, nil
 }

@@ -102,13 +102,8 @@ func Parse(text []byte) (*Schema, error) {
 	policies := []string{"append-only-chain", "append-only-log", appendOnce, "replace-forbidden"}
 	for _, name := range slices.Sorted(maps.Keys(s.Sections)) {
 		if policy := s.Sections[name].Policy; policy != "" && !slices.Contains(policies, policy) {
-			return nil, sdk.Errorf(
-				CodeInvalid,
-				"the section '%s' has the append_policy '%s'; use one of %s",
-				name,
-				policy,
-				strings.Join(policies, ", "),
-			)
+			return nil, sdk.Errorf(CodeInvalid, "the section '%s' has the append_policy '%s'; use one of %s", name,
+				policy, strings.Join(policies, ", "))
 		}
 	}
 	return &s, nil

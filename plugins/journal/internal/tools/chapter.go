@@ -19,7 +19,7 @@ func now() int64 { return time.Now().UnixMilli() }
 type openArgs struct {
 	inProject
 	Name     string `json:"name" desc:"Becomes the chapter_id"`
-	SchemaID string `json:"schema_id" default:"journal-mcp-canonical-v1"`
+	SchemaID string `json:"schema_id" default:"journal-mcp-canonical-v1" desc:"The schema that the chapter follows; see journal_schema_list"`
 }
 
 func openChapter(p project, in openArgs) (string, error) {
@@ -43,23 +43,19 @@ func openChapter(p project, in openArgs) (string, error) {
 
 type chapterArgs struct {
 	inProject
-	ChapterID string `json:"chapter_id"`
+	ChapterID string `json:"chapter_id" desc:"The name given to journal_open_chapter"`
 }
 
 type appendArgs struct {
 	chapterArgs
-	SectionName string `json:"section_name" min:"1" max:"256"`
-	Body        string `json:"body"`
+	SectionName string `json:"section_name" min:"1" max:"256" desc:"A section of the chapter's schema, such as Done"`
+	Body        string `json:"body" desc:"The text to add, in Markdown"`
 }
 
 func appendSection(p project, in appendArgs) (string, error) {
 	if len(in.Body) > maxBody {
-		return "", sdk.Errorf(
-			sdk.CodeTooLarge,
-			"the entry has %d bytes, and the limit is %d; split it",
-			len(in.Body),
-			maxBody,
-		)
+		return "", sdk.Errorf(sdk.CodeTooLarge, "the entry has %d bytes, and the limit is %d; split it", len(in.Body),
+			maxBody)
 	}
 	return update(p, func(tx *database.Tx) (string, error) {
 		meta, err := tx.Meta(in.ChapterID)
@@ -87,7 +83,7 @@ func appendSection(p project, in appendArgs) (string, error) {
 
 type progressArgs struct {
 	chapterArgs
-	Line string `json:"line"`
+	Line string `json:"line" desc:"One line on what was just done"`
 }
 
 func appendProgress(p project, in progressArgs) (string, error) {

@@ -68,7 +68,9 @@ func TestPathsAreConfined(t *testing.T) {
 }
 
 func TestLinksLeadNoWriteOutOfTheRoot(t *testing.T) {
-	for _, name := range []string{"workspace", database.Name, database.Name + "-wal", database.Name + "-shm", database.Name + "-journal"} {
+	for _, name := range []string{
+		"workspace", database.Name, database.Name + "-wal", database.Name + "-shm", database.Name + "-journal",
+	} {
 		for kind, link := range map[string]func(string, string) error{"symbolic": os.Symlink, "hard": os.Link} {
 			if name == "workspace" && kind == "hard" {
 				continue

@@ -38,10 +38,7 @@ func info(p project, _ inProject) (infoResult, error) {
 		DBExists:    exists(db),
 		WALPath:     db + "-wal",
 		SHMPath:     db + "-shm",
-		SchemaDir: filepath.Join(
-			root,
-			schemaDir,
-		),
+		SchemaDir:   filepath.Join(root, schemaDir),
 		Version:     protocol.BuildVersion(),
 		StartupTime: started.UTC().Format(time.RFC3339),
 	}
@@ -88,11 +85,8 @@ func checkWritable(ctx context.Context, s *sdk.Session) sdk.Check {
 func checkLocks(root string) sdk.Check {
 	for _, name := range []string{filepath.Base(database.Name) + ".lock", database.Name + ".lock"} {
 		if info, err := os.Lstat(filepath.Join(root, name)); err == nil && time.Since(info.ModTime()) > time.Hour {
-			evidence := fmt.Sprintf(
-				"%s is %s old; delete it if no other program is using the journal",
-				name,
-				time.Since(info.ModTime()).Round(time.Minute),
-			)
+			evidence := fmt.Sprintf("%s is %s old; delete it if no other program is using the journal", name,
+				time.Since(info.ModTime()).Round(time.Minute))
 			return sdk.Check{Name: "stale-lock", Status: sdk.StatusWarn, Evidence: evidence}
 		}
 	}

@@ -52,7 +52,7 @@ func dump(p project, in dumpArgs) (string, error) {
 
 type importArgs struct {
 	inProject
-	Path string `json:"path"`
+	Path string `json:"path" desc:"The Markdown file to read"`
 }
 
 func importFile(p project, in importArgs) ([]string, error) {

@@ -23,7 +23,7 @@ type rooted interface {
 
 // inProject is the argument that every tool takes.
 type inProject struct {
-	ProjectRoot string `json:"project_root,omitempty"`
+	ProjectRoot string `json:"project_root,omitempty" desc:"Another project's folder; default: the root"`
 }
 
 func (in inProject) project(ctx context.Context, s *sdk.Session) (project, error) {

@@ -26,7 +26,7 @@ const (
 
 type projectionArgs struct {
 	inProject
-	Name string `json:"name" desc:"file"`
+	Name string `json:"name" desc:"The projection; the only one is file"`
 }
 
 func (in projectionArgs) check() error {
@@ -38,13 +38,14 @@ func (in projectionArgs) check() error {
 
 type outputArgs struct {
 	projectionArgs
-	OutputPath string `json:"output_path,omitempty"`
+	OutputPath string `json:"output_path,omitempty" desc:"The Markdown file; default: the attached one, or workspace/journal.md"`
 }
 
 // defaultOutput returns where the projection goes unless a call says otherwise,
 // and whether the environment attaches it.
 func (p project) defaultOutput() (path string, enabled bool) {
-	if _, enabled = os.LookupEnv("LDS_JOURNAL_FILE_ENABLE"); enabled && p.own {
+	_, enabled = os.LookupEnv("LDS_JOURNAL_FILE_ENABLE")
+	if enabled && p.own {
 		path = os.Getenv("LDS_JOURNAL_FILE_OUTPUT_PATH")
 	}
 	return cmp.Or(path, "workspace/journal.md"), enabled
@@ -67,16 +68,10 @@ func (p project) output(name string) (files.Path, error) {
 	if err != nil {
 		return target, err
 	}
-	if db, err := scope.Resolve(
-		database.Name,
-		files.Read,
-	); err == nil &&
-		strings.HasPrefix(strings.ToLower(target.Abs()), strings.ToLower(db.Abs())) {
-		return target, sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"%s belongs to the journal's database; choose another output_path",
-			target,
-		)
+	db, err := scope.Resolve(database.Name, files.Read)
+	if err == nil && strings.HasPrefix(strings.ToLower(target.Abs()), strings.ToLower(db.Abs())) {
+		return target, sdk.Errorf(sdk.CodePathNotAllowed,
+			"%s belongs to the journal's database; choose another output_path", target)
 	}
 	if info, err := target.Lstat(); err == nil && !info.Mode().IsRegular() {
 		return target, sdk.Errorf(sdk.CodeInvalidArgument, "%s is not a regular file; choose another output_path", target)
@@ -119,10 +114,8 @@ func rebuild(p project, in outputArgs) (string, error) {
 			return "", err
 		}
 		if in.OutputPath == "" && attached == "" {
-			return "", sdk.Errorf(
-				codeNotAttached,
-				"projection 'file' is not attached; give output_path, or call journal_projection_attach",
-			)
+			return "", sdk.Errorf(codeNotAttached,
+				"projection 'file' is not attached; give output_path, or call journal_projection_attach")
 		}
 		target, err := p.output(cmp.Or(in.OutputPath, attached))
 		if err != nil {
@@ -130,10 +123,8 @@ func rebuild(p project, in outputArgs) (string, error) {
 		}
 		text, err := p.render(tx, database.Query{}, false)
 		if err != nil || text == "" {
-			return "", cmp.Or[error](
-				err,
-				sdk.Errorf(codeNoChapters, "no chapter is closed, so nothing was written; journal_dump shows open ones too"),
-			)
+			return "", cmp.Or[error](err,
+				sdk.Errorf(codeNoChapters, "no chapter is closed, so nothing was written; journal_dump shows open ones too"))
 		}
 		remark, err := p.replace(tx, target, text)
 		if in.OutputPath != "" {

@@ -23,7 +23,8 @@ func newPage[T any](p project) *page[T] { return &page[T]{room: p.session.MaxOut
 func (pg *page[T]) add(item T) bool {
 	data, _ := sdk.Marshal(item)
 	pg.room -= len(data) + len(",")
-	if pg.full = pg.room < 0 && len(pg.items) > 0; !pg.full {
+	pg.full = pg.room < 0 && len(pg.items) > 0
+	if !pg.full {
 		pg.items = append(pg.items, item)
 	}
 	return !pg.full
@@ -38,8 +39,8 @@ func (pg *page[T]) result(more string) sdk.Noted {
 
 type tailArgs struct {
 	inProject
-	N      int `json:"n" default:"10" min:"0"`
-	Offset int `json:"offset,omitempty" min:"0"`
+	N      int `json:"n" default:"10" min:"0" desc:"How many of the newest chapters"`
+	Offset int `json:"offset,omitempty" min:"0" desc:"How many to skip"`
 }
 
 func tail(p project, in tailArgs) (sdk.Noted, error) {
@@ -52,8 +53,8 @@ func tail(p project, in tailArgs) (sdk.Noted, error) {
 
 type listArgs struct {
 	inProject
-	Limit  *int `json:"limit" min:"0"`
-	Offset int  `json:"offset,omitempty" min:"0"`
+	Limit  *int `json:"limit" min:"0" desc:"The most chapters to list"`
+	Offset int  `json:"offset,omitempty" min:"0" desc:"How many to skip"`
 }
 
 type summary struct {
@@ -91,17 +92,17 @@ func progressOf(p project, in chapterArgs) ([]string, error) {
 
 // period picks chapters by when they were opened.
 type period struct {
-	Since *int64 `json:"since" desc:"Unix ms of opening"`
-	Until *int64 `json:"until"`
+	Since *int64 `json:"since" desc:"Only chapters opened from this time on, in Unix ms"`
+	Until *int64 `json:"until" desc:"Only chapters opened up to this time, in Unix ms"`
 }
 
 func (in period) query() database.Query { return database.Query{Since: in.Since, Until: in.Until} }
 
 type grepArgs struct {
 	inProject
-	Pattern string `json:"pattern"`
+	Pattern string `json:"pattern" desc:"Exact text to find, in the same case"`
 	period
-	Offset int `json:"offset,omitempty" min:"0"`
+	Offset int `json:"offset,omitempty" min:"0" desc:"How many to skip"`
 }
 
 type match struct {
@@ -118,7 +119,8 @@ func grep(p project, in grepArgs) (sdk.Noted, error) {
 				if !strings.Contains(e.Body, in.Pattern) {
 					continue
 				}
-				if seen++; seen > in.Offset && !found.add(match{r.ID, e.Section, e.Body}) {
+				seen++
+				if seen > in.Offset && !found.add(match{r.ID, e.Section, e.Body}) {
 					return false
 				}
 			}

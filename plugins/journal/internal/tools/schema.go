@@ -97,7 +97,7 @@ func listSchemas(p project, _ inProject) (sdk.Noted, error) {
 
 type showArgs struct {
 	inProject
-	Key string `json:"key"`
+	Key string `json:"key" desc:"A key from journal_schema_list"`
 }
 
 type shownSchema struct {

@@ -11,18 +11,15 @@ import (
 // Plugin returns the journal plugin.
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
-		Name:         "journal",
-		Instructions: "journal_* tools keep the project's work log. Catch up with journal_tail; open a chapter, append its sections, then close it.",
-		Config:       files.Config(),
-		Inspect:      inspect,
+		Name: "journal",
+		Instructions: "journal_* tools keep the project's work log. Catch up with journal_tail; " +
+			"open a chapter, append its sections, then close it.",
+		Config:  files.Config(),
+		Inspect: inspect,
 		Tools: []sdk.Tool{
 			tool("journal_open_chapter", sdk.Write, "Start a chapter.", openChapter),
-			tool(
-				"journal_append_section",
-				sdk.Write,
-				"Add an entry to a chapter's section. Returns warnings, if any.",
-				appendSection,
-			),
+			tool("journal_append_section", sdk.Write, "Add an entry to a chapter's section. Returns warnings, if any.",
+				appendSection),
 			tool("journal_append_progress", sdk.Write, "Add a line to a chapter's Progress.", appendProgress),
 			tool("journal_close_chapter", sdk.Write, "Close a chapter that has the sections its schema requires.", closeChapter),
 
@@ -39,12 +36,8 @@ func Plugin() sdk.Plugin {
 
 			tool("journal_projection_attach", sdk.Write, "Set the Markdown file that rebuilds write.", attach),
 			tool("journal_projection_detach", sdk.Write, "Unset that file, leaving it in place.", detach),
-			tool(
-				"journal_projection_rebuild",
-				sdk.Write,
-				"Write the closed chapters to the attached file, or to output_path.",
-				rebuild,
-			),
+			tool("journal_projection_rebuild", sdk.Write,
+				"Write the closed chapters to the attached file, or to output_path.", rebuild),
 			tool("journal_import", sdk.Write, "Add the chapters (##) and sections (###) of a Markdown file.", importFile),
 			tool("journal_info", sdk.Read, "Show the journal's paths and schemas.", info),
 		},

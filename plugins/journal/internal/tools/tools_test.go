@@ -48,28 +48,15 @@ func TestCanonicalChapter(t *testing.T) {
 	c := args{"chapter_id": "c"}
 	sdktest.Equal(t, h.OK("journal_open_chapter", args{"name": "c"}).Text, "c")
 	h.Fail("journal_open_chapter", args{"name": "c"}, sdk.CodeAlreadyExists)
-	sdktest.Contains(
-		t,
-		h.Fail("journal_close_chapter", c, "no_transition").Text,
-		"no transition from state 'open' on event 'close_chapter'",
-	)
-	sdktest.Contains(
-		t,
-		h.Fail("journal_append_section", entry("c", "done", "x"), "unknown_section").Text,
-		"section 'done' not found in schema",
-	)
-	sdktest.Equal(
-		t,
-		h.OK("journal_append_section", entry("c", "Decided", "Ship\nnext session, 次回")).Text,
-		"warn_carryover: Decided: 次回, next session",
-	)
+	sdktest.Contains(t, h.Fail("journal_close_chapter", c, "no_transition").Text,
+		"no transition from state 'open' on event 'close_chapter'")
+	sdktest.Contains(t, h.Fail("journal_append_section", entry("c", "done", "x"), "unknown_section").Text,
+		"section 'done' not found in schema")
+	sdktest.Equal(t, h.OK("journal_append_section", entry("c", "Decided", "Ship\nnext session, 次回")).Text,
+		"warn_carryover: Decided: 次回, next session")
 	sdktest.Equal(t, h.OK("journal_append_section", entry("c", "Verified", " ")).Text, "")
-	sdktest.Contains(
-		t,
-		h.Fail("journal_close_chapter", c, "chapter_incomplete").Text,
-		"close requires section 'Done' present",
-		"'Verified' non-empty",
-	)
+	sdktest.Contains(t, h.Fail("journal_close_chapter", c, "chapter_incomplete").Text,
+		"close requires section 'Done' present", "'Verified' non-empty")
 	for _, section := range []string{"Verified", "Done", "Not Done", "Issues touched"} {
 		h.OK("journal_append_section", entry("c", section, "x"))
 	}
@@ -80,22 +67,13 @@ func TestCanonicalChapter(t *testing.T) {
 
 	sdktest.Equal(t, h.OK("journal_open_chapters", nil).Text, `[]`)
 	sdktest.Equal(t, h.OK("journal_progress_of", c).Text, `["'; DROP TABLE event_log; --\u0000"]`)
-	sdktest.Contains(
-		t,
-		h.OK("journal_chapter_list", nil).Text,
-		`"current_state":"closed"`,
-		`"decided_summary":"Ship","link":"c#decided"`,
-	)
-	sdktest.Contains(
-		t,
-		h.OK("journal_tail", nil).Text,
-		`"event_type":"open","section_name":null,"payload":"{\"initial_state\":\"open\"}"`,
-	)
-	sdktest.Equal(
-		t,
+	sdktest.Contains(t, h.OK("journal_chapter_list", nil).Text, `"current_state":"closed"`,
+		`"decided_summary":"Ship","link":"c#decided"`)
+	sdktest.Contains(t, h.OK("journal_tail", nil).Text,
+		`"event_type":"open","section_name":null,"payload":"{\"initial_state\":\"open\"}"`)
+	sdktest.Equal(t,
 		sqlite(t, h.Root(), "PRAGMA journal_mode; SELECT count(*), sum(event_type = 'open') FROM event_log"),
-		"wal\n9|1",
-	)
+		"wal\n9|1")
 }
 
 func TestNothingIsCreatedUntilAWriteSucceeds(t *testing.T) {
@@ -121,33 +99,25 @@ func TestJournalOfTheRustProgram(t *testing.T) {
 		sdktest.Equal(
 			t,
 			h.OK("journal_grep", args{"pattern": "peas", "until": 1000}).Text,
-			`[{"chapter_id":"summer","section_name":"Weather","body":"dry peas"},{"chapter_id":"spring","section_name":"Decided","body":"Sow peas\nearly"}]`,
+			`[{"chapter_id":"summer","section_name":"Weather","body":"dry peas"},{"chapter_id":"spring",`+
+				`"section_name":"Decided","body":"Sow peas\nearly"}]`,
 		)
 		sdktest.Equal(t, h.OK("journal_grep", args{"pattern": "peas", "since": 1001}).Text, `[]`)
 		sdktest.Contains(t, h.OK("journal_chapter_list", args{"limit": 1, "offset": 3}).Text, `"decided_summary":"Sow peas"`)
-		sdktest.Contains(
-			t,
-			h.OK("journal_tail", nil).Text,
-			`"01JA0000000000000000000001_Weather"`,
-			`"01JA0000000000000000000001_close"`,
-		)
+		sdktest.Contains(t, h.OK("journal_tail", nil).Text, `"01JA0000000000000000000001_Weather"`,
+			`"01JA0000000000000000000001_close"`)
 		sdktest.Contains(t, h.OK("journal_dump", nil).Text, "## 1970-01-01 — lost", "### Odd", "kept", "second")
 	}
 	read()
-	if entries, _ := os.ReadDir(
-		filepath.Join(h.Root(), "workspace"),
-	); len(entries) != 1 ||
-		before != sdktest.ReadFile(t, h.Root(), database.Name) {
+	entries, _ := os.ReadDir(filepath.Join(h.Root(), "workspace"))
+	if len(entries) != 1 || before != sdktest.ReadFile(t, h.Root(), database.Name) {
 		t.Errorf("reading changed the journal: %v", entries)
 	}
 	h.OK("journal_append_progress", args{"chapter_id": "autumn", "line": "third"})
 	read()
 	sdktest.Equal(t, h.OK("journal_progress_of", args{"chapter_id": "autumn"}).Text, `["first","second","third"]`)
-	sdktest.Equal(
-		t,
-		sqlite(t, h.Root(), "SELECT event_id, payload FROM event_log ORDER BY event_id DESC LIMIT 1"),
-		`7ZZZZZZZZZ0000000000000100|{"body":"third"}`,
-	)
+	sdktest.Equal(t, sqlite(t, h.Root(), "SELECT event_id, payload FROM event_log ORDER BY event_id DESC LIMIT 1"),
+		`7ZZZZZZZZZ0000000000000100|{"body":"third"}`)
 
 	sqlite(t, h.Root(), "UPDATE lds_setting SET value = '2' WHERE kind = 'format'")
 	sdktest.Contains(t, h.Fail("journal_tail", nil, "state_unreadable").Text, "upgrade")
@@ -188,33 +158,24 @@ func TestSchemas(t *testing.T) {
 	}
 	h.OK("journal_close_chapter", args{"chapter_id": "adr"})
 
-	for _, bad := range []string{"", "[", "schema_id: x\nversion: 1", strings.Replace(memoSchema, "append-once", "once", 1)} {
+	for _, bad := range []string{
+		"", "[", "schema_id: x\nversion: 1", strings.Replace(memoSchema, "append-once", "once", 1),
+	} {
 		h.Fail("journal_schema_load", args{"yaml": bad}, "invalid_schema")
 	}
 	sdktest.Equal(t, h.OK("journal_schema_load", args{"yaml": memoSchema}).Text, "memo-v2")
 	h = h.Another()
 	h.OK("journal_open_chapter", args{"name": "m", "schema_id": "memo-v2"})
 	h.OK("journal_append_section", entry("m", "Gist", "x"))
-	sdktest.Contains(
-		t,
-		h.Fail("journal_append_section", entry("m", "Gist", "y"), "append_once").Text,
-		"append_once policy violated",
-	)
+	sdktest.Contains(t, h.Fail("journal_append_section", entry("m", "Gist", "y"), "append_once").Text,
+		"append_once policy violated")
 	sdktest.Contains(t, h.OK("journal_dump", nil).Text, "# Memo m", "\n## Gist")
-	sdktest.Contains(
-		t,
-		h.OK("journal_schema_show", args{"key": "ytk-canonical-v1"}).Text,
-		`"sections_non_empty":["Verified"`,
-		"warn_carryover",
-		`"section_order":["Verified"`,
-	)
+	sdktest.Contains(t, h.OK("journal_schema_show", args{"key": "ytk-canonical-v1"}).Text,
+		`"sections_non_empty":["Verified"`, "warn_carryover", `"section_order":["Verified"`)
 
 	own := strings.NewReplacer("memo", "madr", "version: 2", "version: 1", "\n", "\r\n").Replace(memoSchema)
-	sdktest.WriteFiles(
-		t,
-		h.Root(),
-		map[string]string{".journal/schemas/own.yaml": "\uFEFF" + own, ".journal/schemas/bad.yaml": "["},
-	)
+	sdktest.WriteFiles(t, h.Root(),
+		map[string]string{".journal/schemas/own.yaml": "\uFEFF" + own, ".journal/schemas/bad.yaml": "["})
 	list := h.OK("journal_schema_list", nil)
 	sdktest.Equal(t, list.Text, `["journal-mcp-canonical-v1","madr-v1","memo-v2","minimal-v1","ytk-canonical-v1"]`)
 	sdktest.Contains(t, list.Note, "bad.yaml")
@@ -230,7 +191,9 @@ func TestResultsAreBoundedAndCanBePaged(t *testing.T) {
 	sdktest.WriteFiles(t, h.Root(), map[string]string{"j.md": file.String()})
 	h.OK("journal_import", args{"path": "j.md"})
 	h.Wire.MaxOutput = 3000
-	for tool, in := range map[string]args{"journal_grep": {"pattern": "x"}, "journal_chapter_list": {}, "journal_tail": {"n": 1000}} {
+	for tool, in := range map[string]args{
+		"journal_grep": {"pattern": "x"}, "journal_chapter_list": {}, "journal_tail": {"n": 1000},
+	} {
 		var ids []string
 		for more := true; more; {
 			in["offset"] = len(ids)
@@ -240,7 +203,8 @@ func TestResultsAreBoundedAndCanBePaged(t *testing.T) {
 			for _, row := range rows {
 				ids = append(ids, row.ChapterID)
 			}
-			if more = strings.Contains(reply.Note, fmt.Sprintf("offset=%d.", len(ids))); len(reply.Text) > 3000 {
+			more = strings.Contains(reply.Note, fmt.Sprintf("offset=%d.", len(ids)))
+			if len(reply.Text) > 3000 {
 				t.Fatalf("%s gave %d bytes", tool, len(reply.Text))
 			}
 		}

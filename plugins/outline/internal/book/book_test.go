@@ -47,7 +47,8 @@ func FuzzParse(f *testing.F) {
 		}
 		count := 0
 		for p := range b.All() {
-			if count++; b.Number(p.Node) != p.Number {
+			count++
+			if b.Number(p.Node) != p.Number {
 				t.Fatalf("%s is both %s and %s", p.ID, p.Number, b.Number(p.Node))
 			}
 		}

@@ -53,11 +53,8 @@ func (b *Book) Move(n, parent *Node, position int) (*Node, error) {
 	height := 0
 	for p := range b.Walk(n) {
 		if parent != nil && p.ID == parent.ID {
-			return nil, sdk.Errorf(
-				CodeCycle,
-				"%q cannot be moved under itself or one of its descendants; choose another parent",
-				n.Title,
-			)
+			return nil, sdk.Errorf(CodeCycle,
+				"%q cannot be moved under itself or one of its descendants; choose another parent", n.Title)
 		}
 		height = max(height, p.Level+1)
 	}
@@ -82,23 +79,17 @@ func (b *Book) Remove(n *Node) {
 // checkPlace judges putting a subtree with height levels under parent.
 func (b *Book) checkPlace(parent *Node, height int) error {
 	if parent != nil && b.Number(parent) == "" {
-		return sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"the parent %q is an orphan; give it a place with outline_node_move first",
-			parent.Title,
-		)
+		return sdk.Errorf(sdk.CodeInvalidArgument,
+			"the parent %q is an orphan; give it a place with outline_node_move first", parent.Title)
 	}
 	depth := height
 	for n := parent; n != nil; n = b.nodes[string(n.Parent)] {
 		depth++
 	}
 	if depth > b.MaxDepth {
-		return sdk.Errorf(
-			CodeTooDeep,
-			"that would put a node at depth %d, and the book's max_depth is %d; choose a higher parent",
-			depth,
-			b.MaxDepth,
-		)
+		return sdk.Errorf(CodeTooDeep,
+			"that would put a node at depth %d, and the book's max_depth is %d; choose a higher parent", depth,
+			b.MaxDepth)
 	}
 	return nil
 }
@@ -129,7 +120,8 @@ func (b *Book) detach(n *Node) {
 
 func (b *Book) attach(id string, parent *Node, position int) {
 	n := b.revise(id)
-	if n.Parent = ""; parent != nil {
+	n.Parent = ""
+	if parent != nil {
 		n.Parent = Optional(parent.ID)
 	}
 	list := b.siblings(n.Parent)

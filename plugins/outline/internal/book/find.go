@@ -20,14 +20,12 @@ func (b *Book) Find(ref string) (*Node, error) {
 		if n := b.at(ref); n != nil {
 			return n, nil
 		}
-		return nil, sdk.Errorf(
-			sdk.CodeNotFound,
-			"no node is at position %q; outline_toc shows the numbers",
-			clip.Line(ref, 200),
-		)
+		return nil, sdk.Errorf(sdk.CodeNotFound, "no node is at position %q; outline_toc shows the numbers",
+			clip.Line(ref, 200))
 	}
 	found := b.withID(ref)
-	if part := strings.ToLower(ref); len(found) == 0 && uuid.Validate(ref) != nil {
+	part := strings.ToLower(ref)
+	if len(found) == 0 && uuid.Validate(ref) != nil {
 		found = b.matching(func(n *Node) bool { return strings.Contains(strings.ToLower(n.Title), part) })
 	}
 	return b.only(ref, found, "outline_toc lists the nodes")
@@ -85,16 +83,9 @@ func (b *Book) only(ref string, found []*Node, hint string) (*Node, error) {
 	slices.SortFunc(found, func(x, y *Node) int { return cmp.Or(cmp.Compare(x.Title, y.Title), cmp.Compare(x.ID, y.ID)) })
 	var names []string
 	for _, n := range found[:min(len(found), shown)] {
-		names = append(
-			names,
-			fmt.Sprintf("%q (%s, %s)", clip.Line(n.Title, 100), cmp.Or(b.Number(n), "orphan"), ShortID(n.ID)),
-		)
+		names = append(names,
+			fmt.Sprintf("%q (%s, %s)", clip.Line(n.Title, 100), cmp.Or(b.Number(n), "orphan"), ShortID(n.ID)))
 	}
-	return nil, sdk.Errorf(
-		CodeAmbiguous,
-		"%q matches %d nodes; name one, such as %s",
-		clip.Line(ref, 200),
-		len(found),
-		strings.Join(names, ", "),
-	)
+	return nil, sdk.Errorf(CodeAmbiguous, "%q matches %d nodes; name one, such as %s", clip.Line(ref, 200), len(found),
+		strings.Join(names, ", "))
 }

@@ -30,7 +30,7 @@ type head struct {
 	Roots    []string `json:"root_nodes"`
 }
 
-// Parse reads a stored book. Broken links in it are mended, so that any node
+// Parse reads a stored book. Broken links in it are repaired, so that any node
 // out of the tree is an orphan that can be moved back.
 func Parse(data []byte) (*Book, error) {
 	var fields, nodes map[string]json.RawMessage
@@ -58,7 +58,7 @@ func Parse(data []byte) (*Book, error) {
 		n.Status = cmp.Or(n.Status, Active)
 		b.nodes[id] = n
 	}
-	b.mend()
+	b.repairLinks()
 	return b, nil
 }
 
@@ -107,10 +107,8 @@ func overlay(stored []byte, known any, optional ...string) []byte {
 	if json.Unmarshal(stored, &others) != nil || json.Unmarshal(out, &fields) != nil {
 		return out
 	}
-	maps.DeleteFunc(
-		others,
-		func(key string, _ json.RawMessage) bool { return fields[key] != nil || slices.Contains(optional, key) },
-	)
+	maps.DeleteFunc(others,
+		func(key string, _ json.RawMessage) bool { return fields[key] != nil || slices.Contains(optional, key) })
 	if len(others) == 0 {
 		return out
 	}

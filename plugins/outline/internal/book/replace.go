@@ -24,7 +24,7 @@ func (b *Book) Replace(nodes []*Node, roots []string) {
 		}
 		b.nodes[n.ID] = n
 	}
-	b.mend()
+	b.repairLinks()
 	for p := range b.All() {
 		if before := old.nodes[p.ID]; before == nil {
 			b.changes = append(b.changes, Change{NodeID: p.ID, Action: Created, After: p.Node})

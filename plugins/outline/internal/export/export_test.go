@@ -27,20 +27,21 @@ func TestMarkdown(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := "# Kit\n\n## Pack\n\n  Lead\n\n  - [ ] Tent\n    - [ ] pegs\n      - [x] poles\n    ~~~\n    - code\n    ~~~\n    > colour: ___\n\n## Go\n\n"
+	want := "# Kit\n\n## Pack\n\n  Lead\n\n  - [ ] Tent\n    - [ ] pegs\n      - [x] poles\n    ~~~\n    - code\n" +
+		"    ~~~\n    > colour: ___\n\n## Go\n\n"
 	if got := string(Markdown(b, nil, true)); got != want {
 		t.Errorf("got %q", got)
 	}
-	if got := string(
-		Markdown(b, b.Children(nil)[0], false),
-	); !strings.HasPrefix(got, "# Pack\n\nLead\n\n- [ ] Tent\n") ||
-		strings.Contains(got, "colour") {
+	got := string(Markdown(b, b.Children(nil)[0], false))
+	if !strings.HasPrefix(got, "# Pack\n\nLead\n\n- [ ] Tent\n") || strings.Contains(got, "colour") {
 		t.Errorf("the subtree is %q", got)
 	}
 }
 
 func TestFileStem(t *testing.T) {
-	for title, want := range map[string]string{"A  b/c": "A_b_c", "レジ (1)": "レジ_(1)", "../..": "untitled", ".env": "env", "a...b": "a_.b"} {
+	for title, want := range map[string]string{
+		"A  b/c": "A_b_c", "レジ (1)": "レジ_(1)", "../..": "untitled", ".env": "env", "a...b": "a_.b",
+	} {
 		if got := FileStem(title); got != want {
 			t.Errorf("%q: got %q, want %q", title, got, want)
 		}

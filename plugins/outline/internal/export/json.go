@@ -80,11 +80,8 @@ func Parse(data []byte) (*Tree, error) {
 		return nil, invalid("line %d is not JSON: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return nil, invalid(
-			"%s cannot be a JSON %s; outline_dump with format=json shows the form",
-			cmp.Or(wrong.Field, "the whole"),
-			wrong.Value,
-		)
+		return nil, invalid("%s cannot be a JSON %s; outline_dump with format=json shows the form",
+			cmp.Or(wrong.Field, "the whole"), wrong.Value)
 	}
 	if err != nil || tree.Nodes == nil {
 		return nil, invalid(`it has no list "nodes"; outline_dump with format=json shows the form`)
@@ -125,13 +122,8 @@ func (f *flattener) add(nested []node, depth int) (ids []string, err error) {
 			return nil, err
 		}
 		if depth > f.maxDepth {
-			return nil, sdk.Errorf(
-				book.CodeTooDeep,
-				"%q is at depth %d; raise the file's max_depth, which is %d",
-				n.Title,
-				depth,
-				f.maxDepth,
-			)
+			return nil, sdk.Errorf(book.CodeTooDeep, "%q is at depth %d; raise the file's max_depth, which is %d",
+				n.Title, depth, f.maxDepth)
 		}
 		id, err := uuid.Parse(from.ID)
 		if err != nil || f.taken[id] {
@@ -171,11 +163,8 @@ func (from node) convert() (*book.Node, error) {
 	if from.UpdatedAt != "" {
 		at, err := time.Parse(time.RFC3339, from.UpdatedAt)
 		if err != nil {
-			return nil, invalid(
-				"%q has the updated_at %q; write it as 2026-03-02T09:00:00Z, or leave it out",
-				n.Title,
-				from.UpdatedAt,
-			)
+			return nil, invalid("%q has the updated_at %q; write it as 2026-03-02T09:00:00Z, or leave it out", n.Title,
+				from.UpdatedAt)
 		}
 		n.UpdatedAt = book.Optional(book.FormatTime(at))
 	}

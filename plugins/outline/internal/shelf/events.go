@@ -26,7 +26,7 @@ func (v Volume) queryEvents(ctx context.Context, scan func(*sql.Rows) error, que
 	}
 	defer func() {
 		if err != nil {
-			err = sdk.Errorf(store.CodeUnreadable, "%s cannot be read (%w); mend it or move it away", path, err)
+			err = sdk.Errorf(store.CodeUnreadable, "%s cannot be read (%w); fix it or move it away", path, err)
 		}
 	}()
 	source := url.URL{Scheme: "file", Path: path, RawQuery: "mode=ro&_pragma=busy_timeout(5000)"}
@@ -90,13 +90,9 @@ func (v Volume) eventSnapshots(ctx context.Context) (map[int64]Snapshot, error) 
 // replay rebuilds a snapshot from the last state cached before it, and the patches since.
 func (v Volume) replay(ctx context.Context, seq int64) ([]byte, error) {
 	state, from := []byte("{}"), int64(0)
-	err := v.queryEvents(
-		ctx,
-		func(rows *sql.Rows) error { return rows.Scan(&from, &state) },
+	err := v.queryEvents(ctx, func(rows *sql.Rows) error { return rows.Scan(&from, &state) },
 		`SELECT at_seq, state FROM cache WHERE stream = ? AND at_seq <= ? ORDER BY at_seq DESC LIMIT 1`,
-		v.snapshotStream(),
-		seq,
-	)
+		v.snapshotStream(), seq)
 	if err != nil {
 		return nil, err
 	}

@@ -133,11 +133,8 @@ func (v Volume) rewrite(added []byte) error {
 	}
 	items, whole := salvage(data)
 	if !whole {
-		if err := store.WriteFile(
-			v.path(fmt.Sprintf("changelog.%d.damaged", time.Now().UnixMilli())),
-			data,
-			0o644,
-		); err != nil {
+		if err := store.WriteFile(v.path(fmt.Sprintf("changelog.%d.damaged", time.Now().UnixMilli())), data,
+			0o644); err != nil {
 			return err
 		}
 	}

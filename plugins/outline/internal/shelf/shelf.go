@@ -53,16 +53,14 @@ func isStem(slug string) bool { return slug != "" && !strings.ContainsAny(slug, 
 
 // Open returns the book with the given slug.
 func Open(slug string) (Volume, error) {
-	if v := (Volume{slug, Dir()}); isStem(slug) {
+	v := (Volume{slug, Dir()})
+	if isStem(slug) {
 		if info, err := os.Stat(v.path("json")); err == nil && info.Mode().IsRegular() {
 			return v, nil
 		}
 	}
-	return Volume{}, sdk.Errorf(
-		sdk.CodeNotFound,
-		"no book %q is on the shelf; outline_shelf lists them",
-		clip.Line(slug, 200),
-	)
+	return Volume{}, sdk.Errorf(sdk.CodeNotFound, "no book %q is on the shelf; outline_shelf lists them",
+		clip.Line(slug, 200))
 }
 
 // Find returns the book that ref names: by its slug or else by its number in [List], from 1.
@@ -118,12 +116,8 @@ func (v Volume) Read() (*book.Book, error) {
 	}
 	b, err := book.Parse(data)
 	if err != nil {
-		return nil, sdk.Errorf(
-			store.CodeUnreadable,
-			"%s is damaged (%w); mend it, or use outline_snapshot_restore",
-			v.path("json"),
-			err,
-		)
+		return nil, sdk.Errorf(store.CodeUnreadable, "%s is damaged (%w); fix it, or use outline_snapshot_restore",
+			v.path("json"), err)
 	}
 	latest.Store(&parsed{data, b})
 	return b, nil

@@ -41,10 +41,8 @@ func (v Volume) Snapshots(ctx context.Context) ([]Snapshot, error) {
 		s.Timestamp, s.Size = ms, size
 		found[ms] = s
 	}
-	snapshots := slices.SortedFunc(
-		maps.Values(found),
-		func(a, b Snapshot) int { return cmp.Compare(a.Timestamp, b.Timestamp) },
-	)
+	snapshots := slices.SortedFunc(maps.Values(found),
+		func(a, b Snapshot) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
 	for i, s := range snapshots {
 		var label string
 		_ = json.Unmarshal(v.meta(s.Timestamp)["label"], &label) // an unreadable label is none
@@ -83,10 +81,8 @@ func (v Volume) Snapshot(ctx context.Context, ms int64) (Snapshot, error) {
 	if i := slices.IndexFunc(snapshots, func(s Snapshot) bool { return s.Timestamp == ms }); i >= 0 {
 		return snapshots[i], nil
 	}
-	return Snapshot{}, cmp.Or[error](
-		err,
-		sdk.Errorf(sdk.CodeNotFound, "%s has no snapshot %d; outline_snapshot_list shows the timestamps", v.Slug, ms),
-	)
+	return Snapshot{}, cmp.Or[error](err,
+		sdk.Errorf(sdk.CodeNotFound, "%s has no snapshot %d; outline_snapshot_list shows the timestamps", v.Slug, ms))
 }
 
 // Load returns the book that a snapshot holds.
@@ -102,13 +98,8 @@ func (v Volume) Load(ctx context.Context, s Snapshot) (*book.Book, error) {
 		}
 	}
 	if err != nil {
-		return nil, sdk.Errorf(
-			store.CodeUnreadable,
-			"snapshot %d of %s cannot be read (%w); use another",
-			s.Timestamp,
-			v.Slug,
-			err,
-		)
+		return nil, sdk.Errorf(store.CodeUnreadable, "snapshot %d of %s cannot be read (%w); use another", s.Timestamp,
+			v.Slug, err)
 	}
 	return b, nil
 }

@@ -11,7 +11,7 @@ import (
 
 type batchMoveArgs struct {
 	inBook
-	Moves []move `json:"moves" max:"1000"`
+	Moves []move `json:"moves" max:"1000" desc:"The moves, made in order: all or none. Name nodes by UUID"`
 }
 
 func batchMove(ctx context.Context, s *sdk.Session, in batchMoveArgs) (string, error) {
@@ -25,7 +25,7 @@ func batchMove(ctx context.Context, s *sdk.Session, in batchMoveArgs) (string, e
 
 type batchUpdateArgs struct {
 	inBook
-	Updates []update `json:"updates" max:"1000"`
+	Updates []update `json:"updates" max:"1000" desc:"The changes, made in order: all or none. Name nodes by UUID"`
 }
 
 func batchUpdate(ctx context.Context, s *sdk.Session, in batchUpdateArgs) (string, error) {
@@ -45,11 +45,8 @@ func batchUpdate(ctx context.Context, s *sdk.Session, in batchUpdateArgs) (strin
 func byID(b *book.Book) func(string) (*book.Node, error) {
 	return func(ref string) (*book.Node, error) {
 		if book.IsPosition(ref) {
-			return nil, sdk.Errorf(
-				sdk.CodeInvalidArgument,
-				"%q is a position, and a batch needs UUIDs, which outline_node_query shows",
-				ref,
-			)
+			return nil, sdk.Errorf(sdk.CodeInvalidArgument,
+				"%q is a position, and a batch needs UUIDs, which outline_node_query shows", ref)
 		}
 		return b.FindID(ref)
 	}

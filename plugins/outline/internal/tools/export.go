@@ -23,8 +23,8 @@ const maxImport = 64 << 20
 
 // output is the arguments that all exports share.
 type output struct {
-	Format    string `json:"format" enum:"markdown,json" default:"markdown"`
-	Overwrite bool   `json:"overwrite,omitempty"`
+	Format    string `json:"format" enum:"markdown,json" default:"markdown" desc:"markdown to read, or json to import again"`
+	Overwrite bool   `json:"overwrite,omitempty" desc:"Replace a file that has other content"`
 }
 
 func (o output) extension() string {
@@ -48,11 +48,8 @@ func (o output) target(scope *files.Scope, name string, data []byte) (files.Path
 		return p, err
 	}
 	if filepath.Dir(p.Abs()) == roots.Real(shelf.Dir()) {
-		return p, sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"%s is on the shelf, where it could be taken for a book; choose another output_dir",
-			p,
-		)
+		return p, sdk.Errorf(sdk.CodePathNotAllowed,
+			"%s is on the shelf, where it could be taken for a book; choose another output_dir", p)
 	}
 	if _, err := p.Lstat(); o.Overwrite || errors.Is(err, fs.ErrNotExist) {
 		return p, nil
@@ -68,17 +65,14 @@ func (o output) target(scope *files.Scope, name string, data []byte) (files.Path
 type fileArgs struct {
 	inBook
 	output
-	Filename string `json:"filename,omitempty"`
+	Filename string `json:"filename,omitempty" desc:"The file's name; default: from the title"`
 }
 
 // write exports a subtree, or the whole book, and returns the file's path.
 func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree string, placeholders bool) (string, error) {
 	if strings.ContainsAny(in.Filename, `/\`) || strings.Contains(in.Filename, "..") {
-		return "", sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			`the filename %q has /, \ or .. in it; name the folder with output_dir`,
-			clip.Line(in.Filename, 200),
-		)
+		return "", sdk.Errorf(sdk.CodeInvalidArgument,
+			`the filename %q has /, \ or .. in it; name the folder with output_dir`, clip.Line(in.Filename, 200))
 	}
 	b, top, err := tocArgs{inBook: in.inBook, SubtreeRoot: subtree}.subtree(s)
 	if err != nil {
@@ -92,11 +86,8 @@ func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree strin
 	if err != nil {
 		return "", err
 	}
-	p, err := in.target(
-		files.NewScope(ctx, s),
-		filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension())),
-		data,
-	)
+	p, err := in.target(files.NewScope(ctx, s),
+		filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension())), data)
 	if err != nil {
 		return "", err
 	}
@@ -105,9 +96,9 @@ func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree strin
 
 type checklistArgs struct {
 	fileArgs
-	SubtreeRoot         string `json:"subtree_root,omitempty"`
-	OutputDir           string `json:"output_dir" default:"."`
-	IncludePlaceholders bool   `json:"include_placeholders" default:"true"`
+	SubtreeRoot         string `json:"subtree_root,omitempty" desc:"Only this node and those below it. Its position such as 2-3, its UUID, or part of its title"`
+	OutputDir           string `json:"output_dir" default:"." desc:"The folder to write in, from the root"`
+	IncludePlaceholders bool   `json:"include_placeholders" default:"true" desc:"Show the blanks to fill in"`
 }
 
 func checklist(ctx context.Context, s *sdk.Session, in checklistArgs) (string, error) {
@@ -117,7 +108,7 @@ func checklist(ctx context.Context, s *sdk.Session, in checklistArgs) (string, e
 
 type dumpArgs struct {
 	fileArgs
-	OutputDir string `json:"output_dir"`
+	OutputDir string `json:"output_dir" desc:"The folder to write in, from the root"`
 }
 
 func dump(ctx context.Context, s *sdk.Session, in dumpArgs) (string, error) {
@@ -127,7 +118,7 @@ func dump(ctx context.Context, s *sdk.Session, in dumpArgs) (string, error) {
 
 type importArgs struct {
 	inBook
-	FilePath string `json:"file_path"`
+	FilePath string `json:"file_path" desc:"A JSON export, from the root"`
 }
 
 func importBook(ctx context.Context, s *sdk.Session, in importArgs) (text string, err error) {

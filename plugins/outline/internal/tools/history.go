@@ -24,11 +24,8 @@ type millis string
 func (m millis) parse() (int64, error) {
 	ms, err := strconv.ParseInt(strings.TrimSpace(string(m)), 10, 64)
 	if err != nil {
-		return 0, sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%q is not a time in Unix milliseconds, such as outline_snapshot_list shows",
-			clip.Line(string(m), 100),
-		)
+		return 0, sdk.Errorf(sdk.CodeInvalidArgument,
+			"%q is not a time in Unix milliseconds, such as outline_snapshot_list shows", clip.Line(string(m), 100))
 	}
 	return ms, nil
 }
@@ -42,7 +39,7 @@ func (m millis) or(absent int64) (int64, error) {
 
 type nodeHistoryArgs struct {
 	inBook
-	NodeID string `json:"node_id"`
+	NodeID string `json:"node_id" desc:"The node. Its position such as 2-3, its UUID, or part of its title"`
 }
 
 func nodeHistory(ctx context.Context, s *sdk.Session, in nodeHistoryArgs) (string, error) {
@@ -53,7 +50,8 @@ func nodeHistory(ctx context.Context, s *sdk.Session, in nodeHistoryArgs) (strin
 	entries, damage := v.History(ctx)
 	n, err := b.Find(in.NodeID)
 	if err != nil {
-		if n = deletedNode(entries, in.NodeID); n == nil || sdk.AsError(err).Code != sdk.CodeNotFound {
+		n = deletedNode(entries, in.NodeID)
+		if n == nil || sdk.AsError(err).Code != sdk.CodeNotFound {
 			return "", err
 		}
 	}
@@ -96,9 +94,9 @@ func lastTitle(e shelf.Entry) string {
 
 type bookHistoryArgs struct {
 	inBook
-	Limit int    `json:"limit" default:"50" min:"0" desc:"0 is all"`
-	Since millis `json:"since,omitempty" desc:"Unix ms"`
-	Until millis `json:"until,omitempty"`
+	Limit int    `json:"limit" default:"50" min:"0" desc:"The most entries to show; 0 is all"`
+	Since millis `json:"since,omitempty" desc:"Only entries from this time on, in Unix ms"`
+	Until millis `json:"until,omitempty" desc:"Only entries up to this time, in Unix ms"`
 }
 
 func bookHistory(ctx context.Context, s *sdk.Session, in bookHistoryArgs) (string, error) {
@@ -112,10 +110,8 @@ func bookHistory(ctx context.Context, s *sdk.Session, in bookHistoryArgs) (strin
 		return "", sdk.Errorf(sdk.CodeInvalidArgument, "since (%d) is after until (%d); swap them", since, until)
 	}
 	entries, damage := v.History(ctx)
-	entries = slices.DeleteFunc(
-		entries,
-		func(e shelf.Entry) bool { return e.Time.UnixMilli() < since || e.Time.UnixMilli() > until },
-	)
+	entries = slices.DeleteFunc(entries,
+		func(e shelf.Entry) bool { return e.Time.UnixMilli() < since || e.Time.UnixMilli() > until })
 	if len(entries) == 0 {
 		return fmt.Sprintf(`No history for "%s".`, b.Title) + warning(damage), nil
 	}
@@ -125,13 +121,8 @@ func bookHistory(ctx context.Context, s *sdk.Session, in bookHistoryArgs) (strin
 		count, entries = fmt.Sprintf("showing newest %d of %d in range", in.Limit, len(entries)), entries[:in.Limit]
 	}
 	snapshots, err := v.Snapshots(ctx)
-	return fmt.Sprintf(
-		"# History for \"%s\" (%s)\n\n%s%s",
-		book.OneLine(b.Title),
-		count,
-		historyRows(b, entries, snapshots),
-		warning(cmp.Or(damage, err)),
-	), nil
+	return fmt.Sprintf("# History for \"%s\" (%s)\n\n%s%s", book.OneLine(b.Title), count,
+		historyRows(b, entries, snapshots), warning(cmp.Or(damage, err))), nil
 }
 
 func historyRows(b *book.Book, entries []shelf.Entry, snapshots []shelf.Snapshot) string {
@@ -148,15 +139,8 @@ func historyRows(b *book.Book, entries []shelf.Entry, snapshots []shelf.Snapshot
 		if !present {
 			p.Node = &book.Node{Title: lastTitle(e)}
 		}
-		fmt.Fprintf(
-			&out,
-			`%d. [%s] %s node=%s title="%s"`,
-			i+1,
-			book.FormatTime(e.Time.Time),
-			e.Action,
-			cmp.Or(p.Number, book.ShortID(e.NodeID)),
-			book.OneLine(p.Title),
-		)
+		fmt.Fprintf(&out, `%d. [%s] %s node=%s title="%s"`, i+1, book.FormatTime(e.Time.Time), e.Action,
+			cmp.Or(p.Number, book.ShortID(e.NodeID)), book.OneLine(p.Title))
 		if label := labels[e.Time.UnixMilli()]; label != "" {
 			fmt.Fprintf(&out, " [snapshot: %s]", label)
 		}

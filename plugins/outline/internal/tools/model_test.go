@@ -34,8 +34,7 @@ type spot struct {
 func (s spot) all() []spot {
 	spots := []spot{s}
 	for i, child := range s.Children {
-		spots = append(
-			spots,
+		spots = append(spots,
 			spot{child, s.model, strings.TrimPrefix(fmt.Sprintf("%s-%d", s.number, i+1), "-"), s.depth + 1}.all()...)
 	}
 	return spots
@@ -111,11 +110,9 @@ func TestRandomEditsAgainstAModel(t *testing.T) {
 				} else if slices.ContainsFunc(n.all(), func(s spot) bool { return parent.depth+1+s.depth-n.depth > maxDepth }) {
 					code = book.CodeTooDeep
 				}
-				call(
-					"outline_node_move",
+				call("outline_node_move",
 					args{"node_id": n.number, "action": "move", "new_parent": parent.number, "position": position},
-					code,
-				)
+					code)
 				if code == "" {
 					n.detach()
 					parent.insert(n.model, position)

@@ -21,10 +21,10 @@ func orLast(position *int) int { return *cmp.Or(position, new(math.MaxInt)) }
 
 type createArgs struct {
 	inBook
-	Title       string            `json:"title" min:"1"`
-	NodeType    string            `json:"node_type" enum:"section,content"`
-	Parent      string            `json:"parent,omitempty"`
-	Body        book.Optional     `json:"body,omitempty"`
+	Title       string            `json:"title" min:"1" desc:"The title"`
+	NodeType    string            `json:"node_type" enum:"section,content" desc:"A section is a heading; content is an item to check"`
+	Parent      string            `json:"parent,omitempty" desc:"The parent; default: top level. Its position such as 2-3, its UUID, or part of its title"`
+	Body        book.Optional     `json:"body,omitempty" desc:"The text under the title, in Markdown"`
 	Placeholder book.Optional     `json:"placeholder,omitempty" desc:"A blank to fill in"`
 	Position    *int              `json:"position" desc:"From 0; default last"`
 	Properties  map[string]string `json:"properties,omitempty" desc:"inject=true shows the node on select"`
@@ -52,11 +52,11 @@ func createNode(ctx context.Context, s *sdk.Session, in createArgs) (string, err
 }
 
 type update struct {
-	NodeID     string            `json:"node_id"`
-	Title      string            `json:"title,omitempty" min:"1"`
-	Body       *book.Optional    `json:"body"`
+	NodeID     string            `json:"node_id" desc:"The node. Its position such as 2-3, its UUID, or part of its title"`
+	Title      string            `json:"title,omitempty" min:"1" desc:"The title"`
+	Body       *book.Optional    `json:"body" desc:"The text under the title, in Markdown"`
 	Properties map[string]string `json:"properties,omitempty" desc:"Replaces all"`
-	Status     string            `json:"status,omitempty" enum:"active,draft"`
+	Status     string            `json:"status,omitempty" enum:"active,draft" desc:"A draft is not shown when the book is selected"`
 }
 
 func (u update) apply(n *book.Node) {
@@ -69,8 +69,8 @@ func (u update) apply(n *book.Node) {
 type updateArgs struct {
 	inBook
 	update
-	NodeType    string         `json:"node_type,omitempty" enum:"section,content"`
-	Placeholder *book.Optional `json:"placeholder"`
+	NodeType    string         `json:"node_type,omitempty" enum:"section,content" desc:"A section is a heading; content is an item to check"`
+	Placeholder *book.Optional `json:"placeholder" desc:"A blank to fill in; empty removes it"`
 }
 
 func updateNode(ctx context.Context, s *sdk.Session, in updateArgs) (string, error) {
@@ -91,7 +91,7 @@ func updateNode(ctx context.Context, s *sdk.Session, in updateArgs) (string, err
 }
 
 type move struct {
-	NodeID    string `json:"node_id"`
+	NodeID    string `json:"node_id" desc:"The node. Its position such as 2-3, its UUID, or part of its title"`
 	NewParent string `json:"new_parent,omitempty" desc:"Default: top level"`
 	Position  *int   `json:"position" desc:"From 0; default last"`
 }
@@ -111,7 +111,7 @@ func (m move) apply(b *book.Book, find func(string) (*book.Node, error)) (*book.
 type moveArgs struct {
 	inBook
 	move
-	Action string `json:"action" enum:"move,remove"`
+	Action string `json:"action" enum:"move,remove" desc:"remove deletes the node and all below it"`
 }
 
 func moveNode(ctx context.Context, s *sdk.Session, in moveArgs) (string, error) {

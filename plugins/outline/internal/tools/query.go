@@ -13,9 +13,9 @@ import (
 
 type queryArgs struct {
 	tocArgs
-	Kind        string `json:"kind,omitempty" enum:"section,content"`
-	Status      string `json:"status,omitempty" enum:"active,draft"`
-	IncludeBody bool   `json:"include_body,omitempty"`
+	Kind        string `json:"kind,omitempty" enum:"section,content" desc:"Only nodes of this type"`
+	Status      string `json:"status,omitempty" enum:"active,draft" desc:"Only nodes of this status"`
+	IncludeBody bool   `json:"include_body,omitempty" desc:"Show each node's text too"`
 }
 
 func queryNodes(_ context.Context, s *sdk.Session, in queryArgs) (string, error) {
@@ -35,16 +35,8 @@ func queryNodes(_ context.Context, s *sdk.Session, in queryArgs) (string, error)
 			continue
 		}
 		count++
-		fmt.Fprintf(
-			&out,
-			"\n%d. [%s] %s\n   UUID: %s\n   Type: %s\n   Status: %s\n",
-			count,
-			book.ShortID(p.ID),
-			book.OneLine(p.Title),
-			p.ID,
-			kind,
-			p.Status,
-		)
+		fmt.Fprintf(&out, "\n%d. [%s] %s\n   UUID: %s\n   Type: %s\n   Status: %s\n", count, book.ShortID(p.ID),
+			book.OneLine(p.Title), p.ID, kind, p.Status)
 		if p.Number == "" {
 			out.WriteString("   Orphan: true\n")
 		}

@@ -43,7 +43,8 @@ func routes(b *book.Book) map[string][]string {
 	found := map[string][]string{}
 	for p := range b.Walk(nil) {
 		for scene := range strings.SplitSeq(p.Properties["routing"], "|") {
-			if scene = strings.TrimSpace(scene); scene != "" {
+			scene = strings.TrimSpace(scene)
+			if scene != "" {
 				found[scene] = append(found[scene], cmp.Or(p.Properties["routing_ref"], "§"+p.Number+" "+p.Title))
 			}
 		}

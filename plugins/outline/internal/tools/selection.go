@@ -36,7 +36,7 @@ func remember(s *sdk.Session, slug string) error {
 
 // inBook is the argument that names a book in place of the selected one.
 type inBook struct {
-	Book string `json:"book,omitempty"`
+	Book string `json:"book,omitempty" desc:"A slug, or a number from outline_shelf; default: the selected book"`
 }
 
 func (in inBook) volume(s *sdk.Session) (shelf.Volume, error) {
@@ -48,10 +48,8 @@ func (in inBook) volume(s *sdk.Session) (shelf.Volume, error) {
 		return shelf.Volume{}, err
 	}
 	if slug == "" {
-		return shelf.Volume{}, sdk.Errorf(
-			codeNoBook,
-			"No book selected. Give book, or call outline_select_book; outline_shelf lists the books",
-		)
+		return shelf.Volume{}, sdk.Errorf(codeNoBook,
+			"No book selected. Give book, or call outline_select_book; outline_shelf lists the books")
 	}
 	return shelf.Open(slug)
 }

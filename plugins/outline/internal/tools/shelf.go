@@ -55,9 +55,9 @@ func describe(v shelf.Volume, b *book.Book) string {
 
 type initArgs struct {
 	Slug     string `json:"slug,omitempty" pattern:"^[A-Za-z0-9_-]+$" max:"128" desc:"Required, unless given as book"`
-	Book     string `json:"book,omitempty" pattern:"^[A-Za-z0-9_-]+$" max:"128"`
-	Title    string `json:"title" min:"1"`
-	MaxDepth int    `json:"max_depth" default:"4" min:"0" max:"255"`
+	Book     string `json:"book,omitempty" pattern:"^[A-Za-z0-9_-]+$" max:"128" desc:"The same as slug"`
+	Title    string `json:"title" min:"1" desc:"The book's title"`
+	MaxDepth int    `json:"max_depth" default:"4" min:"0" max:"255" desc:"How many levels the tree may have"`
 }
 
 func initBook(ctx context.Context, s *sdk.Session, in initArgs) (string, error) {
@@ -68,15 +68,8 @@ func initBook(ctx context.Context, s *sdk.Session, in initArgs) (string, error) 
 	if err := shelf.Create(ctx, slug, book.New(in.Title, in.MaxDepth)); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf(
-			"Created book: '%s' (slug: %s, max_depth: %d). Auto-selected.",
-			in.Title,
-			slug,
-			in.MaxDepth,
-		), remember(
-			s,
-			slug,
-		)
+	return fmt.Sprintf("Created book: '%s' (slug: %s, max_depth: %d). Auto-selected.", in.Title, slug,
+		in.MaxDepth), remember(s, slug)
 }
 
 type selectArgs struct {

@@ -31,7 +31,7 @@ func cleanLabel(label string) (string, error) {
 
 type createSnapshotArgs struct {
 	inBook
-	Label string `json:"label,omitempty"`
+	Label string `json:"label,omitempty" desc:"A name by which to know the snapshot"`
 }
 
 func createSnapshot(ctx context.Context, s *sdk.Session, in createSnapshotArgs) (string, error) {
@@ -82,7 +82,7 @@ func listSnapshots(ctx context.Context, s *sdk.Session, in inBook) (string, erro
 
 type snapshotArgs struct {
 	inBook
-	Timestamp millis `json:"timestamp"`
+	Timestamp millis `json:"timestamp" desc:"A timestamp from outline_snapshot_list"`
 }
 
 func (in snapshotArgs) find(ctx context.Context, s *sdk.Session) (v shelf.Volume, snapshot shelf.Snapshot, err error) {
@@ -114,7 +114,7 @@ func restoreSnapshot(ctx context.Context, s *sdk.Session, in snapshotArgs) (stri
 
 type tagArgs struct {
 	snapshotArgs
-	Label string `json:"label"`
+	Label string `json:"label" desc:"A name by which to know the snapshot"`
 }
 
 func tagSnapshot(ctx context.Context, s *sdk.Session, in tagArgs) (string, error) {

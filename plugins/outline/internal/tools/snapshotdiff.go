@@ -14,9 +14,9 @@ import (
 
 type diffArgs struct {
 	inBook
-	From         millis `json:"from_ts"`
-	To           millis `json:"to_ts"`
-	ContextLines int    `json:"context_lines" default:"3" min:"0" max:"100000"`
+	From         millis `json:"from_ts" desc:"The older snapshot's timestamp"`
+	To           millis `json:"to_ts" desc:"The newer snapshot's timestamp"`
+	ContextLines int    `json:"context_lines" default:"3" min:"0" max:"100000" desc:"Unchanged lines to show around each change"`
 }
 
 type diffResult struct {
@@ -50,13 +50,8 @@ func diffSnapshots(ctx context.Context, s *sdk.Session, in diffArgs) (out diffRe
 	if out.From.Timestamp >= out.To.Timestamp {
 		return out, sdk.Errorf(sdk.CodeInvalidArgument, "from_ts must be earlier than to_ts")
 	}
-	out.Diff, err = udiff.ToUnified(
-		out.From.header(),
-		out.To.header(),
-		before,
-		udiff.Lines(before, after),
-		in.ContextLines,
-	)
+	out.Diff, err = udiff.ToUnified(out.From.header(), out.To.header(), before, udiff.Lines(before, after),
+		in.ContextLines)
 	return out, err
 }
 
@@ -70,10 +65,8 @@ func readSide(ctx context.Context, s *sdk.Session, in snapshotArgs) (_ side, mar
 		return side{}, "", err
 	}
 	return side{
-			snapshot.Timestamp,
-			book.Optional(snapshot.Label),
-			iso(snapshot.Timestamp),
-		}, string(
-			export.Markdown(b, nil, true),
-		), nil
+		snapshot.Timestamp,
+		book.Optional(snapshot.Label),
+		iso(snapshot.Timestamp),
+	}, string(export.Markdown(b, nil, true)), nil
 }

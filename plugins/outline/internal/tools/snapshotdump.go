@@ -19,7 +19,7 @@ import (
 
 type folderArgs struct {
 	output
-	OutputDir string `json:"output_dir"`
+	OutputDir string `json:"output_dir" desc:"The folder to write in, from the root"`
 }
 
 // write exports the snapshot at index i of all, and returns the file's path.
@@ -93,12 +93,6 @@ func dumpSnapshots(ctx context.Context, s *sdk.Session, in dumpSnapshotsArgs) (s
 			return "", fmt.Errorf("stopped after %d of %d snapshots: %w", count, len(all), err)
 		}
 	}
-	return fmt.Sprintf(
-		"Dumped %d snapshots to: %s\n\n%s%s%s",
-		count,
-		roots.Abs(s.Root, in.OutputDir),
-		&rows,
-		&warnings,
-		warning(damage),
-	), nil
+	return fmt.Sprintf("Dumped %d snapshots to: %s\n\n%s%s%s", count, roots.Abs(s.Root, in.OutputDir), &rows, &warnings,
+		warning(damage)), nil
 }

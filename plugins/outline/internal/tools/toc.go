@@ -15,7 +15,7 @@ const noMatches = "No matching nodes."
 
 type tocArgs struct {
 	inBook
-	SubtreeRoot string            `json:"subtree_root,omitempty"`
+	SubtreeRoot string            `json:"subtree_root,omitempty" desc:"Only this node and those below it. Its position such as 2-3, its UUID, or part of its title"`
 	Filter      map[string]string `json:"filter,omitempty" desc:"Properties to match"`
 }
 
@@ -56,7 +56,8 @@ func contents(b *book.Book, top *book.Node, filter map[string]string) string {
 			rows.WriteString(row(p))
 		}
 	}
-	return text + "\n[WARNING] These orphans have no place in the tree. Give an id to outline_node_move to put one back:\n" + rows.String()
+	return text + "\n[WARNING] These orphans have no place in the tree. " +
+		"Give an id to outline_node_move to put one back:\n" + rows.String()
 }
 
 func row(p book.Place) string {

@@ -16,7 +16,8 @@ var snapshotGuide string
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
 		Name: "outline",
-		Instructions: "outline_* tools keep books of nested notes, shared by all projects. book defaults to the one from outline_select_book. " +
+		Instructions: "outline_* tools keep books of nested notes, shared by all projects. " +
+			"book defaults to the one from outline_select_book. " +
 			"Name a node by its number (2-1), its UUID or the start of it, or part of its title.",
 		Config: files.Config(),
 		Resources: []sdk.Resource{{

@@ -30,13 +30,8 @@ func garden(t *testing.T) *sdktest.Host {
 	if err := os.CopyFS(shelf.Dir(), os.DirFS("testdata/shelf")); err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(
-		t.Context(),
-		sdktest.Need(t, "sqlite3"),
-		"-bail",
-		filepath.Join(shelf.Dir(), "garden.events.db"),
-		".read testdata/events.sql",
-	)
+	cmd := exec.CommandContext(t.Context(), sdktest.Need(t, "sqlite3"), "-bail",
+		filepath.Join(shelf.Dir(), "garden.events.db"), ".read testdata/events.sql")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("sqlite3: %v\n%s", err, out)
 	}
@@ -49,32 +44,28 @@ func TestReadingAnExistingBook(t *testing.T) {
 	sdktest.Equal(t, h.OK("outline_shelf", nil).Text, "# Shelf (1 books)\n\n1. garden — \"Garden\" (6 nodes) ★\n")
 	sdktest.Equal(t, h.OK("outline_select_book", args{"book": "garden", "quiet": true}).Text,
 		"Selected: garden — \"Garden\" (6 nodes)\n\n---\n# Injected Context (1 rules)\n\n## Water early\nBefore eight.\n")
-	sdktest.Equal(
-		t,
-		h.OK("outline_toc", args{"subtree_root": "rules"}).Text,
-		"# Garden (6 nodes)\n\n1. Rules\n  1-1. Water early [inject]\n  1-2. Water twice [inject]\n",
-	)
-	sdktest.Contains(
-		t,
+	sdktest.Equal(t, h.OK("outline_toc", args{"subtree_root": "rules"}).Text,
+		"# Garden (6 nodes)\n\n1. Rules\n  1-1. Water early [inject]\n  1-2. Water twice [inject]\n")
+	sdktest.Contains(t,
 		h.OK("outline_node_query", args{"filter": args{"inject": "true"}, "status": "active", "include_body": true}).Text,
-		"(1 matches)",
-		"1. [aaaa2222] Water early",
-		"   Properties: inject=true\n   Body: Before eight.",
-	)
-	sdktest.Contains(
-		t,
-		h.OK("outline_gen_routing", nil).Text,
-		"| autumn | garden | §2 Compost |\n| spring | garden | §2 Compost |",
-	)
+		"(1 matches)", "1. [aaaa2222] Water early", "   Properties: inject=true\n   Body: Before eight.")
+	sdktest.Contains(t, h.OK("outline_gen_routing", nil).Text,
+		"| autumn | garden | §2 Compost |\n| spring | garden | §2 Compost |")
 	sdktest.Contains(t, h.Resource("outline://guides/snapshot-workflow"), "outline_snapshot_diff")
 }
 
 func TestNodeIDs(t *testing.T) {
 	h := garden(t)
-	for ref, want := range map[string]string{"1-2": "twice", "12345678": "twice", "aaaa2": "early", "EARLY": "early", "AAAA2222-0000-4000-8000-000000000000": "early"} {
+	for ref, want := range map[string]string{
+		"1-2": "twice", "12345678": "twice", "aaaa2": "early", "EARLY": "early",
+		"AAAA2222-0000-4000-8000-000000000000": "early",
+	} {
 		sdktest.Contains(t, h.OK("outline_toc", args{"subtree_root": ref}).Text, want)
 	}
-	for ref, code := range map[string]string{"12": "not_found", "1-": "not_found", "0": "not_found", "zzz": "not_found", "aaaa": "ambiguous_node", "water": "ambiguous_node"} {
+	for ref, code := range map[string]string{
+		"12": "not_found", "1-": "not_found", "0": "not_found", "zzz": "not_found", "aaaa": "ambiguous_node",
+		"water": "ambiguous_node",
+	} {
 		h.Fail("outline_toc", args{"subtree_root": ref}, code)
 	}
 	h.Fail("outline_node_move", args{"node_id": "", "action": "remove"}, sdk.CodeNotFound)
@@ -89,11 +80,8 @@ func TestSelectionBelongsToOneOwner(t *testing.T) {
 	other.Fail("outline_init", args{"slug": "garden", "title": "Again"}, sdk.CodeAlreadyExists)
 	other.Fail("outline_init", args{"slug": "../x", "title": "Out"}, sdk.CodeInvalidArgument)
 	other.Fail("outline_select_book", args{"book": "../books/garden"}, sdk.CodeNotFound)
-	sdktest.Equal(
-		t,
-		other.OK("outline_select_book", args{"book": "2"}).Text,
-		"Selected: 2 — \"Digits\" (0 nodes)\n(empty)",
-	)
+	sdktest.Equal(t, other.OK("outline_select_book", args{"book": "2"}).Text,
+		"Selected: 2 — \"Digits\" (0 nodes)\n(empty)")
 	sdktest.Contains(t, other.OK("outline_toc", args{"book": "garden"}).Text, "# Garden")
 	other.Fail("outline_dump", args{"output_dir": "."}, sdk.CodePathNotAllowed)
 	sdktest.Contains(t, h.OK("outline_toc", nil).Text, "# Garden")
@@ -108,34 +96,20 @@ func TestEditsKeepUnknownFieldsAndText(t *testing.T) {
 	h.OK("outline_dump", args{"output_dir": ".", "format": "json"})
 	h.OK("outline_import", args{"file_path": "Garden.json"})
 	stored := sdktest.ReadFile(t, shelf.Dir(), "garden.json")
-	sdktest.Contains(
-		t,
-		stored,
-		"\n  \"owner\": \"allotment\"",
-		"\n        \"hue\": 12345678901234567890",
-		`"body": "C:\\new <b>"`,
-		`"status": "draft"`,
-		"Lost shed",
-	)
+	sdktest.Contains(t, stored, "\n  \"owner\": \"allotment\"", "\n        \"hue\": 12345678901234567890",
+		`"body": "C:\\new <b>"`, `"status": "draft"`, "Lost shed")
 	sdktest.Equal(t, h.OK("outline_toc", args{"subtree_root": "1-1"}).Text, "# Garden (6 nodes)\n\n1-1. Water early\n")
 	h.OK("outline_node_update", args{"node_id": "1-1", "body": ""})
-	sdktest.Contains(
-		t,
-		h.OK("outline_node_history", args{"node_id": "1-1"}).Text,
-		"(2 entries)",
-		`"title":"Water early","body":null`,
-	)
+	sdktest.Contains(t, h.OK("outline_node_history", args{"node_id": "1-1"}).Text, "(2 entries)",
+		`"title":"Water early","body":null`)
 }
 
 func TestOrphansAreReportedAndRecovered(t *testing.T) {
 	h := garden(t)
 	sdktest.Contains(t, h.OK("outline_toc", nil).Text, "2. Compost\n\n[WARNING]", "dddd0000. Lost shed\n  eeee0000. Key\n")
 	h.Fail("outline_node_move", args{"node_id": "2", "action": "move", "new_parent": "shed"}, sdk.CodeInvalidArgument)
-	sdktest.Equal(
-		t,
-		h.OK("outline_node_move", args{"node_id": "dddd0000", "action": "move", "position": 0}).Text,
-		"Moved → 1. Lost shed",
-	)
+	sdktest.Equal(t, h.OK("outline_node_move", args{"node_id": "dddd0000", "action": "move", "position": 0}).Text,
+		"Moved → 1. Lost shed")
 	if toc := h.OK("outline_toc", nil).Text; !strings.Contains(toc, "1-1. Key") || strings.Contains(toc, "WARNING") {
 		t.Error(toc)
 	}
@@ -147,25 +121,17 @@ func TestBatchesAreAllOrNone(t *testing.T) {
 	first := args{"node_id": "cccc", "new_parent": "aaaa1"}
 	sdktest.Contains(
 		t,
-		h.Fail(
-			"outline_node_batch_move",
-			args{"moves": []args{first, {"node_id": "aaaa1", "new_parent": "cccc"}}},
-			"node_cycle",
-		).Text,
+		h.Fail("outline_node_batch_move", args{"moves": []args{first, {"node_id": "aaaa1", "new_parent": "cccc"}}},
+			"node_cycle").Text,
 		"move 2 of 2",
 	)
-	h.Fail(
-		"outline_node_batch_update",
+	h.Fail("outline_node_batch_update",
 		args{"updates": []args{{"node_id": "cccc", "title": "x"}, {"node_id": "1", "title": "x"}}},
-		sdk.CodeInvalidArgument,
-	)
+		sdk.CodeInvalidArgument)
 	h.Fail("outline_node_batch_update", args{"updates": []args{{"node_id": "Rules", "title": "x"}}}, sdk.CodeNotFound)
 	sdktest.Equal(t, sdktest.ReadFile(t, shelf.Dir(), "garden.json"), before)
-	sdktest.Equal(
-		t,
-		h.OK("outline_node_batch_move", args{"moves": []args{first}}).Text,
-		"Batch move complete: 1/1 operations succeeded.",
-	)
+	sdktest.Equal(t, h.OK("outline_node_batch_move", args{"moves": []args{first}}).Text,
+		"Batch move complete: 1/1 operations succeeded.")
 	h.OK("outline_node_batch_update", args{"updates": []args{{"node_id": "cccc", "title": "Mulch"}}})
 	sdktest.Contains(t, h.OK("outline_toc", nil).Text, "1-3. Mulch")
 }
@@ -185,36 +151,24 @@ func TestHistoryOfBothKinds(t *testing.T) {
 	)
 	sdktest.Contains(t, h.OK("outline_book_history", args{"limit": 1}).Text, "showing newest 1 of 6 in range")
 	sdktest.Contains(t, h.OK("outline_node_history", args{"node_id": "ffff0000"}).Text, "Gnome")
-	sdktest.Contains(
-		t,
-		h.OK("outline_node_history", args{"node_id": "Compost"}).Text,
-		`   before: {"id":"cccc`,
-		`"title":"Pile"`,
-	)
+	sdktest.Contains(t, h.OK("outline_node_history", args{"node_id": "Compost"}).Text, `   before: {"id":"cccc`,
+		`"title":"Pile"`)
 	h.Fail("outline_book_history", args{"since": "2", "until": "1"}, sdk.CodeInvalidArgument)
 
 	log := sdktest.ReadFile(t, shelf.Dir(), "garden.changelog.json")
 	sdktest.WriteFiles(t, shelf.Dir(), map[string]string{"garden.changelog.json": log[:len(log)-30]})
 	sdktest.Contains(t, h.OK("outline_book_history", nil).Text, "(5 entries)", "[WARNING]")
 	h.OK("outline_node_update", args{"node_id": "1", "title": "After the cut"})
-	if text := h.OK(
-		"outline_book_history",
-		nil,
-	).Text; !strings.Contains(text, "(6 entries)") ||
-		strings.Contains(text, "WARNING") {
+	text := h.OK("outline_book_history", nil).Text
+	if !strings.Contains(text, "(6 entries)") || strings.Contains(text, "WARNING") {
 		t.Error(text)
 	}
 }
 
 func TestSnapshots(t *testing.T) {
 	h := garden(t)
-	sdktest.Contains(
-		t,
-		h.OK("outline_snapshot_list", nil).Text,
-		"3000 (0.4 KB) [renamed]\n2. ",
-		"2000 (in the event database)\n",
-		"1000 (in the event database) [start]",
-	)
+	sdktest.Contains(t, h.OK("outline_snapshot_list", nil).Text, "3000 (0.4 KB) [renamed]\n2. ",
+		"2000 (in the event database)\n", "1000 (in the event database) [start]")
 	sdktest.Contains(t, sdktest.Get[diffResult](h, "outline_snapshot_diff", args{"from_ts": "1000", "to_ts": "2000"}).Diff,
 		"--- start (1000 / 1970-01-01T00:00:01.000Z)\n+++ 2000 (2000 / ", "-- [ ] Heap\n+- [ ] Pile")
 	h.Fail("outline_snapshot_diff", args{"from_ts": "2000", "to_ts": "1000"}, sdk.CodeInvalidArgument)
@@ -233,30 +187,20 @@ func TestSnapshots(t *testing.T) {
 	sdktest.Equal(t, h.OK("outline_toc", nil).Text, toc)
 
 	sdktest.Contains(t, h.OK("outline_snapshot_create", args{"label": "last"}).Text, "[label: last]")
-	sdktest.Contains(
-		t,
-		h.OK("outline_snapshot_dump_all", args{"output_dir": "out"}).Text,
-		"Dumped 5 snapshots",
-		"out/v02_2000/book.md",
-		"[WARNING]",
-	)
+	sdktest.Contains(t, h.OK("outline_snapshot_dump_all", args{"output_dir": "out"}).Text, "Dumped 5 snapshots",
+		"out/v02_2000/book.md", "[WARNING]")
 	sdktest.WriteFiles(t, h.Root(), map[string]string{"out/v01_1000/book.md": "edited", "out/v01_1000/mine": "kept"})
 	h.Fail("outline_snapshot_dump", args{"timestamp": "1000", "output_dir": "out"}, sdk.CodeAlreadyExists)
 	h.OK("outline_snapshot_dump", args{"timestamp": "1000", "output_dir": "out", "overwrite": true})
-	sdktest.Equal(
-		t,
+	sdktest.Equal(t,
 		sdktest.ReadFile(t, h.Root(), "out/v01_1000/book.md")+sdktest.ReadFile(t, h.Root(), "out/v01_1000/mine"),
-		"# Garden\n\n- [ ] Heap\nkept",
-	)
+		"# Garden\n\n- [ ] Heap\nkept")
 }
 
 func TestFilesAreConfined(t *testing.T) {
 	h := garden(t)
-	sdktest.Equal(
-		t,
-		h.OK("outline_checklist", args{"subtree_root": "1"}).Text,
-		"Checklist exported to: "+h.Root()+"/1_Rules.md",
-	)
+	sdktest.Equal(t, h.OK("outline_checklist", args{"subtree_root": "1"}).Text,
+		"Checklist exported to: "+h.Root()+"/1_Rules.md")
 	h.Fail("outline_checklist", args{"filename": "1_Rules.md"}, sdk.CodeAlreadyExists)
 	h.Fail("outline_checklist", args{"filename": "../x"}, sdk.CodeInvalidArgument)
 	h.Fail("outline_checklist", args{"filename": "justfile"}, sdk.CodePathNotAllowed)
@@ -270,7 +214,8 @@ func TestFilesAreConfined(t *testing.T) {
 func TestBadImportChangesNothing(t *testing.T) {
 	h := garden(t)
 	for text, code := range map[string]string{
-		`{"name":"a package"}`: sdk.CodeInvalidArgument, `null`: sdk.CodeInvalidArgument, `{"nodes":{}}`: sdk.CodeInvalidArgument,
+		`{"name":"a package"}`: sdk.CodeInvalidArgument, `null`: sdk.CodeInvalidArgument,
+		`{"nodes":{}}`: sdk.CodeInvalidArgument,
 		`{"nodes":[{"title":"x","node_type":"chapter"}]}`:               sdk.CodeInvalidArgument,
 		`{"max_depth":0,"nodes":[{"title":"x","node_type":"content"}]}`: "max_depth_exceeded",
 	} {

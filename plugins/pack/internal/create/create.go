@@ -94,7 +94,8 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 				if err := req.Vouch(digest.Sum(nil)); err != nil {
 					result.Warnings = append(
 						result.Warnings,
-						"the pack is written, but pack_restore may refuse it in strict mode, since it could not be recorded: "+err.Error(),
+						"the pack is written, but pack_restore may refuse it in strict mode, "+
+							"since it could not be recorded: "+err.Error(),
 					)
 				}
 			}
@@ -175,7 +176,8 @@ func write(ctx context.Context, out io.Writer, tree *disk.Tree, found *survey.Su
 			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, io.ErrUnexpectedEOF) || err == nil && after != item.Info {
 				err = sdk.Errorf(
 					CodeSourceChanged,
-					"%s changed while it was being packed, and the project did not hold still in %d tries; stop what writes to it, and try again",
+					"%s changed while it was being packed, and the project did not hold still in %d tries; "+
+						"stop what writes to it, and try again",
 					item.Path,
 					attempts,
 				)

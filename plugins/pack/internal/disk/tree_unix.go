@@ -103,12 +103,12 @@ type Info struct {
 
 func describe(st *unix.Stat_t) Info {
 	info := Info{
-		Mode:    uint32(st.Mode) & 0o7777,
+		Mode:    uint32(st.Mode) & 0o7777, //nolint:unconvert // Mode is narrower on macOS
 		Size:    st.Size,
 		ModTime: st.Mtim.Sec,
 		inode:   st.Ino,
 		changed: st.Ctim.Nano(),
-	} //nolint:unconvert // Mode is narrower on macOS
+	}
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFDIR:

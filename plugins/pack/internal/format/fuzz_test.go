@@ -19,7 +19,10 @@ func FuzzReader(f *testing.F) {
 		f.Fatal(err)
 	}
 	defer w.Close()
-	for _, e := range []Entry{{Kind: Dir, Path: "d"}, {Kind: File, Path: "d/\xff\n" + strings.Repeat("f", 120), Size: 2}, {Kind: Link, Path: "l", Target: ".."}} {
+	for _, e := range []Entry{
+		{Kind: Dir, Path: "d"}, {Kind: File, Path: "d/\xff\n" + strings.Repeat("f", 120), Size: 2},
+		{Kind: Link, Path: "l", Target: ".."},
+	} {
 		if err := w.Add(e, strings.NewReader("hi")); err != nil {
 			f.Fatal(err)
 		}

@@ -128,7 +128,8 @@ func (m *Manifest) encode() ([]byte, error) {
 	if len(data) > maxManifest {
 		return nil, sdk.Errorf(
 			sdk.CodeTooLarge,
-			"the manifest would be over 64 MiB; list folders of links under no_link_report, or of secrets under cache_dirs, in [pack]",
+			"the manifest would be over 64 MiB; list folders of links under no_link_report, "+
+				"or of secrets under cache_dirs, in [pack]",
 		)
 	}
 	// A file's name can be any bytes, but TOML is UTF-8.
@@ -141,7 +142,10 @@ func decodeManifest(data []byte) (*Manifest, error) {
 	if err != nil {
 		return nil, corrupt("%s cannot be read: %s", manifestName, clip.Line(err.Error(), 300))
 	}
-	for _, key := range []string{"format_version", "created_at", "source_root", "project_name", "lds_version", "stats.file_count", "stats.symlink_count", "stats.total_bytes"} {
+	for _, key := range []string{
+		"format_version", "created_at", "source_root", "project_name", "lds_version", "stats.file_count",
+		"stats.symlink_count", "stats.total_bytes",
+	} {
 		if !meta.IsDefined(strings.Split(key, ".")...) {
 			return nil, corrupt("%s has no %s", manifestName, key)
 		}

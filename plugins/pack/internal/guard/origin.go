@@ -105,7 +105,8 @@ func checkHarmless(archive string, index *format.Index, result *restore.Result) 
 		return nil
 	}
 	const most = 50
-	return sdk.Errorf(CodeUntrusted, "%s lies where an agent can write, lds did not create it here, and it brings %q, which can decide what runs. "+
+	return sdk.Errorf(CodeUntrusted, "%s lies where an agent can write, lds did not create it here, "+
+		"and it brings %q, which can decide what runs. "+
 		"Ask the user to run `lds pack restore`, or to move the pack out of the project", archive, culprit).
 		WithDetails(struct {
 			Hooks             []string          `json:"hooks"`

@@ -139,7 +139,8 @@ func runsProgram(key, value string) bool {
 	}
 	return slices.ContainsFunc(
 		strings.Fields(`command cmd program helper editor pager askpass fsmonitor hookspath hook gitproxy
-		clean smudge process textconv external driver uploadpack receivepack vcs difffilter browser viewer httpd tunnel smtpserver templatedir`),
+		clean smudge process textconv external driver uploadpack receivepack vcs difffilter
+		browser viewer httpd tunnel smtpserver templatedir`),
 		func(ending string) bool { return strings.HasSuffix(name, ending) },
 	)
 }

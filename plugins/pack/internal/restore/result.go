@@ -120,7 +120,8 @@ func (p *plan) compareWithDest() error {
 		} else if carried && kind != format.Dir && len(names) > 0 {
 			return sdk.Errorf(
 				sdk.CodeAlreadyExists,
-				"the pack has a file where the destination has the folder %s, and a restore never wipes a folder; move it away first",
+				"the pack has a file where the destination has the folder %s, and a restore never wipes a folder; "+
+					"move it away first",
 				filepath.Join(p.Dest, path),
 			)
 		}

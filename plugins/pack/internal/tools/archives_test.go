@@ -27,7 +27,8 @@ func TestGNUTarAndZstd(t *testing.T) {
 	equal(t, "as tar unpacks it", picture(t, around+"/x/payload"), picture(t, h.Root()))
 	sdktest.Contains(t, sdktest.ReadFile(t, around, "x/pack.toml"), "format_version = 2\n", `created_at = "20`)
 
-	for version, more := range map[int]string{1: "[claude]\npresent = true\n[[skipped_cache]]\npath = 'target'\nreason = 'cache directory: target'\n", 2: ""} {
+	for version, more := range map[int]string{1: "[claude]\npresent = true\n[[skipped_cache]]\npath = 'target'\n" +
+		"reason = 'cache directory: target'\n", 2: ""} {
 		for _, flags := range []string{"--format=gnu --sparse", "--format=posix"} {
 			dir := sdktest.TempDir(t)
 			sdktest.WriteFiles(
@@ -42,7 +43,8 @@ func TestGNUTarAndZstd(t *testing.T) {
 			shell(
 				t,
 				dir,
-				"cd payload; ln -s "+long+" link; ln "+long+" \"it's\"; truncate -s 2M holes; cd ..; tar c --sort=name "+flags+" pack.toml other payload | zstd -q -o p.pack",
+				"cd payload; ln -s "+long+" link; ln "+long+" \"it's\"; truncate -s 2M holes; cd ..; "+
+					"tar c --sort=name "+flags+" pack.toml other payload | zstd -q -o p.pack",
 			)
 			dest := around + "/from " + strings.ReplaceAll(dir, "/", "")
 			r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": dir + "/p.pack", "into": dest})
@@ -71,9 +73,10 @@ func TestBadPackChangesNothing(t *testing.T) {
 	for code, cases := range map[string]map[string][]byte{
 		format.CodeCorrupt: {
 			"empty": nil, "text": []byte("hello"), "half": good[:len(good)/2], "short": good[:len(good)-1], "flipped": flipped,
-			"trailing":       append(bytes.Clone(good), "junk"...),
-			"edited":         zstd.EncodeTo(nil, bytes.Replace(plain, []byte("content of a"), []byte("CONTENT OF A"), 1)),
-			"sums cut":       zstd.EncodeTo(nil, append(bytes.Clone(plain[:bytes.LastIndex(plain, []byte("pack.sums"))]), make([]byte, 1024)...)),
+			"trailing": append(bytes.Clone(good), "junk"...),
+			"edited":   zstd.EncodeTo(nil, bytes.Replace(plain, []byte("content of a"), []byte("CONTENT OF A"), 1)),
+			"sums cut": zstd.EncodeTo(nil,
+				append(bytes.Clone(plain[:bytes.LastIndex(plain, []byte("pack.sums"))]), make([]byte, 1024)...)),
 			"no end marker":  zstd.EncodeTo(nil, bare[:len(bare)-1024]),
 			"no stats":       forge(t, "format_version = 2"),
 			"a file is gone": forge(t, roomy, first),
@@ -100,7 +103,9 @@ func TestBadPackChangesNothing(t *testing.T) {
 			archive := packs + "/" + name
 			sdktest.Must(t, os.WriteFile(archive, data, 0o644))
 			before := picture(t, around)
-			for _, call := range []args{{"into": "../new/deep"}, {"into": "../new", "dry_run": true}, {"into": "../dest", "force": true}} {
+			for _, call := range []args{
+				{"into": "../new/deep"}, {"into": "../new", "dry_run": true}, {"into": "../dest", "force": true},
+			} {
 				call["archive"] = archive
 				equal(t, name, h.Call("pack_restore", call).Code, code)
 			}

@@ -11,10 +11,10 @@ import (
 
 type createArgs struct {
 	Out    string `json:"out" desc:"New .pack file, in or beside the root"`
-	Root   string `json:"root,omitempty"`
-	Level  int    `json:"level" default:"3" min:"1" max:"22"`
-	Force  bool   `json:"force,omitempty"`
-	DryRun bool   `json:"dry_run,omitempty"`
+	Root   string `json:"root,omitempty" desc:"The project to pack; default: the root"`
+	Level  int    `json:"level" default:"3" min:"1" max:"22" desc:"The zstd level; higher is smaller and slower"`
+	Force  bool   `json:"force,omitempty" desc:"Replace an existing pack at out"`
+	DryRun bool   `json:"dry_run,omitempty" desc:"Check and report, but write nothing"`
 }
 
 func createPack(ctx context.Context, s *sdk.Session, in createArgs) (_ *create.Result, err error) {

@@ -93,7 +93,8 @@ func paths(skipped []format.Skipped) (found []string) {
 
 func manifest(version, files, links, bytes int, more string) string {
 	return fmt.Sprintf(
-		"format_version = %d\ncreated_at = \"2026-01-02T03:04:05Z\"\nsource_root = \"/old/proj\"\nproject_name = \"proj\"\nlds_version = \"0.15.0\"\n"+
+		"format_version = %d\ncreated_at = \"2026-01-02T03:04:05Z\"\nsource_root = \"/old/proj\"\n"+
+			"project_name = \"proj\"\nlds_version = \"0.15.0\"\n"+
 			"[stats]\nfile_count = %d\nsymlink_count = %d\ntotal_bytes = %d\n%s",
 		version,
 		files,

@@ -9,7 +9,7 @@ import (
 )
 
 type inspectArgs struct {
-	Archive string `json:"archive"`
+	Archive string `json:"archive" desc:"The .pack file"`
 	Files   bool   `json:"files,omitempty" desc:"Also check and list every path"`
 }
 

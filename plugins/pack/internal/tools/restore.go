@@ -9,10 +9,10 @@ import (
 )
 
 type restoreArgs struct {
-	Archive string `json:"archive"`
+	Archive string `json:"archive" desc:"The .pack file"`
 	Into    string `json:"into" desc:"New folder, in or beside the root"`
-	Force   bool   `json:"force,omitempty"`
-	DryRun  bool   `json:"dry_run,omitempty"`
+	Force   bool   `json:"force,omitempty" desc:"Restore over an existing folder; nothing else in it is deleted"`
+	DryRun  bool   `json:"dry_run,omitempty" desc:"Check and report, but write nothing"`
 }
 
 func restorePack(ctx context.Context, s *sdk.Session, in restoreArgs) (_ *restore.Result, err error) {

@@ -74,7 +74,8 @@ func TestRules(t *testing.T) {
 		"true",
 	)
 	h.SetConfig(
-		"[pack]\nsecret_globs = ['*.vault']\ncache_dirs = ['out/dist/']\nkeep = ['.npmrc', 'node_modules/mine/*.js']\nno_link_report = ['links/**']\n[files]\nhide = ['private']",
+		"[pack]\nsecret_globs = ['*.vault']\ncache_dirs = ['out/dist/']\n" +
+			"keep = ['.npmrc', 'node_modules/mine/*.js']\nno_link_report = ['links/**']\n[files]\nhide = ['private']",
 	)
 	sdktest.WriteFiles(t, h.Root(), texts{
 		".env":                           "",
@@ -97,7 +98,8 @@ func TestRules(t *testing.T) {
 	shell(
 		t,
 		h.Root(),
-		`mkfifo pipe; mkdir links .claude; ln -s x links/a; ln -s /opt/s/a/1 .claude/a; ln -s /opt/s/b .claude/b; ln -s dist .venv
+		`mkfifo pipe; mkdir links .claude; ln -s x links/a; ln -s /opt/s/a/1 .claude/a
+		ln -s /opt/s/b .claude/b; ln -s dist .venv
 		git remote add origin https://me:hunter2@example.com/r.git`,
 	)
 	h.OK("pack_create", args{"out": "first.pack"})
@@ -161,7 +163,8 @@ func TestLookingLikeARepositoryCarriesNoSecret(t *testing.T) {
 func TestABareRepositoryArrivesWhole(t *testing.T) {
 	h, around := project(t, texts{"a": "a"})
 	shell(t, h.Root(), `git clone -q --bare . bare; cd bare; git config core.logAllRefUpdates true
-		git branch credentials; git branch target/x; git branch Thumbs.db; git tag x.pem; git symbolic-ref refs/heads/id_rsa refs/heads/main
+		git branch credentials; git branch target/x; git branch Thumbs.db; git tag x.pem
+		git symbolic-ref refs/heads/id_rsa refs/heads/main
 		git remote set-url origin https://me:hunter2@example.com/r.git
 		git worktree add -q checkout main; echo secret >checkout/.env`)
 	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack"})
@@ -246,7 +249,8 @@ func TestForceOverwritesAndNeverWipes(t *testing.T) {
 	shell(
 		t,
 		around,
-		"mkdir -p dest/c outside; echo old >outside/a; echo mine >dest/c/mine; ln -s ../outside/a dest/a; ln -s ../outside dest/dir",
+		"mkdir -p dest/c outside; echo old >outside/a; echo mine >dest/c/mine; ln -s ../outside/a dest/a; "+
+			"ln -s ../outside dest/dir",
 	)
 	sdktest.Contains(t, lds(t, h, 1, "restore", pack, "--into", dest), "destination already exists")
 	before := picture(t, around)

@@ -28,7 +28,9 @@ func TestStrictPlaces(t *testing.T) {
 		h.Fail("pack_create", args{"out": "q.pack", "force": true}, sdk.CodePermissionDenied).Text,
 		"lds pack create --force",
 	)
-	for _, out := range []string{"justfile", ".git/q.pack", "link/q.pack", elsewhere + "/q.pack", "~/.ssh/q.pack", "~/.q.pack"} {
+	for _, out := range []string{
+		"justfile", ".git/q.pack", "link/q.pack", elsewhere + "/q.pack", "~/.ssh/q.pack", "~/.q.pack",
+	} {
 		h.Fail("pack_create", args{"out": out}, sdk.CodePathNotAllowed)
 	}
 	h.Fail("pack_restore", args{"archive": "backups/p.pack", "into": "new", "force": true}, sdk.CodePermissionDenied)
@@ -48,7 +50,9 @@ func TestStrictPlaces(t *testing.T) {
 
 func TestForgedPackGrantsNothing(t *testing.T) {
 	h, around := project(t, texts{"a": "a"})
-	for name, text := range map[string]string{".git/config": "", "sub/.GIT": "", "Justfile": "", ".safe-dev.toml": "", ".claude/hooks/x": "", "bare/HEAD": ""} {
+	for name, text := range map[string]string{
+		".git/config": "", "sub/.GIT": "", "Justfile": "", ".safe-dev.toml": "", ".claude/hooks/x": "", "bare/HEAD": "",
+	} {
 		sdktest.Must(
 			t,
 			os.WriteFile(
@@ -95,7 +99,8 @@ func TestRestoreReportsWhatRuns(t *testing.T) {
 		t,
 		"commands",
 		r.GitConfigCommands,
-		"[{.git/config core.fsmonitor touch ../ran} {.git/config alias.x !id} {.git/config filter.f.clean cat} {.git/config include.path ../more}]",
+		"[{.git/config core.fsmonitor touch ../ran} {.git/config alias.x !id} {.git/config filter.f.clean cat} "+
+			"{.git/config include.path ../more}]",
 	)
 	if _, err := os.Stat(around + "/ran"); err == nil || !r.NeedsAttention {
 		t.Error("a command ran, or needs no attention")

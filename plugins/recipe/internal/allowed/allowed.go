@@ -79,10 +79,8 @@ func Open(ctx context.Context, s *sdk.Session, loader *just.Loader, projects ...
 
 // Entries returns the allowed recipes, by name.
 func (rs *Recipes) Entries() []*Entry {
-	return slices.SortedFunc(
-		maps.Values(rs.entries),
-		func(a, b *Entry) int { return strings.Compare(a.Namepath, b.Namepath) },
-	)
+	return slices.SortedFunc(maps.Values(rs.entries),
+		func(a, b *Entry) int { return strings.Compare(a.Namepath, b.Namepath) })
 }
 
 // Find returns the allowed recipe with exactly that name.
@@ -106,13 +104,8 @@ func (rs *Recipes) Find(name string) (*Entry, error) {
 			advice = "The nearest allowed one is '" + nearest + "'; " + rs.lister + " gives them all."
 		}
 	}
-	return nil, sdk.Errorf(
-		CodeNotAllowed,
-		"recipe '%s' not in allow-agent group. %s%s",
-		clip.Line(name, 100),
-		advice,
-		strings.Join(broken, ""),
-	)
+	return nil, sdk.Errorf(CodeNotAllowed, "recipe '%s' not in allow-agent group. %s%s", clip.Line(name, 100), advice,
+		strings.Join(broken, ""))
 }
 
 // Problems says why justfiles are left out.
@@ -142,13 +135,8 @@ func (e *Entry) Tool() string {
 func (e *Entry) Contract() (*contract.Contract, error) {
 	c, err := contract.Of(e.Module, e.Recipe)
 	if err != nil {
-		return nil, sdk.Errorf(
-			just.CodeBroken,
-			"recipe %s of %s cannot be used until the user fixes it: %w",
-			e.Namepath,
-			e.Justfile.Path,
-			err,
-		)
+		return nil, sdk.Errorf(just.CodeBroken, "recipe %s of %s cannot be used until the user fixes it: %w",
+			e.Namepath, e.Justfile.Path, err)
 	}
 	return c, nil
 }

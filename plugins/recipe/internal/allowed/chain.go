@@ -77,12 +77,9 @@ func (f *Justfile) load(ctx context.Context, s *sdk.Session, loader *just.Loader
 		resolved := roots.Real(path)
 		inProject := roots.Within(s.Root, resolved) || f.Level == Project && roots.Within(filepath.Dir(f.Path), path)
 		if inProject && !roots.Reserved(s, resolved) {
-			f.Top, f.Err = nil, sdk.Errorf(
-				just.CodeBroken,
-				"%s includes %s, which an agent could write; the user must give it a name that ends in .just",
-				f.Path,
-				path,
-			)
+			f.Top, f.Err = nil, sdk.Errorf(just.CodeBroken,
+				"%s includes %s, which an agent could write; the user must give it a name that ends in .just", f.Path,
+				path)
 			return
 		}
 	}

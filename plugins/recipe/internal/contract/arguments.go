@@ -88,10 +88,8 @@ func (c *Contract) Named(arguments json.RawMessage) (Call, error) {
 	}
 	clean, violations := shape.Check(arguments)
 	check := c.checker()
-	check.violations = slices.DeleteFunc(
-		slices.Clone(violations),
-		func(v schema.Violation) bool { return len(v.Path) == 0 },
-	)
+	check.violations = slices.DeleteFunc(slices.Clone(violations),
+		func(v schema.Violation) bool { return len(v.Path) == 0 })
 	if len(check.violations) < len(violations) {
 		check.fail("the arguments", "must be an object")
 	}

@@ -24,10 +24,8 @@ func (c *Contract) Schema() (*schema.Schema, error) {
 	}
 	if len(c.Content) > 0 {
 		required := slices.ContainsFunc(c.Content, func(k Key) bool { return k.Required })
-		object.Properties = append(
-			object.Properties,
-			schema.Property{Name: contentProperty, Required: required, Schema: c.contentSchema()},
-		)
+		object.Properties = append(object.Properties,
+			schema.Property{Name: contentProperty, Required: required, Schema: c.contentSchema()})
 	}
 	return object, nil
 }

@@ -13,11 +13,8 @@ import (
 func TestCommand(t *testing.T) {
 	h := sdktest.New(t, sdk.Plugin{Name: "recipe", Commands: []sdk.Command{Command()}})
 	home := os.Getenv("HOME")
-	sdktest.WriteFiles(
-		t,
-		home,
-		map[string]string{"dotfiles/lds.toml": "[recipes]\ndirs = ['~/old'] # kept\n", ".config/lds/justfile": ""},
-	)
+	sdktest.WriteFiles(t, home,
+		map[string]string{"dotfiles/lds.toml": "[recipes]\ndirs = ['~/old'] # kept\n", ".config/lds/justfile": ""})
 	if err := os.Symlink(filepath.Join(home, "dotfiles/lds.toml"), h.Session().ConfigPath); err != nil {
 		t.Fatal(err)
 	}

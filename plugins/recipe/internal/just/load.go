@@ -121,21 +121,13 @@ func dump(ctx context.Context, s *sdk.Session, path string) (*Module, error) {
 	case result.TimedOut:
 		return nil, sdk.Errorf(sdk.CodeTimeout, "just took over %s to read %s", dumpTimeout, path)
 	case result.ExitCode != 0:
-		return nil, sdk.Errorf(
-			CodeBroken,
-			"just --dump failed for %s: %s",
-			path,
-			clip.String(strings.TrimSpace(result.Stderr), 2000),
-		)
+		return nil, sdk.Errorf(CodeBroken, "just --dump failed for %s: %s", path,
+			clip.String(strings.TrimSpace(result.Stderr), 2000))
 	}
 	var top Module
 	if err := json.Unmarshal([]byte(result.Stdout), &top); err != nil {
-		return nil, sdk.Errorf(
-			CodeBroken,
-			"just --dump JSON parse failed for %s: %w; this version of just is not supported",
-			path,
-			err,
-		)
+		return nil, sdk.Errorf(CodeBroken,
+			"just --dump JSON parse failed for %s: %w; this version of just is not supported", path, err)
 	}
 	return &top, nil
 }

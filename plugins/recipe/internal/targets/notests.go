@@ -24,12 +24,8 @@ var (
 		`test result: ok\. 0 passed; 0 failed`,                                  // cargo
 	)
 	// someRan matches any other closing line of those runners, and of Node's and mocha's.
-	someRan = anyLine(
-		`ok +\t|FAIL\b`,
-		`.*\b[1-9]\d* (?:passed|failed|passing|failing|xfailed|xpassed|errors?)\b`,
-		`Ran [1-9]\d* tests? in `,
-		`[#ℹ] (?:pass|fail) [1-9]`,
-	)
+	someRan = anyLine(`ok +\t|FAIL\b`, `.*\b[1-9]\d* (?:passed|failed|passing|failing|xfailed|xpassed|errors?)\b`,
+		`Ran [1-9]\d* tests? in `, `[#ℹ] (?:pass|fail) [1-9]`)
 )
 
 // RanNoTests reports whether the output of a test command says that it ran no

@@ -36,12 +36,8 @@ func (c *Config) Scope(root, path string) ([]Target, error) {
 	}
 	resolved := roots.Real(abs)
 	if !roots.Within(root, resolved) {
-		return nil, sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"path %s leaves %s; give it from there, and name a worktree with working_dir",
-			clip.Line(path, 500),
-			root,
-		)
+		return nil, sdk.Errorf(sdk.CodePathNotAllowed,
+			"path %s leaves %s; give it from there, and name a worktree with working_dir", clip.Line(path, 500), root)
 	}
 	if !roots.Within(root, abs) {
 		abs = resolved // it came through a link to the root
@@ -76,13 +72,9 @@ func (c *Config) owner(root, abs string) (Target, error) {
 	case longest == 0:
 		return best, sdk.Errorf(CodeNoTarget, "no target owns %s. The targets with tests are: %s", path, tested)
 	case best.Commands[Test] == nil:
-		return best, sdk.Errorf(
-			CodeNoTarget,
-			"%s belongs to the target %s, which has no test command. The targets with tests are: %s",
-			path,
-			best.Name,
-			tested,
-		)
+		return best, sdk.Errorf(CodeNoTarget,
+			"%s belongs to the target %s, which has no test command. The targets with tests are: %s", path, best.Name,
+			tested)
 	}
 	return best, nil
 }

@@ -52,11 +52,8 @@ func TestPathsAreRoutedToTargets(t *testing.T) {
 		sdktest.Equal(t, len(r.Targets), 1)
 		sdktest.Equal(t, *r.Targets[0].Stdout, want+"\n")
 	}
-	sdktest.Contains(
-		t,
-		h.Fail("run_tests", args{"path": "lib/x"}, targets.CodeNoTarget).Text,
-		"apps (apps), web (apps/web)",
-	)
+	sdktest.Contains(t, h.Fail("run_tests", args{"path": "lib/x"}, targets.CodeNoTarget).Text,
+		"apps (apps), web (apps/web)")
 	h.Fail("run_tests", args{"path": "docs/x"}, targets.CodeNoTarget)
 	h.Fail("run_tests", args{"path": "apps/\x00"}, sdk.CodeInvalidArgument)
 	if err := os.Symlink(t.TempDir(), filepath.Join(h.Root(), "apps/out")); err != nil {
@@ -67,11 +64,8 @@ func TestPathsAreRoutedToTargets(t *testing.T) {
 	}
 
 	all := sdktest.Get[report](h, "run_tests", nil)
-	sdktest.Equal(
-		t,
-		all.Summary+"|"+*all.Targets[0].Stdout+*all.Targets[1].Stdout,
-		"2 of 2 targets passed|apps all\nweb\n",
-	)
+	sdktest.Equal(t, all.Summary+"|"+*all.Targets[0].Stdout+*all.Targets[1].Stdout,
+		"2 of 2 targets passed|apps all\nweb\n")
 	sdktest.Equal(t, all.Targets[1].WorkingDir, h.Root()+"/apps/web")
 	lint := sdktest.Get[report](h, "run_lint", nil)
 	sdktest.Equal(t, lint.Summary, "1 of 2 targets passed; failed: apps")
@@ -90,17 +84,9 @@ func TestOneTargetsFaultSparesTheRest(t *testing.T) {
 ]`})
 	sdktest.Equal(t, strings.Join(h.ToolNames()[4:], " "), "run_tests")
 	task := args{"task_id": sdktest.Get[report](h, "run_tests", args{"background": true}).ID, "wait_secs": 30}
-	sdktest.Contains(
-		t,
-		h.OK("recipe_logs", task).Text,
-		"1 of 4 targets passed; timed out: slow; failed: absent, nowhere",
-		"not found on PATH",
-		"does not exist",
-		"cwd must be a folder inside",
-		"lint must be a list",
-		"did you mean timeout_seconds",
-		"target 6 needs a name",
-	)
+	sdktest.Contains(t, h.OK("recipe_logs", task).Text,
+		"1 of 4 targets passed; timed out: slow; failed: absent, nowhere", "not found on PATH", "does not exist",
+		"cwd must be a folder inside", "lint must be a list", "did you mean timeout_seconds", "target 6 needs a name")
 
 	sdktest.WriteFiles(t, h.Root(), files{".safe-dev.toml": "test = ["})
 	sdktest.Equal(t, len(h.ToolNames()), 4)
@@ -128,12 +114,8 @@ func TestWorktrees(t *testing.T) {
 	}
 
 	for _, recipe := range []string{"where", "m::where"} {
-		sdktest.Contains(
-			t,
-			h.OK("recipe_run", args{"recipe": recipe, "working_dir": tree}).Text,
-			`"working_dir":"`+tree+`"`,
-			`"stdout":"`+tree+`\n"`,
-		)
+		sdktest.Contains(t, h.OK("recipe_run", args{"recipe": recipe, "working_dir": tree}).Text,
+			`"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)
 	}
 	for _, tool := range []string{"run_tests", "run_lint"} {
 		sdktest.Contains(t, h.OK(tool, args{"working_dir": tree}).Text, `"working_dir":"`+tree+`"`, `"stdout":"`+tree+`\n"`)

@@ -32,10 +32,8 @@ func (sv *service) inspect(ctx context.Context, s *sdk.Session) sdk.Inspection {
 			problems = append(problems, err.Error())
 		}
 	}
-	found.Checks = append(
-		found.Checks,
-		verdict("recipes", problems, fmt.Sprintf("justfiles: %d, allowed recipes: %d", len(b.Justfiles), len(entries))),
-	)
+	found.Checks = append(found.Checks,
+		verdict("recipes", problems, fmt.Sprintf("justfiles: %d, allowed recipes: %d", len(b.Justfiles), len(entries))))
 	if s.Root != "" {
 		config := targets.Load(root.configs())
 		evidence := config.Path + ": " + cmp.Or(targets.Describe(config.Targets), "no commands")

@@ -69,31 +69,18 @@ func TestChainOrder(t *testing.T) {
 		sdktest.Equal(t, stdout(t, h, "who"), path+" "+h.Root()+"\n")
 	}
 	sdktest.WriteFiles(t, h.Root(), files{"justfile": "who:\n"})
-	sdktest.Equal(
-		t,
-		*sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source,
-		allowed.Justfile{Level: allowed.Global, Path: chain[4]},
-	)
-	sdktest.Equal(
-		t,
-		strings.Join(h.Manifest().GetReservedDirs(), " "),
-		strings.ReplaceAll("~/one.just ~/team ~/absent ~/ci", "~", home),
-	)
+	sdktest.Equal(t, *sdktest.Get[[]listed](h, "recipe_list", nil)[0].Source,
+		allowed.Justfile{Level: allowed.Global, Path: chain[4]})
+	sdktest.Equal(t, strings.Join(h.Manifest().GetReservedDirs(), " "),
+		strings.ReplaceAll("~/one.just ~/team ~/absent ~/ci", "~", home))
 	info := Plugin().Inspect(t.Context(), h.Session()).Info
-	sdktest.Contains(
-		t,
-		strings.Join(info, "\n"),
-		"global_recipe_dirs: "+home+"/session, ",
-		"justfiles:\n  - Global: "+chain[0],
-		"  - Project: "+chain[5],
-	)
+	sdktest.Contains(t, strings.Join(info, "\n"), "global_recipe_dirs: "+home+"/session, ",
+		"justfiles:\n  - Global: "+chain[0], "  - Project: "+chain[5])
 }
 
 func TestEditsNeedNoRestart(t *testing.T) {
-	h := project(
-		t,
-		files{"justfile": "import 'a.just'\nimport? \"later.just\" # soon\nmod? m\n", "a.just": allow + "one:\n"},
-	)
+	h := project(t,
+		files{"justfile": "import 'a.just'\nimport? \"later.just\" # soon\nmod? m\n", "a.just": allow + "one:\n"})
 	for _, edit := range [][3]string{
 		{"a.just", "two", "two"}, {"later.just", "late", "late two"}, {"m/mod.just", "x", "late m::x two"},
 	} {
@@ -148,11 +135,8 @@ func TestExampleJustfile(t *testing.T) {
 	h := project(t, nil)
 	sdktest.InitRepo(t, h.Root(), files{"a b.go": "if fuel && ok {\n// fuel\nsay(\"fuel\")\n", "c.go": "1\n2\n3\n4\n"})
 	sdktest.Git(t, h.Root(), "remote", "add", "origin", "/srv/rocket.git")
-	sdktest.WriteFiles(
-		t,
-		os.Getenv("HOME"),
-		files{".config/lds/justfile": sdktest.ReadFile(t, "../../examples/global.just")},
-	)
+	sdktest.WriteFiles(t, os.Getenv("HOME"),
+		files{".config/lds/justfile": sdktest.ReadFile(t, "../../examples/global.just")})
 	call := func(tool string, a args) string { return *sdktest.Get[report](h, tool, a).Stdout }
 	sdktest.Equal(t, call("greet", nil), "Hello, world!\n")
 	sdktest.Equal(t, call("remote-url", nil), "/srv/rocket.git\n")

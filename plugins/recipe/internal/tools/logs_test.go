@@ -33,13 +33,8 @@ func TestTimeoutKillsTheGroupAndKeepsTheOutput(t *testing.T) {
 	reply := h.OK("recipe_run", args{"recipe": "hang", "timeout_secs": 3})
 	var r report
 	reply.Decode(&r)
-	sdktest.Contains(
-		t,
-		reply.Text,
-		`"state":"timed_out"`,
-		`"exit_code":-1,"timed_out":true`,
-		"recipe 'hang' timed out after 3s",
-	)
+	sdktest.Contains(t, reply.Text, `"state":"timed_out"`, `"exit_code":-1,"timed_out":true`,
+		"recipe 'hang' timed out after 3s")
 	sdktest.Equal(t, len(reply.Progress) > 0, true)
 	awaitDeath(t, *r.Stdout)
 }
@@ -53,13 +48,8 @@ func TestBackgroundRuns(t *testing.T) {
 	}
 	task := begin("fail")
 	task["wait_secs"] = 30
-	sdktest.Contains(
-		t,
-		h.OK("recipe_logs", task).Text,
-		`"state":"finished"`,
-		`"exit_code":3`,
-		`"stdout":"out\n","stderr":"err\n`,
-	)
+	sdktest.Contains(t, h.OK("recipe_logs", task).Text, `"state":"finished"`, `"exit_code":3`,
+		`"stdout":"out\n","stderr":"err\n`)
 
 	task = begin("hang")
 	sdktest.Eventually(t, "output", func() bool { return *sdktest.Get[report](h, "recipe_logs", task).Stdout != "" })

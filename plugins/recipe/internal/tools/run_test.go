@@ -115,18 +115,11 @@ func TestOptions(t *testing.T) {
 		"[positional-arguments]\nbuild out='dist' fast='no' *rest:\n  @printf '<%s>' \"$@\"\n"})
 	sdktest.Equal(t, stdout(t, h, "build"), "<dist><no>")
 	sdktest.Equal(t, stdout(t, h, "build", "a b", "-o", "-x", "-f", "--", "--out=y"), "<-x><yes><a b><--out=y>")
-	sdktest.Contains(
-		t,
+	sdktest.Contains(t,
 		h.Fail("recipe_run", args{"recipe": "build", "args": []string{"-z", "-f=1", "--out"}}, sdk.CodeInvalidArgument).Text,
-		"unknown option -z",
-		"is a flag",
-		"needs a value",
-	)
-	sdktest.Equal(
-		t,
-		*sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout,
-		"<dist><yes><-o><z>",
-	)
+		"unknown option -z", "is a flag", "needs a value")
+	sdktest.Equal(t, *sdktest.Get[report](h, "build", args{"fast": true, "rest": []string{"-o", "z"}}).Stdout,
+		"<dist><yes><-o><z>")
 	sdktest.Equal(t, *sdktest.Get[report](h, "build", args{"fast": false, "out": ""}).Stdout, "<><no>")
 }
 
@@ -149,56 +142,30 @@ note id who='me':
   @touch ran; printf %s "{{id}}|$TASK_MCP_CONTENT_BODY|${TASK_MCP_CONTENT_COUNT-}|${TASK_MCP_CONTENT_TAG-}|"{{who}}
 ` + allow + "free:\n  @echo {{env('TASK_MCP_CONTENT_K', '')}}\n"})
 	t.Setenv("TASK_MCP_CONTENT_TAG", "inherited")
-	sdktest.Contains(
-		t,
-		h.OK("recipe_list", nil).Text,
+	sdktest.Contains(t, h.OK("recipe_list", nil).Text,
 		`{"name":"id","required":true,"pattern":"\\d+","description":"Ticket"}`,
-		`{"name":"level","type":"string","required":false,"enum":["low","high"]}`,
-	)
+		`{"name":"level","type":"string","required":false,"enum":["low","high"]}`)
 	_, schema := schemaOf(t, h, "note")
-	sdktest.Contains(
-		t,
-		schema,
-		`"pattern":"^(?:\\d+)$"`,
-		`"default":"me"`,
-		`"count":{"type":"integer"}`,
-		`"required":["body"]`,
-		`"required":["id","content"]`,
-	)
+	sdktest.Contains(t, schema, `"pattern":"^(?:\\d+)$"`, `"default":"me"`, `"count":{"type":"integer"}`,
+		`"required":["body"]`, `"required":["id","content"]`)
 
 	bad := args{"level": "mid", "count": "many", "tag": "v12", "bdy": "x"}
 	for _, reply := range []sdktest.Reply{
 		h.Fail("recipe_run", args{"recipe": "note", "args": []string{"1x", "a;b"}, "content": bad}, sdk.CodeInvalidArgument),
 		h.Fail("note", args{"id": "1x", "who": "a;b", "content": bad}, sdk.CodeInvalidArgument),
 	} {
-		sdktest.Contains(
-			t,
-			reply.Details,
-			"id must match",
-			"who holds ';'",
-			"content.body is required",
-			"content.level must be one of",
-			"content.count must be a whole number",
-			"content.tag must match",
-			"did you mean body",
-		)
+		sdktest.Contains(t, reply.Details, "id must match", "who holds ';'", "content.body is required",
+			"content.level must be one of", "content.count must be a whole number", "content.tag must match",
+			"did you mean body")
 	}
-	sdktest.Contains(
-		t,
-		h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text,
-		"idd is not known",
-		"id is required",
-		"content.body is required",
-	)
+	sdktest.Contains(t, h.Fail("note", args{"idd": 1}, sdk.CodeInvalidArgument).Text, "idd is not known",
+		"id is required", "content.body is required")
 	sdktest.Equal(t, exists(h.Root(), "ran"), false)
 
 	good := args{"BODY": "a\n$(b) 'c'", "count": 3}
 	sdktest.Equal(t, *sdktest.Get[report](h, "note", args{"id": 7, "content": good}).Stdout, "7|a\n$(b) 'c'|3||me")
-	sdktest.Equal(
-		t,
-		*sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout,
-		"7|a\n$(b) 'c'|3||me",
-	)
+	sdktest.Equal(t, *sdktest.Get[report](h, "recipe_run", args{"recipe": "note", "args": "7", "content": good}).Stdout,
+		"7|a\n$(b) 'c'|3||me")
 
 	free := func(content args, code string) {
 		h.Fail("recipe_run", args{"recipe": "free", "content": content}, code)

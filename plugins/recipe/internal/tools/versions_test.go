@@ -94,11 +94,8 @@ func TestTheFormsOfJust159(t *testing.T) {
 		sdktest.Equal(t, stdout(t, h, recipe, shellCode), shellCode)
 	}
 
-	sdktest.Equal(
-		t,
-		stdout(t, h, "options", "latest", "--file", "a b", "--release", "--named", "-v", "--file=c"),
-		wantOptions,
-	)
+	sdktest.Equal(t, stdout(t, h, "options", "latest", "--file", "a b", "--release", "--named", "-v", "--file=c"),
+		wantOptions)
 	all := args{"version": "latest", "release": true, "named": true, "verbose": true, "file": []string{"a b", "c"}}
 	named := sdktest.Get[report](h, "options", all)
 	sdktest.Equal(t, *named.Stdout, wantOptions)

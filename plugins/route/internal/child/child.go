@@ -95,12 +95,8 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 		case err == nil || ctx.Err() != nil:
 			return err
 		case errors.Is(err, context.DeadlineExceeded):
-			return sdk.Errorf(
-				sdk.CodeTimeout,
-				"route timeout (%ds): %s; the route's timeout_secs sets that",
-				c.route.TimeoutSecs,
-				what,
-			)
+			return sdk.Errorf(sdk.CodeTimeout, "route timeout (%ds): %s; the route's timeout_secs sets that",
+				c.route.TimeoutSecs, what)
 		case refused && !errors.Is(err, mcp.ErrConnectionClosed):
 			return sdk.Errorf(CodeUpstream, "upstream mcp error: %s", refusal.Message).WithDetails(refusal)
 		}
@@ -110,13 +106,9 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 			return sdk.Errorf(CodeUpstream, "upstream mcp error: %v", err)
 		}
 		if !first || !errors.Is(err, mcp.ErrConnectionClosed) {
-			return sdk.Errorf(
-				CodeCrashed,
+			return sdk.Errorf(CodeCrashed,
 				"the route %s has exited (%v)%s. It restarts on the next call; this one may have taken effect",
-				c.route.Name,
-				err,
-				p.stderrNote(),
-			)
+				c.route.Name, err, p.stderrNote())
 		}
 	}
 }

@@ -65,11 +65,8 @@ func Set(ctx context.Context, s *sdk.Session, name string, route *Route) error {
 		}
 		(*all)[s.Root][name] = change{route, s.ID}
 		if len((*all)[s.Root]) > maxChanges {
-			return sdk.Errorf(
-				sdk.CodeTooLarge,
-				"an agent can register or remove routes of at most %d names; use one of them again",
-				maxChanges,
-			)
+			return sdk.Errorf(sdk.CodeTooLarge,
+				"an agent can register or remove routes of at most %d names; use one of them again", maxChanges)
 		}
 		return nil
 	})

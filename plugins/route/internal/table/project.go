@@ -58,10 +58,6 @@ func Untrusted(ctx context.Context, s *sdk.Session) string {
 	if project, _ := readProject(ctx, s); len(project.Routes) == 0 {
 		return ""
 	}
-	return fmt.Sprintf(
-		"the routes in %s are not started; the user can add %q to trusted_projects in %s",
-		projectFile(s),
-		s.Root,
-		s.ConfigPath,
-	)
+	return fmt.Sprintf("the routes in %s are not started; the user can add %q to trusted_projects in %s",
+		projectFile(s), s.Root, s.ConfigPath)
 }

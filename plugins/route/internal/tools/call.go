@@ -26,11 +26,8 @@ func (r *router) call(ctx context.Context, s *sdk.Session, args callArgs) (sdk.C
 		return sdk.Content{}, sdk.Errorf(sdk.CodeInvalidArgument, "invalid uri: %s; write ROUTE://TOOL", args.URI)
 	}
 	if route == "lds" {
-		return sdk.Content{}, sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"self-loop blocked: uri %s uses reserved scheme lds://; call the tool itself",
-			args.URI,
-		)
+		return sdk.Content{}, sdk.Errorf(sdk.CodeInvalidArgument,
+			"self-loop blocked: uri %s uses reserved scheme lds://; call the tool itself", args.URI)
 	}
 	v, err := r.open(ctx, s)
 	if err != nil {

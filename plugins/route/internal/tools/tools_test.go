@@ -21,12 +21,8 @@ type args = sdktest.Args
 
 // route declares the test server under a name, with more lines of TOML.
 func route(name string, more ...string) string {
-	return fmt.Sprintf(
-		"[[route]]\nname = %q\ncommand = %q\nargs = ['serve', '${LDS_SESSION_ROOT}/x']\n%s\n",
-		name,
-		os.Args[0],
-		strings.Join(more, "\n"),
-	)
+	return fmt.Sprintf("[[route]]\nname = %q\ncommand = %q\nargs = ['serve', '${LDS_SESSION_ROOT}/x']\n%s\n", name,
+		os.Args[0], strings.Join(more, "\n"))
 }
 
 func setup(t *testing.T, config string) *sdktest.Host {
@@ -46,11 +42,8 @@ func who(t *testing.T, h *sdktest.Host, name string) (id identity) {
 }
 
 func awaitFile(t *testing.T, path ...string) {
-	sdktest.Eventually(
-		t,
-		filepath.Join(path...),
-		func() bool { _, err := os.Stat(filepath.Join(path...)); return err == nil },
-	)
+	sdktest.Eventually(t, filepath.Join(path...),
+		func() bool { _, err := os.Stat(filepath.Join(path...)); return err == nil })
 }
 
 func awaitExit(t *testing.T, pid int) {
@@ -89,11 +82,9 @@ func TestCallsRunInParallelWithProgressAndCancellation(t *testing.T) {
 		t.Errorf("got %+v", reply)
 	}
 	awaitFile(t, h.Root(), "cancelled")
-	sdktest.Contains(
-		t,
+	sdktest.Contains(t,
 		h.Fail("mcp_call", args{"uri": "brief://wait", "args": args{"dir": "/absent"}}, sdk.CodeTimeout).Text,
-		"route timeout (2s): wait",
-	)
+		"route timeout (2s): wait")
 }
 
 func TestAServerRestartsAndFollowsItsRoute(t *testing.T) {
@@ -133,13 +124,8 @@ func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
 	}
 	awaitTool("a_who")
 	offer := h.ProjectTools()
-	sdktest.Contains(
-		t,
-		strings.Join(offer.GetProblems(), "\n"),
-		"slow is left out: it has not listed",
-		"absent-program",
-		"has no tool later",
-	)
+	sdktest.Contains(t, strings.Join(offer.GetProblems(), "\n"), "slow is left out: it has not listed",
+		"absent-program", "has no tool later")
 	if tools := offer.GetTools(); tools[0].GetEffect() != pluginv1.Effect_EFFECT_READ ||
 		tools[1].GetEffect() != pluginv1.Effect_EFFECT_EXEC {
 		t.Errorf("got %v", tools)
@@ -169,11 +155,8 @@ func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
 
 func TestAProjectsRoutesNeedTrust(t *testing.T) {
 	h := setup(t, route("a")+route("b"))
-	sdktest.WriteFiles(
-		t,
-		h.Root(),
-		map[string]string{"config.toml": "\uFEFFtitle = 'x'\r\n" + route("a", "env.WORD = 'project'") + route("c")},
-	)
+	sdktest.WriteFiles(t, h.Root(),
+		map[string]string{"config.toml": "\uFEFFtitle = 'x'\r\n" + route("a", "env.WORD = 'project'") + route("c")})
 	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "c://who"}, codeNoRoute).Text, "trusted_projects")
 	h.SetConfig(fmt.Sprintf("trusted_projects = [%q]\n", h.Root()) + route("a") + route("b"))
 	sdktest.Contains(t, h.OK("mcp_route_list", nil).Text, `["a","b","c"]`)

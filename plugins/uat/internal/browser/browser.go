@@ -128,7 +128,8 @@ func Launch(ctx context.Context, o Options) (*Browser, error) {
 	if err == nil { // otherwise the profile may be another browser's
 		b.socket, _ = os.Readlink(filepath.Join(profile, "SingletonSocket"))
 	}
-	if b.Product, b.Port = version.Product, o.Port; err == nil && o.Debuggable && o.Port == 0 {
+	b.Product, b.Port = version.Product, o.Port
+	if err == nil && o.Debuggable && o.Port == 0 {
 		b.Port, err = chosenPort(profile)
 	}
 	if err != nil {

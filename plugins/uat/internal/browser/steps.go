@@ -119,11 +119,8 @@ func (t *Tab) click(target string) (string, error) {
 	if err == nil {
 		_, err = run(
 			t,
-			chromedp.Steps(
-				chromedp.MouseEvent("mouseMoved", a.X, a.Y),
-				chromedp.MouseClickXY(a.X, a.Y),
-				chromedp.Sleep(afterClick),
-			),
+			chromedp.Steps(chromedp.MouseEvent("mouseMoved", a.X, a.Y), chromedp.MouseClickXY(a.X, a.Y),
+				chromedp.Sleep(afterClick)),
 		)
 	}
 	return "Clicked " + a.Found, err

@@ -54,16 +54,10 @@ func (t *Tab) prepare(abort func()) error {
 			_, _ = chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		},
 	}
-	_, focus := chromedp.Call(
-		t.ctx,
-		emulation.SetFocusEmulationEnabled,
-		emulation.SetFocusEmulationEnabledParams{Enabled: true},
-	)
-	_, downloads := chromedp.CallBrowser(
-		t.ctx,
-		cdpbrowser.SetDownloadBehavior,
-		cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: own.BrowserContextID},
-	)
+	_, focus := chromedp.Call(t.ctx, emulation.SetFocusEmulationEnabled,
+		emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	_, downloads := chromedp.CallBrowser(t.ctx, cdpbrowser.SetDownloadBehavior,
+		cdpbrowser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: own.BrowserContextID})
 	return errors.Join(focus, downloads, chromedp.Listen(t.ctx, t.watch.note))
 }
 
@@ -82,7 +76,8 @@ func (t *Tab) Screenshot() ([]byte, error) { return run(t, chromedp.CaptureScree
 
 // Reveal scrolls to the element that target names, if there is one, for a screenshot of a failure.
 func (t *Tab) Reveal(target string) {
-	if target = strings.TrimSpace(target); target != "" {
+	target = strings.TrimSpace(target)
+	if target != "" {
 		_, _ = t.ask(request{Op: "reveal", Target: target})
 	}
 }

@@ -87,7 +87,8 @@ func (w *watch) fail(id network.RequestID, reason string) {
 		reason = blocked
 	}
 	line := fmt.Sprintf("%s %s: %s", request.Method, request.URL, reason)
-	if keep(&w.requests, line); id == w.document {
+	keep(&w.requests, line)
+	if id == w.document {
 		w.failure = errors.New(line)
 	}
 }

@@ -25,11 +25,8 @@ Usage:
 
 func runReport(ctx context.Context, in invocation) error {
 	out := in.Flags.StringP("out", "o", "", "write to `FILE`, or with - to standard output")
-	junit := in.Flags.Bool(
-		"junit",
-		false,
-		"write JUnit XML: to the file that follows, else to --out, else to standard output",
-	)
+	junit := in.Flags.Bool("junit", false,
+		"write JUnit XML: to the file that follows, else to --out, else to standard output")
 	only := in.Flags.String("only", "", "take only tests whose id starts with `PREFIX`")
 	since := in.Flags.String("since", "", "take only results from this `DATE` or time on")
 	if err := in.Parse(reportUsage, 1); err != nil {

@@ -36,10 +36,6 @@ func runWorker(ctx context.Context, in invocation) error {
 // filters declares the flags that choose the worker's tests.
 func (in invocation) filters(config *worker.Config) {
 	in.Flags.StringVar(&config.Only, "only", "", "run only tests whose id starts with `PREFIX`")
-	in.Flags.BoolVar(
-		&config.Browser.LoopbackOnly,
-		"loopback-only",
-		config.Browser.LoopbackOnly,
-		"let the browser reach only 127.0.0.1, localhost and ::1",
-	)
+	in.Flags.BoolVar(&config.Browser.LoopbackOnly, "loopback-only", config.Browser.LoopbackOnly,
+		"let the browser reach only 127.0.0.1, localhost and ::1")
 }

@@ -58,11 +58,8 @@ func (q *Queue) mayFinish(t *Test, caller string) error {
 	case caller == t.Claim.Owner, slices.Contains(t.Claim.Earlier, caller):
 		return lost(t.ID)
 	case owner != "" && q.Alive(owner):
-		return fault(
-			CodeAlreadyClaimed,
-			t.ID,
-			"is claimed by another runner, which is alive; leave it, or take it back with uat_reset_test",
-		)
+		return fault(CodeAlreadyClaimed, t.ID,
+			"is claimed by another runner, which is alive; leave it, or take it back with uat_reset_test")
 	}
 	return nil
 }
@@ -118,7 +115,8 @@ func (q *Queue) Silence(t *Test) time.Duration {
 // Reap returns a test to the queue if its runner has been silent for longer than limit.
 func (q *Queue) Reap(ctx context.Context, id string, limit time.Duration) (reaped bool, err error) {
 	_, err = q.change(ctx, id, func(t *Test) (*Test, error) {
-		if reaped = t.State == InProgress && q.Silence(t) > limit; !reaped {
+		reaped = t.State == InProgress && q.Silence(t) > limit
+		if !reaped {
 			return t, nil
 		}
 		return t, q.requeue(t, t.Claim.Crashes)

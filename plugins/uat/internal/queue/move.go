@@ -90,13 +90,8 @@ func (q *Queue) Complete(ctx context.Context, id, owner string, outcome Outcome)
 		}
 		for _, r := range outcome.StepResults {
 			if r.Index >= len(t.Steps) {
-				return nil, fault(
-					sdk.CodeInvalidArgument,
-					id,
-					"has %d steps, counted from 0, so there is no step_index %d",
-					len(t.Steps),
-					r.Index,
-				)
+				return nil, fault(sdk.CodeInvalidArgument, id,
+					"has %d steps, counted from 0, so there is no step_index %d", len(t.Steps), r.Index)
 			}
 		}
 		outcome = outcome.masked(t.Mask(outcome.StepResults))
@@ -135,16 +130,8 @@ func (q *Queue) Reset(ctx context.Context, id string) (*Test, error) {
 
 func (q *Queue) requeue(t *Test, crashes int) error {
 	o := members(t.raw)
-	o.remove(
-		"claimed_at",
-		"claimed_by",
-		"result",
-		"completed_at",
-		"step_results",
-		"summary",
-		"environment",
-		"duration_seconds",
-	)
+	o.remove("claimed_at", "claimed_by", "result", "completed_at", "step_results", "summary", "environment",
+		"duration_seconds")
 	o.set("status", "pending")
 	o.set("reset_at", Now())
 	if t.Claim.Version > 0 {

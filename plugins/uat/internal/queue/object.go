@@ -27,7 +27,8 @@ func members(data []byte) (o object) {
 	for decoder.More() {
 		var m member
 		key, _ := decoder.Token()
-		if m.key, _ = key.(string); decoder.Decode(&m.value) != nil {
+		m.key, _ = key.(string)
+		if decoder.Decode(&m.value) != nil {
 			break
 		}
 		o = append(o, m)

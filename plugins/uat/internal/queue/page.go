@@ -43,17 +43,8 @@ func (m *markdown) test(t *Test) {
 
 func (m *markdown) result(t *Test) {
 	fmt.Fprintf(m, "# UAT Result: %s\n\n", OneLine(t.Name))
-	m.labels(
-		"",
-		"Result",
-		t.Result.Icon()+" "+t.Result.Upper(),
-		"ID",
-		t.ID,
-		"Duration",
-		t.Duration(),
-		"Completed",
-		string(t.CompletedAt),
-	)
+	m.labels("", "Result", t.Result.Icon()+" "+t.Result.Upper(), "ID", t.ID, "Duration", t.Duration(), "Completed",
+		string(t.CompletedAt))
 	fmt.Fprintf(m, "\n## Summary\n\n%s\n", t.Summary)
 	if len(t.StepResults) > 0 {
 		m.WriteString("\n## Step Results\n")

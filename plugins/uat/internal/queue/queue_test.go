@@ -38,7 +38,8 @@ func TestAnInterruptedMoveLeavesOneState(t *testing.T) {
 	}
 	reset := func(q *Queue, id string) error { return second(q.Reset(t.Context(), id)) }
 	for name, moves := range map[string][]func(*Queue, string) error{
-		"claim": {claim}, "complete": {claim, complete}, "reset a claim": {claim, reset}, "reset a result": {claim, complete, reset},
+		"claim": {claim}, "complete": {claim, complete}, "reset a claim": {claim, reset},
+		"reset a result": {claim, complete, reset},
 	} {
 		for stopAt := 1; stopAt <= 4; stopAt++ {
 			t.Run(fmt.Sprint(name, " ", stopAt), func(t *testing.T) {
@@ -49,7 +50,8 @@ func TestAnInterruptedMoveLeavesOneState(t *testing.T) {
 				}
 				dying, steps, dead := *q, 0, make(chan struct{})
 				dying.afterStep = func() {
-					if steps++; steps == stopAt {
+					steps++
+					if steps == stopAt {
 						runtime.Goexit()
 					}
 				}
@@ -137,7 +139,8 @@ func TestReaping(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(
-		`{"name":"a","x":[1,{"y":null}],"steps":[{"action":"type","target":"password","value":12345},null],"step_results":[{"step_index":9,"z":1}]}`,
+		`{"name":"a","x":[1,{"y":null}],"steps":[{"action":"type","target":"password","value":12345},null],` +
+			`"step_results":[{"step_index":9,"z":1}]}`,
 	)
 	f.Fuzz(func(t *testing.T, text string) {
 		test, err := parse([]byte(text))
@@ -149,7 +152,8 @@ func FuzzParse(f *testing.F) {
 			(json.Unmarshal([]byte(test.JSON()), &after) != nil || !reflect.DeepEqual(before, after)) {
 			t.Errorf("%s became %s", text, test.JSON())
 		}
-		if test.State = Results; !json.Valid([]byte(test.ForReaders().JSON())) {
+		test.State = Results
+		if !json.Valid([]byte(test.ForReaders().JSON())) {
 			t.Errorf("not JSON: %s", test.ForReaders().JSON())
 		}
 	})

@@ -40,12 +40,8 @@ func (q *Queue) Get(id string) (*Test, error) {
 			}
 		}
 	}
-	return nil, fault(
-		sdk.CodeNotFound,
-		id,
-		"is not in the queue at %s; uat_get_pending and uat_get_results list the tests",
-		q.Dir,
-	)
+	return nil, fault(sdk.CodeNotFound, id,
+		"is not in the queue at %s; uat_get_pending and uat_get_results list the tests", q.Dir)
 }
 
 func (q *Queue) read(state State, id, ending string) (*Test, error) {
@@ -155,11 +151,8 @@ func (q *Queue) List(ctx context.Context, state State) (list Listing, err error)
 		if state == Results {
 			return cmp.Or(when[b].Compare(when[a]), cmp.Compare(a.ID, b.ID))
 		}
-		return cmp.Or(
-			slices.Index(Priorities, a.Priority)-slices.Index(Priorities, b.Priority),
-			when[a].Compare(when[b]),
-			cmp.Compare(a.ID, b.ID),
-		)
+		return cmp.Or(slices.Index(Priorities, a.Priority)-slices.Index(Priorities, b.Priority),
+			when[a].Compare(when[b]), cmp.Compare(a.ID, b.ID))
 	})
 	return list, nil
 }

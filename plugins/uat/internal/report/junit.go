@@ -62,10 +62,8 @@ func (r *Report) JUnit(out io.Writer) error {
 		suite.Cases = append(suite.Cases, junitCase{Name: cmp.Or(t.Name, t.ID), Class: "uat." + t.ID, Skipped: note})
 	}
 	for _, name := range r.Unreadable {
-		suite.Cases = append(
-			suite.Cases,
-			junitCase{Name: name, Class: "uat", Error: &junitNote{Message: "it cannot be read"}},
-		)
+		suite.Cases = append(suite.Cases,
+			junitCase{Name: name, Class: "uat", Error: &junitNote{Message: "it cannot be read"}})
 	}
 	data, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
 	if err == nil {

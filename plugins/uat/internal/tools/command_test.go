@@ -42,14 +42,8 @@ func TestWorkerWithoutABrowser(t *testing.T) {
 
 	has(t, uat(t, h, 1, "worker", "--once"), "bad.json", "reaped stuck", "UAT_CHROME_BIN names")
 	has(t, h.OK("uat_get_test", id).Text, "pending/")
-	has(
-		t,
-		sdktest.ReadFile(t, dir, ".status.json"),
-		`"pending": 3`,
-		`"alive": false`,
-		`"pid": null`,
-		`"threshold_minutes": 15`,
-	)
+	has(t, sdktest.ReadFile(t, dir, ".status.json"), `"pending": 3`, `"alive": false`, `"pid": null`,
+		`"threshold_minutes": 15`)
 	t.Setenv("UAT_POLL_SECONDS", "soon")
 	has(t, uat(t, h, 1, "worker"), `UAT_POLL_SECONDS is "soon"`)
 }
@@ -71,7 +65,9 @@ func TestDoctorReadsTheSettingsAsTheWorkerDoes(t *testing.T) {
 func TestTheBridgesLock(t *testing.T) {
 	h, dir := newHost(t)
 	sdktest.Need(t, "ps")
-	for name, want := range map[string]string{"node uat-worker.mjs": "another worker", "an heir to the pid": "working on"} {
+	for name, want := range map[string]string{
+		"node uat-worker.mjs": "another worker", "an heir to the pid": "working on",
+	} {
 		holder := exec.CommandContext(t.Context(), "sh", "-c", "read line", name)
 		input, _ := holder.StdinPipe()
 		if err := holder.Start(); err != nil {
@@ -91,12 +87,17 @@ func TestService(t *testing.T) {
 	}{
 		"systemd": {
 			".config/systemd/user/lds-uat-worker.service",
-			[]string{`ExecStart="/my apps/lds" "uat" "worker" "--loopback-only" "--only=$$a"`, `Environment="UAT_CHROME_BIN=/50%% <a>\n\"b\""`},
-			[]string{"--user daemon-reload", "--user enable --now lds-uat-worker.service", "--user status", "--user disable --now"},
+			[]string{`ExecStart="/my apps/lds" "uat" "worker" "--loopback-only" ` +
+				`"--only=$$a"`, `Environment="UAT_CHROME_BIN=/50%% <a>\n\"b\""`},
+			[]string{
+				"--user daemon-reload", "--user enable --now lds-uat-worker.service", "--user status", "--user disable --now",
+			},
 		},
 		"launchd": {
 			"Library/LaunchAgents/lds.uat-worker.plist",
-			[]string{"<string>/my apps/lds</string>", "<string>--loopback-only</string>", "<key>UAT_DIR</key>", "/50% &lt;a&gt;"},
+			[]string{
+				"<string>/my apps/lds</string>", "<string>--loopback-only</string>", "<key>UAT_DIR</key>", "/50% &lt;a&gt;",
+			},
 			[]string{"bootstrap gui/", "print gui/", "bootout gui/"},
 		},
 	} {
@@ -109,10 +110,7 @@ func TestService(t *testing.T) {
 			t.Setenv("API_KEY", "private")
 			h.Wire.Settings.HostPath = "/my apps/lds"
 			service := func(want int, argv ...string) string {
-				return uat(
-					t,
-					h,
-					want,
+				return uat(t, h, want,
 					append([]string{"service", "--manager", manager, "--loopback-only", "--only=$a"}, argv...)...)
 			}
 

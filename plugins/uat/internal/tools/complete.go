@@ -39,11 +39,8 @@ func completeTest(ctx context.Context, c call, args completeArgs) (string, error
 	outcome := queue.Outcome{Result: args.Status, Summary: args.Summary, Environment: args.Environment}
 	for _, r := range args.StepResults {
 		if leavesQueue(r.whole.Screenshot) {
-			return "", sdk.Errorf(
-				sdk.CodePathNotAllowed,
-				"screenshot_path %q must be relative to the queue's folder, without ~ or ..",
-				r.whole.Screenshot,
-			)
+			return "", sdk.Errorf(sdk.CodePathNotAllowed,
+				"screenshot_path %q must be relative to the queue's folder, without ~ or ..", r.whole.Screenshot)
 		}
 		outcome.StepResults = append(outcome.StepResults, r.whole)
 	}

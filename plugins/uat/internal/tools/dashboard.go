@@ -24,23 +24,11 @@ func dashboard(ctx context.Context, c call, _ struct{}) (string, error) {
 
 	var out text
 	out.line("UAT QUEUE DASHBOARD\nQueue: %s\n", c.Dir)
-	out.line(
-		"📋 Pending:     %d (critical %d · high %d · medium %d · low %d)",
-		len(pending.Tests),
-		urgency["critical"],
-		urgency["high"],
-		urgency["medium"],
-		urgency["low"],
-	)
+	out.line("📋 Pending:     %d (critical %d · high %d · medium %d · low %d)", len(pending.Tests), urgency["critical"],
+		urgency["high"], urgency["medium"], urgency["low"])
 	out.line("🔄 In progress: %d", len(running.Tests))
-	out.line(
-		"📊 Completed:   %d (✅ %d · ❌ %d · 🚫 %d · ⏭️ %d)",
-		len(results.Tests),
-		tally.Passed,
-		tally.Failed,
-		tally.Blocked,
-		tally.Skipped,
-	)
+	out.line("📊 Completed:   %d (✅ %d · ❌ %d · 🚫 %d · ⏭️ %d)", len(results.Tests), tally.Passed, tally.Failed,
+		tally.Blocked, tally.Skipped)
 	out.line("Pass rate: %s", tally.PassRate())
 	return out.end(slices.Concat(pending.Unreadable, running.Unreadable, results.Unreadable)...), nil
 }

@@ -32,7 +32,8 @@ func definition(changes args) args {
 
 func add(h *sdktest.Host, changes args) args {
 	return args{
-		"test_id": regexp.MustCompile(`Test ID: (\S+)`).FindStringSubmatch(h.OK("uat_queue_test", definition(changes)).Text)[1],
+		"test_id": regexp.MustCompile(`Test ID: (\S+)`).
+			FindStringSubmatch(h.OK("uat_queue_test", definition(changes)).Text)[1],
 	}
 }
 
@@ -48,7 +49,8 @@ func has(t *testing.T, text string, parts ...string) {
 	rest := text
 	for _, part := range parts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("want %q in:\n%s", part, text)
 		}
 	}
@@ -73,44 +75,21 @@ func TestALife(t *testing.T) {
 		t.Errorf("the id is %s", name)
 	}
 	add(h, args{"name": "Urgent\nID: forged", "priority": "critical"})
-	has(
-		t,
-		h.OK("uat_get_pending", nil).Text,
-		"(2):",
-		"1. [CRITICAL] Urgent ID: forged",
-		"Tags: none",
-		"2. [MEDIUM] Sign in!",
-		"Steps: 1 | Tags: a, b",
-	)
+	has(t, h.OK("uat_get_pending", nil).Text, "(2):", "1. [CRITICAL] Urgent ID: forged", "Tags: none",
+		"2. [MEDIUM] Sign in!", "Steps: 1 | Tags: a, b")
 	has(t, h.OK("uat_get_pending", args{"tag": "b"}).Text, "(1):")
-	has(
-		t,
-		sdktest.ReadFile(t, dir, "pending", name+".md"),
-		"# UAT Test: Sign in!",
-		"**ID:** "+name,
-		"## Context",
-		"### Step 1: Go\n- **Action:** click",
-	)
+	has(t, sdktest.ReadFile(t, dir, "pending", name+".md"), "# UAT Test: Sign in!", "**ID:** "+name, "## Context",
+		"### Step 1: Go\n- **Action:** click")
 	lacks(t, sdktest.ReadFile(t, dir, "pending", name+".json"), "dropped")
 
 	has(t, h.Fail("uat_complete_test", finish(id, nil), "not_claimed").Details, name)
 	h.Fail("uat_reset_test", id, "already_pending")
 	h.Fail("uat_get_results", id, "not_found")
-	has(
-		t,
-		h.OK("uat_claim_test", id).Text,
-		"🔄 Test claimed: Sign in!",
-		"--- EXECUTION INSTRUCTIONS ---",
-		"Step 1: Go",
-		"Target: #go",
-		"Context: Why",
-	)
+	has(t, h.OK("uat_claim_test", id).Text, "🔄 Test claimed: Sign in!", "--- EXECUTION INSTRUCTIONS ---", "Step 1: Go",
+		"Target: #go", "Context: Why")
 	h.Fail("uat_claim_test", id, "already_claimed")
-	h.Fail(
-		"uat_complete_test",
-		finish(id, args{"step_results": []args{{"step_index": 1, "status": "passed"}}}),
-		"invalid_argument",
-	)
+	h.Fail("uat_complete_test", finish(id, args{"step_results": []args{{"step_index": 1, "status": "passed"}}}),
+		"invalid_argument")
 	has(t, h.OK("uat_get_test", id).Text, "Test found in in-progress/:\n\n{", `"claimed_by": "claude-chrome"`)
 
 	done := finish(
@@ -123,22 +102,11 @@ func TestALife(t *testing.T) {
 	has(t, h.OK("uat_complete_test", done).Text, "✅ Test completed", "Result: PASSED", "Saved to: results/"+name+".json")
 	h.Fail("uat_complete_test", done, "already_completed")
 	h.Fail("uat_claim_test", id, "already_completed")
-	has(
-		t,
-		h.OK("uat_get_results", id).Text,
-		`"status": "completed"`,
-		`"result": "passed"`,
-		`"actual": "<ok>"`,
-		`"mine": true`,
-		`"os": "plan9"`,
-	)
+	has(t, h.OK("uat_get_results", id).Text, `"status": "completed"`, `"result": "passed"`, `"actual": "<ok>"`,
+		`"mine": true`, `"os": "plan9"`)
 	has(t, sdktest.ReadFile(t, dir, "results", name+".md"), "**Result:** ✅ PASSED", "### ✅ Go", "- **os:** plan9")
-	has(
-		t,
-		h.OK("uat_get_results", args{"since": "2020-01-01"}).Text,
-		"📊 Test Results (1):",
-		"ID: "+name+" | Result: PASSED",
-	)
+	has(t, h.OK("uat_get_results", args{"since": "2020-01-01"}).Text, "📊 Test Results (1):",
+		"ID: "+name+" | Result: PASSED")
 	has(t, h.OK("uat_get_results", args{"status": "failed"}).Text, "No test results found")
 	has(t, h.OK("uat_get_results", args{"since": "2999-01-01"}).Text, "No test results found")
 	has(t, h.OK("uat_dashboard", nil).Text, "1 (critical 1 · high 0", "Completed:   1 (✅ 1", "Pass rate: 100.0%")
@@ -167,36 +135,33 @@ func TestBadArguments(t *testing.T) {
 			h.Fail(tool, args{"test_id": id}, "invalid_test_id")
 		}
 	}
-	for _, changes := range []args{{"name": " "}, {"url": "file:///x"}, {"url": "/x"}, {"priority": "now"}, {"tags": strings.Repeat("t", 101)}} {
+	for _, changes := range []args{
+		{"name": " "}, {"url": "file:///x"}, {"url": "/x"}, {"priority": "now"}, {"tags": strings.Repeat("t", 101)},
+	} {
 		h.Fail("uat_queue_test", definition(changes), "invalid_argument")
 	}
 	for _, steps := range []any{nil, []args{}, 3, []args{{"action": "wait", "description": " "}}} {
 		h.Fail("uat_queue_test", definition(args{"steps": steps}), "invalid_steps")
 	}
 	steps := []args{{"action": "wait", "description": "d"}, {"action": "fly", "description": "d"}}
-	has(
-		t,
-		h.Fail("uat_queue_test", definition(args{"steps": steps}), "invalid_steps").Details,
-		`{"errors":[{"step_index":1,"error":"action must be`,
-	)
-	h.Fail(
-		"uat_queue_test",
-		definition(args{"steps": []args{{"action": "wait", "description": strings.Repeat("d", 5<<20)}}}),
-		"too_large",
-	)
+	has(t, h.Fail("uat_queue_test", definition(args{"steps": steps}), "invalid_steps").Details,
+		`{"errors":[{"step_index":1,"error":"action must be`)
+	h.Fail("uat_queue_test",
+		definition(args{"steps": []args{{"action": "wait", "description": strings.Repeat("d", 5<<20)}}}), "too_large")
 	for _, path := range []string{"/a.png", `C:\a.png`, "~/a.png", `a\..\b.png`} {
 		h.Fail(
 			"uat_complete_test",
-			finish(
-				args{"test_id": "x"},
-				args{"step_results": []args{{"step_index": 0, "status": "passed", "screenshot_path": path}}},
-			),
+			finish(args{"test_id": "x"},
+				args{"step_results": []args{{"step_index": 0, "status": "passed", "screenshot_path": path}}}),
 			"path_not_allowed",
 		)
 	}
 	id := add(h, nil)
 	h.OK("uat_claim_test", id)
-	for _, result := range []args{{"step_index": -1}, {"step_index": 200}, {"step_index": 0, "step_Index": -1}, {"step_index": 0, "Status": "great"}} {
+	for _, result := range []args{
+		{"step_index": -1}, {"step_index": 200}, {"step_index": 0, "step_Index": -1},
+		{"step_index": 0, "Status": "great"},
+	} {
 		result["status"] = "passed"
 		h.Fail("uat_complete_test", finish(id, args{"step_results": []args{result}}), "invalid_argument")
 	}
@@ -208,7 +173,8 @@ func TestBadArguments(t *testing.T) {
 func TestFilesOfOthers(t *testing.T) {
 	h, dir := newHost(t)
 	sdktest.WriteFiles(t, dir, map[string]string{
-		"pending/hand.json": "\uFEFF{\r\n\"zeta\": 12345678901234567890, \"id\": \"../../else\", \"name\": \"By hand\", \"priority\": \" High\", \"tags\": null,\r\n" +
+		"pending/hand.json": "\uFEFF{\r\n\"zeta\": 12345678901234567890, \"id\": \"../../else\", \"name\": " +
+			"\"By hand\", \"priority\": \" High\", \"tags\": null,\r\n" +
 			`"steps": [{"action": "Wait", "value": 500, "own": {"b": 1}}]}` + "\r\n",
 		"pending/null.json":           "null",
 		"pending/half.json":           `{"name":`,
@@ -220,13 +186,8 @@ func TestFilesOfOthers(t *testing.T) {
 	}
 	h.Fail("uat_claim_test", args{"test_id": "link"}, "path_not_allowed")
 	h.Fail("uat_claim_test", args{"test_id": "null"}, "corrupt_queue_file")
-	has(
-		t,
-		h.OK("uat_get_pending", nil).Text,
-		"[HIGH] By hand",
-		"ID: hand",
-		"⚠️ Skipped 3 unreadable file(s): half.json, link.json, null.json",
-	)
+	has(t, h.OK("uat_get_pending", nil).Text, "[HIGH] By hand", "ID: hand",
+		"⚠️ Skipped 3 unreadable file(s): half.json, link.json, null.json")
 	has(t, h.OK("uat_get_test", args{"test_id": "old"}).Text, "archive/")
 	h.Fail("uat_reset_test", args{"test_id": "old"}, "not_found")
 
@@ -234,14 +195,8 @@ func TestFilesOfOthers(t *testing.T) {
 	has(t, h.OK("uat_claim_test", id).Text, "Action: wait", "Value/Expected: 500")
 	h.OK("uat_complete_test", finish(id, nil))
 	h.OK("uat_reset_test", id)
-	has(
-		t,
-		sdktest.ReadFile(t, dir, "pending/hand.json"),
-		"{\n  \"zeta\": 12345678901234567890,",
-		`"value": 500`,
-		`"b": 1`,
-		`"reset_at"`,
-	)
+	has(t, sdktest.ReadFile(t, dir, "pending/hand.json"), "{\n  \"zeta\": 12345678901234567890,", `"value": 500`,
+		`"b": 1`, `"reset_at"`)
 }
 
 func TestAResultForNoStepInAFile(t *testing.T) {
@@ -298,18 +253,8 @@ func TestScreenshotsAndPasswords(t *testing.T) {
 	has(t, junit, `tests="2" failures="1"`, `<failure message="Typed [hidden]">1. [failed] &lt;script&gt;`)
 	lacks(
 		t,
-		completed+page+junit+h.OK(
-			"uat_get_results",
-			id,
-		).Text+h.OK(
-			"uat_get_test",
-			id,
-		).Text+sdktest.ReadFile(
-			t,
-			dir,
-			"results",
-			id["test_id"].(string)+".md",
-		),
+		completed+page+junit+h.OK("uat_get_results", id).Text+h.OK("uat_get_test", id).Text+sdktest.ReadFile(t, dir,
+			"results", id["test_id"].(string)+".md"),
 		"sesame",
 	)
 	has(t, h.OK("uat_get_results", args{"limit": 1}).Text, "(2):", "1 older result(s) not shown")

@@ -38,13 +38,8 @@ func FromEnv() (Config, error) {
 			Headless:     e.boolean("UAT_CHROME_HEADLESS", true),
 			LoopbackOnly: e.boolean("UAT_LOOPBACK_ONLY", false),
 			Port: int(
-				parsed(
-					&e,
-					"UAT_CHROME_PORT",
-					0,
-					"a port number",
-					func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 16) },
-				),
+				parsed(&e, "UAT_CHROME_PORT", 0, "a port number",
+					func(s string) (uint64, error) { return strconv.ParseUint(s, 10, 16) }),
 			),
 			StepTimeout: e.duration("UAT_STEP_TIMEOUT_MS", 10_000, time.Millisecond),
 			LoadTimeout: e.duration("UAT_LOAD_TIMEOUT_MS", 30_000, time.Millisecond),
@@ -95,7 +90,8 @@ func (e *environment) path(name string) string {
 func (e *environment) duration(name string, absent int, unit time.Duration) time.Duration {
 	return parsed(e, name, time.Duration(absent)*unit, "a positive number", func(text string) (time.Duration, error) {
 		n, err := strconv.ParseFloat(text, 64)
-		if n *= float64(unit); err == nil && n >= float64(time.Millisecond) && n < 1e18 {
+		n *= float64(unit)
+		if err == nil && n >= float64(time.Millisecond) && n < 1e18 {
 			return time.Duration(n), nil
 		}
 		return 0, strconv.ErrRange

@@ -83,10 +83,8 @@ func (w *worker) run(ctx context.Context, t *queue.Test) (o queue.Outcome, err e
 	defer tab.Close()
 	o.Result, o.Summary = queue.Passed, fmt.Sprintf("All %d step(s) passed.", len(t.Steps))
 	for i := range t.Steps {
-		o.StepResults = append(
-			o.StepResults,
-			queue.StepResult{StepReport: queue.StepReport{Index: i, Status: queue.Skipped, Notes: "Not reached."}},
-		)
+		o.StepResults = append(o.StepResults,
+			queue.StepResult{StepReport: queue.StepReport{Index: i, Status: queue.Skipped, Notes: "Not reached."}})
 	}
 
 	// at is the step that holds the evidence of a failure.

@@ -65,7 +65,8 @@ func (w *worker) setHealth(change func(*health)) {
 // noteTick returns how many ticks in a row have now failed.
 func (w *worker) noteTick(completed int, err error) (failures int) {
 	w.setHealth(func(h *health) {
-		if h.LastTick = queue.Now(); completed > 0 {
+		h.LastTick = queue.Now()
+		if completed > 0 {
 			h.Failures = 0
 		}
 		if err != nil {
@@ -94,7 +95,8 @@ func (w *worker) publishStatus(ctx context.Context) (stop func()) {
 
 func (w *worker) writeStatus(ctx context.Context, alive bool) {
 	s := w.survey(ctx)
-	if s.Worker.Alive, s.Worker.LockPath = alive, filepath.Join(w.queue.Dir, pidFile); alive {
+	s.Worker.Alive, s.Worker.LockPath = alive, filepath.Join(w.queue.Dir, pidFile)
+	if alive {
 		w.setHealth(func(h *health) { s.Worker.PID, s.Worker.health = new(os.Getpid()), new(*h) })
 	}
 	data, _ := json.MarshalIndent(s, "", "  ")
@@ -127,7 +129,8 @@ func (w *worker) survey(ctx context.Context) status {
 	}
 	for _, t := range running.Tests {
 		if silence := w.queue.Silence(t); silence > w.Stuck {
-			if s.Stuck.Count++; s.Stuck.Oldest == nil || int(silence.Seconds()) > *s.Stuck.Oldest {
+			s.Stuck.Count++
+			if s.Stuck.Oldest == nil || int(silence.Seconds()) > *s.Stuck.Oldest {
 				s.Stuck.Oldest = new(int(silence.Seconds()))
 			}
 		}

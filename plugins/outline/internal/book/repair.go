@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// mend makes a forest of nodes that no other book shares yet, and loses none.
+// repairLinks makes a forest of nodes that no other book shares yet, and loses none.
 // It believes the lists of children over the parent fields, and drops each
 // link that leads nowhere or to a node that already has a place.
-func (b *Book) mend() {
+func (b *Book) repairLinks() {
 	placed := make(map[string]bool, len(b.nodes))
 	var adopt func(parent string, ids []string) []string
 	adopt = func(parent string, ids []string) []string {
