@@ -135,12 +135,15 @@ func rebuild(p project, in outputArgs) (string, error) {
 }
 
 // replace writes text to target. A file there that holds something other than
-// a projection of ours is first moved aside, which the remark then says.
+// a projection of ours is first moved aside, which the remark then says. The
+// write is an undo step.
 func (p project) replace(tx *database.Tx, target files.Path, text string) (remark string, err error) {
 	written, err := tx.Settings(database.Written)
 	if err != nil {
 		return "", err
 	}
+	finish := sdk.RecordRun(p.ctx, p.session, sdk.Run{Dir: p.session.Root, Paths: []string{target.Abs()}})
+	defer finish()
 	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 	switch old, err := hashOf(target); {
 	case errors.Is(err, fs.ErrNotExist), old == hash, err == nil && old == written[target.String()]:

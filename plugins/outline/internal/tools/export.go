@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/plugins/outline/internal/book"
@@ -68,15 +69,41 @@ type fileArgs struct {
 	Filename string `json:"filename,omitempty" desc:"The file's name; default: from the title"`
 }
 
-// write exports a subtree, or the whole book, and returns the file's path.
-func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree string, placeholders bool) (string, error) {
+// recordExport makes the writing of the named files one undo step. If that replaces
+// a file, finish returns the lines that tell the agent so.
+func recordExport(ctx context.Context, s *sdk.Session, names ...string) (finish func() string) {
+	scope, run := files.NewScope(ctx, s), sdk.Run{Dir: s.Root}
+	for _, name := range names {
+		// A name that is refused will not be written.
+		if p, err := scope.Resolve(name, files.Write); err == nil {
+			run.Paths = append(run.Paths, p.Abs())
+		}
+	}
+	if run.Paths == nil {
+		return func() string { return "" }
+	}
+	end := sdk.RecordRun(ctx, s, run)
+	return func() string {
+		changes := end()
+		replaces := func(change sdk.Change) bool { return change.Kind != "added" }
+		if changes.CannotUndo == nil && !slices.ContainsFunc(changes.Changed, replaces) {
+			return ""
+		}
+		return changes.Lines()
+	}
+}
+
+// write exports a subtree, or the whole book. The result is lead and the file's path.
+func (in fileArgs) write(
+	ctx context.Context, s *sdk.Session, lead, dir, subtree string, placeholders bool,
+) (sdk.Noted, error) {
 	if strings.ContainsAny(in.Filename, `/\`) || strings.Contains(in.Filename, "..") {
-		return "", sdk.Errorf(sdk.CodeInvalidArgument,
+		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument,
 			`the filename %q has /, \ or .. in it; name the folder with output_dir`, clip.Line(in.Filename, 200))
 	}
 	b, top, err := tocArgs{inBook: in.inBook, SubtreeRoot: subtree}.subtree(s)
 	if err != nil {
-		return "", err
+		return sdk.Noted{}, err
 	}
 	title := b.Title
 	if top != nil {
@@ -84,14 +111,16 @@ func (in fileArgs) write(ctx context.Context, s *sdk.Session, dir, subtree strin
 	}
 	data, err := in.render(b, top, placeholders)
 	if err != nil {
-		return "", err
+		return sdk.Noted{}, err
 	}
-	p, err := in.target(files.NewScope(ctx, s),
-		filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension())), data)
+	name := filepath.Join(dir, cmp.Or(in.Filename, export.FileStem(title)+in.extension()))
+	p, err := in.target(files.NewScope(ctx, s), name, data)
 	if err != nil {
-		return "", err
+		return sdk.Noted{}, err
 	}
-	return p.Abs(), p.Write(bytes.NewReader(data), 0)
+	finish := recordExport(ctx, s, name)
+	err = p.Write(bytes.NewReader(data), 0)
+	return sdk.Noted{Value: lead + p.Abs(), Note: finish()}, err
 }
 
 type checklistArgs struct {
@@ -101,9 +130,8 @@ type checklistArgs struct {
 	IncludePlaceholders bool   `json:"include_placeholders" default:"true" desc:"Show the blanks to fill in"`
 }
 
-func checklist(ctx context.Context, s *sdk.Session, in checklistArgs) (string, error) {
-	path, err := in.write(ctx, s, in.OutputDir, in.SubtreeRoot, in.IncludePlaceholders)
-	return "Checklist exported to: " + path, err
+func checklist(ctx context.Context, s *sdk.Session, in checklistArgs) (sdk.Noted, error) {
+	return in.write(ctx, s, "Checklist exported to: ", in.OutputDir, in.SubtreeRoot, in.IncludePlaceholders)
 }
 
 type dumpArgs struct {
@@ -111,9 +139,8 @@ type dumpArgs struct {
 	OutputDir string `json:"output_dir" desc:"The folder to write in, from the root"`
 }
 
-func dump(ctx context.Context, s *sdk.Session, in dumpArgs) (string, error) {
-	path, err := in.write(ctx, s, in.OutputDir, "", true)
-	return "Book dumped to: " + path, err
+func dump(ctx context.Context, s *sdk.Session, in dumpArgs) (sdk.Noted, error) {
+	return in.write(ctx, s, "Book dumped to: ", in.OutputDir, "", true)
 }
 
 type importArgs struct {

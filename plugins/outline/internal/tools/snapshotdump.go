@@ -22,6 +22,12 @@ type folderArgs struct {
 	OutputDir string `json:"output_dir" desc:"The folder to write in, from the root"`
 }
 
+// name returns where the snapshot at index i of all goes.
+func (in folderArgs) name(all []shelf.Snapshot, i int) string {
+	folder := fmt.Sprintf("v%0*d_%d", max(2, len(strconv.Itoa(len(all)))), i+1, all[i].Timestamp)
+	return filepath.Join(in.OutputDir, folder, "book"+in.extension())
+}
+
 // write exports the snapshot at index i of all, and returns the file's path.
 func (in folderArgs) write(
 	ctx context.Context,
@@ -38,8 +44,7 @@ func (in folderArgs) write(
 	if err != nil {
 		return "", err
 	}
-	folder := fmt.Sprintf("v%0*d_%d", max(2, len(strconv.Itoa(len(all)))), i+1, all[i].Timestamp)
-	p, err := in.target(scope, filepath.Join(in.OutputDir, folder, "book"+in.extension()), data)
+	p, err := in.target(scope, in.name(all, i), data)
 	if err != nil {
 		return "", err
 	}
@@ -51,18 +56,19 @@ type dumpSnapshotArgs struct {
 	folderArgs
 }
 
-func dumpSnapshot(ctx context.Context, s *sdk.Session, in dumpSnapshotArgs) (string, error) {
+func dumpSnapshot(ctx context.Context, s *sdk.Session, in dumpSnapshotArgs) (out sdk.Noted, _ error) {
 	v, snapshot, err := in.find(ctx, s)
 	if err != nil {
-		return "", err
+		return out, err
 	}
 	all, damage := v.Snapshots(ctx)
 	i := slices.IndexFunc(all, func(other shelf.Snapshot) bool { return other.Timestamp == snapshot.Timestamp })
 	if i < 0 {
-		return "", sdk.Errorf(sdk.CodeNotFound, "snapshot %d has just been deleted", snapshot.Timestamp)
+		return out, sdk.Errorf(sdk.CodeNotFound, "snapshot %d has just been deleted", snapshot.Timestamp)
 	}
+	finish := recordExport(ctx, s, in.name(all, i))
 	path, err := in.write(ctx, files.NewScope(ctx, s), v, all, i)
-	return "Snapshot dumped to: " + path + warning(damage), err
+	return sdk.Noted{Value: "Snapshot dumped to: " + path + warning(damage), Note: finish()}, err
 }
 
 type dumpSnapshotsArgs struct {
@@ -70,15 +76,21 @@ type dumpSnapshotsArgs struct {
 	folderArgs
 }
 
-func dumpSnapshots(ctx context.Context, s *sdk.Session, in dumpSnapshotsArgs) (string, error) {
+func dumpSnapshots(ctx context.Context, s *sdk.Session, in dumpSnapshotsArgs) (out sdk.Noted, _ error) {
 	v, err := in.volume(s)
 	if err != nil {
-		return "", err
+		return out, err
 	}
 	all, damage := v.Snapshots(ctx)
 	if len(all) == 0 {
-		return noSnapshots + warning(damage), nil
+		return sdk.Noted{Value: noSnapshots + warning(damage)}, nil
 	}
+	names := make([]string, len(all))
+	for i := range all {
+		names[i] = in.name(all, i)
+	}
+	finish := recordExport(ctx, s, names...)
+	defer func() { out.Note = finish() }()
 	scope := files.NewScope(ctx, s)
 	var rows, warnings strings.Builder
 	count := 0
@@ -90,9 +102,10 @@ func dumpSnapshots(ctx context.Context, s *sdk.Session, in dumpSnapshotsArgs) (s
 		case sdk.AsError(err).Code == store.CodeUnreadable:
 			warnings.WriteString(warning(err))
 		default:
-			return "", fmt.Errorf("stopped after %d of %d snapshots: %w", count, len(all), err)
+			return out, fmt.Errorf("stopped after %d of %d snapshots: %w", count, len(all), err)
 		}
 	}
-	return fmt.Sprintf("Dumped %d snapshots to: %s\n\n%s%s%s", count, roots.Abs(s.Root, in.OutputDir), &rows, &warnings,
-		warning(damage)), nil
+	dir := roots.Abs(s.Root, in.OutputDir)
+	out.Value = fmt.Sprintf("Dumped %d snapshots to: %s\n\n%s%s%s", count, dir, &rows, &warnings, warning(damage))
+	return out, nil
 }

@@ -41,7 +41,16 @@ func (u *undoer) commit(paths []string, plan func() error) (Undone, error) {
 		u.done = Undone{}
 		return plan()
 	})
-	u.done.ID, u.done.Ops = id, u.ops
+	defer u.folders.close()
+	// A folder that has gained other files has stayed.
+	stayed := func(op history.Op) bool {
+		if op.Before.Kind != history.Folder || op.After.Kind != history.Absent {
+			return false
+		}
+		now, _ := u.glance(op.Path)
+		return now.Kind == history.Folder
+	}
+	u.done.ID, u.done.Ops = id, slices.DeleteFunc(u.ops, stayed)
 	return u.done, err
 }
 

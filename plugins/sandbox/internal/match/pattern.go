@@ -10,9 +10,12 @@ import (
 	"regexp/syntax"
 	"slices"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/lds/lds/sdk"
 )
+
+const maxQuery = 10_000
 
 // Options say how a query is read.
 type Options struct {
@@ -41,6 +44,9 @@ type needle struct {
 
 // Compile makes a Pattern of a query.
 func Compile(query string, o Options) (*Pattern, error) {
+	if utf8.RuneCountInString(query) > maxQuery {
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "the query can have at most %d characters", maxQuery)
+	}
 	if !o.Regex {
 		query = regexp.QuoteMeta(query)
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/lds/lds/sdk/clip"
 )
 
+const maxSize = 32 << 20
+
 // An Action is what a patch does to a file.
 type Action int
 
@@ -66,6 +68,9 @@ const (
 
 // Parse reads a patch. Hunks that come before any file's name are for defaultPath.
 func Parse(text, defaultPath string) ([]File, error) {
+	if len(text) > maxSize {
+		return nil, sdk.Errorf(sdk.CodeTooLarge, "the patch has over %d MiB; apply it in parts", maxSize>>20)
+	}
 	text = strings.TrimPrefix(text, "\uFEFF")
 	// A CR on a header is the patch's own. One on a hunk's lines alone is the file's.
 	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(first, "\r") {

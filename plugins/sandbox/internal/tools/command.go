@@ -9,7 +9,7 @@ import (
 )
 
 type commandArgs struct {
-	Command   string   `json:"command" min:"1" desc:"The program's name alone"`
+	Command   string   `json:"command" min:"1" desc:"The program"`
 	Args      []string `json:"args,omitempty" desc:"Its arguments"`
 	Cwd       string   `json:"cwd,omitempty" desc:"A folder to run in"`
 	TimeoutMS int      `json:"timeout_ms,omitempty" min:"1" max:"600000" desc:"Default 120000"`
@@ -20,7 +20,7 @@ func runCommand() sdk.Tool {
 	const name = "run_command"
 	return sdk.Tool{
 		Name:           name,
-		Description:    "Run a program with no shell. In strict mode, only one that the user has allowed.",
+		Description:    "Run an allowed program, with no shell.",
 		Effect:         sdk.Exec,
 		Lean:           true,
 		Offered:        func(s sdk.Settings) bool { return sdk.NotInCodeProfile(s) || !mayRunCode(s) },

@@ -9,10 +9,10 @@ import (
 )
 
 type findArgs struct {
-	Pattern     string   `json:"pattern" min:"1" desc:"Like *.go or src/**/a?.ts"`
-	Path        string   `json:"path" default:"." desc:"The folder"`
-	Exclude     []string `json:"exclude,omitempty" max:"100" desc:"Globs"`
-	NewestFirst bool     `json:"newest_first,omitempty" desc:"Sort by change time"`
+	Pattern     string   `json:"pattern" desc:"Like *.go or src/**"`
+	Path        string   `json:"path,omitempty" desc:"The folder"`
+	Exclude     []string `json:"exclude,omitempty" desc:"Globs"`
+	NewestFirst bool     `json:"newest_first,omitempty" desc:"Sort by mtime"`
 	withIgnored
 	pageArgs
 	inDir

@@ -63,7 +63,7 @@ func (list historyList) PlainText() string {
 func sandboxHistory() sdk.Tool {
 	return sdk.Tool{
 		Name:        "sandbox_history",
-		Description: "List the edits and runs that can be undone, newest first.",
+		Description: "List the edits and runs that can be undone.",
 		Effect:      sdk.Read,
 		Lean:        true,
 		More:        "Lower limit, or give a path.",

@@ -15,7 +15,7 @@ import (
 const maxListed = 1000
 
 type listArgs struct {
-	Path string `json:"path" default:"." desc:"The folder"`
+	Path string `json:"path,omitempty" desc:"The folder"`
 	inDir
 }
 
@@ -51,7 +51,7 @@ var typeMarks = map[string]string{"directory": "/", "symlink": "@"}
 func listFiles() sdk.Tool {
 	return sdk.Tool{
 		Name:        "list_files",
-		Description: "List one folder, git-ignored entries included.",
+		Description: "List one folder, like ls -A.",
 		Effect:      sdk.Read,
 		More:        "For more, use find_files.",
 		Handler:     handle(listFolder),

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,11 +13,11 @@ import (
 // pageArgs are the arguments of a tool whose list may be long.
 type pageArgs struct {
 	MaxResults int `json:"max_results" default:"100" min:"1" desc:"Page size"`
-	Offset     int `json:"offset,omitempty" min:"0" max:"1000000" desc:"Results to skip"`
+	Offset     int `json:"offset,omitempty" min:"0" desc:"Results to skip"`
 }
 
 // needed is how many results must be found to fill the page, and to know whether there is another.
-func (in pageArgs) needed() int { return in.Offset + in.MaxResults + 1 }
+func (in pageArgs) needed() int { return min(in.Offset, math.MaxInt32) + in.MaxResults + 1 }
 
 // A page tells how a list goes on, and what it does not cover.
 type page struct {

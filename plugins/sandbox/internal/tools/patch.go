@@ -14,7 +14,7 @@ import (
 const maxFilesListed = 100
 
 type patchArgs struct {
-	Patch string        `json:"patch,omitempty" max:"32000000" desc:"A git diff, or *** Begin Patch"`
+	Patch string        `json:"patch,omitempty" desc:"A git diff, or *** Begin Patch"`
 	Path  string        `json:"path,omitempty" desc:"The file for edits"`
 	Edits []replacement `json:"edits,omitempty" min:"1" max:"1000" desc:"In place of patch"`
 	inEncoding
@@ -63,7 +63,7 @@ const patchTool = "apply_patch"
 func applyPatch() sdk.Tool {
 	return sdk.Tool{
 		Name:        patchTool,
-		Description: "Apply a patch over many files, placed by context, or several edits to one. All or none.",
+		Description: "Patch many files, or make several edits to one. All or none.",
 		Effect:      sdk.Write,
 		Lean:        true,
 		Handler:     handle(patchFiles),

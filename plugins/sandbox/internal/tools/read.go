@@ -26,7 +26,7 @@ type fileRange struct {
 	pathArgs
 	StartLine int `json:"start_line,omitempty" min:"1" desc:"From 1"`
 	EndLine   int `json:"end_line,omitempty" min:"1" desc:"Inclusive"`
-	StartByte int `json:"start_byte,omitempty" min:"0" desc:"Within a long first line"`
+	StartByte int `json:"start_byte,omitempty" min:"0" desc:"Inside a long line"`
 	inEncoding
 }
 
@@ -38,7 +38,7 @@ type readArgs struct {
 func readFile() sdk.Tool {
 	return sdk.Tool{
 		Name:        "read_file",
-		Description: "Read a text file as it is, or a numbered range of its lines.",
+		Description: "Read a text file, or a numbered range of lines.",
 		Effect:      sdk.Read,
 		Lean:        true,
 		Core:        true,

@@ -44,7 +44,7 @@ func (r replaceResult) PlainText() string {
 func replaceInFiles() sdk.Tool {
 	return sdk.Tool{
 		Name:        replaceTool,
-		Description: "Replace every match in many files, like sed. Case matters. All or none.",
+		Description: "Replace every match in many files. Case matters.",
 		Effect:      sdk.Write,
 		Lean:        true,
 		Handler:     handle(replaceMatches),

@@ -15,7 +15,7 @@ const maxRolledBack = 30
 const rollbackTool = "sandbox_rollback"
 
 type rollbackArgs struct {
-	SnapshotID string  `json:"snapshot_id,omitempty" desc:"Default: the path's newest"`
+	SnapshotID string  `json:"snapshot_id,omitempty" desc:"Default: the newest"`
 	Path       *string `json:"path" desc:"Only this file or folder"`
 	inDir
 }
@@ -43,7 +43,7 @@ func (r rollbackResult) PlainText() string {
 func sandboxRollback() sdk.Tool {
 	return sdk.Tool{
 		Name:        rollbackTool,
-		Description: "Undo a whole edit or run, or put a path back as it was before one. This too can be undone.",
+		Description: "Undo an edit or a run, or only its change to a path.",
 		Effect:      sdk.Write,
 		Lean:        true,
 		Handler:     handle(rollBack),

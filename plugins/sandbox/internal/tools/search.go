@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -19,20 +20,20 @@ const maxResults, maxFound = 20_000, 500_000
 
 // fileChoice is the arguments that say which files are searched.
 type fileChoice struct {
-	Path    string   `json:"path" default:"." desc:"A folder or file"`
-	Include []string `json:"include,omitempty" max:"100" desc:"Globs, like *.go"`
-	Exclude []string `json:"exclude,omitempty" max:"100" desc:"Globs"`
+	Path    string   `json:"path,omitempty" desc:"A folder or file"`
+	Include []string `json:"include,omitempty" desc:"Globs, like *.go"`
+	Exclude []string `json:"exclude,omitempty" desc:"Globs"`
 	withIgnored
 	inEncoding
 	inDir
 }
 
 type withIgnored struct {
-	Ignored bool `json:"ignored,omitempty" desc:"Git-ignored files too"`
+	Ignored bool `json:"ignored,omitempty" desc:"Also git-ignored"`
 }
 
 type queryArgs struct {
-	Query string `json:"query" min:"1" max:"10000" desc:"Text to find"`
+	Query string `json:"query" min:"1" desc:"Text to find"`
 	Regex bool   `json:"regex,omitempty" desc:"RE2 syntax"`
 }
 
@@ -40,8 +41,8 @@ type searchArgs struct {
 	queryArgs
 	CaseSensitive bool          `json:"case_sensitive,omitempty" desc:"Match case"`
 	Multiline     bool          `json:"multiline,omitempty" desc:"Match across lines"`
-	Output        search.Output `json:"output" enum:"matches,files,count" default:"matches" desc:"What to list"`
-	ContextLines  int           `json:"context_lines,omitempty" min:"0" max:"50" desc:"Lines on each side"`
+	Output        search.Output `json:"output,omitempty" enum:"matches,files,count" desc:"What to list"`
+	ContextLines  int           `json:"context_lines,omitempty" min:"0" max:"50" desc:"Lines around"`
 	pageArgs
 	fileChoice
 }
@@ -49,7 +50,7 @@ type searchArgs struct {
 func searchFiles() sdk.Tool {
 	return sdk.Tool{
 		Name:        "search_files",
-		Description: "Find lines that match text or a regex, like rg.",
+		Description: "Search the text of files, like rg.",
 		Effect:      sdk.Read,
 		Lean:        true,
 		Core:        true,
@@ -79,6 +80,7 @@ func (in searchArgs) compile() (q search.Query, err error) {
 func withLF(query string) string { return strings.ReplaceAll(query, "\r\n", "\n") }
 
 func searchText(c call, in searchArgs) (sdk.PlainTexter, error) {
+	in.Output = cmp.Or(in.Output, search.Matches)
 	in.MaxResults = min(in.MaxResults, maxResults/(1+in.ContextLines))
 	query, err := in.compile()
 	if err != nil {

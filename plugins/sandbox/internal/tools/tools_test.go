@@ -143,3 +143,33 @@ func TestBadArgumentsAreNeverInternalErrors(t *testing.T) {
 	t.Setenv("LOCALMCP_MAX_FILE", "lots")
 	h.Fail("read_file", args{"path": "plain"}, sdk.CodeInvalidConfig)
 }
+
+func TestTheToolsAreDescribedBriefly(t *testing.T) {
+	h := newHost(t, nil)
+	h.SetMode(sdk.Yolo)
+	type described struct {
+		Description string
+		Properties  map[string]described
+		Items       *described
+	}
+	var check func(name string, value described)
+	check = func(name string, value described) {
+		if value.Items != nil {
+			value = *value.Items
+		}
+		for key, property := range value.Properties {
+			if property.Description == "" {
+				t.Errorf("%s.%s has no description", name, key)
+			}
+			check(name+"."+key, property)
+		}
+	}
+	for _, tool := range h.Manifest().GetTools() {
+		var input described
+		sdktest.Must(t, json.Unmarshal(tool.GetInputSchemaJson(), &input))
+		check(tool.GetName(), input)
+		_, takesDir := input.Properties["working_dir"]
+		equal(t, fmt.Sprint(tool.GetName(), takesDir), fmt.Sprint(tool.GetName(), tool.GetName() != "workspace_info"))
+	}
+	equal(t, len(instructions(sdk.Settings{Profile: sdk.ProfileCode})) <= 450, true)
+}

@@ -6,11 +6,11 @@ import (
 )
 
 type treeArgs struct {
-	Path             string   `json:"path" default:"." desc:"The folder"`
+	Path             string   `json:"path,omitempty" desc:"The folder"`
 	MaxDepth         int      `json:"max_depth" default:"4" min:"1" desc:"Levels to list"`
 	MaxEntries       int      `json:"max_entries" default:"1000" min:"1" desc:"Most paths"`
 	RespectGitignore bool     `json:"respect_gitignore" default:"true" desc:"Leave out what git ignores"`
-	Exclude          []string `json:"exclude,omitempty" max:"100" desc:"Globs"`
+	Exclude          []string `json:"exclude,omitempty" desc:"Globs"`
 	inDir
 }
 

@@ -16,7 +16,7 @@ type contentArgs struct {
 
 type writeArgs struct {
 	contentArgs
-	Executable *bool `json:"executable" desc:"Set or clear the x bits"`
+	Executable *bool `json:"executable" desc:"The x bits"`
 }
 
 type writeResult struct {

@@ -12,6 +12,9 @@ import (
 // A glob's cost grows quickly with its alternatives and its double stars.
 const maxGlob, maxBranches = 1000, 6
 
+// maxGlobs bounds each list of globs.
+const maxGlobs = 100
+
 // A selector is one of the agent's globs.
 type selector struct {
 	written string
@@ -70,6 +73,9 @@ type filter struct{ include, exclude []*selector }
 
 // newFilter compiles the globs of o. As in ripgrep, one that starts with ! excludes.
 func newFilter(o Options, base string) (f filter, _ error) {
+	if max(len(o.Include), len(o.Exclude)) > maxGlobs {
+		return f, sdk.Errorf(sdk.CodeInvalidArgument, "include and exclude can each have at most %d globs", maxGlobs)
+	}
 	for i, written := range slices.Concat(o.Include, o.Exclude) {
 		text := strings.TrimSpace(written)
 		if strings.Trim(text, "/") == "" {

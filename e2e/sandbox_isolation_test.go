@@ -1,0 +1,40 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+func TestRunCommandGetsTheGrantsOfItsProgram(t *testing.T) {
+	w := confinedWorld(t, map[string]string{"a": "a"})
+	sdktest.WriteFiles(t, w.Home, map[string]string{"granted/old": ""})
+	w.Config("[isolation.for.cp]\nwrite = ['~/granted']\n[isolation.for.printenv]\nenv = ['DEPLOY_*']\n")
+	w.Setenv("DEPLOY_TARGET", "staging")
+	a := w.Serve("--plugins", "sandbox", "--isolate", "--allow", "cp,touch,printenv,env")
+	run := func(command string, args ...string) ran {
+		return rig.Get[ran](a, "run_command", rig.Args{"command": command, "args": args})
+	}
+	run("cp", "a", w.Home+"/granted/copied")
+	equal(t, "the copy", sdktest.ReadFile(t, w.Home, "granted/copied"), "a")
+	sdktest.Contains(t, run("touch", w.Home+"/granted/touched").Stderr, `[isolation.for."touch"]`)
+	_, err := os.Stat(w.Home + "/granted/touched")
+	equal(t, "another program's file is absent", os.IsNotExist(err), true)
+	equal(t, "the granted variable", run("printenv", "DEPLOY_TARGET").Stdout, "staging\n")
+	equal(t, "it, for another program", run("env", "printenv", "DEPLOY_TARGET").Stdout, "")
+}
+
+func TestWorkspaceInfoSaysWhyBubblewrapWasPassedOver(t *testing.T) {
+	w := confinedWorld(t, nil)
+	sdktest.WriteFiles(t, w.Home, map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: no namespaces here' >&2\nexit 1\n"})
+	w.Must(os.Chmod(w.Home+"/bin/bwrap", 0o755))
+	w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
+	info := rig.Get[struct {
+		Note string `json:"isolation_note"`
+	}](w.Serve("--plugins", "sandbox", "--isolate"), "workspace_info", nil)
+	sdktest.Contains(t, info.Note, "no namespaces here")
+}

@@ -1,0 +1,67 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+func TestExportsAreUndoSteps(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(map[string]string{".gitignore": "out\n"})
+	w.Write(map[string]string{"out/book.md": "my notes", "log.md": "my log"})
+	a := w.Serve("--plugins", "sandbox,outline,journal")
+
+	a.OK("outline_init", rig.Args{"slug": "trip", "title": "Trip"})
+	dumped := a.Call("outline_dump", rig.Args{"book": "trip", "output_dir": "out", "filename": "book.md", "overwrite": true})
+	sdktest.Contains(t, sdktest.ReadFile(t, w.Dir, "out/book.md"), "Trip")
+	blocks, err := json.Marshal(dumped)
+	w.Must(err)
+	a.OK("sandbox_rollback", rig.Args{"snapshot_id": regexp.MustCompile(`snap-\w+`).FindString(string(blocks))})
+	equal(t, "the replaced file", sdktest.ReadFile(t, w.Dir, "out/book.md"), "my notes")
+
+	a.OK("journal_open_chapter", rig.Args{"name": "first"})
+	for _, section := range strings.Fields("Verified Done Decided") {
+		a.OK("journal_append_section", rig.Args{"chapter_id": "first", "section_name": section, "body": "text"})
+	}
+	for _, section := range []string{"Not Done", "Issues touched"} {
+		a.OK("journal_append_section", rig.Args{"chapter_id": "first", "section_name": section, "body": "text"})
+	}
+	a.OK("journal_close_chapter", rig.Args{"chapter_id": "first"})
+	a.OK("journal_projection_rebuild", rig.Args{"name": "file", "output_path": "log.md"})
+	sdktest.Contains(t, w.Run(w.Host, "undo", "last"), "journal_projection_rebuild")
+	equal(t, "the replaced log", sdktest.ReadFile(t, w.Dir, "log.md"), "my log")
+}
+
+func TestARunWhosePluginOrHostIsKilledIsUndone(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(map[string]string{"a": "committed"})
+	w.Write(map[string]string{"a": "edited", "d/new": "untracked"})
+	for i, kill := range []func(*rig.Agent){
+		func(a *rig.Agent) { a.KillPlugin("sandbox") },
+		func(a *rig.Agent) { a.Kill() },
+	} {
+		a, began := w.Serve("--plugins", "sandbox", "--allow", "sh"), fmt.Sprint(w.Home, "/began", i)
+		var call sync.WaitGroup
+		call.Go(func() {
+			script := `rm -rf ./*; touch "$0"; sleep 600`
+			_, _ = a.CallTool(t.Context(), "run_command", rig.Args{"command": "sh", "args": []string{"-c", script, began}})
+		})
+		sdktest.Eventually(t, "the deletion", func() bool { _, err := os.Stat(began); return err == nil })
+		plugin := a.Plugin("sandbox")
+		kill(a)
+		call.Wait()
+		rig.AwaitExit(t, plugin)
+		sdktest.Contains(t, w.Run(w.Host, "undo", "last"), "run_command")
+		equal(t, "the work", sdktest.ReadFile(t, w.Dir, "a")+sdktest.ReadFile(t, w.Dir, "d/new"), "editeduntracked")
+	}
+}
