@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 )
@@ -29,12 +28,6 @@ func (r *Repo) Commit(ctx context.Context, message string, only []string) error 
 	return err
 }
 
-// Merging reports whether a merge waits to be concluded.
-func (r *Repo) Merging() bool {
-	_, err := os.Stat(filepath.Join(r.GitDir, "MERGE_HEAD"))
-	return err == nil
-}
-
 // Merge merges the commit sha into HEAD: by a merge commit with that message,
 // or by fast-forward alone. A failure may leave the merge in progress.
 func (r *Repo) Merge(ctx context.Context, sha, message string, fastForward bool) (string, error) {
@@ -43,7 +36,7 @@ func (r *Repo) Merge(ctx context.Context, sha, message string, fastForward bool)
 		how = "--ff-only"
 	}
 	return r.write(ctx, "merge", how, "--commit", "--no-squash", "--no-edit", "--no-log", "--no-stat", "--no-autostash",
-		"--no-overwrite-ignore", "--message="+message, sha)
+		"--no-overwrite-ignore", "--no-rerere-autoupdate", "--message="+message, sha)
 }
 
 // Overwritten returns the files outside the index, ignored ones too, that the
@@ -62,22 +55,6 @@ func (r *Repo) outsideIndex(ctx context.Context, paths []string) ([]string, erro
 	}
 	out, err := r.read(ctx, "ls-files", "-z")
 	return Without(paths, split(out, "\x00")), err
-}
-
-// AbortMerge returns to the state before the merge in progress.
-func (r *Repo) AbortMerge(ctx context.Context) error {
-	// git refuses if the index has an old time for a file that it must restore.
-	if _, err := r.write(ctx, "update-index", "-q", "--unmerged", "--refresh"); err != nil && !exitedWith(err, 1) {
-		return err
-	}
-	_, err := r.write(ctx, "merge", "--abort")
-	return err
-}
-
-// ForgetMerge ends the merge in progress, if there is one, and changes no file.
-func (r *Repo) ForgetMerge(ctx context.Context) error {
-	_, err := r.write(ctx, "merge", "--quit")
-	return err
 }
 
 // LeftoverMarkers returns the staged files with a conflict marker that no
@@ -106,6 +83,37 @@ func (r *Repo) Restore(ctx context.Context, sha string, specs []Pathspec, index 
 		args = append(args, "--staged")
 	}
 	return r.writePaths(ctx, specs, args...)
+}
+
+// CheckOutPaths makes the index and the files at paths as the commit sha has
+// them. Unlike Restore, it takes conflicts, and paths that neither side has.
+func (r *Repo) CheckOutPaths(ctx context.Context, sha string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	before, err := r.readEntries(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.writePaths(ctx, Literal(paths...), "reset", "--quiet", sha); err != nil {
+		return err
+	}
+	after, err := r.readEntries(ctx)
+	if err != nil {
+		return err
+	}
+	var gone, present []string
+	for _, path := range paths {
+		if len(after[path]) > 0 {
+			present = append(present, path)
+		} else if info := r.lstat(path); len(before[path]) > 0 && info != nil && !info.IsDir() {
+			gone = append(gone, path)
+		}
+	}
+	if err := r.removeFiles(gone); err != nil || len(present) == 0 {
+		return err
+	}
+	return r.writePaths(ctx, Literal(present...), "restore", "--quiet", "--no-recurse-submodules", "--worktree")
 }
 
 // Cleanup returns a context for undoing a half-done change, which must happen

@@ -114,31 +114,47 @@ func (c IndexCopy) path() string { return filepath.Join(c.dir, "index") }
 // Discard deletes the copy.
 func (c IndexCopy) Discard() { _ = os.RemoveAll(c.dir) }
 
-// PutBack makes the copy the index again, under git's own lock.
-func (c IndexCopy) PutBack() error {
-	lock, err := os.OpenFile(c.original+".lock", os.O_CREATE|os.O_EXCL, 0o666)
+// PutBack makes the copy the index again.
+func (c IndexCopy) PutBack() error { return replaceIndex(c.original, c.path()) }
+
+// replaceIndex renames a file to index, under git's own lock. If there is no such file, it removes index.
+func replaceIndex(index, with string) error {
+	lock, err := os.OpenFile(index+".lock", os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	if err = os.Rename(c.path(), c.original); errors.Is(err, fs.ErrNotExist) {
-		err = os.RemoveAll(c.original) // there was no index
+	if err = os.Rename(with, index); errors.Is(err, fs.ErrNotExist) {
+		err = os.RemoveAll(index)
 	}
 	return errors.Join(err, lock.Close(), os.Remove(lock.Name()))
 }
 
-// copyWithTime keeps the time of the file, by which git knows which of its
-// entries may hide a change made in the same instant.
-func copyWithTime(from, to string) error {
-	info, err := os.Stat(from)
+// WithoutStaged calls commit with a Repo whose index lacks the staged changes to
+// others. They stay staged in the checkout's own index.
+func (r *Repo) WithoutStaged(ctx context.Context, others []string, commit func(*Repo) error) error {
+	if len(others) == 0 {
+		return commit(r)
+	}
+	index, err := r.CopyIndex()
 	if err != nil {
 		return err
 	}
-	data, err := os.ReadFile(from)
+	defer index.Discard()
+	scratch := r.withIndex(index.path())
+	if err := scratch.writePaths(ctx, Literal(others...), "reset", "--quiet"); err != nil {
+		return err
+	}
+	if err := commit(scratch); err != nil {
+		return err
+	}
+	// A hook may have staged more.
+	committed, err := scratch.readEntries(ctx)
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(to, data, info.Mode()); err != nil {
+	staged, err := r.readEntries(ctx)
+	if err != nil {
 		return err
 	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	return r.writeEntries(ctx, committed, Without(staged.differing(committed), others))
 }

@@ -36,7 +36,8 @@ func CheckName(name string) error {
 	badPart := func(part string) bool { return part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") }
 	badRune := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
 	if len(name) > maxName || slices.ContainsFunc(strings.Split(name, "/"), badPart) || strings.ContainsFunc(name, badRune) ||
-		name[0] == '-' || name == "@" || name == "HEAD" || strings.HasSuffix(name, ".") ||
+		name[0] == '-' || name == "@" || name == "HEAD" ||
+		strings.HasSuffix(name, ".") ||
 		strings.Contains(name, "..") ||
 		strings.Contains(name, "@{") {
 		return sdk.Errorf(

@@ -36,6 +36,8 @@ type Repo struct {
 	session *sdk.Session
 	// index is a file to use in place of the checkout's index.
 	index string
+	// ignoreChangeTimes makes git judge files by their size and modification time.
+	ignoreChangeTimes bool
 }
 
 // Open returns the Repo of checkout. It runs nothing.
@@ -85,6 +87,9 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 	cmd.Env, cmd.Stdout, cmd.MaxOutput = append(cmd.Env, c.env...), c.stream, maxParsed
 	if r.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+	}
+	if r.ignoreChangeTimes {
+		cmd.Argv = slices.Insert(cmd.Argv, 1, "-c", "core.trustCtime=false")
 	}
 	if c.writes && r.session.Isolated {
 		flags, done, err := r.confineHooks(ctx)

@@ -17,10 +17,10 @@ type Saved struct {
 	SHA string `json:"sha"`
 }
 
-// Save records the checkout, whose status is given, as a commit under
-// refs/lds/, and changes nothing else. The commit has the tracked and untracked
-// files, and the ignored ones among extra. Its parents are HEAD and, if
-// anything is staged, a commit of the index.
+// Save records the changes in status, and the files of extra, as a commit under
+// refs/lds/, and changes nothing else. The commit has their exact bytes, and
+// every other file as the index has it. Its parents are HEAD and, if anything
+// in status is staged, a commit of the index.
 func (r *Repo) Save(ctx context.Context, status *Status, before string, extra ...string) (*Saved, error) {
 	saved, err := r.save(ctx, status, before, extra)
 	if err != nil {
@@ -29,35 +29,52 @@ func (r *Repo) Save(ctx context.Context, status *Status, before string, extra ..
 	return saved, nil
 }
 
+// saveFiles is Save for files alone.
+func (r *Repo) saveFiles(ctx context.Context, head, before string, files []string) (*Saved, error) {
+	return r.save(ctx, &Status{Head: head}, before, files)
+}
+
 func (r *Repo) save(ctx context.Context, status *Status, before string, extra []string) (*Saved, error) {
 	index, err := r.CopyIndex()
 	if err != nil {
 		return nil, err
 	}
 	defer index.Discard()
-	scratch := *r
-	scratch.index = index.path()
+	scratch := r.withIndex(index.path())
 
+	// A tree cannot hold a conflict, so the file stands in for it.
+	conflicts, err := r.Unmerged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := scratch.stageExact(ctx, conflicts); err != nil {
+		return nil, err
+	}
 	var parents []string
 	if status.Head != "" {
 		parents = append(parents, status.Head)
 	}
-	if len(status.Staged) > 0 && len(status.Conflicts()) == 0 {
+	if len(status.Staged) > 0 {
 		staged, err := scratch.commitIndex(ctx, "Index before "+before, parents)
 		if err != nil {
 			return nil, err
 		}
 		parents = append(parents, staged)
 	}
-	if err := scratch.Stage(ctx, status, slices.Concat(status.Untracked, extra)); err != nil {
+	if err := scratch.stageExact(ctx, Union(Paths(status.Unstaged), status.Untracked, extra)); err != nil {
 		return nil, err
 	}
 	sha, err := scratch.commitIndex(ctx, "Files of "+r.Path+" before "+before, parents)
 	if err != nil {
 		return nil, err
 	}
+	return r.SaveCommit(ctx, sha)
+}
+
+// SaveCommit keeps a commit and its history reachable, under refs/lds/.
+func (r *Repo) SaveCommit(ctx context.Context, sha string) (*Saved, error) {
 	saved := &Saved{Ref: "refs/lds/saved/" + time.Now().UTC().Format("20060102-150405-") + Short(sha), SHA: sha}
-	_, err = r.write(ctx, "update-ref", saved.Ref, sha)
+	_, err := r.write(ctx, "update-ref", saved.Ref, sha)
 	return saved, err
 }
 

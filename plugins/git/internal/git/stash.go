@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"os"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,23 +118,6 @@ func (r *Repo) RemoveUntracked(ctx context.Context, paths []string) ([]string, e
 	if err != nil {
 		return nil, err
 	}
-	top, err := os.OpenRoot(r.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = top.Close() }()
-	var removed []string
-	for _, file := range paths {
-		if r.firstNonFolder(file) != file {
-			continue
-		}
-		if err := top.Remove(file); err != nil {
-			return removed, err
-		}
-		removed = append(removed, file)
-		for dir := path.Dir(file); dir != "." && top.Remove(dir) == nil; {
-			dir = path.Dir(dir)
-		}
-	}
-	return removed, nil
+	paths = slices.DeleteFunc(paths, func(path string) bool { return r.firstNonFolder(path) != path })
+	return paths, r.removeFiles(paths)
 }

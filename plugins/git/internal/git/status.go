@@ -31,6 +31,8 @@ type Status struct {
 	// Untracked holds files. Nested holds the untracked repositories, which
 	// git does not look into; each ends with a slash.
 	Untracked, Nested []string
+	// Submodules says more about those among Unstaged.
+	Submodules []Submodule
 	// Entries is the number of lines that git status --short would print.
 	Entries int
 }
@@ -50,6 +52,27 @@ func (s *Status) Conflicts() []string {
 		}
 	}
 	return paths
+}
+
+// Changed returns the paths of the tracked files that have changed.
+func (s *Status) Changed() []string { return Paths(s.Staged, s.Unstaged) }
+
+// Only returns the status of just those files. Its Entries are not exact, but are zero if it is clean.
+func (s *Status) Only(paths []string) *Status {
+	wanted := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	outside := func(c Change) bool { return !wanted[c.Path] && !wanted[c.OldPath] }
+	only := &Status{
+		Branch: s.Branch, Head: s.Head,
+		Staged:     slices.DeleteFunc(slices.Clone(s.Staged), outside),
+		Unstaged:   slices.DeleteFunc(slices.Clone(s.Unstaged), outside),
+		Untracked:  Among(s.Untracked, paths),
+		Submodules: slices.DeleteFunc(slices.Clone(s.Submodules), func(m Submodule) bool { return !wanted[m.Path] }),
+	}
+	only.Entries = len(only.Staged) + len(only.Unstaged) + len(only.Untracked)
+	return only
 }
 
 // Gone returns the paths that the changes delete, or rename away.
@@ -128,6 +151,9 @@ func (s *Status) header(text string) {
 
 // tracked adds a record whose first two letters describe the index and the working tree.
 func (s *Status) tracked(record, path, oldPath string) {
+	if len(record) > 6 && record[1] == 'M' && record[3] == 'S' {
+		s.Submodules = append(s.Submodules, Submodule{Path: path, Moved: record[4] == 'C', Edited: record[5:7] != ".."})
+	}
 	for i, list := range []*[]Change{&s.Staged, &s.Unstaged} {
 		if i >= len(record) || record[i] == '.' {
 			continue

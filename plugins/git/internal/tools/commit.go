@@ -34,11 +34,16 @@ type commitResult struct {
 	dotfileGuard
 	// NestedSkipped holds untracked repositories, whose files a commit cannot hold.
 	NestedSkipped []string `json:"nested_repositories_skipped,omitempty"`
+	// SubmodulesSkipped holds those whose pointers stayed, though their checkouts differ.
+	SubmodulesSkipped []string `json:"submodules_skipped,omitempty"`
 }
 
 func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*commitResult, error) {
 	if strings.TrimSpace(args.Message) == "" || strings.ContainsRune(args.Message, 0) {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "message must have some text, and no NUL byte")
+	}
+	if open := w.InProgress(ctx); open.Operation != git.Merge && open.Operation != "" {
+		return nil, open.Refusal()
 	}
 	plan, err := planCommit(ctx, w, args)
 	if err != nil {
@@ -58,7 +63,7 @@ func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*comm
 	files, err := w.Stat(ctx, comparison)
 	return &commitResult{
 		SHA: made.SHA, ShortSHA: made.ShortSHA, Message: made.Message, FilesChanged: len(files),
-		dotfileGuard: plan.guard, NestedSkipped: plan.chosen.Nested,
+		dotfileGuard: plan.guard, NestedSkipped: plan.chosen.Nested, SubmodulesSkipped: plan.submodulesSkipped,
 	}, err
 }
 
@@ -93,13 +98,13 @@ func (p *commitPlan) stageAndCommit(ctx context.Context, w *workspace.Workspace,
 		} else if len(marked) > 0 {
 			return aboutFiles(
 				codeMarkers,
-				"conflict markers are left in %s; edit them out and commit again, or call git_merge_abort",
+				"conflict markers are left in %s; edit them out and commit again, or call git_abort",
 				marked,
 			)
 		}
 	}
-	if w.Merging() {
-		return w.Commit(ctx, message, nil)
+	if p.operation != "" {
+		return w.WithoutStaged(ctx, p.others, func(repo *git.Repo) error { return repo.Commit(ctx, message, nil) })
 	}
 	staged, err := w.StagedPaths(ctx)
 	if err != nil {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -17,6 +18,10 @@ type commitPlan struct {
 	// others are staged files outside the selection, which must stay as they are.
 	others []string
 	guard  dotfileGuard
+	// submodulesSkipped are those whose checkouts are behind their pointers, or have uncommitted files.
+	submodulesSkipped []string
+	// operation is the caller's own merge, rebase, cherry-pick or revert, if one is open.
+	operation git.Operation
 }
 
 func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*commitPlan, error) {
@@ -29,10 +34,19 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 	if err != nil {
 		return nil, err
 	}
-	if p.chosen = all; len(paths) > 0 {
+	open := w.InProgress(ctx)
+	p.chosen, p.operation = all, open.Operation
+	if len(paths) > 0 {
 		if p.chosen, err = p.choose(ctx, w, paths, all.Head); err != nil {
 			return nil, err
 		}
+	}
+	if open.Operation != "" && !w.Linked() && len(args.Paths) == 0 {
+		// Others share this checkout, and the rest of its changes may be theirs.
+		p.chosen = all.Only(git.Union(open.Start.Paths(), all.Conflicts()))
+	}
+	if err := p.skipSubmodules(ctx, w, paths); err != nil {
+		return nil, err
 	}
 	if unresolved := git.Without(all.Conflicts(), p.chosen.Conflicts()); len(unresolved) > 0 {
 		return nil, aboutFiles(
@@ -41,11 +55,8 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 			unresolved,
 		)
 	}
-	// A merge commit holds all that is staged.
-	if !w.Merging() {
-		p.others = git.Without(git.Paths(all.Staged), git.Paths(p.chosen.Staged))
-	}
-	if len(p.others) > 0 && args.OtherStaged == "stop" {
+	p.others = git.Without(git.Paths(all.Staged), git.Union(git.Paths(p.chosen.Staged), open.Start.Paths()))
+	if len(p.others) > 0 && args.OtherStaged == "stop" && open.Operation == "" {
 		return nil, aboutFiles(
 			codeOtherStaged,
 			`commit aborted: other files are staged (%s); add them to paths, or pass other_staged "restage" to leave them staged`,
@@ -55,6 +66,27 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 	p.guard.notice(git.Paths(p.chosen.Staged, p.chosen.Unstaged))
 	p.newFiles = p.guard.admit(p.chosen.Untracked)
 	return p, nil
+}
+
+// skipSubmodules leaves out of the commit each submodule that has no new commit
+// to record. One that was named is taken at whatever commit it has.
+func (p *commitPlan) skipSubmodules(ctx context.Context, w *workspace.Workspace, named []string) error {
+	for _, submodule := range p.chosen.Submodules {
+		skip := !submodule.Moved
+		if !skip && !slices.Contains(named, submodule.Path) {
+			var err error
+			if skip, err = w.LeftBehind(ctx, submodule.Path); err != nil {
+				return err
+			}
+		}
+		if skip {
+			p.submodulesSkipped = append(p.submodulesSkipped, submodule.Path)
+		}
+	}
+	p.chosen.Unstaged = slices.DeleteFunc(p.chosen.Unstaged, func(c git.Change) bool {
+		return slices.Contains(p.submodulesSkipped, c.Path)
+	})
+	return nil
 }
 
 // choose returns the status of the files that paths select. Folders and globs

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -104,4 +105,35 @@ func equal[T any](t *testing.T, got, want T) {
 	if !bytes.Equal(g, w) {
 		t.Errorf("\n got %s\nwant %s", g, w)
 	}
+}
+
+// try runs a git command that may fail, as one that stops at a conflict does.
+func (f fixture) try(argv ...string) error {
+	cmd := exec.CommandContext(f.t.Context(), "git", argv...)
+	cmd.Dir, cmd.Env = f.dir, append(os.Environ(), "GIT_EDITOR=true")
+	return cmd.Run()
+}
+
+// submodule commits a submodule that has the file l.c, and returns the fixture for its checkout.
+func (f fixture) submodule(path string) fixture {
+	f.t.Helper()
+	origin := sdktest.TempDir(f.t)
+	sdktest.InitRepo(f.t, origin, files{"l.c": "l\n"})
+	f.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", origin, path)
+	f.commit("Add "+path, nil)
+	return fixture{f.Host, f.t, filepath.Join(f.dir, path)}
+}
+
+// breakFilter makes git fail to write any file that has the attribute filter=broken.
+func (f fixture) breakFilter() {
+	f.git("config", "filter.broken.clean", "cat")
+	f.git("config", "filter.broken.smudge", "false")
+	f.git("config", "filter.broken.required", "true")
+}
+
+// useGit puts another version of git, such as git-2.34.1, first on PATH.
+func useGit(t *testing.T, program string) {
+	dir := t.TempDir()
+	sdktest.Must(t, os.Symlink(sdktest.Need(t, program), filepath.Join(dir, "git")))
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }

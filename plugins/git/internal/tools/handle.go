@@ -83,14 +83,3 @@ func aboutFiles(code, format string, files []string) *sdk.Error {
 		Files []string `json:"files"`
 	}{files})
 }
-
-func refuseMerging(w *workspace.Workspace) error {
-	if w.Merging() {
-		return sdk.Errorf(
-			codeMerging,
-			"a merge is in progress in %s; conclude it with git_commit, or undo it with git_merge_abort",
-			w.Path,
-		)
-	}
-	return nil
-}

@@ -81,7 +81,7 @@ func TestMergeAbortSavesTheResolution(t *testing.T) {
 	f.write(files{"b.txt": "unrelated\n"})
 	f.Fail("git_merge", args{"branch": "w", "into_branch": "main", "on_conflict": "keep"}, "merge_conflict")
 	f.write(files{"a.txt": "half done\n", "fixture.txt": "edited\n"})
-	saved := get[mergeAbortResult](f, "git_merge_abort", nil).Saved
+	saved := get[abortResult](f, "git_merge_abort", nil).Saved
 	f.wantStatus(" M b.txt")
 	equal(t, f.git("show", saved.Ref+":a.txt", saved.Ref+":fixture.txt"), "half done\nedited")
 }
@@ -98,4 +98,72 @@ func TestMergeOverwritesNothing(t *testing.T) {
 	f.write(files{"a.txt": "a\n", ".git/hooks/pre-merge-commit": "#!/bin/sh\necho not today; exit 1\n"})
 	sdktest.Contains(t, f.Fail("git_merge", call, "git_failed").Text, "merge failed (aborted)", "not today")
 	f.wantStatus()
+}
+
+func TestASharedMergeCommitsOnlyItsOwnFiles(t *testing.T) {
+	for tool, call := range map[string]args{"git_commit": {"message": "Merge w"}, "git_continue": nil} {
+		f, _ := conflicting(t)
+		aborted := f.Fail("git_merge", args{"branch": "w", "into_branch": "main"}, "merge_conflict")
+		sdktest.Contains(t, aborted.Text, "your own worktree", `branch "main", into_branch "w"`)
+
+		f.Fail("git_merge", args{"branch": "w", "into_branch": "main", "on_conflict": "keep"}, "merge_conflict")
+		f.write(files{"a.txt": "both\n", "b.txt": "unfinished\n", "draft.txt": "draft", "staged.txt": "staged"})
+		f.git("add", "staged.txt")
+		other := f.another()
+		sdktest.Contains(t, other.Fail(tool, call, "merge_in_progress").Text, "another agent")
+		other.Fail("git_abort", nil, "merge_in_progress")
+
+		f.OK(tool, call)
+		equal(t, f.git("diff", "--name-only", "HEAD^", "HEAD"), "a.txt\nfixture.txt")
+		f.wantStatus(" M b.txt", "A  staged.txt", "?? draft.txt")
+	}
+}
+
+func TestAStoppedAgentsMergeCanBeAborted(t *testing.T) {
+	f, _ := conflicting(t)
+	f.Fail("git_merge", args{"branch": "w", "into_branch": "main", "on_conflict": "keep"}, "merge_conflict")
+	f.write(files{"b.txt": "staged since\n"})
+	f.git("add", "b.txt")
+	next := f.another()
+	f.Stop()
+	next.OK("git_abort", nil)
+	f.wantStatus("M  b.txt")
+}
+
+func TestAMergeWhoseFilterFailsIsPutBack(t *testing.T) {
+	for _, fastForward := range []bool{false, true} {
+		f := setup(t)
+		f.commit("Data", files{".gitattributes": "*.dat filter=broken\n", "m.dat": "old", "z.txt": "z"})
+		f.worktree("w").commit("Theirs", files{"a.txt": "theirs", "dir/new.txt": "new", "m.dat": "new", "z.txt": "zz"})
+		f.breakFilter()
+		f.write(files{"b.txt": "unrelated\n"})
+		head := f.git("rev-parse", "HEAD")
+		reply := f.Fail("git_merge", args{"branch": "w", "into_branch": "main", "ff_only": fastForward}, "git_failed")
+		sdktest.Contains(t, reply.Text, "smudge filter broken failed", "as it was")
+		f.wantStatus(" M b.txt")
+		equal(t, []string{f.git("rev-parse", "HEAD"), f.read("m.dat"), f.git("for-each-ref", "refs/lds")},
+			[]string{head, "old", ""})
+	}
+}
+
+func TestAMergedSubmodulePointerStays(t *testing.T) {
+	f := setup(t)
+	dep := f.submodule("dep")
+	old := dep.git("rev-parse", "HEAD")
+	moved := dep.commit("Newer", files{"l.c": "newer\n"})
+	f.git("switch", "-qc", "bump")
+	f.commit("Bump", nil)
+	f.git("switch", "-q", "main")
+	dep.git("checkout", "-q", old)
+
+	f.OK("git_merge", args{"branch": "bump", "into_branch": "main"})
+	f.write(files{"note.txt": "note"})
+	equal(t, get[commitResult](f, "git_commit", args{"message": "Note"}).SubmodulesSkipped, []string{"dep"})
+	equal(t, f.git("rev-parse", "HEAD:dep"), moved)
+
+	f.OK("git_commit", args{"message": "Back on purpose", "paths": "dep"})
+	equal(t, f.git("rev-parse", "HEAD:dep"), old)
+	fresh := dep.commit("New work", files{"l.c": "fresh\n"})
+	f.OK("git_commit", args{"message": "New work"})
+	equal(t, f.git("rev-parse", "HEAD:dep"), fresh)
 }

@@ -69,7 +69,7 @@ func stashApply(ctx context.Context, w *workspace.Workspace, args entryArgs) (*s
 
 // checkApplicable makes sure that rollBack could destroy nothing.
 func checkApplicable(ctx context.Context, w *workspace.Workspace, entry git.Stash, untracked []string) error {
-	if err := refuseMerging(w); err != nil {
+	if err := w.InProgress(ctx).Refusal(); err != nil {
 		return err
 	}
 	st, err := w.Status(ctx)

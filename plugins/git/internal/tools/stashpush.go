@@ -37,7 +37,7 @@ func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) 
 	if err != nil {
 		return entry, err
 	}
-	if err := cmp.Or(refuseMerging(w), w.CheckKnownAt(ctx, head, specs, args.IncludeUntracked)); err != nil {
+	if err := cmp.Or(w.InProgress(ctx).Refusal(), w.CheckKnownAt(ctx, head, specs, args.IncludeUntracked)); err != nil {
 		return entry, err
 	}
 	st, err := w.Status(ctx, specs...)

@@ -24,6 +24,9 @@ type statusResult struct {
 	Untracked []string     `json:"untracked"`
 	Clean     bool         `json:"clean"`
 	Merging   bool         `json:"merging,omitempty"`
+	// Operation is the one that has stopped partway, such as a rebase.
+	Operation git.Operation     `json:"operation,omitempty"`
+	StartedBy workspace.Starter `json:"operation_started_by,omitempty"`
 	// UnbornBranch is the branch that the first commit will start.
 	UnbornBranch string `json:"unborn_branch,omitempty"`
 }
@@ -33,10 +36,11 @@ func status(ctx context.Context, w *workspace.Workspace, _ where) (*statusResult
 	if err != nil {
 		return nil, err
 	}
+	open := w.InProgress(ctx)
 	result := &statusResult{
 		Branch: nullable(st.Branch), HeadSHA: nullable(st.Head),
 		Staged: st.Staged, Unstaged: st.Unstaged, Untracked: append(st.Untracked, st.Nested...),
-		Clean: st.Clean(), Merging: w.Merging(),
+		Clean: st.Clean(), Merging: open.Operation == git.Merge, Operation: open.Operation, StartedBy: open.StartedBy,
 	}
 	if st.Head == "" {
 		result.Branch, result.UnbornBranch = nil, st.Branch

@@ -38,7 +38,7 @@ func switchBranch(ctx context.Context, w *workspace.Workspace, args switchArgs) 
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(w.RefuseForeign(claims.Branch(args.Branch)), refuseMerging(w)); err != nil {
+	if err := cmp.Or(w.RefuseForeign(claims.Branch(args.Branch)), w.InProgress(ctx).Refusal()); err != nil {
 		return nil, err
 	}
 	st, err := w.Status(ctx)

@@ -14,12 +14,12 @@ func Plugin() sdk.Plugin {
 			"git_worktree_remove, git_branch_delete. A result's saved.ref holds what was discarded; git_restore takes it as source.",
 		Config: []sdk.ConfigTable{workspace.Config},
 		Programs: []sdk.Program{
-			{Name: "git", Hint: "install git 2.38 or later"},
+			{Name: "git", Hint: "install git", MinVersion: "2.34"},
 			{Name: "gh", Hint: "publicity asks GitHub through it: https://cli.github.com", Optional: true},
 		},
 		Tools: append([]sdk.Tool{
 			statusTool, logTool, diffTool, showTool, blameTool,
-			commitTool, mergeTool, mergeAbortTool, resetTool, restoreTool,
+			commitTool, mergeTool, mergeAbortTool, continueTool, abortTool, resetTool, restoreTool,
 			branchListTool, branchStatusTool, branchDeleteTool, switchTool,
 			sessionReleaseTool,
 			stashListTool, stashShowTool, stashPushTool, stashApplyTool, stashAbortTool, stashFinalizeTool, stashRestoreTool,
@@ -34,8 +34,8 @@ func Plugin() sdk.Plugin {
 const (
 	codeConflict        = "merge_conflict"
 	codeMarkers         = "conflict_markers"
-	codeMerging         = "merge_in_progress"
 	codeNoMerge         = "no_merge"
+	codeNoOperation     = "no_operation"
 	codeNotCheckedOut   = "not_checked_out"
 	codeNotFastForward  = "not_fast_forward"
 	codeNotMerged       = "not_merged"

@@ -3,173 +3,152 @@ package workspace
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/lds/lds/plugins/git/internal/git"
-	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/store"
 )
 
-// dyingTime is how long a git that has lost its plugin may still run.
-const dyingTime = time.Second
+const (
+	// dyingTime is how long a git that has lost its plugin may still run.
+	dyingTime = time.Second
+	// clockTick allows for file times, which come from a coarse clock.
+	clockTick = 20 * time.Millisecond
+	// A call touches its record this often, and is thought to have ended
+	// heartbeatSlack after the last touch.
+	heartbeat      = 100 * time.Millisecond
+	heartbeatSlack = 5 * heartbeat
+)
 
-// A tenure is one call's hold on a lock. It is written in the lock's file, and
-// erased when the call ends in good order. So a holder that finds one knows
-// that git was cut off, and mends what that may have left.
+// A writeRecord says that a call holds a lock, and since when. It is written in
+// the lock's file, and erased when the call ends in good order. So the next
+// holder that finds one knows that git was cut off, and cleans up after it.
 //
-// Only what was changed between From and Until is put down to the call. Anything
-// later is a person's doing, and is left alone.
-type tenure struct {
+// Only what was changed between From and Until can be the call's doing.
+type writeRecord struct {
 	Version int       `json:"version"`
 	From    time.Time `json:"from"`
-	Until   time.Time `json:"until"`
-	Merge   *merge    `json:"merge,omitempty"`
+	// Until is the call's time limit. From version 2 on, the file's own time tells when it really ended.
+	Until time.Time `json:"until"`
+	// Merge is set only in records of version 1.
+	Merge *recordedMerge `json:"merge,omitempty"`
 
-	path string
+	// unfinished keeps the record for the next holder, though the call was not cut off.
+	unfinished bool
 }
 
-// A merge is what is needed to undo one that was cut off.
-type merge struct {
-	Head   string `json:"head"`
-	Source string `json:"source"`
-	// Staged were staged before it began.
-	Staged []string `json:"staged"`
-}
-
-func (t *tenure) write() error {
-	data, err := json.Marshal(t)
-	if err != nil {
-		return err
+// readRecord returns the record that the last holder of the lock at path left, or nil.
+func readRecord(path string) *writeRecord {
+	var record writeRecord
+	if data, _ := os.ReadFile(path); json.Unmarshal(data, &record) != nil {
+		return nil
 	}
-	return os.WriteFile(t.path, data, 0o600)
+	if info, err := os.Stat(path); err == nil && record.Version >= 2 {
+		record.Until = info.ModTime().Add(heartbeatSlack)
+	}
+	return &record
 }
 
-func (t *tenure) covers(path string) bool {
+func (r *writeRecord) covers(path string) bool {
 	info, err := os.Lstat(path)
-	return err == nil && info.ModTime().After(t.From) && info.ModTime().Before(t.Until)
-}
-
-func (t *tenure) precedes(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.ModTime().After(t.Until)
+	return err == nil && info.ModTime().After(r.From) && info.ModTime().Before(r.Until)
 }
 
 // lock takes the lock at path until Close. If its last holder was cut off, it
 // first removes the files that git left: the locks of the branch and of git's
-// own upkeep, and what matches globs in dir.
-func (w *Workspace) lock(ctx context.Context, path, dir string, globs ...string) (*tenure, error) {
+// own upkeep, and what matches globs in dir. Then it undoes a half-made change.
+func (w *Workspace) lock(ctx context.Context, path, dir string, globs ...string) (*writeRecord, error) {
 	unlock, err := store.Lock(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	w.unlocks = append(w.unlocks, unlock)
-	var last tenure
-	if data, _ := os.ReadFile(path); json.Unmarshal(data, &last) == nil {
-		debris := []string{
-			filepath.Join(w.CommonDir, "refs/heads", w.Branch()+".lock"),
-			filepath.Join(w.CommonDir, "objects/maintenance.lock"),
-		}
-		for _, glob := range globs {
-			found, _ := fs.Glob(os.DirFS(dir), glob)
-			for _, name := range found {
-				debris = append(debris, filepath.Join(dir, name))
+	if last := readRecord(path); last != nil {
+		ofCheckout := path == w.checkoutLockPath()
+		w.removeStaleLocks(ctx, last, w.leftovers(dir, globs), !ofCheckout)
+		if ofCheckout {
+			if err := w.undoCutOff(ctx, last); err != nil {
+				return nil, err
 			}
 		}
-		last.sweep(debris)
-		if err := w.undoMerge(ctx, &last); err != nil {
-			return nil, fmt.Errorf("a merge in %s was cut off, and could not be undone: %w", w.Path, err)
-		}
 	}
-	const tick = 20 * time.Millisecond // file times come from a coarse clock
-	t := &tenure{Version: 1, From: time.Now().Add(-tick), Until: time.Now().Add(w.Session.Timeout + dyingTime), path: path}
+	now := time.Now()
+	record := &writeRecord{Version: 2, From: now.Add(-clockTick), Until: now.Add(w.Session.Timeout + dyingTime)}
+	data, err := json.Marshal(record)
+	if err != nil {
+		return nil, err
+	}
+	stop := keepTouching(path)
 	w.unlocks = append(w.unlocks, func() {
-		if ctx.Err() == nil {
+		stop()
+		if ctx.Err() == nil && !record.unfinished {
 			_ = os.Truncate(path, 0)
-		} else {
-			t.Until = time.Now().Add(tick)
-			_ = t.write()
+			return
 		}
+		ended := time.Now().Add(clockTick - heartbeatSlack) // the end is known, so it needs no slack
+		_ = os.Chtimes(path, ended, ended)
 	})
-	return t, t.write()
+	return record, os.WriteFile(path, data, 0o600)
 }
 
-// sweep gives a dying git the time to remove its own files, and removes those that stay.
-func (t *tenure) sweep(left []string) {
-	for deadline := time.Now().Add(dyingTime); ; time.Sleep(10 * time.Millisecond) {
-		if left = slices.DeleteFunc(
-			left,
-			func(path string) bool { return !t.covers(path) },
-		); len(left) == 0 ||
-			time.Now().After(deadline) {
-			break
+// keepTouching updates the time of the file at path until stop is called.
+func keepTouching(path string) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(heartbeat); ; {
+			select {
+			case done <- struct{}{}:
+				return
+			case <-ticks:
+				_ = os.Chtimes(path, time.Now(), time.Now())
+			}
+		}
+	}()
+	return func() { <-done }
+}
+
+func (w *Workspace) leftovers(dir string, globs []string) []string {
+	paths := []string{
+		filepath.Join(w.CommonDir, "refs/heads", w.Branch()+".lock"),
+		filepath.Join(w.CommonDir, "objects/maintenance.lock"),
+	}
+	for _, glob := range globs {
+		found, _ := fs.Glob(os.DirFS(dir), glob)
+		for _, name := range found {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	for _, path := range left {
+	return paths
+}
+
+// removeStaleLocks removes those of paths that were made during the call that
+// was cut off, and that no running git can hold. A lock says nothing of its
+// holder, so every git that runs here now must end first. If one goes on, such
+// as a person's that waits for an editor, the locks stay.
+func (w *Workspace) removeStaleLocks(ctx context.Context, last *writeRecord, paths []string, everywhere bool) {
+	notOurs := func(path string) bool { return !last.covers(path) }
+	if paths = slices.DeleteFunc(paths, notOurs); len(paths) == 0 {
+		return
+	}
+	// From here on, a new lock is too late to be covered.
+	time.Sleep(min(time.Until(last.Until.Add(clockTick)), dyingTime))
+	holders, err := w.Processes(ctx, everywhere)
+	for deadline := time.Now().Add(dyingTime); len(holders) > 0 && err == nil; {
+		if time.Now().After(deadline) {
+			return
+		}
+		time.Sleep(clockTick)
+		var running []int
+		running, err = w.Processes(ctx, everywhere)
+		holders = slices.DeleteFunc(holders, func(pid int) bool { return !slices.Contains(running, pid) })
+	}
+	if err != nil {
+		return
+	}
+	for _, path := range slices.DeleteFunc(paths, notOurs) {
 		_ = os.RemoveAll(path) // if it stays, git names it
 	}
-}
-
-// BeginMerge records that source is about to be merged into a checkout that
-// was opened for change and has the given status.
-func (w *Workspace) BeginMerge(status *git.Status, source string) error {
-	w.tenure.Merge = &merge{Head: status.Head, Source: source, Staged: git.Paths(status.Staged)}
-	return w.tenure.write()
-}
-
-// undoMerge takes back a merge that was cut off before its commit, which would
-// otherwise block every agent that shares the checkout.
-func (w *Workspace) undoMerge(ctx context.Context, t *tenure) error {
-	if t.Merge == nil || t.precedes(filepath.Join(w.GitDir, "index")) {
-		return nil
-	}
-	st, err := w.Status(ctx)
-	if err != nil {
-		return err
-	}
-	if st.Head == t.Merge.Head {
-		if err := w.revertMerged(ctx, t, st); err != nil {
-			return err
-		}
-	}
-	return w.ForgetMerge(ctx)
-}
-
-func (w *Workspace) revertMerged(ctx context.Context, t *tenure, st *git.Status) error {
-	base, err := w.MergeBase(ctx, st.Head, t.Merge.Source)
-	if err != nil || base == "" {
-		return err
-	}
-	incoming, err := w.ChangedPaths(ctx, git.Between(base, t.Merge.Source))
-	if err != nil {
-		return err
-	}
-	// git writes the files first, and the index after them.
-	written := git.Among(append(git.Paths(st.Unstaged), st.Untracked...), incoming)
-	paths := slices.Concat(git.Without(git.Paths(st.Staged), t.Merge.Staged), st.Conflicts(), written)
-	if paths = slices.DeleteFunc(
-		paths,
-		func(path string) bool { return t.precedes(filepath.Join(w.Path, path)) },
-	); len(
-		paths,
-	) == 0 {
-		return nil
-	}
-	saved, err := w.Save(ctx, st, "undoing a merge that was cut off")
-	if err != nil {
-		return err
-	}
-	sdk.Logger(ctx).Warn("undoing a merge that was cut off", "checkout", w.Path, "saved", saved.Ref)
-	if err := w.Stage(
-		ctx,
-		&git.Status{},
-		append(git.Among(st.Untracked, paths), git.Among(st.Conflicts(), paths)...),
-	); err != nil {
-		return err
-	}
-	return w.Restore(ctx, st.Head, git.Literal(paths...), true)
 }

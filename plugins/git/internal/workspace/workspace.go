@@ -23,10 +23,10 @@ import (
 type Workspace struct {
 	*git.Repo
 	Session *sdk.Session
-	Claims  *claims.Book
+	Claims  *claims.Registry
 
 	unlocks []func()
-	tenure  *tenure // of the checkout's lock
+	record  *writeRecord // of the checkout's lock
 }
 
 // Read opens the checkout that workingDir names: the session's root, which is
@@ -57,7 +57,8 @@ func Read(s *sdk.Session, workingDir string) (*Workspace, error) {
 }
 
 // Write opens a checkout for change, and holds its lock until Close. Neither
-// it nor its branch belongs to another live owner.
+// it nor its branch belongs to another live owner, and any operation that is
+// in progress there is the caller's.
 func Write(ctx context.Context, s *sdk.Session, workingDir string) (*Workspace, error) {
 	return open(ctx, s, workingDir, (*Workspace).lockCheckout)
 }
@@ -127,58 +128,22 @@ func (w *Workspace) lockCheckout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return w.RefuseForeign(claims.Branch(branch))
+	if err := w.RefuseForeign(claims.Branch(branch)); err != nil {
+		return err
+	}
+	if err := w.AwaitIndex(ctx); err != nil {
+		return err
+	}
+	return w.refuseOthersOperation(ctx)
 }
 
 func (w *Workspace) holdCheckout(ctx context.Context) (err error) {
-	w.tenure, err = w.lock(ctx, w.stateFile(w.GitDir, ".checkout.lock"), w.GitDir, "*.lock", "lds-*")
+	w.record, err = w.lock(ctx, w.checkoutLockPath(), w.GitDir, "*.lock", "lds-*")
 	return err
 }
 
+func (w *Workspace) checkoutLockPath() string { return w.stateFile(w.GitDir, ".checkout.lock") }
+
 func (w *Workspace) stateFile(about, suffix string) string {
 	return filepath.Join(w.Session.StateDir, "git", store.Key(about)+suffix)
-}
-
-// An Applied records the last stash entry that was applied to a checkout.
-type Applied struct {
-	SHA string `json:"sha"`
-	// Head is the commit that it was applied on.
-	Head      string   `json:"head"`
-	Tracked   []string `json:"tracked"`
-	Untracked []string `json:"untracked"`
-}
-
-// Applied returns the file of that record, which the checkout's lock guards.
-func (w *Workspace) Applied() store.File[Applied] {
-	return store.File[Applied]{Path: w.stateFile(w.GitDir, ".applied.json"), Version: 1}
-}
-
-// Confine returns the relative form of paths that a tool will change. Where
-// the session's root is a folder inside its checkout, they must lie in that
-// folder, and none at all means that folder.
-func (w *Workspace) Confine(paths []string) ([]string, error) {
-	home, _ := roots.FindCheckout(w.Session.Root)
-	scope, err := filepath.Rel(home.Path, w.Session.Root)
-	if err != nil {
-		return nil, err
-	}
-	if len(paths) == 0 && scope != "." {
-		return []string{scope}, nil
-	}
-	relative := make([]string, len(paths))
-	for i, path := range paths {
-		if relative[i], err = w.Relative(path); err != nil {
-			return nil, err
-		}
-		if scope != "." && !roots.Within(scope, relative[i]) {
-			return nil, sdk.Errorf(
-				sdk.CodePathNotAllowed,
-				"%s is outside the session root; paths start at %s, so they must begin with %s/",
-				path,
-				w.Path,
-				scope,
-			)
-		}
-	}
-	return relative, nil
 }

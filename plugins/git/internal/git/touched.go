@@ -1,0 +1,49 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// Incoming describes the changes that a merge, a pick or a revert brings to HEAD.
+type Incoming struct {
+	// Paths are all that change. Added are those among them that are new.
+	Paths, Added []string
+}
+
+// Incoming lists the changes from one commit or tree to another.
+func (r *Repo) Incoming(ctx context.Context, from, to string) (Incoming, error) {
+	out, err := r.read(ctx, Between(from, to).args(nil, "--name-status", "-z", "--ignore-submodules=none")...)
+	var in Incoming
+	for pair := range slices.Chunk(split(out, "\x00"), 2) {
+		path := pair[len(pair)-1]
+		in.Paths = append(in.Paths, path)
+		if strings.HasPrefix(pair[0], "A") {
+			in.Added = append(in.Added, path)
+		}
+	}
+	return in, err
+}
+
+// RenameTargets returns the files of head to which git may carry changes that
+// were made since base, because head has them under another name.
+func (r *Repo) RenameTargets(ctx context.Context, in Incoming, base, head string) ([]string, error) {
+	missing := func(path string) bool { return !r.Exists(path) }
+	if !slices.ContainsFunc(Without(in.Paths, in.Added), missing) {
+		return nil, nil
+	}
+	return r.names(ctx, Between(base, head), "--diff-filter=A")
+}
+
+// InTheWayOf returns the files outside the index, ignored ones too, that new files at paths would overwrite.
+func (r *Repo) InTheWayOf(ctx context.Context, paths []string) ([]string, error) {
+	return r.outsideIndex(ctx, r.FilesAt(paths))
+}
+
+// Union returns the paths of all lists, sorted, and each once.
+func Union(lists ...[]string) []string {
+	paths := slices.Concat(lists...)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
