@@ -50,6 +50,20 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
+func TestThePathOfACallStaysSmall(t *testing.T) {
+	t.Parallel()
+	files, _ := filepath.Glob(rig.Checkout("host/internal/core/*/*.go"))
+	lines := 0
+	for _, file := range files {
+		if !strings.HasSuffix(file, "_test.go") {
+			lines += strings.Count(sdktest.ReadFile(t, file), "\n")
+		}
+	}
+	if lines == 0 || lines >= 4000 {
+		t.Errorf("host/internal/core has %d lines; what only some calls need belongs in a plugin", lines)
+	}
+}
+
 // codeBlocks returns the blocks of one language in a Markdown file.
 func codeBlocks(t *testing.T, path, language string) (blocks []string) {
 	block := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")

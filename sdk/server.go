@@ -31,6 +31,8 @@ type server struct {
 
 // NewServer serves p in the caller's process, for a host or a test kit. A
 // plugin's own code has no use for it.
+//
+// Deprecated: Only the host needs this. It keeps working. To test a plugin, use package sdktest.
 func NewServer(p Plugin, log hclog.Logger) protocol.Server {
 	life, end := context.WithCancel(context.Background())
 	return &server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}

@@ -98,6 +98,8 @@ type Session struct {
 }
 
 // SessionFromProto converts a session from its form on the wire.
+//
+// Deprecated: Only the host needs this. It keeps working.
 func SessionFromProto(s *pluginv1.Session) *Session {
 	return &Session{
 		Settings:        settingsFromProto(s.GetSettings()),

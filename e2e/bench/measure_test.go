@@ -3,10 +3,12 @@ package bench
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +18,9 @@ import (
 )
 
 var scale = flag.Int("scale", 1, "how many copies of Go's sources the corpus holds")
+
+// noLimit is the target of a row that is only reported.
+var noLimit = math.Inf(1)
 
 // rows is the table that is printed at the end.
 var rows []string
@@ -72,8 +77,10 @@ func reportBytes(what, peer string, target float64, ours, theirs int64) {
 
 // report adds a row. A miss is shown, and fails nothing.
 func report(what, peer string, target float64, unit string, ours, theirs float64) {
-	verdict := "met"
-	if ours/theirs > target {
+	limit, verdict := fmt.Sprintf("%.3g", target), "met"
+	if target == noLimit {
+		limit, verdict = "", ""
+	} else if ours/theirs > target {
 		verdict = "MISSED"
 	}
 	figure := func(v float64) string {
@@ -82,11 +89,8 @@ func report(what, peer string, target float64, unit string, ours, theirs float64
 		}
 		return fmt.Sprintf("%.3g %s", v, unit)
 	}
-	rows = append(
-		rows,
-		fmt.Sprintf("| %s | %s | %s | %s | %.2f | %.3g | %s |", what, figure(ours), peer, figure(theirs), ours/theirs,
-			target, verdict),
-	)
+	cells := []string{what, figure(ours), peer, figure(theirs), fmt.Sprintf("%.2f", ours/theirs), limit, verdict}
+	rows = append(rows, "| "+strings.Join(cells, " | ")+" |")
 }
 
 // resident returns the memory of a process and its descendants, in bytes.

@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"math"
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
@@ -18,7 +17,7 @@ func BenchmarkRecipe(b *testing.B) {
 	}
 	bare := func() { w.Run("just", "empty") }
 	// The limit is for recording off. This row shows what recording adds.
-	compare("`recipe_run` of an empty recipe, recorded", "bare `just`", math.Inf(1), 300, empty(w.Serve()), bare)
+	compare("`recipe_run` of an empty recipe, recorded", "bare `just`", noLimit, 300, empty(w.Serve()), bare)
 	w.Config("[sandbox]\nrecord_runs = false\n")
 	agent := w.Serve()
 	compare("`recipe_run` of an empty recipe", "bare `just`", 2.5, 300, empty(agent), bare)

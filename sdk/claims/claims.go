@@ -4,6 +4,8 @@
 // while its owner is live, which is while the owner's host holds a lock; after
 // that anyone may take it over. No tool may write to what another live owner
 // has claimed. The main checkout is never claimed.
+//
+// Use [ReadDir] or [WriteDir] in a tool that takes a working_dir.
 package claims
 
 import (

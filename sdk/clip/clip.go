@@ -1,4 +1,5 @@
-// Package clip bounds text by keeping its head and its tail.
+// Package clip bounds text by keeping its head and its tail. Use it for a
+// program's output, and for a user's text that goes into a message.
 package clip
 
 import (

@@ -14,6 +14,8 @@ import (
 // this reaches all that a plugin started, whatever their process groups.
 //
 // SIGTERM comes first, which lets git remove its lock files.
+//
+// Deprecated: Only the host needs this. It keeps working.
 func EndFamily(leader int) {
 	const grace, giveUp = 500 * time.Millisecond, 2 * time.Second
 	start := time.Now()

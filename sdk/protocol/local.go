@@ -10,6 +10,8 @@ import (
 )
 
 // A Server is a plugin in this process.
+//
+// Deprecated: Only the host needs this. It keeps working.
 type Server interface {
 	pluginv1.PluginServiceServer
 	// RunCommand runs the command argv[0], and returns its exit status.
@@ -26,6 +28,8 @@ type Server interface {
 }
 
 // CallLocal runs a tool of a server in this process. progress may be nil.
+//
+// Deprecated: Only the host needs this. It keeps working.
 func CallLocal(
 	ctx context.Context,
 	server pluginv1.PluginServiceServer,

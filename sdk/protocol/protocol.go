@@ -1,5 +1,6 @@
 // Package protocol holds what the host and a plugin must agree on beside the
-// messages in package pluginv1. Plugin authors do not need it.
+// messages in package pluginv1. A plugin uses it for [BuildVersion] and
+// [IsName]. The rest is for the host, and for an sdk in another language.
 package protocol
 
 import (
@@ -28,11 +29,15 @@ const (
 )
 
 // Handshake returns go-plugin's handshake for lds.
+//
+// Deprecated: Only the host needs this. It keeps working.
 func Handshake() plugin.HandshakeConfig {
 	return plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: "LDS_PLUGIN", MagicCookieValue: "lds"}
 }
 
 // PluginSet returns the go-plugin set that serves server. The host passes nil.
+//
+// Deprecated: Only the host needs this. It keeps working.
 func PluginSet(server pluginv1.PluginServiceServer) plugin.PluginSet {
 	return plugin.PluginSet{"lds": &adapter{server: server}}
 }

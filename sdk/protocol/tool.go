@@ -10,6 +10,8 @@ import (
 
 // CheckTool returns why the host would not serve t, or nil. One bad tool makes
 // some clients drop the whole list.
+//
+// Deprecated: Only the host needs this. It keeps working.
 func CheckTool(t *pluginv1.Tool) error {
 	var schema struct {
 		Type string `json:"type"`

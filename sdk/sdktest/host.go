@@ -1,5 +1,6 @@
 // Package sdktest tests a plugin in the test's own process. Calls take the
 // path that they take under the real host, from JSON arguments to JSON results.
+// Use it in the tests of every plugin: [New] gives a scratch home and project.
 package sdktest
 
 import (

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lds/lds/host/internal/core/stamp"
+	"github.com/lds/lds/host/internal/stamp"
 	"github.com/lds/lds/sdk/store"
 )
 
@@ -23,23 +23,23 @@ type cacheInputs struct {
 }
 
 func observe(env, files []string) cacheInputs {
-	b := cacheInputs{Env: map[string]string{}, Files: map[string]stamp.Stamp{}}
+	in := cacheInputs{Env: map[string]string{}, Files: map[string]stamp.Stamp{}}
 	for _, name := range env {
-		b.Env[name] = store.Key(os.Getenv(name))
+		in.Env[name] = store.Key(os.Getenv(name))
 	}
 	for _, path := range files {
-		b.Files[path] = stamp.Of(path)
+		in.Files[path] = stamp.Of(path)
 	}
-	return b
+	return in
 }
 
-func (b cacheInputs) unchanged() bool {
-	for name, value := range b.Env {
+func (in cacheInputs) unchanged() bool {
+	for name, value := range in.Env {
 		if store.Key(os.Getenv(name)) != value {
 			return false
 		}
 	}
-	for path, was := range b.Files {
+	for path, was := range in.Files {
 		if stamp.Of(path) != was {
 			return false
 		}
@@ -49,8 +49,8 @@ func (b cacheInputs) unchanged() bool {
 
 // settledBefore reports whether no file has changed since t. If one has, an
 // answer begun at t may describe the file as it was.
-func (b cacheInputs) settledBefore(t time.Time) bool {
-	for _, s := range b.Files {
+func (in cacheInputs) settledBefore(t time.Time) bool {
+	for _, s := range in.Files {
 		if s.ChangedSince(t) {
 			return false
 		}
@@ -77,9 +77,9 @@ func (c cache) get(key string, answer proto.Message) (cacheInputs, bool) {
 		proto.Unmarshal(entry.Answer, answer) == nil
 }
 
-func (c cache) put(key string, b cacheInputs, answer proto.Message) {
+func (c cache) put(key string, in cacheInputs, answer proto.Message) {
 	if data, err := proto.Marshal(answer); err == nil {
-		_ = c.file(key).Write(cached{Inputs: b, Answer: append([]byte{}, data...)})
+		_ = c.file(key).Write(cached{Inputs: in, Answer: append([]byte{}, data...)})
 	}
 	entries, _ := os.ReadDir(c.dir)
 	for _, entry := range entries {

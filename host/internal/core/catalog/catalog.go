@@ -96,11 +96,8 @@ func (l *List) add(e *Entry, tools []*pluginv1.Tool) {
 	for _, t := range tools {
 		tool := Tool{Tool: t, Entry: e}
 		if holder, taken := l.byName[t.GetName()]; taken {
-			l.Problems = append(
-				l.Problems,
-				fmt.Sprintf("name clash: %s from %s is left out, as %s serves that name; rename it", t.GetName(),
-					tool.Provider(), holder.Provider()),
-			)
+			const clash = "name clash: %s from %s is left out, as %s serves that name; rename it"
+			l.Problems = append(l.Problems, fmt.Sprintf(clash, t.GetName(), tool.Provider(), holder.Provider()))
 			continue
 		}
 		if err := protocol.CheckTool(t); err != nil {

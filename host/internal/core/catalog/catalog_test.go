@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/core/plugintest"
-	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
+	"github.com/lds/lds/host/internal/plugintest"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"
@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 			return sdk.ProjectTools{Tools: tools("for_" + s.Owner), Volatile: true}, nil
 		}},
 	)
-	if _, err := supervisor.DetachStdin(); err != nil {
+	if _, err := launch.DetachStdin(); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -30,7 +31,7 @@ type Entry struct {
 	projects map[projectKey]*projectState
 }
 
-func entryKey(b supervisor.Binary, cfg *config.Config) string { return keyOf(b, cfg.Settings) }
+func entryKey(b launch.Binary, cfg *config.Config) string { return keyOf(b, cfg.Settings) }
 
 // describe gets the manifest, from the cache if it can.
 func (e *Entry) describe(ctx context.Context, settings *pluginv1.Settings) {
@@ -45,7 +46,7 @@ func (e *Entry) describe(ctx context.Context, settings *pluginv1.Settings) {
 		e.cache.put(e.key, observe(e.Manifest.GetEnv(), nil), e.Manifest)
 	}
 	if !e.Manifest.GetHasProjectTools() { // else it is about to be asked for them
-		e.Rest()
+		e.StopIfUnused()
 	}
 }
 
@@ -96,7 +97,7 @@ func (e *Entry) Inspect(ctx context.Context, session *pluginv1.Session) (*plugin
 	if !e.Manifest.GetInspects() {
 		return nil, nil
 	}
-	defer e.restUnlessVolatile()
+	defer e.stopUnlessVolatile()
 	return supervisor.Ask(ctx, e.Plugin, func(c pluginv1.PluginServiceClient) (*pluginv1.InspectResponse, error) {
 		return c.Inspect(ctx, &pluginv1.InspectRequest{Session: session})
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -30,7 +31,7 @@ type Loader struct {
 	end     context.CancelFunc
 	workers sync.WaitGroup
 
-	plugins map[supervisor.Binary]*supervisor.Plugin
+	plugins map[launch.Binary]*supervisor.Plugin
 	entries map[string]*Entry
 	last    *Catalog
 }
@@ -41,7 +42,7 @@ func NewLoader(own pluginv1.PluginServiceServer, serve supervisor.RequestHandler
 		own:     own,
 		serve:   serve,
 		log:     log,
-		plugins: map[supervisor.Binary]*supervisor.Plugin{},
+		plugins: map[launch.Binary]*supervisor.Plugin{},
 		entries: map[string]*Entry{},
 		last:    &Catalog{},
 	}
@@ -94,13 +95,13 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 	return l.last
 }
 
-func binaries(cfg *config.Config) []supervisor.Binary {
-	return slices.DeleteFunc(supervisor.Discover(cfg.Dirs.Search(), cfg.Attach),
-		func(b supervisor.Binary) bool { return !cfg.AllowsPlugin(b.Name) })
+func binaries(cfg *config.Config) []launch.Binary {
+	return slices.DeleteFunc(launch.Discover(cfg.Dirs.Search(), cfg.Attach),
+		func(b launch.Binary) bool { return !cfg.AllowsPlugin(b.Name) })
 }
 
 // entry returns the Entry for b under cfg, which may still be on its way.
-func (l *Loader) entry(b supervisor.Binary, cfg *config.Config) *Entry {
+func (l *Loader) entry(b launch.Binary, cfg *config.Config) *Entry {
 	key, attempt := entryKey(b, cfg), 0
 	if e := l.entries[key]; e != nil {
 		if !e.dueForRetry() {

@@ -69,7 +69,7 @@ func (e *Entry) ask(ctx context.Context, key projectKey, session *pluginv1.Sessi
 	close(state.asking)
 	state.asking = nil
 	e.mu.Unlock()
-	e.restUnlessVolatile()
+	e.stopUnlessVolatile()
 }
 
 func (e *Entry) fetch(
@@ -85,13 +85,10 @@ func (e *Entry) fetch(
 	if !ok || changes > 0 {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
-		list, err = supervisor.Ask(
-			ctx,
-			e.Plugin,
+		list, err = supervisor.Ask(ctx, e.Plugin,
 			func(c pluginv1.PluginServiceClient) (*pluginv1.ListProjectToolsResponse, error) {
 				return c.ListProjectTools(ctx, &pluginv1.ListProjectToolsRequest{Session: session})
-			},
-		)
+			})
 		inputs = observe(e.Manifest.GetEnv(), list.GetFiles())
 		ok = err == nil && inputs.settledBefore(began)
 		if ok && changes == 0 && !list.GetVolatile() && !e.Attached {
@@ -101,9 +98,9 @@ func (e *Entry) fetch(
 	return list, func() bool { return ok && e.Changes() == changes && inputs.unchanged() }, err
 }
 
-// restUnlessVolatile stops a plugin that has run no tool, unless its project
+// stopUnlessVolatile stops a plugin that has run no tool, unless its project
 // tools depend on what it holds in memory.
-func (e *Entry) restUnlessVolatile() {
+func (e *Entry) stopUnlessVolatile() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, state := range e.projects {
@@ -111,7 +108,7 @@ func (e *Entry) restUnlessVolatile() {
 			return
 		}
 	}
-	e.Rest()
+	e.StopIfUnused()
 }
 
 // await waits for done, until the deadline or the end of ctx.

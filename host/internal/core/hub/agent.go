@@ -14,6 +14,7 @@ import (
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/host/internal/isolation/confine"
+	"github.com/lds/lds/host/internal/sessiontools"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -157,8 +158,8 @@ func (a *Agent) announceChanges(ctx context.Context) {
 	}
 }
 
-func (a *Agent) manager() session.Manager {
-	return session.Manager{Registry: a.sessions, Inspect: a.inspect, Programs: a.hub.Programs}
+func (a *Agent) manager() sessiontools.Manager {
+	return sessiontools.Manager{Registry: a.sessions, Inspect: a.inspect, Programs: a.hub.Programs}
 }
 
 // Inspect gathers the plugins' reports on the session that a call would run in.

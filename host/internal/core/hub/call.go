@@ -7,6 +7,7 @@ import (
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/host/internal/sessiontools"
 	"github.com/lds/lds/internal/programs"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
@@ -39,7 +40,7 @@ func (a *Agent) Call(
 		return Reply{}, err
 	}
 	var auto session.Session
-	if name != session.StartTool {
+	if name != sessiontools.StartTool {
 		auto = a.sessions.AutoStart(a.launchRoot())
 	}
 	s := a.wire(c, a.sessions.Use())
@@ -100,7 +101,7 @@ func (a *Agent) dispatch(
 		return nil, sdk.Errorf(CodeNoSession, "no project is open; call session_start with the project's root")
 	case tool.Entry == nil:
 		before := a.peek().ID
-		result, err := protocol.CallLocal(session.WithManager(ctx, a.manager()), a.hub.own, req, progress)
+		result, err := protocol.CallLocal(sessiontools.WithManager(ctx, a.manager()), a.hub.own, req, progress)
 		if a.peek().ID != before {
 			a.announceChanges(ctx)
 		}

@@ -12,11 +12,11 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/lds/lds/host/internal/core/audit"
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/core/session"
-	"github.com/lds/lds/host/internal/core/stamp"
+	"github.com/lds/lds/host/internal/logs/audit"
+	"github.com/lds/lds/host/internal/sessiontools"
+	"github.com/lds/lds/host/internal/stamp"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
 )
@@ -50,7 +50,7 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 	h := &Hub{
 		log:         log,
 		flags:       flags,
-		own:         sdk.NewServer(session.Plugin(), log),
+		own:         sdk.NewServer(sessiontools.Plugin(), log),
 		audit:       audit.Open(dirs.State),
 		configStamp: stamp.Of(dirs.File()),
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/core/plugintest"
+	"github.com/lds/lds/host/internal/plugintest"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"

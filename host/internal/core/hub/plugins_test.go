@@ -9,14 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/host/internal/core/plugintest"
-	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
+	"github.com/lds/lds/host/internal/plugintest"
 	"github.com/lds/lds/sdk"
 )
 
 func TestMain(m *testing.M) {
 	plugintest.ServeIfAsked(callerPlugin(), workerPlugin(), sdk.Plugin{Name: "recorder", Recorder: recorder{}})
-	if _, err := supervisor.DetachStdin(); err != nil {
+	if _, err := launch.DetachStdin(); err != nil {
 		panic(err)
 	}
 	m.Run()

@@ -28,13 +28,11 @@ func (a *Agent) ReadResource(ctx context.Context, uri string) (text, mimeType st
 	for _, e := range a.hub.Catalog().Entries {
 		for _, r := range e.Manifest.GetResources() {
 			if r.GetUri() == uri {
-				reply, err := supervisor.Ask(
-					ctx,
-					e.Plugin,
+				req := &pluginv1.ReadResourceRequest{Session: a.Session(), Uri: uri}
+				reply, err := supervisor.Ask(ctx, e.Plugin,
 					func(c pluginv1.PluginServiceClient) (*pluginv1.ReadResourceResponse, error) {
-						return c.ReadResource(ctx, &pluginv1.ReadResourceRequest{Session: a.Session(), Uri: uri})
-					},
-				)
+						return c.ReadResource(ctx, req)
+					})
 				return reply.GetText(), r.GetMimeType(), err
 			}
 		}

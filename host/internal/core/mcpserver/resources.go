@@ -8,7 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lds/lds/host/internal/core/hub"
-	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/host/internal/sessiontools"
 )
 
 func listResources(agent *hub.Agent) *mcp.ListResourcesResult {
@@ -22,7 +22,7 @@ func listResources(agent *hub.Agent) *mcp.ListResourcesResult {
 
 func listTemplates() *mcp.ListResourceTemplatesResult {
 	result := &mcp.ListResourceTemplatesResult{Cacheable: private}
-	for _, r := range session.Templates() {
+	for _, r := range sessiontools.Templates() {
 		result.ResourceTemplates = append(result.ResourceTemplates,
 			&mcp.ResourceTemplate{URITemplate: r.GetUri(), Name: r.GetName(), MIMEType: r.GetMimeType()})
 	}

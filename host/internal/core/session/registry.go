@@ -1,4 +1,4 @@
-// Package session keeps an agent's sessions, and holds the session_* tools.
+// Package session keeps an agent's sessions.
 package session
 
 import (
@@ -16,6 +16,9 @@ const (
 	CodeNotFound   = "session_not_found"
 	CodeAliasInUse = "alias_in_use"
 )
+
+// All is the key that stands for every session, and so can be no alias.
+const All = "all"
 
 // maxSessions bounds a Registry. Past it, the session unused for longest goes.
 const maxSessions = 64
@@ -83,8 +86,8 @@ func (r *Registry) Use() Session {
 	return *s
 }
 
-// start makes s the default, in place of any session that it repeats.
-func (r *Registry) start(s Session) (Session, error) {
+// Start makes s the default, in place of any session that it repeats.
+func (r *Registry) Start(s Session) (Session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.checkAlias(s.Alias, r.first(func(old *Session) bool { return old.Alias == s.Alias })); err != nil {
@@ -97,7 +100,8 @@ func (r *Registry) start(s Session) (Session, error) {
 	return r.add(s), nil
 }
 
-func (r *Registry) create(s Session) (Session, error) {
+// Create adds s, which is the default only if it asks to be or there is no other.
+func (r *Registry) Create(s Session) (Session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.checkAlias(s.Alias, nil); err != nil {
@@ -151,7 +155,8 @@ func (r *Registry) with(key string, fn func(*Session) error) error {
 	return fn(s)
 }
 
-func (r *Registry) get(key string) (found Session, err error) {
+// Get returns the session whose alias or id is key.
+func (r *Registry) Get(key string) (found Session, err error) {
 	err = r.with(key, func(s *Session) error {
 		found = *s
 		return nil
@@ -159,8 +164,38 @@ func (r *Registry) get(key string) (found Session, err error) {
 	return found, err
 }
 
+// SetAlias names the session whose alias or id is key.
+func (r *Registry) SetAlias(key, alias string) error {
+	return r.with(key, func(s *Session) error {
+		if err := r.checkAlias(alias, s); err != nil {
+			return err
+		}
+		s.Alias = alias
+		return nil
+	})
+}
+
+// UnsetAlias takes its name from the session that has alias.
+func (r *Registry) UnsetAlias(alias string) error {
+	return r.with(alias, func(s *Session) error {
+		if s.Alias != alias {
+			return notFound(alias)
+		}
+		s.Alias = ""
+		return nil
+	})
+}
+
+// Close ends the session whose alias or id is key.
+func (r *Registry) Close(key string) error {
+	return r.with(key, func(s *Session) error {
+		r.remove(s)
+		return nil
+	})
+}
+
 func (r *Registry) checkAlias(alias string, self *Session) error {
-	if alias == allSessions || alias == "doctor" {
+	if alias == All || alias == "doctor" {
 		return sdk.Errorf(sdk.CodeInvalidArgument, "the alias %q is reserved; choose another", alias)
 	}
 	if alias != "" && r.first(func(s *Session) bool { return s.Alias == alias && s != self }) != nil {
@@ -181,4 +216,10 @@ func (r *Registry) first(match func(*Session) bool) *Session {
 
 func notFound(key string) error {
 	return sdk.Errorf(CodeNotFound, "session not found: %s; session_list gives the ids and aliases", key)
+}
+
+// RootExists reports whether root is still a folder.
+func RootExists(root string) bool {
+	info, err := os.Stat(root)
+	return err == nil && info.IsDir()
 }

@@ -27,15 +27,14 @@ func TestOnlyTheFirstSessionStartsByItself(t *testing.T) {
 	callers.Wait()
 	sdktest.Equal(t, len(started), 1)
 
-	_, err := Manager{Registry: &r}.closeTool(t.Context(), nil, keyArgs{Key: <-started})
-	sdktest.Must(t, err)
+	sdktest.Must(t, r.Close(<-started))
 	sdktest.Equal(t, r.AutoStart("/launch").ID+r.Peek("/launch").Root, "")
 }
 
 func TestStartReplacesTheSessionThatItRepeats(t *testing.T) {
 	var r Registry
 	for _, s := range []Session{{Root: "/a"}, {Root: "/b", Alias: "named"}, {Root: "/a"}, {Root: "/c", Alias: "named"}} {
-		_, err := r.start(s)
+		_, err := r.Start(s)
 		sdktest.Must(t, err)
 	}
 	var got strings.Builder
@@ -43,7 +42,7 @@ func TestStartReplacesTheSessionThatItRepeats(t *testing.T) {
 		fmt.Fprint(&got, s.Root, " ", s.IsDefault, "; ")
 	}
 	sdktest.Equal(t, got.String(), "/a false; /c true; ")
-	_, err := r.create(Session{Root: "/d", Alias: "named"})
+	_, err := r.Create(Session{Root: "/d", Alias: "named"})
 	sdktest.Equal(t, sdk.AsError(err).Code, CodeAliasInUse)
 }
 
@@ -53,18 +52,11 @@ func TestTheDefaultSessionOutlastsTheLimit(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 2 * maxSessions {
 		callers.Go(func() {
-			_, err := r.create(Session{Root: "/other"})
+			_, err := r.Create(Session{Root: "/other"})
 			sdktest.Equal(t, err, nil)
 		})
 	}
 	callers.Wait()
 	sdktest.Equal(t, len(r.List()), maxSessions)
 	sdktest.Equal(t, r.Use().ID, first.ID)
-}
-
-func TestTheCodeProfileOffersOneSessionTool(t *testing.T) {
-	h := sdktest.New(t, Plugin())
-	sdktest.Equal(t, len(h.ToolNames()), 9)
-	h.SetProfile(sdk.ProfileCode)
-	sdktest.Equal(t, fmt.Sprint(h.ToolNames()), "[session_start]")
 }

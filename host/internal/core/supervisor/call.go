@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -118,7 +119,7 @@ func (p *Plugin) use(ctx context.Context, repeatable bool, rpc func(*process) er
 		}
 		began, sent := time.Now(), false
 		if !repeatable {
-			err = ping(ctx, proc.link.conn)
+			err = launch.Ping(ctx, proc.link.Conn)
 		}
 		if err == nil {
 			sent, err = true, rpc(proc)

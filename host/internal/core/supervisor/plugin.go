@@ -1,5 +1,5 @@
-// Package supervisor finds plugin binaries and runs them: each starts when it
-// is first needed, and again after it has crashed or hung.
+// Package supervisor keeps plugins running: each starts when it is first needed,
+// and again after it has crashed or hung.
 package supervisor
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -31,8 +32,8 @@ const (
 
 // A Plugin supervises one Binary. It is safe for concurrent use.
 type Plugin struct {
-	Binary
-	image *image
+	launch.Binary
+	image *launch.Image
 	log   hclog.Logger
 	// Serve answers the plugin's requests. Set it before the first use, or leave it nil.
 	Serve RequestHandler
@@ -48,8 +49,8 @@ type Plugin struct {
 }
 
 // New returns a Plugin that has not started. It must be closed.
-func New(b Binary, log hclog.Logger) *Plugin {
-	return &Plugin{Binary: b, image: openImage(b), log: log}
+func New(b launch.Binary, log hclog.Logger) *Plugin {
+	return &Plugin{Binary: b, image: launch.Open(b), log: log}
 }
 
 // Changes returns a number that grows when the plugin says that its project
@@ -106,7 +107,7 @@ func (p *Plugin) pick() (proc *process, alive bool, err error) {
 // run is the life of one process.
 func (p *Plugin) run(proc *process) {
 	defer close(proc.gone)
-	l, err := launch(proc.life, p.image, p.log)
+	l, err := p.image.Start(proc.life, p.log)
 	if err != nil {
 		proc.err = sdk.Errorf(CodeUnavailable, "the %s plugin cannot start: %w", p.Name, err)
 		proc.end(err)
@@ -114,8 +115,8 @@ func (p *Plugin) run(proc *process) {
 		close(proc.ready)
 		return
 	}
-	proc.link, proc.client = l, pluginv1.NewPluginServiceClient(l.conn)
-	p.log.Debug("plugin started", "plugin", p.Name, "pid", l.pid)
+	proc.link, proc.client = l, pluginv1.NewPluginServiceClient(l.Conn)
+	p.log.Debug("plugin started", "plugin", p.Name, "pid", l.PID)
 	close(proc.ready)
 
 	var watchers sync.WaitGroup
@@ -128,11 +129,11 @@ func (p *Plugin) run(proc *process) {
 	if errors.Is(fault, errStopped) {
 		fault = nil
 	}
-	l.end(fault == nil)
+	l.End(fault == nil)
 	watchers.Wait()
 	if fault != nil {
-		fault = errors.New("it " + fault.Error() + l.stderr.sentence())
-		p.log.Error("plugin died", "plugin", p.Name, "pid", l.pid, "cause", fault)
+		fault = errors.New("it " + fault.Error() + l.LastWords())
+		p.log.Error("plugin died", "plugin", p.Name, "pid", l.PID, "cause", fault)
 	}
 	p.ended(fault)
 }
@@ -156,8 +157,8 @@ func (p *Plugin) answered() {
 	p.failures = 0
 }
 
-// Rest stops the process if it was started only to be asked about itself.
-func (p *Plugin) Rest() {
+// StopIfUnused stops the process if it was started only to be asked about itself.
+func (p *Plugin) StopIfUnused() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if proc := p.current; proc != nil && proc.users.Load() == 0 && !proc.called.Load() {
@@ -213,8 +214,8 @@ func (p *Plugin) ExitsWithHost(ctx context.Context) bool {
 		return false
 	}
 	proc.users.Add(-1)
-	_ = lifeline.Close()
-	for ctx.Err() == nil && syscall.Kill(proc.link.pid, 0) == nil {
+	launch.CloseLifeline()
+	for ctx.Err() == nil && syscall.Kill(proc.link.PID, 0) == nil {
 		time.Sleep(10 * time.Millisecond)
 	}
 	return ctx.Err() == nil
@@ -230,5 +231,5 @@ func (p *Plugin) Close() {
 		proc.end(errStopped)
 		<-proc.gone
 	}
-	_ = p.image.file.Close()
+	p.image.Close()
 }

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -29,7 +30,7 @@ var (
 type process struct {
 	// ready is closed when the launch has ended, with link and client or err set.
 	ready  chan struct{}
-	link   *link
+	link   *launch.Link
 	client pluginv1.PluginServiceClient
 	err    error
 
@@ -58,7 +59,7 @@ func (p *process) checkHealth() {
 		}
 		ctx, cancel := context.WithTimeout(p.life, pingTimeout)
 		misses++
-		if ping(ctx, p.link.conn) == nil {
+		if launch.Ping(ctx, p.link.Conn) == nil {
 			misses = 0
 		}
 		cancel()

@@ -9,7 +9,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/lds/lds/host/internal/core/plugintest"
+	"github.com/lds/lds/host/internal/launch"
+	"github.com/lds/lds/host/internal/plugintest"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"
@@ -29,7 +30,7 @@ func TestMain(m *testing.M) {
 			return "finished all the same"
 		}),
 	}})
-	if _, err := DetachStdin(); err != nil {
+	if _, err := launch.DetachStdin(); err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -38,7 +39,7 @@ func TestMain(m *testing.M) {
 func newPlugin(t *testing.T) *Plugin {
 	sdktest.ScratchHome(t)
 	plugintest.Install(t, "test")
-	p := New(Discover([]string{plugintest.Dir()}, nil)[0], hclog.NewNullLogger())
+	p := New(launch.Discover([]string{plugintest.Dir()}, nil)[0], hclog.NewNullLogger())
 	t.Cleanup(p.Close)
 	return p
 }

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lds/lds/host/internal/core/audit"
 	"github.com/lds/lds/host/internal/isolation/proxy"
 	"github.com/lds/lds/host/internal/isolation/registries"
+	"github.com/lds/lds/host/internal/logs/audit"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"

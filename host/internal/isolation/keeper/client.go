@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/lds/lds/host/internal/core/stamp"
 	"github.com/lds/lds/host/internal/isolation/survey"
+	"github.com/lds/lds/host/internal/stamp"
 )
 
 // An Address says how to reach a running keeper.

@@ -25,8 +25,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lds/lds/host/internal/core/stamp"
 	"github.com/lds/lds/host/internal/isolation/survey"
+	"github.com/lds/lds/host/internal/stamp"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )

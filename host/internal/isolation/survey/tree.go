@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lds/lds/host/internal/core/stamp"
+	"github.com/lds/lds/host/internal/stamp"
 	"github.com/lds/lds/sdk/roots"
 )
 

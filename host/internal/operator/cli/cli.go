@@ -16,9 +16,9 @@ import (
 
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/hub"
-	"github.com/lds/lds/host/internal/core/logging"
-	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/host/internal/isolation/confine"
+	"github.com/lds/lds/host/internal/launch"
+	"github.com/lds/lds/host/internal/logs/logging"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
 )
@@ -50,7 +50,7 @@ func Main(args []string) int {
 }
 
 func run(args []string) error {
-	stdin, err := supervisor.DetachStdin()
+	stdin, err := launch.DetachStdin()
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lds/lds/host/internal/core/audit"
 	"github.com/lds/lds/host/internal/core/config"
+	"github.com/lds/lds/host/internal/logs/audit"
 	"github.com/lds/lds/internal/terminal"
 )
 

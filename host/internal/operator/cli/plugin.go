@@ -9,7 +9,7 @@ import (
 
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/hub"
-	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/host/internal/operator/conform"
 	"github.com/lds/lds/host/internal/operator/install"
 	"github.com/lds/lds/host/internal/operator/scaffold"
@@ -44,12 +44,12 @@ func (a *app) pluginListCommand() *cobra.Command {
 }
 
 // firstOfName returns the binary that a host would use for a plugin.
-func firstOfName(dirs config.Dirs, name string) (supervisor.Binary, bool) {
-	found := supervisor.Discover(dirs.Search(), nil)
-	if i := slices.IndexFunc(found, func(b supervisor.Binary) bool { return b.Name == name }); i >= 0 {
+func firstOfName(dirs config.Dirs, name string) (launch.Binary, bool) {
+	found := launch.Discover(dirs.Search(), nil)
+	if i := slices.IndexFunc(found, func(b launch.Binary) bool { return b.Name == name }); i >= 0 {
 		return found[i], true
 	}
-	return supervisor.Binary{}, false
+	return launch.Binary{}, false
 }
 
 func pluginInstallCommand() *cobra.Command {
@@ -142,7 +142,7 @@ func pluginCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			b, err := supervisor.BinaryAt(roots.Abs("", args[0]))
+			b, err := launch.BinaryAt(roots.Abs("", args[0]))
 			if err != nil {
 				return err
 			}

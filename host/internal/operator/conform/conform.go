@@ -18,6 +18,7 @@ import (
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
@@ -39,7 +40,7 @@ type subject struct {
 
 // Check returns a finding for each part of the protocol. No plugin can be run
 // in this process afterwards.
-func Check(ctx context.Context, b supervisor.Binary, hostPath string) (found []sdk.Check, err error) {
+func Check(ctx context.Context, b launch.Binary, hostPath string) (found []sdk.Check, err error) {
 	scratch, err := os.MkdirTemp("", "lds-check")
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ import (
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/store"
 )
@@ -28,35 +29,35 @@ const maxSize = 1 << 30
 // Plugin installs the plugin in source, a binary or a .tar.gz of `make dist`,
 // under the name in its manifest. If sum is set, source must have that SHA-256.
 // One that does not start is refused, and what was installed stays.
-func Plugin(ctx context.Context, cfg *config.Config, source, sum string) (supervisor.Binary, error) {
+func Plugin(ctx context.Context, cfg *config.Config, source, sum string) (launch.Binary, error) {
 	if err := os.MkdirAll(cfg.Dirs.Plugins, 0o700); err != nil {
-		return supervisor.Binary{}, err
+		return launch.Binary{}, err
 	}
 	staging, err := os.MkdirTemp(cfg.Dirs.Plugins, ".new")
 	if err != nil {
-		return supervisor.Binary{}, err
+		return launch.Binary{}, err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
 	staged := filepath.Join(staging, protocol.BinaryPrefix+"new")
 	pin, err := unpack(source, sum, staged)
 	if err != nil {
-		return supervisor.Binary{}, err
+		return launch.Binary{}, err
 	}
 	name, err := askName(ctx, cfg, staged)
 	if err != nil {
-		return supervisor.Binary{}, fmt.Errorf("%s was not installed: %w", source, err)
+		return launch.Binary{}, fmt.Errorf("%s was not installed: %w", source, err)
 	}
 
 	// Between the two steps a running host finds a mismatch, and keeps the old one.
 	target := filepath.Join(cfg.Dirs.Plugins, protocol.BinaryPrefix+name)
-	if err := store.WriteFile(target+supervisor.PinSuffix, []byte(pin+"  "+filepath.Base(target)+"\n"),
+	if err := store.WriteFile(target+launch.PinSuffix, []byte(pin+"  "+filepath.Base(target)+"\n"),
 		0o644); err != nil {
-		return supervisor.Binary{}, err
+		return launch.Binary{}, err
 	}
 	if err := os.Rename(staged, target); err != nil {
-		return supervisor.Binary{}, err
+		return launch.Binary{}, err
 	}
-	return supervisor.BinaryAt(target)
+	return launch.BinaryAt(target)
 }
 
 // unpack writes the binary in source to target, and returns its SHA-256.
@@ -70,7 +71,7 @@ func unpack(source, sum, target string) (string, error) {
 	}
 	defer func() { _ = file.Close() }()
 	if sum != "" {
-		got, err := supervisor.Checksum(io.NewSectionReader(file, 0, maxSize))
+		got, err := launch.Checksum(io.NewSectionReader(file, 0, maxSize))
 		if err != nil || !strings.EqualFold(got, sum) {
 			return "", fmt.Errorf("%s has the SHA-256 %s, not %s", source, got, sum)
 		}
@@ -85,7 +86,7 @@ func unpack(source, sum, target string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	pin, err := supervisor.Checksum(io.TeeReader(binary, out))
+	pin, err := launch.Checksum(io.TeeReader(binary, out))
 	return pin, errors.Join(err, out.Sync(), out.Close())
 }
 
@@ -110,7 +111,7 @@ func findPlugin(compressed io.Reader) (io.Reader, error) {
 }
 
 func askName(ctx context.Context, cfg *config.Config, path string) (string, error) {
-	p := supervisor.New(supervisor.Binary{Name: "new", Path: path}, hclog.NewNullLogger())
+	p := supervisor.New(launch.Binary{Name: "new", Path: path}, hclog.NewNullLogger())
 	defer p.Close()
 	manifest, err := catalog.Describe(ctx, p, cfg.Settings)
 	if err == nil && !protocol.IsName(manifest.GetName()) {
@@ -120,11 +121,11 @@ func askName(ctx context.Context, cfg *config.Config, path string) (string, erro
 }
 
 // Remove deletes a plugin's binary and its pin.
-func Remove(b supervisor.Binary) error {
+func Remove(b launch.Binary) error {
 	if err := os.Remove(b.Path); err != nil {
 		return err
 	}
-	if err := os.Remove(b.Path + supervisor.PinSuffix); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(b.Path + launch.PinSuffix); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

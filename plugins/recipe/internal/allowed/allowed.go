@@ -100,7 +100,7 @@ func (rs *Recipes) Find(name string) (*Entry, error) {
 	advice := HowToStart
 	if len(rs.entries) > 0 {
 		advice = rs.lister + " gives the allowed ones."
-		if nearest := schema.Nearest(name, slices.Sorted(maps.Keys(rs.entries))); nearest != "" {
+		if nearest := schema.Similar(name, slices.Sorted(maps.Keys(rs.entries))); nearest != "" {
 			advice = "The nearest allowed one is '" + nearest + "'; " + rs.lister + " gives them all."
 		}
 	}

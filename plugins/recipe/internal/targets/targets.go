@@ -163,7 +163,7 @@ func (c *Config) target(t Target, table map[string]any, where string) (_ Target,
 			}
 		default:
 			fault = "is not known; the keys are " + strings.Join(knownKeys, ", ")
-			if nearest := schema.Nearest(key, knownKeys); nearest != "" {
+			if nearest := schema.Similar(key, knownKeys); nearest != "" {
 				fault = "is not known; did you mean " + nearest + "?"
 			}
 		}

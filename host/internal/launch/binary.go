@@ -1,4 +1,4 @@
-package supervisor
+package launch
 
 import (
 	"crypto/sha256"
@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lds/lds/host/internal/core/stamp"
+	"github.com/lds/lds/host/internal/stamp"
 	"github.com/lds/lds/sdk/protocol"
 )
 
@@ -80,18 +80,19 @@ func Checksum(r io.Reader) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// An image holds a Binary's file open, so that the plugin can still be started
+// An Image holds a Binary's file open, so that the plugin can still be started
 // after a broken upgrade has taken its name. A file that was rewritten in place
 // runs as it now is, if its pin allows.
-type image struct {
+type Image struct {
 	Binary
 	file *os.File
 	info fs.FileInfo
 	err  error
 }
 
-func openImage(b Binary) *image {
-	i := &image{Binary: b}
+// Open returns the Image of b, which must be closed. A failure to open it is reported when it is started.
+func Open(b Binary) *Image {
+	i := &Image{Binary: b}
 	if b.Attached {
 		return i
 	}
@@ -102,11 +103,14 @@ func openImage(b Binary) *image {
 	return i
 }
 
-func (i *image) content() io.Reader { return io.NewSectionReader(i.file, 0, math.MaxInt64) }
+// Close closes the file.
+func (i *Image) Close() { _ = i.file.Close() }
+
+func (i *Image) content() io.Reader { return io.NewSectionReader(i.file, 0, math.MaxInt64) }
 
 // executable returns a path at which the image can be run. If its own has been
 // taken, that is a copy in scratch.
-func (i *image) executable(scratch string) (string, error) {
+func (i *Image) executable(scratch string) (string, error) {
 	if i.err != nil {
 		return "", i.err
 	}

@@ -1,4 +1,4 @@
-package session
+package sessiontools
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -58,11 +59,11 @@ func (m Manager) ReadResource(ctx context.Context, uri string) (text, mimeType s
 	var body any
 	switch {
 	case doctor:
-		body, err = m.doctorTool(ctx, nil, doctorArgs{Key: cmp.Or(key, allSessions)})
+		body, err = m.doctorTool(ctx, nil, doctorArgs{Key: cmp.Or(key, session.All)})
 	case rest == "":
 		body = listing{Sessions: m.List()}
 	default:
-		body, err = m.get(key)
+		body, err = m.Get(key)
 	}
 	data, _ := sdk.Marshal(body)
 	return string(data), jsonType, err == nil

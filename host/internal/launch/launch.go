@@ -1,4 +1,5 @@
-package supervisor
+// Package launch finds plugin binaries, and starts their processes.
+package launch
 
 import (
 	"context"
@@ -44,20 +45,27 @@ func DetachStdin() (*os.File, error) {
 	return stdin, nil
 }
 
-// A link is the connection to a running plugin, and the means to end it.
-type link struct {
-	conn *grpc.ClientConn
-	pid  int
-	// end ends the process and all that it started, and returns when they are gone.
-	end    func(gently bool)
+// CloseLifeline tells every plugin that the host has gone. No plugin can be started after it.
+func CloseLifeline() { _ = lifeline.Close() }
+
+// A Link is the connection to a running plugin, and the means to end it.
+type Link struct {
+	Conn *grpc.ClientConn
+	PID  int
+	// End ends the process and all that it started, and returns when they are gone.
+	End    func(gently bool)
 	stderr *tail
 }
 
-func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
+// LastWords returns the end of a sentence, with what the process wrote to standard error if it wrote anything.
+func (l *Link) LastWords() string { return l.stderr.sentence() }
+
+// Start starts a process of the plugin, or connects to one that is attached.
+func (i *Image) Start(ctx context.Context, log hclog.Logger) (*Link, error) {
 	if i.Attached {
 		conn, err := grpc.NewClient("unix:"+i.Path, grpc.WithTransportCredentials(insecure.NewCredentials()),
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessage)))
-		return &link{conn: conn, end: func(bool) { _ = conn.Close() }, stderr: newTail()}, err
+		return &Link{Conn: conn, End: func(bool) { _ = conn.Close() }, stderr: newTail()}, err
 	}
 	if lifeline == nil {
 		return nil, errors.New("DetachStdin was not called")
@@ -83,7 +91,7 @@ func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
 		protocol.EndFamily(cmd.Process.Pid)
 		return err
 	}
-	l := &link{stderr: newTail()}
+	l := &Link{stderr: newTail()}
 	stray := log.Named(i.Name).StandardWriter(&hclog.StandardLoggerOptions{})
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  protocol.Handshake(),
@@ -101,7 +109,7 @@ func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
 			grpc.WithStaticConnWindowSize(protocol.Window),
 		},
 	})
-	l.end = func(gently bool) {
+	l.End = func(gently bool) {
 		if !gently {
 			abort()
 		} else {
@@ -118,11 +126,11 @@ func launch(ctx context.Context, i *image, log hclog.Logger) (*link, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, abort)()
-	if l.conn, err = connect(ctx, client); err != nil {
-		l.end(false)
+	if l.Conn, err = connect(ctx, client); err != nil {
+		l.End(false)
 		return nil, fmt.Errorf("%s%s", explain(err), l.stderr.sentence())
 	}
-	l.pid = cmd.Process.Pid
+	l.PID = cmd.Process.Pid
 	return l, nil
 }
 
@@ -135,11 +143,11 @@ func connect(ctx context.Context, client *plugin.Client) (*grpc.ClientConn, erro
 	if !ok {
 		return nil, errors.New("it does not speak gRPC")
 	}
-	return overGRPC.Conn, ping(ctx, overGRPC.Conn)
+	return overGRPC.Conn, Ping(ctx, overGRPC.Conn)
 }
 
-// ping returns nil if the plugin answers, if only to say that it has no health service.
-func ping(ctx context.Context, conn *grpc.ClientConn) error {
+// Ping returns nil if the plugin answers, if only to say that it has no health service.
+func Ping(ctx context.Context, conn *grpc.ClientConn) error {
 	_, err := grpc_health_v1.NewHealthClient(conn).
 		Check(ctx, &grpc_health_v1.HealthCheckRequest{Service: plugin.GRPCServiceName})
 	if status.Code(err) == codes.Unimplemented {

@@ -1,9 +1,11 @@
-package session
+// Package sessiontools holds the host's own tools and resources, which are all about sessions.
+package sessiontools
 
 import (
 	"context"
 	"fmt"
 
+	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -14,9 +16,9 @@ const StartTool = "session_start"
 // A Manager runs the session tools for one agent. It has that agent's sessions,
 // and what the plugins say of them.
 type Manager struct {
-	*Registry
+	*session.Registry
 	// Inspect gathers the plugins' reports on a session.
-	Inspect func(context.Context, Session) sdk.Inspection
+	Inspect func(context.Context, session.Session) sdk.Inspection
 	// Programs names the outside programs that the plugins run.
 	Programs func() []string
 }
@@ -68,8 +70,8 @@ type startArgs struct {
 	GlobalRecipeDir string `json:"global_recipe_dir,omitempty" desc:"One more folder of just recipes"`
 }
 
-func (a startArgs) session(grant *sdk.Session) (s Session, err error) {
-	s = Session{Alias: a.Alias, TimeoutSecs: a.TimeoutSecs, MaxOutput: a.MaxOutput}
+func (a startArgs) session(grant *sdk.Session) (s session.Session, err error) {
+	s = session.Session{Alias: a.Alias, TimeoutSecs: a.TimeoutSecs, MaxOutput: a.MaxOutput}
 	if s.Root, err = roots.Resolve(grant, a.Root); err != nil || a.GlobalRecipeDir == "" {
 		return s, err
 	}
@@ -86,7 +88,7 @@ type started struct {
 	IsDefault bool   `json:"is_default"`
 }
 
-func announce(s Session, err error) (started, error) {
+func announce(s session.Session, err error) (started, error) {
 	return started{ID: s.ID, Alias: s.Alias, Root: s.Root, IsDefault: s.IsDefault}, err
 }
 
@@ -95,7 +97,7 @@ func (m Manager) startTool(_ context.Context, grant *sdk.Session, args startArgs
 	if err != nil {
 		return started{}, err
 	}
-	return announce(m.start(s))
+	return announce(m.Start(s))
 }
 
 type createArgs struct {
@@ -109,11 +111,11 @@ func (m Manager) createTool(_ context.Context, grant *sdk.Session, args createAr
 		return started{}, err
 	}
 	s.IsDefault = args.MakeDefault
-	return announce(m.create(s))
+	return announce(m.Create(s))
 }
 
 type listing struct {
-	Sessions []Session `json:"sessions"`
+	Sessions []session.Session `json:"sessions"`
 }
 
 func (m Manager) listTool(context.Context, *sdk.Session, struct{}) (listing, error) {
@@ -124,8 +126,8 @@ type keyArgs struct {
 	Key string `json:"key" desc:"Alias or id"`
 }
 
-func (m Manager) describeTool(_ context.Context, _ *sdk.Session, args keyArgs) (Session, error) {
-	return m.get(args.Key)
+func (m Manager) describeTool(_ context.Context, _ *sdk.Session, args keyArgs) (session.Session, error) {
+	return m.Get(args.Key)
 }
 
 type aliasArgs struct {
@@ -143,28 +145,13 @@ type done struct {
 }
 
 func (m Manager) aliasSetTool(_ context.Context, _ *sdk.Session, args aliasSetArgs) (done, error) {
-	return done{OK: true, Alias: args.Alias}, m.with(args.Key, func(s *Session) error {
-		if err := m.checkAlias(args.Alias, s); err != nil {
-			return err
-		}
-		s.Alias = args.Alias
-		return nil
-	})
+	return done{OK: true, Alias: args.Alias}, m.SetAlias(args.Key, args.Alias)
 }
 
 func (m Manager) aliasUnsetTool(_ context.Context, _ *sdk.Session, args aliasArgs) (done, error) {
-	return done{OK: true}, m.with(args.Alias, func(s *Session) error {
-		if s.Alias != args.Alias {
-			return notFound(args.Alias)
-		}
-		s.Alias = ""
-		return nil
-	})
+	return done{OK: true}, m.UnsetAlias(args.Alias)
 }
 
 func (m Manager) closeTool(_ context.Context, _ *sdk.Session, args keyArgs) (done, error) {
-	return done{OK: true}, m.with(args.Key, func(s *Session) error {
-		m.remove(s)
-		return nil
-	})
+	return done{OK: true}, m.Close(args.Key)
 }

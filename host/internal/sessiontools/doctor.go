@@ -1,19 +1,16 @@
-package session
+package sessiontools
 
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
 
-const (
-	allSessions = "all"
-	maxIdle     = 6 * time.Hour
-)
+const maxIdle = 6 * time.Hour
 
 type doctorArgs struct {
 	Key string `json:"key" desc:"Alias or id" default:"all"`
@@ -33,8 +30,8 @@ type diagnosis struct {
 }
 
 func (m Manager) doctorTool(ctx context.Context, _ *sdk.Session, args doctorArgs) (diagnosis, error) {
-	if args.Key != allSessions {
-		s, err := m.get(args.Key)
+	if args.Key != session.All {
+		s, err := m.Get(args.Key)
 		if err != nil {
 			return diagnosis{}, err
 		}
@@ -47,7 +44,7 @@ func (m Manager) doctorTool(ctx context.Context, _ *sdk.Session, args doctorArgs
 	return all, nil
 }
 
-func (m Manager) examine(ctx context.Context, s Session) report {
+func (m Manager) examine(ctx context.Context, s session.Session) report {
 	r := report{ID: s.ID, Alias: s.Alias, Verdict: sdk.StatusOK}
 	add := func(c sdk.Check) {
 		r.Checks = append(r.Checks, c)
@@ -63,7 +60,7 @@ func (m Manager) examine(ctx context.Context, s Session) report {
 		}
 	}
 
-	exists := RootExists(s.Root)
+	exists := session.RootExists(s.Root)
 	check("root-exists", exists, s.Root, sdk.StatusFail, s.Root+" is gone; call session_start again")
 	checkout, inRepo := roots.FindCheckout(s.Root)
 	check("git-bound", inRepo, checkout.Path, sdk.StatusWarn, "the root is not in a git repository")
@@ -92,10 +89,4 @@ func (m Manager) examine(ctx context.Context, s Session) report {
 	check("ledger-leak", idle <= maxIdle, "idle for "+idle.String(), sdk.StatusWarn,
 		"idle for "+idle.String()+"; end it with session_close")
 	return r
-}
-
-// RootExists reports whether root is still a folder.
-func RootExists(root string) bool {
-	info, err := os.Stat(root)
-	return err == nil && info.IsDir()
 }

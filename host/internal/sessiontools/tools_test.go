@@ -1,0 +1,16 @@
+package sessiontools
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+func TestTheCodeProfileOffersOneSessionTool(t *testing.T) {
+	h := sdktest.New(t, Plugin())
+	sdktest.Equal(t, len(h.ToolNames()), 9)
+	h.SetProfile(sdk.ProfileCode)
+	sdktest.Equal(t, fmt.Sprint(h.ToolNames()), "[session_start]")
+}
