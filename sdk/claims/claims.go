@@ -121,6 +121,15 @@ func (b *Registry) Take(ctx context.Context, items ...Item) error {
 	})
 }
 
+// TakeOver claims items for the caller, whoever owns them. It is for what a plugin
+// lends to one agent at a time, under a lock of its own.
+func (b *Book) TakeOver(ctx context.Context, items ...Item) error {
+	return b.edit(ctx, items, func(r *record) error {
+		r.Owner, r.Residents = b.session.Owner, nil
+		return nil
+	})
+}
+
 // Join makes the caller a co-owner of items, whoever owns them, and marks them
 // Occupied. It is for a host that was launched inside a linked worktree.
 func (b *Registry) Join(ctx context.Context, items ...Item) error {

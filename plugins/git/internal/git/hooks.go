@@ -13,7 +13,27 @@ import (
 )
 
 // hookVariables are those by which git tells a hook what it is working on.
-const hookVariables = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX GIT_EDITOR GIT_REFLOG_ACTION GIT_AUTHOR_* GITHEAD_*"
+const hookVariables = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX GIT_EDITOR GIT_REFLOG_ACTION " +
+	"GIT_AUTHOR_* GITHEAD_*"
+
+// OwnHooksDir returns core.hooksPath if that is a relative path in the working
+// tree, so that each checkout has hooks of its own. Otherwise it returns "".
+func (r *Repo) OwnHooksDir(ctx context.Context) (string, error) {
+	dir, err := r.line(ctx, "config", "--type=path", "--get", "core.hooksPath")
+	if !filepath.IsLocal(dir) || roots.InGitDir(dir) || filepath.Clean(dir) == "." {
+		return "", err
+	}
+	return filepath.Clean(dir), err
+}
+
+// HasCommitHooks reports whether a hook would run, and could refuse, when this checkout makes a commit.
+func (r *Repo) HasCommitHooks(ctx context.Context) (bool, error) {
+	dir, err := r.line(ctx, "rev-parse", "--git-path", "hooks")
+	names := []string{"pre-commit", "pre-merge-commit", "pre-rebase", "prepare-commit-msg", "commit-msg"}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return isExecutable(filepath.Join(roots.Abs(r.Path, dir), name))
+	}), err
+}
 
 // confineHooks returns the flags that make git run confined each hook that the
 // agent could have edited. Git itself stays free to write .git: the flags point
@@ -30,14 +50,12 @@ func (r *Repo) confineHooks(ctx context.Context) (flags []string, done func(), e
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		hook := filepath.Join(dir, entry.Name())
-		if info, err := os.Stat(
-			hook,
-		); err != nil || info.IsDir() || info.Mode()&0o111 == 0 ||
-			strings.Contains(entry.Name(), ".") {
+		if !isExecutable(hook) || strings.Contains(entry.Name(), ".") {
 			continue
 		}
 		confined := r.editable(dir) || r.editable(hook)
-		scripts[entry.Name()], needed = r.hookScript(hook, confined), needed || confined
+		scripts[entry.Name()] = r.hookScript(hook, confined)
+		needed = needed || confined
 	}
 	if !needed {
 		return nil, func() {}, nil
@@ -86,12 +104,13 @@ func (r *Repo) hookScript(hook string, confined bool) string {
 		words = append(words, `--write="$1"`) // the message, which such a hook may change
 	}
 	// Through a shell, since git lets a hook go without a #! line.
-	return "#!/bin/sh\nexec " + strings.Join(
-		words,
-		" ",
-	) + ` -- /bin/sh -c '"$0" "$@"' ` + shellquote.Word(
-		hook,
-	) + ` "$@"` + "\n"
+	words = append(words, `-- /bin/sh -c '"$0" "$@"'`, shellquote.Word(hook), `"$@"`)
+	return "#!/bin/sh\nexec " + strings.Join(words, " ") + "\n"
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && info.Mode()&0o111 != 0
 }
 
 // writeScript keeps other goroutines from forking meanwhile. A child that held

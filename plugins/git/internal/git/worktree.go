@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/sdk/roots"
@@ -23,44 +24,64 @@ type Worktree struct {
 	Linked bool
 }
 
-// Worktrees lists the repository's checkouts, the main one first.
+// LandingPrefix begins the folder name of the checkout in which git_land runs
+// the checks. That one is lds's own, and is left out of every list.
+const LandingPrefix = ".landing-"
+
+// Checkouts returns the repository's checkouts: the main one, and then the others by path.
+func (r *Repo) Checkouts() []roots.Checkout {
+	linked := slices.DeleteFunc(r.All(), func(c roots.Checkout) bool {
+		return !c.Linked() || strings.HasPrefix(filepath.Base(c.Path), LandingPrefix)
+	})
+	slices.SortFunc(linked, func(a, b roots.Checkout) int { return strings.Compare(a.Path, b.Path) })
+	if main, ok := r.MainCheckout(); ok {
+		return slices.Insert(linked, 0, main)
+	}
+	return linked
+}
+
+// MainCheckout returns the checkout that is no linked worktree. A bare repository has none.
+func (r *Repo) MainCheckout() (roots.Checkout, bool) {
+	if !r.Linked() {
+		return r.Checkout, true
+	}
+	main, ok := roots.FindCheckout(filepath.Dir(r.CommonDir))
+	return main, ok && main.GitDir == r.CommonDir
+}
+
+// Worktrees lists the Checkouts with their branches and commits. It does not use
+// git worktree list, which fails while another worktree is being added or removed.
 func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
-	out, err := r.read(ctx, "worktree", "list", "--porcelain", "-z")
 	var all []Worktree
-	for i, record := range split(out, "\x00\x00") {
-		w := Worktree{Linked: i > 0}
-		for field := range strings.SplitSeq(record, "\x00") {
-			switch key, value, _ := strings.Cut(field, " "); {
-			case key == "worktree":
-				w.Path = roots.Real(value)
-			case key == "HEAD" && strings.Trim(value, "0") != "":
-				w.Head = value
-			case key == "branch":
-				w.Branch = shortRef(value)
-			case key == "bare":
-				w.Path = ""
-			}
+	var heads strings.Builder
+	for _, c := range r.Checkouts() {
+		all = append(all, Worktree{Path: c.Path, Branch: c.Branch(), Linked: c.Linked()})
+		if c.Linked() {
+			heads.WriteString("worktrees/" + filepath.Base(c.GitDir) + "/HEAD\n")
+		} else {
+			heads.WriteString("main-worktree/HEAD\n")
 		}
-		// git lists a submodule, or a checkout with a separate git folder, by that folder.
-		if w.Path == r.CommonDir && !r.Linked() {
-			w.Path = r.Path
-		}
-		if w.Path != "" {
-			all = append(all, w)
+	}
+	out, err := r.output(ctx, command{args: []string{"cat-file", "--batch-check=%(objectname)"}, stdin: heads.String()})
+	for i, line := range split(out, "\n") {
+		if i < len(all) && !strings.HasSuffix(line, " missing") {
+			all[i].Head = line
 		}
 	}
 	return all, err
 }
 
 // CheckedOut returns the path of the checkout that is on branch, or "".
-func (r *Repo) CheckedOut(ctx context.Context, branch string) (string, error) {
-	all, err := r.Worktrees(ctx)
-	for _, w := range all {
-		if w.Branch == branch {
-			return w.Path, nil
+func (r *Repo) CheckedOut(_ context.Context, branch string) (string, error) {
+	if main, ok := r.MainCheckout(); ok && main.Branch() == branch {
+		return main.Path, nil // the usual answer, which needs no list
+	}
+	for _, c := range r.All() {
+		if c.Branch() == branch {
+			return c.Path, nil
 		}
 	}
-	return "", err
+	return "", nil
 }
 
 // AddWorktree checks branch out at the absolute path. If start is not empty,
@@ -79,6 +100,13 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch, start string) erro
 	return err
 }
 
+// AddEmptyWorktree makes a worktree at the absolute path, with HEAD detached at
+// the commit sha. It checks out no file, and runs no hook.
+func (r *Repo) AddEmptyWorktree(ctx context.Context, path, sha string) error {
+	_, err := r.write(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", "--", path, sha)
+	return err
+}
+
 // RemoveWorktree deletes the linked worktree at the absolute path.
 func (r *Repo) RemoveWorktree(ctx context.Context, path string, force bool) error {
 	args := []string{"worktree", "remove"}
@@ -89,17 +117,8 @@ func (r *Repo) RemoveWorktree(ctx context.Context, path string, force bool) erro
 	return err
 }
 
-// Submodules lists the submodules that are checked out.
-func (r *Repo) Submodules(ctx context.Context) ([]string, error) {
-	out, err := r.read(ctx, "ls-files", "--stage", "-z")
-	var paths []string
-	for _, entry := range split(out, "\x00") {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") && r.Exists(path+"/.git") {
-			paths = append(paths, path)
-		}
-	}
-	return paths, err
-}
+// At returns the Repo of another checkout.
+func (r *Repo) At(checkout roots.Checkout) *Repo { return Open(r.session, checkout) }
 
 // Exclude keeps the resolved folder dir out of status, through the
 // repository's exclude file. It does nothing for a folder outside every checkout.

@@ -3,6 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -23,6 +25,7 @@ var worktreeStateTool = sdk.Tool{
 	Name:        "git_worktree_state",
 	Description: "Compare a branch (default: current) with its upstream, and count its uncommitted files.",
 	Effect:      sdk.Read,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(worktreeState),
 }
 
@@ -35,25 +38,48 @@ type worktreeEntry struct {
 	Head   *string `json:"head"`
 	Branch *string `json:"branch"`
 	ownership
+	// Landing is the state or the error code of the caller's landing in the background.
+	Landing string `json:"landing,omitempty"`
+}
+
+// PlainText returns a line for each checkout, as git worktree list does.
+func (r worktreeListResult) PlainText() string {
+	var text strings.Builder
+	for _, t := range r.Worktrees {
+		head, branch := cmp.Or(t.Head, new("0000000")), cmp.Or(t.Branch, new("detached HEAD"))
+		fmt.Fprintf(&text, "%s %s [%s]", t.Path, git.Short(*head), *branch)
+		switch {
+		case t.Owned:
+			text.WriteString(" yours")
+		case t.OwnedByOther:
+			text.WriteString(" another agent's")
+		}
+		if t.Landing != "" {
+			text.WriteString(", git_land: " + t.Landing)
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
 }
 
 func worktreeList(ctx context.Context, w *workspace.Workspace, _ where) (result worktreeListResult, err error) {
-	standings, err := w.Standings()
+	owners, err := w.Standings()
 	if err != nil {
 		return result, err
 	}
 	all, err := w.Worktrees(ctx)
 	for _, t := range all {
-		result.Worktrees = append(
-			result.Worktrees,
-			worktreeEntry{t.Path, nullable(t.Head), nullable(t.Branch), ownershipOf(standings[claims.Worktree(t.Path)])},
-		)
+		result.Worktrees = append(result.Worktrees, worktreeEntry{
+			Path: t.Path, Head: nullable(t.Head), Branch: nullable(t.Branch),
+			ownership: ownershipOf(owners[claims.Worktree(t.Path)]),
+			Landing:   backgroundLandings.describe(w.Session, t.Path),
+		})
 	}
 	return result, err
 }
 
 type worktreeStateArgs struct {
-	Branch string `json:"branch,omitempty"`
+	Branch string `json:"branch,omitempty" desc:"A local branch; default: the current one"`
 	where
 }
 

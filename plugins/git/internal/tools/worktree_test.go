@@ -23,7 +23,10 @@ func TestWorktreeLifecycle(t *testing.T) {
 	equal(
 		t,
 		[]worktreeEntry{listed[0], listed[2]},
-		[]worktreeEntry{{f.dir, head, new("main"), ownership{}}, {w.dir, head, new("w"), ownership{Owned: true}}},
+		[]worktreeEntry{
+			{Path: f.dir, Head: head, Branch: new("main")},
+			{Path: w.dir, Head: head, Branch: new("w"), ownership: ownership{Owned: true}},
+		},
 	)
 
 	sdktest.Contains(

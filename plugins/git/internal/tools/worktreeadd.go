@@ -1,25 +1,36 @@
 package tools
 
 import (
+	"cmp"
 	"context"
-	"path/filepath"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/lds/lds/plugins/git/internal/checks"
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/prepare"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 )
 
+// setupOutput bounds, in bytes, what a result shows of a setup that failed.
+const setupOutput = 4 << 10
+
 var worktreeAddTool = sdk.Tool{
-	Name:        "git_worktree_add",
-	Description: "Make a worktree of your own, on a new or existing branch.",
-	Effect:      sdk.Write,
-	Lean:        true,
-	Handler:     managing(worktreeAdd),
+	Name: "git_worktree_add",
+	Description: "Make a worktree of your own, on a new or existing branch, ready to run its tests. " +
+		"Then pass it as working_dir.",
+	Effect:     sdk.Write,
+	Lean:       true,
+	OwnTimeout: true, // copying and setup take the time that they need
+	Handler:    sdk.Handle(worktreeAdd),
 }
 
 type worktreeAddArgs struct {
 	Name       string `json:"name" desc:"Folder name"`
-	Branch     string `json:"branch"`
+	Branch     string `json:"branch" desc:"Its branch, which is made if need be"`
 	BaseBranch string `json:"base_branch,omitempty" desc:"Start of a new branch; default HEAD"`
 }
 
@@ -28,9 +39,69 @@ type worktreeAddResult struct {
 	Branch        string `json:"branch"`
 	BranchCreated bool   `json:"branch_created"`
 	Session       string `json:"session"`
+	// Copied counts the ignored files that came from the main checkout.
+	Copied int          `json:"copied_files,omitempty"`
+	Setup  *setupResult `json:"setup,omitempty"`
+	// Notes say what the worktree lacks.
+	Notes []string `json:"notes,omitempty"`
 }
 
-func worktreeAdd(ctx context.Context, w *workspace.Workspace, args worktreeAddArgs) (*worktreeAddResult, error) {
+type setupResult struct {
+	// State is passed, running or failed.
+	State  string `json:"state"`
+	TaskID string `json:"task_id"`
+}
+
+// PlainText returns the worktree's path and branch, and then what was done to it and what it lacks.
+func (r *worktreeAddResult) PlainText() string {
+	first := fmt.Sprintf("%s [%s]", r.Path, r.Branch)
+	if !r.BranchCreated {
+		first += " (the branch existed)"
+	}
+	lines := []string{first}
+	if r.Copied > 0 {
+		lines = append(lines, fmt.Sprintf("ignored files copied: %d", r.Copied))
+	}
+	if r.Setup != nil && r.Setup.State == "passed" {
+		lines = append(lines, "setup passed")
+	}
+	return strings.Join(append(lines, r.Notes...), "\n")
+}
+
+func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*worktreeAddResult, error) {
+	result, err := args.create(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := git.Find(s, result.Path)
+	if err != nil {
+		return nil, err
+	}
+	source := prepare.Open(s)
+	ignored := source.Files(ctx)
+	copied, notes := ignored.CopyTo(ctx, checkout)
+	result.Copied = len(copied)
+	result.Notes = slices.Concat(result.Notes, notes,
+		ignored.MissingHooks(checkout), prepare.Submodules(ctx, checkout, source.Repo))
+	result.setUp(ctx, s, source, checkout)
+	if result.Setup == nil || result.Setup.State != "running" {
+		result.Notes = append(result.Notes, source.Lacking(checkout)...)
+	}
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("the worktree %s stays, and may lack ignored files and setup: %w", result.Path, ctx.Err())
+	}
+	return result, nil
+}
+
+// create makes the worktree as git does, under the repository's lock.
+func (args worktreeAddArgs) create(ctx context.Context, s *sdk.Session) (*worktreeAddResult, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	w, err := workspace.Manage(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
 	path, err := w.NewWorktreePath(args.Name)
 	if err != nil {
 		return nil, err
@@ -39,18 +110,70 @@ func worktreeAdd(ctx context.Context, w *workspace.Workspace, args worktreeAddAr
 	if err != nil {
 		return nil, err
 	}
-	hidden := filepath.Dir(path)
-	if hidden == w.Session.Root {
-		hidden = path
-	}
-	if err := w.Exclude(hidden); err != nil {
+	if err := w.KeepOutOfStatus(path); err != nil {
 		return nil, err
 	}
-	create := func() error { return w.AddWorktree(ctx, path, args.Branch, start) }
-	if err := w.Create(ctx, create, claims.Worktree(path), claims.Branch(args.Branch)); err != nil {
-		return nil, err
+	result := &worktreeAddResult{Path: path, Branch: args.Branch, BranchCreated: start != "", Session: w.Session.ID}
+	create := func() error {
+		if err := w.AddWorktree(ctx, path, args.Branch, start); err != nil {
+			return result.explainFailure(ctx, w, start, err)
+		}
+		return nil
 	}
-	return &worktreeAddResult{Path: path, Branch: args.Branch, BranchCreated: start != "", Session: w.Session.ID}, nil
+	return result, w.Create(ctx, create, claims.Worktree(path), claims.Branch(args.Branch))
+}
+
+// explainFailure removes the branch that a failed git worktree add has made at
+// start, and returns an error that says what stays.
+func (r *worktreeAddResult) explainFailure(
+	ctx context.Context,
+	w *workspace.Workspace,
+	start string,
+	cause error,
+) error {
+	ctx, cancel := git.Cleanup(ctx)
+	defer cancel()
+	if _, err := w.FindWorktree(r.Path); err == nil {
+		return fmt.Errorf("%w\nThe worktree %s and its branch stay, with no ignored files or setup; "+
+			"git_worktree_remove removes the worktree", cause, r.Path)
+	}
+	if !r.BranchCreated {
+		return cause
+	}
+	tip, err := w.Tip(ctx, r.Branch)
+	if err != nil || tip == "" {
+		return cause
+	}
+	// A person may have made a branch of that name at the same moment.
+	if began, _ := w.Resolve(ctx, start); tip != began || w.DeleteBranch(ctx, r.Branch) != nil {
+		return fmt.Errorf("%w\nThe branch %s stays", cause, r.Branch)
+	}
+	return cause
+}
+
+// setUp runs the project's setup in the new worktree.
+func (r *worktreeAddResult) setUp(ctx context.Context, s *sdk.Session, source prepare.Source, checkout *git.Repo) {
+	configured, err := source.Configured(checkout)
+	if err == nil && configured[checks.Setup] == 0 {
+		return
+	}
+	var run checks.Run
+	if err == nil {
+		run, err = checks.Start(ctx, s, checks.Setup, checkout.Path)
+	}
+	switch {
+	case err != nil:
+		r.Notes = append(r.Notes, "setup did not run: "+cmp.Or(checks.WhyUnavailable(err), err.Error())+".")
+	case run.Running():
+		r.Setup = &setupResult{State: "running", TaskID: run.ID}
+		r.Notes = append(r.Notes,
+			"setup is still running. Before you run tests, wait for it with recipe_logs: wait_secs=50 task_id="+run.ID)
+	case run.Passed():
+		r.Setup = &setupResult{State: "passed", TaskID: run.ID}
+	default:
+		r.Setup = &setupResult{State: "failed", TaskID: run.ID}
+		r.Notes = append(r.Notes, "setup failed; run_setup tries it again.\n"+strings.TrimSpace(run.Output(setupOutput)))
+	}
 }
 
 // start returns where the branch must be made, or "" if it exists and is free to use.

@@ -13,6 +13,7 @@ import (
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/store"
 )
 
 // Settings is the [git] table of config.toml.
@@ -28,10 +29,22 @@ var Config = sdk.NewTable[Settings]("git")
 func (w *Workspace) WorktreesDir() string { return roots.Real(w.worktreesDirAsSet()) }
 
 func (w *Workspace) worktreesDirAsSet() string {
-	return roots.Abs(
-		w.Session.Root,
-		cmp.Or(os.Getenv("LDS_WORKTREES_DIR"), Config.Get(w.Session.Settings).WorktreesDir, ".worktrees"),
-	)
+	dir := cmp.Or(os.Getenv("LDS_WORKTREES_DIR"), Config.Get(w.Session.Settings).WorktreesDir)
+	if dir == "" && w.Session.Profile == sdk.ProfileCode {
+		dir = w.outsideDir()
+	}
+	return roots.Abs(w.Session.Root, cmp.Or(dir, ".worktrees"))
+}
+
+// outsideDir returns this repository's folder among the user's data, where
+// nothing that walks the project finds the worktrees.
+func (w *Workspace) outsideDir() string {
+	data := os.Getenv("XDG_DATA_HOME")
+	if !filepath.IsAbs(data) {
+		data = "~/.local/share"
+	}
+	project := filepath.Base(strings.TrimSuffix(w.CommonDir, ".git"))
+	return filepath.Join(data, "lds", "worktrees", project+"-"+store.Key(w.CommonDir)[:6])
 }
 
 // NewWorktreePath returns the unused path for a worktree of that name.
@@ -44,26 +57,38 @@ func (w *Workspace) NewWorktreePath(name string) (string, error) {
 			clip.Line(name, 100),
 		)
 	}
-	dir, root := w.WorktreesDir(), w.Session.Root
-	path := filepath.Join(dir, name)
-	// The operator may choose a folder anywhere. A symlink in the project may not.
-	escapes := roots.Within(root, w.worktreesDirAsSet()) &&
-		(!roots.Within(root, dir) || roots.InGitDir(dir) && !roots.InGitDir(w.worktreesDirAsSet()))
-	if escapes || roots.HoldsReserved(w.Session, path) {
-		return "", sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"worktrees cannot be made in %s; the operator can choose a folder with [git] worktrees_dir",
-			dir,
-		)
+	path, err := w.PathInWorktreesDir(name)
+	if err != nil {
+		return "", err
 	}
 	if _, err := os.Lstat(path); err == nil {
-		return "", sdk.Errorf(
-			sdk.CodeAlreadyExists,
+		return "", sdk.Errorf(sdk.CodeAlreadyExists,
 			"worktree already exists: %s; choose another name or, if its agent has stopped, adopt it with git_session_release",
-			path,
-		)
+			path)
 	}
-	return path, claims.CheckWrite(w.Session, dir)
+	return path, claims.CheckWrite(w.Session, filepath.Dir(path))
+}
+
+// PathInWorktreesDir returns the path of a folder there, unless worktrees cannot be made there.
+func (w *Workspace) PathInWorktreesDir(name string) (string, error) {
+	asSet, root := w.worktreesDirAsSet(), w.Session.Root
+	dir := roots.Real(asSet)
+	path := filepath.Join(dir, name)
+	// The operator may choose a folder anywhere. A symlink in the project may not.
+	escapes := roots.Within(root, asSet) && (!roots.Within(root, dir) || roots.InGitDir(dir) && !roots.InGitDir(asSet))
+	if escapes || roots.HoldsReserved(w.Session, path) {
+		return "", sdk.Errorf(sdk.CodePathNotAllowed,
+			"worktrees cannot be made in %s; the operator can choose a folder with [git] worktrees_dir", dir)
+	}
+	return path, nil
+}
+
+// KeepOutOfStatus makes git ignore a path in the worktrees folder. The caller holds the repository's lock.
+func (w *Workspace) KeepOutOfStatus(path string) error {
+	if dir := filepath.Dir(path); dir != w.Session.Root {
+		return w.Exclude(dir)
+	}
+	return w.Exclude(path)
 }
 
 // FindWorktree returns the linked worktree with that path or folder name.
@@ -74,7 +99,7 @@ func (w *Workspace) FindWorktree(name string) (roots.Checkout, error) {
 		}
 	}
 	var named []roots.Checkout
-	for _, c := range w.All() {
+	for _, c := range w.Checkouts() {
 		if c.Linked() && filepath.Base(c.Path) == name {
 			named = append(named, c)
 		}
@@ -97,7 +122,7 @@ func (w *Workspace) FindWorktree(name string) (roots.Checkout, error) {
 }
 
 func (w *Workspace) linked(path string) (roots.Checkout, bool) {
-	for _, c := range w.All() {
+	for _, c := range w.Checkouts() {
 		if c.Linked() && c.Path == path {
 			return c, true
 		}

@@ -1,0 +1,204 @@
+package landing
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/prepare"
+	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/store"
+)
+
+// keepUnused is how long a repository's stored checkout is kept after its last landing.
+const keepUnused = 14 * 24 * time.Hour
+
+// A checkout is the worktree in which a landing is joined and checked. It lies
+// beside the agents' worktrees, so that programs behave in it as they do in those.
+//
+// Between landings it is moved to the state folder, where neither git nor a test
+// runner finds it. So the next landing starts with the dependencies and build output
+// of the last. Only the landing whose turn it is may use it.
+type checkout struct {
+	*git.Repo
+	session *sdk.Session
+	stored  storage
+	// contents is what its ignored files were made from. A stored checkout is used again only if that is the same.
+	contents string
+	// fresh says that it was made for this landing.
+	fresh bool
+	// notes say what it lacks.
+	notes []string
+}
+
+// storage is the folder that holds a checkout between landings.
+type storage string
+
+func (s storage) files() string    { return filepath.Join(string(s), "files") }
+func (s storage) gitDir() string   { return filepath.Join(string(s), "git") }
+func (s storage) contents() string { return filepath.Join(string(s), "contents") }
+
+// openCheckout returns the checkout, at the commit sha and with nothing
+// uncommitted. The caller owns it until close.
+func openCheckout(ctx context.Context, w *workspace.Workspace, source prepare.Source, sha string) (*checkout, error) {
+	// Two users of one repository have a queue each, so they cannot share a checkout.
+	name := git.LandingPrefix + store.Key(w.Session.StateDir)[:6]
+	path, err := w.PathInWorktreesDir(name)
+	if err != nil {
+		return nil, err
+	}
+	ignored := source.Files(ctx)
+	c := &checkout{
+		session:  w.Session,
+		stored:   storage(filepath.Join(w.Session.StateDir, "git", "landings", store.Key(w.CommonDir))),
+		contents: path + "\n" + ignored.Fingerprint(),
+	}
+	err = c.place(ctx, path, sha)
+	if err == nil && !c.fresh && c.ResetClean(ctx, sha) != nil {
+		err = c.place(ctx, path, sha) // which now makes a new one
+	}
+	if err == nil && c.fresh {
+		err = c.ResetClean(ctx, sha)
+	}
+	if err != nil {
+		c.close(ctx, false)
+		return nil, err
+	}
+	if c.fresh {
+		_, c.notes = ignored.CopyTo(ctx, c.Repo)
+	}
+	return c, nil
+}
+
+// place brings the stored checkout to path, or else makes an empty one there.
+func (c *checkout) place(ctx context.Context, path, sha string) error {
+	w, err := workspace.Manage(ctx, c.session)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if err := removeLeftovers(w, path); err != nil {
+		return err
+	}
+	if err := w.KeepOutOfStatus(path); err != nil {
+		return err
+	}
+	c.Repo = git.Open(c.session, roots.Checkout{
+		Path: path, GitDir: filepath.Join(w.CommonDir, "worktrees", filepath.Base(path)), CommonDir: w.CommonDir,
+	})
+	// A landing whose plugin was killed leaves its claim, and its agent may still be running.
+	if err := w.Claims.TakeOver(ctx, claims.Worktree(path)); err != nil {
+		return err
+	}
+	c.fresh = !c.bringBack()
+	if !c.fresh {
+		return nil
+	}
+	if err := errors.Join(removeAll(string(c.stored)), removeAll(path)); err != nil {
+		return err
+	}
+	if err := w.AddEmptyWorktree(ctx, path, sha); err != nil {
+		return err
+	}
+	c.Repo, err = git.Find(c.session, path)
+	return err
+}
+
+// removeLeftovers removes the checkout of a landing that was killed. It is not
+// used again, since that landing's checks may still be running in it.
+func removeLeftovers(w *workspace.Workspace, path string) error {
+	for _, left := range w.All() {
+		if left.Linked() && filepath.Base(left.Path) == filepath.Base(path) {
+			if err := errors.Join(removeAll(left.GitDir), removeAll(left.Path)); err != nil {
+				return err
+			}
+		}
+	}
+	return removeAll(path)
+}
+
+// bringBack moves the stored checkout into place, and reports whether there was one that fits.
+func (c *checkout) bringBack() bool {
+	contents, _ := os.ReadFile(c.stored.contents())
+	return string(contents) == c.contents &&
+		os.Remove(c.stored.contents()) == nil &&
+		move(c.stored.files(), c.Path) == nil &&
+		move(c.stored.gitDir(), c.GitDir) == nil
+}
+
+// close takes the checkout out of the repository. It is stored if keep is set
+// and the state folder is on the same file system, and otherwise deleted.
+func (c *checkout) close(ctx context.Context, keep bool) {
+	if c.Repo == nil {
+		return
+	}
+	ctx, cancel := git.Cleanup(ctx)
+	defer cancel()
+	w, err := workspace.Manage(ctx, c.session)
+	if err != nil {
+		sdk.Logger(ctx).Warn("the landing's checkout stays until the next landing", "path", c.Path, "error", err)
+		return
+	}
+	stored := keep && c.store() == nil
+	err = errors.Join(removeAll(c.GitDir), w.Claims.Drop(ctx, claims.Worktree(c.Path)))
+	w.Close()
+	if !stored {
+		err = errors.Join(err, removeAll(c.Path), removeAll(string(c.stored)))
+	}
+	if err != nil {
+		sdk.Logger(ctx).Warn("the landing's checkout could not be removed", "path", c.Path, "error", err)
+	}
+	removeUnused(filepath.Dir(string(c.stored)))
+}
+
+func (c *checkout) store() error {
+	if err := os.MkdirAll(string(c.stored), 0o700); err != nil {
+		return err
+	}
+	if err := os.Rename(c.GitDir, c.stored.gitDir()); err != nil {
+		return err
+	}
+	if err := os.Rename(c.Path, c.stored.files()); err != nil {
+		return err
+	}
+	return os.WriteFile(c.stored.contents(), []byte(c.contents), 0o600)
+}
+
+// removeUnused removes the stored checkouts of repositories where nothing lands any more.
+func removeUnused(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused {
+			old := storage(filepath.Join(dir, entry.Name()))
+			_ = os.Remove(old.contents()) // first, so that nobody brings back a part of it
+			_ = removeAll(string(old))
+		}
+	}
+}
+
+func move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+// removeAll is os.RemoveAll that also removes read-only folders, which some build tools leave.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

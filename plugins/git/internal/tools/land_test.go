@@ -1,0 +1,310 @@
+package tools
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// stubScript answers for one of the recipe plugin's tools, by running script
+// in the folder that the call names. e2e tests landing with the real plugin.
+func (f fixture) stubScript(tool, script string) {
+	f.Stub(tool, func(arguments json.RawMessage) (any, error) {
+		var call struct {
+			WorkingDir string `json:"working_dir"`
+		}
+		if err := json.Unmarshal(arguments, &call); err != nil {
+			return nil, err
+		}
+		cmd := exec.Command("sh", "-c", script)
+		cmd.Dir = call.WorkingDir
+		out, _ := cmd.CombinedOutput()
+		return runReport("finished", cmd.ProcessState.ExitCode(), string(out)), nil
+	})
+}
+
+func runReport(state string, exit int, output string) args {
+	return args{
+		"id": "run1", "state": state, "exit_code": exit, "summary": "a summary",
+		"targets": []args{{"state": state, "exit_code": exit, "stdout": output}},
+	}
+}
+
+// checked returns an agent in a project whose tests are script.
+func checked(t *testing.T, script string) fixture {
+	f := setup(t)
+	f.commit("Checks", files{".safe-dev.toml": `test = ["stub"]`})
+	f.stubScript("run_tests", script)
+	return f
+}
+
+func (f fixture) failLand(a args, code string) sdktest.Reply {
+	f.t.Helper()
+	a["working_dir"] = f.dir
+	before := f.git("for-each-ref")
+	reply := f.Fail("git_land", a, code)
+	equal(f.t, f.git("for-each-ref"), before)
+	equal(f.t, strings.Contains(f.git("worktree", "list"), ".landing"), false)
+	return reply
+}
+
+func TestLandStrategies(t *testing.T) {
+	for strategy, want := range map[string]string{
+		"merge":  "Merge branch 'w' into main\nMain",
+		"squash": "One\nMain",
+		"rebase": "Two\nOne",
+	} {
+		t.Run(strategy, func(t *testing.T) {
+			f := checked(t, "test -f c.txt -a -f main.txt")
+			w := f.worktree("w")
+			w.commit("One", files{"c.txt": "1\n"})
+			tip := w.commit("Two", files{"c.txt": "2\n"})
+			before := f.commit("Main", files{"main.txt": ""})
+
+			got := get[landResult](w, "git_land", args{"strategy": strategy})
+			equal(t, []string{got.State, got.PreviousSHA, got.SHA}, []string{"landed", before, f.git("rev-parse", "main")})
+			equal(t, len(got.Checks), 1)
+			equal(t, f.git("log", "--first-parent", "-2", "--format=%s"), want)
+			equal(t, f.read("c.txt"), "2\n")
+			f.wantStatus()
+			sdktest.Contains(t, f.git("for-each-ref", "--contains", tip), "refs/")
+			equal(t, get[landResult](w, "git_land", args{"strategy": strategy}).State, "already_landed")
+
+			// More work on the same lines does not conflict with what has landed.
+			w.commit("Three", files{"c.txt": "3\n"})
+			equal(t, get[landResult](w, "git_land", args{"strategy": strategy, "cleanup": true}).CleanedUp, true)
+			equal(t, f.read("c.txt"), "3\n")
+			equal(t, f.git("branch", "--format=%(refname:short)"), "main")
+			equal(t, strings.Count(f.git("worktree", "list"), "\n"), 0)
+			f.git("fsck")
+		})
+	}
+}
+
+func TestChangesThatFailTogetherNeverBothLand(t *testing.T) {
+	const script = "if test -f one -a -f two; then echo both are here; exit 1; fi"
+	f := checked(t, script)
+	codes := map[string]int{}
+	var mu sync.Mutex
+	var landings sync.WaitGroup
+	for _, name := range []string{"one", "two"} {
+		agent := f.another()
+		agent.stubScript("run_tests", script)
+		w := agent.worktree(name)
+		w.commit(name, files{name: ""})
+		landings.Go(func() {
+			reply := agent.Call("git_land", args{"working_dir": name})
+			mu.Lock()
+			defer mu.Unlock()
+			codes[reply.Code]++
+			if reply.Code != "" {
+				sdktest.Contains(t, reply.Details, "both are here")
+			}
+		})
+	}
+	landings.Wait()
+	equal(t, codes, map[string]int{"": 1, "checks_failed": 1})
+}
+
+func TestLandChecksOnlyWhatIsCommitted(t *testing.T) {
+	f := checked(t, "test -f needed; status=$?; touch needed; exit $status")
+	w := f.worktree("w")
+	w.write(files{"needed": ""})
+	w.failLand(args{}, "uncommitted_changes")
+	w.git("commit", "-q", "--allow-empty", "-m", "Forgot a file")
+	w.failLand(args{}, "checks_failed")
+	w.failLand(args{}, "checks_failed") // nor does what the last run left count
+
+	w.commit("The file", nil)
+	w.write(files{"later": ""})
+	got := get[landResult](w, "git_land", args{"cleanup": true})
+	equal(t, got.CleanedUp, false)
+	sdktest.Contains(t, strings.Join(got.Notes, "\n"), "Not landed, since not committed: later", "cleanup was not done")
+	w.wantStatus("?? later")
+}
+
+func TestLandConflictIsResolvedInTheWorktree(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Ours", files{"a.txt": "ours\n"})
+	f.commit("Theirs", files{"a.txt": "theirs\n"})
+	for _, strategy := range []string{"rebase", "squash", "merge"} {
+		sdktest.Contains(t, w.failLand(args{"strategy": strategy}, "merge_conflict").Details, `"files":["a.txt"]`)
+		f.wantStatus()
+		w.wantStatus()
+	}
+	f.Fail("git_merge", args{"branch": "main", "into_branch": "w", "on_conflict": "keep"}, "merge_conflict")
+	w.failLand(args{}, "merge_in_progress")
+	w.write(files{"a.txt": "both\n"})
+	f.OK("git_commit", args{"working_dir": "w", "message": "Resolve"})
+	get[landResult](w, "git_land", args{})
+	equal(t, f.read("a.txt"), "both\n")
+}
+
+func TestLandByRebaseDropsNothingOfAMerge(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	f.commit("Main", files{"main.txt": ""})
+	w.git("merge", "-q", "--no-commit", "main")
+	w.commit("Merge, with a fix", files{"fix.txt": ""})
+	sdktest.Contains(t, w.failLand(args{"strategy": "rebase"}, "invalid_argument").Text, "merge commits")
+}
+
+func TestLandLeavesAPersonsFiles(t *testing.T) {
+	f := checked(t, "grep -qx b b.txt")
+	w := f.worktree("w")
+	w.commit("Work", files{"a.txt": "landed\n", "new.txt": "landed\n"})
+	for _, path := range []string{"a.txt", "new.txt"} {
+		f.write(files{path: "mine"})
+		sdktest.Contains(t, w.failLand(args{}, "uncommitted_changes").Details, path)
+		equal(t, f.read(path), "mine")
+		f.git("stash", "-q", "-u")
+	}
+	f.write(files{"b.txt": "edited", "staged": "", "untracked": ""})
+	f.git("add", "staged")
+	get[landResult](w, "git_land", args{})
+	f.wantStatus(" M b.txt", "A  staged", "?? untracked")
+	equal(t, f.git("diff", "--name-only", "HEAD^", "HEAD"), "a.txt\nnew.txt")
+}
+
+func TestLandStartsAgainWhenTheTargetMoves(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	commit := "git -C '" + f.dir + "' commit -q --allow-empty -m Meanwhile"
+	f.stubScript("run_tests", commit)
+	f.Fail("git_land", args{"working_dir": "w"}, "target_moved")
+	equal(t, exists(f.dir, "c.txt"), false)
+
+	f.write(files{"person.txt": ""})
+	f.git("add", "person.txt")
+	f.stubScript("run_tests", "test -f person.txt || "+commit)
+	get[landResult](w, "git_land", args{})
+	equal(t, f.git("log", "--first-parent", "-2", "--format=%s"), "Merge branch 'w' into main\nMeanwhile")
+}
+
+func TestLandOnABranchThatIsNotCheckedOut(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	w.failLand(args{"into_branch": "nowhere"}, "not_found")
+	f.git("-c", "sequence.editor=sed -i.bak s/^pick/edit/", "rebase", "-q", "-i", "HEAD^")
+	w.failLand(args{}, "invalid_argument")
+	w.failLand(args{"into_branch": "main"}, "in_use")
+	f.git("rebase", "--abort")
+
+	f.git("switch", "-q", "-c", "other")
+	get[landResult](w, "git_land", args{"into_branch": "main"})
+	f.git("cat-file", "-e", "main:c.txt")
+	equal(t, exists(f.dir, "c.txt"), false)
+}
+
+func TestLandKeepsToItsOwner(t *testing.T) {
+	f := checked(t, "true")
+	f.worktree("w").commit("Work", files{"c.txt": ""})
+	other := f.another()
+	other.worktree("x").commit("Work", files{"x.txt": ""})
+	other.Fail("git_land", args{"working_dir": "w"}, "not_owned")
+	other.Fail("git_land", args{"working_dir": "x", "into_branch": "w"}, "not_owned")
+	f.Fail("git_land", nil, "invalid_argument")
+}
+
+func TestLandWithoutChecks(t *testing.T) {
+	f := setup(t)
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	sdktest.Contains(t, f.OK("git_land", args{"working_dir": "w"}).Text, `"checks":[]`, "No checks ran")
+
+	// A check that is configured and does not run is no pass.
+	w.commit("More", files{"d.txt": ""})
+	f.commit("Checks", files{".safe-dev.toml": "[[targets]]\nname = 'a'\nlint = ['stub']"})
+	w.failLand(args{}, "checks_unavailable")
+	f.Stub("run_lint", func(json.RawMessage) (any, error) { return nil, sdk.Errorf(sdk.CodeToolNotAllowed, "no") })
+	sdktest.Contains(t, w.failLand(args{}, "checks_unavailable").Text, "run_lint", "operator")
+	f.Stub("run_lint", func(json.RawMessage) (any, error) { return nil, errors.New("crashed") })
+	w.failLand(args{}, "internal_error")
+	f.stubScript("run_lint", "true")
+	f.commit("One is left out", files{".safe-dev.toml": "lint = 'bad'\n[[targets]]\nname = 'a'\nlint = ['stub']"})
+	w.failLand(args{}, "invalid_config")
+	f.commit("Broken", files{".safe-dev.toml": "lint = ["})
+	w.failLand(args{}, "invalid_config")
+}
+
+func TestLandWaitsForARunThatOutlastsItsCall(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	f.Stub("run_tests", func(json.RawMessage) (any, error) { return runReport("running", 0, ""), nil })
+	w.failLand(args{}, "checks_unavailable")
+	states := []string{"running", "interrupted", "finished"}
+	f.Stub("recipe_logs", func(json.RawMessage) (any, error) {
+		state := states[0]
+		states = states[1:]
+		return runReport(state, 0, ""), nil
+	})
+	w.failLand(args{}, "checks_failed")
+	equal(t, get[landResult](w, "git_land", args{}).State, "landed")
+}
+
+func TestLandPreparesItsCheckout(t *testing.T) {
+	f := setup(t)
+	f.commit("Checks", files{
+		".safe-dev.toml": "setup = ['stub']\ntest = ['stub']", ".gitignore": ".env\ninstalled\n", ".worktreeinclude": ".env",
+	})
+	f.write(files{".env": "one"})
+	f.stubScript("run_setup", "echo again >> installed; echo changed > a.txt")
+	w := f.worktree("w")
+	for i, script := range []string{
+		"grep -qx one .env && grep -qx a a.txt && test $(wc -l < installed) = 1",
+		"test $(wc -l < installed) = 2", // the last landing's checkout is used again
+		"grep -qx changed .env",
+	} {
+		if i == 2 {
+			f.write(files{".env": "changed"})
+		}
+		f.stubScript("run_tests", script)
+		w.git("commit", "-q", "--allow-empty", "-m", "Work")
+		get[landResult](w, "git_land", args{})
+	}
+}
+
+func TestLandRunsHooks(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	hook := filepath.Join(f.dir, ".git/hooks/commit-msg")
+	sdktest.Must(t, os.MkdirAll(filepath.Dir(hook), 0o755))
+	sdktest.Must(t, os.WriteFile(hook, []byte("#!/bin/sh\necho the hook says no; exit 1"), 0o755))
+	for _, strategy := range []string{"merge", "squash"} {
+		sdktest.Contains(t, w.failLand(args{"strategy": strategy}, "git_failed").Text, "the hook says no")
+	}
+}
+
+func TestLandingsQueueInOrder(t *testing.T) {
+	gate := filepath.Join(sdktest.TempDir(t), "gate")
+	f := checked(t, "until test -f '"+gate+"'; do sleep 0.01; done; test ! -f bad")
+	for i, name := range []string{"first", "bad", "third"} {
+		w := f.worktree(name)
+		w.commit(name, files{name: ""})
+		got := get[landResult](w, "git_land", args{"background": true, "cleanup": true})
+		equal(t, []any{got.State, got.Place}, []any{"queued", i + 1})
+	}
+	equal(t, get[landResult](f, "git_land", args{"working_dir": "third", "background": true}).Place, 3)
+	sdktest.Must(t, os.WriteFile(gate, nil, 0o644))
+
+	sdktest.Contains(t, f.OK("git_land", args{"working_dir": "third"}).Text, `"state":"landed"`)
+	sdktest.Contains(t, f.OK("git_worktree_list", nil).Text, `"landing":"checks_failed"`)
+	f.Fail("git_land", args{"working_dir": "bad"}, "checks_failed")
+	sdktest.Contains(t, f.OK("git_land", args{"working_dir": "first"}).Text, `"state":"landed"`, `"cleaned_up":true`)
+	equal(t, f.git("log", "--first-parent", "-2", "--format=%s"),
+		"Merge branch 'third' into main\nMerge branch 'first' into main")
+}

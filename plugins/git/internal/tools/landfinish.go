@@ -1,0 +1,111 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lds/lds/plugins/git/internal/landing"
+	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// finish tidies the worktree after its commits have landed. The landing stands
+// whatever happens here, so a failure is a note in the result.
+func (r *landRequest) finish(ctx context.Context, result *landResult) {
+	ctx, cancel := context.WithTimeout(ctx, r.from.Session.Timeout)
+	defer cancel()
+	if r.args.Cleanup {
+		err := r.cleanUp(ctx, result)
+		if err == nil {
+			result.CleanedUp = true
+			return
+		}
+		result.Notes = append(result.Notes, "The cleanup was not done: "+err.Error())
+	}
+	if r.rewrites() && r.status.Branch != "" && r.from.Exists(".git") {
+		if err := r.follow(ctx, result); err != nil {
+			result.Notes = append(result.Notes, fmt.Sprintf(
+				"%s keeps its original commits, since %v. Start further work from %s.", r.name(), err, r.into))
+		}
+	}
+}
+
+// rewrites reports whether the target gets new commits in place of the work's own.
+func (r *landRequest) rewrites() bool { return landing.Strategy(r.args.Strategy) != landing.Merge }
+
+var errNewCommits = errors.New("the worktree's HEAD has moved since git_land was called")
+
+// follow moves the branch to the commit that has replaced its own. Its next
+// landing would otherwise conflict with this one.
+func (r *landRequest) follow(ctx context.Context, result *landResult) error {
+	if r.status.Head == result.SHA {
+		return nil
+	}
+	w, err := workspace.Write(ctx, r.from.Session, r.from.Path)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if head, err := w.Head(ctx); err != nil || head != r.status.Head || w.Branch() != r.status.Branch {
+		return errors.Join(err, errNewCommits)
+	}
+	if claim, err := w.Claims.Look(claims.Branch(r.status.Branch)); err != nil || claim.Standing != claims.Mine {
+		return errors.Join(err, errors.New("it is not your own branch"))
+	}
+	if pushed, err := w.AnyPushedSince(ctx, result.SHA, r.status.Head); err != nil || pushed {
+		return errors.Join(err, errors.New("they have been pushed"))
+	}
+	if err := r.keepOriginals(ctx, w, result); err != nil {
+		return err
+	}
+	return w.ReplaceHead(ctx, r.status.Branch, result.SHA)
+}
+
+// keepOriginals keeps the work's own commits reachable, unless the target has them.
+func (r *landRequest) keepOriginals(ctx context.Context, w *workspace.Workspace, result *landResult) error {
+	if !r.rewrites() || result.Saved != nil {
+		return nil
+	}
+	base, err := w.MergeBase(ctx, r.status.Head, result.SHA)
+	if err == nil && base != r.status.Head {
+		result.Saved, err = w.KeepCommit(ctx, r.status.Head)
+	}
+	return err
+}
+
+// cleanUp removes the worktree and its branch, if they hold nothing but what has landed.
+func (r *landRequest) cleanUp(ctx context.Context, result *landResult) error {
+	s := r.from.Session
+	if !r.from.Linked() || roots.Within(r.from.Path, s.Root) {
+		return errors.New("the session's root is in that checkout")
+	}
+	w, err := workspace.Manage(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	doomed, err := enterToRemove(ctx, w, r.from.Checkout)
+	if err != nil {
+		return err
+	}
+	if head, err := doomed.Head(ctx); err != nil || head != r.status.Head || doomed.Branch() != r.status.Branch {
+		return errors.Join(err, errNewCommits)
+	}
+	if err := r.keepOriginals(ctx, w, result); err != nil {
+		return err
+	}
+	if _, err := removeWorktree(ctx, w, doomed, false); err != nil || r.status.Branch == "" {
+		return err
+	}
+	branch := claims.Branch(r.status.Branch)
+	err = w.CheckRemovable(branch)
+	if err == nil {
+		err = w.DeleteBranch(ctx, r.status.Branch)
+	}
+	if err != nil {
+		return fmt.Errorf("the worktree is removed, and its branch stays: %w", err)
+	}
+	return w.Claims.Drop(ctx, branch)
+}

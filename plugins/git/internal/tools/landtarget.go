@@ -1,0 +1,80 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/landing"
+	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+)
+
+// advanceTarget moves branch from a commit to one of its descendants, along with
+// the checkout that is on it. Once begun, it is not stopped by the end of ctx.
+func advanceTarget(ctx context.Context, w *workspace.Workspace, branch, from, to string) error {
+	dir, err := w.CheckedOut(ctx, branch)
+	if err != nil {
+		return err
+	}
+	if dir == "" {
+		err = advanceBranch(ctx, w.Session, branch, from, to)
+	} else {
+		err = advanceCheckout(ctx, w.Session, dir, branch, from, to)
+	}
+	if err == nil {
+		return nil
+	}
+	ctx, cancel := git.Cleanup(ctx)
+	defer cancel()
+	switch tip, tipErr := w.Tip(ctx, branch); {
+	case tipErr == nil && tip == to:
+		return nil // only what follows the move has failed, such as a hook
+	case tipErr == nil && tip != from:
+		return landing.ErrTargetMoved
+	}
+	return fmt.Errorf("the checks passed, but nothing landed: %w", err)
+}
+
+func advanceBranch(ctx context.Context, s *sdk.Session, branch, from, to string) error {
+	w, err := workspace.Manage(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	if err := w.RefuseForeign(claims.Branch(branch)); err != nil {
+		return err
+	}
+	if dir := w.RebasingIn(branch); dir != "" {
+		return sdk.Errorf(workspace.CodeInUse, "%s is being rebased or bisected in %s; land when that is over", branch, dir)
+	}
+	if dir, err := w.CheckedOut(ctx, branch); err != nil || dir != "" {
+		return cmp.Or(err, landing.ErrTargetMoved)
+	}
+	return w.AdvanceBranch(context.WithoutCancel(ctx), branch, from, to)
+}
+
+func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to string) error {
+	w, err := workspace.Write(ctx, s, dir)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	st, err := w.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if st.Branch != branch || st.Head != from {
+		return landing.ErrTargetMoved
+	}
+	if err := checkMergeable(ctx, w, st, to, mergeArgs{IntoBranch: branch, FFOnly: true}); err != nil {
+		return err
+	}
+	if err := w.BeginMerge(st, to); err != nil {
+		return err
+	}
+	_, err = w.Merge(context.WithoutCancel(ctx), to, "git_land", true)
+	return err
+}
