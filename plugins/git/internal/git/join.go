@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // The methods of this file are for a checkout that is lds's own and has a
@@ -15,6 +18,10 @@ const joinSettings = "GIT_CONFIG_PARAMETERS='rebase.updateRefs=false' 'rebase.re
 	"'rerere.enabled=false' 'maintenance.auto=false' 'submodule.recurse=false'"
 
 func (r *Repo) join(ctx context.Context, stdin string, args ...string) error {
+	// A program that ran here may have removed .git. git would then work on the checkout around this one.
+	if found, _ := roots.FindCheckout(r.Path); found != r.Checkout {
+		return sdk.Errorf(CodeFailed, "%s is no longer a checkout, since its .git was changed", r.Path)
+	}
 	_, err := r.run(ctx, command{args: args, writes: true, clipped: true, stdin: stdin, env: []string{joinSettings}})
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -40,9 +41,11 @@ type checkout struct {
 // storage is the folder that holds a checkout between landings.
 type storage string
 
-func (s storage) files() string    { return filepath.Join(string(s), "files") }
-func (s storage) gitDir() string   { return filepath.Join(string(s), "git") }
-func (s storage) contents() string { return filepath.Join(string(s), "contents") }
+func (s storage) files() string  { return filepath.Join(string(s), "files") }
+func (s storage) gitDir() string { return filepath.Join(string(s), "git") }
+
+// label is the file that has the checkout's contents, and then the name of its git folder. It is written last.
+func (s storage) label() string { return filepath.Join(string(s), "label") }
 
 // openCheckout returns the checkout, at the commit sha and with nothing
 // uncommitted. The caller owns it until close.
@@ -89,9 +92,7 @@ func (c *checkout) place(ctx context.Context, path, sha string) error {
 	if err := w.KeepOutOfStatus(path); err != nil {
 		return err
 	}
-	c.Repo = git.Open(c.session, roots.Checkout{
-		Path: path, GitDir: filepath.Join(w.CommonDir, "worktrees", filepath.Base(path)), CommonDir: w.CommonDir,
-	})
+	c.Repo = w.At(roots.Checkout{Path: path, CommonDir: w.CommonDir})
 	// A landing whose plugin was killed leaves its claim, and its agent may still be running.
 	if err := w.Claims.TakeOver(ctx, claims.Worktree(path)); err != nil {
 		return err
@@ -106,8 +107,12 @@ func (c *checkout) place(ctx context.Context, path, sha string) error {
 	if err := w.AddEmptyWorktree(ctx, path, sha); err != nil {
 		return err
 	}
-	c.Repo, err = git.Find(c.session, path)
-	return err
+	made := c.RepoAt(".")
+	if made == nil {
+		return sdk.Errorf(sdk.CodeIO, "the checkout %s is gone as soon as it was made", path)
+	}
+	c.Repo = made
+	return nil
 }
 
 // removeLeftovers removes the checkout of a landing that was killed. It is not
@@ -125,11 +130,17 @@ func removeLeftovers(w *workspace.Workspace, path string) error {
 
 // bringBack moves the stored checkout into place, and reports whether there was one that fits.
 func (c *checkout) bringBack() bool {
-	contents, _ := os.ReadFile(c.stored.contents())
-	return string(contents) == c.contents &&
-		os.Remove(c.stored.contents()) == nil &&
-		move(c.stored.files(), c.Path) == nil &&
-		move(c.stored.gitDir(), c.GitDir) == nil
+	label, _ := os.ReadFile(c.stored.label())
+	gitDirName, fits := strings.CutPrefix(string(label), c.contents+"\n")
+	if !fits || gitDirName == "" || os.Remove(c.stored.label()) != nil {
+		return false
+	}
+	gitDir := filepath.Join(c.CommonDir, "worktrees", gitDirName)
+	if move(c.stored.files(), c.Path) != nil || move(c.stored.gitDir(), gitDir) != nil {
+		return false
+	}
+	c.GitDir = gitDir
+	return true
 }
 
 // close takes the checkout out of the repository. It is stored if keep is set
@@ -167,7 +178,7 @@ func (c *checkout) store() error {
 	if err := os.Rename(c.Path, c.stored.files()); err != nil {
 		return err
 	}
-	return os.WriteFile(c.stored.contents(), []byte(c.contents), 0o600)
+	return os.WriteFile(c.stored.label(), []byte(c.contents+"\n"+filepath.Base(c.GitDir)), 0o600)
 }
 
 // removeUnused removes the stored checkouts of repositories where nothing lands any more.
@@ -176,7 +187,7 @@ func removeUnused(dir string) {
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused {
 			old := storage(filepath.Join(dir, entry.Name()))
-			_ = os.Remove(old.contents()) // first, so that nobody brings back a part of it
+			_ = os.Remove(old.label()) // first, so that nobody brings back a part of it
 			_ = removeAll(string(old))
 		}
 	}

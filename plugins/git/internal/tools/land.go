@@ -20,7 +20,6 @@ var landTool = sdk.Tool{
 	Description: "Land a worktree's commits: wait in the queue, join them with the target branch, " +
 		"run the tests and lint on the result, and move the target only if they pass.",
 	Effect:     sdk.Write,
-	Lean:       true,
 	Core:       true,
 	OwnTimeout: true,
 	Handler:    sdk.Handle(land),

@@ -277,6 +277,18 @@ func TestLandPreparesItsCheckout(t *testing.T) {
 	}
 }
 
+func TestLandSurvivesASetupThatRemovesGit(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{".safe-dev.toml": "setup = ['stub']\ntest = ['stub']"})
+	f.write(files{"a.txt": "a person's edit"})
+	f.stubScript("run_setup", "rm .git")
+	w.failLand(args{}, "git_failed")
+	f.stubScript("run_setup", "true")
+	get[landResult](w, "git_land", args{})
+	equal(t, f.read("a.txt"), "a person's edit")
+}
+
 func TestLandRunsHooks(t *testing.T) {
 	f := checked(t, "true")
 	w := f.worktree("w")
