@@ -17,7 +17,7 @@ func (r *Repo) Gitlinks(ctx context.Context) ([]Gitlink, error) {
 	out, err := r.read(ctx, "ls-files", "--stage", "-z")
 	var links []Gitlink
 	for _, entry := range split(out, "\x00") {
-		if rest, ok := strings.CutPrefix(entry, "160000 "); ok {
+		if rest, ok := strings.CutPrefix(entry, submoduleMode+" "); ok {
 			sha, _, _ := strings.Cut(rest, " ")
 			_, path, _ := strings.Cut(rest, "\t")
 			links = append(links, Gitlink{Path: path, SHA: sha})

@@ -95,5 +95,5 @@ func (l *Landing) howToResolve() string {
 			"edit out the markers, call git_continue", l.Into)
 	}
 	return fmt.Sprintf(`Resolve that in your worktree: call git_merge with branch %q, into_branch %q and `+
-		`on_conflict "keep", edit out the markers, call git_commit`, l.Into, l.Name)
+		`on_conflict "keep", edit out the markers, call git_continue`, l.Into, l.Name)
 }

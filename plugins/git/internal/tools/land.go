@@ -119,7 +119,7 @@ func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRe
 	if err := claims.CheckWrite(s, from.Path); err != nil {
 		return nil, err
 	}
-	if err := refuseMerging(from); err != nil {
+	if err := from.InProgress(ctx).Refusal(); err != nil {
 		return nil, err
 	}
 	r := &landRequest{args: args, from: from, into: args.IntoBranch}
@@ -168,7 +168,7 @@ func (r *landRequest) run(ctx context.Context, ticket *queue.Ticket) (*landResul
 	result := r.result(stateLanded)
 	result.SHA, result.ShortSHA, result.PreviousSHA = outcome.After, git.Short(outcome.After), outcome.Before
 	result.Checks, result.Notes = outcome.Checks, outcome.Notes
-	uncommitted := append(git.Paths(r.status.Staged, r.status.Unstaged), r.status.Untracked...)
+	uncommitted := append(r.status.Changed(), r.status.Untracked...)
 	if outcome.After == outcome.Before {
 		result.State = stateAlreadyLanded
 		if len(uncommitted) > 0 {

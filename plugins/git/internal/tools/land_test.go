@@ -199,7 +199,7 @@ func TestLandOnABranchThatIsNotCheckedOut(t *testing.T) {
 	w.failLand(args{"into_branch": "nowhere"}, "not_found")
 	f.git("-c", "sequence.editor=sed -i.bak s/^pick/edit/", "rebase", "-q", "-i", "HEAD^")
 	w.failLand(args{}, "invalid_argument")
-	w.failLand(args{"into_branch": "main"}, "in_use")
+	w.failLand(args{"into_branch": "main"}, "operation_in_progress")
 	f.git("rebase", "--abort")
 
 	f.git("switch", "-q", "-c", "other")

@@ -70,7 +70,7 @@ func (r *landRequest) keepOriginals(ctx context.Context, w *workspace.Workspace,
 	}
 	base, err := w.MergeBase(ctx, r.status.Head, result.SHA)
 	if err == nil && base != r.status.Head {
-		result.Saved, err = w.KeepCommit(ctx, r.status.Head)
+		result.Saved, err = w.SaveCommit(ctx, r.status.Head)
 	}
 	return err
 }

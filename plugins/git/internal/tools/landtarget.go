@@ -47,8 +47,12 @@ func advanceBranch(ctx context.Context, s *sdk.Session, branch, from, to string)
 	if err := w.RefuseForeign(claims.Branch(branch)); err != nil {
 		return err
 	}
-	if dir := w.RebasingIn(branch); dir != "" {
-		return sdk.Errorf(workspace.CodeInUse, "%s is being rebased or bisected in %s; land when that is over", branch, dir)
+	for _, checkout := range w.All() {
+		if repo := w.At(checkout); repo.DetachedFrom() == branch {
+			if err := workspace.InProgressIn(ctx, s, repo).Refusal(); err != nil {
+				return err
+			}
+		}
 	}
 	if dir, err := w.CheckedOut(ctx, branch); err != nil || dir != "" {
 		return cmp.Or(err, landing.ErrTargetMoved)
@@ -62,6 +66,9 @@ func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to 
 		return err
 	}
 	defer w.Close()
+	if err := w.InProgress(ctx).Refusal(); err != nil {
+		return err
+	}
 	st, err := w.Status(ctx)
 	if err != nil {
 		return err
@@ -69,12 +76,16 @@ func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to 
 	if st.Branch != branch || st.Head != from {
 		return landing.ErrTargetMoved
 	}
-	if err := checkMergeable(ctx, w, st, to, mergeArgs{IntoBranch: branch, FFOnly: true}); err != nil {
+	incoming, err := w.Incoming(ctx, from, to)
+	if err != nil {
 		return err
 	}
-	if err := w.BeginMerge(st, to); err != nil {
+	if err := refuseWorkInTheWay(ctx, w, git.Merge, st, incoming, false); err != nil {
 		return err
 	}
-	_, err = w.Merge(context.WithoutCancel(ctx), to, "git_land", true)
-	return err
+	ctx = context.WithoutCancel(ctx)
+	return w.Apply(ctx, workspace.Change{Tool: "git_land", Before: st, Paths: incoming.Paths}, func(repo *git.Repo) error {
+		_, err := repo.Merge(ctx, to, "git_land", true)
+		return err
+	})
 }

@@ -70,6 +70,14 @@ func removeWorktree(
 	result := &worktreeRemoveResult{Path: doomed.Path}
 	exists := doomed.Exists(".git")
 	if exists {
+		if open := workspace.InProgressIn(ctx, w.Session, doomed); !open.Mine() || !force {
+			if err := open.Refusal(); err != nil {
+				return nil, err
+			}
+		}
+		if err := doomed.AwaitIndex(ctx); err != nil {
+			return nil, err
+		}
 		if err := rescue(ctx, doomed, force, result); err != nil {
 			return nil, err
 		}
@@ -99,7 +107,7 @@ func rescue(ctx context.Context, doomed *git.Repo, force bool, result *worktreeR
 	case !st.Clean():
 		return aboutFiles(codeUncommitted,
 			"the worktree has uncommitted changes (%s); commit them, or pass force to save them under refs/lds/ and remove it",
-			append(git.Paths(st.Staged, st.Unstaged), st.Untracked...))
+			append(st.Changed(), st.Untracked...))
 	case len(unsavable.folders) > 0:
 		return aboutFiles(workspace.CodeInUse,
 			"the worktree holds repositories or files that git cannot save (%s); pass force to move them aside and remove it",
