@@ -53,8 +53,8 @@ func (r *Repo) outsideIndex(ctx context.Context, paths []string) ([]string, erro
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	out, err := r.read(ctx, "ls-files", "-z")
-	return Without(paths, split(out, "\x00")), err
+	index, err := r.readEntries(ctx, paths...)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return len(index[path]) > 0 }), err
 }
 
 // LeftoverMarkers returns the staged files with a conflict marker that no

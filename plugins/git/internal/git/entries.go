@@ -11,8 +11,13 @@ const submoduleMode = "160000"
 // entries maps each path of an index to its "MODE SHA STAGE", of which a conflict has several.
 type entries map[string][]string
 
-func (r *Repo) readEntries(ctx context.Context) (entries, error) {
-	out, err := r.read(ctx, "ls-files", "--stage", "-z")
+// readEntries reads the whole index or, if paths are given, at least their part of it.
+func (r *Repo) readEntries(ctx context.Context, paths ...string) (entries, error) {
+	const mostNamed = 100 // git matches each entry against each name
+	if len(paths) > mostNamed {
+		paths = nil
+	}
+	out, err := r.read(ctx, withPaths(Literal(paths...), "ls-files", "--stage", "-z")...)
 	all := entries{}
 	for _, record := range split(out, "\x00") {
 		entry, path, _ := strings.Cut(record, "\t")

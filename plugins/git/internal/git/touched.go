@@ -3,13 +3,12 @@ package git
 import (
 	"context"
 	"slices"
-	"strings"
 )
 
 // Incoming describes the changes that a merge, a pick or a revert brings to HEAD.
 type Incoming struct {
-	// Paths are all that change. Added are those among them that are new.
-	Paths, Added []string
+	// Paths are all that change. Added and Deleted are some of them.
+	Paths, Added, Deleted []string
 }
 
 // Incoming lists the changes from one commit or tree to another.
@@ -19,8 +18,11 @@ func (r *Repo) Incoming(ctx context.Context, from, to string) (Incoming, error) 
 	for pair := range slices.Chunk(split(out, "\x00"), 2) {
 		path := pair[len(pair)-1]
 		in.Paths = append(in.Paths, path)
-		if strings.HasPrefix(pair[0], "A") {
+		switch pair[0] {
+		case "A":
 			in.Added = append(in.Added, path)
+		case "D":
+			in.Deleted = append(in.Deleted, path)
 		}
 	}
 	return in, err
@@ -36,9 +38,14 @@ func (r *Repo) RenameTargets(ctx context.Context, in Incoming, base, head string
 	return r.names(ctx, Between(base, head), "--diff-filter=A")
 }
 
-// InTheWayOf returns the files outside the index, ignored ones too, that new files at paths would overwrite.
-func (r *Repo) InTheWayOf(ctx context.Context, paths []string) ([]string, error) {
-	return r.outsideIndex(ctx, r.FilesAt(paths))
+// InTheWayOf returns the files outside the index, ignored ones too, that the changes would overwrite.
+func (r *Repo) InTheWayOf(ctx context.Context, in Incoming) ([]string, error) {
+	// A changed file counts as well as a new one, since HEAD may have stopped tracking it.
+	changed := slices.DeleteFunc(Without(in.Paths, slices.Concat(in.Added, in.Deleted)), func(path string) bool {
+		info := r.lstat(path)
+		return info == nil || info.IsDir()
+	})
+	return r.outsideIndex(ctx, Union(r.FilesAt(in.Added), changed))
 }
 
 // Union returns the paths of all lists, sorted, and each once.

@@ -61,7 +61,7 @@ func refuseWorkInTheWay(
 	incoming git.Incoming,
 	commits bool,
 ) error {
-	risked, err := w.InTheWayOf(ctx, incoming.Added)
+	risked, err := w.InTheWayOf(ctx, incoming)
 	if err != nil {
 		return err
 	}

@@ -2,8 +2,6 @@ package tools
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
@@ -74,12 +72,7 @@ func nullable(text string) *string {
 // aboutFiles returns an error with files in its details. format has one %s,
 // for the first few of them.
 func aboutFiles(code, format string, files []string) *sdk.Error {
-	const most = 20
-	named := strings.Join(files[:min(len(files), most)], ", ")
-	if len(files) > most {
-		named += fmt.Sprintf(" and %d more", len(files)-most)
-	}
-	return sdk.Errorf(code, format, named).WithDetails(struct {
+	return sdk.Errorf(code, format, firstFew(files)).WithDetails(struct {
 		Files []string `json:"files"`
 	}{files})
 }

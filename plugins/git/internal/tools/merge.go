@@ -12,16 +12,16 @@ import (
 
 var mergeTool = sdk.Tool{
 	Name:        "git_merge",
-	Description: "Merge branch into into_branch, in the checkout that has into_branch.",
+	Description: "Merge branch into into_branch, where that is checked out.",
 	Effect:      sdk.Write,
 	Lean:        true,
 	Handler:     reading(merge), // which checkout to write is not known yet
 }
 
 type mergeArgs struct {
-	Branch     string `json:"branch" desc:"Branch or commit to take"`
-	IntoBranch string `json:"into_branch" desc:"Branch that gets it"`
-	FFOnly     bool   `json:"ff_only,omitempty" desc:"Fast-forward, or fail"`
+	Branch     string `json:"branch" desc:"Source"`
+	IntoBranch string `json:"into_branch" desc:"Target"`
+	FFOnly     bool   `json:"ff_only,omitempty" desc:"Fast-forward only"`
 	conflictChoice
 	where
 }
@@ -33,10 +33,12 @@ type mergeResult struct {
 	ShortSHA   string `json:"short_sha"`
 	WorkingDir string `json:"working_dir"`
 	Raw        string `json:"raw"`
+	// Saved holds bytes of the overwritten files that git had no copy of.
+	Saved *git.Saved `json:"saved,omitempty"`
 }
 
 func (r *mergeResult) PlainText() string {
-	return fmt.Sprintf("[%s %s] %s\n", r.IntoBranch, r.ShortSHA, r.Raw)
+	return fmt.Sprintf("[%s %s] %s\n", r.IntoBranch, r.ShortSHA, r.Raw) + savedLine(r.Saved)
 }
 
 func merge(ctx context.Context, from *workspace.Workspace, args mergeArgs) (*mergeResult, error) {
@@ -54,6 +56,9 @@ func merge(ctx context.Context, from *workspace.Workspace, args mergeArgs) (*mer
 		return nil, err
 	}
 	result := &mergeResult{Branch: args.Branch, IntoBranch: args.IntoBranch, WorkingDir: w.Path}
+	if result.Saved, err = w.SaveHidden(ctx, change); err != nil {
+		return nil, err
+	}
 	message := fmt.Sprintf("Merge branch '%s' into %s", args.Branch, args.IntoBranch)
 	err = w.Apply(ctx, change, func(repo *git.Repo) (err error) {
 		result.Raw, err = repo.Merge(ctx, source, message, args.FFOnly)

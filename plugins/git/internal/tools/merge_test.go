@@ -167,3 +167,17 @@ func TestAMergedSubmodulePointerStays(t *testing.T) {
 	f.OK("git_commit", args{"message": "New work"})
 	equal(t, f.git("rev-parse", "HEAD:dep"), fresh)
 }
+
+func TestMergeKeepsWhatGitDoesNotSee(t *testing.T) {
+	f := setup(t)
+	f.git("config", "filter.strip.clean", "sed /^output/d")
+	f.commit("Notebook", files{".gitattributes": "*.nb filter=strip\n", "n.nb": "code\noutput 1\n"})
+	f.worktree("w").commit("Theirs", files{"n.nb": "new code\n", "b.txt": "theirs\n"})
+	f.git("rm", "-q", "--cached", "b.txt")
+	f.commit("Stop tracking b.txt", files{".gitignore": "b.txt\n"})
+	call := args{"branch": "w", "into_branch": "main", "on_conflict": "keep"}
+	equal(t, f.Fail("git_merge", call, "uncommitted_changes").Details, `{"files":["b.txt"]}`)
+
+	f.git("reset", "-q", "--hard", "HEAD^")
+	equal(t, f.git("show", get[mergeResult](f, "git_merge", call).Saved.Ref+":n.nb"), "code\noutput 1")
+}

@@ -86,6 +86,16 @@ func (w *Workspace) Apply(ctx context.Context, c Change, run func(*git.Repo) err
 	return failure
 }
 
+// SaveHidden saves the files that a change may overwrite and that hold more than
+// git knows of, as when a clean filter strips them. It returns nil if there are none.
+func (w *Workspace) SaveHidden(ctx context.Context, c Change) (*git.Saved, error) {
+	hidden, err := w.Hidden(ctx, c.Paths)
+	if err != nil || len(hidden) == 0 {
+		return nil, err
+	}
+	return w.Save(ctx, &git.Status{Head: c.Before.Head}, c.Tool, hidden...)
+}
+
 // undoCutOff undoes the change that the last holder of the checkout's lock left half made, if any.
 func (w *Workspace) undoCutOff(ctx context.Context, last *writeRecord) error {
 	backup := w.PendingBackup()
