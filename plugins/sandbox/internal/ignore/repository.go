@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/lds/lds/plugins/sandbox/internal/disk"
 	"github.com/lds/lds/plugins/sandbox/internal/git"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
@@ -28,12 +30,10 @@ type repository struct {
 
 func openRepository(ctx context.Context, s *sdk.Session, checkout roots.Checkout) *repository {
 	r := &repository{
-		excludesFile: filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), roots.Abs("", "~/.config")), "git", "ignore"),
+		excludesFile: userGitDir() + "/ignore",
 		tracked:      sync.OnceValue(func() []string { return trackedFiles(ctx, s, checkout) }),
 	}
-	query := git.Plumbing(checkout.Path, "config", "--null", "--get-regexp", `^core\.(excludesfile|ignorecase)$`)
-	config, _ := git.Output(ctx, s, query, 1<<20)
-	for setting := range strings.SplitSeq(config, "\x00") {
+	for setting := range strings.SplitSeq(readConfig(ctx, s, checkout), "\x00") {
 		switch key, value, _ := strings.Cut(setting, "\n"); key {
 		case "core.excludesfile":
 			r.excludesFile = roots.Abs(checkout.Path, value)
@@ -42,6 +42,38 @@ func openRepository(ctx context.Context, s *sdk.Session, checkout roots.Checkout
 		}
 	}
 	return r
+}
+
+func userGitDir() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), roots.Abs("", "~/.config")), "git")
+}
+
+// lastConfig keeps git's last answer while its usual config files are unchanged.
+// It is kept only briefly, since those may include others.
+var lastConfig struct {
+	sync.Mutex
+	stamps [4]disk.Stamp
+	asked  time.Time
+	text   string
+}
+
+// readConfig returns the settings that bear on ignoring, as `git config --null` prints them.
+func readConfig(ctx context.Context, s *sdk.Session, checkout roots.Checkout) string {
+	const lifetime = 5 * time.Second
+	stamps := [4]disk.Stamp{
+		disk.StampOf(checkout.CommonDir + "/config"), disk.StampOf(checkout.GitDir + "/config.worktree"),
+		disk.StampOf(roots.Abs("", "~/.gitconfig")), disk.StampOf(userGitDir() + "/config"),
+	}
+	lastConfig.Lock()
+	defer lastConfig.Unlock()
+	asked := lastConfig.asked
+	isRecent := func(stamp disk.Stamp) bool { return stamp.Recent(asked) }
+	if stamps != lastConfig.stamps || time.Since(asked) > lifetime || slices.ContainsFunc(stamps[:], isRecent) {
+		query := git.Plumbing(checkout.Path, "config", "--null", "--get-regexp", `^core\.(excludesfile|ignorecase)$`)
+		lastConfig.stamps, lastConfig.asked = stamps, time.Now()
+		lastConfig.text, _ = git.Output(context.WithoutCancel(ctx), s, query, 1<<20) // it fails if neither is set
+	}
+	return lastConfig.text
 }
 
 // tracks reports whether the index has rel, or a file inside it.
