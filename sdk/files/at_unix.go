@@ -5,6 +5,7 @@ package files
 import (
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +22,29 @@ func openNoFollow(dir *os.Root, name, path string) (f *os.File, err error) {
 		return err
 	})
 	return f, err
+}
+
+// openBelow opens the entry at the relative path rel in the folder top, as
+// openNoFollow would, and through no link. It takes few system calls, and does
+// not tell why it failed.
+func openBelow(top, rel, path string) (*os.File, bool) {
+	const flags = unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
+	fd, err := unix.Open(top, flags|unix.O_DIRECTORY, 0)
+	for err == nil && rel != "" {
+		var name string
+		name, rel, _ = strings.Cut(rel, "/")
+		dir, kind := fd, 0
+		if rel != "" {
+			kind = unix.O_DIRECTORY
+		}
+		fd, err = unix.Openat(dir, name, flags|unix.O_NOFOLLOW|kind, 0)
+		_ = unix.Close(dir)
+	}
+	if err != nil {
+		return nil, false
+	}
+	_ = unix.SetNonblock(fd, false) // or package os would try to poll it
+	return os.NewFile(uintptr(fd), path), true
 }
 
 // renameAt renames between two handles, which os.Root cannot.

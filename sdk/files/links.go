@@ -24,6 +24,9 @@ func (r route) stops() []string { return append(slices.Clip(r.links), r.end) }
 // land. ok is false for a loop.
 func trace(dir, name string, followLast bool) (r route, ok bool) {
 	r.end = dir
+	if rest, ok := strings.CutPrefix(name, dir+"/"); ok {
+		name = strings.TrimLeft(rest, "/") // dir has no link to look for
+	}
 	for rest := name; rest != ""; {
 		if filepath.IsAbs(rest) {
 			r.end = "/"

@@ -58,6 +58,13 @@ func (p Path) Readlink() (target string, err error) {
 // Open opens the regular file or the folder at p for reading, and describes it.
 // Anything else, such as a FIFO, is refused at once.
 func (p Path) Open() (f *os.File, info fs.FileInfo, err error) {
+	if f, ok := openBelow(p.top, relative(p.top, p.abs), p.abs); ok {
+		if info, err := f.Stat(); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+			return f, info, nil
+		}
+		_ = f.Close()
+	}
+	// This slower way finds out what is wrong.
 	err = p.in(false, func(dir *os.Root, name string) error {
 		if f, err = openNoFollow(dir, name, p.abs); err != nil {
 			if info, _ := dir.Lstat(name); info != nil && !info.IsDir() && !info.Mode().IsRegular() {

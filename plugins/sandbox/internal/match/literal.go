@@ -2,6 +2,8 @@ package match
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -20,9 +22,10 @@ type literal struct {
 	text []byte
 	// fold says that ASCII letters match in either case.
 	fold bool
-	// rare is the offset of the byte to scan for, and variants its spellings.
-	rare     int
-	variants []byte
+	// rarest and second are the offsets of the two bytes to scan for.
+	rarest, second int
+	// scansOneByte says that the rarest byte has one spelling, and is seldom met.
+	scansOneByte bool
 }
 
 func newLiteral(text string, fold bool) literal {
@@ -35,47 +38,79 @@ func newLiteral(text string, fold bool) literal {
 			return r
 		}, l.text)
 	}
-	rarity := func(b byte) int {
-		if i := strings.IndexByte(byFrequency, b); i >= 0 {
-			return i
-		}
-		if b >= 0xC0 { // the first byte of a character is shared by its whole script
-			return 0
-		}
-		return len(byFrequency)
+	offsets := make([]int, len(l.text))
+	for i := range offsets {
+		offsets[i] = i
 	}
-	for i, b := range l.text {
-		if rarity(b) > rarity(l.text[l.rare]) {
-			l.rare = i
-		}
-	}
-	b := l.text[l.rare]
-	l.variants = []byte{b}
-	if fold && 'a' <= b && b <= 'z' {
-		l.variants = append(l.variants, b-'a'+'A')
-	}
+	slices.SortStableFunc(offsets, func(a, b int) int { return rarity(l.text[b]) - rarity(l.text[a]) })
+	l.rarest, l.second = offsets[0], offsets[min(1, len(offsets)-1)]
+	b := l.text[l.rarest]
+	l.scansOneByte = (!fold || b < 'a' || b > 'z') && (len(l.text) == 1 || rarity(b) > len(byFrequency)*3/4)
 	return l
 }
 
-// index returns the first offset in data, from from on, at which l occurs with
-// its rare byte spelt as variant, or len(data).
-func (l *literal) index(data []byte, from int, variant byte) int {
-	last := len(data) - len(l.text)
-	for ; from <= last; from++ {
-		i := bytes.IndexByte(data[from+l.rare:last+l.rare+1], variant)
-		if i < 0 {
+func rarity(b byte) int {
+	if i := strings.IndexByte(byFrequency, b); i >= 0 {
+		return i
+	}
+	if b >= 0xC0 { // the first byte of a character is shared by its whole script
+		return 0
+	}
+	return len(byFrequency)
+}
+
+// index returns the first offset in data, from from on, at which l occurs, or len(data).
+func (l *literal) index(data []byte, from int) int {
+	for last := len(data) - len(l.text); from <= last; from++ {
+		rarest := data[from+l.rarest : last+l.rarest+1]
+		var skipped int
+		if l.scansOneByte {
+			skipped = bytes.IndexByte(rarest, l.text[l.rarest])
+		} else {
+			skipped = indexPair(rarest, data[from+l.second:], l.text[l.rarest], l.text[l.second])
+		}
+		if skipped < 0 {
 			break
 		}
-		from += i
-		// Setting 0x20 makes the two cases of a letter equal, and rules most places out.
-		if data[from]|0x20 != l.text[0]|0x20 {
-			continue
-		}
-		if found := data[from : from+len(l.text)]; bytes.Equal(found, l.text) || l.fold && bytes.EqualFold(found, l.text) {
+		from += skipped
+		found := data[from : from+len(l.text)]
+		if bytes.Equal(found, l.text) || l.fold && bytes.EqualFold(found, l.text) {
 			return from
 		}
 	}
 	return len(data)
+}
+
+// indexPair returns the first i at which first[i] is a and second[i] is b, or -1.
+// It ignores the bit 0x20 of each byte, which makes the two cases of a letter equal.
+// second is at least as long as first.
+func indexPair(first, second []byte, a, b byte) int {
+	const ones, caseBit = 0x0101010101010101, 0x20
+	wantA, wantB := uint64(a)*ones, uint64(b)*ones
+	// hits tests eight places at once. Its lowest set bit is the top one of the first byte that fits.
+	hits := func(x, y []byte) uint64 {
+		differences := (binary.LittleEndian.Uint64(x) ^ wantA | (binary.LittleEndian.Uint64(y) ^ wantB)) &^ (caseBit * ones)
+		return (differences - ones) &^ differences
+	}
+	i := 0
+	second = second[:len(first)]
+	for ; i < len(first)-32; i += 32 {
+		x, y := first[i:i+32:i+32], second[i:i+32:i+32]
+		if (hits(x, y)|hits(x[8:], y[8:])|hits(x[16:], y[16:])|hits(x[24:], y[24:]))&(0x80*ones) != 0 {
+			break
+		}
+	}
+	for ; i < len(first)-8; i += 8 {
+		if found := hits(first[i:], second[i:]) & (0x80 * ones); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for ; i < len(first); i++ {
+		if (first[i]^a|(second[i]^b))&^caseBit == 0 {
+			return i
+		}
+	}
+	return -1
 }
 
 // required returns literals of which every match of re holds one, or nil.

@@ -61,7 +61,7 @@ func TestAMatcherAgreesWithRegexp(t *testing.T) {
 		\A \z \n (?i) (?s) (?-m) _ \x20 \x{FFFD}`)
 	characters := []string{"a", "A", "b", "B", "k", "\u212A", "ſ", "S", "é", "É", "\n", "\r\n", " ", "_", "1", "\xe9", "\x80"}
 	for range 6000 {
-		agree(t, pick(6, syntax), random.IntN(2) == 0, pick(30, characters))
+		agree(t, pick(6, syntax), random.IntN(2) == 0, pick(80, characters))
 	}
 }
 
@@ -103,14 +103,14 @@ func TestMatchingStopsWithItsContext(t *testing.T) {
 
 func TestARegexIsNarrowedByItsLiteral(t *testing.T) {
 	for query, want := range map[string]string{
-		`func \(\w+ \*Server\) \w+`: `["erver) " "erver) "]`,
-		`TODO|FIXME`:                `["todo" "todo" "fixme" "fixme"]`,
+		`func \(\w+ \*Server\) \w+`: `["erver) "]`,
+		`TODO|FIXME`:                `["todo" "fixme"]`,
 		`\w+`:                       `[]`,
 	} {
 		pattern, err := Compile(query, Options{Regex: true})
 		sdktest.Must(t, err)
 		var got []string
-		for _, n := range pattern.needles {
+		for _, n := range pattern.literals {
 			got = append(got, string(n.text))
 		}
 		sdktest.Equal(t, fmt.Sprintf("%q", got), want)

@@ -16,13 +16,13 @@ type Matcher struct {
 	ctx     context.Context
 	pattern *Pattern
 	dfa     *dfa
-	// next remembers where each needle occurs.
+	// next remembers where each literal occurs.
 	next []int
 }
 
 // NewMatcher returns a Matcher whose methods fail once ctx has ended.
 func (p *Pattern) NewMatcher(ctx context.Context) *Matcher {
-	return &Matcher{ctx: ctx, pattern: p, dfa: newDFA(ctx, p.program), next: make([]int, len(p.needles))}
+	return &Matcher{ctx: ctx, pattern: p, dfa: newDFA(ctx, p.program), next: make([]int, len(p.literals))}
 }
 
 // A Line is a line that matches.
@@ -36,7 +36,7 @@ type Line struct {
 
 // Lines calls visit with each line of data that matches by itself, until that returns false.
 func (m *Matcher) Lines(data []byte, visit func(Line) bool) error {
-	m.forgetNeedles()
+	m.forgetLiterals()
 	for from := 0; from < len(data); {
 		hit := m.candidate(data, from)
 		if hit == len(data) {
@@ -72,7 +72,7 @@ func (m *Matcher) Focus(line Line, reach int) int {
 	return start
 }
 
-func (m *Matcher) forgetNeedles() {
+func (m *Matcher) forgetLiterals() {
 	for i := range m.next {
 		m.next[i] = -1
 	}
@@ -85,8 +85,8 @@ func (m *Matcher) candidate(data []byte, from int) int {
 	}
 	first := len(data)
 	for i := range m.next {
-		if n := &m.pattern.needles[i]; m.next[i] < from {
-			m.next[i] = n.index(data, from, n.variant)
+		if m.next[i] < from {
+			m.next[i] = m.pattern.literals[i].index(data, from)
 		}
 		first = min(first, m.next[i])
 	}
@@ -95,7 +95,7 @@ func (m *Matcher) candidate(data []byte, from int) int {
 
 // Matches reports whether the pattern matches in text, which may have many lines.
 func (m *Matcher) Matches(text []byte) (bool, error) {
-	m.forgetNeedles()
+	m.forgetLiterals()
 	if len(m.next) > 0 && m.candidate(text, 0) == len(text) {
 		return false, nil
 	}

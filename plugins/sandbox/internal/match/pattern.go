@@ -29,17 +29,12 @@ type Options struct {
 type Pattern struct {
 	re      *regexp.Regexp
 	program *syntax.Prog
-	needles []needle
+	// literals are those of which every match holds one, if there are such.
+	literals []literal
 	// namesLineBreak says that the query is meant to match across lines.
 	namesLineBreak bool
 	// afterRune matches one character and then, as group 1, the next match of re.
 	afterRune func() (*regexp.Regexp, error)
-}
-
-// A needle is one scan: a literal, under one spelling of its rarest byte.
-type needle struct {
-	literal
-	variant byte
 }
 
 // Compile makes a Pattern of a query.
@@ -69,11 +64,7 @@ func Compile(query string, o Options) (*Pattern, error) {
 	if p.program, err = syntax.Compile(tree.Simplify()); err != nil {
 		return nil, badRegex(err)
 	}
-	for _, l := range required(tree) {
-		for _, variant := range l.variants {
-			p.needles = append(p.needles, needle{l, variant})
-		}
-	}
+	p.literals = required(tree)
 	p.afterRune = sync.OnceValues(func() (*regexp.Regexp, error) {
 		return regexp.Compile(`\A(?s:..*?)(` + tree.String() + `)`)
 	})

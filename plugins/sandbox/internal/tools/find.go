@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/walk"
@@ -38,24 +39,20 @@ func findByName(c call, in findArgs) (fileList, error) {
 	options := walk.Options{
 		Base: c.Dir, GitIgnore: !in.Ignored, Include: []string{in.Pattern}, Exclude: in.Exclude, WildcardsNameFiles: true,
 	}
-	var paths []string
-	modified := map[string]int64{}
-	omitted, err := walk.Walk(c.ctx, c.session, start, options, func(e walk.Entry) bool {
-		if e.Type.IsDir() {
-			return true
-		}
-		paths = append(paths, e.Path)
-		if in.NewestFirst {
-			info, _ := e.Stat() // a file that has just gone comes last
-			modified[e.Path] = info.Modified
-		}
-		return in.NewestFirst || len(paths) < in.needed()
-	})
+	limit := in.needed()
+	if in.NewestFirst {
+		limit = math.MaxInt
+	}
+	found, omitted, err := walk.Find(c.ctx, c.session, start, options, limit, in.NewestFirst)
 	if err != nil {
 		return fileList{}, c.Explain(in.Path, err)
 	}
 	if in.NewestFirst {
-		slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(modified[b], modified[a]) })
+		slices.SortStableFunc(found, func(a, b walk.Found) int { return cmp.Compare(b.Modified, a.Modified) })
+	}
+	paths := make([]string, min(len(found), in.needed()))
+	for i := range paths {
+		paths[i] = found[i].Path
 	}
 	p := page{
 		Skipped: omitted.Unreadable[:min(len(omitted.Unreadable), 20)],

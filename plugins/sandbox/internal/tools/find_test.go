@@ -157,3 +157,15 @@ func TestABareRepositoryShowsItsCheckouts(t *testing.T) {
 	h.Wire.Settings.AllowedCommands = []string{"sh"}
 	equal(t, sh(h, "git branch other").Changes, sdk.Changes{})
 }
+
+func TestFindFilesKeepsTheOrderOfAWalk(t *testing.T) {
+	content := fileSet{}
+	for i := range 400 {
+		content[fmt.Sprint(i%7, "/", i%5, "/", strings.Repeat("d/", i%3), i)] = "x"
+	}
+	h := newHost(t, content)
+	want := sdktest.Get[fileList](h, "search_files", args{"query": "x", "output": "files", "max_results": 400}).Files
+	for _, limit := range []int{1, 13, 150, 400} {
+		equal(t, sdktest.Get[fileList](h, "find_files", args{"pattern": "*", "max_results": limit}).Files, want[:limit])
+	}
+}

@@ -38,14 +38,15 @@ func cutPage[T any](c call, all []T, in pageArgs, p *page, textSize func(T) int)
 		return nil
 	}
 	all = all[in.Offset:]
-	count, room := 0, c.budget()-jsonSize(p)
-	for ; count < min(len(all), in.MaxResults); count++ {
-		if c.session.Profile == sdk.ProfileCode {
-			room -= textSize(all[count])
-		} else {
-			room -= jsonSize(all[count]) + len(",")
-		}
-		if room < 0 && count > 0 {
+	count, room := min(len(all), in.MaxResults), c.budget()-jsonSize(p)
+	size := textSize
+	if c.session.Profile != sdk.ProfileCode {
+		size = func(result T) int { return jsonSize(result) + len(",") }
+	}
+	for i, result := range all[:count] {
+		room -= size(result)
+		if room < 0 {
+			count = max(i, 1)
 			break
 		}
 	}
@@ -56,9 +57,14 @@ func cutPage[T any](c call, all []T, in pageArgs, p *page, textSize func(T) int)
 }
 
 func jsonSize(value any) int {
+	if text, ok := value.(string); ok && !strings.ContainsFunc(text, mayBeEscaped) {
+		return len(text) + len(`""`)
+	}
 	data, _ := sdk.Marshal(value)
 	return len(data)
 }
+
+func mayBeEscaped(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
 
 // after returns the text form of a list, given its lines and the words for having none.
 func (p page) after(lines, nothing string) string {

@@ -3,6 +3,7 @@ package walk
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
@@ -24,7 +25,7 @@ type selector struct {
 	// filesOnly says that matching a folder does not select what it holds.
 	filesOnly bool
 	// used is set once it has selected a file.
-	used bool
+	used atomic.Bool
 }
 
 var escapeBrackets = strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, "[", `\[`, "]", `\]`)
@@ -103,14 +104,16 @@ func anySelects(selectors []*selector, fromBase, fromStart string) bool {
 // noteUse marks the globs that select a file which the walk visits.
 func (f filter) noteUse(fromBase, fromStart string) {
 	for _, s := range f.include {
-		s.used = s.used || s.selects(fromBase, fromStart)
+		if !s.used.Load() && s.selects(fromBase, fromStart) {
+			s.used.Store(true)
+		}
 	}
 }
 
 // unused returns the globs in include that have selected no file.
 func (f filter) unused() (written []string) {
 	for _, s := range f.include {
-		if !s.used {
+		if !s.used.Load() {
 			written = append(written, s.written)
 		}
 	}

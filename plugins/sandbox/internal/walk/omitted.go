@@ -71,3 +71,11 @@ func (o Omitted) Notes(empty bool, withIgnored string) (notes []string) {
 	}
 	return notes
 }
+
+func (o *Omitted) merge(other Omitted) {
+	o.Unreadable = append(o.Unreadable, other.Unreadable...)
+	o.ignored.Merge(other.ignored)
+	o.excluded.Merge(other.excluded)
+	o.worktrees.Merge(other.worktrees)
+	o.hidden += other.hidden
+}

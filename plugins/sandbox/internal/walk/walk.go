@@ -58,74 +58,94 @@ type walker struct {
 	start   files.Path
 	filter  filter
 	visit   func(Entry) bool
-	omitted Omitted
+	// segment takes what is left out. team is nil unless several goroutines walk.
+	segment *segment
+	team    *team
 	// gitDir is the repository's git folder, which may have any name.
 	gitDir string
 	// isBare says that the walk starts in a bare repository's folder, whose worktrees are all it has.
 	isBare func() bool
 }
 
+// A position is a folder of the walk.
+type position struct {
+	// path is absolute, and depth is 0 for the start.
+	path  string
+	depth int
+	// rules are those of the folder above, or nil if nothing is ignored.
+	rules *ignore.Rules
+}
+
 // Walk calls visit for each entry under the folder start, by name and with a
 // folder before its content, until it returns false.
 func Walk(ctx context.Context, s *sdk.Session, start files.Path, o Options, visit func(Entry) bool) (Omitted, error) {
-	filter, err := newFilter(o, o.Base)
+	w, err := newWalker(ctx, s, start, o)
 	if err != nil {
 		return Omitted{}, err
 	}
-	f, info, err := start.Open()
+	w.visit = visit
+	if err = w.run(); errors.Is(err, errStop) {
+		return w.segment.omitted, nil
+	}
+	w.segment.omitted.unusedGlobs = w.filter.unused()
+	return w.segment.omitted, err
+}
+
+func newWalker(ctx context.Context, s *sdk.Session, start files.Path, o Options) (*walker, error) {
+	filter, err := newFilter(o, o.Base)
+	checkout, inGit := roots.FindCheckout(start.Abs())
+	return &walker{
+		Options: o, ctx: ctx, session: s, start: start, filter: filter, segment: &segment{}, gitDir: checkout.CommonDir,
+		isBare: sync.OnceValue(func() bool { return inGit && git.IsBare(ctx, s, checkout) }),
+	}, err
+}
+
+func (w *walker) run() error {
+	f, info, err := w.start.Open()
 	if err != nil {
-		return Omitted{}, err
+		return err
 	}
 	top := newDir(disk.NewDir(f))
 	defer top.release()
 	if !info.IsDir() {
-		return Omitted{}, sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", start)
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a file, not a folder; use read_file", w.start)
 	}
-	checkout, inGit := roots.FindCheckout(start.Abs())
-	w := &walker{
-		Options: o, ctx: ctx, session: s, start: start, filter: filter, visit: visit, gitDir: checkout.CommonDir,
-		isBare: sync.OnceValue(func() bool { return inGit && git.IsBare(ctx, s, checkout) }),
+	at := position{path: strings.TrimSuffix(w.start.Abs(), "/")}
+	if w.GitIgnore {
+		at.rules, _ = ignore.Above(w.ctx, w.session, w.start.Abs())
 	}
-	var rules *ignore.Rules
-	if o.GitIgnore {
-		rules, _ = ignore.Above(ctx, s, start.Abs())
+	entries, err := top.List()
+	if err != nil {
+		return err
 	}
-	err = w.walk(top, strings.TrimSuffix(start.Abs(), "/")+"/", rules, 1)
-	if errors.Is(err, errStop) {
-		return w.omitted, nil
-	}
-	w.omitted.unusedGlobs = filter.unused()
-	return w.omitted, err
+	return w.walk(top, entries, at)
 }
 
-// walk visits the content of d, whose absolute path, with a final slash, is prefix.
-func (w *walker) walk(d *dir, prefix string, rules *ignore.Rules, depth int) error {
+// walk visits the entries of d.
+func (w *walker) walk(d *dir, entries []fs.DirEntry, at position) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := d.List()
-	if err != nil {
-		w.omitted.Unreadable = append(w.omitted.Unreadable, w.shown(prefix))
+	rules := at.rules
+	if rules != nil && at.depth > 0 && has(entries, ".git") {
+		rules, _ = ignore.Above(w.ctx, w.session, at.path)
 	}
-	if rules != nil {
-		if depth > 1 && has(entries, ".git") {
-			rules, _ = ignore.Above(w.ctx, w.session, strings.TrimSuffix(prefix, "/"))
-		}
-		if has(entries, ignore.FileName) {
-			rules = rules.In(d.Dir)
-		}
+	if rules != nil && has(entries, ignore.FileName) {
+		rules = rules.In(d.Dir)
 	}
 	for _, entry := range entries {
-		path := prefix + entry.Name()
+		path := at.path + "/" + entry.Name()
 		e := Entry{Path: w.shown(path), Name: entry.Name(), Type: entry.Type(), dir: d}
-		switch {
+		switch inside := (position{path, at.depth + 1, rules}); {
 		case !w.admits(e, path, rules):
-		case entry.IsDir():
-			if err := w.enter(e, path, rules, depth); err != nil {
+		case !entry.IsDir():
+			if !w.visit(e) {
+				return errStop
+			}
+		case !w.handOver(e, inside):
+			if err := w.enter(e, inside); err != nil {
 				return err
 			}
-		case !w.visit(e):
-			return errStop
 		}
 	}
 	return nil
@@ -138,11 +158,11 @@ func (w *walker) admits(e Entry, path string, rules *ignore.Rules) bool {
 	case strings.EqualFold(e.Name, ".git") || path == w.gitDir:
 	case !isDir && w.filter.include != nil && !anySelects(w.filter.include, e.Path, fromStart):
 	case w.start.Hides(path):
-		w.omitted.hidden++
+		w.segment.omitted.hidden++
 	case anySelects(w.filter.exclude, e.Path, fromStart):
-		w.omitted.excluded.Add(e.WithSlash())
+		w.segment.omitted.excluded.Add(e.WithSlash())
 	case rules != nil && rules.Ignores(path, isDir):
-		w.omitted.ignored.Add(e.WithSlash())
+		w.segment.omitted.ignored.Add(e.WithSlash())
 	case isDir:
 		return true
 	default:
@@ -161,36 +181,34 @@ func (e Entry) WithSlash() string {
 }
 
 // enter visits the folder e, and its content.
-func (w *walker) enter(e Entry, path string, rules *ignore.Rules, depth int) error {
+func (w *walker) enter(e Entry, at position) error {
+	var entries []fs.DirEntry
+	isLast, hasGit := at.depth == w.MaxDepth, false
 	d, err := e.dir.child(e.Name)
 	if err == nil {
 		defer d.release()
-		if w.isOtherWorktree(d, path) {
-			w.omitted.worktrees.Add(e.WithSlash())
-			return nil
+		if !isLast {
+			entries, err = d.List()
 		}
+		hasGit = has(entries, ".git") || isLast && d.Has(".git")
 	}
-	switch {
+	switch omitted := &w.segment.omitted; {
+	case hasGit && w.isOtherWorktree(at.path):
+		omitted.worktrees.Add(e.WithSlash())
 	case !w.visit(e):
 		return errStop
-	case depth == w.MaxDepth:
-		return nil
+	case isLast:
 	case err != nil:
-		w.omitted.Unreadable = append(w.omitted.Unreadable, e.WithSlash())
-		return nil
+		omitted.Unreadable = append(omitted.Unreadable, e.WithSlash())
+	default:
+		return w.walk(d, entries, at)
 	}
-	return w.walk(d, path+"/", rules, depth+1)
+	return nil
 }
 
-// isOtherWorktree reports whether d is a linked worktree inside a checkout, whose files it would repeat.
-func (w *walker) isOtherWorktree(d *dir, path string) bool {
-	if !d.Has(".git") {
-		return false
-	}
-	var enclosing []roots.Checkout
-	for checkout := range roots.Enclosing(path) {
-		enclosing = append(enclosing, checkout)
-	}
+// isOtherWorktree reports whether path is a linked worktree inside a checkout, whose files it would repeat.
+func (w *walker) isOtherWorktree(path string) bool {
+	enclosing := slices.Collect(roots.Enclosing(path))
 	if len(enclosing) < 2 || enclosing[0].Path != path || !enclosing[0].Linked() {
 		return false
 	}
