@@ -108,6 +108,18 @@ func (b *Registry) All() ([]Claim, error) {
 	return claims, err
 }
 
+// Owners returns those who are on record for item, live or not: its owner, and
+// then the owners whose hosts were launched in it.
+func (b *Book) Owners(item Item) ([]string, error) {
+	records, err := b.read()
+	i := index(records, item)
+	if i < 0 {
+		return nil, err
+	}
+	owners := append([]string{records[i].Owner}, records[i].Residents...)
+	return slices.DeleteFunc(owners, func(owner string) bool { return owner == "" }), err
+}
+
 // Take claims all of items for the caller, or none if one is Foreign.
 func (b *Registry) Take(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {

@@ -35,7 +35,8 @@ func FindProject(dir string) (string, bool) {
 //
 // If the operator named roots, the folder must lie in one of them or in one of
 // their git worktrees. Otherwise it must lie in a project, and not in one of
-// the home folder's dot-folders, unless lds was launched there.
+// the home folder's dot-folders, unless lds was launched there or in another
+// checkout of the same repository.
 func Resolve(s *sdk.Session, path string) (string, error) {
 	dir := Real(Abs(cmp.Or(s.Root, s.LaunchRoot), path))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || path == "" {
@@ -64,7 +65,7 @@ func refusal(s *sdk.Session, dir string) string {
 		return ""
 	case len(s.AllowedRoots) > 0:
 		return "the operator allows only " + strings.Join(s.AllowedRoots, ", ") + " and their git worktrees"
-	case covers(s.LaunchRoot):
+	case covers(s.LaunchRoot), mirrorsOneOf([]string{s.LaunchRoot}, dir):
 		return ""
 	case InHomeDotFolder(dir):
 		return "it is in a dot-folder of the home folder; the operator can launch lds there, or add it to allowed_roots"

@@ -67,3 +67,18 @@ func TestBranchInAReftableRepository(t *testing.T) {
 		sdktest.Equal(t, checkout.Branch(), want)
 	}
 }
+
+func TestOnlyTheLaunchRootsWorktreesAreRootsInADotFolder(t *testing.T) {
+	home := sdktest.ScratchHome(t)
+	base := sdktest.TempDir(t)
+	for _, name := range []string{"launched", "other"} {
+		sdktest.InitRepo(t, filepath.Join(base, name), map[string]string{"file": ""})
+		sdktest.Git(t, filepath.Join(base, name), "worktree", "add", "-q", filepath.Join(home, ".local", name))
+	}
+	s := &sdk.Session{LaunchRoot: filepath.Join(base, "launched")}
+	for name, want := range map[string]bool{"launched": true, "other": false} {
+		if _, err := roots.Resolve(s, filepath.Join(home, ".local", name)); (err == nil) != want {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

@@ -76,13 +76,8 @@ func (l *Landing) rebase(ctx context.Context, c *checkout, target string) error 
 }
 
 func (l *Landing) conflict(files []string) error {
-	const most = 20
-	named := strings.Join(files[:min(len(files), most)], ", ")
-	if len(files) > most {
-		named += fmt.Sprintf(" and %d more", len(files)-most)
-	}
 	return sdk.Errorf(CodeConflict, "nothing landed: %s conflicts with %s in %s. %s, then call git_land again",
-		l.Name, l.Into, named, l.howToResolve(),
+		l.Name, l.Into, git.FirstFew(files, 20), l.howToResolve(),
 	).WithDetails(struct {
 		Files      []string `json:"files"`
 		WorkingDir string   `json:"working_dir"`

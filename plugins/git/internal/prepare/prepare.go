@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/lds/lds/internal/clientfiles"
 	"github.com/lds/lds/plugins/git/internal/checks"
@@ -131,13 +130,8 @@ func (src Source) Lacking(checkout *git.Repo) []string {
 
 // noteOn returns a note about the first few of paths, or none if there are none. format has one %s.
 func noteOn(format string, paths []string) []string {
-	const most = 5
 	if len(paths) == 0 {
 		return nil
 	}
-	named := strings.Join(paths[:min(len(paths), most)], ", ")
-	if len(paths) > most {
-		named += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	return []string{fmt.Sprintf(format, named)}
+	return []string{fmt.Sprintf(format, git.FirstFew(paths, 5))}
 }

@@ -178,7 +178,7 @@ func (r *landRequest) run(ctx context.Context, ticket *queue.Ticket) (*landResul
 		}
 	}
 	if len(uncommitted) > 0 {
-		result.Notes = append(result.Notes, aboutFiles("", "Not landed, since not committed: %s.", uncommitted).Message)
+		result.Notes = append(result.Notes, "Not landed, since not committed: "+git.FirstFew(uncommitted, 20))
 	}
 	r.finish(ctx, result)
 	return result, nil

@@ -46,8 +46,8 @@ type worktreeEntry struct {
 func (r worktreeListResult) PlainText() string {
 	var text strings.Builder
 	for _, t := range r.Worktrees {
-		head, branch := cmp.Or(t.Head, new("0000000")), cmp.Or(t.Branch, new("detached HEAD"))
-		fmt.Fprintf(&text, "%s %s [%s]", t.Path, git.Short(*head), *branch)
+		head := git.Short(*cmp.Or(t.Head, new("0000000")))
+		fmt.Fprintf(&text, "%s %s [%s]", t.Path, head, branchLabel(t.Branch))
 		switch {
 		case t.Owned:
 			text.WriteString(" yours")

@@ -1,0 +1,146 @@
+// Package overlap finds the files that two checkouts have both changed,
+// committed or not, and those among them that would conflict. It only reads.
+package overlap
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/lds/lds/plugins/git/internal/git"
+)
+
+// maxUntracked is the size of the largest untracked file that is merged on trial.
+// A larger one is taken to conflict, if the other side has changed that path too.
+const maxUntracked = 4 << 20
+
+// A Survey compares the checkouts of one repository, and reads each once.
+// It is not safe for concurrent use.
+type Survey struct {
+	repo *git.Repo
+	// trunk is the main checkout's commit, or "".
+	trunk string
+	trial *git.Trial
+}
+
+// New returns a Survey of repo's repository. The caller must Close it.
+func New(ctx context.Context, repo *git.Repo) (*Survey, error) {
+	s := &Survey{repo: repo}
+	main, ok := repo.MainCheckout()
+	if !ok {
+		return s, nil
+	}
+	var err error
+	s.trunk, err = repo.At(main).Head(ctx)
+	return s, err
+}
+
+// Close deletes the Survey's temporary files.
+func (s *Survey) Close() {
+	if s.trial != nil {
+		s.trial.Close()
+	}
+}
+
+// Changes are what one checkout has that the main checkout's commit lacks.
+type Changes struct {
+	repo *git.Repo
+	// Head is empty before the first commit.
+	Head string
+	// Committed and Uncommitted are sorted paths.
+	Committed, Uncommitted []string
+
+	// related says that the checkout shares history with the main one, so that Committed is known.
+	related bool
+	// tooLarge are the paths among Uncommitted that tree lacks.
+	tooLarge []string
+	tree     string
+}
+
+// Changes reads the changes of a checkout, whose status is given.
+func (s *Survey) Changes(ctx context.Context, checkout *git.Repo, st *git.Status) (*Changes, error) {
+	c := &Changes{repo: checkout, Head: st.Head, Uncommitted: git.Union(st.Changed(), st.Untracked)}
+	for _, path := range st.Untracked {
+		if info, err := os.Lstat(filepath.Join(checkout.Path, path)); err == nil && info.Size() > maxUntracked {
+			c.tooLarge = append(c.tooLarge, path)
+		}
+	}
+	if !checkout.Linked() || s.trunk == "" || c.Head == "" {
+		return c, nil
+	}
+	fork, err := s.repo.MergeBase(ctx, s.trunk, c.Head)
+	if err != nil || fork == "" {
+		return c, err
+	}
+	c.related = true
+	c.Committed, err = s.committedSince(ctx, c, fork)
+	return c, err
+}
+
+func (s *Survey) committedSince(ctx context.Context, c *Changes, base string) ([]string, error) {
+	if base == c.Head {
+		return nil, nil
+	}
+	return s.repo.ChangedPaths(ctx, git.Between(base, c.Head))
+}
+
+// An Overlap is what two checkouts have both changed.
+type Overlap struct {
+	Files []string `json:"files"`
+	// Conflicts are those among Files that git could not merge.
+	Conflicts []string `json:"conflicts"`
+}
+
+// Compare returns the Overlap of two checkouts. What a worktree has only
+// taken from the main checkout's branch is not counted as its change.
+func (s *Survey) Compare(ctx context.Context, a, b *Changes) (Overlap, error) {
+	own := git.Among(git.Union(a.Committed, a.Uncommitted), git.Union(b.Committed, b.Uncommitted))
+	ownIsKnown := a.related && b.related
+	if a.Head == "" || b.Head == "" || ownIsKnown && len(own) == 0 {
+		return Overlap{}, nil
+	}
+	base, err := s.repo.MergeBase(ctx, a.Head, b.Head)
+	if err != nil || base == "" {
+		return Overlap{}, err
+	}
+	both, err := s.changedByBoth(ctx, a, b, base)
+	files := both
+	if ownIsKnown {
+		files = git.Among(both, own)
+	}
+	if err != nil || len(files) == 0 {
+		return Overlap{}, err
+	}
+	conflicts, err := s.conflicts(ctx, a, b, base)
+	// A conflict in a file that one side has renamed comes under a name that the other never had.
+	conflicts = git.Without(conflicts, git.Without(both, files))
+	conflicts = git.Union(conflicts, git.Among(files, slices.Concat(a.tooLarge, b.tooLarge)))
+	return Overlap{Files: git.Union(files, conflicts), Conflicts: conflicts}, err
+}
+
+func (s *Survey) changedByBoth(ctx context.Context, a, b *Changes, base string) ([]string, error) {
+	ours, err := s.committedSince(ctx, a, base)
+	if err != nil {
+		return nil, err
+	}
+	theirs, err := s.committedSince(ctx, b, base)
+	return git.Among(git.Union(ours, a.Uncommitted), git.Union(theirs, b.Uncommitted)), err
+}
+
+func (s *Survey) conflicts(ctx context.Context, a, b *Changes, base string) (_ []string, err error) {
+	if s.trial == nil {
+		if s.trial, err = s.repo.NewTrial(); err != nil {
+			return nil, err
+		}
+	}
+	for _, c := range []*Changes{a, b} {
+		if c.tree != "" {
+			continue
+		}
+		if c.tree, err = s.trial.Snapshot(ctx, c.repo, c.Head, git.Without(c.Uncommitted, c.tooLarge)); err != nil {
+			return nil, err
+		}
+	}
+	return s.trial.Conflicts(ctx, base, a.tree, b.tree)
+}

@@ -1,0 +1,119 @@
+package tools
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/plugins/git/internal/overlap"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// overlapsOf returns the overlaps of the fixture's checkout, by the other's branch.
+func (f fixture) overlapsOf() map[string]overlap.Overlap {
+	f.t.Helper()
+	result := get[overlapResult](f, "git_overlap", args{})
+	equal(f.t, result.Notes, nil)
+	found := map[string]overlap.Overlap{}
+	for _, entry := range result.Overlaps {
+		found[*entry.Branch] = entry.Overlap
+	}
+	return found
+}
+
+func TestOverlap(t *testing.T) {
+	for _, version := range []string{"git-2.34.1", "git-2.56.0"} {
+		t.Run(version, func(t *testing.T) {
+			useGit(t, version)
+			const middle = "1\n2\n3\n4\n5\n6\n7\n8\n"
+			text := func(first, last string) string { return first + "\n" + middle + last + "\n" }
+			f := setup(t)
+			f.commit("More", files{
+				"apart": text("apart", "z"), "same": "s\n", "old": text("old", "z"), "deleted": "d\n",
+				"union": "u\n", ".gitattributes": "union merge=union",
+			})
+			one := f.worktree("one")
+			f.commit("Main", files{"a.txt": "main\n"})
+			two := f.another().worktree("two")
+			f.worktree("idle")
+
+			one.git("mv", "old", "renamed")
+			one.remove("deleted")
+			one.commit("One", files{"apart": text("one", "z"), "same": "one\n", "a.txt": "one\n", "union": "u\n1\n"})
+			one.write(files{"new file": "one", "large": strings.Repeat("x", 5<<20)})
+			two.write(files{
+				"apart": text("apart", "two"), "same": "two\n", "old": text("old", "two"), "deleted": "two\n",
+				"new file": "two", "large": "two", "union": "u\n2\n", "b.txt": "only two",
+			})
+			f.write(files{"apart": text("apart", "person")})
+
+			before := fileTimes(t, filepath.Join(f.dir, ".git"))
+			equal(t, one.overlapsOf(), map[string]overlap.Overlap{
+				"main": {Files: []string{"a.txt", "apart"}, Conflicts: []string{"a.txt"}},
+				"two": {
+					Files:     []string{"apart", "deleted", "large", "new file", "old", "same", "union"},
+					Conflicts: []string{"deleted", "large", "new file", "same"},
+				},
+			})
+			equal(t, f.overlapsOf()["two"].Conflicts, []string{"apart"})
+			equal(t, fileTimes(t, filepath.Join(f.dir, ".git")), before)
+
+			f.SetProfile(sdk.ProfileCode)
+			sdktest.Contains(t, f.OK("git_overlap", args{"working_dir": "one"}).Text,
+				f.dir+" [main]\n  conflict  a.txt\n  merges    apart\n")
+			equal(t, f.OK("git_overlap", args{"working_dir": "idle"}).Text, "No overlap. Other checkouts compared: 3")
+		})
+	}
+}
+
+func fileTimes(t *testing.T, dir string) map[string]int64 {
+	times := map[string]int64{}
+	sdktest.Must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil {
+			times[path] = info.ModTime().UnixNano()
+		}
+		return err
+	}))
+	return times
+}
+
+func TestSharedCommitsAreNoOverlap(t *testing.T) {
+	f := setup(t)
+	base := f.worktree("base")
+	base.commit("Base", files{"a.txt": "base\n"})
+	f.OK("git_worktree_add", args{"name": "top", "branch": "top", "base_branch": "base"})
+	equal(t, len(base.overlapsOf()), 0)
+}
+
+func TestAgentsCommand(t *testing.T) {
+	gate := filepath.Join(sdktest.TempDir(t), "gate")
+	f := checked(t, "until test -f '"+gate+"'; do sleep 0.01; done")
+	f.worktree("live").commit("Live", files{"a.txt": "live\n"})
+	stopped := f.another()
+	stopped.worktree("stopped").write(files{"a.txt": "stopped\n", "odd\x1b[2J": ""})
+	stopped.Stop()
+	f.git("worktree", "add", "-q", "--detach", ".worktrees/unowned")
+	f.OK("git_land", args{"working_dir": "live", "background": true})
+
+	out, _, exit := f.Command("agents")
+	equal(t, exit, 0)
+	sdktest.Contains(t, out,
+		"/live [live]\n  owner: "+f.Wire.GetOwner()+", running\n  committed: a.txt\n  conflicts with stopped: a.txt\n",
+		"  owner: "+stopped.Wire.GetOwner()+", stopped\n  uncommitted: a.txt, odd\\x1b[2J\n",
+		"/unowned [detached HEAD]\n  owner: none\n", "1. live onto main, by "+f.Wire.GetOwner())
+	out, _, _ = f.Command("agents", "--json")
+	var report agentsReport
+	sdktest.Must(t, json.Unmarshal([]byte(out), &report))
+	equal(t, []int{len(report.Worktrees), len(report.Queue), len(report.Worktrees[2].Overlaps)}, []int{4, 1, 1})
+
+	sdktest.Must(t, os.WriteFile(gate, nil, 0o644))
+	f.OK("git_land", args{"working_dir": "live"})
+	out, _, _ = f.Command("agents")
+	sdktest.Contains(t, out, "The queue to land is empty.")
+	_, _, exit = f.Command("agents", "extra")
+	equal(t, exit, 2)
+}
