@@ -9,23 +9,6 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// A Gitlink is a submodule as the index records it.
-type Gitlink struct{ Path, SHA string }
-
-// Gitlinks lists the submodules, checked out or not.
-func (r *Repo) Gitlinks(ctx context.Context) ([]Gitlink, error) {
-	out, err := r.read(ctx, "ls-files", "--stage", "-z")
-	var links []Gitlink
-	for _, entry := range split(out, "\x00") {
-		if rest, ok := strings.CutPrefix(entry, submoduleMode+" "); ok {
-			sha, _, _ := strings.Cut(rest, " ")
-			_, path, _ := strings.Cut(rest, "\t")
-			links = append(links, Gitlink{Path: path, SHA: sha})
-		}
-	}
-	return links, err
-}
-
 // RepoAt returns the repository that is checked out at the relative path, or nil.
 func (r *Repo) RepoAt(path string) *Repo {
 	dir := filepath.Join(r.Path, path)

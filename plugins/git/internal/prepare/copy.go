@@ -14,7 +14,6 @@ import (
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -27,12 +26,8 @@ func (f Files) CopyTo(ctx context.Context, checkout *git.Repo) (copied, notes []
 	if len(f.paths) == 0 {
 		return nil, f.notes
 	}
-	exposes, err := f.source.exposer(ctx, checkout)
-	if err != nil {
-		return nil, append(f.notes, "No ignored file was copied: "+err.Error())
-	}
 	c := copier{from: f.source.Path, to: checkout.Path, folders: map[string]bool{".": true}}
-	var repositories, hidden, failed []string
+	var repositories, failed []string
 	for i, path := range f.paths {
 		if ctx.Err() != nil {
 			break
@@ -46,8 +41,6 @@ func (f Files) CopyTo(ctx context.Context, checkout *git.Repo) (copied, notes []
 			if other := f.source.RepoAt(path); other == nil || other.CommonDir != checkout.CommonDir {
 				repositories = append(repositories, path)
 			}
-		case exposes(path):
-			hidden = append(hidden, path)
 		default:
 			if err := c.copy(path); err != nil {
 				failed = append(failed, fmt.Sprintf("%s (%v)", path, cmp.Or(errors.Unwrap(err), err)))
@@ -62,27 +55,8 @@ func (f Files) CopyTo(ctx context.Context, checkout *git.Repo) (copied, notes []
 	}
 	return copied, slices.Concat(f.notes, notes,
 		noteOn("Repositories are not copied: %s.", repositories),
-		noteOn("Not copied, since [files] hide covers them only in the main checkout: %s.", hidden),
 		noteOn("Not copied, since this branch does not ignore them: %s.", unignored),
 		noteOn("Could not be copied: %s.", failed))
-}
-
-// exposer returns a function that reports whether a file is hidden from the
-// agent in the Source, and would not be in checkout.
-func (src Source) exposer(ctx context.Context, checkout *git.Repo) (func(path string) bool, error) {
-	hides := func(top string) (files.Path, error) {
-		rooted := *src.session
-		rooted.Root = top
-		return files.NewScope(ctx, &rooted).Resolve("", files.Read)
-	}
-	original, err := hides(filepath.Join(src.Path, src.project))
-	if err != nil {
-		return nil, err
-	}
-	duplicate, err := hides(checkout.Path)
-	return func(path string) bool {
-		return original.Hides(filepath.Join(src.Path, path)) && !duplicate.Hides(filepath.Join(checkout.Path, path))
-	}, err
 }
 
 // removeUnignored removes the copies that the next commit would take.

@@ -16,11 +16,11 @@ func Submodules(ctx context.Context, checkout *git.Repo, sources ...*git.Repo) (
 	if !checkout.Exists(".gitmodules") {
 		return nil
 	}
-	links, err := checkout.Gitlinks(ctx)
+	tracked, err := checkout.Tracked(ctx)
 	if err != nil {
 		return []string{"The submodules are not checked out: " + err.Error()}
 	}
-	for _, link := range links {
+	for _, link := range tracked.Submodules {
 		var copies []*git.Repo
 		for _, source := range sources {
 			if local := source.RepoAt(link.Path); local != nil {

@@ -79,13 +79,9 @@ func TestCopiesExposeNothing(t *testing.T) {
 	f.link("public", "secrets")
 	f.commit("A link", nil)
 	f.git("switch", "-q", "main")
-	f.write(files{"secrets/a.key": "", "b.key": ""})
-	f.SetConfig("[files]\nhide = ['secrets/**', '" + f.dir + "/b.key']")
+	f.write(files{"secrets/a.key": ""})
 
-	w, result := f.added("w")
-	equal(t, []bool{exists(w.dir, "secrets/a.key"), exists(w.dir, "b.key")}, []bool{true, false})
-	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "hide covers them only in the main checkout: b.key")
-	w, result = f.added("linked")
+	w, result := f.added("linked")
 	equal(t, exists(w.dir, "public/a.key"), false)
 	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "Could not be copied: secrets/a.key")
 	w, result = f.added("old")
@@ -244,13 +240,16 @@ func TestRemovalLeavesAPersonsOperation(t *testing.T) {
 
 func TestRemovalSeesEditsThatStatusHides(t *testing.T) {
 	f := setup(t)
+	f.git("config", "filter.strip.clean", "head -1")
+	f.commit("A filter", files{".gitattributes": "b.txt filter=strip"})
 	for _, flag := range []string{"--assume-unchanged", "--skip-worktree"} {
 		w := f.worktree("w")
-		w.git("update-index", flag, "a.txt", "b.txt")
-		w.write(files{"a.txt": "a local edit"})
-		equal(t, f.Fail("git_worktree_remove", args{"name": "w"}, "uncommitted_changes").Details, `{"files":["a.txt"]}`)
-		saved := get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w", "force": true}).Saved
-		equal(t, f.git("show", saved.Ref+":a.txt"), "a local edit")
+		w.git("update-index", flag, "a.txt")
+		w.write(files{"a.txt": "a local edit", "b.txt": "b\nstripped"})
+		w.git("add", "b.txt")
+		w.wantStatus()
+		saved := get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w"}).Saved
+		equal(t, f.git("show", saved.Ref+":a.txt", saved.Ref+":b.txt"), "a local editb\nstripped")
 	}
 }
 

@@ -117,8 +117,8 @@ func rescue(ctx context.Context, doomed *git.Repo, force bool, result *worktreeR
 	if err != nil {
 		return err
 	}
-	if stranded || !st.Clean() {
-		if result.Saved, err = doomed.Save(ctx, st, "git_worktree_remove"); err != nil {
+	if stranded || !st.Clean() || len(unsavable.hidden) > 0 {
+		if result.Saved, err = doomed.Save(ctx, st, "git_worktree_remove", unsavable.hidden...); err != nil {
 			return err
 		}
 	}

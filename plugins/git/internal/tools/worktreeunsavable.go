@@ -13,12 +13,14 @@ import (
 	"github.com/lds/lds/plugins/git/internal/git"
 )
 
-// unsavable is what a worktree holds beyond the reach of a commit. Paths start at its top.
+// unsavable is what a worktree holds beyond what git status lists. Paths start at its top.
 type unsavable struct {
 	// checkouts are worktrees, and submodules that have work of their own. They cannot be moved.
 	checkouts []string
 	// folders are other repositories, and the folders of submodules that are not checked out and yet hold files.
 	folders []string
+	// hidden are files whose changes git status does not show. A commit can hold them, if it is told to.
+	hidden []string
 }
 
 func findUnsavable(ctx context.Context, doomed *git.Repo) (unsavable, error) {
@@ -34,12 +36,21 @@ func findUnsavable(ctx context.Context, doomed *git.Repo) (unsavable, error) {
 // search looks through repo, which lies at prefix in the worktree. twin is the
 // main checkout's copy of repo, or nil.
 func (u *unsavable) search(ctx context.Context, repo, twin *git.Repo, prefix string) error {
-	links, err := repo.Gitlinks(ctx)
+	tracked, err := repo.Tracked(ctx)
 	if err != nil {
 		return err
 	}
+	hidden, err := repo.Hidden(ctx, tracked.Unwatched)
+	switch {
+	case err != nil:
+		return err
+	case prefix == "":
+		u.hidden = hidden
+	case len(hidden) > 0:
+		u.checkouts = append(u.checkouts, prefix)
+	}
 	submodules := map[string]bool{}
-	for _, link := range links {
+	for _, link := range tracked.Submodules {
 		submodules[link.Path] = true
 		if err := u.searchSubmodule(ctx, repo, twin, link.Path, prefix); err != nil {
 			return err

@@ -1,0 +1,126 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// landingWorld returns a project whose tests are the script check.sh.
+func landingWorld(t *testing.T, check string) *rig.World {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(map[string]string{
+		".safe-dev.toml": "setup = ['touch', 'installed']\ntest = ['sh', 'check.sh']\nlint = ['test', '!', '-f', 'ugly']",
+		"check.sh":       check, ".gitignore": "installed\nconf/\n", ".worktreeinclude": "conf/",
+	})
+	w.Write(map[string]string{"conf/secret": "the password", "conf/open": "for all"})
+	return w
+}
+
+// commitInWorktree has the agent add a worktree, and commit a file of the same name there.
+func commitInWorktree(a *rig.Agent, name string) {
+	a.OK("git_worktree_add", rig.Args{"name": name, "branch": name})
+	a.OK("write_file", rig.Args{"working_dir": name, "path": name, "content": name})
+	a.OK("git_commit", rig.Args{"working_dir": name, "message": name})
+}
+
+func TestLandingRunsTheProjectsChecks(t *testing.T) {
+	for name, flags := range map[string][]string{"full": nil, "code": {"--profile", "code", "--isolate"}} {
+		t.Run(name, func(t *testing.T) {
+			w := landingWorld(t, "test -f installed -a -f conf/open || exit 2\nif test -f bad; then echo it is bad; exit 1; fi")
+			if flags != nil {
+				needBubblewrap(t)
+			}
+			a := w.Serve(flags...)
+			for _, name := range []string{"good", "bad", "ugly"} {
+				commitInWorktree(a, name)
+			}
+			a.OK("run_tests", rig.Args{"working_dir": "good"})
+			for name, want := range map[string]string{"bad": "it is bad", "ugly": "run_lint failed"} {
+				sdktest.Contains(t, a.Call("git_land", rig.Args{"working_dir": name}).Text(), "checks_failed", want)
+			}
+			landed := a.OK("git_land", rig.Args{"working_dir": "good", "cleanup": true})
+			sdktest.Contains(t, landed, "run_tests", "run_lint", "1 of 1 targets passed")
+			equal(t, "the log", w.Git("log", "--first-parent", "--format=%s"), "Merge branch 'good' into main\nFirst commit")
+			equal(t, "the status", w.Git("status", "--short"), "")
+		})
+	}
+}
+
+func TestAWorktreeOutsideTheProjectIsConfinedLikeTheRoot(t *testing.T) {
+	w := landingWorld(t, "! grep -s password conf/secret")
+	needBubblewrap(t)
+	w.Config("[files]\nhide = ['" + w.Dir + "/conf/secret']")
+	w.Write(map[string]string{".git/info/exclude": ".claude\n", ".claude/settings.local.json": "{}"})
+	a := w.Serve("--profile", "code", "--isolate")
+	commitInWorktree(a, "w")
+	shell := func(dir, command string) string {
+		return a.OK("shell_run", rig.Args{"working_dir": dir, "command": command})
+	}
+	seen := shell("w", "cat conf/* .claude/*; git log -1 --format=%s; echo x > "+w.Dir+"/escaped; echo made > made")
+	sdktest.Contains(t, seen, "for all", "{}w\n")
+	read := a.Call("read_file", rig.Args{"working_dir": "w", "path": "conf/secret"}).Text()
+	if _, err := os.Stat(filepath.Join(w.Dir, "escaped")); err == nil || strings.Contains(seen+read, "password") {
+		t.Errorf("the worktree is not confined:\n%s\n%s", seen, read)
+	}
+	sdktest.Contains(t, a.OK("read_file", rig.Args{"working_dir": "w", "path": "made"}), "made")
+	sdktest.Contains(t, a.OK("git_land", rig.Args{"working_dir": "w"}), "Landed")
+}
+
+func TestLandingWithoutTheChecksTools(t *testing.T) {
+	w := landingWorld(t, "true")
+	for name, flags := range map[string][]string{
+		"absent": {"--plugins", "git,sandbox"}, "excluded": {"--exclude-tools", "run_lint"},
+	} {
+		a := w.Serve(flags...)
+		commitInWorktree(a, name)
+		a.Fail("git_land", rig.Args{"working_dir": name}, "checks_unavailable")
+	}
+	added := w.Serve("--profile", "lean").OK("git_worktree_add", rig.Args{"name": "lean", "branch": "lean"})
+	sdktest.Contains(t, added, "setup did not run")
+	equal(t, "the commits of main", w.Git("rev-list", "--count", "main"), "1")
+}
+
+func TestAKilledLandingFreesItsPlace(t *testing.T) {
+	for _, victim := range []string{"host", "plugin"} {
+		t.Run(victim, func(t *testing.T) {
+			w := landingWorld(t, "if test -f slow; then touch \"$HOME/began\"; sleep 60; fi")
+			first, second := w.Serve(), w.Serve()
+			commitInWorktree(first, "slow")
+			commitInWorktree(second, "quick")
+			first.OK("git_land", rig.Args{"working_dir": "slow", "background": true})
+			sdktest.Eventually(t, "the check to begin", func() bool {
+				_, err := os.Stat(filepath.Join(w.Home, "began"))
+				return err == nil
+			})
+			landed := make(chan string, 1)
+			go func() {
+				var result struct{ StructuredContent struct{ State string } }
+				_ = second.Request(t.Context(), "tools/call", rig.Args{
+					"name": "git_land", "arguments": rig.Args{"working_dir": "quick"}, "_meta": rig.Args{"progressToken": 1},
+				}, &result)
+				landed <- result.StructuredContent.State
+			}()
+			sdktest.Eventually(t, "progress", func() bool { return len(second.Notices("notifications/progress")) > 0 })
+			sdktest.Contains(t, string(second.Notices("notifications/progress")[0].Params), "place 2")
+			sdktest.Contains(t, w.LDS("agents").Stdout, "1. slow onto main", "2. quick onto main")
+
+			if victim == "host" {
+				first.Kill()
+			} else {
+				first.KillPlugin("git")
+			}
+			equal(t, "the second landing", <-landed, "landed")
+			equal(t, "the log", w.Git("log", "--first-parent", "--format=%s"), "Merge branch 'quick' into main\nFirst commit")
+			equal(t, "the checkouts", strings.Count(w.Git("worktree", "list"), "\n")+1, 3)
+			equal(t, "the killed agent's worktree", w.Git("-C", ".worktrees/slow", "status", "-sb"), "## slow")
+		})
+	}
+}
