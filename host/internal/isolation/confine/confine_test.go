@@ -50,7 +50,8 @@ func TestSeatbeltProfile(t *testing.T) {
 	inOrder(t, strings.Join(args, " "),
 		"-DP0=/home/.ssh", `-DP3=/p/a,"b/.env`, "-p (version 1)\n(deny default)", `(remote ip "localhost:*")`,
 		`(deny file-read* file-write* (subpath (param "P0")))`, `(allow file-read* file-write* (subpath (param "P1")))`,
-		`(deny file-write-unlink (literal (param "P2")))`, `(deny file-write* (subpath (param "P3")))`, "-- go test")
+		`(deny file-write-unlink (literal (param "P2")))`, `(deny file-write* (subpath (param "P3")))`,
+		"-- /usr/bin/env LD_PRELOAD=x.so go test")
 	if profile := args[slices.Index(args, "-p")+1]; strings.Contains(profile, `"*:*"`) ||
 		strings.Contains(profile, "/p/") ||
 		strings.Count(profile, "(") != strings.Count(profile, ")") {

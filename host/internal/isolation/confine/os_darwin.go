@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -36,7 +35,7 @@ func seatbelt() backend {
 				return nil, err
 			}
 			p.grantUserTemp()
-			cmd := p.command(iso.Program, seatbeltArgs(p), slices.Concat(p.env, p.set))
+			cmd := p.command(iso.Program, seatbeltArgs(p), p.env)
 			if err := cmd.Start(); err != nil {
 				remove()
 				return nil, err

@@ -2,6 +2,7 @@ package confine
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -55,5 +56,6 @@ func seatbeltArgs(p *plan) (args []string) {
 		}
 		profile.WriteString(strings.ReplaceAll(lines, "P", fmt.Sprintf(`(param "P%d")`, i)))
 	}
-	return append(append(args, "-p", profile.String(), "--"), p.argv...)
+	// The agent's variables are set inside the sandbox, so that none can act on sandbox-exec itself.
+	return slices.Concat(args, []string{"-p", profile.String(), "--", "/usr/bin/env"}, p.set, p.argv)
 }
