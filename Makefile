@@ -63,7 +63,7 @@ bench: build
 	@cd e2e/bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -scale $(SCALE)
 
 soak: build
-	go test ./e2e/soak -count=1 -v -timeout 60m -run '^TestSoak$$' -calls $(CALLS) -seed $(SEED)
+	go test ./e2e/soak -count=1 -v -timeout 60m -run 'Soak$$' -calls $(CALLS) -seed $(SEED)
 
 demo: build
 	@go run ./e2e/demo

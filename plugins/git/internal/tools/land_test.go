@@ -320,3 +320,16 @@ func TestLandingsQueueInOrder(t *testing.T) {
 	equal(t, f.git("log", "--first-parent", "-2", "--format=%s"),
 		"Merge branch 'third' into main\nMerge branch 'first' into main")
 }
+
+func TestTheResultOfASquashInTheBackgroundIsKept(t *testing.T) {
+	f := checked(t, "true")
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	f.commit("Main", files{"main.txt": ""})
+	get[landResult](w, "git_land", args{"background": true, "strategy": "squash"})
+	sdktest.Eventually(t, "the landing to end", func() bool {
+		return strings.Contains(f.OK("git_worktree_list", nil).Text, `"landing":"landed"`)
+	})
+	equal(t, get[landResult](w, "git_land", args{}).State, "landed")
+	equal(t, get[landResult](w, "git_land", args{}).State, "already_landed")
+}

@@ -65,7 +65,7 @@ func (list *backgroundList) find(s *sdk.Session, args landArgs, request *landReq
 				return b
 			}
 		case request.from.Path != earlier.from.Path:
-		case request.status.Head == earlier.status.Head && (args.IntoBranch == "" || request.into == earlier.into):
+		case b.covers(request.status.Head) && (args.IntoBranch == "" || request.into == earlier.into):
 			return b
 		default:
 			list.landings = slices.Delete(list.landings, i, i+1)
@@ -91,6 +91,12 @@ func (list *backgroundList) describe(s *sdk.Session, path string) string {
 		}
 	}
 	return ""
+}
+
+// covers reports whether a worktree at the commit head has nothing newer than
+// this landing. A squash or a rebase moves the worktree to the commit that landed.
+func (b *backgroundLanding) covers(head string) bool {
+	return head == b.request.status.Head || b.ended() && b.err == nil && head == b.result.SHA
 }
 
 func (b *backgroundLanding) ended() bool {
