@@ -100,26 +100,6 @@ func (h *Hub) warnOnce(warning string) {
 	}
 }
 
-// Instructions returns what the server tells the model about its tools. A
-// plugin whose tools the policy leaves out has no say.
-func (h *Hub) Instructions() string {
-	c := h.Catalog()
-	opening := "lds gives you bounded tools over one project, in place of a shell. The session starts by itself; " +
-		"session_start moves it. A failure has a code, and a message that says what to do next."
-	if c.Config.IsCodeProfile() {
-		opening = "lds's tools are your way to this project. Paths start from its root. " +
-			"Other agents and a person may work in it too."
-	}
-	lines := []string{opening}
-	for _, e := range c.Entries {
-		text := e.Manifest.GetInstructions()
-		if text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
-			lines = append(lines, text)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // Programs names the outside programs that the plugins run.
 func (h *Hub) Programs() (names []string) {
 	for _, e := range h.Catalog().Entries {
