@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
@@ -37,4 +39,24 @@ func TestWorkspaceInfoSaysWhyBubblewrapWasPassedOver(t *testing.T) {
 		Note string `json:"isolation_note"`
 	}](w.Serve("--plugins", "sandbox", "--isolate"), "workspace_info", nil)
 	sdktest.Contains(t, info.Note, "no namespaces here")
+}
+
+func TestAHistoryThatHasFilledItsDiskIsPruned(t *testing.T) {
+	w := confinedWorld(t, map[string]string{"f": ""})
+	state := w.Home + "/.local/state/lds/sandbox"
+	w.Must(os.MkdirAll(state, 0o700))
+	a := w.Connect("bwrap", "--dev-bind", "/", "/", "--size", "2000000", "--tmpfs", state,
+		w.Host, "--plugins", "sandbox", "--allow", "sh")
+	version := func(i int) string { return strings.Repeat(fmt.Sprintf("%09d\n", i), 20_000) }
+	for i := range 20 {
+		a.OK("write_file", rig.Args{"path": "f", "content": version(i)})
+	}
+	for i := range 20 {
+		script := fmt.Sprint("echo ", i, " >> f")
+		sdktest.Contains(t, a.OK("run_command", rig.Args{"command": "sh", "args": []string{"-c", script}}), "snapshot_id")
+	}
+	before := sdktest.ReadFile(t, w.Dir, "f")
+	a.OK("write_file", rig.Args{"path": "f", "content": "last"})
+	a.OK("sandbox_rollback", rig.Args{"path": "f"})
+	equal(t, "the newest step is whole", sdktest.ReadFile(t, w.Dir, "f") == before, true)
 }

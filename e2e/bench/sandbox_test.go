@@ -20,7 +20,8 @@ func BenchmarkSearch(b *testing.B) {
 	sdktest.Need(b, "rg")
 	w := corpus(b)
 	agent := serveUncut(w)
-	const method = `func \(\w+ \*Server\) \w+`
+	// common has more matches than one result holds, so both sides count them.
+	const method, common = `func \(\w+ \*Server\) \w+`, `\w+\d{3}[A-Z]`
 	for _, c := range []struct {
 		what, query          string
 		regex, caseSensitive bool
@@ -30,7 +31,7 @@ func BenchmarkSearch(b *testing.B) {
 		{"a literal, any case", "ErrUnexpectedEOF", false, false, 1},
 		{"a regex", method, true, true, 2},
 		{"a regex, any case", method, true, false, 2},
-		{"`\\w+\\d{3}[A-Z]`", `\w+\d{3}[A-Z]`, true, true, 2.5},
+		{"`\\w+\\d{3}[A-Z]`, counted", common, true, true, 2.5},
 		{"`[A-Z]{12,}\\(`", `[A-Z]{12,}\(`, true, true, 2.5},
 	} {
 		flags := []string{"--line-number", "--hidden", "--glob=!.git", "--no-unicode"}
@@ -42,10 +43,13 @@ func BenchmarkSearch(b *testing.B) {
 		}
 		var ours, theirs string
 		call := rig.Args{"query": c.query, "regex": c.regex, "case_sensitive": c.caseSensitive, "max_results": 20_000}
+		if c.query == common {
+			call["output"], flags = "count", append(flags, "--count")
+		}
 		compare("`search_files`, "+c.what, "ripgrep", c.target, 11,
 			func() { ours = agent.OK("search_files", call) },
 			func() { theirs = w.Run("rg", append(flags, c.query, ".")...) })
-		if got, want := strings.Count(ours, `"line":`), strings.Count(theirs, "\n")+1; got != want {
+		if got, want := strings.Count(ours, `{"path":`), strings.Count(theirs, "\n")+1; got != want {
 			b.Errorf("%s: lds found %d lines, and ripgrep %d", c.what, got, want)
 		}
 	}

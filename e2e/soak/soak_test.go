@@ -50,7 +50,9 @@ func TestSoak(t *testing.T) {
 	for _, a := range workers {
 		working.Go(func() { a.work(*calls / hosts) })
 	}
+	saves := startSaving(t, w)
 	working.Wait()
+	saves.stopAndVerify()
 
 	outcomes := map[string]int{}
 	for _, a := range workers {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -50,11 +52,9 @@ func (a *worker) begin() {
 }
 
 func (a *worker) launch() {
+	command := a.world.Command(a.world.Host, "--plugins", "git,sandbox,recipe", "--allow", "sh")
 	var err error
-	if a.host, err = client.Start(
-		a.t.Context(),
-		a.world.Command(a.world.Host, "--plugins", "git,sandbox,recipe"),
-	); err != nil {
+	if a.host, err = client.Start(a.t.Context(), command); err != nil {
 		panic(err)
 	}
 }
@@ -64,7 +64,7 @@ func (a *worker) work(calls int) {
 		a.chaos = true
 		line := fmt.Sprintf("%s line %d\n", a.name, i)
 		other := fmt.Sprint("agent", a.random.IntN(hosts))
-		switch n := a.random.IntN(20); {
+		switch n := a.random.IntN(22); {
 		case n < 4:
 			if _, ok := a.call("edit_file", rig.Args{"path": a.file(), "old_text": "end\n", "new_text": line + "end\n"}); ok {
 				a.ownLines = append(a.ownLines, line)
@@ -87,11 +87,61 @@ func (a *worker) work(calls int) {
 			a.call("git_log", nil)
 		case n < 18:
 			a.call("search_files", rig.Args{"query": other})
-		default:
+		case n < 20:
 			a.call("read_file", rig.Args{"path": a.file()})
+		default:
+			a.mangleAndRollBack(fmt.Sprint("mangled", i))
 		}
 	}
 	a.chaos = false
+}
+
+// mangleAndRollBack has a program destroy the agent's uncommitted file, and gets
+// it back from the history, wherever a kill falls.
+func (a *worker) mangleAndRollBack(mark string) {
+	file, junk := a.world.Dir+"/"+a.file(), a.world.Dir+"/"+a.worktree()+"/junk"
+	before := sdktest.ReadFile(a.t, file)
+	isIntact := func() bool {
+		now, _ := os.ReadFile(file)
+		_, err := os.Lstat(junk)
+		return string(now) == before && os.IsNotExist(err)
+	}
+	script := fmt.Sprintf("mv %[1]s.txt junk; echo %[2]s > %[1]s.txt; : > junk", a.name, mark)
+	_, ran := a.call("run_command", rig.Args{"command": "sh", "args": []string{"-c", script}, "working_dir": a.name})
+	if !ran {
+		sdktest.Eventually(a.t, "the killed run to end", func() bool { return !a.isRunning(script) })
+	}
+	if ran && isIntact() {
+		a.t.Errorf("%s: the run changed nothing", a.name)
+	}
+	sdktest.Eventually(a.t, a.name+" to undo "+mark, func() bool {
+		if id := a.stepOf(mark + " "); id != "" && !isIntact() {
+			a.call("sandbox_rollback", rig.Args{"snapshot_id": id})
+			a.outcomes["rollbacks"]++
+		}
+		return isIntact()
+	})
+}
+
+// isRunning reports whether a shell is still at the script, where /proc tells.
+func (a *worker) isRunning(script string) bool {
+	return slices.ContainsFunc(processesOf(a.world), func(environ string) bool {
+		command, _ := os.ReadFile(filepath.Dir(environ) + "/cmdline")
+		return strings.Contains(string(command), script)
+	})
+}
+
+// stepOf returns the id of the recent run whose command holds mark, or "".
+func (a *worker) stepOf(mark string) string {
+	result, _ := a.host.CallTool(a.t.Context(), "sandbox_history", rig.Args{"working_dir": a.name, "limit": 20})
+	var steps []struct{ ID, Summary string }
+	_ = json.NewDecoder(strings.NewReader(result.Text())).Decode(&steps)
+	for _, step := range steps {
+		if strings.Contains(step.Summary, mark) {
+			return step.ID
+		}
+	}
+	return ""
 }
 
 func (a *worker) commit() {
@@ -192,7 +242,8 @@ func (a *worker) finish() {
 
 func (a *worker) verify() {
 	own := a.world.Git("show", "main:"+a.name+".txt")
-	for text, lines := range map[string][]string{own: a.ownLines, sdktest.ReadFile(a.t, a.world.Dir, sharedFile): a.sharedLines} {
+	shared := sdktest.ReadFile(a.t, a.world.Dir, sharedFile)
+	for text, lines := range map[string][]string{own: a.ownLines, shared: a.sharedLines} {
 		for _, line := range lines {
 			if n := strings.Count(text, line); n != 1 {
 				a.t.Errorf("%q was acknowledged, and is there %d times", line, n)

@@ -116,14 +116,18 @@ func (l *Log) shrink(logs []*Log, limit, floor int64) (shrank bool) {
 	return shrank
 }
 
-// WithSpace runs write, which stores about needed bytes. While that fails for a
-// full disk, it deletes the oldest quarter of the history and tries again,
-// unless all of the history would not make enough room.
+// WithSpace runs write, which stores about needed bytes. If that fails for a full
+// disk, it deletes the checkout's cache, unless a run needs it. Then it deletes the
+// oldest quarter of the history for each further try, unless all of the history
+// would not make enough room.
 func (l *Log) WithSpace(needed int64, write func() error) error {
-	for {
+	for tries := 0; ; tries++ {
 		err := write()
 		if !disk.IsFull(err) {
 			return err
+		}
+		if running, _ := os.ReadDir(l.RunsDir()); tries == 0 && len(running) == 0 {
+			l.discarded = append(l.discarded, l.CacheDir())
 		}
 		logs := l.withOthers()
 		var total int64
