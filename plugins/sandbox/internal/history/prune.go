@@ -117,9 +117,9 @@ func (l *Log) shrink(logs []*Log, limit, floor int64) (shrank bool) {
 }
 
 // WithSpace runs write, which stores about needed bytes. If that fails for a full
-// disk, it deletes the checkout's cache, unless a run needs it. Then it deletes the
-// oldest quarter of the history for each further try, unless all of the history
-// would not make enough room.
+// disk, it deletes the checkout's cache, unless a run needs it, and tries again.
+// For each further try it deletes the oldest quarter of the history, unless all
+// of the history would not make enough room.
 func (l *Log) WithSpace(needed int64, write func() error) error {
 	for tries := 0; ; tries++ {
 		err := write()
@@ -135,7 +135,8 @@ func (l *Log) WithSpace(needed int64, write func() error) error {
 			entries, _ := log.entries()
 			total += sizeOf(entries)
 		}
-		if len(l.discarded) == 0 && (total < needed || !l.shrink(logs, total-total/4-1, 0)) {
+		// write may have made room itself, so it always gets a second try.
+		if tries > 0 && len(l.discarded) == 0 && (total < needed || !l.shrink(logs, total-total/4-1, 0)) {
 			return err
 		}
 		removeAll(l.discarded...)

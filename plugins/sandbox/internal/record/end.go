@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lds/lds/plugins/sandbox/internal/disk"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/snapshot"
@@ -21,12 +22,17 @@ const maxFromGit = 8 << 20
 // and adds it to out. The caller holds the lock.
 func endIn(
 	ctx context.Context, s *sdk.Session, log *history.Log, bounds limits.Limits, m *marker, now int64, out *report,
-) error {
+) (err error) {
 	tracker, err := snapshot.Open(ctx, s, log, bounds)
 	if err != nil {
 		return err
 	}
 	defer tracker.Close()
+	defer func() {
+		if disk.IsFull(err) {
+			_ = tracker.Collect(picturesInUse(markers(log)), true) // for the caller's next try
+		}
+	}()
 	d := &difference{
 		tracker: tracker, top: log.Top(), only: m.paths,
 		byOthers: map[string]history.State{}, earlier: map[string]history.Op{},

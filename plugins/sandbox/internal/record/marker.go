@@ -107,3 +107,11 @@ func (m *marker) isAbandoned(s *sdk.Session, log *history.Log) bool {
 	defer func() { _ = f.Close() }()
 	return unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil
 }
+
+// picturesInUse names the pictures that the runs started from.
+func picturesInUse(running []*marker) (sums []history.Sum) {
+	for _, m := range running {
+		sums = append(sums, m.before)
+	}
+	return sums
+}

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -110,9 +111,8 @@ func beginIn(
 		return nil, err
 	}
 	defer unlock()
-	var inUse []history.Sum
-	for _, other := range markers(log) {
-		inUse = append(inUse, other.before)
+	running := markers(log)
+	for _, other := range running {
 		if m.quietUntil == 0 || other.began < m.quietUntil {
 			m.quietUntil = max(other.began, 1)
 		}
@@ -133,7 +133,7 @@ func beginIn(
 			m.began, m.before = log.Now(), before.Sum
 			f, err = m.write(log)
 		}
-		_ = tracker.Collect(append(inUse, m.before), disk.IsFull(err)) // it is tried again after the next run
+		_ = tracker.Collect(append(picturesInUse(running), m.before), disk.IsFull(err)) // the next run tries again
 		return err
 	})
 	return f, err
@@ -143,9 +143,9 @@ func beginIn(
 // so that they can be undone. The caller holds no lock.
 func Recover(ctx context.Context, s *sdk.Session, logs ...*history.Log) {
 	for _, log := range logs {
-		abandoned := slices.DeleteFunc(markers(log), func(m *marker) bool { return !m.isAbandoned(s, log) })
+		abandoned := findAbandoned(ctx, s, log)
 		// The newest ends first, so that each gets the changes of its own time.
-		slices.SortFunc(abandoned, func(a, b *marker) int { return int(b.began - a.began) })
+		slices.SortFunc(abandoned, func(a, b *marker) int { return cmp.Compare(b.began, a.began) })
 		for _, m := range abandoned {
 			_, err := end(context.WithoutCancel(ctx), s, m.token, []string{log.Top()}, " (interrupted)")
 			if err != nil && !os.IsNotExist(err) {
@@ -153,6 +153,23 @@ func Recover(ctx context.Context, s *sdk.Session, logs ...*history.Log) {
 			}
 		}
 	}
+}
+
+// findAbandoned returns the markers of runs that nobody is going to end.
+func findAbandoned(ctx context.Context, s *sdk.Session, log *history.Log) []*marker {
+	look := func() []*marker {
+		return slices.DeleteFunc(markers(log), func(m *marker) bool { return !m.isAbandoned(s, log) })
+	}
+	if len(look()) == 0 {
+		return nil
+	}
+	// Without the lock, a marker that is just being written looks abandoned too.
+	unlock, err := log.Lock(ctx)
+	if err != nil {
+		return nil
+	}
+	defer unlock()
+	return look()
 }
 
 // end makes a step, under one id, in each checkout that the run changed. tops

@@ -142,7 +142,8 @@ func workingDir(s *sdk.Session, at *place.Place, cwd string) (string, error) {
 	dir, err := at.Resolve(cwd, files.Read)
 	if err != nil {
 		// Another agent's worktree is better refused as that.
-		if _, refusal := claims.WriteDir(s, roots.Abs(at.Dir, cwd)); refusal != nil && sdk.AsError(refusal).Code == sdk.CodeNotOwned {
+		_, refusal := claims.WriteDir(s, roots.Abs(at.Dir, cwd))
+		if refusal != nil && sdk.AsError(refusal).Code == sdk.CodeNotOwned {
 			return "", refusal
 		}
 		return "", err
