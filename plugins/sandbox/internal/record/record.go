@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/disk"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
@@ -21,7 +22,11 @@ import (
 	"github.com/lds/lds/sdk/clip"
 )
 
-const maxSummary = 200
+const (
+	maxSummary = 200
+	// stopTime is how long the host may take to end the programs of a plugin that has died.
+	stopTime = time.Second
+)
 
 // Recorder is the plugin's [sdk.Recorder].
 type Recorder struct{}
@@ -155,12 +160,17 @@ func Recover(ctx context.Context, s *sdk.Session, logs ...*history.Log) {
 	}
 }
 
-// findAbandoned returns the markers of runs that nobody is going to end.
+// findAbandoned returns the markers of runs that nobody is going to end. A program
+// outlives its killed plugin for a moment, so it first gives that time to be stopped.
 func findAbandoned(ctx context.Context, s *sdk.Session, log *history.Log) []*marker {
-	look := func() []*marker {
-		return slices.DeleteFunc(markers(log), func(m *marker) bool { return !m.isAbandoned(s, log) })
+	isLive := func(m *marker) bool { return !m.isAbandoned(s, log) }
+	suspects := slices.DeleteFunc(markers(log), isLive)
+	if len(suspects) == 0 {
+		return nil
 	}
-	if len(look()) == 0 {
+	select {
+	case <-time.After(stopTime):
+	case <-ctx.Done():
 		return nil
 	}
 	// Without the lock, a marker that is just being written looks abandoned too.
@@ -169,7 +179,9 @@ func findAbandoned(ctx context.Context, s *sdk.Session, log *history.Log) []*mar
 		return nil
 	}
 	defer unlock()
-	return look()
+	return slices.DeleteFunc(markers(log), func(m *marker) bool {
+		return isLive(m) || !slices.ContainsFunc(suspects, func(suspect *marker) bool { return suspect.token == m.token })
+	})
 }
 
 // end makes a step, under one id, in each checkout that the run changed. tops
