@@ -63,12 +63,8 @@ func TestSandboxKillLeavesOldOrNew(t *testing.T) {
 		var writer sync.WaitGroup
 		writer.Go(func() {
 			for i := 1; ; i++ {
-				if result, err := agent.CallTool(
-					t.Context(),
-					"write_file",
-					rig.Args{"path": "f", "content": versions[i%2]},
-				); err != nil ||
-					result.IsError {
+				result, err := agent.CallTool(t.Context(), "write_file", rig.Args{"path": "f", "content": versions[i%2]})
+				if err != nil || result.IsError {
 					return
 				}
 			}

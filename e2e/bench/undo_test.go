@@ -21,7 +21,8 @@ func BenchmarkRecording(b *testing.B) {
 		func() { sdktest.Contains(b, recorded.OK("run_command", call), "snapshot_id") },
 		func() { unrecorded.OK("run_command", call) },
 		func() { on.Git("status") })
-	reportTimes("What recording adds to a run that changes one file", "bare `git status`", 1.5, times[0]-times[1], times[2])
+	added := times[0] - times[1]
+	reportTimes("What recording adds to a run that changes one file", "bare `git status`", 1.5, added, times[2])
 
 	size := func(dir string) (kilobytes int64) {
 		_, err := fmt.Sscan(on.Run("du", "-sk", "--exclude=.git", dir), &kilobytes)

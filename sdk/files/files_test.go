@@ -71,19 +71,8 @@ func TestPathsStayInTheRoot(t *testing.T) {
 	for _, use := range []files.Use{files.Read, files.Write} {
 		expect(t, h, use, refused, "..", "missing/../../x", "out/x", "dangling", outside, h.Root()+"x", "~/x", "loop",
 			".git/config", "a/.GIT/x", "meta/config", ".git/../a/b.txt")
-		expect(
-			t,
-			h,
-			use,
-			"",
-			"a/b.txt",
-			"a//./b.txt",
-			"new/deep/c",
-			"inside/b.txt",
-			h.Root()+"/a",
-			outside+"/alias/a",
-			".gitignore",
-		)
+		expect(t, h, use, "", "a/b.txt", "a//./b.txt", "new/deep/c", "inside/b.txt", h.Root()+"/a", outside+"/alias/a",
+			".gitignore")
 		expect(t, h, use, sdk.CodeInvalidArgument, "a\x00b", strings.Repeat("a/", 3000))
 	}
 	expect(t, h, files.Entry, "", "out", "dangling", "loop")
@@ -121,7 +110,9 @@ func TestWriteKeepsModeAndLink(t *testing.T) {
 func TestReadFileNamesTheCause(t *testing.T) {
 	h := newHost(t, map[string]string{"d/five": "12345"})
 	sdktest.Must(t, syscall.Mkfifo(h.Root()+"/pipe", 0o600))
-	for name, want := range map[string]string{"d/five": "too large", "d": "folder", "pipe": "FIFO", "none": "not found", "d/five/x": "is a file"} {
+	for name, want := range map[string]string{
+		"d/five": "too large", "d": "folder", "pipe": "FIFO", "none": "not found", "d/five/x": "is a file",
+	} {
 		if _, err := files.ReadFile(t.Context(), h.Session(), name, 4); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
@@ -167,7 +158,9 @@ func TestStrictModeProtects(t *testing.T) {
 	expect(t, h, files.Entry, refused, "hop", ".cursor", "svc/.env")
 	expect(t, h, files.Read, "", protected...)
 	expect(t, h, files.Write, "", "config.toml", ".env.example", "editor/notes.md", "tools/x", "justfile.md")
-	for _, move := range [][2]string{{"pkg", "lib"}, {"draft", ".claude"}, {"shortcut", ".claude"}, {"shortcut", "tools"}, {"plain", "justfile"}} {
+	for _, move := range [][2]string{
+		{"pkg", "lib"}, {"draft", ".claude"}, {"shortcut", ".claude"}, {"shortcut", "tools"}, {"plain", "justfile"},
+	} {
 		if err := rename(t, h, move[0], move[1]); code(err) != refused {
 			t.Errorf("moving %v: %v", move, err)
 		}
@@ -187,9 +180,8 @@ func TestStrictModeProtects(t *testing.T) {
 func TestConfig(t *testing.T) {
 	h := newHost(t, map[string]string{"keys/a.pem": ""})
 	link(t, h, "alias", "keys/a.pem")
-	problems := h.SetConfig(
-		"trusted_projects = ['" + h.Root() + "']\n[files]\nprotect = ['Makefile', '/ci/']\nunprotect = ['.env']\nhide = ['*.pem', 'private/**']",
-	)
+	problems := h.SetConfig("trusted_projects = ['" + h.Root() + "']\n" +
+		"[files]\nprotect = ['Makefile', '/ci/']\nunprotect = ['.env']\nhide = ['*.pem', 'private/**']")
 	if len(problems) > 0 || !files.Trusted(h.Session().Settings, h.Root()) {
 		t.Fatalf("problems: %v", problems)
 	}

@@ -18,8 +18,10 @@ func TestGuards(t *testing.T) {
 			"a/JustFile": true, "a/b.just": true, "tools/hooks": true, "conf/real.env": true, "conf/settings.json": true,
 			"tools": false, "a/settings.json": false, "a/real.env": false, ".vscode": false,
 		},
-		"protect = ['deploy/**', '*.pem']\nunprotect = ['a/.env']": {"deploy": true, "a/key.pem": true, "a/.env": false, "b/.env": true},
-		"protect = ['{ci/run,Makefile}']":                          {"ci/run": true, "Makefile": true, "run": false},
+		"protect = ['deploy/**', '*.pem']\nunprotect = ['a/.env']": {
+			"deploy": true, "a/key.pem": true, "a/.env": false, "b/.env": true,
+		},
+		"protect = ['{ci/run,Makefile}']": {"ci/run": true, "Makefile": true, "run": false},
 	} {
 		h.SetConfig("[files]\n" + config)
 		protection, err := files.NewScope(t.Context(), h.Session()).Protection(h.Root())

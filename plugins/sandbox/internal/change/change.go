@@ -49,7 +49,14 @@ type Change struct {
 
 // New begins a change, which the history will put down to tool.
 func New(ctx context.Context, s *sdk.Session, tool string, at *place.Place) *Change {
-	return &Change{ctx: ctx, session: s, tool: tool, place: at, paths: map[string]files.Path{}, folders: folders{session: s}}
+	return &Change{
+		ctx:     ctx,
+		session: s,
+		tool:    tool,
+		place:   at,
+		paths:   map[string]files.Path{},
+		folders: folders{session: s},
+	}
 }
 
 // A changedError says that a file is no longer as the plan found it.

@@ -81,9 +81,12 @@ func (c *Change) addRemoval(p files.Path) (count int, err error) {
 	return op.Inside + 1, cmp.Or(err, c.add(op))
 }
 
+// An entryVisitor is told of an entry in an open folder.
+type entryVisitor func(*disk.Dir, fs.DirEntry) error
+
 // checkContent calls visit for each entry in the folder p, at any depth. It fails
 // if one may not be changed, or may not be put in the same place under to.
-func (c *Change) checkContent(p files.Path, to *files.Path, visit func(*disk.Dir, fs.DirEntry) error) error {
+func (c *Change) checkContent(p files.Path, to *files.Path, visit entryVisitor) error {
 	dir, err := c.folders.open(p.Abs())
 	if err != nil {
 		return err
@@ -92,7 +95,7 @@ func (c *Change) checkContent(p files.Path, to *files.Path, visit func(*disk.Dir
 	return c.checkFolder(dir, p, to, visit)
 }
 
-func (c *Change) checkFolder(dir *disk.Dir, p files.Path, to *files.Path, visit func(*disk.Dir, fs.DirEntry) error) error {
+func (c *Change) checkFolder(dir *disk.Dir, p files.Path, to *files.Path, visit entryVisitor) error {
 	entries, err := dir.ListUnsorted()
 	if err := cmp.Or(err, c.ctx.Err()); err != nil {
 		return err
@@ -117,9 +120,7 @@ func (c *Change) checkFolder(dir *disk.Dir, p files.Path, to *files.Path, visit 
 	return nil
 }
 
-func (c *Change) checkSubfolder(
-	parent *disk.Dir, name string, p, to files.Path, visit func(*disk.Dir, fs.DirEntry) error,
-) error {
+func (c *Change) checkSubfolder(parent *disk.Dir, name string, p, to files.Path, visit entryVisitor) error {
 	dir, err := parent.Child(name)
 	if disk.IsAbsent(err) {
 		return changedError{p.String()}

@@ -110,8 +110,8 @@ func (c *Change) findStep(view *history.View, subjects []string, id string) (*hi
 	if damaged != nil {
 		return nil, "", fmt.Errorf("no readable snapshots for %s: %w", c.shown(subjects[0]), damaged)
 	}
-	return nil, "", sdk.Errorf(sdk.CodeNotFound, "no snapshots for %s; sandbox_history lists the changes that can be undone",
-		c.shown(subjects[0]))
+	return nil, "", sdk.Errorf(sdk.CodeNotFound,
+		"no snapshots for %s; sandbox_history lists the changes that can be undone", c.shown(subjects[0]))
 }
 
 // Revert undoes all of steps, given newest first, as one new step, or none.

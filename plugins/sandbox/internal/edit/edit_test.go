@@ -30,7 +30,8 @@ func TestApply(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	const source = "package p\n\nfunc add(a, b int) int {\n\treturn a + b\n}\n\nfunc sub(a, b int) int {\n\treturn a - b\n}\n"
+	const source = "package p\n\nfunc add(a, b int) int {\n\treturn a + b\n}\n\n" +
+		"func sub(a, b int) int {\n\treturn a - b\n}\n"
 	for _, c := range []struct {
 		content    string
 		edit       Edit
@@ -40,7 +41,8 @@ func TestRefusals(t *testing.T) {
 		{"a\r\nb\r\na\nb\n", Edit{Old: "a\nb"}, CodeAmbiguous, "lines 1, 3"},
 		{"\n\n\n", Edit{Old: "\n\n"}, CodeAmbiguous, "lines 1, 2"},
 		{strings.Repeat("a\n", 50), Edit{Old: "a"}, CodeAmbiguous, "more than 20"},
-		{source, Edit{Old: "func sub(a, b int) int {\n    return a - b\n}"}, CodeNoMatch, "7: func sub(a, b int) int {\n8: \treturn a - b"},
+		{source, Edit{Old: "func sub(a, b int) int {\n    return a - b\n}"}, CodeNoMatch,
+			"7: func sub(a, b int) int {\n8: \treturn a - b"},
 		{source, Edit{Old: "func ad(a, b int)"}, CodeNoMatch, "3: func add"},
 		{"", Edit{Old: "a"}, CodeNoMatch, "empty"},
 		{source, Edit{}, sdk.CodeInvalidArgument, "empty"},

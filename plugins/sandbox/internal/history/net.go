@@ -30,7 +30,8 @@ func Net(ops []Op) []Op {
 		add(Op{Path: op.To, After: moved})
 	}
 	net = slices.DeleteFunc(net, func(op Op) bool {
-		cameOrWent := op.Before.Kind == Folder && op.After.Kind == Absent || op.Before.Kind == Absent && op.After.Kind == Folder
+		cameOrWent := op.Before.Kind == Folder && op.After.Kind == Absent ||
+			op.Before.Kind == Absent && op.After.Kind == Folder
 		return cameOrWent && holds[op.Path] || op.Before.Kind == Absent && op.After.Kind == Absent
 	})
 	slices.SortFunc(net, func(a, b Op) int { return strings.Compare(a.Path, b.Path) })

@@ -59,7 +59,7 @@ func TestAMatcherAgreesWithRegexp(t *testing.T) {
 	}
 	syntax := strings.Fields(`a B k s é ab | ? + * *? {2} {0,1} . ^ $ (a|Bk) (b*) [ab] [^a] \b \B \w \W \d \s \pL
 		\A \z \n (?i) (?s) (?-m) _ \x20 \x{FFFD}`)
-	characters := []string{"a", "A", "b", "B", "k", "\u212A", "ſ", "S", "é", "É", "\n", "\r\n", " ", "_", "1", "\xe9", "\x80"}
+	characters := strings.Split("a,A,b,B,k,\u212A,ſ,S,é,É,\n,\r\n, ,_,1,\xe9,\x80", ",")
 	for range 6000 {
 		agree(t, pick(6, syntax), random.IntN(2) == 0, pick(80, characters))
 	}

@@ -43,7 +43,7 @@ func TestHunksArePlacedByTheirLines(t *testing.T) {
 		"a trimmed empty line": {"1\n\n2\n", "@@\n 1\n\n-2\n+b\n\n\n", "1\n\nb\n"},
 		"spaces at an end":     {"1  \n2\t\n", "@@\n 1\n-2\n+b\n", "1  \nb\n"},
 		"words around it":      {"1\n", "Here:\n```diff\n--- a/f\n+++ b/f\n@@\n-1\n+a\n```\nDone.\n", "a\n"},
-		"a mail":               {"1\n", "Subject: x\n---\n f | 2\n\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-1\n+a\n-- \n2.39\n", "a\n"},
+		"a mail":               {"1\n", "From x\n---\n f | 2\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-1\n+a\n-- \n2.39\n", "a\n"},
 		"a CRLF file":          {"1\r\n2\r\n", "@@\n 1\n+a\n 2\n+b\n", "1\r\na\r\n2\r\nb\r\n"},
 		"a CRLF patch":         {"1\n", "--- a/f\r\n+++ b/f\r\n@@\r\n-1\r\n+a\r\n", "a\n"},
 		"a byte order mark":    {"\uFEFF1\n2\n", "@@\n+0\n 1\n", "\uFEFF0\n1\n2\n"},
@@ -122,7 +122,8 @@ func TestGitsOwnDiffsApplyExactly(t *testing.T) {
 	}
 	sdktest.WriteFiles(t, dir, sides)
 	for _, context := range []string{"-U0", "-U1", "-U3"} {
-		git := exec.Command(sdktest.Need(t, "git"), "diff", "--no-index", "--no-prefix", "--no-renames", context, "old", "new")
+		git := exec.Command(sdktest.Need(t, "git"), "diff", "--no-index", "--no-prefix", "--no-renames", context, "old",
+			"new")
 		git.Dir, git.Env = dir, []string{"GIT_CONFIG_NOSYSTEM=1"}
 		diff, _ := git.Output() // it exits with 1 when there are differences
 		files, err := Parse(string(diff), "")
@@ -161,7 +162,8 @@ func checkAnyText(t *testing.T, patch, content string) {
 			break
 		}
 		for line := range strings.Lines(strings.ReplaceAll(got, "\uFEFF", "\n")) {
-			if line = withoutEndSpaces(line); !strings.Contains(content, line) && !strings.Contains(patch, line) {
+			line = withoutEndSpaces(line)
+			if !strings.Contains(content, line) && !strings.Contains(patch, line) {
 				t.Fatalf("%q on %q gave %q", patch, content, got)
 			}
 		}

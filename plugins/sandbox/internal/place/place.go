@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/files"
@@ -46,7 +46,7 @@ func (pl *Place) ResolveExactly(name string, use files.Use) (files.Path, error) 
 // tell which it has seen.
 func (pl *Place) Resolve(name string, use files.Use) (files.Path, error) {
 	p, err := pl.ResolveExactly(name, use)
-	if err != nil || isASCII(name) {
+	if err != nil || text.IsASCII(name) {
 		return p, err
 	}
 	if twin := findTwin(p.Abs(), norm.NFC.String); twin != p.Abs() {
@@ -94,10 +94,6 @@ func findTwin(path string, key func(string) string) string {
 		}
 	}
 	return filepath.Join(dir, name)
-}
-
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // Shown returns an absolute path as the agent should see it: from Dir if it is

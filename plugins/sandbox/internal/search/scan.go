@@ -150,7 +150,8 @@ func (s *scanner) scanLines(data []byte, at position) error {
 			if len(line.Text) > maxShown {
 				focus = s.matcher.Focus(line, maxShown*3/4)
 			}
-			s.keep(Match{Line: at.line, Text: excerpt(line.Text, focus)}, at.offset+int64(line.Start), at.offset+int64(line.Next))
+			found := Match{Line: at.line, Text: excerpt(line.Text, focus)}
+			s.keep(found, at.offset+int64(line.Start), at.offset+int64(line.Next))
 		}
 		return s.count()
 	})

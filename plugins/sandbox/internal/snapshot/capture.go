@@ -77,28 +77,24 @@ func (c *commit) blobAt(path string) string {
 	return string(id)
 }
 
-// capture makes sure that a file's content can be brought back, or sets Skipped.
+// capture makes sure that a file's content can be brought back, or says why it cannot.
 //
 // It compares the bytes themselves with git's blob, and trusts neither git's
 // index nor its attributes, so filters and line-ending settings cannot mislead it.
-func (s *scan) capture(f folder, entry, old *Entry) error {
+func (s *scan) capture(f folder, entry, old *Entry) (skipped Reason, _ error) {
 	path, size := f.Path()+"/"+entry.Name, entry.Stamp.Size
-	skip := func(why Reason) error {
-		entry.Skipped, entry.Sum, entry.Recent = why, history.Sum{}, false
-		return nil
-	}
 	if size > MaxIgnoredFile && f.rules != nil && f.rules().Ignores(path, false) {
-		return skip(Ignored)
+		return Ignored, nil
 	}
 	if size > s.maxFile {
-		return skip(TooLarge)
+		return TooLarge, nil
 	}
 	file, err := f.Open(entry.Name)
 	if errors.Is(err, fs.ErrPermission) {
-		return skip(Unreadable)
+		return Unreadable, nil
 	}
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { _ = file.Close() }()
 
@@ -112,7 +108,7 @@ func (s *scan) capture(f folder, entry, old *Entry) error {
 		sums = io.MultiWriter(sum, asBlob)
 	}
 	if _, err := history.Copy(s.ctx, sums, io.LimitReader(file, size)); err != nil {
-		return err
+		return 0, err
 	}
 	sum.Sum(entry.Sum[:0])
 	switch {
@@ -124,11 +120,11 @@ func (s *scan) capture(f folder, entry, old *Entry) error {
 		entry.Text, entry.CRLF = blob, true
 	case s.cache.has(entry.Sum, size):
 	case s.cache.size()+size > s.maxCopies:
-		return skip(NoRoom)
+		return NoRoom, nil
 	default:
 		entry.Sum, entry.Stamp.Size, err = s.cache.put(s.ctx, io.NewSectionReader(file, 0, size))
 	}
-	return err
+	return 0, err
 }
 
 // blobHash returns the hash that names a blob of the given size, in a

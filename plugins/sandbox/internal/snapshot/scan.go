@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/disk"
+	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/plugins/sandbox/internal/ignore"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
@@ -213,7 +214,10 @@ func (s *scan) entry(f folder, name string, info disk.Info, old *Entry, now time
 			return *old, nil
 		}
 		entry.Recent = info.Recent(now)
-		err = s.capture(f, &entry, old)
+		entry.Skipped, err = s.capture(f, &entry, old)
+		if entry.Skipped != 0 {
+			entry.Sum, entry.Recent = history.Sum{}, false
+		}
 	}
 	return entry, err
 }

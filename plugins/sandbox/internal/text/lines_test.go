@@ -22,11 +22,8 @@ func FuzzLines(f *testing.F) {
 		}
 		from := min(int(skip), len(lines))
 		want := lines[from:min(from+int(count), len(lines))]
-		got, err := Lines(
-			t.Context(),
-			strings.NewReader(content),
-			Range{Skip: int(skip), Count: int(count), Budget: len(content) + 1},
-		)
+		got, err := Lines(t.Context(), strings.NewReader(content),
+			Range{Skip: int(skip), Count: int(count), Budget: len(content) + 1})
 		got.Length = 0
 		if err != nil || got != (Excerpt{Text: strings.Join(want, "\n"), Lines: len(want), Skipped: from}) {
 			t.Errorf("Lines: got %+.100v, %v; want %.100q", got, err, want)

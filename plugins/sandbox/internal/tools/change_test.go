@@ -43,11 +43,9 @@ func TestEditKeepsAllElse(t *testing.T) {
 	sdktest.Contains(t, got.Diff, " one\n-two\n+2\n")
 	h.OK("sandbox_append", args{"path": "link", "content": "3\n"})
 	h.Fail("sandbox_edit", args{"path": "f", "old_string": "\n", "new_string": ""}, edit.CodeAmbiguous)
-	failed := h.Fail(
-		"apply_patch",
+	failed := h.Fail("apply_patch",
 		args{"path": "f", "edits": []args{{"old_text": "one", "new_text": "1"}, {"old_text": "one", "new_text": "x"}}},
-		edit.CodeNoMatch,
-	)
+		edit.CodeNoMatch)
 	sdktest.Contains(t, failed.Text, "edit 2 of 2")
 	equal(t, sdktest.ReadFile(t, h.Root(), "link"), "caf\xe9\r\none\r\n2\r\n3\r\n")
 	equal(t, picture(t, h)[1], "/f -rwxr----x caf\xe9\r\none\r\n2\r\n3\r\n")
@@ -63,16 +61,10 @@ func TestWriteFile(t *testing.T) {
 		sdktest.Must(t, err)
 		return info.Mode()&0o100 != 0
 	}
-	equal(
-		t,
-		[]bool{executable(args{"executable": true}), executable(args{}), executable(args{"executable": false})},
-		[]bool{true, true, false},
-	)
-	equal(
-		t,
-		h.OK("sandbox_write", args{"path": "a/b/run", "content": "1"}).Text,
-		`{"path":"a/b/run","bytes_written":1,"snapshot_id":null}`,
-	)
+	equal(t, []bool{executable(args{"executable": true}), executable(args{}), executable(args{"executable": false})},
+		[]bool{true, true, false})
+	equal(t, h.OK("sandbox_write", args{"path": "a/b/run", "content": "1"}).Text,
+		`{"path":"a/b/run","bytes_written":1,"snapshot_id":null}`)
 	h.Fail("write_file", args{"path": "big", "content": strings.Repeat("x", 1_000_001)}, sdk.CodeTooLarge)
 	h.Fail("delete_file", args{"path": "a"}, sdk.CodeInvalidArgument)
 	h.OK("write_file", args{"path": "c", "content": ""})
@@ -115,11 +107,8 @@ func TestRollbackToASnapshot(t *testing.T) {
 	h.OK("delete_file", args{"path": "d", "recursive": true})
 	equal(t, changes(h.Another(), ""), []string{"deleted d 7", "modified d/a 3"})
 	got := sdktest.Get[rollbackResult](h, "sandbox_rollback", args{"path": "d/a", "snapshot_id": first})
-	equal(
-		t,
-		fmt.Sprint(got.RestoredSnapshotID, got.RestoredSize, sdktest.ReadFile(t, h.Root(), "d/a")),
-		fmt.Sprint(first, 3, "one"),
-	)
+	equal(t, fmt.Sprint(got.RestoredSnapshotID, got.RestoredSize, sdktest.ReadFile(t, h.Root(), "d/a")),
+		fmt.Sprint(first, 3, "one"))
 	h.Fail("sandbox_rollback", args{"path": "d/b", "snapshot_id": first}, sdk.CodeNotFound)
 	h.Fail("sandbox_rollback", args{"path": "d/a", "snapshot_id": "../x"}, sdk.CodeNotFound)
 	h.Fail("sandbox_rollback", args{"path": "never"}, sdk.CodeNotFound)
@@ -168,14 +157,8 @@ func TestUndoRefusesWhatOthersChanged(t *testing.T) {
 	first := idOf(h, "write_file", args{"path": "a", "content": "new\x1b[2J\u202E\n"})
 	moved := idOf(h, "move_file", args{"source": "d", "destination": "e"})
 	h.OK("write_file", args{"path": "b", "content": "b"})
-	sdktest.Contains(
-		t,
-		undoOK(t, h),
-		"write_file  modified a\n",
-		"-old\n+new\\x1b[2J\\u202e\n",
-		"moved d to e",
-		"created b",
-	)
+	sdktest.Contains(t, undoOK(t, h), "write_file  modified a\n", "-old\n+new\\x1b[2J\\u202e\n", "moved d to e",
+		"created b")
 	sdktest.Contains(t, undoOK(t, h, "-n", "1", "--brief"), "created b\nThere are older")
 	sdktest.Contains(t, undoOK(t, h, "show", first), "-old")
 
@@ -198,7 +181,7 @@ func TestStrictModeProtectsByEveryRoute(t *testing.T) {
 	h.OK("sandbox_append", args{"path": "pkg/justfile", "content": "b"})
 	h.SetMode(sdk.Strict)
 	before := picture(t, h)
-	for _, tool := range strings.Fields(`write_file sandbox_write sandbox_append edit_file sandbox_edit apply_patch
+	for tool := range strings.FieldsSeq(`write_file sandbox_write sandbox_append edit_file sandbox_edit apply_patch
 		replace_in_files sandbox_rollback`) {
 		h.Fail(tool, withPath("pkg/justfile")[tool], sdk.CodePathNotAllowed)
 		h.Fail(tool, withPath("alias")[tool], sdk.CodePathNotAllowed)

@@ -41,7 +41,8 @@ func TestRunCommand(t *testing.T) {
 	}
 	slow := sh("sleep 60 & wait")
 	slow["timeout_ms"] = 50
-	if got = sdktest.Get[run.Result](h, "run_command", slow); !got.TimedOut || got.ExitCode != nil {
+	got = sdktest.Get[run.Result](h, "run_command", slow)
+	if !got.TimedOut || got.ExitCode != nil {
 		t.Errorf("got %+v", got)
 	}
 
@@ -59,24 +60,15 @@ func TestPython(t *testing.T) {
 	sdktest.Need(t, "python3")
 	h := newHost(t, fileSet{"-x.py": "import os\nprint(os.path.basename(__file__))"})
 	h.SetMode(sdk.Yolo)
-	got := sdktest.Get[pythonResult](
-		h,
-		"sandbox_python",
-		args{"script": "import asyncio, subprocess\n1/0\n#" + strings.Repeat("x", 200_000)},
-	)
+	got := sdktest.Get[pythonResult](h, "sandbox_python",
+		args{"script": "import asyncio, subprocess\n1/0\n#" + strings.Repeat("x", 200_000)})
 	sdktest.Contains(t, got.Stderr, "line 2", "ZeroDivisionError")
 	equal(t, got.ExitCode, 1)
 	equal(t, sdktest.Get[pythonResult](h, "sandbox_python_file", args{"path": "-x.py"}).Stdout, "-x.py\n")
-	sdktest.Contains(
-		t,
-		h.Fail("sandbox_python_file", args{"path": "none.py"}, sdk.CodeNotFound).Text,
-		"python file not found: none.py",
-	)
-	sdktest.Contains(
-		t,
-		h.OK("sandbox_python", args{"script": "import time; time.sleep(60)", "timeout_secs": 1}).Text,
-		`timed out after 1s","exit_code":-1,"timed_out":true`,
-	)
+	sdktest.Contains(t, h.Fail("sandbox_python_file", args{"path": "none.py"}, sdk.CodeNotFound).Text,
+		"python file not found: none.py")
+	sdktest.Contains(t, h.OK("sandbox_python", args{"script": "import time; time.sleep(60)", "timeout_secs": 1}).Text,
+		`timed out after 1s","exit_code":-1,"timed_out":true`)
 }
 
 func TestFunctions(t *testing.T) {
@@ -87,23 +79,22 @@ func TestFunctions(t *testing.T) {
 	define := func(body string) {
 		sdktest.WriteFiles(t, h.Root(), fileSet{
 			"functions/broken.js": "}",
-			"functions/greet.js":  "export default {name: 'greet', description: 'Greets', inputSchema: {type: 'object'}, async run(args, context) {" + body + "}}",
+			"functions/greet.js": "export default {name: 'greet', description: 'Greets', inputSchema: {type: 'object'}, " +
+				"async run(args, context) {" + body + "}}",
 		})
 	}
 	define("console.log('noise'); setInterval(() => {}, 1000); return [args.who, context.root]")
-	sdktest.Contains(
-		t,
-		h.OK("list_funcs", nil).Text,
+	sdktest.Contains(t, h.OK("list_funcs", nil).Text,
 		`{"name":"greet","description":"Greets","inputSchema":{"type":"object"},"file":"functions/greet.js"}`,
-		`"functions/broken.js","error":"SyntaxError`,
-	)
-	equal(
-		t,
-		h.OK("execute_func", args{"name": "greet", "args": args{"who": "you"}}).Text,
-		`{"name":"greet","result":["you","`+h.Root()+`"],"logs":"noise\n"}`,
-	)
+		`"functions/broken.js","error":"SyntaxError`)
+	equal(t, h.OK("execute_func", args{"name": "greet", "args": args{"who": "you"}}).Text,
+		`{"name":"greet","result":["you","`+h.Root()+`"],"logs":"noise\n"}`)
 	h.Fail("execute_func", args{"name": "absent"}, sdk.CodeNotFound)
-	for body, code := range map[string]string{"throw new Error('no')": codeFunctionFailed, "process.exit(2)": codeFunctionFailed, "return 'x'.repeat(1e6)": sdk.CodeTooLarge} {
+	for body, code := range map[string]string{
+		"throw new Error('no')":  codeFunctionFailed,
+		"process.exit(2)":        codeFunctionFailed,
+		"return 'x'.repeat(1e6)": sdk.CodeTooLarge,
+	} {
 		define(body)
 		h.Fail("execute_func", args{"name": "greet"}, code)
 	}

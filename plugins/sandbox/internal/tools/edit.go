@@ -49,7 +49,9 @@ func editFile() sdk.Tool {
 		Effect:      sdk.Write,
 		Lean:        true,
 		Core:        true,
-		Handler:     handle(func(c call, in editArgs) (editResult, error) { return c.edit(name, in.textArgs, in.replacement) }),
+		Handler: handle(func(c call, in editArgs) (editResult, error) {
+			return c.edit(name, in.textArgs, in.replacement)
+		}),
 	}
 }
 

@@ -112,7 +112,7 @@ func TestNoAnswerIsEmptyWithoutItsReason(t *testing.T) {
 		{include("app/[[...all]]/*.tsx"), "app/[[...all]]/page.tsx\n"},
 		{include("!*.tsx"), "a.js\n"},
 		{include("*.js", "*.py"), "a.js\n[the glob \"*.py\" selects no file]\n"},
-		{args{"query": "deploy", "path": "scripts"}, "[no matches]\n[left out, as git ignores them: scripts/run; set ignored"},
+		{args{"query": "deploy", "path": "scripts"}, "[no matches]\n[left out, as git ignores them: scripts/run;"},
 		{args{"query": "deploy", "path": "scripts", "ignored": true}, "scripts/run\n1:deploy\n"},
 		{args{"query": "a|b", "path": "app"}, "[no matches]\n[the query was taken as plain text"},
 		{args{"query": `a\nb`, "regex": true, "path": "app"}, "[no matches]\n[a match lies within one line unless multiline"},

@@ -161,7 +161,8 @@ func TestADamagedStepIsNamed(t *testing.T) {
 	first := idOf(h, "write_file", args{"path": "f", "content": "v2"})
 	newest := idOf(h, "write_file", args{"path": "f", "content": "v3"})
 	sdktest.Must(t, os.Truncate(stepFiles(t, h)[1], 0))
-	sdktest.Contains(t, h.Fail("sandbox_rollback", args{"path": "f"}, store.CodeUnreadable).Text, newest+" is damaged", first)
+	sdktest.Contains(t, h.Fail("sandbox_rollback", args{"path": "f"}, store.CodeUnreadable).Text, newest+" is damaged",
+		first)
 	sdktest.Contains(t, h.OK("sandbox_history", nil).Note, newest+" is damaged")
 	sdktest.Contains(t, undoOK(t, h), newest+" is damaged")
 	equal(t, sdktest.ReadFile(t, h.Root(), "f"), "v3")
@@ -213,7 +214,8 @@ func TestACancelledChangeIsWholeOrAbsentAndSaysWhich(t *testing.T) {
 
 func TestFoldersThatIgnoreThemselvesAreNoPartOfARun(t *testing.T) {
 	h := newRepo(t, fileSet{"a": "a", ".gitignore": "node_modules\n"})
-	sdktest.WriteFiles(t, h.Root(), fileSet{"kept/.gitignore": "*\n!.gitignore\n", "tracked/.gitignore": "*", "tracked/f": ""})
+	sdktest.WriteFiles(t, h.Root(),
+		fileSet{"kept/.gitignore": "*\n!.gitignore\n", "tracked/.gitignore": "*", "tracked/f": ""})
 	sdktest.Git(t, h.Root(), "add", "-f", "tracked/f")
 	const makeCaches = `for d in .venv node_modules; do mkdir -p $d/lib; echo $$ > $d/lib/x; done
 		printf '# made by a tool\n*\n' > .venv/.gitignore`

@@ -34,16 +34,10 @@ func TestReading(t *testing.T) {
 		equal(t, h.OK(c.tool, c.call).Text, c.want)
 	}
 	h.Fail("read_file", args{"path": "f", "start_line": 3, "end_line": 2}, sdk.CodeInvalidArgument)
-	many := sdktest.Get[readManyResult](
-		h,
-		"read_files",
-		args{"files": []args{{"path": "../x"}, {"path": "f", "start_line": 3}, {"path": "none"}}},
-	).Files
-	equal(
-		t,
-		[]string{many[0].Error.Code, *many[1].Content, many[2].Error.Code},
-		[]string{sdk.CodePathNotAllowed, "3: three", sdk.CodeNotFound},
-	)
+	many := sdktest.Get[readManyResult](h, "read_files",
+		args{"files": []args{{"path": "../x"}, {"path": "f", "start_line": 3}, {"path": "none"}}}).Files
+	equal(t, []string{many[0].Error.Code, *many[1].Content, many[2].Error.Code},
+		[]string{sdk.CodePathNotAllowed, "3: three", sdk.CodeNotFound})
 }
 
 func TestWhatIsNotTextIsNamed(t *testing.T) {
@@ -69,12 +63,8 @@ func TestLargeFilesCostLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	sdktest.Contains(t, h.Fail("read_file", args{"path": "log"}, sdk.CodeTooLarge).Text, "start_line")
 	equal(t, h.OK("read_file", args{"path": "log", "start_line": 20_002}).Text, "20002: last")
-	sdktest.Contains(
-		t,
-		h.OK("read_file", args{"path": "log", "start_line": 20_001}).Text,
-		"this line has 268295456 bytes",
-		"start_line=20002",
-	)
+	sdktest.Contains(t, h.OK("read_file", args{"path": "log", "start_line": 20_001}).Text,
+		"this line has 268295456 bytes", "start_line=20002")
 	sdktest.Contains(t, h.OK("sandbox_read", args{"path": "log"}).Text, "continue with sandbox_read offset=14607")
 	equal(t, h.OK("sandbox_tail", args{"path": "log", "lines": 1}).Text, "last")
 	sdktest.Contains(t, h.OK("sandbox_tail", args{"path": "log"}).Text, "truncated")
@@ -86,12 +76,8 @@ func TestLargeFilesCostLittleMemory(t *testing.T) {
 
 func TestReadImage(t *testing.T) {
 	h := newHost(t, fileSet{"a.jpg": "\x89PNG\r\n\x1a\n....", "b.webp": "RIFF\x00\x00\x00\x00WEBPVP8 ", "c.png": "words"})
-	sdktest.Contains(
-		t,
-		string(h.OK("read_image", args{"path": "a.jpg"}).Content.GetBlocksJson()[0]),
-		"image/png",
-		"iVBORw0KGgo",
-	)
+	sdktest.Contains(t, string(h.OK("read_image", args{"path": "a.jpg"}).Content.GetBlocksJson()[0]), "image/png",
+		"iVBORw0KGgo")
 	sdktest.Contains(t, string(h.OK("read_image", args{"path": "b.webp"}).Content.GetBlocksJson()[0]), "image/webp")
 	h.Fail("read_image", args{"path": "c.png"}, codeNotImage)
 	t.Setenv("LOCALMCP_MAX_IMAGE", "5")

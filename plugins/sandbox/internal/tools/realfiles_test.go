@@ -48,7 +48,8 @@ func TestWindows1252IsNeverDamaged(t *testing.T) {
 	read := h.OK("read_file", args{"path": "f"})
 	sdktest.Contains(t, read.Note, "not UTF-8", "encoding")
 	h.Fail("write_file", args{"path": "f", "content": read.Text}, text.CodeEncoding)
-	sdktest.Contains(t, h.Fail("edit_file", replacing("f", "'Réglé'", "x"), edit.CodeNoMatch).Text, "not UTF-8", "encoding")
+	sdktest.Contains(t, h.Fail("edit_file", replacing("f", "'Réglé'", "x"), edit.CodeNoMatch).Text, "not UTF-8",
+		"encoding")
 	h.Fail("write_file", args{"path": "f", "content": "件", "encoding": "latin1"}, text.CodeEncoding)
 	equal(t, sdktest.ReadFile(t, h.Root(), "f"), before)
 	equal(t, h.OK("read_file", args{"path": "f", "encoding": "windows-1252"}).Text, "'Réglé'\n")
@@ -158,9 +159,9 @@ func TestFoldersOutsideTheRootCanOnlyBeRead(t *testing.T) {
 	equal(t, h.OK("read_file", args{"path": source}).Text, "package a")
 	equal(t, h.OK("search_files", args{"query": "package", "path": modules}).Text, source+"\n1:package a\n")
 	equal(t, h.OK("find_files", args{"pattern": "lib*/*", "path": modules}).Text, source+"\n")
-	for tool, call := range withPath(source) {
-		if tool = strings.Fields(tool)[0]; strings.Contains("write_file edit_file apply_patch replace_in_files "+
-			"delete_file move_file", tool) {
+	for way, call := range withPath(source) {
+		tool := strings.Fields(way)[0]
+		if strings.Contains("write_file edit_file apply_patch replace_in_files delete_file move_file", tool) {
 			h.Fail(tool, call, sdk.CodePathNotAllowed)
 		}
 	}

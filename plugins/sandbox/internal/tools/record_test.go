@@ -99,13 +99,14 @@ func TestAnySequenceOfRunsIsUndone(t *testing.T) {
 		return []string{"a", "b", "c", "a/a", "a/b", "b/a", "c/b", "a/b/a", "c/b/a", "many/1/x"}[random.IntN(10)]
 	}
 	for round := range 40 {
-		script := fmt.Sprint("echo ", round, " > marker")
+		commands := []string{fmt.Sprint("echo ", round, " > marker")}
 		for i := range 1 + random.IntN(6) {
-			script += "; " + []string{
+			commands = append(commands, []string{
 				fmt.Sprint("echo ", i, " > ", path()), "mkdir -p " + path(), "rm -rf " + path(), "mv " + path() + " " + path(),
 				"ln -s nowhere " + path(), "chmod 7" + fmt.Sprint(10+random.IntN(8)) + " " + path(),
-			}[random.IntN(6)]
+			}[random.IntN(6)])
 		}
+		script := strings.Join(commands, "; ")
 		before := workFiles(t, h)
 		id := sh(h, script).SnapshotID
 		after := workFiles(t, h)

@@ -33,11 +33,7 @@ type rollbackResult struct {
 }
 
 func (r rollbackResult) PlainText() string {
-	text := sdk.Changes{Changed: r.Changed, MoreChanged: r.MoreChanged}.Lines()
-	for _, warning := range r.Warnings {
-		text += "warning: " + warning + "\n"
-	}
-	return text + r.line()
+	return sdk.Changes{Changed: r.Changed, MoreChanged: r.MoreChanged}.Lines() + warningLines(r.Warnings) + r.line()
 }
 
 func sandboxRollback() sdk.Tool {

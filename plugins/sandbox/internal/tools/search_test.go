@@ -69,19 +69,13 @@ func TestSearchReturnsTheFirstMatches(t *testing.T) {
 func TestTreeLimits(t *testing.T) {
 	h := newHost(t, fileSet{"a/b/c": "", "build1/x": "", ".cache/y": "", "z.log": "", ".gitignore": "*.log"})
 	list := func(call args) treeResult { return sdktest.Get[treeResult](h, "tree", call) }
-	equal(
-		t,
-		list(args{"max_depth": 2, "exclude": []string{"build*", ".cache/**"}}).Entries,
-		[]string{".gitignore", "a/", "a/b/"},
-	)
+	equal(t, list(args{"max_depth": 2, "exclude": []string{"build*", ".cache/**"}}).Entries,
+		[]string{".gitignore", "a/", "a/b/"})
 	equal(t, list(args{"path": "a", "max_entries": 2}), treeResult{Path: "a", Entries: []string{"a/b/", "a/b/c"}})
 	equal(t, list(args{"path": "a", "max_entries": 1}).Truncated, true)
 	equal(t, slices.Contains(list(args{"respect_gitignore": false}).Entries, "z.log"), true)
-	equal(
-		t,
-		h.OK("list_files", args{"path": "a/b"}).Text,
-		`{"path":"a/b","entries":[{"name":"c","type":"file","size":0}],"truncated":false}`,
-	)
+	equal(t, h.OK("list_files", args{"path": "a/b"}).Text,
+		`{"path":"a/b","entries":[{"name":"c","type":"file","size":0}],"truncated":false}`)
 }
 
 func TestTreeIgnoresWhatGitDoes(t *testing.T) {

@@ -79,7 +79,7 @@ func withPath(path string) map[string]args {
 	for _, tool := range []string{"write_file", "sandbox_write", "sandbox_append"} {
 		calls[tool] = args{"path": path, "content": "x"}
 	}
-	for _, tool := range strings.Fields(`list_files tree read_file read_image sandbox_read sandbox_head sandbox_tail
+	for tool := range strings.FieldsSeq(`list_files tree read_file read_image sandbox_read sandbox_head sandbox_tail
 		delete_file sandbox_history sandbox_rollback sandbox_python_file`) {
 		calls[tool] = args{"path": path}
 	}
@@ -106,11 +106,8 @@ func TestEveryToolIsConfined(t *testing.T) {
 	equal(t, picture(t, h), before)
 	equal(t, sdktest.Get[treeResult](h, "tree", nil).Entries, []string{"out", "plain", "sub/"})
 	equal(t, len(sdktest.Get[listResult](h, "list_files", nil).Entries), 3)
-	equal(
-		t,
-		h.OK("search_files", args{"query": "a"}).Text,
-		`{"matches":[{"path":"plain","line":1,"text":"a"}],"truncated":false}`,
-	)
+	equal(t, h.OK("search_files", args{"query": "a"}).Text,
+		`{"matches":[{"path":"plain","line":1,"text":"a"}],"truncated":false}`)
 }
 
 func TestBadArgumentsAreNeverInternalErrors(t *testing.T) {

@@ -28,12 +28,15 @@ type writeResult struct {
 }
 
 func (r writeResult) PlainText() string {
+	return fmt.Sprintf("wrote %d bytes\n", r.BytesWritten) + warningLines(r.Warnings) + r.Diff + r.line()
+}
+
+func warningLines(warnings []string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "wrote %d bytes\n", r.BytesWritten)
-	for _, warning := range r.Warnings {
+	for _, warning := range warnings {
 		fmt.Fprintf(&out, "warning: %s\n", warning)
 	}
-	return out.String() + r.Diff + r.line()
+	return out.String()
 }
 
 // write hands the content to do, which is a Change's Write or Append.
