@@ -36,11 +36,11 @@ func TestGitTwoHostsOnOneRepository(t *testing.T) {
 			"git_stash_push":      {"working_dir": tree.Dir, "include_untracked": true},
 			"git_worktree_remove": {"name": "feature", "force": true},
 			"git_branch_delete":   {"branch": "feature"},
-			"git_session_release": {"name": "feature"},
+			"git_adopt": {"name": "feature"},
 		} {
-			sdktest.Contains(t, second.Fail(tool, args, "not_owned"), "git_session_release")
+			sdktest.Contains(t, second.Fail(tool, args, "not_owned"), "git_adopt")
 		}
-		sdktest.Contains(t, second.OK("git_session_release", nil), `"adopted_worktrees":[]`)
+		sdktest.Contains(t, second.OK("git_adopt", nil), `"adopted_worktrees":[]`)
 	}
 	sdktest.Contains(t, second.OK("git_status", rig.Args{"working_dir": tree.Dir}), "draft.txt")
 	second.OK("git_merge", rig.Args{"branch": "feature", "into_branch": "main"})
@@ -48,7 +48,7 @@ func TestGitTwoHostsOnOneRepository(t *testing.T) {
 
 	first.Kill()
 	second.Fail("git_commit", commit, "not_owned")
-	sdktest.Contains(t, second.OK("git_session_release", nil), tree.Dir, `"adopted_branches":["feature"]`)
+	sdktest.Contains(t, second.OK("git_adopt", nil), tree.Dir, `"adopted_branches":["feature"]`)
 	second.OK("git_commit", commit)
 	second.OK("git_merge", rig.Args{"branch": "feature", "into_branch": "main"})
 	second.OK("git_worktree_remove", rig.Args{"name": "feature"})

@@ -27,7 +27,7 @@ func CheckWrite(s *sdk.Session, path string) error {
 		}
 		if claim.Standing == Free && !roots.Within(checkout.Path, s.Root) {
 			const message = "worktree not owned by this session: %s has no running owner. " +
-				"If it is yours to work in, adopt it with git_session_release"
+				"If it is yours to work in, adopt it with git_adopt"
 			return sdk.Errorf(sdk.CodeNotOwned, message, checkout.Path).WithDetails(claim.Item)
 		}
 		return claim.Refusal()

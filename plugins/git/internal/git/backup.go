@@ -99,11 +99,7 @@ func (r *Repo) PendingBackup() *Backup {
 
 // Repo returns the Repo to run the command with. Making a link gives a file a
 // new change time, which git would otherwise take for an edit.
-func (b *Backup) Repo() *Repo {
-	repo := *b.repo
-	repo.ignoreChangeTimes = true
-	return &repo
-}
+func (b *Backup) Repo() *Repo { return b.repo.withSettings("core.trustCtime=false") }
 
 // MarkFailed notes that the command has ended with an error.
 func (b *Backup) MarkFailed() {

@@ -25,20 +25,17 @@ type BlameLine struct {
 	Text     string `json:"text"`
 }
 
-// Blame annotates the working tree's file at the relative path, from line
-// first to line last, or to its end if last is 0.
-func (r *Repo) Blame(ctx context.Context, path string, first, last int) (Blame, error) {
-	if !roots.Within(r.Path, roots.Real(filepath.Dir(filepath.Join(r.Path, path)))) {
-		return Blame{}, sdk.Errorf(sdk.CodePathNotAllowed, "%s is not a file inside %s", path, r.Path)
-	}
-	head, err := r.Resolve(ctx, "HEAD")
-	if err != nil {
-		return Blame{}, err
-	}
-	if err := r.CheckKnownAt(ctx, head, Literal(path), false); err != nil {
+// Blame annotates the file at the relative path, from line first to line last,
+// or to its end if last is 0. The file is that of the commit sha or, if sha is
+// empty, of the working tree.
+func (r *Repo) Blame(ctx context.Context, sha, path string, first, last int) (Blame, error) {
+	if err := r.checkBlamable(ctx, sha, path); err != nil {
 		return Blame{}, err
 	}
 	args := []string{"blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file"}
+	if sha != "" {
+		args = append(args, sha)
+	}
 	if last > 0 {
 		args = append(args, "-L"+strconv.Itoa(first)+","+strconv.Itoa(last))
 	} else if first > 1 {
@@ -49,6 +46,24 @@ func (r *Repo) Blame(ctx context.Context, path string, first, last int) (Blame, 
 		err = sdk.Errorf(sdk.CodeInvalidArgument, "%w; try a lower start_line", err)
 	}
 	return parseBlame(out), err
+}
+
+func (r *Repo) checkBlamable(ctx context.Context, sha, path string) error {
+	if sha != "" {
+		kind, _ := r.line(ctx, "cat-file", "-t", sha+":"+path)
+		if kind != "blob" {
+			return sdk.Errorf(sdk.CodeNotFound, "commit %s has no file %s; git_show lists its folders", Short(sha), path)
+		}
+		return nil
+	}
+	if !roots.Within(r.Path, roots.Real(filepath.Dir(filepath.Join(r.Path, path)))) {
+		return sdk.Errorf(sdk.CodePathNotAllowed, "%s is not a file inside %s", path, r.Path)
+	}
+	head, err := r.Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	return r.CheckKnownAt(ctx, head, Literal(path), false)
 }
 
 func parseBlame(out string) Blame {

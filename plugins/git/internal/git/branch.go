@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
 )
 
 const (
@@ -78,7 +79,8 @@ func (r *Repo) RemoteTwin(ctx context.Context, name string) (string, error) {
 }
 
 func (r *Repo) branches(ctx context.Context, patterns ...string) ([]Branch, error) {
-	const format = "--format=%(symref)%00%(refname)%00%(objectname)%00%(upstream)%00%(upstream:track,nobracket)%00%(subject)"
+	const format = "--format=%(symref)%00%(refname)%00%(objectname)%00" +
+		"%(upstream)%00%(upstream:track,nobracket)%00%(subject)"
 	out, err := r.read(ctx, append([]string{"for-each-ref", format, "--"}, patterns...)...)
 	var branches []Branch
 	for _, line := range split(out, "\n") {
@@ -100,11 +102,31 @@ func (r *Repo) branches(ctx context.Context, patterns ...string) ([]Branch, erro
 	return branches, err
 }
 
-// Switch checks out a branch that exists here or on one remote. It refuses to
-// overwrite any file, ignored ones included.
-func (r *Repo) Switch(ctx context.Context, branch string) error {
-	_, err := r.write(ctx, "switch", "--quiet", "--no-overwrite-ignore", "--guess", "--", branch)
-	return err
+// Switch checks out a branch that exists here or on one remote or, with no
+// branch, the commit sha. It refuses to overwrite any file, ignored ones
+// included. paths are the files that it is to write.
+func (r *Repo) Switch(ctx context.Context, branch, sha string, paths []string) error {
+	args := []string{"switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"}
+	if branch == "" {
+		args = append(args, "--detach", sha)
+	} else {
+		args = append(args, "--guess", "--", branch)
+	}
+	said, err := r.write(ctx, args...)
+	if err != nil || said == "" {
+		return err
+	}
+	// On a full disk git complains, leaves files cut short, and still exits with 0.
+	st, err := r.Status(ctx)
+	if err != nil {
+		return err
+	}
+	for _, path := range Among(Without(Paths(st.Unstaged), st.SubmodulePaths()), paths) {
+		if strings.Contains(said, path) {
+			return sdk.Errorf(CodeFailed, "git switch: %s", clip.String(said, maxMessage))
+		}
+	}
+	return nil
 }
 
 // SwitchToNew makes a branch at HEAD, and checks it out.

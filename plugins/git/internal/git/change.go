@@ -8,21 +8,36 @@ import (
 	"time"
 )
 
-// Commit commits the index or, if only is not empty, just those relative
-// paths. Hooks and signing run as the user has set them up.
-func (r *Repo) Commit(ctx context.Context, message string, only []string) error {
+// CommitOptions describe a commit.
+type CommitOptions struct {
+	Message string
+	// Amend replaces the last commit.
+	Amend bool
+	// Only commits just the relative Paths, and not the whole index.
+	Only  bool
+	Paths []string
+}
+
+// Commit makes a commit. Hooks and signing run as the user has set them up.
+func (r *Repo) Commit(ctx context.Context, options CommitOptions) error {
 	file, err := os.CreateTemp(r.GitDir, "lds-message-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.WriteString(message)
+	_, err = file.WriteString(options.Message)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	args := []string{"commit", "--quiet", "--cleanup=whitespace", "--file=" + file.Name()}
-	if len(only) > 0 {
-		return r.writePaths(ctx, Literal(only...), append(args, "--only")...)
+	if options.Amend {
+		args = append(args, "--amend", "--allow-empty")
+	}
+	if options.Only {
+		args = append(args, "--only")
+	}
+	if len(options.Paths) > 0 {
+		return r.writePaths(ctx, Literal(options.Paths...), args...)
 	}
 	_, err = r.write(ctx, args...)
 	return err
@@ -46,10 +61,11 @@ func (r *Repo) Overwritten(ctx context.Context, base, sha string) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	return r.outsideIndex(ctx, r.FilesAt(added))
+	return r.OutsideIndex(ctx, r.FilesAt(added))
 }
 
-func (r *Repo) outsideIndex(ctx context.Context, paths []string) ([]string, error) {
+// OutsideIndex returns those of the relative paths that the index does not have.
+func (r *Repo) OutsideIndex(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -57,15 +73,23 @@ func (r *Repo) outsideIndex(ctx context.Context, paths []string) ([]string, erro
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return len(index[path]) > 0 }), err
 }
 
-// LeftoverMarkers returns the staged files with a conflict marker that no
-// parent of the coming commit has.
-func (r *Repo) LeftoverMarkers(ctx context.Context) ([]string, error) {
+// LeftoverMarkers returns the staged files with a conflict marker that neither
+// HEAD has, nor the commit that the operation, if there is one, is bringing in.
+func (r *Repo) LeftoverMarkers(ctx context.Context, operation Operation) ([]string, error) {
 	const marker = "-G^(<{7,}|>{7,})([[:space:]]|$)"
 	files, err := r.names(ctx, IndexAgainst("HEAD"), marker, "--text", "--diff-filter=d")
-	if err != nil || len(files) == 0 || !r.Merging() {
+	if err != nil || len(files) == 0 || operation == "" {
 		return files, err
 	}
-	theirs, err := r.names(ctx, IndexAgainst("MERGE_HEAD"), marker, "--text")
+	incoming := operation.stoppedAt()
+	if operation == Revert {
+		incoming += "^"
+	}
+	sha, err := r.lookUp(ctx, incoming)
+	if err != nil || sha == "" {
+		return files, err
+	}
+	theirs, err := r.names(ctx, IndexAgainst(sha), marker, "--text")
 	return Among(files, theirs), err
 }
 
@@ -91,10 +115,6 @@ func (r *Repo) CheckOutPaths(ctx context.Context, sha string, paths []string) er
 	if len(paths) == 0 {
 		return nil
 	}
-	before, err := r.readEntries(ctx)
-	if err != nil {
-		return err
-	}
 	if err := r.writePaths(ctx, Literal(paths...), "reset", "--quiet", sha); err != nil {
 		return err
 	}
@@ -106,7 +126,7 @@ func (r *Repo) CheckOutPaths(ctx context.Context, sha string, paths []string) er
 	for _, path := range paths {
 		if len(after[path]) > 0 {
 			present = append(present, path)
-		} else if info := r.lstat(path); len(before[path]) > 0 && info != nil && !info.IsDir() {
+		} else if info := r.lstat(path); info != nil && !info.IsDir() {
 			gone = append(gone, path)
 		}
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"slices"
 	"context"
 	"strconv"
 	"strings"
@@ -34,6 +35,9 @@ func (r *Repo) Introduced(ctx context.Context, c Commit) (Comparison, error) {
 	return Between(empty, c.SHA), err
 }
 
+// WithFiles reports whether one side of the comparison is the working tree.
+func (c Comparison) WithFiles() bool { return len(c.sides) < 2 }
+
 func (c Comparison) args(specs []Pathspec, options ...string) []string {
 	return withPaths(specs, append(append([]string{c.program}, options...), c.sides...)...)
 }
@@ -49,8 +53,20 @@ type FileStat struct {
 
 // Stat lists the files that differ.
 func (r *Repo) Stat(ctx context.Context, c Comparison, specs ...Pathspec) ([]FileStat, error) {
-	out, err := r.read(ctx, c.args(specs, "--numstat", "-z", "--find-renames")...)
+	out, err := r.read(ctx, c.args(specs, "--numstat", "-z", "--find-renames", "--ignore-submodules=untracked")...)
 	return parseNumstat(out), err
+}
+
+// FromOutermost returns stats with their paths as the outermost checkout has them.
+func (r *Repo) FromOutermost(stats []FileStat) []FileStat {
+	stats = slices.Clone(stats)
+	for i := range stats {
+		stats[i].Path = r.prefix + stats[i].Path
+		if stats[i].OldPath != "" {
+			stats[i].OldPath = r.prefix + stats[i].OldPath
+		}
+	}
+	return stats
 }
 
 func parseNumstat(out string) []FileStat {
@@ -80,7 +96,10 @@ func parseNumstat(out string) []FileStat {
 
 // Patch returns the unified diff, cut to the session's output limit.
 func (r *Repo) Patch(ctx context.Context, c Comparison, specs ...Pathspec) (string, error) {
-	options := []string{"--patch", "--find-renames"}
+	options := []string{
+		"--patch", "--find-renames", "--ignore-submodules=untracked",
+		"--src-prefix=a/" + r.prefix, "--dst-prefix=b/" + r.prefix,
+	}
 	if c.program == "diff-files" {
 		options = append(options, "--ours") // a plain diff for a conflicted file too
 	}

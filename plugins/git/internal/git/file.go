@@ -49,7 +49,8 @@ func (r *Repo) ReadFile(ctx context.Context, sha, path string, firstLine int) (F
 	file.Size, _ = strconv.ParseInt(f[3], 10, 64)
 	text := &textWindow{skip: firstLine - 1, kept: clip.NewBuffer(r.session.MaxOutput)}
 	_, err = r.run(ctx, command{args: []string{"cat-file", "blob", f[2]}, stream: text})
-	if file.Binary = text.binary; file.Binary {
+	file.Binary = text.binary
+	if file.Binary {
 		return file, nil
 	}
 	file.Content = new(text.kept.String())
@@ -77,7 +78,8 @@ type textWindow struct {
 }
 
 func (w *textWindow) Write(data []byte) (int, error) {
-	if w.binary = bytes.IndexByte(data, 0) >= 0; w.binary {
+	w.binary = bytes.IndexByte(data, 0) >= 0
+	if w.binary {
 		return 0, errEnough
 	}
 	rest := data

@@ -18,10 +18,7 @@ import (
 // them, line endings may be converted, or the file may be marked
 // assume-unchanged or skip-worktree.
 func (r *Repo) Hidden(ctx context.Context, paths []string) ([]string, error) {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		info := r.lstat(path)
-		return info == nil || !info.Mode().IsRegular()
-	})
+	paths = r.RegularFiles(paths)
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -56,6 +53,27 @@ func (r *Repo) Hidden(ctx context.Context, paths []string) ([]string, error) {
 		actual := suspects[path]
 		return actual != "" && actual == blobName(filepath.Join(dir, path), len(actual))
 	}), ctx.Err()
+}
+
+// Converted returns those of paths whose files git would store as other bytes than they have.
+func (r *Repo) Converted(ctx context.Context, paths []string) ([]string, error) {
+	paths = r.RegularFiles(paths)
+	stored, err := r.hashFiles(ctx, paths)
+	var converted []string
+	for i, sha := range stored {
+		if sha != blobName(filepath.Join(r.Path, paths[i]), len(sha)) {
+			converted = append(converted, paths[i])
+		}
+	}
+	return converted, err
+}
+
+// RegularFiles returns those of the relative paths at which the working tree has a regular file.
+func (r *Repo) RegularFiles(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		info := r.lstat(path)
+		return info == nil || !info.Mode().IsRegular()
+	})
 }
 
 // blobName returns the object name, of that many digits, of a file's exact

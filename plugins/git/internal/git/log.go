@@ -28,6 +28,10 @@ type LogQuery struct {
 	// Revision is a revision or a range. Empty means HEAD, which may be unborn.
 	Revision string
 	Paths    []Pathspec
+	// Pickaxe keeps the commits that change how often the text occurs.
+	Pickaxe string
+	// Follow goes on through renames of the one file in Paths.
+	Follow bool
 	// Keep, if set, filters the commits before Limit applies.
 	Keep  func(Commit) bool
 	Limit int
@@ -36,7 +40,11 @@ type LogQuery struct {
 // Log returns the commits that q selects, and whether more exist. It runs git
 // once, and stops it as soon as the answer is known.
 func (r *Repo) Log(ctx context.Context, q LogQuery) (commits []Commit, more bool, err error) {
-	args := []string{"rev-list", "--no-commit-header", "--format=%H%x00%an <%ae>%x00%at%x00%P%x00%s%x00%B%x00"}
+	args := []string{"rev-list", "--no-commit-header"}
+	if q.Pickaxe != "" || q.Follow {
+		r, args = r.withSettings("log.follow=false", "log.showRoot=true"), q.logArgs()
+	}
+	args = append(args, "--format=%H%x00%an <%ae>%x00%at%x00%P%x00%s%x00%B%x00")
 	if q.Keep == nil {
 		args = append(args, "--max-count="+strconv.Itoa(q.Limit+1))
 	}
@@ -51,7 +59,8 @@ func (r *Repo) Log(ctx context.Context, q LogQuery) (commits []Commit, more bool
 		if q.Keep != nil && !q.Keep(c) {
 			return true
 		}
-		if more = len(commits) == q.Limit; !more {
+		more = len(commits) == q.Limit
+		if !more {
 			commits = append(commits, c)
 		}
 		return !more
@@ -64,6 +73,43 @@ func (r *Repo) Log(ctx context.Context, q LogQuery) (commits []Commit, more bool
 		return nil, false, sdk.Errorf(sdk.CodeNotFound, "%w; see git_branch_list", err)
 	}
 	return commits, false, err
+}
+
+// logArgs begins a run of git log, since rev-list looks at no diffs.
+func (q LogQuery) logArgs() []string {
+	args := []string{"log", "--no-patch", "--no-color", "--no-show-signature", "--no-notes", "--no-textconv"}
+	if q.Pickaxe != "" {
+		args = append(args, "-S"+q.Pickaxe)
+	}
+	if q.Follow {
+		args = append(args, "--follow")
+	}
+	return args
+}
+
+// CommitStats returns the files that each commit changed from its first parent, by its sha.
+func (r *Repo) CommitStats(ctx context.Context, commits []Commit, specs []Pathspec) (map[string][]FileStat, error) {
+	var shas strings.Builder
+	for _, c := range commits {
+		shas.WriteString(c.SHA + "\n")
+	}
+	args := []string{
+		"diff-tree", "--stdin", "-r", "--root", "--diff-merges=first-parent", "--numstat", "-z", "--find-renames",
+		"--format=%x00%H", // no path is empty, so two NULs in a row begin a commit
+	}
+	out, err := r.output(ctx, command{args: withPaths(specs, args...), stdin: shas.String()})
+	stats := map[string][]FileStat{}
+	for record := range strings.SplitSeq(strings.TrimPrefix(out, "\x00"), "\x00\x00") {
+		sha, files, _ := strings.Cut(record, "\x00")
+		stats[sha] = r.FromOutermost(parseNumstat(strings.TrimPrefix(files, "\n")))
+	}
+	return stats, err
+}
+
+// Body returns the message without its first paragraph, which is the Summary.
+func (c Commit) Body() string {
+	_, body, _ := strings.Cut(c.Message, "\n\n")
+	return strings.TrimLeft(body, "\n")
 }
 
 // ReadCommit returns the commit that rev names.
@@ -92,7 +138,8 @@ type logParser struct {
 func (p *logParser) Write(data []byte) (int, error) {
 	for rest := data; ; {
 		field, tail, whole := bytes.Cut(rest, []byte{0})
-		if p.partial = append(p.partial, field...); !whole {
+		p.partial = append(p.partial, field...)
+		if !whole {
 			return len(data), nil
 		}
 		p.fields, p.partial, rest = append(p.fields, string(p.partial)), p.partial[:0], tail
@@ -109,7 +156,8 @@ func (p *logParser) Write(data []byte) (int, error) {
 		}
 		c.ShortSHA = Short(c.SHA)
 		c.Timestamp, _ = strconv.ParseInt(f[2], 10, 64)
-		if p.fields = f[:0]; !p.yield(c) {
+		p.fields = f[:0]
+		if !p.yield(c) {
 			return 0, errEnough
 		}
 	}

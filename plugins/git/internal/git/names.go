@@ -35,16 +35,11 @@ func checkRevision(rev string) error {
 func CheckName(name string) error {
 	badPart := func(part string) bool { return part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") }
 	badRune := func(r rune) bool { return r <= ' ' || r == 0x7f || strings.ContainsRune(`~^:?*[\`, r) }
-	if len(name) > maxName || slices.ContainsFunc(strings.Split(name, "/"), badPart) || strings.ContainsFunc(name, badRune) ||
-		name[0] == '-' || name == "@" || name == "HEAD" ||
-		strings.HasSuffix(name, ".") ||
-		strings.Contains(name, "..") ||
-		strings.Contains(name, "@{") {
-		return sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%q is not a valid branch or tag name; use one like fix/login",
-			clip.Line(name, 100),
-		)
+	malformed := slices.ContainsFunc(strings.Split(name, "/"), badPart) || strings.ContainsFunc(name, badRune) ||
+		strings.HasSuffix(name, ".") || strings.Contains(name, "..") || strings.Contains(name, "@{")
+	if malformed || len(name) > maxName || name[0] == '-' || name == "@" || name == "HEAD" {
+		const message = "%q is not a valid branch or tag name; use one like fix/login"
+		return sdk.Errorf(sdk.CodeInvalidArgument, message, clip.Line(name, 100))
 	}
 	return nil
 }
@@ -79,6 +74,24 @@ func (r *Repo) Exists(path string) bool {
 	return err == nil
 }
 
+// Has reports whether the relative path, or glob, names anything in the working tree or the index.
+func (r *Repo) Has(ctx context.Context, path string) bool {
+	if r.Exists(path) {
+		return true
+	}
+	out, _ := r.output(ctx, command{args: []string{"ls-files", "--", ":(top)" + path}, clipped: true})
+	return out != ""
+}
+
+// InHistory reports whether a commit of the revision or range, or else of HEAD, touched the relative path.
+func (r *Repo) InHistory(ctx context.Context, revision, path string) bool {
+	if checkRevision(revision) != nil {
+		revision = "HEAD"
+	}
+	out, _ := r.read(ctx, "rev-list", "--max-count=1", "--end-of-options", revision, "--", ":(top)"+path)
+	return out != ""
+}
+
 // A Pathspec selects files, in git's syntax.
 type Pathspec string
 
@@ -105,7 +118,7 @@ func (r *Repo) Pathspecs(paths ...string) ([]Pathspec, error) {
 		magic := ":(top)"
 		if r.Exists(rel) {
 			magic = ":(literal)"
-		} else if excluded, ok := cutExclusion(rel); ok {
+		} else if excluded, ok := CutExclusion(rel); ok {
 			magic, rel = ":(top,exclude)", excluded
 		}
 		specs = append(specs, Pathspec(magic+rel))
@@ -126,7 +139,8 @@ func (r *Repo) ExactPathspecs(ctx context.Context, paths ...string) ([]Pathspec,
 	return specs, err
 }
 
-func cutExclusion(path string) (string, bool) {
+// CutExclusion returns path without the prefix that makes it an exclusion, and whether it had one.
+func CutExclusion(path string) (string, bool) {
 	for _, prefix := range []string{":!", ":^", ":(exclude)"} {
 		if rest, ok := strings.CutPrefix(path, prefix); ok {
 			return rest, true

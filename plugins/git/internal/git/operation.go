@@ -145,3 +145,9 @@ func (r *Repo) PreparedMessage() string {
 	subject, _, _ := bytes.Cut(text, []byte("\n"))
 	return string(subject)
 }
+
+// RebaseBase returns the commit that the rebase in progress builds on, or "".
+func (r *Repo) RebaseBase() string {
+	sha, _ := os.ReadFile(r.gitFile("rebase-merge/onto"))
+	return string(bytes.TrimSpace(sha))
+}

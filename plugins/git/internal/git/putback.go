@@ -27,7 +27,7 @@ func (b *Backup) PutBack(ctx context.Context, until time.Time) (*Saved, error) {
 	}
 	// Outside the plan, a conflict is the command's, and any other change is not.
 	var conflicts, othersStaged []string
-	for _, path := range Without(before.differing(now), asStrings(b.Files, b.Folders, b.Absent)) {
+	for _, path := range Without(before.differing(now), AsStrings(b.Files, b.Folders, b.Absent)) {
 		if now.conflicted(path) && len(before[path]) == 0 {
 			conflicts = append(conflicts, path)
 		} else {
@@ -65,12 +65,12 @@ func (b *Backup) written(added []string) []string {
 		info := b.repo.lstat(path)
 		return info != nil && !info.IsDir()
 	}
-	for i, path := range asStrings(b.Files) {
+	for i, path := range AsStrings(b.Files) {
 		if isFile(path) && !sameFile(b.content(i), filepath.Join(b.repo.Path, path)) {
 			paths = append(paths, path)
 		}
 	}
-	for _, path := range append(asStrings(b.Folders, b.Absent), added...) {
+	for _, path := range append(AsStrings(b.Folders, b.Absent), added...) {
 		if isFile(path) {
 			paths = append(paths, path)
 		}
@@ -143,13 +143,13 @@ func (r *Repo) removeFiles(paths []string) error {
 func (b *Backup) restoreFiles() error {
 	r := b.repo
 	// A folder that the command made is empty by now, unless it holds someone's work.
-	for _, path := range asStrings(b.Files, b.Absent) {
+	for _, path := range AsStrings(b.Files, b.Absent) {
 		if info := r.lstat(path); info != nil && info.IsDir() {
 			_ = os.Remove(filepath.Join(r.Path, path))
 		}
 	}
 	free := func(path string) bool { return r.firstNonFolder(path) == "" && !r.Exists(path) }
-	for i, path := range asStrings(b.Files) {
+	for i, path := range AsStrings(b.Files) {
 		if !free(path) {
 			continue
 		}
@@ -161,7 +161,7 @@ func (b *Backup) restoreFiles() error {
 			return err
 		}
 	}
-	for _, path := range asStrings(b.Folders) {
+	for _, path := range AsStrings(b.Folders) {
 		if !free(path) {
 			continue
 		}
@@ -186,7 +186,17 @@ func (b *Backup) restoreIndex() error {
 	return replaceIndex(index, link)
 }
 
-func asStrings(lists ...[][]byte) []string {
+// AsBytes returns paths in a form that JSON keeps whole, even if they are not UTF-8.
+func AsBytes(paths []string) [][]byte {
+	all := make([][]byte, len(paths))
+	for i, path := range paths {
+		all[i] = []byte(path)
+	}
+	return all
+}
+
+// AsStrings undoes AsBytes, and joins the lists.
+func AsStrings(lists ...[][]byte) []string {
 	var all []string
 	for _, item := range slices.Concat(lists...) {
 		all = append(all, string(item))

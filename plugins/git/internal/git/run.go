@@ -36,8 +36,10 @@ type Repo struct {
 	session *sdk.Session
 	// index is a file to use in place of the checkout's index.
 	index string
-	// ignoreChangeTimes makes git judge files by their size and modification time.
-	ignoreChangeTimes bool
+	// settings are NAME=VALUE pairs that override the user's config.
+	settings []string
+	// prefix is the path of a submodule from the outermost checkout, with a slash.
+	prefix string
 }
 
 // Open returns the Repo of checkout. It runs nothing.
@@ -52,6 +54,12 @@ func Find(s *sdk.Session, dir string) (*Repo, error) {
 		return nil, sdk.Errorf(CodeNoRepository, "%s is not in a git repository; call session_start with one that is", dir)
 	}
 	return Open(s, checkout), nil
+}
+
+func (r *Repo) withSettings(settings ...string) *Repo {
+	other := *r
+	other.settings = slices.Concat(r.settings, settings)
+	return &other
 }
 
 // A command is one run of git.
@@ -88,8 +96,8 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 	if r.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
 	}
-	if r.ignoreChangeTimes {
-		cmd.Argv = slices.Insert(cmd.Argv, 1, "-c", "core.trustCtime=false")
+	for _, setting := range r.settings {
+		cmd.Argv = slices.Insert(cmd.Argv, 1, "-c", setting)
 	}
 	if c.writes && r.session.Isolated {
 		flags, done, err := r.confineHooks(ctx)

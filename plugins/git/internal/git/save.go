@@ -20,7 +20,7 @@ type Saved struct {
 // Save records the changes in status, and the files of extra, as a commit under
 // refs/lds/, and changes nothing else. The commit has their exact bytes, and
 // every other file as the index has it. Its parents are HEAD and, if anything
-// in status is staged, a commit of the index.
+// is staged, a commit of the index.
 func (r *Repo) Save(ctx context.Context, status *Status, before string, extra ...string) (*Saved, error) {
 	saved, err := r.save(ctx, status, before, extra)
 	if err != nil {
@@ -47,24 +47,28 @@ func (r *Repo) save(ctx context.Context, status *Status, before string, extra []
 	if err != nil {
 		return nil, err
 	}
-	if err := scratch.stageExact(ctx, conflicts); err != nil {
+	if err := scratch.updateIndex(ctx, conflicts, "--force-remove"); err != nil {
 		return nil, err
 	}
 	var parents []string
 	if status.Head != "" {
 		parents = append(parents, status.Head)
 	}
-	if len(status.Staged) > 0 {
-		staged, err := scratch.commitIndex(ctx, "Index before "+before, parents)
+	staged, err := scratch.StagedPaths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(staged) > 0 {
+		sha, err := scratch.commitIndex(ctx, "Index before "+before, parents)
 		if err != nil {
 			return nil, err
 		}
-		parents = append(parents, staged)
+		parents = append(parents, sha)
 	}
-	if err := scratch.stageExact(ctx, Union(Paths(status.Unstaged), status.Untracked, extra)); err != nil {
+	if err := scratch.stageExact(ctx, Union(conflicts, Paths(status.Unstaged), status.Untracked, extra)); err != nil {
 		return nil, err
 	}
-	sha, err := scratch.commitIndex(ctx, "Files of "+r.Path+" before "+before, parents)
+	sha, err := scratch.commitIndex(ctx, "Files of "+r.Path+" before "+before+"\n\n"+exactNote, parents)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +77,7 @@ func (r *Repo) save(ctx context.Context, status *Status, before string, extra []
 
 // SaveCommit keeps a commit and its history reachable, under refs/lds/.
 func (r *Repo) SaveCommit(ctx context.Context, sha string) (*Saved, error) {
-	saved := &Saved{Ref: "refs/lds/saved/" + time.Now().UTC().Format("20060102-150405-") + Short(sha), SHA: sha}
+	saved := &Saved{Ref: savedPrefix + time.Now().UTC().Format(savedTime) + "-" + Short(sha), SHA: sha}
 	_, err := r.write(ctx, "update-ref", saved.Ref, sha)
 	return saved, err
 }
@@ -97,13 +101,6 @@ func (r *Repo) commitIndex(ctx context.Context, message string, parents []string
 	}
 	sha, err := r.output(ctx, command{args: args, writes: true, stdin: message + "\n", env: identity})
 	return strings.TrimSpace(sha), err
-}
-
-// InTheWay returns the files outside the index, ignored ones too, that
-// checking out the commit or tree sha over status would overwrite.
-func (r *Repo) InTheWay(ctx context.Context, status *Status, sha string) ([]string, error) {
-	incoming, err := r.names(ctx, IndexAgainst(sha), "--diff-filter=D")
-	return r.FilesAt(append(incoming, Gone(status.Unstaged)...)), err
 }
 
 // FilesAt returns the files that must go if each of paths is to be a file: the

@@ -50,13 +50,6 @@ func (r *Repo) StashedUntracked(ctx context.Context, s Stash) ([]string, error) 
 	return split(out, "\x00"), err
 }
 
-// StashCollisions returns the files that applying an entry, with the given
-// untracked files, would overwrite.
-func (r *Repo) StashCollisions(ctx context.Context, s Stash, untracked []string) ([]string, error) {
-	files, err := r.Overwritten(ctx, s.SHA+"^1", s.SHA)
-	return append(files, r.FilesAt(untracked)...), err
-}
-
 // PushStash moves the changes that specs select, or all, into a new entry.
 // selected is their status.
 func (r *Repo) PushStash(
@@ -114,7 +107,7 @@ func (r *Repo) IsStash(ctx context.Context, c Commit) (bool, error) {
 // RemoveUntracked deletes those of the relative paths that are untracked files,
 // with the folders that this leaves empty, and returns them.
 func (r *Repo) RemoveUntracked(ctx context.Context, paths []string) ([]string, error) {
-	paths, err := r.outsideIndex(ctx, paths)
+	paths, err := r.OutsideIndex(ctx, paths)
 	if err != nil {
 		return nil, err
 	}

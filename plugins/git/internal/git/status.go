@@ -1,6 +1,7 @@
 package git
 
 import (
+	"fmt"
 	"context"
 	"slices"
 	"strings"
@@ -25,6 +26,9 @@ const (
 type Status struct {
 	// Branch is empty if HEAD is detached, and Head before the first commit.
 	Branch, Head string
+	// Upstream is the branch that Branch tracks. Only BriefStatus counts the commits Ahead and Behind it.
+	Upstream      string
+	Ahead, Behind int
 	// Staged compares the index with HEAD, and holds the conflicts. Unstaged
 	// compares the working tree with the index.
 	Staged, Unstaged []Change
@@ -35,7 +39,12 @@ type Status struct {
 	Submodules []Submodule
 	// Entries is the number of lines that git status --short would print.
 	Entries int
+	// Lines are those lines. Only BriefStatus keeps them.
+	Lines []StatusLine
 }
+
+// A StatusLine is a line of git status --short.
+type StatusLine struct{ Letters, Path, OldPath string }
 
 // Clean reports whether there is nothing to commit, not even an untracked file.
 func (s *Status) Clean() bool { return s.Entries == 0 }
@@ -56,6 +65,12 @@ func (s *Status) Conflicts() []string {
 
 // Changed returns the paths of the tracked files that have changed.
 func (s *Status) Changed() []string { return Paths(s.Staged, s.Unstaged) }
+
+// Edited is Changed without the submodules whose checkouts alone differ. git
+// moves a submodule's pointer and never touches its files, so those are in no command's way.
+func (s *Status) Edited() []string {
+	return Union(Paths(s.Staged), Without(Paths(s.Unstaged), s.SubmodulePaths()))
+}
 
 // Only returns the status of just those files. Its Entries are not exact, but are zero if it is clean.
 func (s *Status) Only(paths []string) *Status {
@@ -112,6 +127,44 @@ func (r *Repo) Status(ctx context.Context, specs ...Pathspec) (*Status, error) {
 	return parseStatus(out), nil
 }
 
+// BriefStatus is the Status that git status -sb shows: a folder with no tracked
+// file is one entry of Nested. It is for display only.
+func (r *Repo) BriefStatus(ctx context.Context) (*Status, error) {
+	out, err := r.read(ctx, "status", "--porcelain=v2", "-z", "--branch", "--ahead-behind",
+		"--untracked-files=normal", "--find-renames", "--ignore-submodules=none")
+	if err != nil {
+		return nil, err
+	}
+	s := parseStatus(out)
+	s.Lines = parseStatusLines(out)
+	return s, nil
+}
+
+func parseStatusLines(out string) []StatusLine {
+	var lines []StatusLine
+	for out != "" {
+		var record string
+		record, out, _ = strings.Cut(out, "\x00")
+		tag, rest, _ := strings.Cut(record, " ")
+		line := StatusLine{Letters: strings.ReplaceAll(rest[:min(len(rest), 2)], ".", " ")}
+		switch tag {
+		case "?":
+			line = StatusLine{Letters: "??", Path: rest}
+		case "u":
+			line.Path = after(rest, 9)
+		case "1":
+			line.Path = after(rest, 7)
+		case "2":
+			line.Path = after(rest, 8)
+			line.OldPath, out, _ = strings.Cut(out, "\x00")
+		default:
+			continue
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
 func parseStatus(out string) *Status {
 	var s Status
 	for out != "" {
@@ -146,13 +199,17 @@ func (s *Status) header(text string) {
 		s.Head = value
 	case key == "branch.head" && value != "(detached)":
 		s.Branch = value
+	case key == "branch.upstream":
+		s.Upstream = value
+	case key == "branch.ab":
+		_, _ = fmt.Sscanf(value, "+%d -%d", &s.Ahead, &s.Behind) // they are "?" unless counted
 	}
 }
 
 // tracked adds a record whose first two letters describe the index and the working tree.
 func (s *Status) tracked(record, path, oldPath string) {
 	if len(record) > 6 && record[1] == 'M' && record[3] == 'S' {
-		s.Submodules = append(s.Submodules, Submodule{Path: path, Moved: record[4] == 'C', Edited: record[5:7] != ".."})
+		s.Submodules = append(s.Submodules, Submodule{Path: path, Moved: record[4] == 'C'})
 	}
 	for i, list := range []*[]Change{&s.Staged, &s.Unstaged} {
 		if i >= len(record) || record[i] == '.' {

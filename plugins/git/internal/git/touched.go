@@ -1,6 +1,7 @@
 package git
 
 import (
+	"strings"
 	"context"
 	"slices"
 )
@@ -14,6 +15,28 @@ type Incoming struct {
 // Incoming lists the changes from one commit or tree to another.
 func (r *Repo) Incoming(ctx context.Context, from, to string) (Incoming, error) {
 	out, err := r.read(ctx, Between(from, to).args(nil, "--name-status", "-z", "--ignore-submodules=none")...)
+	return parseIncoming(out), err
+}
+
+// IncomingFrom lists the changes that the commits shas have made to their first parents.
+func (r *Repo) IncomingFrom(ctx context.Context, shas []string) (Incoming, error) {
+	if len(shas) == 0 {
+		return Incoming{}, nil
+	}
+	args := []string{
+		"diff-tree", "--stdin", "-r", "--root", "--diff-merges=first-parent", "--no-commit-id", "--name-status", "-z",
+		"--ignore-submodules=none",
+	}
+	out, err := r.output(ctx, command{args: args, stdin: strings.Join(shas, "\n") + "\n"})
+	return Incoming{}.With(parseIncoming(out)), err
+}
+
+// With returns the changes of both, sorted, and each once.
+func (in Incoming) With(other Incoming) Incoming {
+	return Incoming{Union(in.Paths, other.Paths), Union(in.Added, other.Added), Union(in.Deleted, other.Deleted)}
+}
+
+func parseIncoming(out string) Incoming {
 	var in Incoming
 	for pair := range slices.Chunk(split(out, "\x00"), 2) {
 		path := pair[len(pair)-1]
@@ -25,7 +48,7 @@ func (r *Repo) Incoming(ctx context.Context, from, to string) (Incoming, error) 
 			in.Deleted = append(in.Deleted, path)
 		}
 	}
-	return in, err
+	return in
 }
 
 // RenameTargets returns the files of head to which git may carry changes that
@@ -45,7 +68,7 @@ func (r *Repo) InTheWayOf(ctx context.Context, in Incoming) ([]string, error) {
 		info := r.lstat(path)
 		return info == nil || info.IsDir()
 	})
-	return r.outsideIndex(ctx, Union(r.FilesAt(in.Added), changed))
+	return r.OutsideIndex(ctx, Union(r.FilesAt(in.Added), changed))
 }
 
 // Union returns the paths of all lists, sorted, and each once.

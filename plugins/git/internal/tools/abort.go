@@ -2,7 +2,7 @@ package tools
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -11,7 +11,7 @@ import (
 
 var abortTool = sdk.Tool{
 	Name:        "git_abort",
-	Description: "Undo your merge, rebase, cherry-pick or revert whose conflicts were kept.",
+	Description: "Undo your unfinished merge, rebase, pick or revert.",
 	Effect:      sdk.Write,
 	Lean:        true,
 	Handler:     writing(abort),
@@ -31,6 +31,10 @@ type abortResult struct {
 	Operation git.Operation `json:"operation"`
 	HeadSHA   string        `json:"head_sha"`
 	Saved     *git.Saved    `json:"saved"`
+}
+
+func (r *abortResult) PlainText() string {
+	return fmt.Sprintf("%s aborted; HEAD is at %s\n", r.Operation, git.Short(r.HeadSHA)) + savedLine(r.Saved)
 }
 
 func mergeAbort(ctx context.Context, w *workspace.Workspace, args where) (*abortResult, error) {
@@ -59,11 +63,15 @@ func abort(ctx context.Context, w *workspace.Workspace, _ where) (*abortResult, 
 	}
 	paths := git.Union(start.Paths(), st.Conflicts(), committed)
 	result := &abortResult{Aborted: true, Operation: open.Operation, HeadSHA: start.Head}
-	if result.Saved, err = w.Save(ctx, st.Only(paths), "git_abort", w.FilesAt(paths)...); err != nil {
+	change := workspace.Change{Tool: "git_abort", Before: st, Paths: git.Union(paths, w.FilesAt(paths))}
+	result.Saved, err = w.SaveDiscarded(ctx, change)
+	if result.Saved == nil && err == nil && st.Head != start.Head {
+		result.Saved, err = w.SaveCommit(ctx, st.Head) // the steps that were done
+	}
+	if err != nil {
 		return nil, err
 	}
-	change := workspace.Change{Tool: "git_abort", Before: st, Paths: slices.Concat(paths, w.FilesAt(paths))}
-	err = w.Apply(ctx, change, func(repo *git.Repo) error { return repo.CheckOutPaths(ctx, start.Head, paths) })
+	err = w.Apply(ctx, change, func(*git.Repo) error { return w.CheckOutPaths(ctx, start.Head, paths) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,10 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -10,36 +13,55 @@ import (
 
 var blameTool = sdk.Tool{
 	Name:        "git_blame",
-	Description: "Show the commit that last changed each line of a file.",
+	Description: "Show the commit that last changed each line.",
 	Effect:      sdk.Read,
 	More:        "Ask for a range with start_line and end_line.",
 	Handler:     reading(blame),
 }
 
 type blameArgs struct {
-	Path      string `json:"path"`
-	StartLine int    `json:"start_line" default:"1" min:"1"`
-	EndLine   int    `json:"end_line,omitempty" min:"1"`
+	Path      string `json:"path" desc:"A file"`
+	Ref       string `json:"ref,omitempty" desc:"Revision; default: as on disk"`
+	StartLine int    `json:"start_line" default:"1" min:"1" desc:"First line"`
+	EndLine   int    `json:"end_line,omitempty" min:"1" desc:"Last line"`
 	where
 }
 
 type blameResult struct {
 	Path string `json:"path"`
 	git.Blame
+	noted
+}
+
+// PlainText is shaped like git blame --date=short.
+func (r blameResult) PlainText() string {
+	labels := map[string]string{}
+	for _, commit := range r.Commits {
+		labels[commit.ShortSHA] = authorAndDate(commit)
+	}
+	var text strings.Builder
+	for _, line := range r.Lines {
+		fmt.Fprintf(&text, "%s (%s %d) %s\n", line.ShortSHA, labels[line.ShortSHA], line.Line, line.Text)
+	}
+	return cmp.Or(text.String(), "the file is empty\n") + r.noteLine()
 }
 
 func blame(ctx context.Context, w *workspace.Workspace, args blameArgs) (result blameResult, err error) {
 	if args.EndLine != 0 && args.EndLine < args.StartLine {
-		return result, sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"end_line (%d) must not be less than start_line (%d)",
-			args.EndLine,
-			args.StartLine,
-		)
+		const message = "end_line (%d) must not be less than start_line (%d)"
+		return result, sdk.Errorf(sdk.CodeInvalidArgument, message, args.EndLine, args.StartLine)
 	}
-	if result.Path, err = w.Relative(args.Path); err != nil {
+	var sha string
+	if args.Ref != "" {
+		if sha, err = w.Resolve(ctx, args.Ref); err != nil {
+			return result, err
+		}
+	}
+	file, err := findFile(ctx, w, sha, args.Path)
+	if err != nil {
 		return result, err
 	}
-	result.Blame, err = w.Blame(ctx, result.Path, args.StartLine, args.EndLine)
+	result.Path, result.Note = file.fromTop, file.note
+	result.Blame, err = file.repo.Blame(ctx, file.sha, file.path, args.StartLine, args.EndLine)
 	return result, err
 }

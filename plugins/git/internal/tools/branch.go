@@ -1,16 +1,23 @@
 package tools
 
 import (
+	"strings"
+	"slices"
+	"path"
+	"fmt"
+	"cmp"
 	"context"
 
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/sdk/roots"
 )
 
 var branchListTool = sdk.Tool{
 	Name:        "git_branch_list",
-	Description: "List branches, with their upstream and whether they are yours.",
+	Description: "List branches, and whose they are.",
 	Effect:      sdk.Read,
 	Lean:        true,
 	Handler:     reading(branchList),
@@ -20,6 +27,7 @@ var branchStatusTool = sdk.Tool{
 	Name:        "git_branch_status",
 	Description: "Count the commits by which branch is ahead of and behind base.",
 	Effect:      sdk.Read,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(branchStatus),
 }
 
@@ -28,17 +36,36 @@ var branchDeleteTool = sdk.Tool{
 	Description: "Delete a merged branch of yours.",
 	Effect:      sdk.Write,
 	Lean:        true,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     managing(branchDelete),
 }
 
 type branchListArgs struct {
-	Remote bool `json:"remote,omitempty" desc:"Include remote branches"`
+	Remote bool   `json:"remote,omitempty" desc:"Include remote ones"`
+	Filter string `json:"filter,omitempty" desc:"Text or glob in the name"`
+	Offset int    `json:"offset,omitempty" min:"0" desc:"How many to skip"`
+	Limit  int    `json:"limit,omitempty" min:"1" desc:"Page size"`
 	where
 }
 
 type branchListResult struct {
 	Current  *string       `json:"current"`
 	Branches []branchEntry `json:"branches"`
+	// Total counts all that pass the filter. NextOffset is set if more follow this page.
+	Total      int `json:"total"`
+	NextOffset int `json:"next_offset,omitempty"`
+}
+
+// PlainText is shaped like git branch.
+func (r *branchListResult) PlainText() string {
+	var text strings.Builder
+	for _, b := range r.Branches {
+		text.WriteString(b.line())
+	}
+	if r.NextOffset > 0 {
+		fmt.Fprintf(&text, "[%d in all; go on with offset %d]\n", r.Total, r.NextOffset)
+	}
+	return cmp.Or(text.String(), fmt.Sprintf("no branch here; %d match\n", r.Total))
 }
 
 type branchEntry struct {
@@ -59,42 +86,87 @@ type ownership struct {
 	OwnedByOther bool `json:"owned_by_other,omitempty"`
 }
 
-func ownershipOf(s claims.Standing) ownership {
+func ownershipOf(s claims.Ownership) ownership {
 	return ownership{Owned: s == claims.Mine, OwnedByOther: s == claims.Foreign}
 }
 
+func (b branchEntry) line() string {
+	line := "  " + b.Name
+	if b.Current {
+		line = "* " + b.Name
+	}
+	if counts := aheadAndBehind(b.Ahead, b.Behind); counts != "" {
+		line += " [" + *b.Tracking + ": " + counts + "]"
+	}
+	switch {
+	case b.Owned:
+		line += " (yours)"
+	case b.OwnedByOther:
+		line += " (another agent's)"
+	}
+	return line + "\n"
+}
+
 func branchList(ctx context.Context, w *workspace.Workspace, args branchListArgs) (*branchListResult, error) {
-	current, err := w.CurrentBranch(ctx)
+	owners, err := readOwners(w)
 	if err != nil {
 		return nil, err
 	}
-	standings, err := w.Standings()
+	matches, err := nameFilter(args.Filter)
 	if err != nil {
 		return nil, err
 	}
 	branches, err := w.Branches(ctx, args.Remote)
-	result := &branchListResult{Current: nullable(current)}
-	for _, b := range branches {
+	if err != nil {
+		return nil, err
+	}
+	branches = slices.DeleteFunc(branches, func(b git.Branch) bool { return !matches(b.Name) })
+	current := w.Branch()
+	result := &branchListResult{Current: nullable(current), Total: len(branches)}
+	if args.Limit == 0 && w.Session.Profile == sdk.ProfileCode {
+		args.Limit = 100
+	}
+	// A page ends before the output limit would cut it, so that next_offset is true.
+	room := w.Session.MaxOutput - 200 - len(current)
+	for i := args.Offset; i < len(branches); i++ {
+		b := branches[i]
 		entry := branchEntry{
-			Name:     b.Name,
-			SHA:      b.SHA,
-			Summary:  b.Summary,
-			Remote:   b.Remote(),
-			Tracking: nullable(b.Tracking()),
-			Ahead:    b.Ahead,
-			Behind:   b.Behind,
+			Name: b.Name, SHA: b.SHA, Summary: b.Summary, Remote: b.Remote(),
+			Tracking: nullable(b.Tracking()), Ahead: b.Ahead, Behind: b.Behind,
 		}
 		if !b.Remote() {
-			entry.Current, entry.ownership = b.Name == current, ownershipOf(standings[claims.Branch(b.Name)])
+			entry.Current, entry.ownership = b.Name == current, ownershipOf(owners[claims.Branch(b.Name)])
+		}
+		encoded, _ := sdk.Marshal(entry)
+		room -= len(encoded) + 1
+		if listed := len(result.Branches); listed > 0 && (room < 0 || listed == args.Limit) {
+			result.NextOffset = i
+			break
 		}
 		result.Branches = append(result.Branches, entry)
 	}
-	return result, err
+	return result, nil
+}
+
+// nameFilter matches as git branch --list does if the filter has a wildcard, and otherwise any part of a name.
+func nameFilter(filter string) (func(name string) bool, error) {
+	if !strings.ContainsAny(filter, "*?[") {
+		return func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(filter)) }, nil
+	}
+	// A star crosses slashes, so they are swapped for a character that no name has.
+	flatten := func(text string) string { return strings.ReplaceAll(text, "/", ":") }
+	if _, err := path.Match(flatten(filter), ""); err != nil {
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "filter is not a valid glob; use one like fix/*")
+	}
+	return func(name string) bool {
+		matched, _ := path.Match(flatten(filter), flatten(name))
+		return matched
+	}, nil
 }
 
 type branchStatusArgs struct {
-	Branch string `json:"branch"`
-	Base   string `json:"base"`
+	Branch string `json:"branch" desc:"The branch or revision to measure"`
+	Base   string `json:"base" desc:"What to measure it against, such as main"`
 	where
 }
 
@@ -132,7 +204,7 @@ func branchStatus(ctx context.Context, w *workspace.Workspace, args branchStatus
 }
 
 type branchDeleteArgs struct {
-	Branch string `json:"branch"`
+	Branch string `json:"branch" desc:"A local branch that no checkout is on"`
 }
 
 type branchDeleteResult struct {
@@ -149,7 +221,7 @@ func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDelete
 	if err := w.CheckRemovable(item); err != nil {
 		return nil, err
 	}
-	if err := refuseCheckedOut(ctx, w, branch.Name); err != nil {
+	if err := refuseCheckedOut(w, branch.Name); err != nil {
 		return nil, err
 	}
 	if merged, err := w.Merged(ctx, branch); err != nil {
@@ -167,15 +239,20 @@ func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDelete
 	return &branchDeleteResult{Branch: branch.Name, SHA: branch.SHA}, w.Claims.Drop(ctx, item)
 }
 
-func refuseCheckedOut(ctx context.Context, w *workspace.Workspace, branch string) error {
-	dir, err := w.CheckedOut(ctx, branch)
-	if dir != "" {
-		return sdk.Errorf(
-			workspace.CodeInUse,
-			"%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch",
-			branch,
-			dir,
-		)
+func refuseCheckedOut(w *workspace.Workspace, branch string) error {
+	for _, checkout := range w.All() {
+		if branchInUse(w, checkout) == branch {
+			const message = "%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch"
+			return sdk.Errorf(workspace.CodeInUse, message, branch, checkout.Path)
+		}
 	}
-	return err
+	return nil
+}
+
+// branchInUse returns the branch that a checkout is on, or that its rebase or bisect will return to.
+func branchInUse(w *workspace.Workspace, checkout roots.Checkout) string {
+	if branch := checkout.Branch(); branch != "" {
+		return branch
+	}
+	return git.Open(w.Session, checkout).DetachedFrom()
 }

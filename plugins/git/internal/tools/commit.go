@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,21 +9,26 @@ import (
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/schema"
 )
 
 var commitTool = sdk.Tool{
 	Name:        "git_commit",
-	Description: "Stage and commit all changes, or only paths. Also concludes a merge.",
+	Description: "Stage and commit all changes, or only paths or patch.",
 	Effect:      sdk.Write,
 	Lean:        true,
+	Core:        true,
 	Handler:     writing(commit),
 }
 
 type commitArgs struct {
-	Message     string   `json:"message" min:"1"`
-	Paths       []string `json:"paths,omitempty"`
-	OtherStaged string   `json:"other_staged" default:"stop" enum:"stop,restage" desc:"If files outside paths are staged: fail, or keep them staged"`
+	Message     string   `json:"message,omitempty" desc:"Required, unless amend keeps the old one"`
+	Paths       []string `json:"paths,omitempty" desc:"Files, folders or globs"`
+	Patch       string   `json:"patch,omitempty" desc:"Part of git_diff's output"`
+	Amend       bool     `json:"amend,omitempty" desc:"Replace the last commit"`
+	OtherStaged string   `json:"other_staged" default:"stop" enum:"stop,restage" desc:"If other files are staged: fail, or leave them"`
 	ForceDot    bool     `json:"force_dot,omitempty" desc:"Include new dotfiles"`
+	forceChoice
 	where
 }
 
@@ -36,51 +42,116 @@ type commitResult struct {
 	NestedSkipped []string `json:"nested_repositories_skipped,omitempty"`
 	// SubmodulesSkipped holds those whose pointers stayed, though their checkouts differ.
 	SubmodulesSkipped []string `json:"submodules_skipped,omitempty"`
+	// PreviousHead is the commit that was amended, which Saved keeps.
+	PreviousHead string     `json:"previous_head,omitempty"`
+	Saved        *git.Saved `json:"saved,omitempty"`
+
+	branch, summary string
+	files           []git.FileStat
+}
+
+func (r *commitResult) PlainText() string {
+	text := fmt.Sprintf("[%s %s] %s\n%s", r.branch, r.ShortSHA, r.summary, totalsLine(r.files))
+	if r.PreviousHead != "" {
+		text += "replaces " + git.Short(r.PreviousHead) + ", " + savedLine(r.Saved)
+	}
+	return text + listLine("left out, as new dotfiles (force_dot commits those not ignored)", r.Skipped) +
+		listLine("left out, as nested repositories", r.NestedSkipped) +
+		listLine("left out, as submodules with no new commit (name one in paths to record it)", r.SubmodulesSkipped)
 }
 
 func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*commitResult, error) {
-	if strings.TrimSpace(args.Message) == "" || strings.ContainsRune(args.Message, 0) {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "message must have some text, and no NUL byte")
+	if err := args.check(w.InProgress(ctx)); err != nil {
+		return nil, err
 	}
-	if open := w.InProgress(ctx); open.Operation != git.Merge && open.Operation != "" {
-		return nil, open.Refusal()
+	result := &commitResult{}
+	if args.Amend {
+		if err := prepareAmend(ctx, w, &args, result); err != nil {
+			return nil, err
+		}
 	}
-	plan, err := planCommit(ctx, w, args)
+	makeCommit := commitFiles
+	if args.Patch != "" {
+		makeCommit = commitPatch
+	}
+	if err := makeCommit(ctx, w, args, result); err != nil {
+		if head, _ := w.Head(ctx); result.Saved != nil && head == result.PreviousHead {
+			_ = w.Unsave(ctx, *result.Saved) // it would only be clutter
+		}
+		return nil, err
+	}
+	made, _, err := w.Log(ctx, git.LogQuery{Limit: 1})
+	if err != nil || len(made) == 0 {
+		return nil, cmp.Or(err, error(sdk.Errorf(git.CodeFailed, "a hook has taken the commit back; see git_status")))
+	}
+	result.SHA, result.ShortSHA, result.Message = made[0].SHA, made[0].ShortSHA, made[0].Message
+	result.branch, result.summary = cmp.Or(w.Branch(), "detached HEAD"), made[0].Summary
+	comparison, err := w.Introduced(ctx, made[0])
 	if err != nil {
 		return nil, err
 	}
-	if err := plan.carryOut(ctx, w, args.Message); err != nil {
-		return nil, err
-	}
-	made, err := w.ReadCommit(ctx, "HEAD")
-	if err != nil {
-		return nil, err
-	}
-	comparison, err := w.Introduced(ctx, made)
-	if err != nil {
-		return nil, err
-	}
-	files, err := w.Stat(ctx, comparison)
-	return &commitResult{
-		SHA: made.SHA, ShortSHA: made.ShortSHA, Message: made.Message, FilesChanged: len(files),
-		dotfileGuard: plan.guard, NestedSkipped: plan.chosen.Nested, SubmodulesSkipped: plan.submodulesSkipped,
-	}, err
+	result.files, err = w.Stat(ctx, comparison)
+	result.FilesChanged = len(result.files)
+	return result, err
 }
 
-// carryOut stages and commits. If no commit comes of it, the index is as before.
-func (p *commitPlan) carryOut(ctx context.Context, w *workspace.Workspace, message string) error {
+func (args commitArgs) check(open workspace.InProgress) error {
+	keepsMessage := args.Amend && args.Message == ""
+	switch {
+	case strings.TrimSpace(args.Message) == "" && !keepsMessage, strings.ContainsRune(args.Message, 0):
+		const message = "is required, and must have some text, and no NUL byte"
+		return sdk.InvalidArguments([]schema.Violation{{Path: []string{"message"}, Message: message}})
+	case args.Patch != "" && len(args.Paths) > 0:
+		return sdk.Errorf(sdk.CodeInvalidArgument, "give paths or patch, not both")
+	case open.Operation == git.Merge && !args.Amend && args.Patch == "":
+		return nil // the commit concludes it
+	}
+	return open.Refusal()
+}
+
+// prepareAmend saves the commit that is to be replaced, and supplies its message if args has none.
+func prepareAmend(ctx context.Context, w *workspace.Workspace, args *commitArgs, result *commitResult) error {
+	last, err := w.ReadCommit(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	if !args.Force {
+		if err := refuseSharedRewrite(ctx, w, w.Branch(), git.Span{Tip: last.SHA, Bases: last.Parents}); err != nil {
+			return err
+		}
+	}
+	args.Message = cmp.Or(args.Message, last.Message)
+	result.PreviousHead = last.SHA
+	result.Saved, err = w.SaveCommit(ctx, last.SHA)
+	return err
+}
+
+func commitFiles(ctx context.Context, w *workspace.Workspace, args commitArgs, result *commitResult) error {
+	plan, err := planCommit(ctx, w, args)
+	if err != nil {
+		return err
+	}
+	result.dotfileGuard, result.NestedSkipped, result.SubmodulesSkipped = plan.guard, plan.chosen.Nested, plan.submodulesSkipped
+	return plan.carryOut(ctx, w, func() error { return plan.commit(ctx, w, args.Message) })
+}
+
+// carryOut stages the plan's files, and calls commit. If no commit comes of it, the index is as before.
+func (p *commitPlan) carryOut(ctx context.Context, w *workspace.Workspace, commit func() error) error {
 	before, err := w.CopyIndex()
 	if err != nil {
 		return err
 	}
 	defer before.Discard()
-	if err = p.stageAndCommit(ctx, w, message); err == nil {
+	if err = p.stage(ctx, w); err == nil {
+		err = commit()
+	}
+	if err == nil {
 		return nil
 	}
 	ctx, cancel := git.Cleanup(ctx)
 	defer cancel()
 	if head, _ := w.Head(ctx); head != p.chosen.Head {
-		return fmt.Errorf("commit %s was made, but then: %w", git.Short(head), err)
+		return fmt.Errorf("HEAD has moved to %s, so a commit may have been made, but: %w", git.Short(head), err)
 	}
 	if failed := before.PutBack(); failed != nil {
 		sdk.Logger(ctx).Warn("the files of a failed commit stay staged", "error", failed)
@@ -88,23 +159,24 @@ func (p *commitPlan) carryOut(ctx context.Context, w *workspace.Workspace, messa
 	return err
 }
 
-func (p *commitPlan) stageAndCommit(ctx context.Context, w *workspace.Workspace, message string) error {
+func (p *commitPlan) stage(ctx context.Context, w *workspace.Workspace) error {
 	if err := w.Stage(ctx, p.chosen, p.newFiles); err != nil {
 		return err
 	}
-	if w.Merging() || len(p.chosen.Conflicts()) > 0 {
-		if marked, err := w.LeftoverMarkers(ctx); err != nil {
-			return err
-		} else if len(marked) > 0 {
-			return aboutFiles(
-				codeMarkers,
-				"conflict markers are left in %s; edit them out and commit again, or call git_abort",
-				marked,
-			)
-		}
+	if p.operation == "" && len(p.chosen.Conflicts()) == 0 {
+		return nil
 	}
+	marked, err := w.LeftoverMarkers(ctx, p.operation)
+	if marked = git.Without(marked, p.others); len(marked) > 0 {
+		return aboutFiles(codeMarkers, "conflict markers are left in %s; edit them out and call again, or call git_abort", marked)
+	}
+	return err
+}
+
+func (p *commitPlan) commit(ctx context.Context, w *workspace.Workspace, message string) error {
+	options := git.CommitOptions{Message: message, Amend: p.amend}
 	if p.operation != "" {
-		return w.WithoutStaged(ctx, p.others, func(repo *git.Repo) error { return repo.Commit(ctx, message, nil) })
+		return w.WithoutStaged(ctx, p.others, func(repo *git.Repo) error { return repo.Commit(ctx, options) })
 	}
 	staged, err := w.StagedPaths(ctx)
 	if err != nil {
@@ -114,22 +186,24 @@ func (p *commitPlan) stageAndCommit(ctx context.Context, w *workspace.Workspace,
 	if len(p.others) > 0 {
 		// git takes the named paths from the working tree, where a skipped dotfile still is.
 		mine = git.Without(mine, p.guard.Skipped)
+		options.Only, options.Paths = true, mine
 	}
+	if len(mine) == 0 && !p.amend {
+		return p.nothingToCommit(w)
+	}
+	return w.Commit(ctx, options)
+}
+
+func (p *commitPlan) nothingToCommit(w *workspace.Workspace) error {
+	const elsewhere = "If your changes are in a worktree, pass it as working_dir"
 	switch {
-	case len(mine) == 0 && len(p.guard.Skipped) > 0:
-		return aboutFiles(
-			codeNothingToCommit,
-			"nothing to commit but new dotfiles (%s); force_dot commits those that are not ignored. If your changes are in a worktree, pass it as working_dir",
-			p.guard.Skipped,
-		)
-	case len(mine) == 0:
-		return sdk.Errorf(
-			codeNothingToCommit,
-			"nothing to commit in %s; if the changes are in a worktree, pass it as working_dir",
-			w.Path,
-		)
-	case len(p.others) > 0:
-		return w.Commit(ctx, message, mine)
+	case len(p.guard.Skipped) > 0:
+		const message = "nothing to commit but new dotfiles (%s); force_dot commits those that are not ignored. "
+		return aboutFiles(codeNothingToCommit, message+elsewhere, p.guard.Skipped)
+	case len(p.submodulesSkipped) > 0:
+		const message = "nothing to commit but submodules that have no new commit (%s); to commit their files, " +
+			"call session_start there, and to record the commit that one is at, name it in paths"
+		return aboutFiles(codeNothingToCommit, message, p.submodulesSkipped)
 	}
-	return w.Commit(ctx, message, nil)
+	return sdk.Errorf(codeNothingToCommit, "nothing to commit in %s. "+elsewhere, w.Path)
 }

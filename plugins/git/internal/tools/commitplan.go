@@ -17,7 +17,10 @@ type commitPlan struct {
 	newFiles []string
 	// others are staged files outside the selection, which must stay as they are.
 	others []string
-	guard  dotfileGuard
+	// leftAlone are the files outside it that have unstaged changes.
+	leftAlone []string
+	guard     dotfileGuard
+	amend     bool
 	// submodulesSkipped are those whose checkouts are behind their pointers, or have uncommitted files.
 	submodulesSkipped []string
 	// operation is the caller's own merge, rebase, cherry-pick or revert, if one is open.
@@ -25,8 +28,8 @@ type commitPlan struct {
 }
 
 func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*commitPlan, error) {
-	p := &commitPlan{guard: dotfileGuard{off: args.ForceDot}}
-	paths, err := w.Confine(args.Paths)
+	p := &commitPlan{guard: dotfileGuard{off: args.ForceDot}, amend: args.Amend}
+	paths, err := w.Confine(ctx, args.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -49,23 +52,23 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 		return nil, err
 	}
 	if unresolved := git.Without(all.Conflicts(), p.chosen.Conflicts()); len(unresolved) > 0 {
-		return nil, aboutFiles(
-			codeConflict,
-			"there are conflicts outside paths, in %s; resolve them and commit with no paths",
-			unresolved,
-		)
+		const message = "there are conflicts outside paths, in %s; resolve them and commit with no paths"
+		return nil, aboutFiles(codeConflict, message, unresolved)
 	}
 	p.others = git.Without(git.Paths(all.Staged), git.Union(git.Paths(p.chosen.Staged), open.Start.Paths()))
 	if len(p.others) > 0 && args.OtherStaged == "stop" && open.Operation == "" {
-		return nil, aboutFiles(
-			codeOtherStaged,
-			`commit aborted: other files are staged (%s); add them to paths, or pass other_staged "restage" to leave them staged`,
-			p.others,
-		)
+		return nil, refuseOtherStaged(p.others)
 	}
+	p.leftAlone = git.Without(git.Paths(all.Unstaged), git.Union(git.Paths(p.chosen.Unstaged), all.SubmodulePaths()))
 	p.guard.notice(git.Paths(p.chosen.Staged, p.chosen.Unstaged))
 	p.newFiles = p.guard.admit(p.chosen.Untracked)
 	return p, nil
+}
+
+func refuseOtherStaged(others []string) error {
+	const message = `commit aborted: other files are staged (%s); add them to paths, ` +
+		`or pass other_staged "restage" to leave them staged`
+	return aboutFiles(codeOtherStaged, message, others)
 }
 
 // skipSubmodules leaves out of the commit each submodule that has no new commit

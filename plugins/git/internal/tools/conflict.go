@@ -11,7 +11,7 @@ import (
 
 // conflictChoice is the argument of the tools that can meet conflicts.
 type conflictChoice struct {
-	OnConflict string `json:"on_conflict" default:"abort" enum:"abort,keep" desc:"keep leaves markers to resolve"`
+	OnConflict string `json:"on_conflict" default:"abort" enum:"abort,keep" desc:"keep leaves markers"`
 }
 
 func (c conflictChoice) keep() bool { return c.OnConflict == "keep" }
@@ -65,15 +65,13 @@ func refuseWorkInTheWay(
 	if err != nil {
 		return err
 	}
-	// git moves a submodule's pointer, and never touches its files.
-	edited := git.Union(git.Paths(st.Staged), git.Without(git.Paths(st.Unstaged), st.SubmodulePaths()))
-	risked = append(risked, git.Among(edited, incoming.Paths)...)
+	risked = append(risked, git.Among(st.Edited(), incoming.Paths)...)
 	if commits {
 		risked = append(risked, git.Without(git.Paths(st.Staged), risked)...)
 	}
 	if len(risked) == 0 {
 		return nil
 	}
-	const message = " refused: uncommitted files are in its way (%s); commit, stash or move them first"
+	const message = " refused: uncommitted files are in its way (%s); commit, restore or move them first"
 	return aboutFiles(codeUncommitted, string(operation)+message, risked)
 }

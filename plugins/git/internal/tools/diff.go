@@ -12,17 +12,18 @@ import (
 
 var diffTool = sdk.Tool{
 	Name:        "git_diff",
-	Description: "Diff the tracked files of the working tree against HEAD.",
+	Description: "Diff the working tree's tracked files against HEAD.",
 	Effect:      sdk.Read,
 	Lean:        true,
+	Core:        true,
 	More:        "List the files with stat, then ask for one with path.",
 	Handler:     reading(diff),
 }
 
 type diffArgs struct {
 	Staged *bool  `json:"staged" desc:"true: only staged; false: only unstaged"`
-	Path   string `json:"path,omitempty"`
-	Base   string `json:"base,omitempty" desc:"Revision in place of HEAD, or a range A..B or A...B"`
+	Path   string `json:"path,omitempty" desc:"File, folder or glob"`
+	Base   string `json:"base,omitempty" desc:"Revision in place of HEAD, or A..B or A...B"`
 	Stat   bool   `json:"stat,omitempty" desc:"Line counts only"`
 	where
 }
@@ -30,7 +31,10 @@ type diffArgs struct {
 type diffResult struct {
 	Staged bool `json:"staged"`
 	changes
+	noted
 }
+
+func (r diffResult) PlainText() string { return r.changes.text() + r.noteLine() }
 
 // changes describes the outcome of a comparison.
 type changes struct {
@@ -39,34 +43,72 @@ type changes struct {
 	Files     []git.FileStat `json:"files"`
 }
 
-func diff(ctx context.Context, w *workspace.Workspace, args diffArgs) (result diffResult, err error) {
-	var specs []git.Pathspec
-	if args.Path != "" {
-		if specs, err = w.Pathspecs(args.Path); err != nil {
-			return result, err
-		}
+func (c changes) text() string {
+	if c.FileCount == 0 {
+		return "no changes\n"
 	}
+	return cmp.Or(c.Patch, statLines(c.Files))
+}
+
+func diff(ctx context.Context, w *workspace.Workspace, args diffArgs) (result diffResult, err error) {
 	comparison, err := args.comparison(ctx, w)
 	if err != nil {
 		return result, err
 	}
 	result.Staged = args.Staged != nil && *args.Staged
-	result.changes, err = compare(ctx, w, comparison, !args.Stat, specs...)
+	if args.Path == "" {
+		result.changes, err = compare(ctx, w.Repo, comparison, !args.Stat)
+		return result, err
+	}
+	paths, note, err := w.Locate(ctx, args.Base, args.Path)
+	if err != nil {
+		return result, err
+	}
+	repo, path := w.Repo, paths[0]
+	for inner := repo.SubmoduleAround(ctx, path); inner != nil; inner = repo.SubmoduleAround(ctx, path) {
+		if comparison, err = inner.Translate(ctx, comparison); err != nil {
+			return result, err
+		}
+		repo, path = inner.Repo, inner.Within(path)
+	}
+	specs, err := repo.Pathspecs(path)
+	if err != nil {
+		return result, err
+	}
+	result.changes, err = compare(ctx, repo, comparison, !args.Stat, specs...)
+	result.Note = note
+	if err == nil && result.FileCount == 0 && note == "" && repo.CheckKnown(ctx, specs, false) != nil {
+		result.Note = "no tracked file matches " + quotePath(paths[0]) + "; an untracked one has no diff until it is committed"
+	}
 	return result, err
 }
 
-func compare(
-	ctx context.Context,
-	w *workspace.Workspace,
-	c git.Comparison,
-	patch bool,
-	specs ...git.Pathspec,
-) (found changes, err error) {
-	found.Files, err = w.Stat(ctx, c, specs...)
-	if found.FileCount = len(found.Files); patch && found.FileCount > 0 {
-		found.Patch, err = w.Patch(ctx, c, specs...)
+// compare also shows the uncommitted changes inside submodules, for a comparison with the working tree.
+func compare(ctx context.Context, repo *git.Repo, c git.Comparison, patch bool, specs ...git.Pathspec) (changes, error) {
+	stats, err := repo.Stat(ctx, c, specs...)
+	if err != nil {
+		return changes{}, err
 	}
-	return found, err
+	found := changes{Files: repo.FromOutermost(stats)}
+	if patch && len(stats) > 0 {
+		if found.Patch, err = repo.Patch(ctx, c, specs...); err != nil {
+			return found, err
+		}
+	}
+	for _, file := range stats {
+		if !c.WithFiles() {
+			break
+		}
+		if inner := repo.SubmoduleAt(ctx, file.Path); inner != nil {
+			within, err := compare(ctx, inner.Repo, git.FilesAgainst("HEAD"), patch)
+			if err != nil {
+				return found, err
+			}
+			found.Files, found.Patch = append(found.Files, within.Files...), found.Patch+within.Patch
+		}
+	}
+	found.FileCount = len(found.Files)
+	return found, nil
 }
 
 func (args diffArgs) comparison(ctx context.Context, w *workspace.Workspace) (c git.Comparison, err error) {

@@ -17,6 +17,7 @@ var publicityTool = sdk.Tool{
 	Description: "Tell whether the project is public on GitHub and crates.io.",
 	Effect:      sdk.Read,
 	Network:     true,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     sdk.Handle(checkPublicity),
 }
 
@@ -31,7 +32,8 @@ type publicityResult struct {
 }
 
 func checkPublicity(ctx context.Context, s *sdk.Session, args publicityArgs) (result publicityResult, err error) {
-	if result.Root = s.Root; args.Root != "" {
+	result.Root = s.Root
+	if args.Root != "" {
 		if result.Root, err = roots.Resolve(s, args.Root); err != nil {
 			return result, err
 		}

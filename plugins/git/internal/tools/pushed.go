@@ -14,6 +14,7 @@ var unpushedCommitsTool = sdk.Tool{
 	Description: "List a branch's commits that the remote lacked at the last fetch.",
 	Effect:      sdk.Read,
 	More:        "Use git_log with a range as ref.",
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(unpushedCommits),
 }
 
@@ -21,6 +22,7 @@ var isPushedTool = sdk.Tool{
 	Name:        "git_is_pushed",
 	Description: "Tell whether the remote had a commit at the last fetch.",
 	Effect:      sdk.Read,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(isPushed),
 }
 
@@ -29,6 +31,7 @@ var tagPushedTool = sdk.Tool{
 	Description: "Ask the remote whether it has a tag.",
 	Effect:      sdk.Read,
 	Network:     true,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(tagPushed),
 }
 
@@ -36,7 +39,7 @@ var tagPushedTool = sdk.Tool{
 const maxUnpushed = 1000
 
 type unpushedArgs struct {
-	Branch string `json:"branch"`
+	Branch string `json:"branch" desc:"A local branch"`
 	remoteArg
 	where
 }
@@ -46,7 +49,7 @@ type unpushedResult struct {
 	Remote     string `json:"remote"`
 	RemoteHead string `json:"remote_head"`
 	Count      int    `json:"count"`
-	logResult
+	commitList
 }
 
 func unpushedCommits(ctx context.Context, w *workspace.Workspace, args unpushedArgs) (*unpushedResult, error) {
@@ -65,15 +68,12 @@ func unpushedCommits(ctx context.Context, w *workspace.Workspace, args unpushedA
 	if result.Count, _, err = w.Divergence(ctx, branch.SHA, result.RemoteHead); err != nil {
 		return nil, err
 	}
-	result.Commits, result.HasMore, err = w.Log(
-		ctx,
-		git.LogQuery{Revision: result.RemoteHead + ".." + branch.SHA, Limit: maxUnpushed},
-	)
-	return result, err
+	query := git.LogQuery{Revision: result.RemoteHead + ".." + branch.SHA, Limit: maxUnpushed}
+	return result, result.fill(ctx, w.Repo, query)
 }
 
 type isPushedArgs struct {
-	Commit string `json:"commit"`
+	Commit string `json:"commit" desc:"Any revision"`
 	remoteArg
 	where
 }
@@ -99,7 +99,7 @@ func isPushed(ctx context.Context, w *workspace.Workspace, args isPushedArgs) (*
 }
 
 type tagPushedArgs struct {
-	Tag string `json:"tag"`
+	Tag string `json:"tag" desc:"Its name, such as v1.2.0"`
 	remoteArg
 	where
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -14,6 +15,7 @@ var remoteListTool = sdk.Tool{
 	Name:        "git_remote_list",
 	Description: "List the remotes and their URLs.",
 	Effect:      sdk.Read,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(remoteList),
 }
 
@@ -39,7 +41,7 @@ var pushTool = sdk.Tool{
 
 // remoteArg chooses a remote.
 type remoteArg struct {
-	Remote string `json:"remote" default:"origin"`
+	Remote string `json:"remote" default:"origin" desc:"Its name"`
 }
 
 type remoteListResult struct {
@@ -54,7 +56,7 @@ func remoteList(ctx context.Context, w *workspace.Workspace, _ where) (remoteLis
 type fetchArgs struct {
 	remoteArg
 	Refspec string `json:"refspec,omitempty" desc:"One branch or tag; default all"`
-	Prune   bool   `json:"prune,omitempty"`
+	Prune   bool   `json:"prune,omitempty" desc:"Forget deleted branches"`
 	where
 }
 
@@ -64,6 +66,8 @@ type fetchResult struct {
 	Prune   bool    `json:"prune"`
 	Raw     string  `json:"raw"`
 }
+
+func (r *fetchResult) PlainText() string { return cmp.Or(r.Raw, "nothing new") + "\n" }
 
 func fetch(ctx context.Context, w *workspace.Workspace, args fetchArgs) (*fetchResult, error) {
 	remote, err := w.Remote(ctx, args.Remote)
@@ -75,7 +79,7 @@ func fetch(ctx context.Context, w *workspace.Workspace, args fetchArgs) (*fetchR
 }
 
 type pushArgs struct {
-	Branch string `json:"branch,omitempty"`
+	Branch string `json:"branch,omitempty" desc:"Default: the current one"`
 	remoteArg
 	where
 }
@@ -86,6 +90,8 @@ type pushResult struct {
 	SHA    string `json:"sha"`
 	Raw    string `json:"raw"`
 }
+
+func (r *pushResult) PlainText() string { return r.Raw + "\n" }
 
 func push(ctx context.Context, w *workspace.Workspace, args pushArgs) (*pushResult, error) {
 	remote, err := w.Remote(ctx, args.Remote)

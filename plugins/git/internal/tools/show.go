@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"time"
+	"fmt"
 	"cmp"
 	"context"
 	"strings"
@@ -12,7 +14,7 @@ import (
 
 var showTool = sdk.Tool{
 	Name:        "git_show",
-	Description: "Show a commit with its patch or, given path, that file or folder as the commit has it.",
+	Description: "Show a commit and its patch or, with path, a file or folder in it.",
 	Effect:      sdk.Read,
 	Lean:        true,
 	More:        "Read on in a file with start_line. For one file's patch, use git_diff with path and base REF^..REF.",
@@ -20,9 +22,9 @@ var showTool = sdk.Tool{
 }
 
 type showArgs struct {
-	Ref       string `json:"ref" default:"HEAD"`
-	Path      string `json:"path,omitempty"`
-	StartLine int    `json:"start_line,omitempty" min:"1"`
+	Ref       string `json:"ref" default:"HEAD" desc:"Revision"`
+	Path      string `json:"path,omitempty" desc:"File or folder"`
+	StartLine int    `json:"start_line,omitempty" min:"1" desc:"First line of the file"`
 	where
 }
 
@@ -32,6 +34,39 @@ type showResult struct {
 	*CommitBody
 	Path string `json:"path,omitempty"`
 	*git.File
+	noted
+}
+
+// PlainText is shaped like git show.
+func (r showResult) PlainText() string {
+	switch {
+	case r.CommitBody != nil:
+		return r.commitText()
+	case r.Binary:
+		return fmt.Sprintf("binary file, %d bytes\n", r.Size) + r.noteLine()
+	case r.Content != nil:
+		return r.noteLine() + cmp.Or(*r.Content, "[no lines]\n")
+	}
+	var text strings.Builder
+	for _, name := range r.Entries {
+		text.WriteString(quotePath(name) + "\n")
+	}
+	return text.String() + r.noteLine()
+}
+
+func (r showResult) commitText() string {
+	var text strings.Builder
+	text.WriteString("commit " + r.SHA + "\n")
+	if parents := r.CommitBody.Parents; len(parents) > 1 {
+		text.WriteString("Merge:")
+		for _, parent := range parents {
+			text.WriteString(" " + git.Short(parent))
+		}
+		text.WriteString("\n")
+	}
+	date := time.Unix(r.Timestamp, 0).Format("2006-01-02 15:04 -0700")
+	fmt.Fprintf(&text, "Author: %s\nDate: %s\n\n%s\n\n%s", r.Author, date, r.CommitBody.Message, r.Patch)
+	return text.String()
 }
 
 // CommitBody is what git_show says of a commit beyond what git_log does.
@@ -49,10 +84,12 @@ func show(ctx context.Context, w *workspace.Workspace, args showArgs) (result sh
 		return result, err
 	}
 	if args.Path != "" {
-		if result.Path, err = w.Relative(args.Path); err != nil {
+		found, err := findFile(ctx, w, result.SHA, args.Path)
+		if err != nil {
 			return result, err
 		}
-		file, err := w.ReadFile(ctx, result.SHA, result.Path, args.StartLine)
+		result.Path, result.Note = found.fromTop, found.note
+		file, err := found.repo.ReadFile(ctx, found.sha, found.path, args.StartLine)
 		result.File = &file
 		return result, err
 	}
@@ -60,7 +97,7 @@ func show(ctx context.Context, w *workspace.Workspace, args showArgs) (result sh
 	if err != nil {
 		return result, err
 	}
-	found, err := compare(ctx, w, comparison, true)
+	found, err := compare(ctx, w.Repo, comparison, true)
 	result.CommitBody = &CommitBody{Message: result.Commit.Message, Parents: result.Commit.Parents, changes: found}
 	return result, err
 }

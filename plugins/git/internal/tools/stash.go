@@ -14,6 +14,7 @@ var stashListTool = sdk.Tool{
 	Name:        "git_stash_list",
 	Description: "List the stash, which all worktrees share.",
 	Effect:      sdk.Read,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(stashList),
 }
 
@@ -22,6 +23,7 @@ var stashShowTool = sdk.Tool{
 	Description: "Show a stash entry's patch and untracked files.",
 	Effect:      sdk.Read,
 	More:        "For one file, use git_diff with path and base SHA^..SHA.",
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(stashShow),
 }
 
@@ -35,7 +37,7 @@ func stashList(ctx context.Context, w *workspace.Workspace, _ where) (stashListR
 }
 
 type stashShowArgs struct {
-	Index int `json:"index" min:"0"`
+	Index int `json:"index" min:"0" desc:"Place in git_stash_list; 0 is the newest"`
 	where
 }
 
@@ -52,7 +54,7 @@ func stashShow(ctx context.Context, w *workspace.Workspace, args stashShowArgs) 
 	if err != nil {
 		return nil, err
 	}
-	found, err := compare(ctx, w, entry.Changes(), true)
+	found, err := compare(ctx, w.Repo, entry.Changes(), true)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func stashShow(ctx context.Context, w *workspace.Workspace, args stashShowArgs) 
 
 // entryArgs choose an entry of the stash.
 type entryArgs struct {
-	Index       int    `json:"index" min:"0"`
+	Index       int    `json:"index" min:"0" desc:"Place in git_stash_list; 0 is the newest"`
 	ExpectedSHA string `json:"expected_sha,omitempty" desc:"Fail unless the entry has this sha"`
 	where
 }

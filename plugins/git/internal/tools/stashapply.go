@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"errors"
 	"context"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ var stashApplyTool = sdk.Tool{
 	Name:        "git_stash_apply",
 	Description: "Apply a stash entry to a clean checkout, and keep it. Then call git_stash_finalize or git_stash_abort.",
 	Effect:      sdk.Write,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     writingShared(stashApply),
 }
 
@@ -21,6 +23,7 @@ var stashAbortTool = sdk.Tool{
 	Name:        "git_stash_abort",
 	Description: "Undo git_stash_apply, and keep the entry.",
 	Effect:      sdk.Write,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     writingShared(stashAbort),
 }
 
@@ -30,6 +33,8 @@ type stashApplyResult struct {
 	AppliedPaths      []string `json:"applied_paths"`
 	RestoredUntracked []string `json:"restored_untracked"`
 	EntryKept         bool     `json:"entry_kept"`
+	// Saved holds bytes of the overwritten files that git had no copy of.
+	Saved *git.Saved `json:"saved,omitempty"`
 }
 
 func stashApply(ctx context.Context, w *workspace.Workspace, args entryArgs) (*stashApplyResult, error) {
@@ -41,77 +46,66 @@ func stashApply(ctx context.Context, w *workspace.Workspace, args entryArgs) (*s
 	if err != nil {
 		return nil, err
 	}
-	if err := checkApplicable(ctx, w, entry, untracked); err != nil {
+	change, err := planStashApply(ctx, w, entry, untracked)
+	if err != nil {
 		return nil, err
 	}
-	if err := w.ApplyStash(ctx, entry); err != nil {
-		return nil, rollBack(ctx, w, err, untracked)
+	result := &stashApplyResult{Index: entry.Index, SHA: entry.SHA, RestoredUntracked: untracked, EntryKept: true}
+	if result.Saved, err = w.SaveHidden(ctx, change); err != nil {
+		return nil, err
+	}
+	if err := w.Apply(ctx, change, func(repo *git.Repo) error { return repo.ApplyStash(ctx, entry) }); err != nil {
+		return nil, explainStashFailure(err)
 	}
 	st, err := w.Status(ctx)
 	if err != nil {
 		return nil, err
 	}
-	applied := workspace.Applied{
-		SHA:       entry.SHA,
-		Head:      st.Head,
-		Tracked:   git.Paths(st.Staged, st.Unstaged),
-		Untracked: untracked,
-	}
-	return &stashApplyResult{
-			Index:             entry.Index,
-			SHA:               entry.SHA,
-			AppliedPaths:      applied.Tracked,
-			RestoredUntracked: untracked,
-			EntryKept:         true,
-		}, w.Applied().
-			Write(applied)
+	result.AppliedPaths = st.Edited()
+	applied := workspace.Applied{SHA: entry.SHA, Head: st.Head, Tracked: result.AppliedPaths, Untracked: untracked}
+	return result, w.Applied().Write(applied)
 }
 
-// checkApplicable makes sure that rollBack could destroy nothing.
-func checkApplicable(ctx context.Context, w *workspace.Workspace, entry git.Stash, untracked []string) error {
-	if err := w.InProgress(ctx).Refusal(); err != nil {
-		return err
+// planStashApply finds the files that an entry may write, and refuses if there is uncommitted work.
+func planStashApply(
+	ctx context.Context, w *workspace.Workspace, entry git.Stash, untracked []string,
+) (change workspace.Change, err error) {
+	change.Tool = "git_stash_apply"
+	if change.Before, err = statusForHistory(ctx, w); err != nil {
+		return change, err
 	}
-	st, err := w.Status(ctx)
+	if edited := change.Before.Edited(); len(edited) > 0 {
+		const message = "stash apply refused: tracked files have changes (%s); commit, stash or restore them first"
+		return change, aboutFiles(codeUncommitted, message, edited)
+	}
+	incoming, err := w.Incoming(ctx, entry.SHA+"^1", entry.SHA)
 	if err != nil {
-		return err
+		return change, err
 	}
-	if st.Dirty() {
-		return aboutFiles(
-			codeUncommitted,
-			"stash apply refused: tracked files have changes (%s); commit, stash or restore them first",
-			git.Paths(st.Staged, st.Unstaged),
-		)
+	collisions, err := w.InTheWayOf(ctx, incoming)
+	if err != nil {
+		return change, err
 	}
-	collisions, err := w.StashCollisions(ctx, entry, untracked)
+	collisions = append(collisions, w.FilesAt(untracked)...)
 	if len(collisions) > 0 {
-		return aboutFiles(codeUncommitted, "stash apply refused: it would overwrite %s; move them away first", collisions)
+		const message = "stash apply refused: it would overwrite %s; move them away first"
+		return change, aboutFiles(codeUncommitted, message, collisions)
 	}
-	return err
+	renamed, err := w.RenameTargets(ctx, incoming, entry.SHA+"^1", change.Before.Head)
+	change.Paths = git.Union(incoming.Paths, renamed, untracked)
+	return change, err
 }
 
-// rollBack undoes an apply that failed, and returns the error to report.
-func rollBack(ctx context.Context, w *workspace.Workspace, cause error, untracked []string) error {
-	ctx, cancel := git.Cleanup(ctx)
-	defer cancel()
-	st, err := w.Status(ctx)
-	if err == nil {
-		err = w.Reset(ctx, "hard", "HEAD")
-	}
-	if err == nil {
-		_, err = w.RemoveUntracked(ctx, untracked)
-	}
+func explainStashFailure(err error) error {
+	failure, ok := errors.AsType[*workspace.Failure](err)
 	switch {
-	case err != nil:
-		return fmt.Errorf("stash apply failed (%w), and was not rolled back (%w); see git_status", cause, err)
-	case len(st.Conflicts()) > 0:
-		return aboutFiles(
-			codeStashConflict,
-			"stash apply failed (rolled back): conflicts in %s; the entry is kept, and git_stash_show has its patch",
-			st.Conflicts(),
-		)
+	case !ok || !failure.Undone:
+		return fmt.Errorf("stash apply failed: %w", err)
+	case len(failure.Conflicts) > 0:
+		const message = "stash apply failed (rolled back): conflicts in %s; the entry is kept, and git_stash_show has its patch"
+		return aboutFiles(codeStashConflict, message, failure.Conflicts)
 	}
-	return fmt.Errorf("stash apply failed (rolled back): %w", cause)
+	return fmt.Errorf("stash apply failed (rolled back): %w", err)
 }
 
 type stashAbortResult struct {
@@ -137,33 +131,28 @@ func stashAbort(ctx context.Context, w *workspace.Workspace, args entryArgs) (*s
 		return nil, err
 	}
 	if applied.SHA != entry.SHA || applied.Head != st.Head {
-		return nil, sdk.Errorf(
-			codeStashNotApplied,
-			"stash abort refused: git_stash_apply has not applied entry %d to %s since its last commit; to discard changes, use git_restore",
-			entry.Index,
-			w.Path,
-		)
+		const message = "stash abort refused: git_stash_apply has not applied entry %d to %s since its last commit; " +
+			"to discard changes, use git_restore"
+		return nil, sdk.Errorf(codeStashNotApplied, message, entry.Index, w.Path)
 	}
-	result := &stashAbortResult{
-		Index:         entry.Index,
-		SHA:           entry.SHA,
-		EntryKept:     true,
-		RevertedPaths: git.Among(applied.Tracked, git.Paths(st.Staged, st.Unstaged)),
-	}
+	reverted := git.Among(applied.Tracked, st.Changed())
+	result := &stashAbortResult{Index: entry.Index, SHA: entry.SHA, EntryKept: true, RevertedPaths: reverted}
 	// The files may have been edited, or come to be ignored, since they were applied.
-	if result.Saved, err = w.Save(
-		ctx,
-		st,
-		"git_stash_abort",
-		w.FilesAt(slices.Concat(applied.Tracked, applied.Untracked))...); err != nil {
+	paths := slices.Concat(reverted, applied.Untracked)
+	change := workspace.Change{Tool: "git_stash_abort", Before: st, Paths: git.Union(paths, w.FilesAt(paths))}
+	if result.Saved, err = w.SaveDiscarded(ctx, change); err != nil {
 		return nil, err
 	}
-	if len(result.RevertedPaths) > 0 {
-		if err := w.Restore(ctx, st.Head, git.Literal(result.RevertedPaths...), true); err != nil {
-			return nil, err
+	err = w.Apply(ctx, change, func(*git.Repo) (err error) {
+		if len(reverted) > 0 {
+			err = w.Restore(ctx, st.Head, git.Literal(reverted...), true)
 		}
-	}
-	if result.RemovedUntracked, err = w.RemoveUntracked(ctx, applied.Untracked); err != nil {
+		if err == nil {
+			result.RemovedUntracked, err = w.RemoveUntracked(ctx, applied.Untracked)
+		}
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return result, w.Applied().Write(workspace.Applied{})

@@ -15,6 +15,7 @@ var stashFinalizeTool = sdk.Tool{
 	Name:        "git_stash_finalize",
 	Description: "Drop a stash entry. git_stash_restore brings it back.",
 	Effect:      sdk.Write,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     writingShared(stashFinalize),
 }
 
@@ -22,6 +23,7 @@ var stashRestoreTool = sdk.Tool{
 	Name:        "git_stash_restore",
 	Description: "Put a dropped stash entry back, by its sha.",
 	Effect:      sdk.Write,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     writingShared(stashRestore),
 }
 
@@ -44,8 +46,8 @@ func stashFinalize(ctx context.Context, w *workspace.Workspace, args entryArgs) 
 }
 
 type stashRestoreArgs struct {
-	SHA     string `json:"sha"`
-	Message string `json:"message,omitempty"`
+	SHA     string `json:"sha" desc:"The dropped_sha of git_stash_finalize"`
+	Message string `json:"message,omitempty" desc:"Its name in the list; default: as it was"`
 	where
 }
 

@@ -14,39 +14,46 @@ var stashPushTool = sdk.Tool{
 	Name:        "git_stash_push",
 	Description: "Move uncommitted changes into a new stash entry.",
 	Effect:      sdk.Write,
+	Offered:     sdk.NotInCodeProfile,
 	Handler:     writingShared(stashPush),
 }
 
 type stashPushArgs struct {
-	Message          string   `json:"message,omitempty"`
-	Paths            []string `json:"paths,omitempty"`
-	IncludeUntracked bool     `json:"include_untracked,omitempty"`
+	Message          string   `json:"message,omitempty" desc:"Its name in the list"`
+	Paths            []string `json:"paths,omitempty" desc:"Files, folders or globs; default all"`
+	IncludeUntracked bool     `json:"include_untracked,omitempty" desc:"Take untracked files too"`
 	where
 }
 
-func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) (entry git.Stash, err error) {
-	paths, err := w.Confine(args.Paths)
+type stashPushResult struct {
+	git.Stash
+	// Saved holds bytes that the entry lacks, such as those that a clean filter strips.
+	Saved *git.Saved `json:"saved,omitempty"`
+}
+
+func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) (result stashPushResult, err error) {
+	paths, err := w.Confine(ctx, args.Paths)
 	if err != nil {
-		return entry, err
+		return result, err
 	}
 	specs, err := w.ExactPathspecs(ctx, paths...)
 	if err != nil {
-		return entry, err
+		return result, err
 	}
 	head, err := w.Resolve(ctx, "HEAD")
 	if err != nil {
-		return entry, err
+		return result, err
 	}
 	if err := cmp.Or(w.InProgress(ctx).Refusal(), w.CheckKnownAt(ctx, head, specs, args.IncludeUntracked)); err != nil {
-		return entry, err
+		return result, err
 	}
 	st, err := w.Status(ctx, specs...)
 	if err != nil {
-		return entry, err
+		return result, err
 	}
 	nothing := sdk.Errorf(codeNothingToStash, "nothing to stash in %s; untracked files need include_untracked", w.Path)
 	if !st.Dirty() && (!args.IncludeUntracked || len(st.Untracked) == 0) {
-		return entry, nothing
+		return result, nothing
 	}
 	// git would delete, and not stash, what stands in the place of a deleted file.
 	gone := git.Gone(st.Staged, st.Unstaged)
@@ -55,22 +62,50 @@ func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) 
 		risked = git.Without(risked, st.Untracked)
 	}
 	if len(risked) > 0 {
-		return entry, aboutFiles(
-			codeUncommitted,
-			"stash refused: untracked files (%s) stand where a tracked file was, and would be lost; move them, or pass include_untracked",
-			risked,
-		)
+		const message = "stash refused: untracked files (%s) stand where a tracked file was, and would be lost; " +
+			"move them, or pass include_untracked"
+		return result, aboutFiles(codeUncommitted, message, risked)
+	}
+	change := workspace.Change{Tool: "git_stash_push", Before: st, Paths: st.Edited()}
+	if args.IncludeUntracked {
+		change.Paths = git.Union(change.Paths, st.Untracked)
+	}
+	if result.Saved, err = saveWhatStashDrops(ctx, w, &change, specs); err != nil {
+		return result, err
 	}
 	before, err := w.Stashes(ctx)
 	if err != nil {
-		return entry, err
+		return result, err
 	}
-	if err := w.PushStash(ctx, args.Message, specs, st, args.IncludeUntracked); err != nil {
-		return entry, err
+	push := func(*git.Repo) error { return w.PushStash(ctx, args.Message, specs, st, args.IncludeUntracked) }
+	if err := w.Apply(ctx, change, push); err != nil {
+		return result, err
 	}
 	after, err := w.Stashes(ctx)
 	if len(after) <= len(before) { // git does not stash changes inside a submodule
-		return entry, cmp.Or(err, error(nothing))
+		return result, cmp.Or(err, error(nothing))
 	}
-	return after[0], nil
+	result.Stash = after[0]
+	return result, nil
+}
+
+// saveWhatStashDrops saves the bytes that git stash would neither store nor
+// leave, and adds the files that it may overwrite unasked to change.
+func saveWhatStashDrops(
+	ctx context.Context, w *workspace.Workspace, change *workspace.Change, specs []git.Pathspec,
+) (*git.Saved, error) {
+	converted, err := w.Converted(ctx, change.Paths)
+	if err != nil {
+		return nil, err
+	}
+	unchecked, err := w.Unchecked(ctx, specs...)
+	if err != nil {
+		return nil, err
+	}
+	hidden, err := w.Hidden(ctx, git.Without(unchecked.Paths, slices.Concat(change.Paths, unchecked.SkipWorktree)))
+	if err != nil || len(converted)+len(hidden) == 0 {
+		return nil, err
+	}
+	change.Paths = git.Union(change.Paths, hidden)
+	return w.Save(ctx, &git.Status{Head: change.Before.Head}, change.Tool, append(converted, hidden...)...)
 }

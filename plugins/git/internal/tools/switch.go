@@ -12,49 +12,54 @@ import (
 
 var switchTool = sdk.Tool{
 	Name:        "git_switch",
-	Description: "Check out a branch, keeping uncommitted changes. Other agents share the root: prefer a worktree.",
+	Description: "Check out a branch, keeping uncommitted changes. Others share the root: prefer a worktree.",
 	Effect:      sdk.Write,
 	Lean:        true,
 	Handler:     writingShared(switchBranch),
 }
 
 type switchArgs struct {
-	Branch string `json:"branch"`
+	Branch string `json:"branch" desc:"With detach, any revision"`
 	Create bool   `json:"create,omitempty" desc:"Make it, at HEAD"`
+	Detach bool   `json:"detach,omitempty" desc:"Be on no branch; worktrees only"`
 	where
 }
 
 type switchResult struct {
+	// Branch is empty after a detach.
 	Branch   string  `json:"branch"`
+	Detached bool    `json:"detached,omitempty"`
 	Previous *string `json:"previous_branch"`
 	Created  bool    `json:"created"`
 	HeadSHA  *string `json:"head_sha"`
-	// Saved keeps the commits of a detached HEAD that no branch has.
+	// Saved keeps the commits of a detached HEAD that no ref has, and bytes of
+	// overwritten files that git had no copy of.
 	Saved *git.Saved `json:"saved,omitempty"`
 }
 
-func switchBranch(ctx context.Context, w *workspace.Workspace, args switchArgs) (*switchResult, error) {
-	tip, err := w.Tip(ctx, args.Branch)
-	if err != nil {
-		return nil, err
+func (r *switchResult) PlainText() string {
+	switch {
+	case r.Detached:
+		return "HEAD is now at " + git.Short(*r.HeadSHA) + "\n" + savedLine(r.Saved)
+	case r.Created:
+		return "Switched to a new branch '" + r.Branch + "'\n" + savedLine(r.Saved)
 	}
-	if err := cmp.Or(w.RefuseForeign(claims.Branch(args.Branch)), w.InProgress(ctx).Refusal()); err != nil {
+	return "Switched to branch '" + r.Branch + "'\n" + savedLine(r.Saved)
+}
+
+func switchBranch(ctx context.Context, w *workspace.Workspace, args switchArgs) (*switchResult, error) {
+	if err := w.InProgress(ctx).Refusal(); err != nil {
 		return nil, err
 	}
 	st, err := w.Status(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result := &switchResult{Branch: args.Branch, Previous: nullable(st.Branch), Created: tip == ""}
-	switch {
-	case args.Create && tip != "":
-		err = sdk.Errorf(sdk.CodeAlreadyExists, "branch %s already exists; switch to it without create", args.Branch)
-	case args.Create:
-		err = w.Create(ctx, func() error { return w.SwitchToNew(ctx, args.Branch) }, claims.Branch(args.Branch))
-	case args.Branch == st.Branch:
-		result.Created = false
-	default:
-		result.Saved, err = switchToExisting(ctx, w, st, args.Branch, tip != "")
+	result := &switchResult{Previous: nullable(st.Branch), Detached: args.Detach}
+	if args.Detach {
+		result.Saved, err = detach(ctx, w, st, args)
+	} else {
+		err = switchToBranch(ctx, w, st, args, result)
 	}
 	if err != nil {
 		return nil, err
@@ -64,33 +69,96 @@ func switchBranch(ctx context.Context, w *workspace.Workspace, args switchArgs) 
 	return result, err
 }
 
-func switchToExisting(
-	ctx context.Context,
-	w *workspace.Workspace,
-	st *git.Status,
-	branch string,
-	local bool,
-) (saved *git.Saved, err error) {
-	if !local {
-		if twin, err := w.RemoteTwin(ctx, branch); err != nil {
-			return nil, err
-		} else if twin == "" {
-			return nil, sdk.Errorf(
-				sdk.CodeNotFound,
-				"there is no branch %q; pass create to make it, or see git_branch_list",
-				branch,
-			)
+func detach(ctx context.Context, w *workspace.Workspace, st *git.Status, args switchArgs) (*git.Saved, error) {
+	if args.Create {
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "give create or detach, not both")
+	}
+	if !w.Linked() {
+		const message = "others share the main checkout, so it cannot be detached; " +
+			"add a worktree with git_worktree_add, and pass it as working_dir"
+		return nil, sdk.Errorf(sdk.CodeNotOwned, message)
+	}
+	target, err := w.ResolveBranch(ctx, args.Branch)
+	if err != nil {
+		return nil, err
+	}
+	return checkOut(ctx, w, st, "", target)
+}
+
+func switchToBranch(ctx context.Context, w *workspace.Workspace, st *git.Status, args switchArgs, result *switchResult) error {
+	tip, err := w.Tip(ctx, args.Branch)
+	if err := cmp.Or(err, w.RefuseForeign(claims.Branch(args.Branch))); err != nil {
+		return err
+	}
+	result.Branch, result.Created = args.Branch, tip == ""
+	switch {
+	case args.Create && tip != "":
+		return sdk.Errorf(sdk.CodeAlreadyExists, "branch %s already exists; switch to it without create", args.Branch)
+	case args.Create:
+		return w.Create(ctx, func() error { return switchToNew(ctx, w, st, args.Branch) }, claims.Branch(args.Branch))
+	case args.Branch == st.Branch:
+		result.Created = false
+		return nil
+	case tip == "":
+		if tip, err = remoteTip(ctx, w, args.Branch); err != nil {
+			return err
 		}
 	}
-	if err := refuseCheckedOut(ctx, w, branch); err != nil {
+	if err := refuseCheckedOut(w, args.Branch); err != nil {
+		return err
+	}
+	result.Saved, err = checkOut(ctx, w, st, args.Branch, tip)
+	if result.Created && wasUndone(err) {
+		_ = w.DeleteBranch(ctx, args.Branch) // git may not have got as far as making it
+	}
+	return err
+}
+
+func switchToNew(ctx context.Context, w *workspace.Workspace, st *git.Status, branch string) error {
+	change := workspace.Change{Tool: "git_switch", Before: st, Target: st.Head}
+	err := w.Apply(ctx, change, func(repo *git.Repo) error { return repo.SwitchToNew(ctx, branch) })
+	if wasUndone(err) {
+		_ = w.DeleteBranch(ctx, branch) // it exists only if a hook failed
+	}
+	return err
+}
+
+// remoteTip returns the commit of the one remote's branch that has that name.
+func remoteTip(ctx context.Context, w *workspace.Workspace, branch string) (string, error) {
+	twin, err := w.RemoteTwin(ctx, branch)
+	if err != nil {
+		return "", err
+	}
+	if twin == "" {
+		const message = "there is no branch %q; pass create to make it, detach for another revision, or see git_branch_list"
+		return "", sdk.Errorf(sdk.CodeNotFound, message, branch)
+	}
+	return w.Resolve(ctx, twin)
+}
+
+// checkOut moves HEAD to branch, whose commit is target, or with no branch to target itself.
+func checkOut(ctx context.Context, w *workspace.Workspace, st *git.Status, branch, target string) (*git.Saved, error) {
+	head, err := w.HeadOrEmpty(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := w.ChangedPaths(ctx, git.Between(head, target))
+	if err != nil {
+		return nil, err
+	}
+	// git refuses to overwrite a change, but it does write where a file was deleted.
+	edited := git.Without(st.Changed(), git.Gone(st.Unstaged))
+	change := workspace.Change{Tool: "git_switch", Before: st, Paths: git.Without(paths, edited), Target: target}
+	saved, err := w.SaveHidden(ctx, change)
+	if err != nil {
 		return nil, err
 	}
 	stranded, err := w.Stranded(ctx, st)
 	if stranded && err == nil {
-		saved, err = w.Save(ctx, st, "git_switch")
+		saved, err = w.SaveCommit(ctx, st.Head)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return saved, w.Switch(ctx, branch)
+	return saved, w.Apply(ctx, change, func(repo *git.Repo) error { return repo.Switch(ctx, branch, target, change.Paths) })
 }

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"time"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -47,4 +49,56 @@ func quotePath(path string) string {
 		return strconv.Quote(path)
 	}
 	return path
+}
+
+// count returns "1 file" or "2 files".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// totalsLine sums up the changes of a commit.
+func totalsLine(stats []git.FileStat) string {
+	var added, deleted int
+	for _, file := range stats {
+		added, deleted = added+file.Added, deleted+file.Deleted
+	}
+	return fmt.Sprintf(" %s changed, +%d -%d\n", count(len(stats), "file"), added, deleted)
+}
+
+// statLines gives a line for each file, in the manner of git diff --stat.
+func statLines(stats []git.FileStat) string {
+	var text strings.Builder
+	for _, file := range stats {
+		text.WriteString(" ")
+		if file.OldPath != "" {
+			text.WriteString(quotePath(file.OldPath) + " => ")
+		}
+		if file.Binary {
+			fmt.Fprintf(&text, "%s | Bin\n", quotePath(file.Path))
+		} else {
+			fmt.Fprintf(&text, "%s | +%d -%d\n", quotePath(file.Path), file.Added, file.Deleted)
+		}
+	}
+	return text.String()
+}
+
+// aheadAndBehind is what git says of a branch and its upstream, or "" if they are level.
+func aheadAndBehind(ahead, behind int) string {
+	var parts []string
+	if ahead > 0 {
+		parts = append(parts, "ahead "+strconv.Itoa(ahead))
+	}
+	if behind > 0 {
+		parts = append(parts, "behind "+strconv.Itoa(behind))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// authorAndDate returns a commit's author, without the address, and its day.
+func authorAndDate(c git.Commit) string {
+	name, _, _ := strings.Cut(c.Author, " <")
+	return name + " " + time.Unix(c.Timestamp, 0).Format(time.DateOnly)
 }

@@ -2,32 +2,49 @@
 package tools
 
 import (
+	"context"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
+	sdkfiles "github.com/lds/lds/sdk/files"
 )
 
 // Plugin returns the git plugin.
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
 		Name: "git",
-		Instructions: "To work apart from other agents: git_worktree_add, pass its path as working_dir, git_commit, git_merge, " +
-			"git_worktree_remove, git_branch_delete. A result's saved.ref holds what was discarded; git_restore takes it as source.",
-		Config: []sdk.ConfigTable{workspace.Config},
+		InstructionsFor: instructions,
+		Config: append([]sdk.ConfigTable{workspace.Config}, sdkfiles.Config()...),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git", MinVersion: "2.34"},
 			{Name: "gh", Hint: "publicity asks GitHub through it: https://cli.github.com", Optional: true},
 		},
 		Tools: append([]sdk.Tool{
 			statusTool, logTool, diffTool, showTool, blameTool,
-			commitTool, mergeTool, mergeAbortTool, continueTool, abortTool, resetTool, restoreTool,
+			commitTool, resetTool, restoreTool, tagTool,
+			mergeTool, rebaseTool, cherryPickTool, revertTool, continueTool, abortTool, mergeAbortTool,
 			branchListTool, branchStatusTool, branchDeleteTool, switchTool,
-			sessionReleaseTool,
+			adoptTool, sessionReleaseTool,
 			stashListTool, stashShowTool, stashPushTool, stashApplyTool, stashAbortTool, stashFinalizeTool, stashRestoreTool,
 			remoteListTool, fetchTool, pushTool, unpushedCommitsTool, isPushedTool, tagPushedTool,
 			publicityTool,
 		}, worktreeTools...),
-		Commands: worktreeCommands,
+		Commands: append([]sdk.Command{savedCommand}, worktreeCommands...),
+		Inspect: inspect,
 	}
+}
+
+func instructions(s sdk.Settings) string {
+	const saved = "A result's saved ref holds what was discarded or rewritten; git_restore takes it as source."
+	const apart = "To work apart from other agents: git_worktree_add, pass its path as working_dir, git_commit, " +
+		"then git_land, which checks the work and lands it. "
+	if s.Profile == sdk.ProfileCode {
+		return "Change git's state with the git_ tools; a shell may be unable to write .git. " + apart + saved
+	}
+	return apart + saved
+}
+
+func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
+	return sdk.Inspection{Info: mentionAdoptable(s)}
 }
 
 // The error codes of these tools, beside those of the sdk.
@@ -42,6 +59,7 @@ const (
 	codeNothingToCommit = "nothing_to_commit"
 	codeNothingToStash  = "nothing_to_stash"
 	codeOtherStaged     = "other_staged"
+	codeShared          = "shared_history"
 	codeStashConflict   = "stash_conflict"
 	codeStashNotApplied = "stash_not_applied"
 	codeStashShifted    = "stash_shifted"

@@ -13,7 +13,7 @@ import (
 type Change struct {
 	// Tool names the change in messages and saved commits.
 	Tool string
-	// Before is the checkout's status. Only its Head and Branch are used.
+	// Before is the checkout's status, or at least that of Paths.
 	Before *git.Status
 	// Paths are all the files that the command may write or delete.
 	Paths []string
@@ -64,7 +64,8 @@ func (w *Workspace) Apply(ctx context.Context, c Change, run func(*git.Repo) err
 	}
 	operation, _ := w.Operation(ctx)
 	if c.KeepConflicts && operation != "" && len(failure.Conflicts) > 0 {
-		if w.NoteOperation(ctx, plan.Head, plan.Branch) == nil {
+		start := OperationStart{Head: plan.Head, Branch: plan.Branch, Planned: git.AsBytes(c.Paths)}
+		if w.NoteOperation(ctx, start) == nil {
 			backup.Discard()
 			failure.Kept = true
 			return failure
@@ -94,6 +95,21 @@ func (w *Workspace) SaveHidden(ctx context.Context, c Change) (*git.Saved, error
 		return nil, err
 	}
 	return w.Save(ctx, &git.Status{Head: c.Before.Head}, c.Tool, hidden...)
+}
+
+// SaveDiscarded saves all that is uncommitted at the paths of a change that
+// overwrites them by force, and nothing else. It returns nil if there is none.
+func (w *Workspace) SaveDiscarded(ctx context.Context, c Change) (*git.Saved, error) {
+	changed := c.Before.Only(c.Paths)
+	untracked, err := w.OutsideIndex(ctx, git.Among(w.FilesAt(c.Paths), c.Paths))
+	if err != nil {
+		return nil, err
+	}
+	hidden, err := w.Hidden(ctx, git.Without(c.Paths, git.Paths(changed.Unstaged)))
+	if err != nil || changed.Clean() && len(untracked)+len(hidden) == 0 {
+		return nil, err
+	}
+	return w.Save(ctx, changed, c.Tool, append(untracked, hidden...)...)
 }
 
 // undoCutOff undoes the change that the last holder of the checkout's lock left half made, if any.

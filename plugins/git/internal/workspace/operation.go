@@ -48,19 +48,19 @@ type OperationStart struct {
 	// Head and Branch are where the checkout was before it.
 	Head   string `json:"head"`
 	Branch string `json:"branch"`
-	// Files are those that it had staged or left in conflict when it last stopped.
-	// They are bytes, since a name need not be UTF-8.
-	Files [][]byte `json:"files"`
+	// Files are those that it had staged or left in conflict when it last
+	// stopped, and Planned all that it may write. They are bytes, since a name need not be UTF-8.
+	Files   [][]byte `json:"files"`
+	Planned [][]byte `json:"planned"`
+	// Interrupted says that a step failed or was cut off, so that Files may be half written.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // Paths returns Files as strings.
-func (s OperationStart) Paths() []string {
-	paths := make([]string, len(s.Files))
-	for i, file := range s.Files {
-		paths[i] = string(file)
-	}
-	return paths
-}
+func (s OperationStart) Paths() []string { return git.AsStrings(s.Files) }
+
+// PlannedPaths returns Planned as strings.
+func (s OperationStart) PlannedPaths() []string { return git.AsStrings(s.Planned) }
 
 // InProgressIn says which operation is in progress in any checkout, and who
 // began it. It takes no lock.
@@ -115,18 +115,21 @@ func (w *Workspace) refuseOthersOperation(ctx context.Context) error {
 	return nil
 }
 
-// NoteOperation records the operation that is now in progress as the caller's.
-// head and branch are where the checkout was before it began.
-func (w *Workspace) NoteOperation(ctx context.Context, head, branch string) error {
+// NoteOperation records the operation that has just stopped at conflicts as the
+// caller's. start needs its Head, Branch and Planned.
+func (w *Workspace) NoteOperation(ctx context.Context, start OperationStart) error {
 	staged, err := w.StagedPaths(ctx)
 	if err != nil {
 		return err
 	}
-	start := OperationStart{Owner: w.Session.Owner, Head: head, Branch: branch}
 	start.Operation, start.Began = w.Operation(ctx)
-	for _, path := range staged {
-		start.Files = append(start.Files, []byte(path))
-	}
+	start.Files = git.AsBytes(staged)
+	return w.StoreOperation(start)
+}
+
+// StoreOperation replaces the record of the operation in progress, and makes it the caller's.
+func (w *Workspace) StoreOperation(start OperationStart) error {
+	start.Owner = w.Session.Owner
 	return operationFile(w.Session, w.Repo).Write(start)
 }
 
