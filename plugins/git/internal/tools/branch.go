@@ -221,7 +221,7 @@ func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDelete
 	if err := w.CheckRemovable(item); err != nil {
 		return nil, err
 	}
-	if err := refuseCheckedOut(w, branch.Name); err != nil {
+	if err := refuseCheckedOut(ctx, w, branch.Name); err != nil {
 		return nil, err
 	}
 	if merged, err := w.Merged(ctx, branch); err != nil {
@@ -239,12 +239,17 @@ func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDelete
 	return &branchDeleteResult{Branch: branch.Name, SHA: branch.SHA}, w.Claims.Drop(ctx, item)
 }
 
-func refuseCheckedOut(w *workspace.Workspace, branch string) error {
+func refuseCheckedOut(ctx context.Context, w *workspace.Workspace, branch string) error {
 	for _, checkout := range w.All() {
-		if branchInUse(w, checkout) == branch {
-			const message = "%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch"
-			return sdk.Errorf(workspace.CodeInUse, message, branch, checkout.Path)
+		if branchInUse(w, checkout) != branch {
+			continue
 		}
+		if operation, _ := git.Open(w.Session, checkout).Operation(ctx); operation != "" {
+			const message = "%s is checked out in %s, where a %s is in progress"
+			return sdk.Errorf(workspace.CodeInUse, message, branch, checkout.Path, operation)
+		}
+		const message = "%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch"
+		return sdk.Errorf(workspace.CodeInUse, message, branch, checkout.Path)
 	}
 	return nil
 }

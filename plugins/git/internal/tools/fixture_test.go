@@ -16,6 +16,8 @@ import (
 type (
 	args  = sdktest.Args
 	files = map[string]string
+
+	sessionReleaseResult = adoptResult
 )
 
 // A fixture is an agent, and a checkout that the test changes behind its back.

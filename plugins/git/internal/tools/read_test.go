@@ -149,7 +149,7 @@ func TestLogFilters(t *testing.T) {
 	sha := f.git("rev-parse", "HEAD")
 	equal(
 		t,
-		get[logResult](f, "git_log", nil).Commits[0],
+		get[logResult](f, "git_log", nil).Commits[0].Commit,
 		git.Commit{SHA: sha, ShortSHA: sha[:7], Summary: "Add c", Author: "Ann <ann@example.com>", Timestamp: 1700000200},
 	)
 	f.Fail("git_log", args{"since": "yesterday"}, "invalid_argument")
@@ -234,7 +234,7 @@ func TestShowAndBlame(t *testing.T) {
 		{Line: 1, ShortSHA: first[:7], Text: "one"}, {Line: 2, ShortSHA: second[:7], Text: "2"},
 		{Line: 3, ShortSHA: second[:7], Text: "three"}, {Line: 4, ShortSHA: "0000000", Text: "four"},
 	})
-	equal(t, blamed.Commits[1], get[logResult](f, "git_log", nil).Commits[0])
+	equal(t, blamed.Commits[1], get[logResult](f, "git_log", nil).Commits[0].Commit)
 	equal(
 		t,
 		get[blameResult](f, "git_blame", args{"path": "dir/-f [1].txt", "start_line": 2, "end_line": 99}).Lines,

@@ -104,7 +104,7 @@ func switchToBranch(ctx context.Context, w *workspace.Workspace, st *git.Status,
 			return err
 		}
 	}
-	if err := refuseCheckedOut(w, args.Branch); err != nil {
+	if err := refuseCheckedOut(ctx, w, args.Branch); err != nil {
 		return err
 	}
 	result.Saved, err = checkOut(ctx, w, st, args.Branch, tip)

@@ -33,6 +33,8 @@ func TestBadArguments(t *testing.T) {
 		"sha":         f.git("rev-parse", "stash"),
 		"commit":      "HEAD",
 		"tag":         "v1",
+		"onto":        "main",
+		"commits":     "HEAD",
 	}
 	bad := []string{
 		"",
