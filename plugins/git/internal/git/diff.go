@@ -1,8 +1,8 @@
 package git
 
 import (
-	"slices"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 )

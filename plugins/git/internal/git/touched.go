@@ -1,9 +1,9 @@
 package git
 
 import (
-	"strings"
 	"context"
 	"slices"
+	"strings"
 )
 
 // Incoming describes the changes that a merge, a pick or a revert brings to HEAD.

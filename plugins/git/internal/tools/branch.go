@@ -1,17 +1,17 @@
 package tools
 
 import (
-	"strings"
-	"slices"
-	"path"
-	"fmt"
 	"cmp"
 	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
 
+	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
-	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/sdk/roots"
 )
 

@@ -168,7 +168,11 @@ func (p *commitPlan) stage(ctx context.Context, w *workspace.Workspace) error {
 	}
 	marked, err := w.LeftoverMarkers(ctx, p.operation)
 	if marked = git.Without(marked, p.others); len(marked) > 0 {
-		return aboutFiles(codeMarkers, "conflict markers are left in %s; edit them out and call again, or call git_abort", marked)
+		return aboutFiles(
+			codeMarkers,
+			"conflict markers are left in %s; edit them out and call again, or call git_abort",
+			marked,
+		)
 	}
 	return err
 }

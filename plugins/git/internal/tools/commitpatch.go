@@ -1,8 +1,8 @@
 package tools
 
 import (
-	"fmt"
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -28,7 +28,11 @@ func commitPatch(ctx context.Context, w *workspace.Workspace, args commitArgs, r
 	result.off = args.ForceDot
 	result.notice(git.Among(patched.Paths, st.Changed()))
 	if result.admit(git.Among(st.Untracked, patched.Paths)); len(result.Skipped) > 0 {
-		return aboutFiles(sdk.CodeInvalidArgument, "patch adds new dotfiles (%s); pass force_dot to commit them", result.Skipped)
+		return aboutFiles(
+			sdk.CodeInvalidArgument,
+			"patch adds new dotfiles (%s); pass force_dot to commit them",
+			result.Skipped,
+		)
 	}
 	staged := git.Paths(st.Staged)
 	if others := git.Without(staged, patched.Paths); len(others) > 0 && args.OtherStaged == "stop" {

@@ -78,13 +78,21 @@ func diff(ctx context.Context, w *workspace.Workspace, args diffArgs) (result di
 	result.changes, err = compare(ctx, repo, comparison, !args.Stat, specs...)
 	result.Note = note
 	if err == nil && result.FileCount == 0 && note == "" && repo.CheckKnown(ctx, specs, false) != nil {
-		result.Note = "no tracked file matches " + quotePath(paths[0]) + "; an untracked one has no diff until it is committed"
+		result.Note = "no tracked file matches " + quotePath(
+			paths[0],
+		) + "; an untracked one has no diff until it is committed"
 	}
 	return result, err
 }
 
 // compare also shows the uncommitted changes inside submodules, for a comparison with the working tree.
-func compare(ctx context.Context, repo *git.Repo, c git.Comparison, patch bool, specs ...git.Pathspec) (changes, error) {
+func compare(
+	ctx context.Context,
+	repo *git.Repo,
+	c git.Comparison,
+	patch bool,
+	specs ...git.Pathspec,
+) (changes, error) {
 	stats, err := repo.Stat(ctx, c, specs...)
 	if err != nil {
 		return changes{}, err

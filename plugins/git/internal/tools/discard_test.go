@@ -18,8 +18,8 @@ func (f fixture) dirty() {
 	f.remove("b.txt")
 }
 
-// wantSaved checks that saved holds all that dirty made.
-func (f fixture) wantSaved(saved *git.Saved) {
+// wantSaved checks that saved has both versions of the a.txt that dirty made, and just the given files.
+func (f fixture) wantSaved(saved *git.Saved, paths ...string) {
 	f.t.Helper()
 	if saved == nil || !strings.HasPrefix(saved.Ref, "refs/lds/") {
 		f.t.Fatalf("saved is %v", saved)
@@ -27,8 +27,8 @@ func (f fixture) wantSaved(saved *git.Saved) {
 	f.git("gc", "-q", "--prune=now")
 	ref := saved.Ref
 	equal(f.t, f.git("rev-parse", ref), saved.SHA)
-	equal(f.t, f.git("ls-tree", "-r", "-z", "--name-only", ref), ".env\x00a.txt\x00dir/new é\x00")
-	equal(f.t, f.git("show", ref+":a.txt", ref+"^2:a.txt", ref+":dir/new é"), "unstagedstageduntracked")
+	equal(f.t, f.git("ls-tree", "-r", "-z", "--name-only", ref), strings.Join(paths, "\x00")+"\x00")
+	equal(f.t, f.git("show", ref+":a.txt", ref+"^2:a.txt"), "unstagedstaged")
 }
 
 func TestForcedRemovalSaves(t *testing.T) {
@@ -44,7 +44,7 @@ func TestForcedRemovalSaves(t *testing.T) {
 	sdktest.Contains(t, f.Fail("git_worktree_remove", args{"name": "w"}, "uncommitted_changes").Text, "force", "dir/new é")
 	saved := get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w", "force": true}).Saved
 	equal(t, exists(w.dir), false)
-	f.wantSaved(saved)
+	f.wantSaved(saved, ".env", "a.txt", "dir/new é")
 
 	f.OK("git_restore", args{"paths": ".", "source": saved.Ref})
 	f.wantStatus(" M a.txt", " D b.txt", "?? .env", `?? "dir/new é"`)
@@ -61,7 +61,7 @@ func TestHardResetSaves(t *testing.T) {
 		result,
 		resetResult{Mode: "hard", Target: "HEAD~", PreviousHead: &second, CurrentHead: first, Saved: result.Saved},
 	)
-	f.wantSaved(result.Saved)
+	f.wantSaved(result.Saved, "a.txt")
 	equal(t, f.read("a.txt"), "a\n")
 
 	f.write(files{"a.txt": "stashed"})
@@ -82,7 +82,7 @@ func TestSoftAndMixedReset(t *testing.T) {
 	f.wantStatus("A  c.txt")
 	f.remove("c.txt")
 	f.dirty()
-	f.wantSaved(get[resetResult](f, "git_reset", args{"mode": "mixed", "target": "HEAD"}).Saved)
+	f.wantSaved(get[resetResult](f, "git_reset", args{"mode": "mixed", "target": "HEAD"}).Saved, "a.txt", "b.txt")
 }
 
 func TestIgnoredFilesInTheWayAreSaved(t *testing.T) {
@@ -112,7 +112,7 @@ func TestRestore(t *testing.T) {
 	f.Fail("git_restore", args{"paths": []string{}}, "invalid_argument")
 	result := get[restoreResult](f, "git_restore", args{"paths": "a.txt"})
 	equal(t, result.Restored, []string{"a.txt"})
-	f.wantSaved(result.Saved)
+	f.wantSaved(result.Saved, "a.txt", "b.txt")
 	f.wantStatus(" D b.txt", "?? .env", `?? "dir/new é"`)
 }
 

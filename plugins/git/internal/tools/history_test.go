@@ -258,7 +258,8 @@ func TestBisectByDetaching(t *testing.T) {
 	equal(t, []string{*result.HeadSHA, w.read("a.txt")}, []string{first, "a\n"})
 
 	stranded := w.commit("Probe", files{"probe.txt": "p"})
-	equal(t, get[switchResult](w, "git_switch", args{"branch": "main", "detach": true}).Saved.SHA, stranded)
+	saved := get[switchResult](w, "git_switch", args{"branch": "main", "detach": true}).Saved
+	equal(t, f.git("rev-parse", saved.Ref+"^"), stranded)
 	get[switchResult](w, "git_switch", args{"branch": "w"})
 	equal(t, w.git("status", "-sb"), "## w")
 }

@@ -90,7 +90,13 @@ func reset(ctx context.Context, w *workspace.Workspace, args resetArgs) (*resetR
 }
 
 // checkReset refuses what needs force, and reports whether commits will leave the branch.
-func checkReset(ctx context.Context, w *workspace.Workspace, st *git.Status, target string, args resetArgs) (bool, error) {
+func checkReset(
+	ctx context.Context,
+	w *workspace.Workspace,
+	st *git.Status,
+	target string,
+	args resetArgs,
+) (bool, error) {
 	if args.Mode == "hard" && st.Dirty() && !args.Force {
 		stashes, err := w.Stashes(ctx)
 		if err != nil || len(stashes) > 0 {

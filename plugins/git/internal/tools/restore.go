@@ -74,7 +74,11 @@ func restore(ctx context.Context, w *workspace.Workspace, args restoreArgs) (*re
 	if len(result.Restored) == 0 {
 		return result, result.whyNothing(ctx, w)
 	}
-	change := workspace.Change{Tool: "git_restore", Before: st, Paths: git.Union(result.Restored, w.FilesAt(result.Restored))}
+	change := workspace.Change{
+		Tool:   "git_restore",
+		Before: st,
+		Paths:  git.Union(result.Restored, w.FilesAt(result.Restored)),
+	}
 	if result.Saved, err = w.SaveDiscarded(ctx, change); err != nil {
 		return nil, err
 	}
@@ -140,7 +144,12 @@ func planRestore(
 	return plan, nil
 }
 
-func (p *restorePlan) readSource(ctx context.Context, w *workspace.Workspace, source string, specs []git.Pathspec) (err error) {
+func (p *restorePlan) readSource(
+	ctx context.Context,
+	w *workspace.Workspace,
+	source string,
+	specs []git.Pathspec,
+) (err error) {
 	if p.fromHead {
 		p.source, err = w.HeadOrEmpty(ctx)
 		return err

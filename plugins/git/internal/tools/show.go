@@ -1,11 +1,11 @@
 package tools
 
 import (
-	"time"
-	"fmt"
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"

@@ -1,11 +1,11 @@
 package tools
 
 import (
-	"sync"
 	"cmp"
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"

@@ -85,7 +85,13 @@ func detach(ctx context.Context, w *workspace.Workspace, st *git.Status, args sw
 	return checkOut(ctx, w, st, "", target)
 }
 
-func switchToBranch(ctx context.Context, w *workspace.Workspace, st *git.Status, args switchArgs, result *switchResult) error {
+func switchToBranch(
+	ctx context.Context,
+	w *workspace.Workspace,
+	st *git.Status,
+	args switchArgs,
+	result *switchResult,
+) error {
 	tip, err := w.Tip(ctx, args.Branch)
 	if err := cmp.Or(err, w.RefuseForeign(claims.Branch(args.Branch))); err != nil {
 		return err
@@ -154,11 +160,15 @@ func checkOut(ctx context.Context, w *workspace.Workspace, st *git.Status, branc
 		return nil, err
 	}
 	stranded, err := w.Stranded(ctx, st)
-	if stranded && err == nil {
-		saved, err = w.SaveCommit(ctx, st.Head)
+	if stranded && saved == nil && err == nil {
+		saved, err = w.Save(ctx, &git.Status{Head: st.Head}, change.Tool)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return saved, w.Apply(ctx, change, func(repo *git.Repo) error { return repo.Switch(ctx, branch, target, change.Paths) })
+	return saved, w.Apply(
+		ctx,
+		change,
+		func(repo *git.Repo) error { return repo.Switch(ctx, branch, target, change.Paths) },
+	)
 }

@@ -1,10 +1,10 @@
 package tools
 
 import (
-	"time"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -31,16 +31,11 @@ func listLine(label string, paths []string) string {
 
 // firstFew joins the first paths of a list that may be long.
 func firstFew(paths []string) string {
-	const most = 20
-	shown := make([]string, min(len(paths), most))
-	for i := range shown {
-		shown[i] = quotePath(paths[i])
+	quoted := make([]string, len(paths))
+	for i, path := range paths {
+		quoted[i] = quotePath(path)
 	}
-	text := strings.Join(shown, ", ")
-	if len(paths) > most {
-		text += " and " + strconv.Itoa(len(paths)-most) + " more"
-	}
-	return text
+	return git.FirstFew(quoted, 20)
 }
 
 // quotePath quotes a name that would not read as one path on one line.

@@ -3,6 +3,7 @@ package tools
 
 import (
 	"context"
+
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	sdkfiles "github.com/lds/lds/sdk/files"
@@ -11,9 +12,9 @@ import (
 // Plugin returns the git plugin.
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
-		Name: "git",
+		Name:            "git",
 		InstructionsFor: instructions,
-		Config: append([]sdk.ConfigTable{workspace.Config}, sdkfiles.Config()...),
+		Config:          append([]sdk.ConfigTable{workspace.Config}, sdkfiles.Config()...),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git", MinVersion: "2.34"},
 			{Name: "gh", Hint: "publicity asks GitHub through it: https://cli.github.com", Optional: true},
@@ -29,7 +30,7 @@ func Plugin() sdk.Plugin {
 			publicityTool,
 		}, worktreeTools...),
 		Commands: append([]sdk.Command{savedCommand}, worktreeCommands...),
-		Inspect: inspect,
+		Inspect:  inspect,
 	}
 }
 

@@ -143,7 +143,7 @@ func TestAnotherOwnerIsRefused(t *testing.T) {
 			if root == f.dir {
 				a["working_dir"] = w.dir
 			}
-			sdktest.Contains(t, other.Fail(tool, a, "not_owned").Text, "git_session_release")
+			sdktest.Contains(t, other.Fail(tool, a, "not_owned").Text, "git_adopt")
 		}
 		for tool, a := range anywhere {
 			other.Fail(tool, a, "not_owned")
@@ -170,7 +170,7 @@ func TestAdoption(t *testing.T) {
 	sdktest.Contains(
 		t,
 		heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text,
-		"git_session_release",
+		"git_adopt",
 	)
 	sdktest.Contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_session_release")
 	equal(

@@ -28,7 +28,11 @@ func (w *Workspace) rootFolder() string {
 // the top, as git prints it, or at the root, as the file tools take it. The one
 // that names something is meant. If both do, it is the first, and note says so.
 // revision, which may be empty, is where to look for a file that has been deleted.
-func (w *Workspace) Locate(ctx context.Context, revision string, paths ...string) (located []string, note string, _ error) {
+func (w *Workspace) Locate(
+	ctx context.Context,
+	revision string,
+	paths ...string,
+) (located []string, note string, _ error) {
 	var notes []string
 	for _, given := range paths {
 		name, excluded := git.CutExclusion(given)
