@@ -211,7 +211,8 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		"cat secrets/key":             "[files] hide",
 		"touch ~/cache/new": fmt.Sprintf(`write = [%q] under [isolation] or `+
 			`[isolation.for."shell"]`, w.Home+"/cache"),
-		"echo 'curl: (6) Could not resolve host: a.test'; exit 6": `hosts = ["a.test"]`,
+		`node -e 'fs.mkdirSync(os.homedir() + "/cache/a/b", {recursive: true})'`: "is outside the checkout",
+		"echo 'curl: (6) Could not resolve host: a.test'; exit 6":                `hosts = ["a.test"]`,
 		"cat absent":                   "",
 		"chmod 0 notes; cat notes":     "",
 		"echo 'Read-only file system'": "",

@@ -12,45 +12,15 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/lds/lds/internal/toolenv"
+	"github.com/lds/lds/sdk/files"
 )
 
 // secrets returns the places where credentials are commonly kept.
-func secrets(home string) (paths []string) {
-	under := func(dir, names string) {
-		for name := range strings.FieldsSeq(names) {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	under(home, `.ssh .gnupg .aws .azure .kube .oci .docker .pki .password-store .mozilla .thunderbird
-		.netrc .git-credentials .git-credential-cache .npmrc .pypirc .pgpass .my.cnf .s3cfg .boto .vault-token .terraformrc
-		.terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml .gem/credentials
-		.m2/settings.xml .gradle/gradle.properties .cache/huggingface/token
-		.claude.json .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .cursor/mcp.json
-		.bash_history .zsh_history .python_history .psql_history
-		Library/Keychains Library/Cookies Library/Safari`)
-	for _, browser := range []string{"Google/Chrome", "Chromium", "Firefox", "BraveSoftware"} {
-		paths = append(paths, filepath.Join(home, "Library/Application Support", browser))
-	}
-	for _, dir := range []string{filepath.Join(home, ".config"), os.Getenv("XDG_CONFIG_HOME")} {
-		under(dir, `gh hub glab-cli gcloud doctl op rclone sops github-copilot git/credentials containers/auth.json
-			google-chrome chromium BraveSoftware microsoft-edge`)
-	}
-	for _, dir := range []string{filepath.Join(home, ".local/share"), os.Getenv("XDG_DATA_HOME")} {
-		under(dir, "keyrings kwalletd opencode/auth.json")
-	}
-	for name := range strings.FieldsSeq(`GH_CONFIG_DIR GNUPGHOME KUBECONFIG DOCKER_CONFIG NETRC CLOUDSDK_CONFIG
-		AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS XAUTHORITY`) {
-		paths = append(paths, filepath.SplitList(os.Getenv(name))...)
-	}
-	// Each rule costs time, and most users cannot open these anyway.
-	system, _ := filepath.Glob("/etc/ssh/ssh_host_*_key")
-	system = append(system, "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssl/private")
-	for _, path := range system {
-		if unix.Access(path, unix.R_OK) == nil || unix.Access(path, unix.X_OK) == nil {
-			paths = append(paths, path)
-		}
-	}
-	return paths
+func secrets(home string) []string {
+	// Each rule costs time, and most users cannot open the system's own secrets anyway.
+	return slices.DeleteFunc(files.CredentialPaths(home), func(path string) bool {
+		return strings.HasPrefix(path, "/etc/") && unix.Access(path, unix.R_OK) != nil && unix.Access(path, unix.X_OK) != nil
+	})
 }
 
 // caches returns the build caches. It makes those that a program on PATH is
@@ -79,6 +49,9 @@ func caches(home string, online bool) (paths []string) {
 	add("npm", online, filepath.Join(home, ".npm/_cacache"))
 	add("pip3", online, or("PIP_CACHE_DIR", base, "pip"))
 	add("pnpm", true, pnpmStore(home), filepath.Join(base, "pnpm"))
+	// A project can name its version of pnpm or yarn, which is then downloaded to one of these.
+	add("pnpm", online, filepath.Join(pnpmHome(home), ".tools"))
+	add("corepack", online, or("COREPACK_HOME", or("XDG_CACHE_HOME", home, ".cache"), "node/corepack"))
 	add("cargo", online, filepath.Join(cargo, "registry"), filepath.Join(cargo, "git"))
 	for name := range strings.FieldsSeq("yarn node-gyp deno zig ccache sccache staticcheck") {
 		paths = append(paths, filepath.Join(base, name))
@@ -86,14 +59,19 @@ func caches(home string, online bool) (paths []string) {
 	return append(paths, filepath.Join(home, ".gradle/caches"), filepath.Join(home, ".m2/repository"))
 }
 
-// pnpmStore returns where pnpm keeps packages. It writes there for any install.
-func pnpmStore(home string) string {
+// pnpmHome returns the folder of pnpm's own files.
+func pnpmHome(home string) string {
 	data := filepath.Join(home, ".local/share")
 	if runtime.GOOS == "darwin" {
 		data = filepath.Join(home, "Library")
 	}
-	pnpmHome := cmp.Or(os.Getenv("PNPM_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), data), "pnpm"))
-	return cmp.Or(os.Getenv("pnpm_config_store_dir"), os.Getenv("npm_config_store_dir"), filepath.Join(pnpmHome, "store"))
+	return cmp.Or(os.Getenv("PNPM_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), data), "pnpm"))
+}
+
+// pnpmStore returns where pnpm keeps packages. It writes there for any install.
+func pnpmStore(home string) string {
+	return cmp.Or(os.Getenv("pnpm_config_store_dir"), os.Getenv("npm_config_store_dir"),
+		filepath.Join(pnpmHome(home), "store"))
 }
 
 // cacheVariables returns the settings that package managers need in a sandbox.

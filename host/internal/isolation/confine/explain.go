@@ -28,10 +28,12 @@ var (
 	busyError     = regexp.MustCompile(`(?i)resource busy|EBUSY`)
 	deniedError   = regexp.MustCompile(`(?i)permission denied|operation not permitted|EACCES|EPERM`)
 	missingError  = regexp.MustCompile(`(?i)no such file or directory|ENOENT`)
-	gitError      = regexp.MustCompile(`^(fatal|error): `)
-	stashes       = regexp.MustCompile(`\bgit stash\b`)
-	pathInLine    = regexp.MustCompile(`'([^']+)'|"([^"]+)"|‘([^’]+)’|([^\s:'"‘’,()]*/[^\s:'"‘’,()]*)|([^\s:]+): [A-Z]`)
-	offlineError  = regexp.MustCompile(`(?i)could not resolve|failure in name resolution|name or service not known|` +
+	// Node reports a folder that it may not make as a missing one.
+	nodeMkdirError = regexp.MustCompile(`ENOENT: no such file or directory, mkdir '`)
+	gitError       = regexp.MustCompile(`^(fatal|error): `)
+	stashes        = regexp.MustCompile(`\bgit stash\b`)
+	pathInLine     = regexp.MustCompile(`'([^']+)'|"([^"]+)"|‘([^’]+)’|([^\s:'"‘’,()]*/[^\s:'"‘’,()]*)|([^\s:]+): [A-Z]`)
+	offlineError   = regexp.MustCompile(`(?i)could not resolve|failure in name resolution|name or service not known|` +
 		`EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
 	hostInLine = regexp.MustCompile(
 		`(?i)(?:resolve host(?:name)?:? |EAI_AGAIN |ENOTFOUND |lookup |host='|https?://)([a-z0-9][a-z0-9.-]*[a-z0-9])`)
@@ -122,7 +124,7 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		path := roots.Real(roots.Abs(p.dir, cmp.Or(match[1:]...)))
 		r := p.ruleFor(path)
 		// Only Landlock and Seatbelt refuse a write by denying it, and the user may be denied it too.
-		refusedWrite := readOnly || denied && !w.Isolation.mounts() && couldWrite(path)
+		refusedWrite := readOnly || (denied && !w.Isolation.mounts() || nodeMkdirError.MatchString(line)) && couldWrite(path)
 		switch inWorkspace := p.top != "" && roots.Within(p.top, path); {
 		case slices.Contains(p.worktrees, r.path) && r.access == hidden:
 			return fmt.Sprintf("%s is another checkout, which commands here do not see. If it is yours, pass it as working_dir",

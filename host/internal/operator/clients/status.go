@@ -12,6 +12,8 @@ import (
 type Status struct {
 	// ListedIn is a file that lists lds among the client's servers, or empty if none does.
 	ListedIn string
+	// Args are those that the client launches lds with.
+	Args []string
 	// ShellOffIn is a file that turns the client's own shell off, or empty if none does.
 	ShellOffIn string
 }
@@ -31,26 +33,27 @@ func (c Client) Status(scope Scope) (status Status) {
 		lists = append(lists, place{filepath.Join(scope.Dir, c.sharedServers), c.servers(Scope{}).key})
 	}
 	for _, list := range lists {
-		if name, ok := findLDS(list); ok {
-			return Status{ListedIn: list.path, ShellOffIn: c.shellOffIn(scopes, Entry{Name: name})}
+		if entry, ok := findLDS(list); ok {
+			return Status{ListedIn: list.path, Args: entry.Args, ShellOffIn: c.shellOffIn(scopes, entry)}
 		}
 	}
 	return Status{}
 }
 
-// findLDS returns the name of a server in the list that runs lds.
-func findLDS(list place) (name string, ok bool) {
+// findLDS returns a server in the list that runs lds.
+func findLDS(list place) (Entry, bool) {
 	var servers map[string]struct {
-		Command string `json:"command"`
+		Command string   `json:"command"`
+		Args    []string `json:"args"`
 	}
 	text, _, _ := settings.Read(list.path)
 	_ = settings.Decode(list.path, text, list.key, &servers) // an entry of another shape leaves the rest readable
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if filepath.Base(servers[name].Command) == "lds" {
-			return name, true
+			return Entry{Name: name, Args: servers[name].Args}, true
 		}
 	}
-	return "", false
+	return Entry{}, false
 }
 
 func (c Client) shellOffIn(scopes []Scope, e Entry) string {

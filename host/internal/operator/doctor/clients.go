@@ -1,7 +1,11 @@
 package doctor
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/lds/lds/host/internal/operator/clients"
+	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -17,8 +21,10 @@ func (f *findings) clients(root string) {
 		if client.UserOnly != "" || root == "" {
 			fix += " --user"
 		}
-		switch status := client.Status(scope); {
+		status := client.Status(scope)
+		switch {
 		case status.ListedIn == "":
+			continue
 		case !client.HasShell():
 			f.add(name, sdk.StatusOK, "has lds, in %s, and no shell of its own", status.ListedIn)
 		case status.ShellOffIn == "":
@@ -27,5 +33,18 @@ func (f *findings) clients(root string) {
 		default:
 			f.add(name, sdk.StatusOK, "has lds, and its own shell is off%s, by %s", client.ShellOffWhen, status.ShellOffIn)
 		}
+		(*f)[len(*f)-1].Evidence += flagsNote(status.Args)
 	}
+}
+
+// flagsNote says how to check lds under the flags that a client gives it, if it gives any.
+func flagsNote(args []string) string {
+	var words []string
+	for _, arg := range slices.DeleteFunc(args, clients.HasVariable) {
+		words = append(words, shellquote.Word(arg))
+	}
+	if words == nil {
+		return ""
+	}
+	return "\nIt gives lds flags of its own; `lds doctor " + strings.Join(words, " ") + "` checks what its agent gets"
 }

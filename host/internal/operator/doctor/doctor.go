@@ -2,19 +2,15 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strconv"
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/host/internal/operator/clients"
-	"github.com/lds/lds/internal/programs"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
 type findings []sdk.Check
@@ -72,26 +68,8 @@ func (f *findings) plugins(ctx context.Context, c *catalog.Catalog) {
 		} else {
 			f.add("plugin "+e.Name, sdk.StatusOK, "%s, at %s", e.Manifest.GetVersion(), e.Path)
 		}
-		for _, program := range e.Manifest.GetPrograms() {
-			f.program(ctx, e.Name, program)
-		}
 	}
-}
-
-func (f *findings) program(ctx context.Context, plugin string, program *pluginv1.Program) {
-	name, fault := "program "+program.GetName(), sdk.StatusFail
-	if program.GetOptional() {
-		fault = sdk.StatusWarn
-	}
-	path, err := exec.LookPath(program.GetName())
-	if err != nil {
-		f.add(name, fault, "the %s plugin uses it, and it is not on PATH: %s", plugin,
-			cmp.Or(program.GetHint(), "install it"))
-	} else if note := programs.TooOld(ctx, program.GetName(), program.GetMinVersion()); note != "" {
-		f.add(name, fault, "%s, for the %s plugin: %s", path, plugin, note)
-	} else {
-		f.add(name, sdk.StatusOK, "%s, for the %s plugin", path, plugin)
-	}
+	f.programs(ctx, c)
 }
 
 func (f *findings) tools(ctx context.Context, agent *hub.Agent) {
