@@ -51,6 +51,7 @@ func TestFileToolsPrintNoMoreThanTheShell(t *testing.T) {
 		{"find_files", rig.Args{"pattern": "*.go"}, "rg --files -g '*.go'"},
 		{"list_files", rig.Args{"path": "src"}, "ls src"},
 		{"read_file", rig.Args{"path": "a.go"}, "cat a.go"},
+		{"read_file", rig.Args{"path": "a.go", "start_line": 2, "end_line": 9}, "sed -n 2,9p a.go"},
 	} {
 		ours, theirs := a.OK(c.tool, c.args), w.Try(w.Command("sh", "-c", c.command)).Stdout
 		if ours == "" || len(ours) > len(theirs) || slices.Contains([]byte("{["), ours[0]) {

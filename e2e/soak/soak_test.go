@@ -29,7 +29,9 @@ func TestMain(m *testing.M) {
 
 func TestSoak(t *testing.T) {
 	w := rig.New(t)
-	w.InitRepo(map[string]string{".gitignore": sharedFile + "\n", ".safe-dev.toml": `test = ["sleep", "0.02"]`, sharedFile: ""})
+	w.InitRepo(map[string]string{
+		".gitignore": sharedFile + "\n", ".safe-dev.toml": `test = ["sleep", "0.02"]`, sharedFile: "",
+	})
 	temp := w.SocketDir()
 	w.Setenv("TMPDIR", temp)
 

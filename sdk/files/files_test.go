@@ -120,15 +120,9 @@ func TestReadFileNamesTheCause(t *testing.T) {
 }
 
 func TestStrictModeProtects(t *testing.T) {
-	h := newHost(
-		t,
-		map[string]string{
-			"later.cfg":           "[include]\npath = deeper.cfg\n",
-			"pkg/justfile":        "",
-			"draft/settings.json": "",
-			"plain":               "",
-		},
-	)
+	h := newHost(t, map[string]string{
+		"later.cfg": "[include]\npath = deeper.cfg\n", "pkg/justfile": "", "draft/settings.json": "", "plain": "",
+	})
 	sdktest.Git(t, h.Root(), "config", "include.path", "../shared.cfg")
 	sdktest.Git(t, h.Root(), "config", "includeIf.onbranch:other.path", "../later.cfg")
 	sdktest.Git(t, h.Root(), "config", "core.hooksPath", "tools/hooks")

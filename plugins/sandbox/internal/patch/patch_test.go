@@ -41,6 +41,7 @@ func TestHunksArePlacedByTheirLines(t *testing.T) {
 		"settled by the order": {"x\n1\nx\n", "@@\n-1\n+a\n@@\n-x\n+y\n", "x\na\ny\n"},
 		"one for each place":   {"x\n1\nx\n", "@@\n-x\n+a\n@@\n-x\n+b\n", "a\n1\nb\n"},
 		"a trimmed empty line": {"1\n\n2\n", "@@\n 1\n\n-2\n+b\n\n\n", "1\n\nb\n"},
+		"a last line of spaces": {"1\n", "@@ -1 +1 @@\n-1\n+a\n   \n", "a\n"},
 		"spaces at an end":     {"1  \n2\t\n", "@@\n 1\n-2\n+b\n", "1  \nb\n"},
 		"words around it":      {"1\n", "Here:\n```diff\n--- a/f\n+++ b/f\n@@\n-1\n+a\n```\nDone.\n", "a\n"},
 		"a mail":               {"1\n", "From x\n---\n f | 2\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-1\n+a\n-- \n2.39\n", "a\n"},

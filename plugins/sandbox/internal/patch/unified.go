@@ -233,7 +233,9 @@ func (r *reader) readUnifiedHunk(isGit bool) Hunk {
 		if r.atFileNames() && strings.HasPrefix(r.peek(2), "@@") {
 			return !isGit || oldLeft != 1 || newLeft != 1
 		}
-		return r.peek(0) == "-- " && oldLeft == 0 && newLeft == 0 && !hasAnyPrefix(r.peek(1), " ", "-", "+", "@@")
+		isSignature := r.peek(0) == "-- " && !hasAnyPrefix(r.peek(1), " ", "-", "+", "@@")
+		isLastBlank := r.next == len(r.lines)-1 && strings.TrimSpace(r.peek(0)) == ""
+		return oldLeft == 0 && newLeft == 0 && (isSignature || isLastBlank)
 	})
 	return h
 }

@@ -202,7 +202,7 @@ func end(ctx context.Context, s *sdk.Session, token string, tops []string, remar
 		defer unlock()
 		logs, now = append(logs, log), max(now, log.Now())
 	}
-	out := newReport(ctx, s)
+	out := newReport(ctx, s, tops)
 	for _, log := range logs {
 		m, readErr := readMarker(log, token)
 		if readErr == nil {

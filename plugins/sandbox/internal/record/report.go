@@ -23,13 +23,20 @@ type report struct {
 	session *sdk.Session
 	scope   *files.Scope
 	changes sdk.Changes
+	// base is where paths are shown from: the root, or the worktree that the run was in.
+	base string
 
 	losses      int
 	overlapping []string
 }
 
-func newReport(ctx context.Context, s *sdk.Session) *report {
-	return &report{session: s, scope: files.NewScope(ctx, s)}
+// newReport returns the report of a run that could change the checkouts at tops.
+func newReport(ctx context.Context, s *sdk.Session, tops []string) *report {
+	r := &report{session: s, scope: files.NewScope(ctx, s), base: s.Root}
+	if len(tops) == 1 && !roots.Within(tops[0], s.Root) {
+		r.base = tops[0]
+	}
+	return r
 }
 
 func (r *report) add(d *difference, ops []history.Op, losses []loss) {
@@ -64,7 +71,7 @@ func (r *report) add(d *difference, ops []history.Op, losses []loss) {
 }
 
 func (r *report) shown(path string) string {
-	return clip.Line(strings.TrimPrefix(path, r.session.Root+"/"), 300)
+	return clip.Line(strings.TrimPrefix(path, r.base+"/"), 300)
 }
 
 func (r *report) finish() sdk.Changes {

@@ -126,7 +126,13 @@ func (c call) describeStep(step *history.Step, subject string) historyEntry {
 		Tool: step.Tool, Action: op.Action(), To: c.Shown(op.To), Summary: step.Summary,
 	}
 	if step.OfProgram {
-		entry.Path, entry.OtherPaths = c.shownUnlessHidden(op.Path), len(step.Ops)-1
+		entry.Path = c.shownUnlessHidden(op.Path)
+	}
+	for _, other := range step.Ops {
+		makesFolder := other.Before.Kind == history.Absent && other.After.Kind == history.Folder
+		if !makesFolder && other.Path != op.To && !roots.Within(other.Path, op.Path) {
+			entry.OtherPaths++
+		}
 	}
 	return entry
 }

@@ -38,7 +38,7 @@ type readArgs struct {
 func readFile() sdk.Tool {
 	return sdk.Tool{
 		Name:        "read_file",
-		Description: "Read a text file, or a numbered range of lines.",
+		Description: "Read a text file, or a range of its lines.",
 		Effect:      sdk.Read,
 		Lean:        true,
 		Core:        true,
@@ -100,7 +100,7 @@ func readWhole(f *text.File) (string, error) {
 }
 
 func (c call) readRange(f *text.File, want text.Range) (string, error) {
-	want.Numbered, want.Budget = true, c.budget()
+	want.Numbered, want.Budget = c.session.Profile != sdk.ProfileCode, c.budget()
 	got, err := text.Lines(c.ctx, f.Text(), want)
 	switch first := want.Skip + 1; {
 	case got.CutAt > 0:

@@ -234,6 +234,7 @@ func TestARunCoversTheAgentsWorktrees(t *testing.T) {
 
 	inside := sdktest.Get[run.Result](h, "run_command",
 		args{"command": "sh", "args": []string{"-c", "echo b > a"}, "working_dir": "mine"})
+	equal(t, inside.Changed, []sdk.Change{{Path: "a", Kind: "modified"}})
 	other.Fail("sandbox_rollback", args{"snapshot_id": inside.SnapshotID}, sdk.CodeNotOwned)
 	equal(t, rollBackWhole(h, inside.SnapshotID).Changed, []sdk.Change{{Path: ".worktrees/mine/a", Kind: "modified"}})
 }

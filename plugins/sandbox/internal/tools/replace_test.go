@@ -26,6 +26,7 @@ func TestReplaceInFilesIsOneStep(t *testing.T) {
 	id, _ := strings.CutPrefix(h.OK("replace_in_files", call).Text, summary+"snapshot_id: ")
 	equal(t, sdktest.ReadFile(t, h.Root(), "~/b.go"), text.BOM+"x\r\n$1new\r\n")
 	sdktest.Contains(t, h.OK("replace_in_files", call).Text, "0 replacements", "as git ignores them: out/")
+	sdktest.Contains(t, h.OK("sandbox_history", nil).Text, "replace_in_files: modified ~/b.go and 1 more")
 	h.OK("sandbox_rollback", args{"snapshot_id": id})
 	equal(t, picture(t, h), before)
 }
