@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -21,9 +22,9 @@ type agent struct {
 	client *client.Client
 }
 
-// call shows a call, which must succeed with want in its result.
-func (a *agent) call(ctx context.Context, tool string, args client.Args, want string) {
-	a.expect(ctx, tool, args, want, false)
+// call shows a call, which must succeed with want in its result, and returns that result.
+func (a *agent) call(ctx context.Context, tool string, args client.Args, want string) string {
+	return a.expect(ctx, tool, args, want, false)
 }
 
 // refused shows a call, which must fail with want in its error.
@@ -31,13 +32,15 @@ func (a *agent) refused(ctx context.Context, tool string, args client.Args, want
 	a.expect(ctx, tool, args, want, true)
 }
 
-func (a *agent) expect(ctx context.Context, tool string, args client.Args, want string, wantError bool) {
+func (a *agent) expect(ctx context.Context, tool string, args client.Args, want string, wantError bool) string {
 	if a.err != nil {
-		return
+		return ""
 	}
 	shown, _ := sdk.Marshal(args)
 	fmt.Printf("%s> %s %s\n", a.name, tool, strings.TrimSuffix(string(shown), "{}"))
-	a.show(clip.Line(a.check(ctx, tool, args, want, wantError), mostShown))
+	result := a.check(ctx, tool, args, want, wantError)
+	a.show(clip.Line(result, mostShown))
+	return result
 }
 
 // quietly makes a call that must succeed, and does not show it.
@@ -55,6 +58,15 @@ func (a *agent) check(ctx context.Context, tool string, args client.Args, want s
 		a.err = fmt.Errorf("%s gave %s", tool, result.Text())
 	}
 	return result.Text()
+}
+
+func (a *agent) isOffered(ctx context.Context, name string) bool {
+	if a.err != nil {
+		return false
+	}
+	var tools []client.Tool
+	tools, a.err = a.client.ListTools(ctx)
+	return slices.ContainsFunc(tools, func(tool client.Tool) bool { return tool.Name == name })
 }
 
 func (a *agent) kill(plugin string) {

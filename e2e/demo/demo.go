@@ -43,13 +43,17 @@ func (d *demo) clone(ctx context.Context) {
 // create makes the project a repository whose first commit has files.
 func (d *demo) create(ctx context.Context, files map[string]string) {
 	for name, text := range files {
-		path := filepath.Join(d.project, name)
-		d.err = errors.Join(d.err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+		d.save(filepath.Join(d.project, name), text)
 	}
 	d.git(ctx, "init", "-q", "-b", "main")
 	d.identify(ctx)
 	d.git(ctx, "add", "-A")
 	d.git(ctx, "commit", "-q", "-m", "First commit")
+}
+
+// save writes a file, as the user would.
+func (d *demo) save(path, text string) {
+	d.err = errors.Join(d.err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
 }
 
 func (d *demo) identify(ctx context.Context) {

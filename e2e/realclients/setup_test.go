@@ -112,7 +112,7 @@ func job(results []string) *call {
 		call{"search_files", rig.Args{"query": "Helo"}},
 		call{"run_tests", rig.Args{}},
 		call{"read_file", rig.Args{"path": "greeting.txt"}},
-		call{"edit_file", rig.Args{"path": "greeting.txt", "old_string": "Helo", "new_string": "Hello"}},
+		call{"edit_file", rig.Args{"path": "greeting.txt", "old_text": "Helo", "new_text": "Hello"}},
 		call{"write_file", rig.Args{"path": "NOTES", "content": "One.\n"}},
 		call{"apply_patch", rig.Args{"patch": "--- a/NOTES\n+++ b/NOTES\n@@ -1 +1 @@\n-One.\n+Two.\n"}},
 		call{"find_files", rig.Args{"pattern": "NOT*"}},

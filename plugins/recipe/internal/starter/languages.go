@@ -95,7 +95,8 @@ func (f folder) node() string {
 	case script != "":
 		format = line(targets.Format, manager+" run "+script)
 	case uses("prettier"):
-		format = line(targets.Format, exec+" prettier --write --log-level=warn . !.worktrees")
+		// Folders whose names begin with a dot hold worktrees, and clients' settings that a confined run cannot write.
+		format = line(targets.Format, exec+" prettier --write --log-level=warn . !.*/** !**/pnpm-lock.yaml")
 	case uses("@biomejs/biome"):
 		format = line(targets.Format, exec+" biome format --write .")
 	case uses("oxfmt"):

@@ -28,7 +28,7 @@ func TestInit(t *testing.T) {
 		},
 		"go .: go mod download | go fmt ./... | golangci-lint run | go test ./...; " +
 			"my web-npm my web: pnpm install --frozen-lockfile --prefer-offline | " +
-			"pnpm exec prettier --write --log-level=warn . !.worktrees |  | pnpm test": {
+			"pnpm exec prettier --write --log-level=warn . !.*/** !**/pnpm-lock.yaml |  | pnpm test": {
 			"go.mod": "", ".golangci.yml": "", "my web/pnpm-lock.yaml": "",
 			"my web/package.json": `{"devDependencies": {"prettier": "3"}}`,
 		},
