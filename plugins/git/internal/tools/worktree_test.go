@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -75,6 +76,22 @@ func TestWorktreesDir(t *testing.T) {
 	equal(t, b.dir, filepath.Join(elsewhere, "b"))
 	b.write(files{"new": ""})
 	equal(t, get[commitResult](b, "git_commit", args{"message": "m"}).FilesChanged, 1)
+}
+
+func TestNameOrBranchIsEnoughInTheCodeProfile(t *testing.T) {
+	f := setup(t)
+	f.Fail("git_worktree_add", args{"name": "login"}, "invalid_argument")
+	f.SetProfile(sdk.ProfileCode)
+	f.Fail("git_worktree_add", args{}, "invalid_argument")
+	f.Fail("git_worktree_add", args{"name": "../out"}, "invalid_argument")
+	for want, a := range map[string]args{
+		"/login [login]":         {"name": "login"},
+		"/fix-menu [fix/menu]":   {"branch": "fix/menu"},
+		"/fix-title [fix/title]": {"name": "fix/title"},
+		"/both [fix/both]":       {"name": "both", "branch": "fix/both"},
+	} {
+		sdktest.Contains(t, f.OK("git_worktree_add", a).Text, want)
+	}
 }
 
 func TestFailedAddClaimsNothing(t *testing.T) {

@@ -18,19 +18,38 @@ import (
 // setupOutput bounds, in bytes, what a result shows of a setup that failed.
 const setupOutput = 4 << 10
 
+const worktreeAddDescription = "Make a worktree of your own, on a new or existing branch, ready to run its tests. " +
+	"Then pass it as working_dir."
+
 var worktreeAddTool = sdk.Tool{
-	Name: "git_worktree_add",
-	Description: "Make a worktree of your own, on a new or existing branch, ready to run its tests. " +
-		"Then pass it as working_dir.",
-	Effect:     sdk.Write,
-	Lean:       true,
-	OwnTimeout: true, // copying and setup take the time that they need
-	Handler:    sdk.Handle(worktreeAdd),
+	Name:        "git_worktree_add",
+	Description: worktreeAddDescription,
+	Effect:      sdk.Write,
+	Lean:        true,
+	Offered:     sdk.NotInCodeProfile,
+	OwnTimeout:  true, // copying and setup take the time that they need
+	Handler:     sdk.Handle(worktreeAdd),
+}
+
+// worktreeAddCodeTool is git_worktree_add in the code profile, where one of name and branch is enough.
+var worktreeAddCodeTool = sdk.Tool{
+	Name:        "git_worktree_add",
+	Description: worktreeAddDescription,
+	Effect:      sdk.Write,
+	Offered:     func(s sdk.Settings) bool { return s.Profile == sdk.ProfileCode },
+	OwnTimeout:  true,
+	Handler:     sdk.Handle(worktreeAddWithDefaults),
 }
 
 type worktreeAddArgs struct {
 	Name       string `json:"name" desc:"Folder name"`
 	Branch     string `json:"branch" desc:"Its branch, which is made if need be"`
+	BaseBranch string `json:"base_branch,omitempty" desc:"Start of a new branch; default HEAD"`
+}
+
+type worktreeAddCodeArgs struct {
+	Name       string `json:"name,omitempty" desc:"Folder name; default: branch"`
+	Branch     string `json:"branch,omitempty" desc:"Made if need be; default: name"`
 	BaseBranch string `json:"base_branch,omitempty" desc:"Start of a new branch; default HEAD"`
 }
 
@@ -66,6 +85,16 @@ func (r *worktreeAddResult) PlainText() string {
 		lines = append(lines, "setup passed")
 	}
 	return strings.Join(append(lines, r.Notes...), "\n")
+}
+
+func worktreeAddWithDefaults(ctx context.Context, s *sdk.Session, args worktreeAddCodeArgs) (*worktreeAddResult, error) {
+	switch only := cmp.Or(args.Name, args.Branch); {
+	case only == "":
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "give a name, a branch, or both")
+	case args.Name == "" || args.Branch == "":
+		args.Name, args.Branch = strings.ReplaceAll(only, "/", "-"), only
+	}
+	return worktreeAdd(ctx, s, worktreeAddArgs(args))
 }
 
 func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*worktreeAddResult, error) {
