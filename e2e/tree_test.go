@@ -109,14 +109,17 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 // TestTheREADME runs the README's commands, but for the one that is running this test.
 func TestTheREADME(t *testing.T) {
 	w := published(t)
-	sdktest.WriteFiles(t, w.Home, map[string]string{".local/bin/claude": "#!/bin/sh\necho claude \"$@\""})
 	w.Setenv("PATH", w.Home+"/.local/bin:"+os.Getenv("PATH"))
 	for _, program := range []string{"just", "gh"} {
 		sdktest.Need(t, program) // or lds doctor would fail
 	}
-	script := strings.Replace(strings.Join(codeBlocks(t, "README.md", "sh"), ""), "make test\n", "", 1)
-	sdktest.Contains(t, w.Run("sh", "-ec", script), "# Done", "claude mcp add", ".safe-dev.toml", `"branch":"main"`,
-		"git_status  ok")
+	answers := strings.NewReplacer("make test\n", "", "lds setup claude-code", "lds setup claude-code --yes")
+	out := w.Run("sh", "-ec", answers.Replace(strings.Join(codeBlocks(t, "README.md", "sh"), "")))
+	sdktest.Contains(t, out, "# Done", ".safe-dev.toml", "its own shell is off")
+	if !strings.Contains(out, "Nothing on this machine can confine a shell") {
+		ids := regexp.MustCompile(`snap-\w+`)
+		sdktest.Contains(t, ids.ReplaceAllString(out, ""), ids.ReplaceAllString(codeBlocks(t, "README.md", "text")[0], ""))
+	}
 	equal(t, "installed", filesIn(w.Home+"/.local/bin"),
-		"claude lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
+		"lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
 }
