@@ -20,6 +20,8 @@ type Batch struct {
 	Files []FileChange
 	// Diff has the first changed lines, under the names of their files.
 	Diff string
+	// Replaced tells what a substitution changed.
+	Replaced edit.Tally
 
 	held, diffLines int
 }
@@ -88,7 +90,7 @@ func (c *Change) planSubstitution(p files.Path, e text.Encoding, sub edit.Substi
 		return err
 	}
 	name := c.shown(p.Abs())
-	after, count, err := sub.Apply(f.Text, c.limits.MaxEdited)
+	after, count, err := sub.Apply(f.Text, c.limits.MaxEdited, &done.Replaced)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -17,15 +17,20 @@ type Substitution struct {
 }
 
 // Apply returns content with the substitution made, and the number of
-// replacements. The outcome may have at most limit bytes. The pattern sees
-// neither a byte order mark nor the CR of a CRLF.
-func (sub Substitution) Apply(content string, limit int) (string, int, error) {
+// replacements, which it adds to tally. The outcome may have at most limit bytes.
+// The pattern sees neither a byte order mark nor the CR of a CRLF.
+func (sub Substitution) Apply(content string, limit int, tally *Tally) (string, int, error) {
 	body := strings.TrimPrefix(content, text.BOM)
 	s := newSplicer(body, false, limit)
 	hasRoom := true
 	replaceIn := func(part []byte, offset int) error {
 		return sub.Matcher.Each(part, func(at []int) bool {
-			hasRoom = s.replace(offset+at[0], offset+at[1], sub.With.Expand(part, at))
+			added := sub.With.Expand(part, at)
+			if added == string(part[at[0]:at[1]]) {
+				return true
+			}
+			tally.add(part, at[0], at[1], added)
+			hasRoom = s.replace(offset+at[0], offset+at[1], added)
 			return hasRoom
 		})
 	}

@@ -24,7 +24,6 @@ func findFiles() sdk.Tool {
 		Name:        "find_files",
 		Description: "Find files by a glob, at any depth.",
 		Effect:      sdk.Read,
-		Lean:        true,
 		Core:        true,
 		Handler:     handle(findByName),
 	}

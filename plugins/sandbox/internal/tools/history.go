@@ -36,6 +36,19 @@ type historyEntry struct {
 	More bool `json:"more,omitempty"`
 }
 
+func (e historyEntry) line() string {
+	age := time.Since(time.Unix(e.Timestamp, 0)).Round(time.Second)
+	what := strings.TrimSpace(e.Tool + " " + e.Summary)
+	line := fmt.Sprintf("%s %s ago %s: %s %s", e.ID, age, what, e.Action, oneLine(e.Path))
+	if e.To != "" {
+		line += " to " + oneLine(e.To)
+	}
+	if e.OtherPaths > 0 {
+		line += fmt.Sprintf(" and %d more", e.OtherPaths)
+	}
+	return line
+}
+
 type historyList []historyEntry
 
 func (list historyList) PlainText() string {
@@ -44,15 +57,7 @@ func (list historyList) PlainText() string {
 	}
 	var out strings.Builder
 	for _, e := range list {
-		age := time.Since(time.Unix(e.Timestamp, 0)).Round(time.Second)
-		fmt.Fprintf(&out, "%s %s ago %s: %s %s", e.ID, age, strings.TrimSpace(e.Tool+" "+e.Summary), e.Action, e.Path)
-		if e.To != "" {
-			out.WriteString(" to " + e.To)
-		}
-		if e.OtherPaths > 0 {
-			fmt.Fprintf(&out, " and %d more", e.OtherPaths)
-		}
-		out.WriteString("\n")
+		out.WriteString(e.line() + "\n")
 		if e.More {
 			out.WriteString("[there are older steps; raise limit]\n")
 		}
@@ -87,24 +92,28 @@ func (c call) withWorktrees() []string {
 }
 
 func listHistory(c call, in historyArgs) (sdk.Noted, error) {
+	list, damaged, err := c.steps(in)
+	return sdk.Noted{Value: list, Note: strings.Join(damaged[:min(len(damaged), 10)], "\n")}, err
+}
+
+// steps returns the newest steps that in asks for, and a message for each damaged one.
+func (c call) steps(in historyArgs) (list historyList, damaged []string, err error) {
 	subjects, err := change.Subjects(c.Place, in.Path)
 	if err != nil {
-		return sdk.Noted{}, err
+		return nil, nil, err
 	}
 	if in.Path == "" && c.Dir == c.session.Root {
 		subjects = c.withWorktrees()
 	}
 	view := c.openHistory(subjects)
 	defer view.Close()
-	var list historyList
-	var damaged []string
 	for step, err := range view.Steps("", subjects...) {
 		if history.IsDamaged(err) {
 			damaged = append(damaged, err.Error())
 			continue
 		}
 		if err != nil {
-			return sdk.Noted{}, err
+			return nil, nil, err
 		}
 		i := slices.IndexFunc(subjects, step.Concerns)
 		if i < 0 {
@@ -116,7 +125,7 @@ func listHistory(c call, in historyArgs) (sdk.Noted, error) {
 		}
 		list = append(list, c.describeStep(step, subjects[i]))
 	}
-	return sdk.Noted{Value: list, Note: strings.Join(damaged[:min(len(damaged), 10)], "\n")}, nil
+	return list, damaged, nil
 }
 
 func (c call) describeStep(step *history.Step, subject string) historyEntry {

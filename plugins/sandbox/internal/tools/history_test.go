@@ -94,6 +94,15 @@ func TestTheHistoryHasAFolderAsItWasDeleted(t *testing.T) {
 	equal(t, sdktest.ReadFile(t, h.Root(), "d/a") == strings.Join(saved, ""), true)
 }
 
+func TestARollbackOfNothingNamesTheNewestStep(t *testing.T) {
+	h := newHost(t, nil)
+	h.Fail("sandbox_rollback", nil, sdk.CodeInvalidArgument)
+	h.OK("write_file", args{"path": "a", "content": "a"})
+	id := idOf(h, "write_file", args{"path": "b", "content": "b"})
+	sdktest.Contains(t, h.Fail("sandbox_rollback", nil, sdk.CodeInvalidArgument).Text, id, "write_file: created b")
+	equal(t, len(picture(t, h)), 3)
+}
+
 func TestAMoveStoresNoContent(t *testing.T) {
 	h := newHost(t, fileSet{"d/large": "", "d/small": "s"})
 	sdktest.Must(t, os.Truncate(h.Root()+"/d/large", 500<<20))

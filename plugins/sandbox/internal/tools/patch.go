@@ -66,6 +66,7 @@ func applyPatch() sdk.Tool {
 		Description: "Patch many files, or make several edits to one. All or none.",
 		Effect:      sdk.Write,
 		Lean:        true,
+		Core:        true,
 		Handler:     handle(patchFiles),
 	}
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/lds/lds/plugins/sandbox/internal/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/match"
@@ -15,6 +16,8 @@ const (
 	replaceTool = "replace_in_files"
 	// maxReplacedFiles bounds the files of one call.
 	maxReplacedFiles = 20_000
+	// maxFilesNamed bounds the files that a result in plain text names.
+	maxFilesNamed = 20
 )
 
 type replaceArgs struct {
@@ -30,15 +33,28 @@ type replaceResult struct {
 	batchResult
 	// Notes tell what was left out, where that may explain the result.
 	Notes []string `json:"notes,omitempty"`
+
+	replaced edit.Tally
 }
 
+// PlainText shows the diff only for a dry run, since sed prints nothing at all.
 func (r replaceResult) PlainText() string {
-	summary := fmt.Sprintf("%d replacements in %d files\n", r.Replacements, len(r.Files)+r.MoreFiles)
-	last := r.line()
+	notes := bracketed("", r.Notes)
+	summary := fmt.Sprintf("%d replacements in %d files", r.Replacements, len(r.Files)+r.MoreFiles)
 	if r.DryRun {
-		last = "dry run: nothing changed"
+		return r.changes() + r.replaced.String() + summary + "\n" + notes + "dry run: nothing changed"
 	}
-	return r.changes() + summary + bracketed("", r.Notes) + last
+	var names []string
+	for _, file := range r.Files[:min(len(r.Files), maxFilesNamed)] {
+		names = append(names, oneLine(file.Path))
+	}
+	if len(r.Files) > maxFilesNamed {
+		names = append(names, "…")
+	}
+	if len(names) > 0 {
+		summary += ": " + strings.Join(names, ", ")
+	}
+	return r.replaced.String() + summary + "\n" + notes + r.line()
 }
 
 func replaceInFiles() sdk.Tool {
@@ -46,7 +62,6 @@ func replaceInFiles() sdk.Tool {
 		Name:        replaceTool,
 		Description: "Replace every match in many files. Case matters.",
 		Effect:      sdk.Write,
-		Lean:        true,
 		Handler:     handle(replaceMatches),
 	}
 }
@@ -77,7 +92,7 @@ func replaceMatches(c call, in replaceArgs) (out replaceResult, err error) {
 	}
 	encoding, _ := text.ParseEncoding(in.Encoding) // the search has checked it
 	done, err := c.change(replaceTool).Substitute(names, encoding, sub, in.DryRun)
-	out = replaceResult{DryRun: in.DryRun, batchResult: newBatchResult(done), Notes: found.Notes()}
+	out = replaceResult{DryRun: in.DryRun, batchResult: newBatchResult(done), Notes: found.Notes(), replaced: done.Replaced}
 	for _, file := range done.Files {
 		out.Replacements += file.Replacements
 	}

@@ -17,18 +17,26 @@ func TestReplaceInFilesIsOneStep(t *testing.T) {
 	})
 	before := picture(t, h)
 	call := args{"query": "old", "replacement": "$1new", "include": []string{"*.go"}, "dry_run": true}
-	const summary = "+++ a.go\n@@ -1 +1 @@\n-old(old)\n+$1new($1new)\n+++ ~/b.go\n@@ -2 +2 @@\n-old\n+$1new\n" +
-		"3 replacements in 2 files\n"
-	equal(t, h.OK("replace_in_files", call).Text, summary+"dry run: nothing changed")
+	const diff = "+++ a.go\n@@ -1 +1 @@\n-old(old)\n+$1new($1new)\n+++ ~/b.go\n@@ -2 +2 @@\n-old\n+$1new\n"
+	const summary = `"old" -> "$1new": 3` + "\n3 replacements in 2 files"
+	equal(t, h.OK("replace_in_files", call).Text, diff+summary+"\ndry run: nothing changed")
 	equal(t, picture(t, h), before)
 
 	call["dry_run"] = false
-	id, _ := strings.CutPrefix(h.OK("replace_in_files", call).Text, summary+"snapshot_id: ")
+	id, _ := strings.CutPrefix(h.OK("replace_in_files", call).Text, summary+": a.go, ~/b.go\nsnapshot_id: ")
 	equal(t, sdktest.ReadFile(t, h.Root(), "~/b.go"), text.BOM+"x\r\n$1new\r\n")
 	sdktest.Contains(t, h.OK("replace_in_files", call).Text, "0 replacements", "as git ignores them: out/")
 	sdktest.Contains(t, h.OK("sandbox_history", nil).Text, "replace_in_files: modified ~/b.go and 1 more")
 	h.OK("sandbox_rollback", args{"snapshot_id": id})
 	equal(t, picture(t, h), before)
+}
+
+func TestAReplacementShowsTheWordsThatItChanged(t *testing.T) {
+	h := newCodeHost(t, fileSet{"a": "valid(x)\nif isInvalid || valid {\n", "b": "0 1 2 3 4 5 6 7 8 9"})
+	got := h.OK("replace_in_files", args{"query": "valid", "replacement": "ok"}).Text
+	sdktest.Contains(t, got, `"valid" -> "ok": 2`+"\n"+`"isInvalid" -> "isInok": 1`+"\n3 replacements in 1 files: a\n")
+	got = h.OK("replace_in_files", args{"query": `\d`, "replacement": "$0\n", "regex": true}).Text
+	sdktest.Contains(t, got, `"7" -> "7\n": 1`+"\nother text: 2\n")
 }
 
 func TestReplaceWithARegex(t *testing.T) {

@@ -15,7 +15,7 @@ const maxRolledBack = 30
 const rollbackTool = "sandbox_rollback"
 
 type rollbackArgs struct {
-	SnapshotID string  `json:"snapshot_id,omitempty" desc:"Default: the newest"`
+	SnapshotID string  `json:"snapshot_id,omitempty" desc:"Default: path's newest"`
 	Path       *string `json:"path" desc:"Only this file or folder"`
 	inDir
 }
@@ -55,7 +55,7 @@ func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
 	case in.SnapshotID != "":
 		done, err = c.rollBackStep(in.SnapshotID)
 	default:
-		err = sdk.Errorf(sdk.CodeInvalidArgument, "give snapshot_id, path or both; sandbox_history lists the steps")
+		err = c.askForStep(in.inDir)
 	}
 	if err != nil {
 		return out, err
@@ -78,6 +78,17 @@ func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
 			"roll back this call's snapshot_id to get them back", count, strings.Join(names, ", ")))
 	}
 	return out, nil
+}
+
+// askForStep refuses a call that names nothing. The newest step is only offered,
+// since it may be another agent's, or hold a person's changes.
+func (c call) askForStep(dir inDir) error {
+	const problem = "give snapshot_id, path or both"
+	newest, _, err := c.steps(historyArgs{Limit: 1, inDir: dir})
+	if err != nil || len(newest) == 0 {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "%s; sandbox_history lists the steps", problem)
+	}
+	return sdk.Errorf(sdk.CodeInvalidArgument, "%s. The newest step is %s", problem, newest[0].line())
 }
 
 func (c call) rollBackPath(name, id string) (change.Undone, error) {

@@ -59,6 +59,21 @@ func TestCodeToolsNeedYolo(t *testing.T) {
 	equal(t, len(strict), 24)
 }
 
+func TestTheLeanAndTheCoreTools(t *testing.T) {
+	var lean, core []string
+	for _, tool := range all() {
+		if tool.Lean {
+			lean = append(lean, tool.Name)
+		}
+		if tool.Core {
+			core = append(core, tool.Name)
+		}
+	}
+	equal(t, lean, strings.Fields(`project_snapshot tree search_files read_file read_files read_image write_file edit_file
+		apply_patch delete_file move_file sandbox_history sandbox_rollback run_command`))
+	equal(t, core, strings.Fields("find_files search_files read_file write_file edit_file apply_patch"))
+}
+
 // withPath returns, for each way to give a tool a path, a call that gives it path.
 func withPath(path string) map[string]args {
 	calls := map[string]args{
