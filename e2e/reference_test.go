@@ -46,7 +46,7 @@ func offerEverything(w *rig.World) {
 	w.InitRepo(
 		map[string]string{".safe-dev.toml": "lint = ['true']\ntest = ['true']\nformat = ['true']\nsetup = ['true']\n"},
 	)
-	w.Config("[git]\nallow_push = true\n")
+	w.Config("[git]\nallow_push = true\n[gh]\nallow_write = true\n")
 }
 
 // TestReference checks docs/tools, and a snapshot of each tool, against the binaries.

@@ -19,6 +19,7 @@ const (
 	CodeNoRepository    = "gh_no_repository"
 	CodeRunInProgress   = "gh_run_in_progress"
 	CodeLogsUnavailable = "gh_logs_unavailable"
+	CodeNotPushed = "gh_not_pushed"
 	CodeFailed          = "gh_failed"
 )
 
@@ -33,6 +34,13 @@ var causes = []struct {
 	code, advice string
 	signs        []string
 }{
+	{sdk.CodeInvalidArgument, "Give one of those", []string{`flag: valid values are`}},
+	{sdk.CodeAlreadyExists, "Comment on that one, or push to its branch", []string{"pull request for branch", "pull request already exists"}},
+	{
+		CodeNotPushed,
+		"Both branches must be on GitHub, and head needs commits that base lacks; this tool does not push",
+		[]string{"head sha can't be blank", "head ref must be a branch", "no commits between"},
+	},
 	{
 		CodeNoRepository,
 		"Pass repo as owner/name",
@@ -64,10 +72,10 @@ var causes = []struct {
 		"The token lacks access; the user can widen it with `gh auth refresh`",
 		[]string{"http 403", "resource not accessible", "required scopes"},
 	},
-	{CodeRunInProgress, "Poll gh_run_view until its status is completed", []string{"still in progress"}},
+	{CodeRunInProgress, "Call again when the run has completed", []string{"still in progress"}},
 	{
 		CodeLogsUnavailable,
-		"The logs may have expired; gh_run_jobs still names the failed steps",
+		"The logs may have expired",
 		[]string{"failed to get run log", "log not found", "http 410"},
 	},
 	{
@@ -86,6 +94,7 @@ var causes = []struct {
 
 // Explain returns the error for a message with which gh failed.
 func Explain(message string) error {
+	message, _, _ = strings.Cut(message, "\n\nUsage:")
 	message = clip.String(message, 2000)
 	lower := strings.ToLower(message)
 	for _, cause := range causes {
@@ -101,3 +110,8 @@ func Is(err error, code string) bool { return err != nil && sdk.AsError(err).Cod
 
 // Said reports whether err is a failure in which gh printed words.
 func Said(err error, words string) bool { return err != nil && strings.Contains(err.Error(), words) }
+
+// TooOld reports whether err says that this gh lacks a flag or a JSON field.
+func TooOld(err error) bool {
+	return Is(err, CodeFailed) && (Said(err, "unknown flag: --") || Said(err, "Unknown JSON field"))
+}

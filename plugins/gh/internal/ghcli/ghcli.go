@@ -2,6 +2,7 @@
 package ghcli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,21 +30,45 @@ func Output(ctx context.Context, s *sdk.Session, args ...string) (string, error)
 	return result.Stdout, nil
 }
 
+// Report is [Output] for a text that older versions of gh print on standard error.
+func Report(ctx context.Context, s *sdk.Session, args ...string) (string, error) {
+	result, err := run(ctx, s, proc.Cmd{MaxOutput: s.MaxOutput}, args)
+	if err != nil {
+		return "", err
+	}
+	return cmp.Or(result.Stdout, result.Stderr), nil
+}
+
 // JSON is [Output] for a command that prints one JSON value. No output, which
 // is how some commands give an empty list, is the zero T.
 func JSON[T any](ctx context.Context, s *sdk.Session, args ...string) (value T, err error) {
+	err = Decode(ctx, s, &value, args...)
+	return value, err
+}
+
+// Decode is [JSON] into a value that exists.
+func Decode[T any](ctx context.Context, s *sdk.Session, value *T, args ...string) error {
 	out, err := Output(ctx, s, args...)
-	if err != nil || out == "" {
-		return value, err
+	if err != nil || strings.TrimSpace(out) == "" {
+		return err
 	}
-	if err := json.Unmarshal([]byte(out), &value); err != nil {
-		return value, sdk.Errorf(
-			CodeFailed,
-			"gh did not print the JSON that was asked for (%w); check that gh is up to date",
-			err,
-		)
+	if err := json.Unmarshal([]byte(out), value); err != nil {
+		return sdk.Errorf(CodeFailed, "gh did not print the JSON that was asked for (%w); check that gh is up to date", err)
 	}
-	return value, nil
+	return nil
+}
+
+// Post runs a command that publishes body, and returns the address of what it has made.
+func Post(ctx context.Context, s *sdk.Session, body string, args ...string) (string, error) {
+	cmd := proc.Cmd{Stdin: strings.NewReader(body), MaxOutput: 8 << 10}
+	result, err := run(ctx, s, cmd, append(args, "--body-file=-"))
+	if err == nil {
+		return strings.TrimSpace(result.Stdout), nil
+	}
+	if slices.Contains([]string{CodeFailed, CodeOffline, sdk.CodeTimeout, sdk.CodeCancelled}, sdk.AsError(err).Code) {
+		return "", fmt.Errorf("%w\nGitHub may have got it all the same; look before you send it again", err)
+	}
+	return "", err
 }
 
 // Stream is [Output] for output of any size, which goes to w as it comes.

@@ -9,11 +9,12 @@ import (
 )
 
 func authStatus(ctx context.Context, s *sdk.Session, args repoArg) (string, error) {
-	status, err := ghcli.Output(ctx, s, "auth", "status")
+	status, err := ghcli.Report(ctx, s, "auth", "status")
 	if ghcli.Is(err, ghcli.CodeFailed) {
 		status, err = diagnose(ctx, s, err)
 	}
-	if status = strings.TrimSpace(status); err != nil || args.Repo == "" {
+	status = strings.TrimSpace(status)
+	if err != nil || args.Repo == "" {
 		return status, err
 	}
 	repo, err := ghcli.JSON[struct{ ViewerPermission string }](ctx, s, args.view("viewerPermission")...)
@@ -29,7 +30,11 @@ func diagnose(ctx context.Context, s *sdk.Session, failure error) (string, error
 	}
 	status, err := ghcli.JSON[struct{ Hosts map[string][]account }](ctx, s, "auth", "status", "--json=hosts")
 	if err != nil {
-		return "", sdk.Errorf(ghcli.CodeUnauthenticated, "%w", failure) // an older gh tells no more
+		// An older gh tells no more, but a request of its own does.
+		if _, err := ghcli.Output(ctx, s, "api", "--method=GET", "rate_limit"); ghcli.Is(err, ghcli.CodeOffline) {
+			return "", err
+		}
+		return "", sdk.Errorf(ghcli.CodeUnauthenticated, "%w", failure)
 	}
 	cause := "not logged in"
 	for _, accounts := range status.Hosts {

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"cmp"
+	"fmt"
 	"context"
 	"strings"
 
@@ -16,20 +18,40 @@ type prDiffArgs struct {
 	Path  string `json:"path,omitempty" desc:"Only this file's diff"`
 }
 
+// changedFiles is the result with files set.
+type changedFiles []patch.File
+
+// PlainText is shaped like git diff --stat.
+func (files changedFiles) PlainText() string {
+	var text strings.Builder
+	for _, file := range files {
+		name, counts := file.Path, fmt.Sprintf("+%d -%d", file.Additions, file.Deletions)
+		if file.PreviousPath != "" {
+			name = file.PreviousPath + " => " + name
+		}
+		if file.Binary {
+			counts = "binary"
+		}
+		text.WriteString(row(name, file.Status, counts))
+	}
+	return cmp.Or(text.String(), "no file is changed\n")
+}
+
 func prDiff(ctx context.Context, s *sdk.Session, args prDiffArgs) (sdk.Noted, error) {
 	if args.Files && args.Path != "" {
 		return sdk.Noted{}, sdk.Errorf(sdk.CodeInvalidArgument, "give files or path, not both")
 	}
 	diff, err := ghcli.Output(ctx, s, args.command("pr diff", "--color=never")...)
 	// Only a gh that asks for this flag knows it.
-	if allow := "--allow-escape-sequences"; ghcli.Said(err, allow) {
+	const allow = "--allow-escape-sequences"
+	if ghcli.Said(err, allow) {
 		diff, err = ghcli.Output(ctx, s, args.command("pr diff", "--color=never", allow)...)
 	}
 	switch {
 	case err != nil:
 		return sdk.Noted{}, err
 	case args.Files:
-		return sdk.Noted{Value: patch.Split(diff)}, nil
+		return sdk.Noted{Value: changedFiles(patch.Split(diff))}, nil
 	case args.Path != "":
 		return fileDiff(diff, args)
 	case len(diff) > s.MaxOutput:
@@ -47,12 +69,8 @@ func fileDiff(diff string, args prDiffArgs) (sdk.Noted, error) {
 		}
 	}
 	if text.Len() == 0 {
-		return sdk.Noted{}, sdk.Errorf(
-			ghcli.CodeNotFound,
-			"pull request %d does not change %q; files: true lists what it changes",
-			args.Number,
-			clip.Line(args.Path, 200),
-		)
+		const message = "pull request %d does not change %q; files: true lists what it changes"
+		return sdk.Noted{}, sdk.Errorf(ghcli.CodeNotFound, message, args.Number, clip.Line(args.Path, 200))
 	}
 	return sdk.Noted{Value: text.String()}, nil
 }

@@ -11,10 +11,17 @@ import (
 )
 
 func repoView(ctx context.Context, s *sdk.Session, args repoArg) (json.RawMessage, error) {
-	return ghcli.JSON[json.RawMessage](
-		ctx,
-		s,
-		args.view("name,owner,defaultBranchRef,nameWithOwner,description,url,isPrivate,isArchived,isFork")...)
+	const fields = "name,owner,defaultBranchRef,nameWithOwner,description,url,isPrivate,isArchived,isFork"
+	return ghcli.JSON[json.RawMessage](ctx, s, args.view(fields)...)
+}
+
+// resolve asks gh which repository is meant, for a request to the API.
+func (r repoArg) resolve(ctx context.Context, s *sdk.Session) (ghcli.Repository, error) {
+	repo, err := ghcli.JSON[struct{ URL string }](ctx, s, r.view("url")...)
+	if err != nil {
+		return ghcli.Repository{}, err
+	}
+	return ghcli.RepositoryOf(repo.URL)
 }
 
 // view returns the arguments of `gh repo view`, the one command that has no

@@ -1,5 +1,5 @@
-// Package tools holds the tools of the gh plugin. Each runs fixed gh commands
-// that only read; the agent supplies values, never flags or API paths.
+// Package tools holds the tools of the gh plugin. Each runs fixed gh commands;
+// the agent supplies values, never flags or API paths.
 package tools
 
 import (
@@ -8,43 +8,87 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
+// settings is the [gh] table of config.toml.
+type settings struct {
+	AllowWrite bool `json:"allow_write,omitempty"`
+}
+
+var config = sdk.NewTable[settings]("gh")
+
 // Plugin returns the gh plugin.
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
-		Name:         "gh",
-		Instructions: "gh_* tools read GitHub; repo defaults to the project's.",
-		Programs:     []sdk.Program{{Name: "gh", Hint: "install it from https://cli.github.com, then run `gh auth login`"}},
+		Name:            "gh",
+		InstructionsFor: instructions,
+		Config:          []sdk.ConfigTable{config},
+		Programs: []sdk.Program{
+			{Name: "gh", Hint: "install it from https://cli.github.com, then run `gh auth login`", MinVersion: "2.23"},
+		},
 		Tools: []sdk.Tool{
-			tool("gh_auth_status", "Show who gh is logged in as and, with repo, their permission there.", authStatus),
-			tool("gh_repo_view", "Show a GitHub repository.", repoView),
+			notInCode(reader("gh_auth_status",
+				"Show who gh is logged in as and, with repo, their permission there.", authStatus)),
+			notInCode(reader("gh_repo_view", "Show a GitHub repository.", repoView)),
+			onlyInCode(reader("gh_list", "List pull requests, issues, CI runs or releases, newest first.", listKind)),
 
-			tool("gh_pr_list", "List pull requests, newest first.", prList),
-			lean(tool("gh_pr_view", "Show a pull request.", prView)),
-			tool("gh_pr_diff", "Show a pull request's diff, its files, or one file's diff.", prDiff),
-			tool("gh_pr_checks", "List a pull request's CI checks.", prChecks),
+			notInCode(reader("gh_pr_list", "List pull requests, newest first.", prList)),
+			lean(reader("gh_pr_view", "Show a pull request.", prView)),
+			reader("gh_pr_diff", "Show a pull request's diff.", prDiff),
+			notInCode(reader("gh_pr_checks", "List a pull request's CI checks.", prChecks)),
 
-			tool("gh_issue_list", "List issues, newest first.", issueList),
-			lean(tool("gh_issue_view", "Show an issue.", issueView)),
+			notInCode(reader("gh_issue_list", "List issues, newest first.", issueList)),
+			lean(reader("gh_issue_view", "Show an issue.", issueView)),
 
-			tool("gh_run_list", "List Actions runs, newest first. databaseId is the run_id.", runList),
-			tool("gh_run_view", "Show an Actions run with its jobs.", runView),
-			tool("gh_run_jobs", "List an Actions run's jobs and steps.", runJobs),
-			tool("gh_run_log_failed", "Show the log lines around each failure of an Actions run.", runLogFailed),
+			notInCode(reader("gh_run_list", "List Actions runs, newest first. databaseId is the run_id.", runList)),
+			notInCode(reader("gh_run_view", "Show an Actions run with its jobs.", runView)),
+			notInCode(reader("gh_run_jobs", "List an Actions run's jobs and steps.", runJobs)),
+			reader("gh_run_log_failed", "Show the log around each failure of a CI run.", runLogFailed),
 
-			tool("gh_workflow_list", "List Actions workflows.", workflowList),
-			tool("gh_workflow_view", "Show a workflow and its latest run.", workflowView),
+			notInCode(reader("gh_workflow_list", "List Actions workflows.", workflowList)),
+			notInCode(reader("gh_workflow_view", "Show a workflow and its latest run.", workflowView)),
 
-			tool("gh_release_list", "List releases, newest first.", releaseList),
-			tool("gh_release_view", "Show a release with its notes and assets.", releaseView),
+			notInCode(reader("gh_release_list", "List releases, newest first.", releaseList)),
+			notInCode(reader("gh_release_view", "Show a release with its notes and assets.", releaseView)),
+
+			writer("gh_pr_create", "Open a pull request from a branch that is already pushed.", prCreate),
+			writer("gh_pr_comment", "Comment on a pull request.", prComment),
+			writer("gh_issue_comment", "Comment on an issue.", issueComment),
 		},
 	}
 }
 
-func tool[In, Out any](name, description string, fn func(context.Context, *sdk.Session, In) (Out, error)) sdk.Tool {
+func instructions(s sdk.Settings) string {
+	if config.Get(s).AllowWrite {
+		return "gh_* tools reach GitHub, and post under the user's name."
+	}
+	return "gh_* tools read GitHub."
+}
+
+type handler[In, Out any] = func(context.Context, *sdk.Session, In) (Out, error)
+
+// reader returns a tool that only reads.
+func reader[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
 	return sdk.Tool{Name: name, Description: description, Effect: sdk.Read, Network: true, Handler: sdk.Handle(fn)}
+}
+
+// writer returns a tool that posts to GitHub, and exists only if the operator allows that.
+func writer[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
+	t := reader(name, description, fn)
+	t.Effect = sdk.Write
+	t.Offered = func(s sdk.Settings) bool { return config.Get(s).AllowWrite }
+	return t
 }
 
 func lean(t sdk.Tool) sdk.Tool {
 	t.Lean = true
+	return t
+}
+
+func notInCode(t sdk.Tool) sdk.Tool {
+	t.Offered = sdk.NotInCodeProfile
+	return t
+}
+
+func onlyInCode(t sdk.Tool) sdk.Tool {
+	t.Offered = func(s sdk.Settings) bool { return s.Profile == sdk.ProfileCode }
 	return t
 }

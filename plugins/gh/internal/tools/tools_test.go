@@ -15,8 +15,9 @@ type args = sdktest.Args
 const failingStep = "\ufeff2026-01-02T03:04:05.1Z building\n2026-01-02T03:04:06.1Z \x1b[31mFAIL\x1b[0m\tTestFuel\n" +
 	"2026-01-02T03:04:07.1Z ##[error]Process completed with exit code 1.\n"
 
-func TestEveryToolThroughRealGh(t *testing.T) {
-	h := newHub(t)
+func TestEveryToolThroughRealGh(t *testing.T) { onEachGh(t, testEveryToolThroughRealGh) }
+
+func testEveryToolThroughRealGh(t *testing.T, h *hub) {
 	h.change(func() { h.logs = map[string]string{"test/1_Set up.txt": "fine\n", "test/2_Go test.txt": failingStep} })
 	t.Setenv("GH_REPO", "someone/else") // so that only repo leads to the answers
 	calls := map[string]struct {
@@ -48,31 +49,26 @@ func TestEveryToolThroughRealGh(t *testing.T) {
 		"gh_release_list":  {args{}, []string{`"tagName":"v1"`}},
 		"gh_release_view":  {args{"tag": "v1"}, []string{"Lift-off", "rocket.zip"}},
 	}
-	for _, tool := range Plugin().Tools {
-		call, ok := calls[tool.Name]
-		if !ok || tool.Effect != sdk.Read {
-			t.Fatalf("%s is not tried here, or does more than read", tool.Name)
+	for _, tool := range h.ToolNames() {
+		call, ok := calls[tool]
+		if !ok {
+			t.Fatalf("%s is not tried here", tool)
 		}
 		call.args["repo"] = "acme/rocket"
-		reply := h.Call(tool.Name, call.args)
+		reply := h.Call(tool, call.args)
 		sdktest.Contains(t, reply.Text, call.want...)
-		if requests := strings.Join(
-			h.seen(),
-			"\n",
-		); reply.Code != "" || strings.Contains(reply.Text, "notasecret") ||
-			strings.Contains(requests, "someone") {
-			t.Errorf("%s gave %s %s after %s", tool.Name, reply.Code, reply.Text, requests)
+		requests := strings.Join(h.seen(), "\n")
+		if reply.Code != "" || strings.Contains(reply.Text, "notasecret") || strings.Contains(requests, "someone") {
+			t.Errorf("%s gave %s %s after %s", tool, reply.Code, reply.Text, requests)
 		}
 	}
 }
 
-func TestListsFilterAndSayWhenMoreExist(t *testing.T) {
-	h := newHub(t)
-	if reply := h.OK(
-		"gh_pr_list",
-		args{"limit": 1},
-	); strings.Contains(reply.Text, `"number":6`) ||
-		!strings.Contains(reply.Note, "More exist") {
+func TestListsFilterAndSayWhenMoreExist(t *testing.T) { onEachGh(t, testListsFilterAndSayWhenMoreExist) }
+
+func testListsFilterAndSayWhenMoreExist(t *testing.T, h *hub) {
+	reply := h.OK("gh_pr_list", args{"limit": 1})
+	if strings.Contains(reply.Text, `"number":6`) || !strings.Contains(reply.Note, "More exist") {
 		t.Errorf("got %s with the note %q", reply.Text, reply.Note)
 	}
 	if requests := h.seen(); len(requests) != 1 {
@@ -86,21 +82,19 @@ func TestListsFilterAndSayWhenMoreExist(t *testing.T) {
 	h.OK("gh_issue_list", args{"state": "closed", "label": "bug"})
 	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "state:closed", "label:bug")
 	h.OK("gh_run_list", args{"workflow": "Build", "branch": "a&b", "status": "failure", "author": "tester"})
-	sdktest.Contains(
-		t,
-		strings.Join(h.seen(), "\n"),
-		"/workflows/5/runs",
-		"branch=a%26b",
-		"status=failure",
-		"actor=tester",
-	)
+	sdktest.Contains(t, strings.Join(h.seen(), "\n"),
+"/workflows/5/runs", "branch=a%26b", "status=failure", "actor=tester")
 }
 
-func TestEmptyLists(t *testing.T) {
-	h := newHub(t)
+func TestEmptyLists(t *testing.T) { onEachGh(t, testEmptyLists) }
+
+func testEmptyLists(t *testing.T, h *hub) {
 	h.change(func() {
 		h.answers["PullRequestStatusChecks"] = `{"node":{"statusCheckRollup":{"nodes":[{"commit":{}}]}}}`
 		h.answers["RepositoryReleaseList"] = `{"repository":{"releases":{"nodes":[]}}}`
+		h.answers["PullRequestByNumber"] = `{"repository":{"pullRequest":{"id":"PR7","number":7}}}`
+		h.answers["/releases"] = `[]`
+		delete(h.answers, "/releases/latest")
 		h.answers["/actions/workflows"] = `{"workflows":[]}`
 	})
 	for tool, a := range map[string]args{"gh_pr_checks": {"number": 7}, "gh_release_list": nil, "gh_workflow_list": nil} {
@@ -111,9 +105,11 @@ func TestEmptyLists(t *testing.T) {
 	h.Fail("gh_workflow_view", args{"name_or_id": "ci.yml"}, ghcli.CodeNotFound)
 }
 
-func TestDiffByFile(t *testing.T) {
-	h := newHub(t)
-	want := `[{"path":"fuel tank.go","status":"modified","additions":2,"deletions":1},{"path":"NEW.md","previousPath":"OLD.md","status":"renamed","additions":0,"deletions":0}]`
+func TestDiffByFile(t *testing.T) { onEachGh(t, testDiffByFile) }
+
+func testDiffByFile(t *testing.T, h *hub) {
+	want := `[{"path":"fuel tank.go","status":"modified","additions":2,"deletions":1},` +
+`{"path":"NEW.md","previousPath":"OLD.md","status":"renamed","additions":0,"deletions":0}]`
 	if got := h.OK("gh_pr_diff", args{"number": 7, "files": true}).Text; got != want {
 		t.Errorf("files: %s", got)
 	}
@@ -123,17 +119,22 @@ func TestDiffByFile(t *testing.T) {
 	h.Fail("gh_pr_diff", args{"number": 7, "path": "nose.go"}, ghcli.CodeNotFound)
 }
 
-func TestLogOfAWholeJob(t *testing.T) {
-	h := newHub(t)
-	h.Fail("gh_run_log_failed", args{"run_id": 42}, ghcli.CodeLogsUnavailable)
+func TestLogOfAWholeJob(t *testing.T) { onEachGh(t, testLogOfAWholeJob) }
+
+func testLogOfAWholeJob(t *testing.T, h *hub) {
+	expired := h.Fail("gh_run_log_failed", args{"run_id": 42}, ghcli.CodeLogsUnavailable)
+	sdktest.Contains(t, expired.Text, "Failed: test, at Go test")
 	h.change(func() {
 		h.logs = map[string]string{
 			"0_test.txt": strings.Repeat("set up\n", 500) + failingStep + strings.Repeat("clean up\n", 500),
 		}
 	})
 	steps := sdktest.Get[failures](h.Host, "gh_run_log_failed", args{"run_id": 42, "tail_lines": 2}).Steps
-	if len(steps) != 1 || steps[0].Name != "Go test" ||
-		steps[0].Tail != "FAIL\tTestFuel\n##[error]Process completed with exit code 1." {
+	want := "FAIL\tTestFuel\n##[error]Process completed with exit code 1."
+	if h.old {
+		want = "[gh found no log for this step; a newer gh may]"
+	}
+	if len(steps) != 1 || steps[0].Name != "Go test" || steps[0].Tail != want {
 		t.Errorf("got %+v", steps)
 	}
 	h.change(func() {
@@ -142,8 +143,9 @@ func TestLogOfAWholeJob(t *testing.T) {
 	h.Fail("gh_run_log_failed", args{"run_id": 42}, ghcli.CodeRunInProgress)
 }
 
-func TestFailuresHaveTheirOwnCodes(t *testing.T) {
-	h := newHub(t)
+func TestFailuresHaveTheirOwnCodes(t *testing.T) { onEachGh(t, testFailuresHaveTheirOwnCodes) }
+
+func testFailuresHaveTheirOwnCodes(t *testing.T, h *hub) {
 	h.Fail("gh_run_view", args{"run_id": 1}, ghcli.CodeNotFound)
 	h.Fail("gh_release_view", args{"tag": "--web"}, ghcli.CodeNotFound)
 	h.Fail("gh_run_list", args{"status": "odd"}, sdk.CodeInvalidArgument)
@@ -153,8 +155,8 @@ func TestFailuresHaveTheirOwnCodes(t *testing.T) {
 	}{
 		{401, `{"message":"Bad credentials"}`, ghcli.CodeUnauthenticated},
 		{403, `{"message":"API rate limit exceeded for user ID 1."}`, ghcli.CodeRateLimited},
-		{200, `{"errors":[{"type":"RATE_LIMITED","message":"API rate limit already exceeded for user ID 1."}]}`, ghcli.CodeRateLimited},
-		{200, `{"errors":[{"type":"NOT_FOUND","message":"Could not resolve to a PullRequest with the number of 7."}]}`, ghcli.CodeNotFound},
+		{200, `{"errors":[{"message":"API rate limit already exceeded for user ID 1."}]}`, ghcli.CodeRateLimited},
+		{200, `{"errors":[{"message":"Could not resolve to a PullRequest with the number of 7."}]}`, ghcli.CodeNotFound},
 		{403, `{"message":"Must have admin rights"}`, ghcli.CodeForbidden},
 		{500, `{"message":"Server Error"}`, ghcli.CodeFailed},
 	} {
@@ -178,9 +180,11 @@ func TestFailuresHaveTheirOwnCodes(t *testing.T) {
 	h.Fail("gh_pr_list", nil, ghcli.CodeNotInstalled)
 }
 
-func TestBadArgumentsReachNoServer(t *testing.T) {
-	h := newHub(t)
-	for _, repo := range []string{"example.test/acme/rocket", "https://example.test/a/b", "-R", "acme/..", "../x", "a/b?c", "a/b\n"} {
+func TestBadArgumentsReachNoServer(t *testing.T) { onEachGh(t, testBadArgumentsReachNoServer) }
+
+func testBadArgumentsReachNoServer(t *testing.T, h *hub) {
+	bad := []string{"example.test/acme/rocket", "https://example.test/a/b", "-R", "acme/..", "../x", "a/b?c", "a/b\n"}
+	for _, repo := range bad {
 		h.Fail("gh_pr_list", args{"repo": repo}, sdk.CodeInvalidArgument)
 	}
 	h.Fail("gh_pr_view", args{"number": "https://example.test/a/b/pull/1"}, sdk.CodeInvalidArgument)

@@ -13,7 +13,6 @@ var abortTool = sdk.Tool{
 	Name:        "git_abort",
 	Description: "Undo your unfinished merge, rebase, pick or revert.",
 	Effect:      sdk.Write,
-	Lean:        true,
 	Handler:     writing(abort),
 }
 

@@ -17,7 +17,6 @@ var adoptTool = sdk.Tool{
 	Name:        "git_adopt",
 	Description: "Take worktrees and branches that no running agent owns, as after a restart.",
 	Effect:      sdk.Write,
-	Lean:        true,
 	Handler:     managing(adopt),
 }
 

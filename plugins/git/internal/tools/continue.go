@@ -13,7 +13,6 @@ var continueTool = sdk.Tool{
 	Name:        "git_continue",
 	Description: "Go on with your merge, rebase, pick or revert after fixing its conflicts.",
 	Effect:      sdk.Write,
-	Lean:        true,
 	Handler:     writing(continueOperation),
 }
 

@@ -12,7 +12,6 @@ var tagTool = sdk.Tool{
 	Name:        "git_tag",
 	Description: "Make a tag. An existing one is never moved.",
 	Effect:      sdk.Write,
-	Offered:     sdk.NotInCodeProfile,
 	Handler:     reading(tag), // git locks the one ref that it makes
 }
 
