@@ -58,9 +58,9 @@ func Plugin() sdk.Plugin {
 
 func instructions(s sdk.Settings) string {
 	if config.Get(s).AllowWrite {
-		return "gh_* tools reach GitHub, and post under the user's name."
+		return "gh_* tools reach GitHub, and post under the user's name; repo defaults to the project's."
 	}
-	return "gh_* tools read GitHub."
+	return "gh_* tools read GitHub; repo defaults to the project's."
 }
 
 type handler[In, Out any] = func(context.Context, *sdk.Session, In) (Out, error)

@@ -176,7 +176,7 @@ func mentionAdoptable(s *sdk.Session) []string {
 		return nil
 	}
 	if paths := adoptable(w); len(paths) > 0 {
-		return []string{adoptHint + ": " + firstFew(paths)}
+		return []string{withOfferedTools(s, adoptHint) + ": " + firstFew(paths)}
 	}
 	return nil
 }

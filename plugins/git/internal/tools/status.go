@@ -50,7 +50,7 @@ func status(ctx context.Context, w *workspace.Workspace, _ where) (*statusResult
 		open := w.InProgress(ctx)
 		result.Merging, result.Operation, result.StartedBy = open.Operation == git.Merge, open.Operation, open.StartedBy
 		if result.Adoptable = adoptable(w); len(result.Adoptable) > 0 {
-			result.Hint = adoptHint
+			result.Hint = withOfferedTools(w.Session, adoptHint)
 		}
 	})
 	var st *git.Status

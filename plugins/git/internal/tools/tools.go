@@ -36,12 +36,15 @@ func Plugin() sdk.Plugin {
 
 func instructions(s sdk.Settings) string {
 	const saved = "A result's saved ref holds what was discarded or rewritten; git_restore takes it as source."
-	const apart = "To work apart from other agents: git_worktree_add, pass its path as working_dir, git_commit, " +
-		"then git_land, which checks the work and lands it. "
-	if s.Profile == sdk.ProfileCode {
-		return "Change git's state with the git_ tools; a shell may be unable to write .git. " + apart + saved
+	const apart = "To work apart from other agents: git_worktree_add, pass its path as working_dir, git_commit, "
+	const land = "then git_land, which checks the work and lands it. "
+	switch s.Profile {
+	case sdk.ProfileCode:
+		return "Change git's state with the git_ tools; a shell may be unable to write .git. " + apart + land + saved
+	case sdk.ProfileLean:
+		return apart + "then git_merge. " + saved
 	}
-	return apart + saved
+	return apart + land + saved
 }
 
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
