@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -43,7 +45,7 @@ type Change struct {
 func (c Changes) Lines() string {
 	var text strings.Builder
 	for _, change := range c.Changed {
-		fmt.Fprintf(&text, "%s: %s\n", change.Kind, change.Path)
+		fmt.Fprintf(&text, "%s: %s\n", change.Kind, quoteIfControl(change.Path))
 	}
 	if c.MoreChanged > 0 {
 		fmt.Fprintf(&text, "and %d more changed\n", c.MoreChanged)
@@ -52,9 +54,17 @@ func (c Changes) Lines() string {
 		fmt.Fprintf(&text, "snapshot_id: %s\n", c.SnapshotID)
 	}
 	for _, sentence := range c.CannotUndo {
-		fmt.Fprintf(&text, "cannot be undone: %s\n", sentence)
+		fmt.Fprintf(&text, "cannot be undone: %s\n", quoteIfControl(sentence))
 	}
 	return text.String()
+}
+
+// quoteIfControl keeps a name with a line break from passing for another line.
+func quoteIfControl(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
 }
 
 // RecordRun makes all that changes from now until finish is called one undo

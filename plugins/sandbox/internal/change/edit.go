@@ -25,11 +25,9 @@ type textFile struct {
 
 // readText returns the text file that will be at p once the plan so far is applied.
 func (c *Change) readText(p files.Path, encoding text.Encoding) (f textFile, err error) {
-	state, onDisk := c.planned.find(p.Abs())
-	if onDisk != "" {
-		if state, err = c.glance(onDisk); err != nil {
-			return f, err
-		}
+	state, err := c.peek(p.Abs())
+	if err != nil {
+		return f, err
 	}
 	name, limit := c.shown(p.Abs()), int64(c.limits.MaxEdited)
 	switch {

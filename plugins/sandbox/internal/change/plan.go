@@ -113,6 +113,21 @@ func (c *Change) look(path string) (history.State, error) {
 	return state, changedError{c.shown(path)}
 }
 
+// peek is look without reading a file's content.
+func (c *Change) peek(path string) (history.State, error) {
+	state, onDisk := c.planned.find(path)
+	if onDisk == "" {
+		return state, nil
+	}
+	return c.glance(onDisk)
+}
+
+// exists reports whether anything will be at path once the plan so far is applied.
+func (c *Change) exists(path string) (bool, error) {
+	state, err := c.peek(path)
+	return state.Kind != history.Absent, err
+}
+
 // glance returns what is at path on the disk, without reading a file's content.
 func (c *Change) glance(path string) (state history.State, err error) {
 	dir, name, err := c.folders.parentOf(path)

@@ -64,11 +64,19 @@ func (u *undoer) undo(step *history.Step, within string) error {
 		return err
 	}
 	u.ofProgram = u.ofProgram || step.OfProgram
-	for _, op := range slices.Backward(ops) {
-		switch op = op.Inverse(); {
+	deleted := map[string]history.State{}
+	for _, op := range ops {
+		if op.To == "" && op.After.Kind == history.Absent {
+			deleted[op.Path] = op.Before
+		}
+	}
+	for _, done := range slices.Backward(ops) {
+		op := done.Inverse()
+		switch {
 		case within != "" && !bearsOn(op, within):
 		case op.To != "":
 			err = u.redoRename(op)
+		case u.isTurnedBack(op, deleted[op.Path]):
 		default:
 			err = u.redo(step, op)
 		}
@@ -78,6 +86,18 @@ func (u *undoer) undo(step *history.Step, within string) error {
 	}
 	return nil
 }
+
+// isTurnedBack reports whether op would remove a file that took the place of the
+// folder old, or a folder that took the place of the file old, and the old kind is there again.
+func (u *undoer) isTurnedBack(op history.Op, old history.State) bool {
+	if op.After.Kind != history.Absent || old.Kind == history.Absent || isFolder(old) == isFolder(op.Before) {
+		return false
+	}
+	now, err := u.peek(op.Path)
+	return err == nil && now.Kind != history.Absent && isFolder(now) == isFolder(old)
+}
+
+func isFolder(s history.State) bool { return s.Kind == history.Folder }
 
 // redo plans op, which undoes a part of step, against the files as they will be by then.
 func (u *undoer) redo(step *history.Step, op history.Op) error {
@@ -97,7 +117,6 @@ func (u *undoer) redo(step *history.Step, op history.Op) error {
 			return refusal
 		}
 	}
-	isFolder := func(s history.State) bool { return s.Kind == history.Folder }
 	switch {
 	case err != nil:
 		return err
@@ -182,15 +201,6 @@ func (u *undoer) redoRename(op history.Op) error {
 		return err
 	}
 	return u.addRename(op.Path, op.To)
-}
-
-// exists reports whether anything will be at path once the plan so far is applied.
-func (c *Change) exists(path string) (_ bool, err error) {
-	state, onDisk := c.planned.find(path)
-	if onDisk != "" {
-		state, err = c.glance(onDisk)
-	}
-	return state.Kind != history.Absent, err
 }
 
 func (u *undoer) changedSince(path string) error {

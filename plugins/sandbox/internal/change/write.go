@@ -116,9 +116,9 @@ func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Wr
 	oldEncoding := encoding.For(data)
 	old := oldEncoding.Decode(data)
 	isText := text.IsText([]byte(old[:min(len(old), 8000)]))
-	if isText && oldEncoding.Name == "" && !utf8.Valid(text.WithoutPartialEnd(data)) && !text.IsASCII(content) {
+	if isText && !oldEncoding.Converts() && wouldDamage(data, w) {
 		return "", sdk.Errorf(text.CodeEncoding, "%s is not UTF-8, and writing this text would damage it. To read it "+
-			"and write it, %s. To convert it, write it with encoding utf-8", p, text.NameEncoding)
+			"and write it, %s. To convert it, read it so, and write it with encoding utf-8", p, text.NameEncoding)
 	}
 	if isText && strings.HasPrefix(old, text.BOM) {
 		keepsEncoding := encoding.Name == oldEncoding.Name || keeps && encoding.Name == ""
@@ -149,6 +149,18 @@ func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Wr
 		done.Warnings = append(done.Warnings, "the file had changed since you read it; diff shows what this write replaced")
 	}
 	return encoding.Encode(content)
+}
+
+// wouldDamage reports whether old is not UTF-8, and w may come of reading it as if it were.
+func wouldDamage(old []byte, w Write) bool {
+	if utf8.Valid(text.WithoutPartialEnd(old)) {
+		return false
+	}
+	if w.Encoding.Name == "" {
+		return !text.IsASCII(w.Content)
+	}
+	const replaced = string(utf8.RuneError)
+	return strings.Contains(w.Content, replaced) && !bytes.Contains(old, []byte(replaced))
 }
 
 // plain returns text without what a diff would not show.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk/clip"
 )
 
@@ -18,6 +19,9 @@ func ShortDiff(before, after string, maxLines int) string { return diff(before, 
 
 func diff(before, after string, context, maxLines int) string {
 	const header = 2
+	if strings.HasPrefix(before, text.BOM) && strings.HasPrefix(after, text.BOM) {
+		before, after = before[len(text.BOM):], after[len(text.BOM):]
+	}
 	unified, err := udiff.ToUnified("a", "b", before, udiff.Lines(before, after), context)
 	if err != nil || unified == "" {
 		return ""

@@ -8,6 +8,9 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/text"
 )
 
+// maxSpans bounds the matches that wait to be counted.
+const maxSpans = 4096
+
 // A Substitution replaces every match of a pattern.
 type Substitution struct {
 	Matcher *match.Matcher
@@ -24,15 +27,22 @@ func (sub Substitution) Apply(content string, limit int, tally *Tally) (string, 
 	s := newSplicer(body, false, limit)
 	hasRoom := true
 	replaceIn := func(part []byte, offset int) error {
-		return sub.Matcher.Each(part, func(at []int) bool {
+		var spans []span
+		err := sub.Matcher.Each(part, func(at []int) bool {
 			added := sub.With.Expand(part, at)
 			if added == string(part[at[0]:at[1]]) {
 				return true
 			}
-			tally.add(part, at[0], at[1], added)
+			spans = append(spans, span{at[0], at[1], added})
+			if len(spans) == maxSpans {
+				tally.add(part, spans)
+				spans = spans[:0]
+			}
 			hasRoom = s.replace(offset+at[0], offset+at[1], added)
 			return hasRoom
 		})
+		tally.add(part, spans)
+		return err
 	}
 	var err, lineErr error
 	if sub.Multiline {

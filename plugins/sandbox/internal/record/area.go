@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/lds/lds/plugins/sandbox/internal/git"
 	"github.com/lds/lds/plugins/sandbox/internal/history"
 	"github.com/lds/lds/plugins/sandbox/internal/ignore"
 	"github.com/lds/lds/sdk"
@@ -37,7 +38,7 @@ func areasOf(ctx context.Context, s *sdk.Session, run sdk.Run) (areas []area) {
 		watchAll(dir)
 	default:
 		watchAll(s.Root)
-		for _, worktree := range OwnWorktrees(s) {
+		for _, worktree := range slices.Concat(OwnWorktrees(s), freeWorktreesOfBareRoot(ctx, s)) {
 			paths[worktree] = nil
 		}
 	}
@@ -71,6 +72,29 @@ func OwnWorktrees(s *sdk.Session) (paths []string) {
 		if mine && !roots.Within(claim.Name, s.Root) && isFolder(claim.Name) {
 			paths = append(paths, claim.Name)
 		}
+	}
+	return paths
+}
+
+// freeWorktreesOfBareRoot returns the worktrees inside the root that no agent
+// holds, if the root is a bare repository's folder. They are all the files it has.
+func freeWorktreesOfBareRoot(ctx context.Context, s *sdk.Session) (paths []string) {
+	repo, ok := roots.FindCheckout(s.Root)
+	if !ok || repo.Linked() {
+		return nil
+	}
+	for _, worktree := range repo.All() {
+		if !worktree.Linked() || !roots.Within(s.Root, worktree.Path) || !isFolder(worktree.Path) {
+			continue
+		}
+		claim, err := claims.Open(s, repo).Look(claims.Worktree(worktree.Path))
+		if err == nil && claim.Standing == claims.Free {
+			paths = append(paths, worktree.Path)
+		}
+	}
+	// This comes last, since it may run git.
+	if paths == nil || !git.IsBare(ctx, s, repo) {
+		return nil
 	}
 	return paths
 }

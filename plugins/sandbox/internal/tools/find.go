@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lds/lds/plugins/sandbox/internal/walk"
 	"github.com/lds/lds/sdk"
@@ -56,6 +57,9 @@ func findByName(c call, in findArgs) (fileList, error) {
 	p := page{
 		Skipped: omitted.Unreadable[:min(len(omitted.Unreadable), 20)],
 		Notes:   omitted.Notes(len(paths) == 0, "set ignored to include them"),
+	}
+	if len(paths) == 0 && in.Pattern != "" && !strings.ContainsAny(in.Pattern, "*/.") {
+		p.Notes = append(p.Notes, "a glob matches a whole name, and case matters; for a part of one, put * on both sides")
 	}
 	paths = cutPage(c, paths, in.pageArgs, &p, lineSize)
 	return fileList{paths, p}, nil

@@ -169,3 +169,8 @@ func TestFindFilesKeepsTheOrderOfAWalk(t *testing.T) {
 		equal(t, sdktest.Get[fileList](h, "find_files", args{"pattern": "*", "max_results": limit}).Files, want[:limit])
 	}
 }
+
+func TestAPartOfANameFindsNothingAndSaysWhy(t *testing.T) {
+	h := newHost(t, fileSet{"page.tsx": ""})
+	sdktest.Contains(t, h.OK("find_files", args{"pattern": "page"}).Text, "a glob matches a whole name")
+}

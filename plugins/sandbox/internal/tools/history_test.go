@@ -241,3 +241,10 @@ func TestARollbackTellsOnlyWhatItDid(t *testing.T) {
 	equal(t, fmt.Sprint(rollBackWhole(h, ran.SnapshotID).Changed), "[{a modified}]")
 	equal(t, sdktest.ReadFile(t, h.Root(), "made/theirs"), "a person's")
 }
+
+func TestANameWithALineBreakStaysOnOneLine(t *testing.T) {
+	h := newCodeHost(t, nil)
+	h.OK("write_file", args{"path": "a\nb", "content": "x"})
+	sdktest.Contains(t, h.OK("sandbox_history", nil).Text, `created "a\nb"`)
+	sdktest.Contains(t, h.OK("sandbox_rollback", args{"path": "a\nb"}).Text, `deleted: "a\nb"`)
+}

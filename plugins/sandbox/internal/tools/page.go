@@ -104,3 +104,11 @@ func pathLines(paths []string) string {
 }
 
 func lineSize(path string) int { return len(oneLine(path)) + 1 }
+
+// counted returns a number with its noun, such as "1 file" or "2 files".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -42,7 +42,7 @@ func readFile() sdk.Tool {
 		Effect:      sdk.Read,
 		Lean:        true,
 		Core:        true,
-		More:        "Read the rest with start_line and end_line.",
+		More:        "Read the rest with start_line and end_line, or inside a long line with start_byte.",
 		Handler: handle(func(c call, in readArgs) (sdk.Noted, error) {
 			content, note, err := c.read(in.fileRange)
 			return sdk.Noted{Value: content, Note: note}, err

@@ -169,3 +169,15 @@ func TestFoldersOutsideTheRootCanOnlyBeRead(t *testing.T) {
 	h.Wire.Settings.AllowedCommands = []string{"true"}
 	h.Fail("run_command", args{"command": "true", "cwd": modules}, sdk.CodePathNotAllowed)
 }
+
+func TestAConversionToUTF8DoesNotWriteWhatWasMisread(t *testing.T) {
+	h := newHost(t, fileSet{"f": "R\xe9gl\xe9\n"})
+	h.Fail("write_file", args{"path": "f", "content": "R\uFFFDgl\uFFFD\n", "encoding": "utf-8"}, text.CodeEncoding)
+	h.OK("write_file", args{"path": "f", "content": "Réglé\n", "encoding": "utf-8"})
+	equal(t, sdktest.ReadFile(t, h.Root(), "f"), "Réglé\n")
+}
+
+func TestADiffLeavesOutAByteOrderMarkThatStays(t *testing.T) {
+	h := newHost(t, fileSet{"f": text.BOM + "a\n"})
+	equal(t, sdktest.Get[editResult](h, "edit_file", replacing("f", "a", "b")).Diff, "@@ -1 +1 @@\n-a\n+b\n")
+}

@@ -110,12 +110,21 @@ func TestAnySequenceOfRunsIsUndone(t *testing.T) {
 		before := workFiles(t, h)
 		id := sh(h, script).SnapshotID
 		after := workFiles(t, h)
-		back := rollBackWhole(h, id)
-		if got := workFiles(t, h); !slices.Equal(got, before) {
-			t.Fatalf("%s\ngot  %.600q\nwant %.600q", script, got, before)
+		rollBack := func() rollbackResult {
+			back := rollBackWhole(h, id)
+			if got := workFiles(t, h); !slices.Equal(got, before) {
+				t.Fatalf("%s\ngot  %.600q\nwant %.600q", script, got, before)
+			}
+			return back
 		}
-		undoOK(t, h, *back.SnapshotID)
+		undoOK(t, h, *rollBack().SnapshotID)
 		equal(t, workFiles(t, h), after)
+
+		// What is back already, in part or in whole, is no obstacle. The run may not have changed this path.
+		h.Call("sandbox_rollback", args{"snapshot_id": id, "path": path()})
+		rollBack()
+		equal(t, rollBack().Changed, nil)
+		sh(h, script)
 	}
 }
 
@@ -239,6 +248,23 @@ func TestARunCoversTheAgentsWorktrees(t *testing.T) {
 	equal(t, rollBackWhole(h, inside.SnapshotID).Changed, []sdk.Change{{Path: ".worktrees/mine/a", Kind: "modified"}})
 }
 
+func TestARunAtTheTopOfABareRepositoryCoversItsWorktrees(t *testing.T) {
+	h := newRepo(t, fileSet{"a": "a"})
+	top := sdktest.TempDir(t)
+	sdktest.Git(t, top, "clone", "-q", "--bare", h.Root(), ".bare")
+	sdktest.WriteFiles(t, top, fileSet{".git": "gitdir: ./.bare\n"})
+	sdktest.Git(t, top, "worktree", "add", "-q", "work")
+	sdktest.WriteFiles(t, top, fileSet{"work/a": "uncommitted"})
+	h.Wire.Root = top
+	ran := sh(h, "rm work/a")
+	equal(t, fmt.Sprint(ran.Changed), "[{work/a deleted}]")
+	h.Fail("sandbox_rollback", args{"snapshot_id": ran.SnapshotID}, sdk.CodeNotOwned)
+	repo, _ := roots.FindCheckout(top)
+	sdktest.Must(t, claims.Open(h.Session(), repo).Take(t.Context(), claims.Worktree(top+"/work")))
+	rollBackWhole(h, ran.SnapshotID)
+	equal(t, sdktest.ReadFile(t, top, "work/a"), "uncommitted")
+}
+
 func TestRollingBackARunWritesNoProtectedFile(t *testing.T) {
 	h := newRepo(t, fileSet{"justfile": "user", ".env": "user", "f": "f"})
 	exists := func(name string) bool { _, err := os.Lstat(h.Root() + "/" + name); return err == nil }
@@ -266,4 +292,11 @@ func TestRollingBackARunWritesNoProtectedFile(t *testing.T) {
 	endPlanter()
 	rollBackWhole(h, endWitness().SnapshotID)
 	equal(t, []bool{exists(".env"), exists(".mcp.json"), exists(".claude/settings.json")}, []bool{false, false, false})
+}
+
+func TestAnotherWorktreeOutsideTheRootIsReadThroughGit(t *testing.T) {
+	h := newRepo(t, fileSet{"a": "a"})
+	other := sdktest.TempDir(t) + "/other"
+	sdktest.Git(t, h.Root(), "worktree", "add", "-q", other)
+	sdktest.Contains(t, h.Fail("read_file", args{"path": other + "/a"}, sdk.CodePathNotAllowed).Text, "git_diff")
 }

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -40,7 +39,7 @@ type replaceResult struct {
 // PlainText shows the diff only for a dry run, since sed prints nothing at all.
 func (r replaceResult) PlainText() string {
 	notes := bracketed("", r.Notes)
-	summary := fmt.Sprintf("%d replacements in %d files", r.Replacements, len(r.Files)+r.MoreFiles)
+	summary := counted(r.Replacements, "replacement") + " in " + counted(len(r.Files)+r.MoreFiles, "file")
 	if r.DryRun {
 		return r.changes() + r.replaced.String() + summary + "\n" + notes + "dry run: nothing changed"
 	}

@@ -32,9 +32,13 @@ func TestReplaceInFilesIsOneStep(t *testing.T) {
 }
 
 func TestAReplacementShowsTheWordsThatItChanged(t *testing.T) {
-	h := newCodeHost(t, fileSet{"a": "valid(x)\nif isInvalid || valid {\n", "b": "0 1 2 3 4 5 6 7 8 9"})
+	h := newCodeHost(t, fileSet{"a": "valid(x)\nif isInvalid || valid {\nvalid_valid", "b": "0 1 2 3 4 5 6 7 8 9"})
 	got := h.OK("replace_in_files", args{"query": "valid", "replacement": "ok"}).Text
-	sdktest.Contains(t, got, `"valid" -> "ok": 2`+"\n"+`"isInvalid" -> "isInok": 1`+"\n3 replacements in 1 files: a\n")
+	sdktest.Contains(t, got, `"valid" -> "ok": 2
+"isInvalid" -> "isInok": 1
+"valid_valid" -> "ok_ok": 2
+5 replacements in 1 file: a
+`)
 	got = h.OK("replace_in_files", args{"query": `\d`, "replacement": "$0\n", "regex": true}).Text
 	sdktest.Contains(t, got, `"7" -> "7\n": 1`+"\nother text: 2\n")
 }

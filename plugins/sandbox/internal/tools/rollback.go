@@ -74,8 +74,8 @@ func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
 		for i, path := range names {
 			names[i] = c.shownUnlessHidden(path)
 		}
-		out.Warnings = append(out.Warnings, fmt.Sprintf("later changes to %d files were replaced too (%s); "+
-			"roll back this call's snapshot_id to get them back", count, strings.Join(names, ", ")))
+		out.Warnings = append(out.Warnings, fmt.Sprintf("later changes to %s were replaced too (%s); "+
+			"roll back this call's snapshot_id to get them back", counted(count, "file"), strings.Join(names, ", ")))
 	}
 	return out, nil
 }

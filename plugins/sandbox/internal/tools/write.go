@@ -34,7 +34,7 @@ func (r writeResult) PlainText() string {
 func warningLines(warnings []string) string {
 	var out strings.Builder
 	for _, warning := range warnings {
-		fmt.Fprintf(&out, "warning: %s\n", warning)
+		fmt.Fprintf(&out, "warning: %s\n", oneLine(warning))
 	}
 	return out.String()
 }
