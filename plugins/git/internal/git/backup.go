@@ -1,6 +1,7 @@
 package git
 
 import (
+	"strings"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,8 @@ import (
 const (
 	backupFolder = "lds.backup"
 	// The plan is renamed when the command fails, which works on a full disk.
-	planName       = "plan.json"
+	planName = "plan.json"
+	// failedPlanName may go on with "-" and the commit at which the command left HEAD.
 	failedPlanName = "failed.json"
 )
 
@@ -88,29 +90,47 @@ func (b *Backup) fill(paths []string) error {
 
 // PendingBackup returns the Backup that an earlier call left behind, or nil.
 func (r *Repo) PendingBackup() *Backup {
-	for _, name := range []string{planName, failedPlanName} {
-		b := &Backup{repo: r, Failed: name == failedPlanName}
-		if data, err := os.ReadFile(b.file(name)); err == nil && json.Unmarshal(data, &b.BackupPlan) == nil {
-			return b
+	b := &Backup{repo: r}
+	for _, name := range b.planNames() {
+		data, err := os.ReadFile(b.file(name))
+		if err != nil || json.Unmarshal(data, &b.BackupPlan) != nil {
+			continue
 		}
+		b.Failed = name != planName
+		if _, head, found := strings.Cut(name, "-"); found {
+			b.Target = head
+		}
+		return b
 	}
 	return nil
+}
+
+// planNames lists the names that the plan may have.
+func (b *Backup) planNames() []string {
+	failed, _ := fs.Glob(os.DirFS(b.file("")), failedPlanName+"*")
+	return append(failed, planName)
 }
 
 // Repo returns the Repo to run the command with. Making a link gives a file a
 // new change time, which git would otherwise take for an edit.
 func (b *Backup) Repo() *Repo { return b.repo.withSettings("core.trustCtime=false") }
 
-// MarkFailed notes that the command has ended with an error.
-func (b *Backup) MarkFailed() {
+// MarkFailed notes that the command has ended with an error. head is empty, or
+// the commit to which the command moved HEAD without writing its files.
+func (b *Backup) MarkFailed(head string) {
+	name := failedPlanName
+	if head != "" {
+		name, b.Target = name+"-"+head, head
+	}
 	b.Failed = true
-	_ = os.Rename(b.file(planName), b.file(failedPlanName)) // at worst it counts as cut off
+	_ = os.Rename(b.file(planName), b.file(name)) // at worst it counts as cut off
 }
 
 // Discard deletes the backup, and the plan first so that half a backup is never used.
 func (b *Backup) Discard() {
-	_ = os.Remove(b.file(planName))
-	_ = os.Remove(b.file(failedPlanName))
+	for _, name := range b.planNames() {
+		_ = os.Remove(b.file(name))
+	}
 	_ = os.RemoveAll(b.file(""))
 }
 

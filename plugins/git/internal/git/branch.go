@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/clip"
 )
 
 const (
@@ -104,29 +103,16 @@ func (r *Repo) branches(ctx context.Context, patterns ...string) ([]Branch, erro
 
 // Switch checks out a branch that exists here or on one remote or, with no
 // branch, the commit sha. It refuses to overwrite any file, ignored ones
-// included. paths are the files that it is to write.
-func (r *Repo) Switch(ctx context.Context, branch, sha string, paths []string) error {
+// included.
+func (r *Repo) Switch(ctx context.Context, branch, sha string) error {
 	args := []string{"switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"}
 	if branch == "" {
 		args = append(args, "--detach", sha)
 	} else {
 		args = append(args, "--guess", "--", branch)
 	}
-	said, err := r.write(ctx, args...)
-	if err != nil || said == "" {
-		return err
-	}
-	// On a full disk git complains, leaves files cut short, and still exits with 0.
-	st, err := r.Status(ctx)
-	if err != nil {
-		return err
-	}
-	for _, path := range Among(Without(Paths(st.Unstaged), st.SubmodulePaths()), paths) {
-		if strings.Contains(said, path) {
-			return sdk.Errorf(CodeFailed, "git switch: %s", clip.String(said, maxMessage))
-		}
-	}
-	return nil
+	_, err := r.write(ctx, args...)
+	return err
 }
 
 // SwitchToNew makes a branch at HEAD, and checks it out.

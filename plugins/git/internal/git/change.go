@@ -1,6 +1,9 @@
 package git
 
 import (
+	"bufio"
+	"regexp"
+	"path/filepath"
 	"context"
 	"errors"
 	"os"
@@ -91,6 +94,20 @@ func (r *Repo) LeftoverMarkers(ctx context.Context, operation Operation) ([]stri
 	}
 	theirs, err := r.names(ctx, IndexAgainst(sha), marker, "--text")
 	return Among(files, theirs), err
+}
+
+// HasMarkers reports whether the file at the relative path has a line that begins a conflict.
+func (r *Repo) HasMarkers(path string) bool {
+	if info := r.lstat(path); info == nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(filepath.Join(r.Path, path))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	found, _ := regexp.MatchReader(`(?m)^<{7}`, bufio.NewReader(file))
+	return found
 }
 
 // Reset moves HEAD to the commit sha. mode is soft, mixed or hard.

@@ -20,7 +20,7 @@ func (r *Repo) Rebase(ctx context.Context, onto string) error {
 	plain := r.withSettings("rebase.updateRefs=false", "rebase.rebaseMerges=false")
 	_, err := plain.write(ctx, "rebase", "--quiet", "--merge", "--no-autostash", "--no-autosquash", "--no-fork-point",
 		"--no-rerere-autoupdate", "--no-stat", onto)
-	return err
+	return cmp.Or(r.checkRebaseWroteAll(ctx), err)
 }
 
 // Replay runs a CherryPick or a Revert of the commits shas, in their order. A
@@ -35,7 +35,7 @@ func (r *Repo) Replay(ctx context.Context, operation Operation, shas []string) e
 // skipEmpty goes on past each commit at which git has stopped, with err, only because it changes nothing.
 func (r *Repo) skipEmpty(ctx context.Context, operation Operation, err error) error {
 	for range maxPicks {
-		if !exitedWith(err, 1) || operation == Rebase {
+		if !exitedWith(err, 1) || CutShort(err) || operation == Rebase {
 			break
 		}
 		if staged, failed := r.StagedPaths(ctx); failed != nil || len(staged) > 0 {
@@ -100,6 +100,9 @@ func (r *Repo) resolveRange(ctx context.Context, revision string) ([]string, err
 	if !isRange {
 		sha, err := r.ResolveBranch(ctx, revision)
 		return []string{sha}, err
+	}
+	if strings.HasPrefix(to, ".") {
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "give a range with two dots: A..B is what B has and A lacks")
 	}
 	from, err := r.ResolveBranch(ctx, cmp.Or(from, "HEAD"))
 	if err != nil {

@@ -75,10 +75,11 @@ type command struct {
 	clipped bool
 }
 
-// A failure is git's exit with a status other than 0.
+// A failure is git's exit with a status other than 0, or with files cut short.
 type failure struct {
 	status int
 	output string
+	cutShort bool
 }
 
 func (f *failure) Error() string { return f.output }
@@ -117,17 +118,21 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 		cmd.MaxOutput = r.session.MaxOutput
 	}
 	result, err := proc.Run(ctx, r.session, cmd)
-	switch name := c.args[0]; {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	name := c.args[0]
+	cutShort := c.writes && leftFilesUnwritten(name, result.Stderr)
+	switch {
 	case result.TimedOut:
 		return nil, sdk.Errorf(sdk.CodeTimeout, "git %s: timed out; raise timeout_secs with session_start", name)
-	case result.ExitCode != 0:
+	case result.ExitCode != 0 || cutShort:
 		output := result.Stderr
 		if c.writes {
 			output = result.Stdout + output
 		}
-		cause := &failure{status: result.ExitCode, output: clip.String(Mask(strings.TrimSpace(output)), maxMessage)}
+		output = clip.String(Mask(strings.TrimSpace(output)), maxMessage)
+		cause := &failure{status: result.ExitCode, output: output, cutShort: cutShort}
 		code := CodeFailed
 		if r.session.Isolated && strings.Contains(result.Stderr, "\n"+sdk.CodeIsolationUnavailable+": ") {
 			code = sdk.CodeIsolationUnavailable // for a hook

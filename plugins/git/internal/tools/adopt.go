@@ -22,7 +22,7 @@ var adoptTool = sdk.Tool{
 
 var sessionReleaseTool = sdk.Tool{
 	Name:        "git_session_release",
-	Description: "Another name for git_adopt.",
+	Description: adoptTool.Description,
 	Effect:      sdk.Write,
 	Lean:        true,
 	Offered:     sdk.NotInCodeProfile,

@@ -30,6 +30,9 @@ type commitArgs struct {
 	ForceDot    bool     `json:"force_dot,omitempty" desc:"Include new dotfiles"`
 	forceChoice
 	where
+
+	// resolutionOnly leaves out the files that were uncommitted before the open operation stopped.
+	resolutionOnly bool
 }
 
 type commitResult struct {

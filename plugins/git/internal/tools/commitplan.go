@@ -47,6 +47,8 @@ func planCommit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*
 	if open.Operation != "" && !w.Linked() && len(args.Paths) == 0 {
 		// Others share this checkout, and the rest of its changes may be theirs.
 		p.chosen = all.Only(git.Union(open.Start.Paths(), all.Conflicts()))
+	} else if args.resolutionOnly {
+		p.chosen = all.Only(git.Without(git.Union(all.Changed(), all.Untracked), git.AsStrings(open.Start.Unrelated)))
 	}
 	if err := p.skipSubmodules(ctx, w, paths); err != nil {
 		return nil, err

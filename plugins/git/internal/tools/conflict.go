@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"slices"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,12 @@ func keptConflict(w *workspace.Workspace, operation git.Operation, files []strin
 	if !w.Linked() {
 		message += ". Until then, no other agent can commit in this checkout"
 	}
-	return aboutFiles(codeConflict, message, files).WithDetails(conflictDetails{Files: files, WorkingDir: w.Path})
+	conflict := aboutFiles(codeConflict, message, files)
+	if unmarked := slices.DeleteFunc(slices.Clone(files), w.HasMarkers); len(unmarked) > 0 {
+		conflict.Message += ". These have no markers, as when a file is binary or one side deleted it, " +
+			"and will be committed as they are on disk: " + firstFew(unmarked)
+	}
+	return conflict.WithDetails(conflictDetails{Files: files, WorkingDir: w.Path})
 }
 
 // refuseWorkInTheWay returns an error if the incoming changes meet uncommitted

@@ -26,7 +26,7 @@ func continueOperation(ctx context.Context, w *workspace.Workspace, _ where) (*h
 		return nil, sdk.Errorf(workspace.CodeInProgress, message, open.Operation)
 	}
 	onto := w.RebaseBase()
-	plan, err := planCommit(ctx, w, commitArgs{})
+	plan, err := planCommit(ctx, w, commitArgs{resolutionOnly: true})
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +84,12 @@ func takeNextSteps(ctx context.Context, w *workspace.Workspace, open workspace.I
 	}
 	ctx, cancel := git.Cleanup(ctx)
 	defer cancel()
+	if operation, _ := w.Operation(ctx); operation == "" {
+		const message = "%w\nThe %s is done. Before you commit, git_restore the files that git could not write"
+		return fmt.Errorf(message, cause, open.Operation)
+	}
 	conflicts, err := w.Unmerged(ctx)
-	if err != nil || len(conflicts) == 0 {
+	if err != nil || len(conflicts) == 0 || git.CutShort(cause) {
 		return fmt.Errorf("%w\nThe %s is still in progress; undo it with git_abort", cause, open.Operation)
 	}
 	if err := w.NoteOperation(ctx, open.Start); err != nil {

@@ -133,6 +133,23 @@ func (f fixture) breakFilter() {
 	f.git("config", "filter.broken.required", "true")
 }
 
+// onEachGit runs a test with the installed git, the oldest that is supported, and the newest on reftables.
+func onEachGit(t *testing.T, test func(*testing.T)) {
+	t.Run("installed", test)
+	t.Run("oldest", func(t *testing.T) {
+		useGit(t, "git-2.34.1")
+		test(t)
+	})
+	t.Run("reftable", func(t *testing.T) {
+		dir := t.TempDir()
+		program, err := filepath.EvalSymlinks(sdktest.Need(t, "git-2.56.0")) // git must be run by the name git
+		sdktest.Must(t, err)
+		sdktest.WriteFiles(t, dir, files{"git": "#!/bin/sh\nGIT_DEFAULT_REF_FORMAT=reftable exec " + program + ` "$@"`})
+		t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+		test(t)
+	})
+}
+
 // useGit puts another version of git, such as git-2.34.1, first on PATH.
 func useGit(t *testing.T, program string) {
 	dir := t.TempDir()

@@ -276,3 +276,18 @@ func TestARestartedAgentIsToldWhatToAdopt(t *testing.T) {
 	next.OK("git_adopt", nil)
 	equal(t, get[statusResult](next, "git_status", nil).Adoptable, nil)
 }
+
+func TestContinueCommitsOnlyTheResolution(t *testing.T) {
+	f := setup(t)
+	w := f.worktree("w")
+	w.commit("Mine", files{"a.txt": "mine\n", "logo.png": "\x00mine"})
+	f.commit("Theirs", files{"a.txt": "theirs\n", "logo.png": "\x00theirs"})
+	w.write(files{"b.txt": "draft\n", "notes.txt": "notes\n"})
+
+	kept := f.Fail("git_cherry_pick", w.in(args{"commits": "main", "on_conflict": "keep"}), codeConflict)
+	sdktest.Contains(t, kept.Text, "as they are on disk: logo.png")
+	w.write(files{"a.txt": "both\n", "helper.txt": "the resolution needs it\n"})
+	f.OK("git_continue", w.in(nil))
+	w.wantCommitted("a.txt", "helper.txt")
+	w.wantStatus(" M b.txt", "?? notes.txt")
+}

@@ -105,7 +105,9 @@ func limitFileSize(t *testing.T) (undo func()) {
 	return func() { t.Setenv("PATH", path) }
 }
 
-func TestAFailedCommandLeavesTheCheckoutAsItWas(t *testing.T) {
+func TestAFailedCommandLeavesTheCheckoutAsItWas(t *testing.T) { onEachGit(t, testFailedCommands) }
+
+func testFailedCommands(t *testing.T) {
 	for tool, call := range map[string]args{
 		"git_switch":      {"branch": "big"},
 		"git_merge":       {"branch": "big", "into_branch": "main"},

@@ -166,9 +166,5 @@ func checkOut(ctx context.Context, w *workspace.Workspace, st *git.Status, branc
 	if err != nil {
 		return nil, err
 	}
-	return saved, w.Apply(
-		ctx,
-		change,
-		func(repo *git.Repo) error { return repo.Switch(ctx, branch, target, change.Paths) },
-	)
+	return saved, w.Apply(ctx, change, func(repo *git.Repo) error { return repo.Switch(ctx, branch, target) })
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"github.com/lds/lds/plugins/git/internal/git"
 	"context"
 	"strings"
 
@@ -27,6 +28,8 @@ type tagResult struct {
 	SHA       string `json:"sha"`
 	Annotated bool   `json:"annotated"`
 }
+
+func (r *tagResult) PlainText() string { return r.Name + " is at " + git.Short(r.SHA) + "\n" }
 
 func tag(ctx context.Context, w *workspace.Workspace, args tagArgs) (*tagResult, error) {
 	if strings.ContainsRune(args.Message, 0) {

@@ -52,14 +52,18 @@ func (w *Workspace) Apply(ctx context.Context, c Change, run func(*git.Repo) err
 	if err != nil {
 		return fmt.Errorf("nothing was changed, because the files could not be backed up first: %w", err)
 	}
-	if err = run(backup.Repo()); err == nil {
+	err = run(backup.Repo())
+	if err == nil {
 		backup.Discard()
 		return nil
 	}
 	ctx, cancel := git.Cleanup(ctx)
 	defer cancel()
 	failure := &Failure{Cause: err}
-	if plan.Operation == "" {
+	var movedTo string
+	if git.CutShort(err) {
+		movedTo, _ = w.Head(ctx)
+	} else if plan.Operation == "" {
 		failure.Conflicts, _ = w.Unmerged(ctx) // without them, it is undone as any other failure
 	}
 	operation, _ := w.Operation(ctx)
@@ -71,7 +75,7 @@ func (w *Workspace) Apply(ctx context.Context, c Change, run func(*git.Repo) err
 			return failure
 		}
 	}
-	backup.MarkFailed()
+	backup.MarkFailed(movedTo)
 	failure.Undone, failure.Saved, err = w.undo(ctx, backup, time.Now().Add(clockTick))
 	switch {
 	case err != nil:

@@ -52,6 +52,8 @@ type OperationStart struct {
 	// stopped, and Planned all that it may write. They are bytes, since a name need not be UTF-8.
 	Files   [][]byte `json:"files"`
 	Planned [][]byte `json:"planned"`
+	// Unrelated are the other files that were uncommitted then. They are no part of its resolution.
+	Unrelated [][]byte `json:"unrelated,omitempty"`
 	// Interrupted says that a step failed or was cut off, so that Files may be half written.
 	Interrupted bool `json:"interrupted,omitempty"`
 }
@@ -122,8 +124,13 @@ func (w *Workspace) NoteOperation(ctx context.Context, start OperationStart) err
 	if err != nil {
 		return err
 	}
+	st, err := w.Status(ctx)
+	if err != nil {
+		return err
+	}
 	start.Operation, start.Began = w.Operation(ctx)
 	start.Files = git.AsBytes(staged)
+	start.Unrelated = git.AsBytes(git.Without(git.Union(git.Paths(st.Unstaged), st.Untracked), staged))
 	return w.StoreOperation(start)
 }
 
