@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -32,6 +34,29 @@ func (r *Repo) ResetClean(ctx context.Context, sha string) error {
 		return err
 	}
 	return r.join(ctx, "", "clean", "--quiet", "-ffd")
+}
+
+// RemoveBytecode deletes the __pycache__ folders beside the Python files that git tracks.
+func (r *Repo) RemoveBytecode(ctx context.Context) error {
+	out, err := r.read(ctx, "ls-files", "-z", "--", "*.py")
+	if err != nil {
+		return err
+	}
+	top, err := os.OpenRoot(r.Path) // which follows no link out of the checkout
+	if err != nil {
+		return err
+	}
+	defer func() { _ = top.Close() }()
+	folders := map[string]bool{}
+	for _, file := range split(out, "\x00") {
+		folders[path.Dir(file)] = true
+	}
+	for folder := range folders {
+		if err := top.RemoveAll(path.Join(folder, "__pycache__")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // JoinByMerge commits a merge of sha into HEAD, unless HEAD has it already.

@@ -58,3 +58,10 @@ func (r *Repo) CloneSubmodule(ctx context.Context, link Gitlink, from *Repo) (*R
 	}
 	return clone, err
 }
+
+// FetchCommit copies the commit sha from a local repository, and keeps it under refs/lds/landed/.
+func (r *Repo) FetchCommit(ctx context.Context, from *Repo, sha string) error {
+	_, err := r.withSettings("protocol.version=2").write(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-auto-maintenance", "--", from.Path, sha+":refs/lds/landed/"+sha)
+	return err
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
@@ -107,14 +108,58 @@ func (r *Repo) AddEmptyWorktree(ctx context.Context, path, sha string) error {
 	return err
 }
 
-// RemoveWorktree deletes the linked worktree at the absolute path.
-func (r *Repo) RemoveWorktree(ctx context.Context, path string, force bool) error {
-	args := []string{"worktree", "remove"}
-	if force {
-		args = append(args, "--force")
+// CheckDeletable refuses a linked worktree that git would not remove: one that
+// is locked, or whose folder is no longer that worktree.
+func (r *Repo) CheckDeletable() error {
+	if r.hasGitFile("locked") {
+		return sdk.Errorf(CodeFailed, "the worktree %s is locked; the user can run git worktree unlock on it", r.Path)
 	}
-	_, err := r.write(ctx, append(args, "--", path)...)
+	if found, _ := roots.FindCheckout(r.Path); r.Exists(".") && found != r.Checkout {
+		return sdk.Errorf(CodeFailed,
+			"%s is no longer this repository's worktree, since its .git was changed; the user can run git worktree repair",
+			r.Path)
+	}
+	return nil
+}
+
+// DeleteFiles deletes the folder of a linked worktree. Its .git goes last, so
+// that what is left after a failure is still a worktree, and can be removed again.
+func (r *Repo) DeleteFiles() error {
+	entries, err := os.ReadDir(r.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.Name() == ".git" {
+			continue
+		}
+		if err := RemoveAll(filepath.Join(r.Path, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return RemoveAll(r.Path)
+}
+
+// ForgetWorktree removes git's record of the worktree at the absolute path, whose folder is gone.
+func (r *Repo) ForgetWorktree(ctx context.Context, path string) error {
+	// r's own folder may be the one that is gone.
+	shared := r.At(roots.Checkout{Path: r.CommonDir})
+	_, err := shared.run(ctx, command{args: []string{"worktree", "remove", "--", path}, env: []string{"GIT_DIR=" + r.CommonDir}})
 	return err
+}
+
+// RemoveAll is os.RemoveAll that also removes read-only folders, which some build tools leave.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
 }
 
 // At returns the Repo of another checkout.

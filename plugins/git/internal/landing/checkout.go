@@ -63,7 +63,7 @@ func openCheckout(ctx context.Context, w *workspace.Workspace, source prepare.So
 		contents: path + "\n" + ignored.Fingerprint(),
 	}
 	err = c.place(ctx, path, sha)
-	if err == nil && !c.fresh && c.ResetClean(ctx, sha) != nil {
+	if err == nil && !c.fresh && c.reuse(ctx, sha) != nil {
 		err = c.place(ctx, path, sha) // which now makes a new one
 	}
 	if err == nil && c.fresh {
@@ -77,6 +77,16 @@ func openCheckout(ctx context.Context, w *workspace.Workspace, source prepare.So
 		_, c.notes = ignored.CopyTo(ctx, c.Repo)
 	}
 	return c, nil
+}
+
+// reuse brings the last landing's checkout to the commit sha.
+func (c *checkout) reuse(ctx context.Context, sha string) error {
+	// Python trusts its bytecode if the source has the same size and the same time, to the second.
+	// So after a quick landing, this one's checks could run that one's code.
+	if err := c.RemoveBytecode(ctx); err != nil {
+		return err
+	}
+	return c.ResetClean(ctx, sha)
 }
 
 // place brings the stored checkout to path, or else makes an empty one there.
@@ -101,7 +111,7 @@ func (c *checkout) place(ctx context.Context, path, sha string) error {
 	if !c.fresh {
 		return nil
 	}
-	if err := errors.Join(removeAll(string(c.stored)), removeAll(path)); err != nil {
+	if err := errors.Join(git.RemoveAll(string(c.stored)), git.RemoveAll(path)); err != nil {
 		return err
 	}
 	if err := w.AddEmptyWorktree(ctx, path, sha); err != nil {
@@ -120,12 +130,12 @@ func (c *checkout) place(ctx context.Context, path, sha string) error {
 func removeLeftovers(w *workspace.Workspace, path string) error {
 	for _, left := range w.All() {
 		if left.Linked() && filepath.Base(left.Path) == filepath.Base(path) {
-			if err := errors.Join(removeAll(left.GitDir), removeAll(left.Path)); err != nil {
+			if err := errors.Join(git.RemoveAll(left.GitDir), git.RemoveAll(left.Path)); err != nil {
 				return err
 			}
 		}
 	}
-	return removeAll(path)
+	return git.RemoveAll(path)
 }
 
 // bringBack moves the stored checkout into place, and reports whether there was one that fits.
@@ -157,10 +167,10 @@ func (c *checkout) close(ctx context.Context, keep bool) {
 		return
 	}
 	stored := keep && c.store() == nil
-	err = errors.Join(removeAll(c.GitDir), w.Claims.Drop(ctx, claims.Worktree(c.Path)))
+	err = errors.Join(git.RemoveAll(c.GitDir), w.Claims.Drop(ctx, claims.Worktree(c.Path)))
 	w.Close()
 	if !stored {
-		err = errors.Join(err, removeAll(c.Path), removeAll(string(c.stored)))
+		err = errors.Join(err, git.RemoveAll(c.Path), git.RemoveAll(string(c.stored)))
 	}
 	if err != nil {
 		sdk.Logger(ctx).Warn("the landing's checkout could not be removed", "path", c.Path, "error", err)
@@ -188,7 +198,7 @@ func removeUnused(dir string) {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepUnused {
 			old := storage(filepath.Join(dir, entry.Name()))
 			_ = os.Remove(old.label()) // first, so that nobody brings back a part of it
-			_ = removeAll(string(old))
+			_ = git.RemoveAll(string(old))
 		}
 	}
 }
@@ -198,18 +208,4 @@ func move(from, to string) error {
 		return err
 	}
 	return os.Rename(from, to)
-}
-
-// removeAll is os.RemoveAll that also removes read-only folders, which some build tools leave.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(dir string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -27,6 +27,10 @@ func (l *Landing) join(ctx context.Context, c *checkout, target string) (string,
 	if st, statusErr := c.Status(ctx); statusErr == nil && len(st.Conflicts()) > 0 {
 		return "", l.conflict(st.Conflicts())
 	}
+	if l.Strategy == Merge && c.Merging() {
+		return "", fmt.Errorf("nothing landed: %w\nThe merge is undone. If the project's hooks allow no merge commit, "+
+			`use strategy "squash" or "rebase"`, err)
+	}
 	return "", fmt.Errorf("nothing landed: %w", err)
 }
 

@@ -87,7 +87,7 @@ func (l *Landing) attempt(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	if before == "" {
-		return nil, NoTarget(l.Into)
+		return nil, sdk.Errorf(sdk.CodeNotFound, "there is no local branch %q to land on; see git_branch_list", l.Into)
 	}
 	source := prepare.Open(l.From.Session)
 	c, err := openCheckout(ctx, l.From, source, before)
@@ -111,11 +111,7 @@ func (l *Landing) attempt(ctx context.Context) (*Outcome, error) {
 	if err := l.check(ctx, c, source, outcome); err != nil {
 		return nil, err
 	}
-	outcome.Notes = slices.Compact(outcome.Notes)
+	kept := prepare.KeepSubmoduleCommits(ctx, c.Repo, l.From.Repo, source.Repo)
+	outcome.Notes = append(slices.Compact(outcome.Notes), kept...)
 	return outcome, l.Advance(ctx, before, after)
-}
-
-// NoTarget returns the error for a target that does not exist.
-func NoTarget(branch string) error {
-	return sdk.Errorf(sdk.CodeNotFound, "there is no local branch %q to land on; see git_branch_list", branch)
 }

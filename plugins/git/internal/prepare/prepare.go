@@ -58,7 +58,7 @@ type Files struct {
 
 // Files lists the clients' settings, the hooks, and what .worktreeinclude names.
 func (src Source) Files(ctx context.Context) Files {
-	f := src.HookFiles(ctx)
+	f := src.hookFiles(ctx)
 	var settings []string
 	for _, path := range clientfiles.Paths {
 		if path := filepath.Join(src.project, path); src.Exists(path) {
@@ -79,9 +79,9 @@ func (src Source) Files(ctx context.Context) Files {
 	return f
 }
 
-// HookFiles lists the ignored files that the hooks need, if core.hooksPath names
+// hookFiles lists the ignored files that the hooks need, if core.hooksPath names
 // a folder of each checkout's own.
-func (src Source) HookFiles(ctx context.Context) Files {
+func (src Source) hookFiles(ctx context.Context) Files {
 	f := Files{source: src}
 	dir, err := src.OwnHooksDir(ctx)
 	if err != nil || dir == "" {

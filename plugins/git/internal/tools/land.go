@@ -124,7 +124,7 @@ func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRe
 	}
 	r := &landRequest{args: args, from: from, into: args.IntoBranch}
 	if main, ok := from.MainCheckout(); ok && r.into == "" {
-		r.into = main.Branch()
+		r.into = cmp.Or(main.Branch(), from.At(main).DetachedFrom())
 	}
 	if r.into == "" {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "the main checkout is on no branch; name the target in into_branch")
@@ -141,6 +141,10 @@ func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRe
 			"%s is on the target branch, %s; pass the worktree that has your commits as working_dir", from.Path, r.into)
 	case r.status.Head == "":
 		return nil, sdk.Errorf(sdk.CodeNotFound, "%s has no commit yet; make one with git_commit", r.status.Branch)
+	}
+	// This is looked at again after the checks. Here it spares them.
+	if err := refuseOperationOn(ctx, from, r.into); err != nil {
+		return nil, err
 	}
 	return r, from.RefuseForeign(claims.Branch(r.into))
 }

@@ -165,7 +165,7 @@ func TestLandLeavesAPersonsFiles(t *testing.T) {
 	w.commit("Work", files{"a.txt": "landed\n", "new.txt": "landed\n"})
 	for _, path := range []string{"a.txt", "new.txt"} {
 		f.write(files{path: "mine"})
-		sdktest.Contains(t, w.failLand(args{}, "uncommitted_changes").Details, path)
+		sdktest.Contains(t, w.failLand(args{}, "uncommitted_changes").Text, path, "leave them as they are")
 		equal(t, f.read(path), "mine")
 		f.git("stash", "-q", "-u")
 	}
@@ -198,9 +198,10 @@ func TestLandOnABranchThatIsNotCheckedOut(t *testing.T) {
 	w.commit("Work", files{"c.txt": ""})
 	w.failLand(args{"into_branch": "nowhere"}, "not_found")
 	f.git("-c", "sequence.editor=sed -i.bak s/^pick/edit/", "rebase", "-q", "-i", "HEAD^")
-	w.failLand(args{}, "invalid_argument")
 	w.failLand(args{"into_branch": "main"}, "operation_in_progress")
 	f.git("rebase", "--abort")
+	f.git("switch", "-q", "--detach")
+	w.failLand(args{}, "invalid_argument")
 
 	f.git("switch", "-q", "-c", "other")
 	get[landResult](w, "git_land", args{"into_branch": "main"})
@@ -299,6 +300,7 @@ func TestLandRunsHooks(t *testing.T) {
 	for _, strategy := range []string{"merge", "squash"} {
 		sdktest.Contains(t, w.failLand(args{"strategy": strategy}, "git_failed").Text, "the hook says no")
 	}
+	sdktest.Contains(t, w.failLand(args{}, "git_failed").Text, `use strategy "squash"`)
 }
 
 func TestLandingsQueueInOrder(t *testing.T) {
@@ -332,4 +334,44 @@ func TestTheResultOfASquashInTheBackgroundIsKept(t *testing.T) {
 	})
 	equal(t, get[landResult](w, "git_land", args{}).State, "landed")
 	equal(t, get[landResult](w, "git_land", args{}).State, "already_landed")
+}
+
+func TestLandDuringAPersonsRebaseOfTheTarget(t *testing.T) {
+	f := checked(t, "exit 1") // the refusal comes before the checks
+	w := f.worktree("w")
+	w.commit("Work", files{"c.txt": ""})
+	equal(t, f.try("rebase", "--exec=false", "HEAD~1") != nil, true)
+	sdktest.Contains(t, w.failLand(args{}, "operation_in_progress").Text, "a person")
+	_, result := f.added("late")
+	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "middle of a rebase")
+
+	f.git("rebase", "--continue")
+	f.stubScript("run_tests", "true")
+	equal(t, get[landResult](w, "git_land", args{}).State, "landed")
+}
+
+func TestLandKeepsASubmodulesNewCommit(t *testing.T) {
+	f := checked(t, "grep -q new dep/l.c")
+	dep := f.submodule("dep")
+	w := f.worktree("w")
+	sha := fixture{f.Host, t, filepath.Join(w.dir, "dep")}.commit("New", files{"l.c": "new\n"})
+	w.commit("Move dep", nil)
+
+	got := get[landResult](w, "git_land", args{"cleanup": true})
+	equal(t, got.CleanedUp, true)
+	sdktest.Contains(t, strings.Join(got.Notes, "\n"), "git submodule update")
+	dep.git("gc", "-q", "--prune=now")
+	equal(t, dep.git("show", sha+":l.c"), "new")
+	equal(t, f.worktree("next").read("dep/l.c"), "new\n")
+}
+
+func TestLandNeverRunsTheLastLandingsBytecode(t *testing.T) {
+	// Both versions have one size, and get one time, as they do when two landings fall in one second.
+	f := checked(t, "touch -t 202001010000 m.py; "+sdktest.Need(t, "python3")+" -E -c 'import m; assert m.V == 1'")
+	f.commit("Ignore", files{".gitignore": "__pycache__"})
+	w := f.worktree("w")
+	w.commit("Good", files{"m.py": "V = 1\n"})
+	get[landResult](w, "git_land", args{})
+	w.commit("Bad", files{"m.py": "V = 2\n"})
+	w.failLand(args{}, "checks_failed")
 }

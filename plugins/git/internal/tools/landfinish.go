@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/landing"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk/claims"
@@ -57,20 +58,20 @@ func (r *landRequest) follow(ctx context.Context, result *landResult) error {
 	if pushed, err := w.AnyPushedSince(ctx, result.SHA, r.status.Head); err != nil || pushed {
 		return errors.Join(err, errors.New("they have been pushed"))
 	}
-	if err := r.keepOriginals(ctx, w, result); err != nil {
+	if err := r.keepOriginals(ctx, w.Repo, result); err != nil {
 		return err
 	}
 	return w.ReplaceHead(ctx, r.status.Branch, result.SHA)
 }
 
 // keepOriginals keeps the work's own commits reachable, unless the target has them.
-func (r *landRequest) keepOriginals(ctx context.Context, w *workspace.Workspace, result *landResult) error {
+func (r *landRequest) keepOriginals(ctx context.Context, repo *git.Repo, result *landResult) error {
 	if !r.rewrites() || result.Saved != nil {
 		return nil
 	}
-	base, err := w.MergeBase(ctx, r.status.Head, result.SHA)
+	base, err := repo.MergeBase(ctx, r.status.Head, result.SHA)
 	if err == nil && base != r.status.Head {
-		result.Saved, err = w.SaveCommit(ctx, r.status.Head)
+		result.Saved, err = repo.SaveCommit(ctx, r.status.Head)
 	}
 	return err
 }
@@ -81,31 +82,37 @@ func (r *landRequest) cleanUp(ctx context.Context, result *landResult) error {
 	if !r.from.Linked() || roots.Within(r.from.Path, s.Root) {
 		return errors.New("the session's root is in that checkout")
 	}
-	w, err := workspace.Manage(ctx, s)
+	onlyLandedWork := func(doomed *git.Repo) error {
+		if head, err := doomed.Head(ctx); err != nil || head != r.status.Head || doomed.Branch() != r.status.Branch {
+			return errors.Join(err, errNewCommits)
+		}
+		return r.keepOriginals(ctx, doomed, result)
+	}
+	_, err := removal{checkout: r.from.Checkout, confirm: onlyLandedWork}.run(ctx, s)
+	if err != nil || r.status.Branch == "" {
+		return err
+	}
+	if err := r.deleteBranch(ctx); err != nil {
+		return fmt.Errorf("the worktree is removed, and its branch stays: %w", err)
+	}
+	return nil
+}
+
+func (r *landRequest) deleteBranch(ctx context.Context) error {
+	w, err := workspace.Manage(ctx, r.from.Session)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	doomed, err := enterToRemove(ctx, w, r.from.Checkout)
-	if err != nil {
+	branch := claims.Branch(r.status.Branch)
+	if err := w.CheckRemovable(branch); err != nil {
 		return err
 	}
-	if head, err := doomed.Head(ctx); err != nil || head != r.status.Head || doomed.Branch() != r.status.Branch {
+	if tip, err := w.Tip(ctx, r.status.Branch); err != nil || tip != r.status.Head {
 		return errors.Join(err, errNewCommits)
 	}
-	if err := r.keepOriginals(ctx, w, result); err != nil {
+	if err := w.DeleteBranch(ctx, r.status.Branch); err != nil {
 		return err
-	}
-	if _, err := removeWorktree(ctx, w, doomed, false); err != nil || r.status.Branch == "" {
-		return err
-	}
-	branch := claims.Branch(r.status.Branch)
-	err = w.CheckRemovable(branch)
-	if err == nil {
-		err = w.DeleteBranch(ctx, r.status.Branch)
-	}
-	if err != nil {
-		return fmt.Errorf("the worktree is removed, and its branch stays: %w", err)
 	}
 	return w.Claims.Drop(ctx, branch)
 }

@@ -47,17 +47,26 @@ func advanceBranch(ctx context.Context, s *sdk.Session, branch, from, to string)
 	if err := w.RefuseForeign(claims.Branch(branch)); err != nil {
 		return err
 	}
-	for _, checkout := range w.All() {
-		if repo := w.At(checkout); repo.DetachedFrom() == branch {
-			if err := workspace.InProgressIn(ctx, s, repo).Refusal(); err != nil {
-				return err
-			}
-		}
+	if err := refuseOperationOn(ctx, w, branch); err != nil {
+		return err
 	}
 	if dir, err := w.CheckedOut(ctx, branch); err != nil || dir != "" {
 		return cmp.Or(err, landing.ErrTargetMoved)
 	}
 	return w.AdvanceBranch(context.WithoutCancel(ctx), branch, from, to)
+}
+
+// refuseOperationOn refuses a branch that is being rebased or bisected, and that no checkout is on meanwhile.
+func refuseOperationOn(ctx context.Context, w *workspace.Workspace, branch string) error {
+	if dir, err := w.CheckedOut(ctx, branch); err != nil || dir != "" {
+		return err
+	}
+	for _, checkout := range w.All() {
+		if repo := w.At(checkout); repo.DetachedFrom() == branch {
+			return workspace.InProgressIn(ctx, w.Session, repo).Refusal()
+		}
+	}
+	return nil
 }
 
 func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to string) error {
@@ -80,8 +89,13 @@ func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to 
 	if err != nil {
 		return err
 	}
-	if err := refuseWorkInTheWay(ctx, w, git.Merge, st, incoming, false); err != nil {
+	risked, err := w.InTheWayOf(ctx, incoming)
+	if err != nil {
 		return err
+	}
+	if risked = append(risked, git.Among(st.Edited(), incoming.Paths)...); len(risked) > 0 {
+		return aboutFiles(codeUncommitted, "the target's checkout has uncommitted files in the way (%s). Unless they are "+
+			"yours, leave them as they are: ask the user to commit or stash them, and call git_land again", risked)
 	}
 	ctx = context.WithoutCancel(ctx)
 	return w.Apply(ctx, workspace.Change{Tool: "git_land", Before: st, Paths: incoming.Paths}, func(repo *git.Repo) error {

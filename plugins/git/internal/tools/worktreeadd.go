@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -100,7 +102,7 @@ func worktreeAddWithDefaults(ctx context.Context, s *sdk.Session, args worktreeA
 func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*worktreeAddResult, error) {
 	result, err := args.create(ctx, s)
 	if err != nil {
-		return nil, err
+		return nil, inProfileTerms(s, err)
 	}
 	checkout, err := git.Find(s, result.Path)
 	if err != nil {
@@ -139,10 +141,15 @@ func (args worktreeAddArgs) create(ctx context.Context, s *sdk.Session) (*worktr
 	if err != nil {
 		return nil, err
 	}
+	notes, err := args.cautions(ctx, w, start)
+	if err != nil {
+		return nil, err
+	}
 	if err := w.KeepOutOfStatus(path); err != nil {
 		return nil, err
 	}
 	result := &worktreeAddResult{Path: path, Branch: args.Branch, BranchCreated: start != "", Session: w.Session.ID}
+	result.Notes = notes
 	create := func() error {
 		if err := w.AddWorktree(ctx, path, args.Branch, start); err != nil {
 			return result.explainFailure(ctx, w, start, err)
@@ -150,6 +157,27 @@ func (args worktreeAddArgs) create(ctx context.Context, s *sdk.Session) (*worktr
 		return nil
 	}
 	return result, w.Create(ctx, create, claims.Worktree(path), claims.Branch(args.Branch))
+}
+
+// cautions returns notes on what would mislead the agent about a worktree that is yet to be made at start.
+func (args worktreeAddArgs) cautions(ctx context.Context, w *workspace.Workspace, start string) ([]string, error) {
+	var notes []string
+	// A working_dir is first of all a path, so work that is meant for the worktree would go to the shared checkout.
+	if _, err := os.Lstat(filepath.Join(w.Session.Root, args.Name)); err == nil {
+		if w.Session.Profile == sdk.ProfileCode {
+			return nil, sdk.Errorf(sdk.CodeAlreadyExists,
+				"the root has a %q, which that name would mean as working_dir; give another name", args.Name)
+		}
+		notes = append(notes, fmt.Sprintf(
+			"Pass the worktree's path as working_dir, and not its name: %q is also in the root.", args.Name))
+	}
+	startsAtHead := args.BaseBranch == "" && start != "" && !strings.HasPrefix(start, "refs/")
+	if branch := w.DetachedFrom(); branch != "" && startsAtHead {
+		operation, _ := w.Operation(ctx)
+		notes = append(notes, fmt.Sprintf("The root is in the middle of a %s, so its HEAD may lack commits of %s. "+
+			"Once that is over, bring %[2]s into this branch.", operation, branch))
+	}
+	return notes, nil
 }
 
 // explainFailure removes the branch that a failed git worktree add has made at

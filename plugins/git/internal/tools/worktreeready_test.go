@@ -271,3 +271,46 @@ func TestFailedAddLeavesNothingOrSaysWhat(t *testing.T) {
 	sdktest.Contains(t, other.Fail("git_worktree_add", args{"name": "w", "branch": "new"}, "git_failed").Text, "stay")
 	other.OK("git_worktree_remove", args{"name": "w"})
 }
+
+func TestHooksRunInAWorktreeThatAPersonMade(t *testing.T) {
+	f := setup(t)
+	f.husky()
+	w := fixture{f.Host, t, filepath.Join(sdktest.TempDir(t), "theirs")}
+	f.git("worktree", "add", "-q", w.dir)
+	f.Wire.Root = w.dir
+	w.write(files{"a.txt": "changed"})
+	sdktest.Contains(t, f.Fail("git_commit", args{"message": "m"}, "git_failed").Text, "hook says no")
+}
+
+func TestANameThatIsAlsoInTheRoot(t *testing.T) {
+	f := setup(t)
+	f.commit("Docs", files{"docs/a.md": "", "src/a.c": ""})
+	_, result := f.added("docs")
+	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "path as working_dir, and not its name")
+	f.SetProfile(sdk.ProfileCode)
+	f.Fail("git_worktree_add", args{"name": "src"}, "already_exists")
+	f.OK("git_worktree_add", args{"name": "src-work", "branch": "src"})
+}
+
+func TestRemovalRefusesWhatGitWould(t *testing.T) {
+	f := setup(t)
+	w := f.worktree("w")
+	f.git("worktree", "lock", w.dir)
+	sdktest.Contains(t, f.Fail("git_worktree_remove", args{"name": "w", "force": true}, "git_failed").Text, "locked")
+	f.git("worktree", "unlock", w.dir)
+
+	w.remove(".git")
+	f.Fail("git_worktree_remove", args{"name": "w", "force": true}, "git_failed")
+	w.git("init", "-q")
+	f.Fail("git_worktree_remove", args{"name": "w", "force": true}, "git_failed")
+	equal(t, w.read("a.txt"), "a\n")
+}
+
+func TestRemovalOfTheWorktreeThatHoldsTheRoot(t *testing.T) {
+	f := setup(t)
+	t.Setenv("LDS_WORKTREES_DIR", sdktest.TempDir(t))
+	w := f.worktree("w")
+	f.Wire.Root = w.dir
+	f.OK("git_worktree_remove", args{"name": w.dir})
+	equal(t, strings.Count(f.git("worktree", "list"), "\n"), 0)
+}

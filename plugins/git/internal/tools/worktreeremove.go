@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -15,7 +17,7 @@ var worktreeRemoveTool = sdk.Tool{
 	Description: "Remove a worktree of yours. Its branch stays.",
 	Effect:      sdk.Write,
 	Lean:        true,
-	Handler:     managing(worktreeRemove),
+	Handler:     sdk.Handle(worktreeRemove),
 }
 
 type worktreeRemoveArgs struct {
@@ -31,8 +33,10 @@ type worktreeRemoveResult struct {
 }
 
 // PlainText returns a line for the worktree, and one for each place where its work is now.
-func (r *worktreeRemoveResult) PlainText() string {
-	text := "Removed " + r.Path
+func (r *worktreeRemoveResult) PlainText() string { return "Removed " + r.Path + r.whereWorkIs() }
+
+func (r *worktreeRemoveResult) whereWorkIs() string {
+	text := ""
 	if r.Saved != nil {
 		text += "\nIts uncommitted work is saved at " + r.Saved.Ref
 	}
@@ -42,51 +46,85 @@ func (r *worktreeRemoveResult) PlainText() string {
 	return text
 }
 
-func worktreeRemove(
-	ctx context.Context, w *workspace.Workspace, args worktreeRemoveArgs,
-) (*worktreeRemoveResult, error) {
+func worktreeRemove(ctx context.Context, s *sdk.Session, args worktreeRemoveArgs) (*worktreeRemoveResult, error) {
+	w, err := workspace.Read(s, "")
+	if err != nil {
+		return nil, err
+	}
 	checkout, err := w.FindWorktree(args.Name)
 	if err != nil {
 		return nil, err
 	}
-	doomed, err := enterToRemove(ctx, w, checkout)
+	result, err := removal{checkout: checkout, force: args.Force}.run(ctx, s)
+	return result, inProfileTerms(s, err)
+}
+
+// A removal takes away a linked worktree of the caller's.
+type removal struct {
+	checkout roots.Checkout
+	force    bool
+	// confirm, if set, is called under the worktree's lock before anything is changed. Its error stops the removal.
+	confirm func(doomed *git.Repo) error
+}
+
+// run does the slow part, the worktree's files, under that worktree's lock
+// alone. So other agents wait only while git forgets it.
+func (r removal) run(ctx context.Context, s *sdk.Session) (*worktreeRemoveResult, error) {
+	w, err := workspace.Read(s, "")
 	if err != nil {
 		return nil, err
 	}
-	return removeWorktree(ctx, w, doomed, args.Force)
-}
-
-// enterToRemove takes the lock of a worktree that the caller may remove. w has the repository's lock.
-func enterToRemove(ctx context.Context, w *workspace.Workspace, checkout roots.Checkout) (*git.Repo, error) {
-	if err := w.CheckRemovable(claims.Worktree(checkout.Path)); err != nil {
+	defer w.Close()
+	result, err := r.removeFiles(ctx, w)
+	if err != nil {
 		return nil, err
 	}
-	return w.Enter(ctx, checkout)
+	if err = w.TradeLocksForRepository(ctx); err == nil {
+		err = w.ForgetWorktree(ctx, result.Path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s\nBut git still lists it, so call git_worktree_remove again: %w", result.PlainText(), err)
+	}
+	return result, w.Claims.Drop(ctx, claims.Worktree(result.Path))
 }
 
-func removeWorktree(
-	ctx context.Context, w *workspace.Workspace, doomed *git.Repo, force bool,
-) (*worktreeRemoveResult, error) {
+func (r removal) removeFiles(ctx context.Context, w *workspace.Workspace) (*worktreeRemoveResult, error) {
+	// The first check spares a wait for a refusal. The second is the one that counts.
+	claim := claims.Worktree(r.checkout.Path)
+	if err := w.CheckRemovable(claim); err != nil {
+		return nil, err
+	}
+	doomed, err := w.Enter(ctx, r.checkout)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(w.CheckRemovable(claim), doomed.CheckDeletable()); err != nil {
+		return nil, err
+	}
+	if r.confirm != nil {
+		if err := r.confirm(doomed); err != nil {
+			return nil, err
+		}
+	}
 	result := &worktreeRemoveResult{Path: doomed.Path}
-	exists := doomed.Exists(".git")
-	if exists {
-		if open := workspace.InProgressIn(ctx, w.Session, doomed); !open.Mine() || !force {
-			if err := open.Refusal(); err != nil {
-				return nil, err
-			}
-		}
-		if err := doomed.AwaitIndex(ctx); err != nil {
-			return nil, err
-		}
-		if err := rescue(ctx, doomed, force, result); err != nil {
+	if !doomed.Exists(".") {
+		return result, nil
+	}
+	if open := workspace.InProgressIn(ctx, w.Session, doomed); !open.Mine() || !r.force {
+		if err := open.Refusal(); err != nil {
 			return nil, err
 		}
 	}
-	// git's own check would refuse any worktree that has submodules, and rescue has made a stricter one.
-	if err := w.RemoveWorktree(ctx, doomed.Path, exists); err != nil {
+	if err := doomed.AwaitIndex(ctx); err != nil {
 		return nil, err
 	}
-	return result, w.Claims.Drop(ctx, claims.Worktree(doomed.Path))
+	if err := rescue(ctx, doomed, r.force, result); err != nil {
+		return nil, err
+	}
+	if err := doomed.DeleteFiles(); err != nil {
+		return nil, fmt.Errorf("the worktree is only partly deleted%s: %w", result.whereWorkIs(), err)
+	}
+	return result, nil
 }
 
 // rescue saves what would be lost with a worktree, and refuses if it cannot or may not.

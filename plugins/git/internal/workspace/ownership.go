@@ -51,20 +51,27 @@ func (w *Workspace) Standings() (map[claims.Item]claims.Standing, error) {
 // unclaimed. If create fails, the new claims on what does not exist are dropped.
 // The caller holds the repository's lock.
 func (w *Workspace) Create(ctx context.Context, create func() error, items ...claims.Item) error {
-	before, err := w.Standings()
-	if err != nil {
-		return err
+	var taken []claims.Item
+	for _, item := range items {
+		claim, err := w.Claims.Look(item)
+		if err != nil {
+			return err
+		}
+		if claim.Standing != claims.Mine {
+			taken = append(taken, item)
+		}
 	}
 	if err := w.Claims.Take(ctx, items...); err != nil {
 		return err
 	}
-	if err = create(); err == nil {
+	err := create()
+	if err == nil {
 		return nil
 	}
 	ctx, cancel := git.Cleanup(ctx)
 	defer cancel()
-	for _, item := range items {
-		if before[item] != claims.Mine && !w.exists(ctx, item) {
+	for _, item := range taken {
+		if !w.exists(ctx, item) {
 			_ = w.Claims.Drop(ctx, item) // the failure of create is the one to report
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/prepare"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/roots"
@@ -124,17 +125,16 @@ func (w *Workspace) lockCheckout(ctx context.Context) error {
 	if err := claims.CheckWrite(w.Session, w.Path); err != nil {
 		return err
 	}
-	branch, err := w.CurrentBranch(ctx)
-	if err != nil {
-		return err
-	}
-	if err := w.RefuseForeign(claims.Branch(branch)); err != nil {
+	if err := w.RefuseForeign(claims.Branch(w.Branch())); err != nil {
 		return err
 	}
 	if err := w.AwaitIndex(ctx); err != nil {
 		return err
 	}
-	return w.refuseOthersOperation(ctx)
+	if err := w.refuseOthersOperation(ctx); err != nil {
+		return err
+	}
+	return prepare.Hooks(ctx, w.Session, w.Repo)
 }
 
 func (w *Workspace) holdCheckout(ctx context.Context) (err error) {

@@ -136,3 +136,9 @@ func (w *Workspace) Enter(ctx context.Context, c roots.Checkout) (*git.Repo, err
 	w.unlocks = append(w.unlocks, other.Close)
 	return other.Repo, other.holdCheckout(ctx)
 }
+
+// TradeLocksForRepository frees the locks of checkouts, and then takes the repository's until w is closed.
+func (w *Workspace) TradeLocksForRepository(ctx context.Context) error {
+	w.Close()
+	return w.lockRepository(ctx)
+}
