@@ -192,6 +192,9 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	sdktest.Contains(t, w.LDS("log").Stdout,
 		`ok  0ms  {"host":"listed.test","port":80}`, `host_not_allowed  0ms  {"host":"other.test","port":80}`)
 
+	upstream.Close()
+	sdktest.Contains(t, shell(a, "curl -sSf http://listed.test/x").Stderr, "this machine could not reach it")
+
 	w.Config("[isolation]\nhosts = ['https://listed.test']")
 	sdktest.Contains(t, w.LDS("tools").Stderr, "config.toml:2: isolation.hosts", "is no host")
 }

@@ -55,6 +55,11 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 			add(w.hostHint(v.Host, "is not an allowed host"))
 		case proxy.NotPublic:
 			add(w.hostHint(v.Host, "has an address that is not public, which a wildcard never allows"))
+		case proxy.Unreachable:
+			// The program sees only the proxy's failure, and may report it as a missing package.
+			if ended.status != 0 {
+				add(v.Host + " is an allowed host, but this machine could not reach it")
+			}
 		}
 	}
 	// git stash fails without a word when it cannot write.

@@ -16,30 +16,30 @@ var guide string
 
 // Plugin returns the pack plugin.
 func Plugin() sdk.Plugin {
-	const more = "`lds pack` prints the whole report."
 	return sdk.Plugin{
 		Name:     "pack",
 		Config:   append(files.Config(), survey.Table),
 		Programs: []sdk.Program{{Name: "git", Hint: "https://git-scm.com/downloads", Optional: true}},
 		Commands: []sdk.Command{{Name: "pack", Summary: "Move a whole project in one checked archive", Run: cli.Run}},
 		Tools: []sdk.Tool{
-			{
-				Name: "pack_create", Description: "Archive a project with its .git and untracked files, less secrets and caches.",
-				Effect: sdk.Write, Rootless: true, OwnTimeout: true, More: more, Handler: sdk.Handle(createPack),
-			},
-			{
-				Name: "pack_inspect", Description: "Read a pack's manifest.",
-				Effect: sdk.Read, Rootless: true, OwnTimeout: true, More: more, Handler: sdk.Handle(inspectPack),
-			},
-			{
-				Name: "pack_restore", Description: "Check and unpack a pack, rewiring its worktrees. See lds://docs/pack.",
-				Effect: sdk.Write, Rootless: true, OwnTimeout: true, More: more, Handler: sdk.Handle(restorePack),
-			},
+			tool("pack_create", "Archive a project with its .git and untracked files, less secrets and caches.",
+				sdk.Write, sdk.Handle(createPack)),
+			tool("pack_inspect", "Read a pack's manifest.", sdk.Read, sdk.Handle(inspectPack)),
+			tool("pack_restore", "Check and unpack a pack, rewiring its worktrees. See lds://docs/pack.",
+				sdk.Write, sdk.Handle(restorePack)),
 		},
 		Resources: []sdk.Resource{{
 			URI: "lds://docs/pack", Name: "how packs work", MIMEType: "text/markdown",
 			Read: func(context.Context, *sdk.Session) (string, error) { return guide, nil },
 		}},
+	}
+}
+
+// tool returns a tool of this plugin. The code profile has none, since moving a project is the operator's job.
+func tool(name, description string, effect sdk.Effect, handler sdk.Handler) sdk.Tool {
+	return sdk.Tool{
+		Name: name, Description: description, Effect: effect, Handler: handler, Offered: sdk.NotInCodeProfile,
+		Rootless: true, OwnTimeout: true, More: "`lds pack` prints the whole report.",
 	}
 }
 

@@ -27,8 +27,8 @@ const (
 
 // HowToStart is the advice for a project that allows nothing yet.
 const HowToStart = "No recipe is allowed yet. " +
-	"The user can put [group('allow-agent')] above a recipe in the justfile, " +
-	"or run `lds init` to set up run_tests and run_lint."
+	"The user can put [group('allow-agent')] above a recipe in the justfile. " +
+	"For tests and lint there are run_tests and run_lint; if those are missing, the user can run `lds init`."
 
 // Recipes holds the allowed recipes of all justfiles, as they were at one moment.
 type Recipes struct {

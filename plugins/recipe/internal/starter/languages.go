@@ -40,8 +40,14 @@ func cargo() string {
 }
 
 func (f folder) python() string {
-	formatter, tools := "ruff format .", "pytest ruff"
-	if f.mentions("pyproject.toml", "[tool.black]") {
+	usesRuff := f.has("ruff.toml", ".ruff.toml", ".venv/bin/ruff") ||
+		f.mentions("pyproject.toml", "ruff") || f.mentions(".pre-commit-config.yaml", "ruff")
+	usesBlack := f.mentions("pyproject.toml", "[tool.black]")
+	formatter, tools := "ruff format .", "pytest"
+	if usesRuff {
+		tools += " ruff"
+	}
+	if usesBlack {
 		formatter, tools = "black .", tools+" black"
 	}
 	install := "python3 -m venv .venv && .venv/bin/pip install --quiet " + tools
@@ -71,8 +77,15 @@ func (f folder) python() string {
 		}
 		return start + command
 	}
-	return setup + line(targets.Format, tool(formatter)) +
-		line(targets.Lint, tool("ruff check .")) + line(targets.Test, tool("pytest -q"))
+	// On a project that does not use it, ruff would rewrite every file, and its findings would stop every landing.
+	format, lint := line(targets.Format, tool(formatter)), line(targets.Lint, tool("ruff check ."))
+	if !usesRuff && !usesBlack {
+		format = suggestion("Once the project is formatted by ruff", format)
+	}
+	if !usesRuff {
+		lint = suggestion("Once the project passes ruff", lint)
+	}
+	return setup + format + lint + line(targets.Test, tool("pytest -q"))
 }
 
 func (f folder) node() string {

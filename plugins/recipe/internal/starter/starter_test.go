@@ -15,12 +15,13 @@ func TestInit(t *testing.T) {
 		"default .: go mod download | go fmt ./... | go vet ./... | go test ./...":     {"go.mod": "", "tools/go.mod": ""},
 		"default .: cargo fetch | cargo fmt --all | cargo clippy --tests | cargo test": {"Cargo.toml": ""},
 
-		"default .:  | black . | ruff check . | pytest -q": {"pyproject.toml": "[tool.black]"},
+		"default .:  |  |  | pytest -q":        {"pyproject.toml": ""},
+		"default .:  | black . |  | pytest -q": {"pyproject.toml": "[tool.black]"},
 		"default .: uv sync --frozen | uv run ruff format . | uv run ruff check . | uv run pytest -q": {
-			"pyproject.toml": "", "uv.lock": "",
+			"pyproject.toml": "[tool.ruff]", "uv.lock": "",
 		},
 		"default .: sh -c python3 -m venv .venv && .venv/bin/pip install --quiet pytest ruff -e . | " +
-			"ruff format . | ruff check . | .venv/bin/pytest -q": {"setup.py": "", ".venv/bin/pytest": ""},
+			"ruff format . | ruff check . | .venv/bin/pytest -q": {"setup.py": "", "ruff.toml": "", ".venv/bin/pytest": ""},
 
 		"default .: npm ci --prefer-offline --no-audit --no-fund | npm run fmt | npm run lint | npm test --": {
 			"package.json":      `{"scripts": {"lint": "eslint .", "format": "prettier --check .", "fmt": "prettier -w ."}}`,

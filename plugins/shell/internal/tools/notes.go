@@ -16,6 +16,8 @@ var (
 	runsProjectCode = regexp.MustCompile(`\b(py)?test\b|\b(python[\d.]*|node|np[mx]|pnpm|yarn|vitest|jest)\b`)
 	// installedProgram matches a relative path such as .venv/bin/pytest.
 	installedProgram = regexp.MustCompile(`(?:^|[\s;&|(])((?:[\w.-]+/)+\.?bin/[\w.-]+)`)
+	// installsPrograms matches commands that may make such a program themselves.
+	installsPrograms = regexp.MustCompile(`\b(m venv|virtualenv|uv (venv|sync)|(npm|pnpm|yarn) (i|ci|install|add))\b`)
 )
 
 // forWorktree returns the variables that point a command in a linked worktree
@@ -29,7 +31,7 @@ func forWorktree(dir, command string) (env, notes []string) {
 	if runsProjectCode.MatchString(command) {
 		notes = warnings
 	}
-	if match := installedProgram.FindStringSubmatch(command); match != nil {
+	if match := installedProgram.FindStringSubmatch(command); match != nil && !installsPrograms.MatchString(command) {
 		if path, ok := at.Borrow(match[1]); ok {
 			notes = append(notes, fmt.Sprintf("This worktree had no %s. The main checkout's is %s.", match[1], path))
 		}

@@ -204,4 +204,7 @@ func TestACommandInAWorktreeImportsThatWorktree(t *testing.T) {
 	sdktest.Equal(t, got.Stdout, tree+"/src:/mine\n")
 	sdktest.Contains(t, strings.Join(got.Notes, ""), h.Root()+"/.venv/bin/pytest")
 	sdktest.Equal(t, run(h, "echo $PYTHONPATH").Stdout, "/mine\n")
+
+	call["command"] = "false && python3 -m venv .venv && .venv/bin/pytest"
+	sdktest.Equal(t, strings.Join(sdktest.Get[result](h, "shell_run", call).Notes, ""), "")
 }
