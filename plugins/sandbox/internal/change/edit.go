@@ -25,7 +25,7 @@ type textFile struct {
 
 // readText returns the text file that will be at p once the plan so far is applied.
 func (c *Change) readText(p files.Path, encoding text.Encoding) (f textFile, err error) {
-	state, err := c.peek(p.Abs())
+	state, err := c.plannedStat(p.Abs())
 	if err != nil {
 		return f, err
 	}

@@ -13,127 +13,9 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-const (
-	// maxCopied is the size up to which a deleted file is copied into its step.
-	// A larger one, or a folder, is moved to the trash.
-	maxCopied = 1 << 20
-	// A move of up to this many entries and bytes notes their sums, so that
-	// `lds undo` can tell whether they have changed since.
-	maxDescribed, maxDescribedBytes = 200, 4 << 20
-)
-
-// Delete deletes a file, a link (not its target) or a folder, and returns the
-// number of entries that went. A folder with content needs recursive.
-func (c *Change) Delete(name string, recursive bool) (id string, count int, err error) {
-	p, err := c.entry(name)
-	if err != nil {
-		return "", 0, err
-	}
-	id, err = c.commit([]string{p.Abs()}, func() error {
-		if !recursive && hasContent(p) {
-			return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder with content; set recursive to delete it all", p)
-		}
-		count, err = c.addRemoval(p)
-		return err
-	})
-	return id, count, err
-}
-
-func hasContent(p files.Path) bool {
-	dir, _, err := p.Open()
-	if err != nil {
-		return false
-	}
-	defer func() { _ = dir.Close() }()
-	names, _ := dir.Readdirnames(1)
-	return len(names) > 0
-}
-
-// addRemoval plans to delete p, and returns the number of entries that will go.
-func (c *Change) addRemoval(p files.Path) (count int, err error) {
-	if _, err := p.Lstat(); err != nil {
-		return 0, err
-	}
-	op := history.Op{Path: p.Abs()}
-	if op.Before, err = c.glance(op.Path); err != nil {
-		return 0, err
-	}
-	op.Whole = op.Before.Kind == history.Folder || op.Before.Size > maxCopied
-	if !op.Whole {
-		op.Before, err = c.look(op.Path)
-		return 1, cmp.Or(err, c.add(op))
-	}
-	op.Before.Open = nil
-	if op.Before.Kind == history.Folder {
-		err = c.checkContent(p, nil, func(dir *disk.Dir, entry fs.DirEntry) error {
-			op.Inside++
-			if !entry.Type().IsRegular() {
-				return nil
-			}
-			info, _ := dir.Stat(entry.Name()) // it may just have gone
-			op.Before.Size += info.Size
-			if op.Before.Size > c.limits.HistoryBytes() {
-				return c.tooLarge(op.Path)
-			}
-			return nil
-		})
-	}
-	return op.Inside + 1, cmp.Or(err, c.add(op))
-}
-
-// An entryVisitor is told of an entry in an open folder.
-type entryVisitor func(*disk.Dir, fs.DirEntry) error
-
-// checkContent calls visit for each entry in the folder p, at any depth. It fails
-// if one may not be changed, or may not be put in the same place under to.
-func (c *Change) checkContent(p files.Path, to *files.Path, visit entryVisitor) error {
-	dir, err := c.folders.open(p.Abs())
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return c.checkFolder(dir, p, to, visit)
-}
-
-func (c *Change) checkFolder(dir *disk.Dir, p files.Path, to *files.Path, visit entryVisitor) error {
-	entries, err := dir.ListUnsorted()
-	if err := cmp.Or(err, c.ctx.Err()); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		link := entry.Type() == fs.ModeSymlink
-		child, err := p.Child(entry.Name(), link)
-		var target files.Path
-		if err == nil && to != nil {
-			target, err = to.Child(entry.Name(), link)
-		}
-		if err == nil {
-			err = visit(dir, entry)
-		}
-		if err == nil && entry.IsDir() {
-			err = c.checkSubfolder(dir, entry.Name(), child, target, visit)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Change) checkSubfolder(parent *disk.Dir, name string, p, to files.Path, visit entryVisitor) error {
-	dir, err := parent.Child(name)
-	if disk.IsAbsent(err) {
-		return changedError{p.String()}
-	}
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	if to.Abs() == "" {
-		return c.checkFolder(dir, p, nil, visit)
-	}
-	return c.checkFolder(dir, p, &to, visit)
-}
+// A move of up to this many entries and bytes notes their sums, so that
+// `lds undo` can tell whether they have changed since.
+const maxDescribed, maxDescribedBytes = 200, 4 << 20
 
 // Move renames a file, a link or a folder. With overwrite, a file replaces a
 // file, and a folder a folder.
@@ -164,14 +46,13 @@ func (c *Change) Move(source, destination string, overwrite bool) (id string, er
 
 // addRename plans to move what will be at from, if all of it may be changed
 // under both its old name and its new one.
-func (c *Change) addRename(from, to string) (err error) {
+func (c *Change) addRename(from, to string) error {
 	op := history.Op{Path: from, To: to}
-	state, onDisk := c.planned.find(from)
-	if onDisk != "" {
-		if state, err = c.glance(onDisk); err != nil {
-			return err
-		}
+	state, err := c.plannedStat(from)
+	if err != nil {
+		return err
 	}
+	_, onDisk := c.planned.find(from)
 	_, err1 := c.allow(from, state.Kind == history.Link)
 	target, err2 := c.allow(to, state.Kind == history.Link)
 	if err := cmp.Or(err1, err2); err != nil {
@@ -212,7 +93,7 @@ func (c *Change) addRename(from, to string) (err error) {
 	}
 	op.Moved = map[string]history.State{}
 	for _, suffix := range suffixes {
-		carried, err := c.look(from + suffix)
+		carried, err := c.plannedState(from + suffix)
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}

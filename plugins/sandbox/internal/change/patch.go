@@ -125,7 +125,7 @@ func (p *patcher) planAdd(f patchedFile) error {
 
 // lookAtFile returns the file or the link that will be at path.
 func (p *patcher) lookAtFile(path files.Path) (history.State, error) {
-	state, err := p.look(path.Abs())
+	state, err := p.plannedState(path.Abs())
 	switch {
 	case err != nil:
 	case state.Kind == history.Absent:

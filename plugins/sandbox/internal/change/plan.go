@@ -78,7 +78,7 @@ func (c *Change) addParents(path string) error {
 	if path == base || dir == base {
 		return nil
 	}
-	switch state, err := c.look(dir); {
+	switch state, err := c.plannedState(dir); {
 	case err != nil || state.Kind == history.Folder:
 		return err
 	case state.Kind != history.Absent:
@@ -96,13 +96,13 @@ func (c *Change) addParents(path string) error {
 	return c.add(history.Op{Path: dir, After: history.State{Kind: history.Folder, Mode: 0o777 &^ history.Umask}})
 }
 
-// look returns what will be at path once the plan so far is applied.
-func (c *Change) look(path string) (history.State, error) {
+// plannedState returns what will be at path once the plan so far is applied.
+func (c *Change) plannedState(path string) (history.State, error) {
 	state, onDisk := c.planned.find(path)
 	if onDisk == "" {
 		return state, nil
 	}
-	state, err := c.glance(onDisk)
+	state, err := c.diskStat(onDisk)
 	if err != nil || state.Kind != history.File || state.Size > c.limits.HistoryBytes() {
 		return state, err
 	}
@@ -113,23 +113,23 @@ func (c *Change) look(path string) (history.State, error) {
 	return state, changedError{c.shown(path)}
 }
 
-// peek is look without reading a file's content.
-func (c *Change) peek(path string) (history.State, error) {
+// plannedStat is plannedState without reading a file's content.
+func (c *Change) plannedStat(path string) (history.State, error) {
 	state, onDisk := c.planned.find(path)
 	if onDisk == "" {
 		return state, nil
 	}
-	return c.glance(onDisk)
+	return c.diskStat(onDisk)
 }
 
 // exists reports whether anything will be at path once the plan so far is applied.
 func (c *Change) exists(path string) (bool, error) {
-	state, err := c.peek(path)
+	state, err := c.plannedStat(path)
 	return state.Kind != history.Absent, err
 }
 
-// glance returns what is at path on the disk, without reading a file's content.
-func (c *Change) glance(path string) (state history.State, err error) {
+// diskStat returns what is at path on the disk, without reading a file's content.
+func (c *Change) diskStat(path string) (state history.State, err error) {
 	dir, name, err := c.folders.parentOf(path)
 	var info disk.Info
 	if err == nil {

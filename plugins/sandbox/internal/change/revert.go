@@ -47,7 +47,7 @@ func (u *undoer) commit(paths []string, plan func() error) (Undone, error) {
 		if op.Before.Kind != history.Folder || op.After.Kind != history.Absent {
 			return false
 		}
-		now, _ := u.glance(op.Path)
+		now, _ := u.diskStat(op.Path)
 		return now.Kind == history.Folder
 	}
 	u.done.ID, u.done.Ops = id, slices.DeleteFunc(u.ops, stayed)
@@ -93,7 +93,7 @@ func (u *undoer) isTurnedBack(op history.Op, old history.State) bool {
 	if op.After.Kind != history.Absent || old.Kind == history.Absent || isFolder(old) == isFolder(op.Before) {
 		return false
 	}
-	now, err := u.peek(op.Path)
+	now, err := u.plannedStat(op.Path)
 	return err == nil && now.Kind != history.Absent && isFolder(now) == isFolder(old)
 }
 
@@ -111,9 +111,10 @@ func (u *undoer) redo(step *history.Step, op history.Op) error {
 			return u.leave(op, "file tools may not change it")
 		}
 	}
-	now, err := u.look(op.Path)
+	now, err := u.plannedState(op.Path)
 	if err == nil && refusal == nil && now.Kind == history.Link {
-		if _, refusal = u.allow(op.Path, true); refusal != nil && !step.OfProgram {
+		_, refusal = u.allow(op.Path, true)
+		if refusal != nil && !step.OfProgram {
 			return refusal
 		}
 	}
@@ -186,7 +187,7 @@ func (u *undoer) redoRename(op history.Op) error {
 		if u.force {
 			break
 		}
-		if now, err := u.look(op.Path + suffix); err != nil || !now.Same(op.Moved[suffix]) {
+		if now, err := u.plannedState(op.Path + suffix); err != nil || !now.Same(op.Moved[suffix]) {
 			return cmp.Or(err, u.changedSince(op.Path+suffix))
 		}
 	}

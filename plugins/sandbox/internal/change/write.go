@@ -2,9 +2,9 @@ package change
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -88,7 +88,7 @@ func (c *Change) planWrite(name string, p files.Path, size int) (before history.
 	if err := c.checkContentSize(size); err != nil {
 		return before, 0, err
 	}
-	before, err = c.look(p.Abs())
+	before, err = c.plannedState(p.Abs())
 	switch {
 	case err != nil:
 	case before.Kind == history.Folder || strings.HasSuffix(name, "/"):
@@ -177,67 +177,10 @@ func readStart(state history.State, limit int64) ([]byte, error) {
 	defer func() { _ = content.Close() }()
 	data := bytes.NewBuffer(make([]byte, 0, min(state.Size, limit)+bytes.MinRead))
 	_, err = data.ReadFrom(io.LimitReader(content, limit))
+	// An editor that saves in place empties the file first.
+	if f, onDisk := content.(*os.File); onDisk && err == nil && data.Len() == 0 {
+		awaitSave(f)
+		_, err = data.ReadFrom(io.LimitReader(f, limit))
+	}
 	return data.Bytes(), err
-}
-
-// Append adds content to the end of a text file, in the encoding and the line
-// endings that the file has there.
-func (c *Change) Append(name string, w Write) (done Written, err error) {
-	p, err := c.resolve(name, files.Write)
-	if err != nil {
-		return done, err
-	}
-	done.ID, err = c.commit([]string{p.Abs()}, func() error {
-		before, mode, err := c.planWrite(name, p, len(w.Content))
-		if err != nil {
-			return err
-		}
-		added, err := fitToEnd(p, before, w)
-		if err != nil {
-			return fmt.Errorf("nothing was added: %w", err)
-		}
-		after := history.Holding(mode, added)
-		if before.Kind == history.File {
-			after.Open = func() (io.ReadCloser, error) {
-				old, err := before.Open()
-				return struct {
-					io.Reader
-					io.Closer
-				}{io.MultiReader(old, strings.NewReader(added)), old}, err
-			}
-			if err := after.Measure(c.ctx); err != nil {
-				return err
-			}
-		}
-		done.Size = len(added)
-		return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
-	})
-	return done, err
-}
-
-// fitToEnd returns the bytes to add to before.
-func fitToEnd(p files.Path, before history.State, w Write) (string, error) {
-	if before.Kind == history.Absent {
-		return w.Encoding.Encode(w.Content)
-	}
-	f, err := text.Open(p, w.Encoding)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	end, err := text.Tail(f, 1<<30, 1<<20)
-	if err == nil && f.Encoding.Name == "" && !utf8.ValidString(end.Text) && !text.IsASCII(w.Content) {
-		err = sdk.Errorf(text.CodeEncoding, "%s is not UTF-8; %s", p, text.NameEncoding)
-	}
-	if err != nil {
-		return "", err
-	}
-	last, _, err := f.End(4096)
-	if err != nil {
-		return "", err
-	}
-	if strings.HasSuffix(last[:strings.LastIndexByte(last, '\n')+1], "\r\n") {
-		w.Content = edit.ToCRLF(w.Content)
-	}
-	return f.Encoding.Encode(w.Content)
 }

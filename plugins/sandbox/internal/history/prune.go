@@ -17,29 +17,29 @@ const (
 	maxSteps = 5000
 	// A checkout keeps 1/guaranteedShare of the history's size, whatever the others need.
 	guaranteedShare = 16
-	// All checkouts are looked over this often, and whenever a process has added
-	// 1/sweepShare of the history's size.
-	sweepEvery = time.Hour
-	sweepShare = 64
+	// All checkouts are pruned this often, and whenever a process has added
+	// 1/pruneAllShare of the history's size.
+	pruneAllEvery = time.Hour
+	pruneAllShare = 64
 )
 
-// addedSinceSweep counts the bytes of this process's steps.
-var addedSinceSweep atomic.Int64
+// addedSincePruneAll counts the bytes of this process's steps.
+var addedSincePruneAll atomic.Int64
 
 // Prune keeps the history within its limits, after a step was added to this
 // Log. The caller holds the lock.
 func (l *Log) Prune(bounds limits.Limits, now time.Time) {
 	entries, _ := l.entries()
 	if len(entries) > 0 {
-		addedSinceSweep.Add(entries[len(entries)-1].size)
+		addedSincePruneAll.Add(entries[len(entries)-1].size)
 	}
 	l.prune(bounds, 1, now)
 	marker := filepath.Join(l.session.StateDir, "sandbox", "swept")
 	age := now.Sub(time.Unix(0, disk.StampOf(marker).Modified)).Abs()
-	if addedSinceSweep.Load() > bounds.HistoryBytes()/sweepShare || age > sweepEvery {
-		addedSinceSweep.Store(0)
+	if addedSincePruneAll.Load() > bounds.HistoryBytes()/pruneAllShare || age > pruneAllEvery {
+		addedSincePruneAll.Store(0)
 		_ = os.WriteFile(marker, nil, 0o600)
-		l.sweep(bounds, now)
+		l.pruneAll(bounds, now)
 	}
 }
 
@@ -64,9 +64,9 @@ func sizeOf(entries []*entry) (size int64) {
 	return size
 }
 
-// sweep applies the limits to all checkouts together. It takes no lock on the
+// pruneAll applies the limits to all checkouts together. It takes no lock on the
 // others: one that loses a step while reading it reports that the step is gone.
-func (l *Log) sweep(bounds limits.Limits, now time.Time) {
+func (l *Log) pruneAll(bounds limits.Limits, now time.Time) {
 	logs := l.withOthers()
 	oldest := now.AddDate(0, 0, -bounds.HistoryDays).UnixNano()
 	for _, other := range logs[1:] {
@@ -148,7 +148,7 @@ func (l *Log) WithSpace(needed int64, write func() error) error {
 // since the time oldest, and its whole folder once that holds no step either.
 func (l *Log) removeUnused(oldest int64) {
 	runsUsed := disk.StampOf(l.RunsDir()).Modified
-	idle := max(runsUsed, disk.StampOf(l.dir).Modified) < time.Now().Add(-sweepEvery).UnixNano()
+	idle := max(runsUsed, disk.StampOf(l.dir).Modified) < time.Now().Add(-pruneAllEvery).UnixNano()
 	gone := idle && ownLog(l.session, l.top).home != l.home
 	if running, _ := os.ReadDir(l.RunsDir()); l.home == "" || len(running) > 0 && runsUsed >= oldest {
 		return

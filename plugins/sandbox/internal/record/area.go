@@ -26,7 +26,8 @@ type area struct {
 func areasOf(ctx context.Context, s *sdk.Session, run sdk.Run) (areas []area) {
 	paths := map[string][]string{}
 	watchAll := func(dir string) { paths[watchedTop(ctx, s, dir)] = nil }
-	switch dir := roots.Real(run.Dir); {
+	dir := roots.Real(run.Dir)
+	switch {
 	case len(run.Paths) > 0 && !slices.ContainsFunc(run.Paths, isFolder):
 		for _, path := range run.Paths {
 			path = roots.Real(path)

@@ -12,12 +12,12 @@ import (
 )
 
 // A difference works out what a run changed in one checkout: all that differs
-// between two pictures, less what other steps did meanwhile. Its paths are relative.
+// between two snapshots, less what other steps did meanwhile. Its paths are relative.
 type difference struct {
 	tracker       *snapshot.Tracker
 	top           string
 	before, after *snapshot.Tree
-	// only, if not empty, are the files that the pictures are of.
+	// only, if not empty, are the files that the snapshots are of.
 	only []string
 
 	// byOthers holds what the other steps left at the paths that they changed.
@@ -36,7 +36,7 @@ func (d *difference) expected(path string) history.State {
 	return d.tracker.State(d.before, path)
 }
 
-// covered returns the absolute path as a relative one, if both pictures tell of it.
+// covered returns the absolute path as a relative one, if both snapshots tell of it.
 func (d *difference) covered(abs string) (path string, ok bool) {
 	path, ok = strings.CutPrefix(abs, d.top+"/")
 	_, knownBefore := d.before.Lookup(path)
@@ -92,7 +92,7 @@ func (d *difference) subtractRename(op history.Op) {
 	from, fromCovered := d.covered(op.Path)
 	to, toCovered := d.covered(op.To)
 	if !fromCovered {
-		// What came in from outside the picture is taken to be as it is now.
+		// What came in from outside the snapshot is taken to be as it is now.
 		if entry, _ := d.after.Lookup(to); toCovered && entry != nil {
 			d.byOthers[to] = d.tracker.State(d.after, to)
 			entry.Tree.Walk(to+"/", func(path string, _ *snapshot.Entry) { d.byOthers[path] = d.tracker.State(d.after, path) })
@@ -169,7 +169,7 @@ func (d *difference) isNewSkippedFolder(path string) bool {
 		(after.Skipped == snapshot.Ignored || after.Skipped == snapshot.Worktree)
 }
 
-// isSettled reports whether what the first picture has at path was in place
+// isSettled reports whether what the first snapshot has at path was in place
 // before the time quietUntil, or 0 for any time. A file's own change time does
 // not show that a folder above it was renamed, so each of those counts too.
 func (d *difference) isSettled(path string, quietUntil int64) bool {

@@ -30,7 +30,7 @@ func endIn(
 	defer tracker.Close()
 	defer func() {
 		if disk.IsFull(err) {
-			_ = tracker.Collect(picturesInUse(markers(log)), true) // for the caller's next try
+			_ = tracker.Collect(snapshotsInUse(markers(log)), true) // for the caller's next try
 		}
 	}()
 	d := &difference{

@@ -22,7 +22,7 @@ type marker struct {
 	// began is when the run began. quietUntil is when the oldest run began that
 	// was then in progress, or 0 if none was.
 	began, quietUntil int64
-	// before names the picture that the run started from. If there are paths,
+	// before names the snapshot that the run started from. If there are paths,
 	// which are relative, it is of those alone.
 	before history.Sum
 	paths  []string
@@ -108,8 +108,8 @@ func (m *marker) isAbandoned(s *sdk.Session, log *history.Log) bool {
 	return unix.Flock(int(f.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil
 }
 
-// picturesInUse names the pictures that the runs started from.
-func picturesInUse(running []*marker) (sums []history.Sum) {
+// snapshotsInUse names the snapshots that the runs started from.
+func snapshotsInUse(running []*marker) (sums []history.Sum) {
 	for _, m := range running {
 		sums = append(sums, m.before)
 	}

@@ -1,4 +1,4 @@
-// Package record makes each run of a program an undo step. It takes a picture
+// Package record makes each run of a program an undo step. It takes a snapshot
 // of the checkout before the run and another after it, and stores the difference.
 package record
 
@@ -138,7 +138,7 @@ func beginIn(
 			m.began, m.before = log.Now(), before.Sum
 			f, err = m.write(log)
 		}
-		_ = tracker.Collect(append(picturesInUse(running), m.before), disk.IsFull(err)) // the next run tries again
+		_ = tracker.Collect(append(snapshotsInUse(running), m.before), disk.IsFull(err)) // the next run tries again
 		return err
 	})
 	return f, err

@@ -26,7 +26,7 @@ type cache struct {
 	// epoch changes whenever objects are deleted. A Tree from another epoch may
 	// refer to some that have gone.
 	epoch string
-	// latest is the newest picture of the whole checkout.
+	// latest is the newest snapshot of the whole checkout.
 	latest history.Sum
 	// kept is what the last collection left, and added what has come since.
 	keptBytes, keptCount   int64

@@ -39,7 +39,7 @@ type commit struct {
 }
 
 // gitDirAt returns the git folder whose blobs stand for the files of the
-// checkout at dir, in a picture of top. There is none for a nested repository
+// checkout at dir, in a snapshot of top. There is none for a nested repository
 // with a git folder of its own, since a run can delete that with its files.
 func gitDirAt(top, dir string) (string, bool) {
 	checkout, ok := roots.FindCheckout(dir)

@@ -19,7 +19,7 @@ const watchMask = unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK |
 
 // events is an inotify queue. The kernel adds an event before the system call
 // that caused it returns, so reading what is queued misses nothing. It is read
-// only when a picture is taken, which is why no library that waits is used.
+// only when a snapshot is taken, which is why no library that waits is used.
 type events struct {
 	fd      int
 	folders map[int32]string

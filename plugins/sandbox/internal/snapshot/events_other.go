@@ -2,7 +2,7 @@
 
 package snapshot
 
-// events has no implementation here, so each picture takes a whole scan. macOS
+// events has no implementation here, so each snapshot takes a whole scan. macOS
 // reports changes late, and a run's last ones would be missed.
 type events struct{}
 

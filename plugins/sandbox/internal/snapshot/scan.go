@@ -19,13 +19,13 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// maxEntries bounds a picture, and so the memory that it takes.
+// maxEntries bounds a snapshot, and so the memory that it takes.
 const maxEntries = 1_000_000
 
 var errTooMany = sdk.Errorf(sdk.CodeTooLarge,
 	"the checkout has over %d files that git does not ignore; list their folders in .gitignore", maxEntries)
 
-// A scan brings a picture up to date.
+// A scan brings a snapshot up to date.
 type scan struct {
 	ctx     context.Context
 	session *sdk.Session
@@ -39,7 +39,7 @@ type scan struct {
 	watcher *watcher
 	// changed names the folders to list. If it is nil, all are listed.
 	changed *changedFolders
-	// reconsider asks the ignore rules again about what the old picture holds.
+	// reconsider asks the ignore rules again about what the old snapshot holds.
 	// Otherwise they judge only what is new.
 	reconsider bool
 
@@ -47,7 +47,7 @@ type scan struct {
 	seen    atomic.Int64
 	// copyFreely counts down the bytes that are copied without asking git whether it has them.
 	copyFreely atomic.Int64
-	// rulesChanged says that an ignore file differs from the old picture.
+	// rulesChanged says that an ignore file differs from the old snapshot.
 	rulesChanged atomic.Bool
 }
 
@@ -59,7 +59,7 @@ type folder struct {
 	commit *commit
 }
 
-// run returns the picture of the whole checkout.
+// run returns the snapshot of the whole checkout.
 func (s *scan) run(old *Tree) (*Tree, error) {
 	dir, err := disk.OpenDir(s.top, "")
 	if disk.IsAbsent(err) {
@@ -83,7 +83,7 @@ func (s *scan) checkout(dir *disk.Dir) folder {
 	})}
 }
 
-// folder returns the picture of f. With all, every folder in it is listed.
+// folder returns the snapshot of f. With all, every folder in it is listed.
 func (s *scan) folder(f folder, old *Tree, all bool) (*Tree, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
@@ -200,7 +200,7 @@ func (s *scan) list(f folder, old *Tree) ([]Entry, error) {
 	return entries, nil
 }
 
-// entry returns the entry for name in f. old is the one in the old picture, or nil.
+// entry returns the entry for name in f. old is the one in the old snapshot, or nil.
 func (s *scan) entry(f folder, name string, info disk.Info, old *Entry, now time.Time) (_ Entry, err error) {
 	entry := Entry{Name: name, Mode: info.Mode, Stamp: info.Stamp}
 	switch info.Mode.Type() {
@@ -241,7 +241,7 @@ func (s *scan) folderEntry(f folder, name string, info disk.Info, old *Entry) En
 	return entry
 }
 
-// skippedFolder leaves out the folder's times, so that work inside it changes no picture.
+// skippedFolder leaves out the folder's times, so that work inside it changes no snapshot.
 func skippedFolder(name string, info disk.Info, why Reason) Entry {
 	return Entry{Name: name, Mode: info.Mode, Stamp: disk.Stamp{Inode: info.Inode}, Skipped: why}
 }

@@ -1,13 +1,7 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -45,7 +39,7 @@ type memory struct {
 
 var memories sync.Map
 
-// A Tracker takes pictures of one checkout. Its user holds the checkout's lock
+// A Tracker takes snapshots of one checkout. Its user holds the checkout's lock
 // from [Open] to [Tracker.Close].
 type Tracker struct {
 	ctx     context.Context
@@ -107,7 +101,7 @@ func (t *Tracker) newScan() *scan {
 	return s
 }
 
-// Before returns the picture that a run starts from, under the ignore rules as they are now.
+// Before returns the snapshot that a run starts from, under the ignore rules as they are now.
 func (t *Tracker) Before() (*Tree, error) {
 	m := t.memory
 	var index, exclude disk.Stamp
@@ -126,7 +120,7 @@ func (t *Tracker) Before() (*Tree, error) {
 	return m.tree, err
 }
 
-// After returns the picture that a run ends with. A folder is ignored as it was
+// After returns the snapshot that a run ends with. A folder is ignored as it was
 // before, so a run that changes the rules neither adds nor loses files by that.
 func (t *Tracker) After() (*Tree, error) {
 	err := t.update(false, false)
@@ -143,7 +137,7 @@ func (t *Tracker) update(reconsider, whole bool) (err error) {
 	}
 	s.reconsider, s.changed = reconsider, m.watcher.take()
 	if m.tree == nil {
-		// Another process may have left a picture. Without one, all is read.
+		// Another process may have left a snapshot. Without one, all is read.
 		m.tree, _ = t.cache.tree(t.cache.latest, nil)
 		m.rulesKnown, whole = false, true
 	} else if m.watcher == nil && !m.unwatchable && m.tree.count >= minWatched {
@@ -178,62 +172,10 @@ func (t *Tracker) update(reconsider, whole bool) (err error) {
 	return t.cache.saveState()
 }
 
-// OfPaths returns a picture of some files alone, with the folders above them.
-// The paths are relative. Ignore rules do not apply.
-func (t *Tracker) OfPaths(paths []string) (*Tree, error) {
-	dir, err := disk.OpenDir(t.top, "")
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	tree, err := t.newScan().some(dir, paths)
-	return tree, cmp.Or(err, t.cache.saveState())
-}
-
-func (s *scan) some(dir *disk.Dir, paths []string) (*Tree, error) {
-	inside := map[string][]string{}
-	for _, path := range paths {
-		name, rest, _ := strings.Cut(path, "/")
-		inside[name] = append(inside[name], rest)
-	}
-	delete(inside, "")
-	var entries []Entry
-	for name, rest := range inside {
-		entry, err := s.one(dir, name, rest)
-		if err == nil {
-			entries = append(entries, entry)
-		} else if err := unlessGone(err); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return s.cache.putTree(s.ctx, entries)
-}
-
-func (s *scan) one(dir *disk.Dir, name string, inside []string) (Entry, error) {
-	info, err := dir.Stat(name)
-	if err != nil {
-		return Entry{}, err
-	}
-	if !info.Mode.IsDir() {
-		return s.entry(folder{Dir: dir}, name, info, nil, time.Now())
-	}
-	child, err := dir.Child(name)
-	if err != nil {
-		return Entry{}, err
-	}
-	defer child.Close()
-	tree, err := s.some(child, inside)
-	if err != nil {
-		return Entry{}, err
-	}
-	return Entry{Name: name, Mode: info.Mode, Stamp: info.Stamp, Tree: tree, Sum: tree.Sum}, nil
-}
-
-// Load returns an earlier picture.
+// Load returns an earlier snapshot.
 func (t *Tracker) Load(sum history.Sum) (*Tree, error) { return t.cache.tree(sum, t.memory.tree) }
 
-// Collect frees the cache of what neither the newest picture nor one of inUse
+// Collect frees the cache of what neither the newest snapshot nor one of inUse
 // needs, if that is worth the time or force is set.
 func (t *Tracker) Collect(inUse []history.Sum, force bool) error {
 	if !force && !t.cache.isWasteful(t.maxCopies()) {
@@ -251,52 +193,4 @@ func (t *Tracker) Collect(inUse []history.Sum, force bool) error {
 	err := t.cache.collect(trees)
 	t.memory.epoch = t.cache.epoch
 	return err
-}
-
-// State returns what the tree has at the relative path, in the history's terms.
-// Of content that git keeps, it sets the Blob and leaves Open to the caller.
-func (t *Tracker) State(tree *Tree, path string) history.State {
-	entry, _ := tree.Lookup(path)
-	if entry == nil {
-		return history.State{}
-	}
-	state := history.State{Kind: history.KindOf(entry.Mode), Mode: entry.Mode &^ os.ModeType}
-	switch {
-	case state.Kind == history.Link:
-		state.Target = entry.Text
-	case state.Kind != history.File:
-	case entry.Skipped != 0:
-		state.Size, state.Unread, state.Modified = entry.Stamp.Size, true, entry.Stamp.Modified
-	case entry.Text != "":
-		state.Size, state.Sum, state.Modified = entry.Stamp.Size, entry.Sum, entry.Stamp.Modified
-		state.Blob = history.GitBlob{GitDir: t.gitDirOf(tree, path), ID: entry.Text, CRLF: entry.CRLF}
-	default:
-		state.Size, state.Sum, state.Modified = entry.Stamp.Size, entry.Sum, entry.Stamp.Modified
-		t.Bind(&state)
-	}
-	return state
-}
-
-// Bind makes the Open of a file's state read from the cache, if that has its content.
-func (t *Tracker) Bind(state *history.State) {
-	if path := t.cache.path(state.Sum); t.cache.has(state.Sum, state.Size) {
-		state.Open = history.Checked(path, state.Sum, func() (io.ReadCloser, error) { return os.Open(path) })
-	}
-}
-
-// gitDirOf returns the git folder of the repository that held path when tree
-// was taken. A submodule's .git file may have gone since, so the tree's copy is read.
-func (t *Tracker) gitDirOf(tree *Tree, path string) string {
-	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		if marker, _ := tree.Lookup(dir + "/.git"); marker != nil && marker.isCopied() {
-			text, _ := os.ReadFile(t.cache.path(marker.Sum))
-			target := strings.TrimRight(strings.TrimPrefix(string(text), "gitdir: "), "\r\n")
-			return roots.Abs(filepath.Join(t.top, dir), target)
-		}
-	}
-	if t.gitDir == "" {
-		t.gitDir, _ = gitDirAt(t.top, t.top)
-		t.gitDir = cmp.Or(t.gitDir, t.top+"/.git")
-	}
-	return t.gitDir
 }

@@ -1,7 +1,7 @@
-// Package snapshot keeps a picture of a checkout's files, from which any of
+// Package snapshot keeps a snapshot of a checkout's files, from which any of
 // them can be brought back byte for byte.
 //
-// A picture is a [Tree] of folders that never changes. A later one shares the
+// A snapshot is a [Tree] of folders that never changes. A later one shares the
 // folders in which nothing happened, so it is quick to take, store and compare.
 // A file whose bytes are those of a committed blob refers to git. Any other is
 // copied into the checkout's cache.
@@ -32,7 +32,7 @@ type Entry struct {
 	Name  string
 	Mode  fs.FileMode
 	Stamp disk.Stamp
-	// Skipped, if not zero, says why the content is not in the picture.
+	// Skipped, if not zero, says why the content is not in the snapshot.
 	Skipped Reason
 
 	// Sum names a file's content, or a folder's Tree.
@@ -129,7 +129,7 @@ func Compare(before, after *Tree, prefix string, visit func(path string)) {
 // isCopied reports whether the entry is a file whose content is in the cache.
 func (e *Entry) isCopied() bool { return e.Mode.IsRegular() && e.Skipped == 0 && e.Text == "" }
 
-// isEntered reports whether the entry is a folder whose content is in the picture.
+// isEntered reports whether the entry is a folder whose content is in the snapshot.
 func (e *Entry) isEntered() bool { return e.Mode.IsDir() && e.Skipped == 0 }
 
 func describeEntry(c *codec.Codec, e *Entry) {

@@ -48,7 +48,7 @@ func TestEditKeepsAllElse(t *testing.T) {
 		edit.CodeNoMatch)
 	sdktest.Contains(t, failed.Text, "edit 2 of 2")
 	equal(t, sdktest.ReadFile(t, h.Root(), "link"), "caf\xe9\r\none\r\n2\r\n3\r\n")
-	equal(t, picture(t, h)[1], "/f -rwxr----x caf\xe9\r\none\r\n2\r\n3\r\n")
+	equal(t, allFiles(t, h)[1], "/f -rwxr----x caf\xe9\r\none\r\n2\r\n3\r\n")
 	equal(t, changes(h, "x/../link"), []string{"modified f 14", "modified f 16"})
 }
 
@@ -78,7 +78,7 @@ func TestRollbackUndoesEachKindOfChange(t *testing.T) {
 	sdktest.Must(t, os.Symlink("../f", h.Root()+"/d/link"))
 	sdktest.Must(t, os.Mkdir(h.Root()+"/d/empty", 0o700))
 	_ = os.WriteFile(h.Root()+"/d/caf\xe9", nil, 0o600) // some file systems refuse the name
-	before := picture(t, h)
+	before := allFiles(t, h)
 	for _, c := range []struct {
 		tool, path string
 		call       args
@@ -93,10 +93,10 @@ func TestRollbackUndoesEachKindOfChange(t *testing.T) {
 		{"move_file", "d/run", args{"source": "d", "destination": "other", "overwrite": true}},
 	} {
 		h.OK(c.tool, c.call)
-		after := picture(t, h)
+		after := allFiles(t, h)
 		for _, want := range [][]string{before, after, before} {
 			h.OK("sandbox_rollback", args{"path": c.path})
-			equal(t, picture(t, h), want)
+			equal(t, allFiles(t, h), want)
 		}
 	}
 }
@@ -130,7 +130,7 @@ func TestUndoSinceRestoresAnySequence(t *testing.T) {
 		return []string{"a", "b", "c", "a/a", "a/b", "b/a", "c/b", "a/b/a", "c/b/a"}[random.IntN(9)]
 	}
 	for round := range 25 {
-		before := picture(t, h)
+		before := allFiles(t, h)
 		first := idOf(h, "sandbox_append", args{"path": "marker", "content": "x"})
 		for i := range 12 {
 			switch random.IntN(6) {
@@ -144,11 +144,11 @@ func TestUndoSinceRestoresAnySequence(t *testing.T) {
 				h.Call("move_file", args{"source": path(), "destination": path(), "overwrite": true})
 			}
 		}
-		after := picture(t, h)
+		after := allFiles(t, h)
 		undoOK(t, h, "--since", first)
-		equal(t, picture(t, h), before)
+		equal(t, allFiles(t, h), before)
 		undoOK(t, h, "last")
-		equal(t, picture(t, h), after)
+		equal(t, allFiles(t, h), after)
 	}
 }
 
@@ -163,12 +163,12 @@ func TestUndoRefusesWhatOthersChanged(t *testing.T) {
 	sdktest.Contains(t, undoOK(t, h, "show", first), "-old")
 
 	sdktest.WriteFiles(t, h.Root(), fileSet{"a": "the user's", "e/m": "the user's"})
-	before := picture(t, h)
+	before := allFiles(t, h)
 	for _, arguments := range [][]string{{first}, {moved}, {"--since", "1h"}} {
 		_, stderr, exit := h.Command("undo", arguments...)
 		sdktest.Contains(t, stderr, "has been changed since")
 		equal(t, exit, 1)
-		equal(t, picture(t, h), before)
+		equal(t, allFiles(t, h), before)
 	}
 	undoOK(t, h, "--since", "2001-01-01", "--force")
 	equal(t, sdktest.ReadFile(t, h.Root(), "a")+sdktest.ReadFile(t, h.Root(), "d/m"), "old\nthe user's")
@@ -180,7 +180,7 @@ func TestStrictModeProtectsByEveryRoute(t *testing.T) {
 	h.SetMode(sdk.Yolo)
 	h.OK("sandbox_append", args{"path": "pkg/justfile", "content": "b"})
 	h.SetMode(sdk.Strict)
-	before := picture(t, h)
+	before := allFiles(t, h)
 	for tool := range strings.FieldsSeq(`write_file sandbox_write sandbox_append edit_file sandbox_edit apply_patch
 		replace_in_files sandbox_rollback`) {
 		h.Fail(tool, withPath("pkg/justfile")[tool], sdk.CodePathNotAllowed)
@@ -193,7 +193,7 @@ func TestStrictModeProtectsByEveryRoute(t *testing.T) {
 	} {
 		h.Fail("move_file", args{"source": move[0], "destination": move[1], "overwrite": true}, sdk.CodePathNotAllowed)
 	}
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 	equal(t, len(changes(h, "")), 1)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -81,6 +82,22 @@ func TestEditsLoseNoSaveOfAPersons(t *testing.T) {
 	sdktest.Contains(t, kept, saved...)
 }
 
+func TestAnEditWaitsForASaveThatHasEmptiedTheFile(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells whether a file is open for writing")
+	}
+	h := newHost(t, nil)
+	f, err := os.Create(h.Root() + "/f")
+	sdktest.Must(t, err)
+	h.OK("write_file", args{"path": "first", "content": "a first write takes longest"})
+	time.AfterFunc(50*time.Millisecond, func() {
+		_, _ = f.WriteString("old\n")
+		_ = f.Close()
+	})
+	h.OK("edit_file", replacing("f", "old", "new"))
+	equal(t, sdktest.ReadFile(t, h.Root(), "f"), "new\n")
+}
+
 func TestTheHistoryHasAFolderAsItWasDeleted(t *testing.T) {
 	content := fileSet{"d/a": ""}
 	for i := range 300 {
@@ -100,7 +117,7 @@ func TestARollbackOfNothingNamesTheNewestStep(t *testing.T) {
 	h.OK("write_file", args{"path": "a", "content": "a"})
 	id := idOf(h, "write_file", args{"path": "b", "content": "b"})
 	sdktest.Contains(t, h.Fail("sandbox_rollback", nil, sdk.CodeInvalidArgument).Text, id, "write_file: created b")
-	equal(t, len(picture(t, h)), 3)
+	equal(t, len(allFiles(t, h)), 3)
 }
 
 func TestAMoveStoresNoContent(t *testing.T) {
@@ -130,7 +147,7 @@ func TestTooDeepAPathIsRefused(t *testing.T) {
 	h := newHost(t, nil)
 	deep := args{"path": strings.Repeat("d/", 800) + "f", "content": "x"}
 	sdktest.Contains(t, h.Fail("write_file", deep, sdk.CodeInvalidArgument).Text, "more than 100 folders deep")
-	equal(t, len(picture(t, h)), 1)
+	equal(t, len(allFiles(t, h)), 1)
 	h.OK("write_file", args{"path": strings.Repeat("d/", 100) + "f", "content": "x"})
 }
 
@@ -198,7 +215,7 @@ func TestACancelledChangeIsWholeOrAbsentAndSaysWhich(t *testing.T) {
 		content[fmt.Sprint("d/", i%10, "/", i)] = "old"
 	}
 	h := newHost(t, content)
-	before := picture(t, h)
+	before := allFiles(t, h)
 	for tool, call := range map[string]args{
 		"delete_file":      {"path": "d", "recursive": true},
 		"replace_in_files": {"query": "old", "replacement": "new"},
@@ -212,11 +229,11 @@ func TestACancelledChangeIsWholeOrAbsentAndSaysWhich(t *testing.T) {
 			cancel()
 			if reply.Code == "" {
 				undoOK(t, h, "last")
-				equal(t, picture(t, h), before)
+				equal(t, allFiles(t, h), before)
 				break
 			}
 			equal(t, []any{reply.Code, len(stepFiles(t, h))}, []any{sdk.CodeCancelled, steps})
-			equal(t, picture(t, h), before)
+			equal(t, allFiles(t, h), before)
 		}
 	}
 }

@@ -102,7 +102,8 @@ func readWhole(f *text.File) (string, error) {
 func (c call) readRange(f *text.File, want text.Range) (string, error) {
 	want.Numbered, want.Budget = c.session.Profile != sdk.ProfileCode, c.budget()
 	got, err := text.Lines(c.ctx, f.Text(), want)
-	switch first := want.Skip + 1; {
+	first := want.Skip + 1
+	switch {
 	case got.CutAt > 0:
 		got.Text += cutLine(got, first)
 	case got.More:

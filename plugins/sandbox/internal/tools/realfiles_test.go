@@ -72,7 +72,7 @@ func TestNamesThatLookAlike(t *testing.T) {
 	const decomposed = "re\u0301sume\u0301.md"
 	h := newHost(t, fileSet{decomposed: "old", "Shot at 9\u202fAM.png": ""})
 	h.OK("write_file", args{"path": "résumé.md", "content": "new"})
-	equal(t, len(picture(t, h)), 3)
+	equal(t, len(allFiles(t, h)), 3)
 	equal(t, sdktest.ReadFile(t, h.Root(), decomposed), "new")
 	for _, tool := range []string{"read_file", "read_image", "edit_file", "delete_file", "search_files"} {
 		failure := h.Fail(tool, withPath("Shot at 9 AM.png")[tool], sdk.CodeNotFound)

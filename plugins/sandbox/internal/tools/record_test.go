@@ -30,9 +30,9 @@ func sh(h *sdktest.Host, script string) run.Result {
 	return sdktest.Get[run.Result](h, "run_command", args{"command": "sh", "args": []string{"-c", script}})
 }
 
-// workFiles is picture without the top's git folder.
+// workFiles is allFiles without the top's git folder.
 func workFiles(t *testing.T, h *sdktest.Host) []string {
-	return slices.DeleteFunc(picture(t, h), func(line string) bool {
+	return slices.DeleteFunc(allFiles(t, h), func(line string) bool {
 		return strings.HasPrefix(line, "/.git/") || strings.HasPrefix(line, "/.git ")
 	})
 }
@@ -168,11 +168,11 @@ func TestWhatCannotBeUndoneIsNamed(t *testing.T) {
 func TestRunsOutsideGitAndCutShortAreSteps(t *testing.T) {
 	h := newHost(t, fileSet{"f": "f", "d/g": "g"})
 	h.SetMode(sdk.Yolo)
-	before := picture(t, h)
+	before := allFiles(t, h)
 	timedOut := sdktest.Get[run.Result](h, "run_command",
 		args{"command": "sh", "args": []string{"-c", "rm -r d; sleep 60"}, "timeout_ms": 1000})
 	rollBackWhole(h, timedOut.SnapshotID)
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
@@ -184,7 +184,7 @@ func TestRunsOutsideGitAndCutShortAreSteps(t *testing.T) {
 	h.CallContext(ctx, "run_command", args{"command": "sh", "args": []string{"-c", "rm f; sleep 60"}})
 	sdktest.Eventually(t, "the step", func() bool { return len(changes(h, "f")) == 1 })
 	undoOK(t, h, "last")
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 
 	killed := h.Another()
 	beginRun(t, killed, sdk.Run{Summary: "clean"})
@@ -192,7 +192,7 @@ func TestRunsOutsideGitAndCutShortAreSteps(t *testing.T) {
 	equal(t, len(changes(h, "d")), 2)
 	killed.Stop()
 	sdktest.Contains(t, undoOK(t, h, "last"), "other_tool clean (interrupted)")
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 }
 
 func TestABackgroundRunHasOnlyItsOwnChanges(t *testing.T) {

@@ -91,7 +91,12 @@ func replaceMatches(c call, in replaceArgs) (out replaceResult, err error) {
 	}
 	encoding, _ := text.ParseEncoding(in.Encoding) // the search has checked it
 	done, err := c.change(replaceTool).Substitute(names, encoding, sub, in.DryRun)
-	out = replaceResult{DryRun: in.DryRun, batchResult: newBatchResult(done), Notes: found.Notes(), replaced: done.Replaced}
+	out = replaceResult{
+		DryRun:      in.DryRun,
+		batchResult: newBatchResult(done),
+		Notes:       found.Notes(),
+		replaced:    done.Replaced,
+	}
 	for _, file := range done.Files {
 		out.Replacements += file.Replacements
 	}

@@ -15,12 +15,12 @@ func TestReplaceInFilesIsOneStep(t *testing.T) {
 	h := newCodeHost(t, fileSet{
 		"a.go": "old(old)\nOld\n", "~/b.go": text.BOM + "x\r\nold\r\n", "out/c.go": "old", ".gitignore": "out", "d.md": "old",
 	})
-	before := picture(t, h)
+	before := allFiles(t, h)
 	call := args{"query": "old", "replacement": "$1new", "include": []string{"*.go"}, "dry_run": true}
 	const diff = "+++ a.go\n@@ -1 +1 @@\n-old(old)\n+$1new($1new)\n+++ ~/b.go\n@@ -2 +2 @@\n-old\n+$1new\n"
 	const summary = `"old" -> "$1new": 3` + "\n3 replacements in 2 files"
 	equal(t, h.OK("replace_in_files", call).Text, diff+summary+"\ndry run: nothing changed")
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 
 	call["dry_run"] = false
 	id, _ := strings.CutPrefix(h.OK("replace_in_files", call).Text, summary+": a.go, ~/b.go\nsnapshot_id: ")
@@ -28,7 +28,7 @@ func TestReplaceInFilesIsOneStep(t *testing.T) {
 	sdktest.Contains(t, h.OK("replace_in_files", call).Text, "0 replacements", "as git ignores them: out/")
 	sdktest.Contains(t, h.OK("sandbox_history", nil).Text, "replace_in_files: modified ~/b.go and 1 more")
 	h.OK("sandbox_rollback", args{"snapshot_id": id})
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 }
 
 func TestAReplacementShowsTheWordsThatItChanged(t *testing.T) {
@@ -62,13 +62,13 @@ func TestReplaceWithARegex(t *testing.T) {
 
 func TestReplaceInFilesIsAllOrNone(t *testing.T) {
 	h := newHost(t, fileSet{"a": "old", "justfile": "old", "sjis": "\x8c\x8f old"})
-	before := picture(t, h)
+	before := allFiles(t, h)
 	call := args{"query": "old", "replacement": "né"}
 	sdktest.Contains(t, h.Fail("replace_in_files", call, sdk.CodePathNotAllowed).Text, "justfile", "exclude")
 	call["exclude"] = []string{"justfile"}
 	sdktest.Contains(t, h.Fail("replace_in_files", call, text.CodeEncoding).Text, "sjis")
 	h.Fail("replace_in_files", args{"query": "old", "replacement": "$1", "regex": true}, sdk.CodeInvalidArgument)
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 }
 
 func TestApplyPatchTakesWhatGitPrints(t *testing.T) {
@@ -98,7 +98,7 @@ func TestApplyPatchTakesWhatGitPrints(t *testing.T) {
 func TestApplyPatchTakesTheBeginPatchForm(t *testing.T) {
 	h := newHost(t, fileSet{"sub/a": "1\r\n2\r\n", "sub/b": "b\n", "sub/c": "c\n", "sub/d": "d\n"})
 	sdktest.Must(t, os.Chmod(h.Root()+"/sub/a", 0o750))
-	before := picture(t, h)
+	before := allFiles(t, h)
 	const start = "*** Begin Patch\n*** Update File: a\n*** Move to: x/a\n@@\n 1\n-2\n+two\n*** Delete File: b\n" +
 		"*** Delete File: c\n*** Add File: c\n+new\n\n+c\n"
 	for ending, code := range map[string]string{
@@ -110,15 +110,15 @@ func TestApplyPatchTakesTheBeginPatchForm(t *testing.T) {
 		"*** Update File: d\n*** Move to: .envrc\n": sdk.CodePathNotAllowed,
 	} {
 		h.Fail("apply_patch", args{"patch": start + ending + "*** End Patch", "working_dir": "sub"}, code)
-		equal(t, picture(t, h), before)
+		equal(t, allFiles(t, h), before)
 	}
 	h.Fail("apply_patch", args{"patch": "--- a/sub/a\n+++ /dev/null\n@@\n-1\n"}, edit.CodeNoMatch)
 	h.Fail("apply_patch", args{"path": "sub/a"}, sdk.CodeInvalidArgument)
 
 	id := idOf(h, "apply_patch", args{"patch": start + "*** End Patch", "working_dir": "sub"})
-	sdktest.Contains(t, strings.Join(picture(t, h), "|"), "/sub/x/a -rwxr-x--- 1\r\ntwo\r\n", " new\n\nc\n|/sub/d")
+	sdktest.Contains(t, strings.Join(allFiles(t, h), "|"), "/sub/x/a -rwxr-x--- 1\r\ntwo\r\n", " new\n\nc\n|/sub/d")
 	h.OK("sandbox_rollback", args{"path": "sub/b"})
 	equal(t, sdktest.ReadFile(t, h.Root(), "sub/b")+sdktest.ReadFile(t, h.Root(), "sub/c"), "b\nnew\n\nc\n")
 	rollBackWhole(h, id)
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 }

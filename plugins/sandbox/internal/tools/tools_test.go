@@ -32,8 +32,8 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-// picture describes everything under the root.
-func picture(t *testing.T, h *sdktest.Host) (all []string) {
+// allFiles describes everything under the root.
+func allFiles(t *testing.T, h *sdktest.Host) (all []string) {
 	t.Helper()
 	sdktest.Must(t, filepath.WalkDir(h.Root(), func(path string, d fs.DirEntry, err error) error {
 		sdktest.Must(t, err)
@@ -108,7 +108,7 @@ func TestEveryToolIsConfined(t *testing.T) {
 	outside := sdktest.TempDir(t)
 	sdktest.WriteFiles(t, outside, fileSet{"secret": "a"})
 	sdktest.Must(t, os.Symlink(outside, h.Root()+"/out"))
-	before := picture(t, h)
+	before := allFiles(t, h)
 	for _, path := range []string{
 		"../x", "none/../../x", outside + "/secret", "out/secret", "out/new/file", "sub/.Git/config", ".git", "key.pem",
 	} {
@@ -118,7 +118,7 @@ func TestEveryToolIsConfined(t *testing.T) {
 	}
 	h.Fail("delete_file", args{"path": "sub", "recursive": true}, sdk.CodePathNotAllowed)
 	h.Fail("delete_file", args{"path": ".", "recursive": true}, sdk.CodePathNotAllowed)
-	equal(t, picture(t, h), before)
+	equal(t, allFiles(t, h), before)
 	equal(t, sdktest.Get[treeResult](h, "tree", nil).Entries, []string{"out", "plain", "sub/"})
 	equal(t, len(sdktest.Get[listResult](h, "list_files", nil).Entries), 3)
 	equal(t, h.OK("search_files", args{"query": "a"}).Text,

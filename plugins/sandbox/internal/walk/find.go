@@ -25,8 +25,8 @@ type segment struct {
 	next    *segment
 }
 
-// A team walks subfolders at the same time.
-type team struct {
+// A pool walks subfolders at the same time.
+type pool struct {
 	slots   chan struct{}
 	working sync.WaitGroup
 	limit   int
@@ -44,10 +44,10 @@ func Find(
 		return nil, omitted, err
 	}
 	first := w.segment
-	w.team = &team{slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), limit: limit, withTimes: withTimes}
+	w.pool = &pool{slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), limit: limit, withTimes: withTimes}
 	w.visit = w.collect()
 	err = w.run()
-	w.team.working.Wait()
+	w.pool.working.Wait()
 	if err != nil && !errors.Is(err, errStop) {
 		return nil, omitted, err
 	}
@@ -69,23 +69,23 @@ func (w *walker) collect() func(Entry) bool {
 			return true
 		}
 		file := Found{Path: e.Path}
-		if w.team.withTimes {
+		if w.pool.withTimes {
 			info, _ := e.Stat() // a file that has just gone has no time
 			file.Modified = info.Modified
 		}
 		w.segment.found = append(w.segment.found, file)
 		count++
-		return count < w.team.limit
+		return count < w.pool.limit
 	}
 }
 
-// handOver has another goroutine enter the folder e, if one is free.
-func (w *walker) handOver(e Entry, at position) bool {
-	if w.team == nil {
+// enterInParallel has another goroutine enter the folder e, if one is free.
+func (w *walker) enterInParallel(e Entry, at position) bool {
+	if w.pool == nil {
 		return false
 	}
 	select {
-	case w.team.slots <- struct{}{}:
+	case w.pool.slots <- struct{}{}:
 	default:
 		return false
 	}
@@ -95,10 +95,10 @@ func (w *walker) handOver(e Entry, at position) bool {
 	helper.visit = helper.collect()
 	w.segment.next, w.segment = helper.segment, rest
 	e.Hold()
-	w.team.working.Go(func() {
+	w.pool.working.Go(func() {
 		_ = helper.enter(e, at) // it has either found enough, or been cancelled
 		e.Release()
-		<-helper.team.slots
+		<-helper.pool.slots
 	})
 	return true
 }

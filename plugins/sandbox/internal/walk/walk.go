@@ -58,9 +58,9 @@ type walker struct {
 	start   files.Path
 	filter  filter
 	visit   func(Entry) bool
-	// segment takes what is left out. team is nil unless several goroutines walk.
+	// segment takes what is left out. pool is nil unless several goroutines walk.
 	segment *segment
-	team    *team
+	pool    *pool
 	// gitDir is the repository's git folder, which may have any name.
 	gitDir string
 	// isBare says that the walk starts in a bare repository's folder, whose worktrees are all it has.
@@ -136,13 +136,14 @@ func (w *walker) walk(d *dir, entries []fs.DirEntry, at position) error {
 	for _, entry := range entries {
 		path := at.path + "/" + entry.Name()
 		e := Entry{Path: w.shown(path), Name: entry.Name(), Type: entry.Type(), dir: d}
-		switch inside := (position{path, at.depth + 1, rules}); {
+		inside := position{path, at.depth + 1, rules}
+		switch {
 		case !w.admits(e, path, rules):
 		case !entry.IsDir():
 			if !w.visit(e) {
 				return errStop
 			}
-		case !w.handOver(e, inside):
+		case !w.enterInParallel(e, inside):
 			if err := w.enter(e, inside); err != nil {
 				return err
 			}
@@ -192,7 +193,8 @@ func (w *walker) enter(e Entry, at position) error {
 		}
 		hasGit = has(entries, ".git") || isLast && d.Has(".git")
 	}
-	switch omitted := &w.segment.omitted; {
+	omitted := &w.segment.omitted
+	switch {
 	case hasGit && w.isOtherWorktree(at.path):
 		omitted.worktrees.Add(e.WithSlash())
 	case !w.visit(e):
