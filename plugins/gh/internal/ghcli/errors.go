@@ -19,7 +19,7 @@ const (
 	CodeNoRepository    = "gh_no_repository"
 	CodeRunInProgress   = "gh_run_in_progress"
 	CodeLogsUnavailable = "gh_logs_unavailable"
-	CodeNotPushed = "gh_not_pushed"
+	CodeNotPushed       = "gh_not_pushed"
 	CodeFailed          = "gh_failed"
 )
 
@@ -35,7 +35,11 @@ var causes = []struct {
 	signs        []string
 }{
 	{sdk.CodeInvalidArgument, "Give one of those", []string{`flag: valid values are`}},
-	{sdk.CodeAlreadyExists, "Comment on that one, or push to its branch", []string{"pull request for branch", "pull request already exists"}},
+	{
+		sdk.CodeAlreadyExists,
+		"Comment on that one, or push to its branch",
+		[]string{"pull request for branch", "pull request already exists"},
+	},
 	{
 		CodeNotPushed,
 		"Both branches must be on GitHub, and head needs commits that base lacks; this tool does not push",

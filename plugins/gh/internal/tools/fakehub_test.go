@@ -43,7 +43,7 @@ type mutation struct {
 	Name  string
 	Input struct {
 		Title, Body, HeadRefName, BaseRefName, SubjectID string
-		Draft bool
+		Draft                                            bool
 	}
 }
 
@@ -156,52 +156,52 @@ func (h *hub) seen() (requests []string) {
 
 const (
 	fuelDiff = "diff --git a/fuel tank.go b/fuel tank.go\n--- a/fuel tank.go\t\n+++ b/fuel tank.go\t\n" +
-"@@ -1 +1,2 @@\n-old\n+new\n+\x1b[31m\n"
+		"@@ -1 +1,2 @@\n-old\n+new\n+\x1b[31m\n"
 	docsDiff = "diff --git a/OLD.md b/NEW.md\nsimilarity index 100%\nrename from OLD.md\nrename to NEW.md\n"
 )
 
 func answers() map[string]string {
 	const (
 		comments = `"comments":{"nodes":[{"author":{"login":"ada"},"body":"Looks sound"}],"totalCount":1}`
-		checks = `"statusCheckRollup":{"nodes":[{"commit":{"statusCheckRollup":{"contexts":{"nodes":[` +
+		checks   = `"statusCheckRollup":{"nodes":[{"commit":{"statusCheckRollup":{"contexts":{"nodes":[` +
 			`{"__typename":"CheckRun","name":"test","status":"COMPLETED","conclusion":"SUCCESS",` +
 			`"startedAt":"2026-01-01T00:00:00Z"},` +
 			`{"__typename":"CheckRun","name":"test","status":"COMPLETED","conclusion":"FAILURE",` +
 			`"startedAt":"2026-01-02T00:00:00Z","detailsUrl":"https://github.com/acme/rocket/actions/runs/42/job/9"},` +
 			`{"__typename":"StatusContext","context":"deploy","state":"PENDING"}]}}}}]}`
-		pr       = `{"id":"PR7","number":7,"title":"Add fuel","state":"OPEN","headRefName":"fuel","baseRefName":"main",` +
-`"author":{"id":"U1","login":"tester"},"url":"https://github.com/acme/rocket/pull/7",` +
+		pr = `{"id":"PR7","number":7,"title":"Add fuel","state":"OPEN","headRefName":"fuel","baseRefName":"main",` +
+			`"author":{"id":"U1","login":"tester"},"url":"https://github.com/acme/rocket/pull/7",` +
 			comments + `,"reviews":{"nodes":[{"state":"APPROVED"}],"totalCount":1},` + checks + `}`
 		issue    = `{"__typename":"Issue","id":"I3","number":3,"title":"It leaks","state":"OPEN",` + comments + `}`
 		workflow = `{"id":5,"name":"Build","path":".github/workflows/ci.yml","state":"active"}`
 		run      = `{"id":42,"workflow_id":5,"name":"Build","status":"completed","conclusion":"failure",` +
-`"head_branch":"fuel",` +
+			`"head_branch":"fuel",` +
 			`"html_url":"https://github.com/acme/rocket/actions/runs/42",` +
-`"jobs_url":"https://api.github.com/repos/acme/rocket/actions/runs/42/jobs"}`
+			`"jobs_url":"https://api.github.com/repos/acme/rocket/actions/runs/42/jobs"}`
 		runs = `{"total_count":1,"workflow_runs":[` + run + `]}`
 	)
 	return map[string]string{
-		"/":                   `{}`,
-		"UserCurrent":         `{"viewer":{"login":"tester"}}`,
-		"RepositoryInfo":      `{"repository":{"id":"R1","name":"rocket","owner":{"login":"acme"},` +
-`"url":"https://github.com/acme/rocket","defaultBranchRef":{"name":"main"},"viewerPermission":"READ"}}`,
-		"PullRequestList":     `{"repository":{"pullRequests":{"totalCount":2,"nodes":[` + pr + `,{"number":6}]}}}`,
-		"PullRequestSearch":   `{"search":{"issueCount":1,"nodes":[` + pr + `]}}`,
-		"PullRequestByNumber": `{"repository":{"pullRequest":` + pr + `}}`,
+		"/":           `{}`,
+		"UserCurrent": `{"viewer":{"login":"tester"}}`,
+		"RepositoryInfo": `{"repository":{"id":"R1","name":"rocket","owner":{"login":"acme"},` +
+			`"url":"https://github.com/acme/rocket","defaultBranchRef":{"name":"main"},"viewerPermission":"READ"}}`,
+		"PullRequestList":         `{"repository":{"pullRequests":{"totalCount":2,"nodes":[` + pr + `,{"number":6}]}}}`,
+		"PullRequestSearch":       `{"search":{"issueCount":1,"nodes":[` + pr + `]}}`,
+		"PullRequestByNumber":     `{"repository":{"pullRequest":` + pr + `}}`,
 		"PullRequestStatusChecks": `{"node":{` + checks + `}}`,
-		"/pulls/7":          fuelDiff + docsDiff,
+		"/pulls/7":                fuelDiff + docsDiff,
 		"/pulls/7/comments": `[{"id":1,"user":{"login":"tester"},"path":"fuel tank.go","line":2,"body":"Why\nred?"},` +
-`{"id":2,"in_reply_to_id":1}]`,
+			`{"id":2,"in_reply_to_id":1}]`,
 
-		"IssueList":     `{"repository":{"hasIssuesEnabled":true,"issues":{"totalCount":1,"nodes":[` + issue + `]}}}`,
-		"IssueSearch":   `{"repository":{"hasIssuesEnabled":true},"search":{"issueCount":1,"nodes":[` + issue + `]}}`,
+		"IssueList":        `{"repository":{"hasIssuesEnabled":true,"issues":{"totalCount":1,"nodes":[` + issue + `]}}}`,
+		"IssueSearch":      `{"repository":{"hasIssuesEnabled":true},"search":{"issueCount":1,"nodes":[` + issue + `]}}`,
 		"CommentsForIssue": `{"node":{` + comments + `}}`,
-		"IssueByNumber": `{"repository":{"hasIssuesEnabled":true,"issue":` + issue + `}}`,
+		"IssueByNumber":    `{"repository":{"hasIssuesEnabled":true,"issue":` + issue + `}}`,
 
 		"RepositoryReleaseList":  `{"repository":{"releases":{"nodes":[{"name":"One","tagName":"v1","isLatest":true}]}}}`,
 		"RepositoryReleaseByTag": `{"repository":{"release":null}}`,
-		"/releases": `[{"id":8,"name":"One","tag_name":"v1","draft":false,"prerelease":false}]`,
-		"/releases/latest": `{"id":8}`,
+		"/releases":              `[{"id":8,"name":"One","tag_name":"v1","draft":false,"prerelease":false}]`,
+		"/releases/latest":       `{"id":8}`,
 		"/releases/tags/v1":      `{"name":"One","tag_name":"v1","body":"Lift-off","assets":[{"name":"rocket.zip"}]}`,
 
 		"/actions/workflows":        `{"total_count":1,"workflows":[` + workflow + `]}`,
@@ -210,8 +210,8 @@ func answers() map[string]string {
 		"/actions/runs":             runs,
 		"/actions/runs/42":          run,
 		"/actions/runs/42/jobs": `{"total_count":1,"jobs":[{"id":9,"name":"test","status":"completed",` +
-`"conclusion":"failure","steps":[` +
+			`"conclusion":"failure","steps":[` +
 			`{"number":1,"name":"Set up","status":"completed","conclusion":"success"},` +
-`{"number":2,"name":"Go test","status":"completed","conclusion":"failure"}]}]}`,
+			`{"number":2,"name":"Go test","status":"completed","conclusion":"failure"}]}]}`,
 	}
 }

@@ -2,8 +2,8 @@ package tools
 
 import (
 	"cmp"
-	"fmt"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/lds/lds/plugins/gh/internal/ghcli"

@@ -28,10 +28,10 @@ type runListArgs struct {
 
 // A runRow is an Actions run in a list.
 type runRow struct {
-	DatabaseID                                 int64
-	Status, Conclusion                         string
-	WorkflowName, DisplayTitle, HeadBranch     string
-	CreatedAt                                  string
+	DatabaseID                             int64
+	Status, Conclusion                     string
+	WorkflowName, DisplayTitle, HeadBranch string
+	CreatedAt                              string
 }
 
 func (r runRow) PlainText() string {

@@ -64,7 +64,9 @@ func testEveryToolThroughRealGh(t *testing.T, h *hub) {
 	}
 }
 
-func TestListsFilterAndSayWhenMoreExist(t *testing.T) { onEachGh(t, testListsFilterAndSayWhenMoreExist) }
+func TestListsFilterAndSayWhenMoreExist(t *testing.T) {
+	onEachGh(t, testListsFilterAndSayWhenMoreExist)
+}
 
 func testListsFilterAndSayWhenMoreExist(t *testing.T, h *hub) {
 	reply := h.OK("gh_pr_list", args{"limit": 1})
@@ -83,7 +85,7 @@ func testListsFilterAndSayWhenMoreExist(t *testing.T, h *hub) {
 	sdktest.Contains(t, strings.Join(h.seen(), "\n"), "state:closed", "label:bug")
 	h.OK("gh_run_list", args{"workflow": "Build", "branch": "a&b", "status": "failure", "author": "tester"})
 	sdktest.Contains(t, strings.Join(h.seen(), "\n"),
-"/workflows/5/runs", "branch=a%26b", "status=failure", "actor=tester")
+		"/workflows/5/runs", "branch=a%26b", "status=failure", "actor=tester")
 }
 
 func TestEmptyLists(t *testing.T) { onEachGh(t, testEmptyLists) }
@@ -109,7 +111,7 @@ func TestDiffByFile(t *testing.T) { onEachGh(t, testDiffByFile) }
 
 func testDiffByFile(t *testing.T, h *hub) {
 	want := `[{"path":"fuel tank.go","status":"modified","additions":2,"deletions":1},` +
-`{"path":"NEW.md","previousPath":"OLD.md","status":"renamed","additions":0,"deletions":0}]`
+		`{"path":"NEW.md","previousPath":"OLD.md","status":"renamed","additions":0,"deletions":0}]`
 	if got := h.OK("gh_pr_diff", args{"number": 7, "files": true}).Text; got != want {
 		t.Errorf("files: %s", got)
 	}

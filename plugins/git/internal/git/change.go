@@ -2,11 +2,11 @@ package git
 
 import (
 	"bufio"
-	"regexp"
-	"path/filepath"
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 )

@@ -2,9 +2,9 @@ package git
 
 import (
 	"context"
-	"strconv"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lds/lds/internal/programs"

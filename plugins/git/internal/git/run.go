@@ -77,8 +77,8 @@ type command struct {
 
 // A failure is git's exit with a status other than 0, or with files cut short.
 type failure struct {
-	status int
-	output string
+	status   int
+	output   string
 	cutShort bool
 }
 

@@ -1,10 +1,10 @@
 package tools
 
 import (
-	"slices"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"

@@ -1,9 +1,10 @@
 package tools
 
 import (
-	"github.com/lds/lds/plugins/git/internal/git"
 	"context"
 	"strings"
+
+	"github.com/lds/lds/plugins/git/internal/git"
 
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
