@@ -13,7 +13,7 @@ func BenchmarkGitStatus(b *testing.B) {
 	ours, peer := w.Serve(), gitServer(b, w)
 	times := medians(51,
 		func() { ours.OK("git_status", nil) },
-		func() { w.Git("status") },
+		func() { w.Git("status", "--porcelain=v2", "-z", "--branch", "-uall") },
 		func() { peer.OK("git_status", rig.Args{"path": w.Dir}) },
 	)
 	reportTimes("`git_status`", "bare git", 1.1, times[0], times[1])

@@ -29,7 +29,8 @@ func Split(diff string) []File {
 			files = append(files, File{Path: sharedName(strings.TrimSuffix(names, "\n")), Status: "modified"})
 			start, inHunks = end, false
 		}
-		if end += len(line); len(files) == 0 {
+		end += len(line)
+		if len(files) == 0 {
 			continue
 		}
 		f := &files[len(files)-1]

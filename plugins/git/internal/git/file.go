@@ -34,12 +34,8 @@ func (r *Repo) ReadFile(ctx context.Context, sha, path string, firstLine int) (F
 	f := strings.Fields(info) // mode, type, object, size
 	switch {
 	case len(f) < 4:
-		return File{}, sdk.Errorf(
-			sdk.CodeNotFound,
-			"commit %s has no %s; show its folder to see what it has",
-			Short(sha),
-			path,
-		)
+		const message = "commit %s has no %s; show its folder to see what it has"
+		return File{}, sdk.Errorf(sdk.CodeNotFound, message, Short(sha), path)
 	case f[1] == "tree":
 		return r.readFolder(ctx, f[2])
 	case f[1] == "commit":
@@ -85,7 +81,8 @@ func (w *textWindow) Write(data []byte) (int, error) {
 	rest := data
 	for w.skip > 0 {
 		var whole bool
-		if _, rest, whole = bytes.Cut(rest, []byte("\n")); !whole {
+		_, rest, whole = bytes.Cut(rest, []byte("\n"))
+		if !whole {
 			break
 		}
 		w.skip--

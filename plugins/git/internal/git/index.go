@@ -158,3 +158,12 @@ func (r *Repo) WithoutStaged(ctx context.Context, others []string, commit func(*
 	}
 	return r.writeEntries(ctx, committed, Without(staged.differing(committed), others))
 }
+
+// OutsideIndex returns those of the relative paths that the index does not have.
+func (r *Repo) OutsideIndex(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	index, err := r.readEntries(ctx, paths...)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return len(index[path]) > 0 }), err
+}

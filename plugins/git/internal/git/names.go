@@ -21,11 +21,8 @@ const (
 // checkRevision refuses what git could take for an option or an exclusion.
 func checkRevision(rev string) error {
 	if rev == "" || len(rev) > maxName || rev[0] == '-' || rev[0] == '^' || strings.ContainsFunc(rev, unicode.IsControl) {
-		return sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%q is not a revision; give a branch, a tag or a commit's sha",
-			clip.Line(rev, 100),
-		)
+		const message = "%q is not a revision; give a branch, a tag or a commit's sha"
+		return sdk.Errorf(sdk.CodeInvalidArgument, message, clip.Line(rev, 100))
 	}
 	return nil
 }
@@ -58,12 +55,8 @@ func (r *Repo) Relative(path string) (string, error) {
 		rel, _ = filepath.Rel(r.Path, rel)
 	}
 	if !filepath.IsLocal(rel) || roots.InGitDir(rel) {
-		return "", sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"%s is not among the files of %s; give a path from the top of that checkout",
-			clip.Line(path, 500),
-			r.Path,
-		)
+		const message = "%s is not among the files of %s; give a path from the top of that checkout"
+		return "", sdk.Errorf(sdk.CodePathNotAllowed, message, clip.Line(path, 500), r.Path)
 	}
 	return filepath.ToSlash(rel), nil
 }

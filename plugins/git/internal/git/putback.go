@@ -185,21 +185,3 @@ func (b *Backup) restoreIndex() error {
 	}
 	return replaceIndex(index, link)
 }
-
-// AsBytes returns paths in a form that JSON keeps whole, even if they are not UTF-8.
-func AsBytes(paths []string) [][]byte {
-	all := make([][]byte, len(paths))
-	for i, path := range paths {
-		all[i] = []byte(path)
-	}
-	return all
-}
-
-// AsStrings undoes AsBytes, and joins the lists.
-func AsStrings(lists ...[][]byte) []string {
-	var all []string
-	for _, item := range slices.Concat(lists...) {
-		all = append(all, string(item))
-	}
-	return all
-}

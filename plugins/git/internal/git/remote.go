@@ -112,12 +112,8 @@ func (r *Repo) refspec(ctx context.Context, remote RemoteName, wanted string) (s
 			return "", err
 		}
 		if len(found) == 0 {
-			return "", sdk.Errorf(
-				sdk.CodeNotFound,
-				"%s has no branch or tag %q, and nothing else can be fetched",
-				remote.name,
-				name,
-			)
+			const message = "%s has no branch or tag %q, and nothing else can be fetched"
+			return "", sdk.Errorf(sdk.CodeNotFound, message, remote.name, name)
 		}
 		isTag = strings.HasSuffix(found[0], "\t"+tagsPrefix+name)
 	}

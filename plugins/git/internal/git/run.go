@@ -11,6 +11,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
@@ -207,4 +208,10 @@ func joinNUL[S ~string](items []S) string {
 		b.WriteByte(0)
 	}
 	return b.String()
+}
+
+// Cleanup returns a context for undoing a half-done change, which must happen
+// even if the call has timed out or been cancelled.
+func Cleanup(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 }

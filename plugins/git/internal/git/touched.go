@@ -70,10 +70,3 @@ func (r *Repo) InTheWayOf(ctx context.Context, in Incoming) ([]string, error) {
 	})
 	return r.OutsideIndex(ctx, Union(r.FilesAt(in.Added), changed))
 }
-
-// Union returns the paths of all lists, sorted, and each once.
-func Union(lists ...[]string) []string {
-	paths := slices.Concat(lists...)
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}

@@ -144,7 +144,10 @@ func (r *Repo) DeleteFiles() error {
 func (r *Repo) ForgetWorktree(ctx context.Context, path string) error {
 	// r's own folder may be the one that is gone.
 	shared := r.At(roots.Checkout{Path: r.CommonDir})
-	_, err := shared.run(ctx, command{args: []string{"worktree", "remove", "--", path}, env: []string{"GIT_DIR=" + r.CommonDir}})
+	_, err := shared.run(
+		ctx,
+		command{args: []string{"worktree", "remove", "--", path}, env: []string{"GIT_DIR=" + r.CommonDir}},
+	)
 	return err
 }
 

@@ -54,11 +54,8 @@ func Crates(ctx context.Context, dir, registry string) Result {
 		}
 	}
 	if result.Publicity == Public && crate.Name != nil {
-		if crate.Registered = registered(
-			ctx,
-			registry+url.PathEscape(*crate.Name),
-		); crate.Registered != nil &&
-			!*crate.Registered {
+		crate.Registered = registered(ctx, registry+url.PathEscape(*crate.Name))
+		if crate.Registered != nil && !*crate.Registered {
 			result.Publicity, result.Reason = Ambiguous, "the crate may be published, but crates.io does not have it"
 		}
 	}

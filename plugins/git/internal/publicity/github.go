@@ -71,7 +71,8 @@ func askGitHub(ctx context.Context, s *sdk.Session, dir, host, name string, deta
 	case strings.Contains(auth.Stderr, "not logged in"):
 		return Unknown, "gh is not logged in to " + host + "; the operator can run gh auth login"
 	default: // gh blames the token for both
-		return Unknown, "gh cannot reach " + host + ", or a token for it is no longer valid; the operator can run gh auth status"
+		return Unknown, "gh cannot reach " + host + ", or a token for it is no longer valid; " +
+			"the operator can run gh auth status"
 	}
 	// The name is explicit because gh would prefer a remote called upstream.
 	view, err := gh("repo", "view", "--json", "visibility,isFork,parent,url,nameWithOwner", "--", host+"/"+name)

@@ -19,7 +19,8 @@ case "$*" in
 "auth status --hostname=github.offline.invalid") echo 'The token in keyring is invalid.' >&2; exit 1 ;;
 auth*) ;;
 *" github.com/o/public") echo '{"visibility":"PUBLIC","isFork":false,"parent":null,"nameWithOwner":"o/public"}' ;;
-*" ghe.example.invalid/o/inner") echo '{"visibility":"INTERNAL","isFork":false,"parent":null,"nameWithOwner":"o/inner"}' ;;
+*" ghe.example.invalid/o/inner")
+	echo '{"visibility":"INTERNAL","isFork":false,"parent":null,"nameWithOwner":"o/inner"}' ;;
 *" github.com/o/fork") echo '{"visibility":"PRIVATE","isFork":true,"parent":{"name":"up"},"nameWithOwner":"o/fork"}' ;;
 *) echo 'Could not resolve to a Repository' >&2; exit 1 ;;
 esac
@@ -48,7 +49,8 @@ func TestGitHub(t *testing.T) {
 		want     Level
 		evidence string
 	}{
-		{"https://token@github.com/o/public.git", Public, `"origin_url":"https://***@github.com/o/public.git","visibility":"PUBLIC","is_fork":false,"parent":null,"name_with_owner":"o/public"`},
+		{"https://token@github.com/o/public.git", Public, `"origin_url":"https://***@github.com/o/public.git",` +
+			`"visibility":"PUBLIC","is_fork":false,"parent":null,"name_with_owner":"o/public"`},
 		{"git@github-work:o/public.git", Public, ""},
 		{"ssh://git@ghe.example.invalid:22/o/inner", Internal, ""},
 		{"git@github.com:o/fork", Forked, `"underlying_visibility":"PRIVATE"`},
@@ -77,7 +79,8 @@ func TestCrates(t *testing.T) {
 		want     Level
 		evidence string
 	}{
-		{"[package]\nname = 'known'", Public, `{"section":"package","name":"known","publish":null,"crates_io_registered":true}`},
+		{"[package]\nname = 'known'", Public, `{"section":"package","name":"known",` +
+			`"publish":null,"crates_io_registered":true}`},
 		{"\uFEFF[ package ]\r\nname = 'known'\r\npublish = [ 'crates-io' ]\r\n", Public, `"crates_io_registered":true`},
 		{"[package]\nname = 'down'\npublish = true", Public, `"crates_io_registered":null`},
 		{"[package]\nname = 'new'", Ambiguous, `"crates_io_registered":false`},
@@ -85,7 +88,8 @@ func TestCrates(t *testing.T) {
 		{"[package]\npublish = ['corp']", Internal, ""},
 		{"[package]\npublish = 'yes'", Ambiguous, ""},
 		{"[package]\npublish = nan", Ambiguous, `"platform"`},
-		{"[workspace.package]\npublish = false\n[package]\nname = 'known'\npublish.workspace = true", Private, `"section":"workspace.package"`},
+		{"[workspace.package]\npublish = false\n" +
+			"[package]\nname = 'known'\npublish.workspace = true", Private, `"section":"workspace.package"`},
 		{"[workspace.package]\nversion = '1'\n[package]\nname = 'known'\npublish = false", Private, `"section":"package"`},
 		{"[workspace]", Unknown, "neither"},
 		{"[package", Unknown, "line 1"},

@@ -44,7 +44,7 @@ func (r adoptResult) PlainText() string {
 }
 
 func adopt(ctx context.Context, w *workspace.Workspace, args adoptArgs) (result adoptResult, err error) {
-	owners, err := readOwners(w)
+	owners, err := w.Owners()
 	if err != nil {
 		return result, err
 	}
@@ -72,16 +72,6 @@ func adopt(ctx context.Context, w *workspace.Workspace, args adoptArgs) (result 
 		}
 	}
 	return result, w.Claims.Take(ctx, items...)
-}
-
-// readOwners says whose each claimed item is. Any other is Free.
-func readOwners(w *workspace.Workspace) (map[claims.Item]claims.Ownership, error) {
-	all, err := w.Claims.All()
-	owners := make(map[claims.Item]claims.Ownership, len(all))
-	for _, claim := range all {
-		owners[claim.Item] = claim.Standing
-	}
-	return owners, err
 }
 
 // A candidate is adopted as one: a linked worktree with its branch, or either alone.

@@ -112,7 +112,8 @@ func TestHooksAndSigningRun(t *testing.T) {
 	f.write(files{
 		"a.txt":                 "new",
 		".git/hooks/commit-msg": "#!/bin/sh\nprintf '\\nChecked: yes\\n' >> \"$1\"\n",
-		".git/sign":             "#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho made-up-signature\n",
+		".git/sign": "#!/bin/sh\ncat >/dev/null\n" +
+			"printf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho made-up-signature\n",
 	})
 	f.git("config", "commit.gpgSign", "true")
 	f.git("config", "gpg.program", filepath.Join(f.dir, ".git/sign"))

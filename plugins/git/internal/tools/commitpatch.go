@@ -27,12 +27,10 @@ func commitPatch(ctx context.Context, w *workspace.Workspace, args commitArgs, r
 	}
 	result.off = args.ForceDot
 	result.notice(git.Among(patched.Paths, st.Changed()))
-	if result.admit(git.Among(st.Untracked, patched.Paths)); len(result.Skipped) > 0 {
-		return aboutFiles(
-			sdk.CodeInvalidArgument,
-			"patch adds new dotfiles (%s); pass force_dot to commit them",
-			result.Skipped,
-		)
+	result.admit(git.Among(st.Untracked, patched.Paths))
+	if len(result.Skipped) > 0 {
+		const message = "patch adds new dotfiles (%s); pass force_dot to commit them"
+		return aboutFiles(sdk.CodeInvalidArgument, message, result.Skipped)
 	}
 	staged := git.Paths(st.Staged)
 	if others := git.Without(staged, patched.Paths); len(others) > 0 && args.OtherStaged == "stop" {
@@ -59,7 +57,8 @@ func checkPatch(ctx context.Context, w *workspace.Workspace, st *git.Status, pat
 		return aboutFiles(codeConflict, "there are conflicts in %s; resolve them, and commit with no patch", conflicts)
 	}
 	if same := git.Without(patched.Paths, append(st.Changed(), st.Untracked...)); len(same) > 0 {
-		const message = "patch changes files that have no uncommitted changes (%s); edit them first, and take it from git_diff"
+		const message = "patch changes files that have no uncommitted changes (%s); " +
+			"edit them first, and take it from git_diff"
 		return aboutFiles(sdk.CodeInvalidArgument, message, same)
 	}
 	links, err := patched.NotPlainFiles(ctx)

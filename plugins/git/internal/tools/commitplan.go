@@ -108,11 +108,8 @@ func (p *commitPlan) choose(
 	}
 	for _, path := range ignored {
 		if !p.guard.guards(path) {
-			return nil, sdk.Errorf(
-				sdk.CodeInvalidArgument,
-				"%s is ignored by git; leave it out of paths, or take it out of .gitignore",
-				path,
-			)
+			const message = "%s is ignored by git; leave it out of paths, or take it out of .gitignore"
+			return nil, sdk.Errorf(sdk.CodeInvalidArgument, message, path)
 		}
 		p.guard.skipIgnored(path)
 	}

@@ -81,3 +81,11 @@ func refuseWorkInTheWay(
 	const message = " refused: uncommitted files are in its way (%s); commit, restore or move them first"
 	return aboutFiles(codeUncommitted, string(operation)+message, risked)
 }
+
+const resolveAdvice = `to resolve them, call again with on_conflict "keep"`
+
+// wasUndone reports whether err is that of a change which left the checkout as it was.
+func wasUndone(err error) bool {
+	failure, ok := errors.AsType[*workspace.Failure](err)
+	return err != nil && (!ok || failure.Undone)
+}

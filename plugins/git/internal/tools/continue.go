@@ -56,7 +56,8 @@ func commitResolution(ctx context.Context, w *workspace.Workspace, plan *commitP
 		blocking = git.Union(blocking, plan.leftAlone)
 	}
 	if len(blocking) > 0 {
-		const message = " cannot go on, because other files have changes (%s); restore them, or call git_abort, which keeps them"
+		const message = " cannot go on, because other files have changes (%s); " +
+			"restore them, or call git_abort, which keeps them"
 		return aboutFiles(codeUncommitted, "the "+string(open.Operation)+message, blocking)
 	}
 	return plan.carryOut(ctx, w, func() error {

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -34,7 +35,7 @@ type diffResult struct {
 	noted
 }
 
-func (r diffResult) PlainText() string { return r.changes.text() + r.noteLine() }
+func (r diffResult) PlainText() string { return r.text() + r.noteLine() }
 
 // changes describes the outcome of a comparison.
 type changes struct {
@@ -78,9 +79,8 @@ func diff(ctx context.Context, w *workspace.Workspace, args diffArgs) (result di
 	result.changes, err = compare(ctx, repo, comparison, !args.Stat, specs...)
 	result.Note = note
 	if err == nil && result.FileCount == 0 && note == "" && repo.CheckKnown(ctx, specs, false) != nil {
-		result.Note = "no tracked file matches " + quotePath(
-			paths[0],
-		) + "; an untracked one has no diff until it is committed"
+		const note = "no tracked file matches %s; an untracked one has no diff until it is committed"
+		result.Note = fmt.Sprintf(note, quotePath(paths[0]))
 	}
 	return result, err
 }

@@ -86,7 +86,9 @@ func TestSoftAndMixedReset(t *testing.T) {
 }
 
 func TestIgnoredFilesInTheWayAreSaved(t *testing.T) {
-	for tool, a := range map[string]args{"git_reset": {"mode": "hard", "target": "HEAD~"}, "git_restore": {"paths": ".", "source": "HEAD~"}} {
+	for tool, a := range map[string]args{
+		"git_reset": {"mode": "hard", "target": "HEAD~"}, "git_restore": {"paths": ".", "source": "HEAD~"},
+	} {
 		f := setup(t)
 		f.remove("a.txt")
 		f.remove("b.txt")

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -11,9 +12,7 @@ import (
 // in adds the fixture's checkout to the arguments of a call.
 func (f fixture) in(a args) args {
 	call := args{"working_dir": f.dir}
-	for name, value := range a {
-		call[name] = value
-	}
+	maps.Copy(call, a)
 	return call
 }
 

@@ -69,7 +69,9 @@ func TestOnlyWhatIsDiscardedIsSaved(t *testing.T) {
 	f := setup(t)
 	big := make([]byte, 1<<20)
 	_, _ = rand.Read(big)
-	for tool, call := range map[string]args{"git_restore": {"paths": "a.txt"}, "git_reset": {"mode": "hard", "target": "HEAD"}} {
+	for tool, call := range map[string]args{
+		"git_restore": {"paths": "a.txt"}, "git_reset": {"mode": "hard", "target": "HEAD"},
+	} {
 		f.write(files{"a.txt": tool, "big.bin": string(big)})
 		saved := get[discarded](f, tool, call).Saved
 		equal(t, f.git("diff", "--name-only", "HEAD", saved.Ref), "a.txt")

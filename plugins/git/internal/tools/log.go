@@ -170,9 +170,6 @@ func parseSince(text string) (int64, error) {
 			return t.Unix(), nil
 		}
 	}
-	return 0, sdk.Errorf(
-		sdk.CodeInvalidArgument,
-		"since must be epoch seconds, or like 2025-01-31 or 2025-01-31T09:00:00Z, not %q",
-		clip.Line(text, 100),
-	)
+	const message = "since must be epoch seconds, or like 2025-01-31 or 2025-01-31T09:00:00Z, not %q"
+	return 0, sdk.Errorf(sdk.CodeInvalidArgument, message, clip.Line(text, 100))
 }

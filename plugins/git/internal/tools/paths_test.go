@@ -12,7 +12,9 @@ func TestFilesInASubmodule(t *testing.T) {
 	f := setup(t)
 	dep := f.submodule("lib/dep")
 	dep.write(files{"l.c": "edited\n"})
-	for _, call := range []args{nil, {"path": "lib/dep"}, {"path": "lib/dep/l.c"}, {"path": "lib/dep/*.c", "staged": false}} {
+	for _, call := range []args{
+		nil, {"path": "lib/dep"}, {"path": "lib/dep/l.c"}, {"path": "lib/dep/*.c", "staged": false},
+	} {
 		result := get[diffResult](f, "git_diff", call)
 		sdktest.Contains(t, result.Patch, "+++ b/lib/dep/l.c\n", "+edited")
 		equal(t, result.Files[len(result.Files)-1].Path, "lib/dep/l.c")

@@ -48,11 +48,8 @@ func checkPublicity(ctx context.Context, s *sdk.Session, args publicityArgs) (re
 	case "crates", "crates.io", "cratesio", "cargo":
 		crates = true
 	default:
-		return result, sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"platform must be github or crates, not %q",
-			clip.Line(args.Platform, 100),
-		)
+		const message = "platform must be github or crates, not %q"
+		return result, sdk.Errorf(sdk.CodeInvalidArgument, message, clip.Line(args.Platform, 100))
 	}
 	if github {
 		result.Results = append(result.Results, publicity.GitHub(ctx, s, result.Root))

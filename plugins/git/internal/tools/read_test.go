@@ -257,7 +257,10 @@ func TestReadsLeaveTheIndexAlone(t *testing.T) {
 	stale := time.Now().Add(-time.Hour)
 	sdktest.Must(t, os.Chtimes(filepath.Join(f.dir, "a.txt"), stale, stale))
 	before := f.read(".git/index")
-	for tool, a := range map[string]args{"git_status": nil, "git_diff": nil, "git_worktree_state": nil, "git_stash_list": nil, "git_blame": {"path": "a.txt"}} {
+	for tool, a := range map[string]args{
+		"git_status": nil, "git_diff": nil, "git_worktree_state": nil, "git_stash_list": nil,
+		"git_blame": {"path": "a.txt"},
+	} {
 		f.OK(tool, a)
 		if f.read(".git/index") != before {
 			t.Fatalf("%s wrote the index", tool)

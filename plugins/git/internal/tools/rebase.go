@@ -99,11 +99,8 @@ func planRebase(
 ) (workspace.Change, error) {
 	change := workspace.Change{Tool: "git_rebase", Before: st}
 	if edited := st.Edited(); len(edited) > 0 {
-		return change, aboutFiles(
-			codeUncommitted,
-			"rebase refused: tracked files have changes (%s); commit them first",
-			edited,
-		)
+		const message = "rebase refused: tracked files have changes (%s); commit them first"
+		return change, aboutFiles(codeUncommitted, message, edited)
 	}
 	incoming, err := w.Incoming(ctx, st.Head, onto)
 	if err != nil {

@@ -79,6 +79,7 @@ func TestAPersonsLiveLockStays(t *testing.T) {
 	keyboard, err := person.StdinPipe()
 	sdktest.Must(t, err)
 	cutOff(f, func() {
+		f.write(files{".git/lds-message-1": "Mine"})
 		sdktest.Must(t, person.Start())
 		sdktest.Eventually(t, "the editor", func() bool {
 			_, err := os.Stat(filepath.Join(f.dir, ".git/editing"))
@@ -86,6 +87,7 @@ func TestAPersonsLiveLockStays(t *testing.T) {
 		})
 	})
 	sdktest.Contains(t, f.Fail("git_commit", args{"message": "Mine"}, git.CodeFailed).Text, "index.lock")
+	equal(t, exists(f.dir, ".git/lds-message-1"), false)
 
 	// A write waits for a lock that goes soon.
 	time.AfterFunc(100*time.Millisecond, func() { _ = keyboard.Close() })

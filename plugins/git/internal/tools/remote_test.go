@@ -36,8 +36,10 @@ func TestFetchTakesBranchesAndTagsOnly(t *testing.T) {
 	)
 	f.Fail("git_fetch", args{"remote": peer.dir}, "not_found")
 	for refspec, code := range map[string]string{
-		"pull/1/head": "not_found", tip: "not_found", "refs/pull/1/head": "invalid_argument", "refs/*:refs/*": "invalid_argument",
-		"topic:main": "invalid_argument", "+topic:refs/heads/x": "invalid_argument", "--upload-pack=x": "invalid_argument", "refs/tags/*": "invalid_argument",
+		"pull/1/head": "not_found", tip: "not_found",
+		"refs/pull/1/head": "invalid_argument", "refs/*:refs/*": "invalid_argument",
+		"topic:main": "invalid_argument", "+topic:refs/heads/x": "invalid_argument",
+		"--upload-pack=x": "invalid_argument", "refs/tags/*": "invalid_argument",
 	} {
 		f.Fail("git_fetch", args{"refspec": refspec}, code)
 	}

@@ -84,22 +84,13 @@ func (args entryArgs) find(ctx context.Context, w *workspace.Workspace) (git.Sta
 		return git.Stash{}, err
 	}
 	if args.Index >= len(stashes) {
-		return git.Stash{}, sdk.Errorf(
-			sdk.CodeNotFound,
-			"no stash entry at index %d (there are %d); see git_stash_list",
-			args.Index,
-			len(stashes),
-		)
+		const message = "no stash entry at index %d (there are %d); see git_stash_list"
+		return git.Stash{}, sdk.Errorf(sdk.CodeNotFound, message, args.Index, len(stashes))
 	}
 	entry := stashes[args.Index]
 	if !strings.HasPrefix(entry.SHA, strings.ToLower(args.ExpectedSHA)) {
-		return entry, sdk.Errorf(
-			codeStashShifted,
-			"stash index shifted: entry %d is now %s, not %s; find it again with git_stash_list",
-			args.Index,
-			entry.SHA,
-			args.ExpectedSHA,
-		)
+		const message = "stash index shifted: entry %d is now %s, not %s; find it again with git_stash_list"
+		return entry, sdk.Errorf(codeStashShifted, message, args.Index, entry.SHA, args.ExpectedSHA)
 	}
 	return entry, nil
 }

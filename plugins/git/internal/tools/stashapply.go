@@ -102,7 +102,8 @@ func explainStashFailure(err error) error {
 	case !ok || !failure.Undone:
 		return fmt.Errorf("stash apply failed: %w", err)
 	case len(failure.Conflicts) > 0:
-		const message = "stash apply failed (rolled back): conflicts in %s; the entry is kept, and git_stash_show has its patch"
+		const message = "stash apply failed (rolled back): conflicts in %s; " +
+			"the entry is kept, and git_stash_show has its patch"
 		return aboutFiles(codeStashConflict, message, failure.Conflicts)
 	}
 	return fmt.Errorf("stash apply failed (rolled back): %w", err)

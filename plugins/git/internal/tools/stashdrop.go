@@ -68,11 +68,8 @@ func stashRestore(ctx context.Context, w *workspace.Workspace, args stashRestore
 	if ok, err := w.IsStash(ctx, dropped); err != nil {
 		return nil, err
 	} else if !ok {
-		return nil, sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%s is not a stash commit; give the dropped_sha of git_stash_finalize",
-			dropped.ShortSHA,
-		)
+		const message = "%s is not a stash commit; give the dropped_sha of git_stash_finalize"
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, message, dropped.ShortSHA)
 	}
 	stashes, err := w.Stashes(ctx)
 	if err != nil {

@@ -49,7 +49,8 @@ func status(ctx context.Context, w *workspace.Workspace, _ where) (*statusResult
 	others.Go(func() {
 		open := w.InProgress(ctx)
 		result.Merging, result.Operation, result.StartedBy = open.Operation == git.Merge, open.Operation, open.StartedBy
-		if result.Adoptable = adoptable(w); len(result.Adoptable) > 0 {
+		result.Adoptable = adoptable(w)
+		if len(result.Adoptable) > 0 {
 			result.Hint = withOfferedTools(w.Session, adoptHint)
 		}
 	})

@@ -64,11 +64,8 @@ func TestBadArguments(t *testing.T) {
 					call[required] = good[required]
 				}
 				call[name] = value
-				if reply := f.Call(
-					tool.GetName(),
-					call,
-				); reply.Code == sdk.CodeInternal || reply.Code == sdk.CodeIO ||
-					strings.Contains(reply.Text, "usage:") {
+				reply := f.Call(tool.GetName(), call)
+				if reply.Code == sdk.CodeInternal || reply.Code == sdk.CodeIO || strings.Contains(reply.Text, "usage:") {
 					t.Errorf("%s with %s=%.40q: %s: %.300s", tool.GetName(), name, value, reply.Code, reply.Text)
 				}
 			}

@@ -63,7 +63,7 @@ func (r worktreeListResult) PlainText() string {
 }
 
 func worktreeList(ctx context.Context, w *workspace.Workspace, _ where) (result worktreeListResult, err error) {
-	owners, err := w.Standings()
+	owners, err := w.Owners()
 	if err != nil {
 		return result, err
 	}

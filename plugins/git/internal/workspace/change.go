@@ -130,7 +130,8 @@ func (w *Workspace) undoCutOff(ctx context.Context, last *writeRecord) error {
 		err = w.undoRecordedMerge(ctx, last)
 	} else {
 		var saved *git.Saved
-		if _, saved, err = w.undo(ctx, backup, last.Until); saved != nil {
+		_, saved, err = w.undo(ctx, backup, last.Until)
+		if saved != nil {
 			sdk.Logger(ctx).Warn("undid a change that was cut off", "checkout", w.Path, "saved", saved.Ref)
 		}
 	}

@@ -28,23 +28,24 @@ func (w *Workspace) CheckRemovable(item claims.Item) error {
 	case claim.Standing == claims.Foreign:
 		return claim.Refusal()
 	case claim.Standing == claims.Free:
-		return sdk.Errorf(sdk.CodeNotOwned, "%s not owned by this session: %s has no running owner. If it is yours to remove, adopt it with git_session_release, by name", item.Kind, item.Name).
-			WithDetails(item)
+		const message = "%s not owned by this session: %s has no running owner. " +
+			"If it is yours to remove, adopt it with git_adopt, by name"
+		return sdk.Errorf(sdk.CodeNotOwned, message, item.Kind, item.Name).WithDetails(item)
 	case claim.Occupied:
-		return sdk.Errorf(CodeInUse, "an agent that is still running was launched in %s %s; remove it after that agent has stopped", item.Kind, item.Name).
-			WithDetails(item)
+		const message = "an agent that is still running was launched in %s %s; remove it after that agent has stopped"
+		return sdk.Errorf(CodeInUse, message, item.Kind, item.Name).WithDetails(item)
 	}
 	return nil
 }
 
-// Standings returns how each claimed item stands to the caller. Any other is Free.
-func (w *Workspace) Standings() (map[claims.Item]claims.Standing, error) {
+// Owners says whose each claimed item is. Any other is Free.
+func (w *Workspace) Owners() (map[claims.Item]claims.Ownership, error) {
 	all, err := w.Claims.All()
-	standings := make(map[claims.Item]claims.Standing, len(all))
+	owners := make(map[claims.Item]claims.Ownership, len(all))
 	for _, claim := range all {
-		standings[claim.Item] = claim.Standing
+		owners[claim.Item] = claim.Standing
 	}
-	return standings, err
+	return owners, err
 }
 
 // Create claims items, and only then runs create, so that they never exist

@@ -70,6 +70,7 @@ func (w *Workspace) lock(ctx context.Context, path, dir string, globs ...string)
 		ofCheckout := path == w.checkoutLockPath()
 		w.removeStaleLocks(ctx, last, w.leftovers(dir, globs), !ofCheckout)
 		if ofCheckout {
+			w.removeScratchFiles(last)
 			if err := w.undoCutOff(ctx, last); err != nil {
 				return nil, err
 			}
@@ -124,13 +125,24 @@ func (w *Workspace) leftovers(dir string, globs []string) []string {
 	return paths
 }
 
+// removeScratchFiles removes the temporary files that the call which was cut off had made in git's folder.
+func (w *Workspace) removeScratchFiles(last *writeRecord) {
+	names, _ := fs.Glob(os.DirFS(w.GitDir), "lds-*")
+	for _, name := range names {
+		if path := filepath.Join(w.GitDir, name); last.covers(path) {
+			_ = os.RemoveAll(path) // it is only clutter
+		}
+	}
+}
+
 // removeStaleLocks removes those of paths that were made during the call that
 // was cut off, and that no running git can hold. A lock says nothing of its
 // holder, so every git that runs here now must end first. If one goes on, such
 // as a person's that waits for an editor, the locks stay.
 func (w *Workspace) removeStaleLocks(ctx context.Context, last *writeRecord, paths []string, everywhere bool) {
 	notOurs := func(path string) bool { return !last.covers(path) }
-	if paths = slices.DeleteFunc(paths, notOurs); len(paths) == 0 {
+	paths = slices.DeleteFunc(paths, notOurs)
+	if len(paths) == 0 {
 		return
 	}
 	// From here on, a new lock is too late to be covered.

@@ -138,7 +138,7 @@ func (w *Workspace) lockCheckout(ctx context.Context) error {
 }
 
 func (w *Workspace) holdCheckout(ctx context.Context) (err error) {
-	w.record, err = w.lock(ctx, w.checkoutLockPath(), w.GitDir, "*.lock", "lds-*")
+	w.record, err = w.lock(ctx, w.checkoutLockPath(), w.GitDir, "*.lock")
 	return err
 }
 

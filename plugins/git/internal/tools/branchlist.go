@@ -12,7 +12,6 @@ import (
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
-	"github.com/lds/lds/sdk/roots"
 )
 
 var branchListTool = sdk.Tool{
@@ -21,23 +20,6 @@ var branchListTool = sdk.Tool{
 	Effect:      sdk.Read,
 	Lean:        true,
 	Handler:     reading(branchList),
-}
-
-var branchStatusTool = sdk.Tool{
-	Name:        "git_branch_status",
-	Description: "Count the commits by which branch is ahead of and behind base.",
-	Effect:      sdk.Read,
-	Offered:     sdk.NotInCodeProfile,
-	Handler:     reading(branchStatus),
-}
-
-var branchDeleteTool = sdk.Tool{
-	Name:        "git_branch_delete",
-	Description: "Delete a merged branch of yours.",
-	Effect:      sdk.Write,
-	Lean:        true,
-	Offered:     sdk.NotInCodeProfile,
-	Handler:     managing(branchDelete),
 }
 
 type branchListArgs struct {
@@ -108,7 +90,7 @@ func (b branchEntry) line() string {
 }
 
 func branchList(ctx context.Context, w *workspace.Workspace, args branchListArgs) (*branchListResult, error) {
-	owners, err := readOwners(w)
+	owners, err := w.Owners()
 	if err != nil {
 		return nil, err
 	}
@@ -162,102 +144,4 @@ func nameFilter(filter string) (func(name string) bool, error) {
 		matched, _ := path.Match(flatten(filter), flatten(name))
 		return matched
 	}, nil
-}
-
-type branchStatusArgs struct {
-	Branch string `json:"branch" desc:"The branch or revision to measure"`
-	Base   string `json:"base" desc:"What to measure it against, such as main"`
-	where
-}
-
-type branchStatusResult struct {
-	Branch         string  `json:"branch"`
-	Base           string  `json:"base"`
-	Ahead          int     `json:"ahead"`
-	Behind         int     `json:"behind"`
-	UpToDate       bool    `json:"up_to_date"`
-	CommonAncestor *string `json:"common_ancestor"`
-}
-
-func branchStatus(ctx context.Context, w *workspace.Workspace, args branchStatusArgs) (*branchStatusResult, error) {
-	tip, err := w.ResolveBranch(ctx, args.Branch)
-	if err != nil {
-		return nil, err
-	}
-	base, err := w.ResolveBranch(ctx, args.Base)
-	if err != nil {
-		return nil, err
-	}
-	ahead, behind, err := w.Divergence(ctx, tip, base)
-	if err != nil {
-		return nil, err
-	}
-	ancestor, err := w.MergeBase(ctx, tip, base)
-	return &branchStatusResult{
-		Branch:         args.Branch,
-		Base:           args.Base,
-		Ahead:          ahead,
-		Behind:         behind,
-		UpToDate:       tip == base,
-		CommonAncestor: nullable(ancestor),
-	}, err
-}
-
-type branchDeleteArgs struct {
-	Branch string `json:"branch" desc:"A local branch that no checkout is on"`
-}
-
-type branchDeleteResult struct {
-	Branch string `json:"branch"`
-	SHA    string `json:"sha"`
-}
-
-func branchDelete(ctx context.Context, w *workspace.Workspace, args branchDeleteArgs) (*branchDeleteResult, error) {
-	branch, err := w.LocalBranch(ctx, args.Branch)
-	if err != nil {
-		return nil, err
-	}
-	item := claims.Branch(branch.Name)
-	if err := w.CheckRemovable(item); err != nil {
-		return nil, err
-	}
-	if err := refuseCheckedOut(ctx, w, branch.Name); err != nil {
-		return nil, err
-	}
-	if merged, err := w.Merged(ctx, branch); err != nil {
-		return nil, err
-	} else if !merged {
-		return nil, sdk.Errorf(
-			codeNotMerged,
-			"%s is not fully merged: it has commits that no other branch has; merge it with git_merge first",
-			branch.Name,
-		)
-	}
-	if err := w.DeleteBranch(ctx, branch.Name); err != nil {
-		return nil, err
-	}
-	return &branchDeleteResult{Branch: branch.Name, SHA: branch.SHA}, w.Claims.Drop(ctx, item)
-}
-
-func refuseCheckedOut(ctx context.Context, w *workspace.Workspace, branch string) error {
-	for _, checkout := range w.All() {
-		if branchInUse(w, checkout) != branch {
-			continue
-		}
-		if operation, _ := git.Open(w.Session, checkout).Operation(ctx); operation != "" {
-			const message = "%s is checked out in %s, where a %s is in progress"
-			return sdk.Errorf(workspace.CodeInUse, message, branch, checkout.Path, operation)
-		}
-		const message = "%s is checked out in %s; work there, or free it with git_worktree_remove or git_switch"
-		return sdk.Errorf(workspace.CodeInUse, message, branch, checkout.Path)
-	}
-	return nil
-}
-
-// branchInUse returns the branch that a checkout is on, or that its rebase or bisect will return to.
-func branchInUse(w *workspace.Workspace, checkout roots.Checkout) string {
-	if branch := checkout.Branch(); branch != "" {
-		return branch
-	}
-	return git.Open(w.Session, checkout).DetachedFrom()
 }
