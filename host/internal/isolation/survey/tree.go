@@ -22,7 +22,7 @@ type folder struct {
 	// stale means that the folder may have changed since it was listed, even if its stamp has not.
 	stale bool
 	// watch is the number of the folder's watch, or 0. A watched folder is made stale by any change.
-	watch int
+	watch int32
 
 	entries []entry
 	// children are the folders among the entries, but for .git. A worktree has none.
