@@ -124,3 +124,10 @@ func TestAKilledLandingFreesItsPlace(t *testing.T) {
 		})
 	}
 }
+
+func TestDoctorWarnsOfWorktreesThatTestRunnersWouldFind(t *testing.T) {
+	w := landingWorld(t, "true")
+	w.Write(map[string]string{"package.json": "{}"})
+
+	sdktest.Contains(t, w.LDS("doctor").Stdout, "vitest and jest")
+}

@@ -127,7 +127,7 @@ func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRe
 		r.into = cmp.Or(main.Branch(), from.At(main).DetachedFrom())
 	}
 	if r.into == "" {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "the main checkout is on no branch; name the target in into_branch")
+		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "no main checkout is on a branch; name the target in into_branch")
 	}
 	if err := git.CheckName(r.into); err != nil {
 		return nil, err

@@ -111,8 +111,8 @@ func (b *backgroundLanding) ended() bool {
 func (b *backgroundLanding) queued() *landResult {
 	result := b.request.result(stateQueued)
 	result.Place = b.ticket.Place()
-	result.Notes = []string{"Call git_land again with this working_dir, to wait for the result. " +
-		"Meanwhile you can go on working; later commits are not part of this landing."}
+	result.Notes = []string{"Call git_land again with this working_dir, to wait for the result; if you stop " +
+		"first, the landing stops too. You can go on working, but that call also lands any newer commits."}
 	return result
 }
 

@@ -48,7 +48,7 @@ func instructions(s sdk.Settings) string {
 }
 
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
-	return sdk.Inspection{Info: mentionAdoptable(s)}
+	return sdk.Inspection{Info: mentionAdoptable(s), Checks: checkWorktrees(s)}
 }
 
 // The error codes of these tools, beside those of the sdk.

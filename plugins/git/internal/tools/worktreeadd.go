@@ -89,7 +89,11 @@ func (r *worktreeAddResult) PlainText() string {
 	return strings.Join(append(lines, r.Notes...), "\n")
 }
 
-func worktreeAddWithDefaults(ctx context.Context, s *sdk.Session, args worktreeAddCodeArgs) (*worktreeAddResult, error) {
+func worktreeAddWithDefaults(
+	ctx context.Context,
+	s *sdk.Session,
+	args worktreeAddCodeArgs,
+) (*worktreeAddResult, error) {
 	switch only := cmp.Or(args.Name, args.Branch); {
 	case only == "":
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "give a name, a branch, or both")
@@ -170,6 +174,10 @@ func (args worktreeAddArgs) cautions(ctx context.Context, w *workspace.Workspace
 		}
 		notes = append(notes, fmt.Sprintf(
 			"Pass the worktree's path as working_dir, and not its name: %q is also in the root.", args.Name))
+	}
+	if below, _ := filepath.Rel(w.Path, w.Session.Root); below != "." {
+		notes = append(notes, fmt.Sprintf(
+			"With this working_dir, paths start at the top of the repository, so the root's files are under %s/.", below))
 	}
 	startsAtHead := args.BaseBranch == "" && start != "" && !strings.HasPrefix(start, "refs/")
 	if branch := w.DetachedFrom(); branch != "" && startsAtHead {

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,11 +10,11 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// inspectWorktrees warns if test runners in the root would find the tests of other agents' worktrees.
-func inspectWorktrees(_ context.Context, s *sdk.Session) sdk.Inspection {
+// checkWorktrees warns if test runners in the root would find the tests of other agents' worktrees.
+func checkWorktrees(s *sdk.Session) []sdk.Check {
 	w, err := workspace.Read(s, "")
 	if err != nil {
-		return sdk.Inspection{}
+		return nil
 	}
 	dir := w.WorktreesDir()
 	inRoot := func(c roots.Checkout) bool { return c.Linked() && c.Path != s.Root && roots.Within(s.Root, c.Path) }
@@ -30,5 +29,5 @@ func inspectWorktrees(_ context.Context, s *sdk.Session) sdk.Inspection {
 			"worktrees inside the project. Exclude that folder in the runner's config, set [git] worktrees_dir to " +
 			"a folder outside the project, or use --profile code or --isolate"
 	}
-	return sdk.Inspection{Checks: []sdk.Check{check}}
+	return []sdk.Check{check}
 }

@@ -131,7 +131,7 @@ func TestSetupOfAWorktree(t *testing.T) {
 
 func TestCodeProfileKeepsWorktreesOutOfTheProject(t *testing.T) {
 	f := setup(t)
-	verdict := func() sdk.Status { return inspectWorktrees(t.Context(), f.Session()).Checks[0].Status }
+	verdict := func() sdk.Status { return Plugin().Inspect(t.Context(), f.Session()).Checks[0].Status }
 	equal(t, verdict(), sdk.StatusOK)
 	f.commit("JavaScript", files{"package.json": "{}"})
 	equal(t, verdict(), sdk.StatusWarn)
@@ -313,4 +313,12 @@ func TestRemovalOfTheWorktreeThatHoldsTheRoot(t *testing.T) {
 	f.Wire.Root = w.dir
 	f.OK("git_worktree_remove", args{"name": w.dir})
 	equal(t, strings.Count(f.git("worktree", "list"), "\n"), 0)
+}
+
+func TestWorktreeOfARootBelowTheTop(t *testing.T) {
+	f := setup(t)
+	f.commit("App", files{"apps/web/a.ts": ""})
+	f.Wire.Root = filepath.Join(f.dir, "apps/web")
+	_, result := f.added("w")
+	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "under apps/web/")
 }
