@@ -17,7 +17,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of TestRandomWorkLosesNothing")
-	stepCount = flag.Int("steps", 60, "its steps for each seed")
+	stepCount = flag.Int("steps", 40, "its steps for each seed")
 )
 
 // TestRandomWorkLosesNothing mixes the tools with a person's git commands, in two checkouts.

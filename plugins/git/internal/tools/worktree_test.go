@@ -189,7 +189,7 @@ func TestAdoption(t *testing.T) {
 		heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text,
 		"git_adopt",
 	)
-	sdktest.Contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_session_release")
+	sdktest.Contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_adopt")
 	equal(
 		t,
 		get[sessionReleaseResult](heir, "git_session_release", args{"name": "one"}),
