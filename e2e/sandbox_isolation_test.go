@@ -32,7 +32,11 @@ func TestRunCommandGetsTheGrantsOfItsProgram(t *testing.T) {
 
 func TestWorkspaceInfoSaysWhyBubblewrapWasPassedOver(t *testing.T) {
 	w := confinedWorld(t, nil)
-	sdktest.WriteFiles(t, w.Home, map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: no namespaces here' >&2\nexit 1\n"})
+	sdktest.WriteFiles(
+		t,
+		w.Home,
+		map[string]string{"bin/bwrap": "#!/bin/sh\necho 'bwrap: no namespaces here' >&2\nexit 1\n"},
+	)
 	w.Must(os.Chmod(w.Home+"/bin/bwrap", 0o755))
 	w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 	info := rig.Get[struct {

@@ -86,10 +86,11 @@ func TestSandboxTimeoutEndsTheProcessGroup(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(nil)
 	agent := w.Serve("--plugins", "sandbox", "--allow", "sh")
+	call := rig.Args{"command": "sh", "args": []string{"-c", "sleep 600 & echo $!; wait"}, "timeout_ms": 4000}
 	got := rig.Get[struct {
 		Stdout   string
 		TimedOut bool `json:"timed_out"`
-	}](agent, "run_command", rig.Args{"command": "sh", "args": []string{"-c", "sleep 600 & echo $!; wait"}, "timeout_ms": 4000})
+	}](agent, "run_command", call)
 	child, err := strconv.Atoi(strings.TrimSpace(got.Stdout))
 	if err != nil || !got.TimedOut {
 		t.Fatalf("got %+v", got)

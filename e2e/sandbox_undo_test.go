@@ -21,7 +21,10 @@ func TestExportsAreUndoSteps(t *testing.T) {
 	a := w.Serve("--plugins", "sandbox,outline,journal")
 
 	a.OK("outline_init", rig.Args{"slug": "trip", "title": "Trip"})
-	dumped := a.Call("outline_dump", rig.Args{"book": "trip", "output_dir": "out", "filename": "book.md", "overwrite": true})
+	dumped := a.Call(
+		"outline_dump",
+		rig.Args{"book": "trip", "output_dir": "out", "filename": "book.md", "overwrite": true},
+	)
 	sdktest.Contains(t, sdktest.ReadFile(t, w.Dir, "out/book.md"), "Trip")
 	blocks, err := json.Marshal(dumped)
 	w.Must(err)
@@ -29,7 +32,7 @@ func TestExportsAreUndoSteps(t *testing.T) {
 	equal(t, "the replaced file", sdktest.ReadFile(t, w.Dir, "out/book.md"), "my notes")
 
 	a.OK("journal_open_chapter", rig.Args{"name": "first"})
-	for _, section := range strings.Fields("Verified Done Decided") {
+	for section := range strings.FieldsSeq("Verified Done Decided") {
 		a.OK("journal_append_section", rig.Args{"chapter_id": "first", "section_name": section, "body": "text"})
 	}
 	for _, section := range []string{"Not Done", "Issues touched"} {

@@ -21,7 +21,12 @@ func oneAgent(ctx context.Context, d *demo) {
 	a.call(ctx, "write_file", client.Args{"path": note, "content": "Written without a shell.\n"}, "")
 
 	d.say("Make a bad edit, and undo it")
-	a.call(ctx, "edit_file", client.Args{"path": note, "old_text": "without", "new_text": "with"}, "+Written with a shell.")
+	a.call(
+		ctx,
+		"edit_file",
+		client.Args{"path": note, "old_text": "without", "new_text": "with"},
+		"+Written with a shell.",
+	)
 	a.call(ctx, "sandbox_rollback", client.Args{"path": note}, "")
 	a.call(ctx, "git_commit", client.Args{"working_dir": worktree, "message": "Add a note"}, "")
 

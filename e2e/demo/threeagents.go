@@ -42,7 +42,8 @@ func threeAgents(ctx context.Context, d *demo) {
 	for _, a := range all {
 		a.call(ctx, "git_land", client.Args{"working_dir": a.name, "cleanup": true, "background": true}, "in the queue")
 	}
-	if agents := d.output(d.lds(ctx, "agents")); d.err == nil {
+	agents := d.output(d.lds(ctx, "agents"))
+	if d.err == nil {
 		fmt.Println("$ lds agents")
 		d.show(agents)
 	}
@@ -56,7 +57,8 @@ func threeAgents(ctx context.Context, d *demo) {
 	test.replace(ctx, "tests/empty.sh", "(greet", "(welcome")
 	test.commit(ctx, "Call welcome")
 	test.call(ctx, "git_land", client.Args{"working_dir": "test", "cleanup": true}, "Landed")
-	if log := d.git(ctx, "log", "--oneline", "--first-parent"); d.err == nil {
+	log := d.git(ctx, "log", "--oneline", "--first-parent")
+	if d.err == nil {
 		fmt.Println("$ git log --oneline --first-parent")
 		d.show(log)
 	}

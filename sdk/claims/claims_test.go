@@ -68,7 +68,10 @@ func TestAResidentSharesAndOccupies(t *testing.T) {
 
 func TestWorkingDirsStayInTheRepository(t *testing.T) {
 	first, _, worktree := twoAgents(t)
-	for dir, want := range map[string]string{"": "", worktree: "", "work": "", "..": sdk.CodePathNotAllowed, ".git": sdk.CodePathNotAllowed, "absent": sdk.CodeNotFound} {
+	for dir, want := range map[string]string{
+		"": "", worktree: "", "work": "",
+		"..": sdk.CodePathNotAllowed, ".git": sdk.CodePathNotAllowed, "absent": sdk.CodeNotFound,
+	} {
 		_, err := claims.ReadDir(first.Session(), dir)
 		wantCode(t, err, want)
 	}

@@ -42,7 +42,8 @@ func Enclosing(path string) iter.Seq[Checkout] {
 			if c, ok := checkoutAt(dir); ok && !yield(c) {
 				return
 			}
-			if dir = filepath.Dir(dir); tooWide(dir, h) {
+			dir = filepath.Dir(dir)
+			if tooWide(dir, h) {
 				return
 			}
 		}

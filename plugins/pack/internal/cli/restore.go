@@ -18,7 +18,8 @@ func restorePack(r *run) (err error) {
 	if req.Archive, err = r.parse(true); err != nil {
 		return err
 	}
-	if req.Dest = resolve(*into); *into == "" {
+	req.Dest = resolve(*into)
+	if *into == "" {
 		found, err := restore.Inspect(r.ctx, req.Archive, false, r.bar.draw)
 		if err != nil {
 			return err

@@ -39,7 +39,8 @@ func (f *file) Read(p []byte) (int, error) {
 func (f *file) Write(p []byte) (done int, err error) {
 	for done < len(p) {
 		n, err := unix.Write(f.fd, p[done:])
-		if done += max(n, 0); err != nil && !errors.Is(err, unix.EINTR) {
+		done += max(n, 0)
+		if err != nil && !errors.Is(err, unix.EINTR) {
 			return done, f.failure("write", err)
 		}
 	}

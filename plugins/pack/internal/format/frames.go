@@ -64,7 +64,8 @@ func (w *frameWriter) endFrame() error {
 		}
 		f.packed = w.encoder.EncodeAll(f.plain, f.packed[:0])
 	}()
-	if w.busy = append(w.busy, f); len(w.busy) < w.limit {
+	w.busy = append(w.busy, f)
+	if len(w.busy) < w.limit {
 		w.filling = newFrame()
 		return nil
 	}

@@ -50,7 +50,8 @@ func walkChecked(t *testing.T, pack []byte) error {
 	seen, left := map[string]Kind{"": Dir}, r.Manifest.Stats.TotalBytes
 	_, err = r.Walk(func(e Entry, _ io.Reader) error {
 		dir, _ := Split(e.Path)
-		if left -= e.Size; left < 0 || !filepath.IsLocal(e.Path) || filepath.Clean(e.Path) != e.Path || seen[dir] != Dir ||
+		left -= e.Size
+		if left < 0 || !filepath.IsLocal(e.Path) || filepath.Clean(e.Path) != e.Path || seen[dir] != Dir ||
 			seen[e.Path] != 0 {
 			t.Fatalf("Walk passed on %+v", e)
 		}

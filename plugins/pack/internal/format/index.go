@@ -62,7 +62,8 @@ func (x *Index) add(h *tar.Header) error {
 	case name == payloadName && e.Kind != Dir:
 		return unsafe(h.Name, "is not a folder")
 	case !inPayload:
-		if x.spare += 512 + min(max(h.Size, 0), maxSpare); x.spare > maxSpare {
+		x.spare += 512 + min(max(h.Size, 0), maxSpare)
+		if x.spare > maxSpare {
 			return unsafe(h.Name, "unpacks to more than the manifest says")
 		}
 		return nil

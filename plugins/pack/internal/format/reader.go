@@ -161,7 +161,8 @@ type content struct {
 func (c *content) Read(p []byte) (int, error) {
 	n, err := c.r.tar.Read(p)
 	c.e.Sum = Checksum(c.e.Sum, p[:n])
-	if c.r.done += int64(n); c.r.Progress != nil {
+	c.r.done += int64(n)
+	if c.r.Progress != nil {
 		c.r.Progress(c.r.done)
 	}
 	// The holes of a sparse file are read without touching the stream.
@@ -201,7 +202,8 @@ func (s *stream) Read(p []byte) (int, error) {
 		return 0, errors.New("an entry has endless headers")
 	}
 	n, err := s.decoder.Read(p)
-	if s.allowed -= int64(n); errors.Is(err, io.EOF) {
+	s.allowed -= int64(n)
+	if errors.Is(err, io.EOF) {
 		if n > 0 {
 			return n, nil
 		}

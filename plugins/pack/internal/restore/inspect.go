@@ -105,7 +105,8 @@ func arrived(tree *disk.Tree, index *format.Index, e format.Entry, buffer []byte
 	_, err = tree.Read(e.Path, func(content io.Reader) error {
 		for {
 			n, err := content.Read(buffer)
-			if sum = format.Checksum(sum, buffer[:n]); err != nil {
+			sum = format.Checksum(sum, buffer[:n])
+			if err != nil {
 				return err
 			}
 		}

@@ -66,7 +66,8 @@ func Take(ctx context.Context, s *sdk.Session, tree *disk.Tree, req Request) (*S
 	w := &walker{Request: req, ctx: ctx, session: s, tree: tree, rules: req.Config.rules()}
 	var top place
 	if c, ok := roots.FindCheckout(req.Root); ok {
-		if top.checkout = (&checkout{}); c.Path == req.Root {
+		top.checkout = &checkout{}
+		if c.Path == req.Root {
 			w.findWorktrees(c)
 		}
 	}
