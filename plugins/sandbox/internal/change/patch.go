@@ -62,8 +62,10 @@ func (c *Change) Patch(parts []patch.File, encoding text.Encoding) (Batch, error
 func (c *Change) resolvePatched(part patch.File) (f patchedFile, err error) {
 	f.File = part
 	switch part.Action {
-	case patch.Modify, patch.Copy:
+	case patch.Modify:
 		f.path, err = c.resolve(part.Path, files.Write)
+	case patch.Copy:
+		f.path, err = c.place.Resolve(part.Path, files.Read) // c.resolve would allow changes to it
 	default:
 		f.path, err = c.entry(part.Path)
 	}

@@ -122,3 +122,12 @@ func TestApplyPatchTakesTheBeginPatchForm(t *testing.T) {
 	rollBackWhole(h, id)
 	equal(t, allFiles(t, h), before)
 }
+
+func TestAPatchCopiesAProtectedFileAndDoesNotChangeIt(t *testing.T) {
+	h := newHost(t, fileSet{"justfile": "a:\n"})
+	const copied = "diff --git a/justfile b/notes\ncopy from justfile\ncopy to notes\n@@\n-a:\n+b:\n"
+	const changed = "diff --git a/justfile b/justfile\n@@\n-a:\n+c:\n"
+	h.Fail("apply_patch", args{"patch": copied + changed}, sdk.CodePathNotAllowed)
+	h.OK("apply_patch", args{"patch": copied})
+	equal(t, sdktest.ReadFile(t, h.Root(), "justfile")+sdktest.ReadFile(t, h.Root(), "notes"), "a:\nb:\n")
+}
