@@ -11,7 +11,7 @@ func BenchmarkGitStatus(b *testing.B) {
 	w := corpus(b)
 	w.Git("status") // brings the index up to date, which lds never does
 	ours, peer := w.Serve(), gitServer(b, w)
-	times := medians(51,
+	times := medians(151,
 		func() { ours.OK("git_status", nil) },
 		func() { w.Git("status", "--porcelain=v2", "-z", "--branch", "-uall") },
 		func() { peer.OK("git_status", rig.Args{"path": w.Dir}) },
