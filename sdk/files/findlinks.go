@@ -107,7 +107,9 @@ func (x *linkIndex) search(dir string) (listed int) {
 			x.unwatchable = true
 		}
 		found := list(queue[listed])
-		queue = append(queue, found.folders...)
+		for _, name := range found.folders {
+			queue = append(queue, filepath.Join(queue[listed], name))
+		}
 		for _, name := range found.links {
 			x.links[filepath.Join(queue[listed], name)] = true
 		}
@@ -116,39 +118,3 @@ func (x *linkIndex) search(dir string) (listed int) {
 }
 
 func isSearched(folder string) bool { return folder != ".git" && folder != "node_modules" }
-
-// A listing is the part of a folder that the search for links needs.
-type listing struct {
-	modified       time.Time
-	folders, links []string
-}
-
-// listings keeps each folder's listing between calls, so that a search of an
-// unchanged project costs one stat a folder.
-var listings sync.Map
-
-func list(dir string) listing {
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return listing{}
-	}
-	if kept, ok := listings.Load(dir); ok && kept.(listing).modified.Equal(info.ModTime()) {
-		return kept.(listing)
-	}
-	found := listing{modified: info.ModTime()}
-	// A coarse clock can give a second change the time of a recent one.
-	settled := time.Since(found.modified) > 2*time.Second
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case entry.Type()&fs.ModeSymlink != 0:
-			found.links = append(found.links, name)
-		case entry.IsDir() && isSearched(name):
-			found.folders = append(found.folders, filepath.Join(dir, name))
-		}
-	}
-	if settled && err == nil {
-		listings.Store(dir, found)
-	}
-	return found
-}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/sdktest"
@@ -36,6 +37,20 @@ func TestANewLinkIsSeenAtOnceInAWatchedProject(t *testing.T) {
 		link(t, h, "d/9/.env", root+"/6")
 	})
 	expect(t, h, files.Write, "", "1", "2")
+}
+
+func TestAKeptListingFollowsItsFolderAndNotItsTimes(t *testing.T) {
+	h := newHost(t, map[string]string{"a/plain/f": "", "a/other/f": ""})
+	root, old := h.Root(), time.Unix(1e9, 0)
+	link(t, h, "a/plain/.env", root+"/1")
+	sdktest.Must(t, os.Chtimes(root+"/a/other", old, old))
+	time.Sleep(60 * time.Millisecond) // a listing is kept only once the folder has been still
+	expect(t, h, files.Write, "", "2")
+
+	link(t, h, "a/other/.env", root+"/2")
+	sdktest.Must(t, os.Chtimes(root+"/a/other", old, old))
+	sdktest.Must(t, os.Rename(root+"/a", root+"/b"))
+	expect(t, h, files.Write, refused, "1", "2")
 }
 
 func TestAChangeToGitsConfigIsSeenAtOnce(t *testing.T) {

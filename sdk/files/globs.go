@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lds/lds/sdk/glob"
 	"github.com/lds/lds/sdk/roots"
@@ -83,7 +84,14 @@ func (g globs) match(top, path string, matches func(r rule, name string) bool) b
 }
 
 // fold makes names equal that a case-blind file system takes as one.
-func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+func fold(name string) string {
+	for i := range len(name) {
+		if name[i] >= utf8.RuneSelf {
+			return strings.ToLower(strings.ToUpper(name))
+		}
+	}
+	return strings.ToLower(name) // most names are then not copied
+}
 
 // relative returns path from dir, or all of path if it is not in dir.
 func relative(dir, path string) string {

@@ -140,11 +140,11 @@ func (t *Tracker) update(reconsider, whole bool) (err error) {
 		// Another process may have left a snapshot. Without one, all is read.
 		m.tree, _ = t.cache.tree(t.cache.latest, nil)
 		m.rulesKnown, whole = false, true
-	} else if m.watcher == nil && !m.unwatchable && m.tree.count >= minWatched {
-		m.watcher = newWatcher()
 	}
 	if m.tree == nil {
 		s.copyFreely.Store(0)
+	} else if m.watcher == nil && !m.unwatchable && m.tree.count >= minWatched {
+		m.watcher = newWatcher()
 	}
 	if whole {
 		s.changed = nil
