@@ -20,10 +20,22 @@ func Nearest(word string, candidates []string) string {
 	return slices.MinFunc(candidates, func(a, b string) int { return distance(a) - distance(b) })
 }
 
-// Similar returns the candidate that word is likely a misspelling of, or "".
+// Similar returns the candidate that word is likely a misspelling of, or else
+// the only one that begins with word and an underscore, or else "".
 func Similar(word string, candidates []string) string {
 	word = clip.Line(word, 100)
-	return Nearest(word, slices.DeleteFunc(slices.Clone(candidates), func(c string) bool { return !misspells(word, c) }))
+	var misspelled, longer []string
+	for _, candidate := range candidates {
+		if misspells(word, candidate) {
+			misspelled = append(misspelled, candidate)
+		} else if strings.HasPrefix(strings.ToLower(candidate), strings.ToLower(word)+"_") {
+			longer = append(longer, candidate)
+		}
+	}
+	if len(misspelled) == 0 && len(longer) == 1 {
+		return longer[0]
+	}
+	return Nearest(word, misspelled)
 }
 
 // misspells reports whether two names differ by no more than a typing error.

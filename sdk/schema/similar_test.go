@@ -10,6 +10,7 @@ func TestAHintIsAMisspellingOrNothing(t *testing.T) {
 	for word, want := range map[string]string{
 		"paths": "path", "dryRun": "dry_run", "git_stauts": "git_status", "GIT-LOG": "git_log", "max_reslt": "",
 		"max_result": "max_results", "working_dir": "", "git_revert": "", "git_pull": "", "git_tag": "", "line": "",
+		"dry": "dry_run", "Start": "start_line", "git": "", "max_res": "",
 	} {
 		if got := Similar(word, known); got != want {
 			t.Errorf("%s: got %q, want %q", word, got, want)
