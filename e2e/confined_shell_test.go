@@ -7,6 +7,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -227,6 +228,38 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		}
 		w.Must(os.Chmod(w.Dir+"/notes", 0o644))
 	}
+}
+
+func TestAProgramThatNeedsAHiddenFileSaysWhich(t *testing.T) {
+	w := confinedWorld(t, map[string]string{".safe-dev.toml": `test = ["venv/pytest"]`})
+	installed, err := os.MkdirTemp("/tmp", "python")
+	w.Must(err)
+	t.Cleanup(func() { _ = os.RemoveAll(installed) })
+	w.Must(errors.Join(
+		os.Mkdir(installed+"/bin", 0o755),
+		os.Symlink("/bin/sh", installed+"/bin/python"),
+		os.Mkdir(w.Dir+"/venv", 0o755),
+		os.Symlink(installed+"/bin/python", w.Dir+"/venv/python"),
+		os.Symlink(installed+"/bin/absent", w.Dir+"/venv/broken"),
+		os.WriteFile(w.Dir+"/venv/pytest", []byte("#!"+w.Dir+"/venv/python\necho ran"), 0o755),
+	))
+	grant := fmt.Sprintf("read = [%q]", installed)
+	a := w.Serve("--isolate")
+	for _, command := range []string{"venv/python", "venv/pytest", "sh -c venv/pytest", "env venv/pytest"} {
+		sdktest.Contains(t, shell(a, command).Stderr, "needs "+installed+"/bin/python", grant)
+	}
+	sdktest.Contains(t, shell(a, "ls "+installed+"/bin/python").Stderr, "Commands have a /tmp of their own", grant)
+	sdktest.Contains(t, w.LDS("--isolate", "call", "run_tests").Stdout, "needs "+installed+"/bin/python")
+	listener, err := net.Listen("unix", installed+"/socket")
+	w.Must(err)
+	defer func() { _ = listener.Close() }()
+	sdktest.Contains(t, shell(a, "ls "+installed+"/socket").Stderr, "no socket of another program")
+	for _, command := range []string{"venv/broken", "cat /tmp/absent/file", "no-such-program"} {
+		equal(t, "a hint after "+command, strings.Contains(shell(a, command).Stderr, "lds: "), false)
+	}
+
+	w.Config("[isolation]\n" + grant)
+	equal(t, "with the grant", mustRun(t, w.Serve("--isolate"), "venv/pytest"), "ran\n")
 }
 
 func TestTheTempFolderGoesWithAKilledHost(t *testing.T) {

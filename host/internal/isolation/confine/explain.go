@@ -79,7 +79,7 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		if !p.network && len(ended.visits) == 0 && offlineError.MatchString(line) {
 			add(w.offlineHint(ended))
 		}
-		add(w.fileHint(p, line, &tried))
+		add(cmp.Or(w.unseenHint(p, line, &tried), w.fileHint(p, line, &tried)))
 	}
 	return hints
 }
@@ -123,24 +123,15 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 	if !readOnly && !busy && !denied && !missingError.MatchString(line) {
 		return ""
 	}
-	// The path that failed comes after the program's own name.
-	for _, match := range slices.Backward(pathInLine.FindAllStringSubmatch(line, -1)) {
+	for _, name := range pathsInLine(line) {
 		*tried++
-		path := roots.Real(roots.Abs(p.dir, cmp.Or(match[1:]...)))
+		path := roots.Real(roots.Abs(p.dir, name))
 		r := p.ruleFor(path)
 		// Only Landlock and Seatbelt refuse a write by denying it, and the user may be denied it too.
 		refusedWrite := readOnly || (denied && !w.Isolation.mounts() || nodeMkdirError.MatchString(line)) && couldWrite(path)
 		switch inWorkspace := p.top != "" && roots.Within(p.top, path); {
-		case slices.Contains(p.worktrees, r.path) && r.access == hidden:
-			return fmt.Sprintf("%s is another checkout, which commands here do not see. If it is yours, pass it as working_dir",
-				r.path)
-		case r.access == hidden && inWorkspace:
-			return fmt.Sprintf("%s is hidden by [files] hide in the user's config", r.path)
-		case r.access == hidden && (roots.Within(w.session.StateDir, path) || path == w.session.ConfigPath):
-			return fmt.Sprintf("%s belongs to lds itself, and is hidden from commands", r.path)
 		case r.access == hidden:
-			return fmt.Sprintf("%s is hidden from commands, as it may hold credentials. %s",
-				r.path, w.grantHint(fmt.Sprintf("read = [%q]", r.path)))
+			return w.hiddenHint(p, r, path)
 		case roots.InGitDir(path) && r.access == read && (refusedWrite || busy):
 			return gitHint
 		case r.access == pinned && r.path == path && busy:
@@ -157,6 +148,29 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		return gitHint
 	}
 	return ""
+}
+
+// pathsInLine returns what may be paths in a line. The last comes first, as the path that failed follows the program's
+// own name.
+func pathsInLine(line string) (paths []string) {
+	for _, match := range slices.Backward(pathInLine.FindAllStringSubmatch(line, -1)) {
+		paths = append(paths, cmp.Or(match[1:]...))
+	}
+	return paths
+}
+
+// hiddenHint says why the rule r hides path.
+func (w *wrapper) hiddenHint(p *plan, r rule, path string) string {
+	switch {
+	case slices.Contains(p.worktrees, r.path):
+		return r.path + " is another checkout, which commands here do not see. If it is yours, pass it as working_dir"
+	case p.top != "" && roots.Within(p.top, path):
+		return r.path + " is hidden by [files] hide in the user's config"
+	case roots.Within(w.session.StateDir, path) || path == w.session.ConfigPath:
+		return r.path + " belongs to lds itself, and is hidden from commands"
+	}
+	return fmt.Sprintf("%s is hidden from commands, as it may hold credentials. %s",
+		r.path, w.grantHint(fmt.Sprintf("read = [%q]", r.path)))
 }
 
 // mounts reports whether the backend makes paths read-only by mounting them so.
