@@ -13,3 +13,10 @@ func TestTheShellReadsTheWordBack(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyArgumentsThatNeedQuotesGetThem(t *testing.T) {
+	got := Arguments([]string{"--hosts=a.test,localhost:80", "--hosts=*.test", "", "~", "=ls", "a\n"})
+	if want := "--hosts=a.test,localhost:80 '--hosts=*.test' '' '~' '=ls' 'a\n'"; got != want {
+		t.Errorf("got %s", got)
+	}
+}

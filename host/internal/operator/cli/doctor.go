@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/host/internal/operator/doctor"
 	"github.com/lds/lds/sdk"
@@ -16,11 +17,17 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the config, the root and the plugins, and say how to fix each fault",
+		Long: "Check the config, the root and the plugins, and say how to fix each fault. Unless you give a\n" +
+			"global flag, it checks lds under the flags that `lds setup` gave to your client.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			flags, err := flagsToExamine(cmd)
+			if err != nil {
+				return printChecks(cmd, []sdk.Check{{Name: "flags", Status: sdk.StatusFail, Evidence: err.Error()}})
+			}
 			var checks []sdk.Check
-			err := a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
-				checks = doctor.Examine(cmd.Context(), h, h.NewAgent(cmd.Context(), newOwner()))
+			err = a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
+				checks = doctor.Examine(cmd.Context(), h, h.NewAgent(cmd.Context(), newOwner()), flags)
 				return nil
 			})
 			if err != nil {
@@ -31,6 +38,27 @@ func (a *app) doctorCommand() *cobra.Command {
 			return printChecks(cmd, checks)
 		},
 	}
+}
+
+// flagsToExamine returns the global flags that the user gave. If there are none, it sets those of the user's client.
+func flagsToExamine(cmd *cobra.Command) (doctor.Flags, error) {
+	given := doctor.Flags{Args: givenFlags(cmd)}
+	if len(given.Args) > 0 {
+		return given, nil
+	}
+	dirs, err := config.FindDirs()
+	if err != nil {
+		return given, err
+	}
+	root := ""
+	if c, err := config.Load(dirs, config.Flags{}); err == nil { // a fault in the config is reported later
+		root = c.LaunchRoot
+	}
+	flags := doctor.FlagsOfSetup(root, dirs.State)
+	if err := cmd.InheritedFlags().Parse(flags.Args); err != nil {
+		return flags, fmt.Errorf("%s cannot launch lds: %w; run `lds setup` again", flags.Client, err)
+	}
+	return flags, nil
 }
 
 // printChecks returns an exit status of 1 if one of checks has failed.

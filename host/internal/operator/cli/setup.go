@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/core/config"
@@ -38,7 +37,8 @@ func (a *app) setupCommand() *cobra.Command {
 		Example:   "  lds setup claude-code\n  lds setup codex --user --hosts registries --yes\n  lds setup codex --undo",
 		ValidArgs: clients.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			r.cmd, r.answers = cmd, bufio.NewReader(cmd.InOrStdin())
+			r.cmd = cmd
+			r.answers = bufio.NewReader(cmd.InOrStdin())
 			return r.run(args)
 		},
 	}
@@ -192,13 +192,7 @@ func (r *setupRun) takeBack(target setup.Target) error {
 // carryOut shows a plan, asks, and applies it.
 func (r *setupRun) carryOut(plan *setup.Plan, question, success string) error {
 	for _, f := range plan.Files {
-		// No other line is shown, as these files may hold the keys of other servers.
-		const contextLines = 0
-		diff, err := udiff.ToUnified(f.Path, f.Path, f.Before, udiff.Lines(f.Before, f.After), contextLines)
-		if err != nil {
-			return err
-		}
-		r.say(diff)
+		r.say(f.Diff())
 	}
 	r.say(plan.Notes...)
 	if len(plan.Files) == 0 {

@@ -41,9 +41,6 @@ func (c Client) server(scope Scope, e Entry) settings.File {
 	if c.typed {
 		edits = slices.Insert(edits, 0, set("stdio", "type"))
 	}
-	if filepath.Ext(at.path) == ".json" {
-		slices.Reverse(edits) // each new member of an object goes first
-	}
 	return file(at.path, edits...)
 }
 

@@ -2,20 +2,59 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lds/lds/host/internal/operator/clients"
+	"github.com/lds/lds/host/internal/operator/setup"
 	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
 
-// clients reports, for each client that has lds in the project at root, whether its own shell is still on.
-func (f *findings) clients(root string) {
+// Flags are the global flags under which lds is examined.
+type Flags struct {
+	Args []string
+	// Client is the title of the client that they were taken from, or empty if the user gave them.
+	Client string
+}
+
+// FlagsOfSetup returns the flags that `lds setup` gave to the first client that it has set up, for the project at root
+// or for the user. An entry in another file does not count, since it may have come with the project.
+func FlagsOfSetup(root, stateDir string) Flags {
+	for _, client := range clients.All() {
+		status := client.Status(scopeOf(root))
+		for _, where := range []string{root, ""} {
+			target := setup.Target{Client: client, Root: where, StateDir: stateDir}
+			if target.HasEdited(status.ListedIn) {
+				return Flags{Args: usableArgs(status), Client: client.Title}
+			}
+		}
+	}
+	return Flags{}
+}
+
+func scopeOf(root string) clients.Scope {
 	scope := clients.Scope{Dir: root, Repository: root}
 	if checkout, ok := roots.FindCheckout(root); ok && root != "" {
 		scope.Repository = checkout.All()[0].Path
 	}
+	return scope
+}
+
+// usableArgs returns a client's arguments for lds, but for those that only the client can complete.
+func usableArgs(status clients.Status) []string {
+	return slices.DeleteFunc(slices.Clone(status.Args), clients.HasVariable)
+}
+
+func (f *findings) flags(flags Flags) {
+	if flags.Client != "" && len(flags.Args) > 0 {
+		f.add("flags", sdk.StatusOK, "%s, as %s launches lds; what follows holds under them",
+			shellquote.Arguments(flags.Args), flags.Client)
+	}
+}
+
+// clients reports, for each client that has lds in the project at root, whether its own shell is still on.
+func (f *findings) clients(root string, flags Flags) {
+	scope := scopeOf(root)
 	for _, client := range clients.All() {
 		name, fix := "client "+client.Name, "lds setup "+client.Name
 		if client.UserOnly != "" || root == "" {
@@ -33,18 +72,14 @@ func (f *findings) clients(root string) {
 		default:
 			f.add(name, sdk.StatusOK, "has lds, and its own shell is off%s, by %s", client.ShellOffWhen, status.ShellOffIn)
 		}
-		(*f)[len(*f)-1].Evidence += flagsNote(status.Args)
+		(*f)[len(*f)-1].Evidence += flagsNote(usableArgs(status), flags)
 	}
 }
 
-// flagsNote says how to check lds under the flags that a client gives it, if it gives any.
-func flagsNote(args []string) string {
-	var words []string
-	for _, arg := range slices.DeleteFunc(args, clients.HasVariable) {
-		words = append(words, shellquote.Word(arg))
-	}
-	if words == nil {
+// flagsNote says how to check lds under a client's arguments, unless they are the ones that are being checked.
+func flagsNote(args []string, checked Flags) string {
+	if len(args) == 0 || slices.Equal(args, checked.Args) {
 		return ""
 	}
-	return "\nIt gives lds flags of its own; `lds doctor " + strings.Join(words, " ") + "` checks what its agent gets"
+	return "\nIt gives lds other flags; `lds doctor " + shellquote.Arguments(args) + "` checks what its agent gets"
 }

@@ -20,16 +20,17 @@ func (f *findings) add(name string, status sdk.Status, format string, args ...an
 }
 
 // Examine checks the config, the root, the plugins and the tools of an agent.
-func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent) []sdk.Check {
+func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent, flags Flags) []sdk.Check {
 	h.AwaitSlow(ctx)
 	c := h.Catalog()
 	var f findings
+	f.flags(flags)
 	f.config(c)
 	f.state(c.Config.Dirs)
 	f = append(f, c.Config.Isolation.Check(c.Config.LaunchRoot))
 	f.plugins(ctx, c)
 	f.tools(ctx, agent)
-	f.clients(c.Config.LaunchRoot)
+	f.clients(c.Config.LaunchRoot, flags)
 	return append(f, agent.Inspect(ctx).Checks...)
 }
 

@@ -17,11 +17,14 @@ type jsonDocument struct {
 	root hujson.Value
 	// prefix is the byte order mark, if the file has one.
 	prefix, newline string
+	// added counts the members or items that each object or list has gained since it was parsed.
+	added map[hujson.ValueTrimmed]int
 }
 
 func parseJSON(text string) (document, error) {
 	body := strings.TrimPrefix(text, byteOrderMark)
 	d := &jsonDocument{prefix: text[:len(text)-len(body)], newline: newlineOf(text)}
+	d.added = map[hujson.ValueTrimmed]int{}
 	var err error
 	// A file that is empty, or all comments, is an empty object.
 	if d.root, err = hujson.Parse([]byte(body + "{}" + d.newline)); err != nil {
@@ -74,7 +77,13 @@ func (d *jsonDocument) Literal(key []string) (string, bool) {
 	return string(hujson.Value{Value: found.Value}.Pack()), true
 }
 
-// Set puts a new member before the others, which leaves their comments beside them.
+// nextPlace returns the index for a new member or item. New ones go in their order before those that the file had,
+// which leaves the comments of those beside them.
+func (d *jsonDocument) nextPlace(parent hujson.ValueTrimmed) int {
+	d.added[parent]++
+	return d.added[parent] - 1
+}
+
 func (d *jsonDocument) Set(key []string, literal string) error {
 	parsed, err := hujson.Parse([]byte(literal))
 	if err != nil {
@@ -94,7 +103,7 @@ func (d *jsonDocument) Set(key []string, literal string) error {
 			object.AfterExtra = []byte(margin)
 		}
 		if memberIndex(object, name) < 0 {
-			object.Members = slices.Insert(object.Members, 0, hujson.ObjectMember{
+			object.Members = slices.Insert(object.Members, d.nextPlace(object), hujson.ObjectMember{
 				Name:  hujson.Value{BeforeExtra: []byte(inner), Value: hujson.String(name)},
 				Value: hujson.Value{BeforeExtra: []byte(" "), Value: &hujson.Object{}},
 			})
@@ -141,13 +150,13 @@ func commentsBefore(v hujson.Value) []byte {
 	return bytes.TrimRight(v.BeforeExtra, " \t")
 }
 
-// Append puts the item first, for the same reason as Set. The order of these lists means nothing.
 func (d *jsonDocument) Append(key []string, literal string) error {
-	found := d.find(key)
-	if found == nil {
-		return d.Set(key, "["+literal+"]")
+	if d.find(key) == nil {
+		if err := d.Set(key, "[]"); err != nil {
+			return err
+		}
 	}
-	list, ok := found.Value.(*hujson.Array)
+	list, ok := d.find(key).Value.(*hujson.Array)
 	if !ok {
 		return fmt.Errorf("%s is not a list", strings.Join(key, "."))
 	}
@@ -158,7 +167,7 @@ func (d *jsonDocument) Append(key []string, literal string) error {
 	if len(list.Elements) > 0 {
 		item.BeforeExtra = []byte(marginOf(list.Elements[0], d.newline, ""))
 	}
-	list.Elements = slices.Insert(list.Elements, 0, item)
+	list.Elements = slices.Insert(list.Elements, d.nextPlace(list), item)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -46,6 +47,33 @@ func TestUndoGivesBackTheSameBytes(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestTheLayoutGivesBackWhatUndoCannotKnow(t *testing.T) {
+	for path, texts := range map[string][]string{
+		"a.json": {"", "\n", "// mine\n", "{ }", "{\n}\n", "{\"servers\": {\r\n},\n\"key\": \"secret\", \"permissions\": { }}"},
+		"a.toml": {"a = 1\r\n[permissions]\nb = 2\n[servers.lds]\r\nkey = 'secret'\n", "a = 1\r\nb = 2\n", "\n\n"},
+	} {
+		for _, text := range texts {
+			applied, changes, _ := Apply(path, text, edits)
+			layout := LayoutOf(path, text, applied, changes)
+			undone, _, _ := Undo(path, applied, changes)
+			if got := layout.Restore(undone); got != text || strings.Contains(fmt.Sprint(layout), "secret") {
+				t.Errorf("%q came back as %q, by %v", text, got, layout)
+			}
+			if edited := "\t" + undone; layout.Restore(edited) != edited {
+				t.Errorf("%q was changed, though it had been edited", edited)
+			}
+		}
+	}
+}
+
+func TestNewValuesKeepTheirOrder(t *testing.T) {
+	edits := []Edit{Add(1, "old"), Add(2, "old"), Add(1, "first"), Add(2, "first"), Set(0, "second")}
+	got, _, _ := Apply("a.json", `{"old":[9]}`, edits)
+	if got = strings.Join(strings.Fields(got), ""); got != `{"first":[1,2],"second":0,"old":[1,2,9]}` {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -22,8 +22,8 @@ func (p *Plan) Apply() error {
 	for _, f := range p.Files {
 		// A new change is recorded before it is made, and an old one is forgotten only once it is taken back.
 		if planned, ok := p.after[f.Path]; ok {
-			earlier := done[f.Path].Changes
-			done[f.Path] = fileRecord{Created: planned.Created, Changes: append(earlier, planned.Changes...)}
+			planned.Changes = append(done[f.Path].Changes, planned.Changes...)
+			done[f.Path] = planned
 			if err := p.store.Write(done); err != nil {
 				return err
 			}

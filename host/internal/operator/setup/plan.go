@@ -36,6 +36,7 @@ type fileRecord struct {
 	// Created is the topmost path that did not exist before: the file, or a folder above it. It may be empty.
 	Created string            `json:"created,omitempty"`
 	Changes []settings.Change `json:"changes"`
+	Layout  *settings.Layout  `json:"layout,omitempty"`
 }
 
 // A Plan is what would change.
@@ -71,6 +72,13 @@ func (t Target) store() store.File[record] {
 func (t Target) IsSetUp() bool {
 	done, err := t.store().Read()
 	return err != nil || len(done) > 0
+}
+
+// HasEdited reports whether the setup has changed the file at path.
+func (t Target) HasEdited(path string) bool {
+	done, _ := t.store().Read() // a record that cannot be read lists no file
+	_, edited := withCopies(done, t.scopes())[path]
+	return edited
 }
 
 // PlanSetup returns the changes that make the client launch lds as entry says, in place of its own tools.
@@ -146,6 +154,7 @@ func (p *Plan) planFile(path string, edits []settings.Edit) error {
 	if err != nil {
 		return err
 	}
+	undone = done.Layout.Restore(undone)
 	after, changes, err := settings.Apply(path, undone, edits)
 	if err != nil {
 		return err
@@ -154,7 +163,8 @@ func (p *Plan) planFile(path string, edits []settings.Edit) error {
 		done.Created = topmostMissing(path)
 	}
 	if changes != nil {
-		p.after[path] = fileRecord{Created: done.Created, Changes: changes}
+		layout := settings.LayoutOf(path, undone, after, changes)
+		p.after[path] = fileRecord{Created: done.Created, Changes: changes, Layout: layout}
 	}
 
 	change := FileChange{Path: path, Before: before, After: after}
@@ -162,7 +172,8 @@ func (p *Plan) planFile(path string, edits []settings.Edit) error {
 	case edits != nil && settings.Same(path, before, after):
 		return nil // the client may have laid the file out anew
 	case edits == nil && done.Created != "" && settings.IsBlank(after):
-		change.After, change.remove = "", done.Created
+		change.After = ""
+		change.remove = done.Created
 	case edits == nil:
 		p.noteKept(path, kept)
 	}
