@@ -34,7 +34,8 @@ func TestToolListsFitInClients(t *testing.T) {
 	listed, err := json.Marshal(tools)
 	w.Must(err)
 	t.Logf("%d tools, of %d bytes on average", len(tools), len(listed)/len(tools))
-	if len(tools) > 100 || len(listed)/len(tools) > 600 {
+	// Any project has at most 100 tools, and one more if it has a setup command.
+	if len(tools) > 101 || len(listed)/len(tools) > 600 {
 		t.Error("the default install lists too much")
 	}
 
@@ -57,7 +58,8 @@ func TestToolListsFitInClients(t *testing.T) {
 func TestTheCodeProfileIsSmallAndDescribesWhatItOffers(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	w.InitRepo(nil)
+	offerEverything(w)
+	w.Config("")
 	// Yolo mode offers the shell, as isolation does.
 	code := w.Serve("--profile", "code", "--yolo", "--plugins", codingPlugins)
 	var listed struct{ Tools json.RawMessage }

@@ -53,14 +53,23 @@ func prDiff(ctx context.Context, s *sdk.Session, args prDiffArgs) (sdk.Noted, er
 	case args.Files:
 		return sdk.Noted{Value: changedFiles(patch.Split(diff))}, nil
 	case args.Path != "":
-		return fileDiff(diff, args)
+		return fileDiff(s, diff, args)
 	case len(diff) > s.MaxOutput:
-		return sdk.Noted{Value: diff, Note: "The diff is cut. List its files with files: true, and read each with path."}, nil
+		note := "The diff is cut. List its files with " + filesArgument(s) + ", and read each with path."
+		return sdk.Noted{Value: diff, Note: note}, nil
 	}
 	return sdk.Noted{Value: diff}, nil
 }
 
-func fileDiff(diff string, args prDiffArgs) (sdk.Noted, error) {
+// filesArgument returns what a caller passes to list the changed files.
+func filesArgument(s *sdk.Session) string {
+	if s.Profile == sdk.ProfileCode {
+		return "kind: files"
+	}
+	return "files: true"
+}
+
+func fileDiff(s *sdk.Session, diff string, args prDiffArgs) (sdk.Noted, error) {
 	// A path has two parts where its type changes, or where another file takes its name.
 	var text strings.Builder
 	for _, file := range patch.Split(diff) {
@@ -69,8 +78,8 @@ func fileDiff(diff string, args prDiffArgs) (sdk.Noted, error) {
 		}
 	}
 	if text.Len() == 0 {
-		const message = "pull request %d does not change %q; files: true lists what it changes"
-		return sdk.Noted{}, sdk.Errorf(ghcli.CodeNotFound, message, args.Number, clip.Line(args.Path, 200))
+		const message = "pull request %d does not change %q; %s lists what it changes"
+		return sdk.Noted{}, sdk.Errorf(ghcli.CodeNotFound, message, args.Number, clip.Line(args.Path, 200), filesArgument(s))
 	}
 	return sdk.Noted{Value: text.String()}, nil
 }

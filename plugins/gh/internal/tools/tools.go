@@ -25,29 +25,29 @@ func Plugin() sdk.Plugin {
 			{Name: "gh", Hint: "install it from https://cli.github.com, then run `gh auth login`", MinVersion: "2.23"},
 		},
 		Tools: []sdk.Tool{
-			notInCode(reader("gh_auth_status",
-				"Show who gh is logged in as and, with repo, their permission there.", authStatus)),
-			notInCode(reader("gh_repo_view", "Show a GitHub repository.", repoView)),
-			onlyInCode(reader("gh_list", "List pull requests, issues, CI runs or releases, newest first.", listKind)),
+			onlyInCode(reader("gh_read", "List GitHub's pull requests, issues, CI runs or releases, or show one.", read)),
 
-			notInCode(reader("gh_pr_list", "List pull requests, newest first.", prList)),
+			reader("gh_auth_status", "Show who gh is logged in as and, with repo, their permission there.", authStatus),
+			reader("gh_repo_view", "Show a GitHub repository.", repoView),
+
+			reader("gh_pr_list", "List pull requests, newest first.", prList),
 			lean(reader("gh_pr_view", "Show a pull request.", prView)),
 			reader("gh_pr_diff", "Show a pull request's diff.", prDiff),
-			notInCode(reader("gh_pr_checks", "List a pull request's CI checks.", prChecks)),
+			reader("gh_pr_checks", "List a pull request's CI checks.", prChecks),
 
-			notInCode(reader("gh_issue_list", "List issues, newest first.", issueList)),
+			reader("gh_issue_list", "List issues, newest first.", issueList),
 			lean(reader("gh_issue_view", "Show an issue.", issueView)),
 
-			notInCode(reader("gh_run_list", "List Actions runs, newest first. databaseId is the run_id.", runList)),
-			notInCode(reader("gh_run_view", "Show an Actions run with its jobs.", runView)),
-			notInCode(reader("gh_run_jobs", "List an Actions run's jobs and steps.", runJobs)),
+			reader("gh_run_list", "List Actions runs, newest first. databaseId is the run_id.", runList),
+			reader("gh_run_view", "Show an Actions run with its jobs.", runView),
+			reader("gh_run_jobs", "List an Actions run's jobs and steps.", runJobs),
 			reader("gh_run_log_failed", "Show the log around each failure of a CI run.", runLogFailed),
 
-			notInCode(reader("gh_workflow_list", "List Actions workflows.", workflowList)),
-			notInCode(reader("gh_workflow_view", "Show a workflow and its latest run.", workflowView)),
+			reader("gh_workflow_list", "List Actions workflows.", workflowList),
+			reader("gh_workflow_view", "Show a workflow and its latest run.", workflowView),
 
-			notInCode(reader("gh_release_list", "List releases, newest first.", releaseList)),
-			notInCode(reader("gh_release_view", "Show a release with its notes and assets.", releaseView)),
+			reader("gh_release_list", "List releases, newest first.", releaseList),
+			reader("gh_release_view", "Show a release with its notes and assets.", releaseView),
 
 			writer("gh_pr_create", "Open a pull request from a branch that is already pushed.", prCreate),
 			writer("gh_pr_comment", "Comment on a pull request.", prComment),
@@ -65,9 +65,12 @@ func instructions(s sdk.Settings) string {
 
 type handler[In, Out any] = func(context.Context, *sdk.Session, In) (Out, error)
 
-// reader returns a tool that only reads.
+// reader returns a tool that only reads. In the code profile, gh_read does its job.
 func reader[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
-	return sdk.Tool{Name: name, Description: description, Effect: sdk.Read, Network: true, Handler: sdk.Handle(fn)}
+	return sdk.Tool{
+		Name: name, Description: description, Effect: sdk.Read, Network: true,
+		Offered: sdk.NotInCodeProfile, Handler: sdk.Handle(fn),
+	}
 }
 
 // writer returns a tool that posts to GitHub, and exists only if the operator allows that.
@@ -80,11 +83,6 @@ func writer[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool
 
 func lean(t sdk.Tool) sdk.Tool {
 	t.Lean = true
-	return t
-}
-
-func notInCode(t sdk.Tool) sdk.Tool {
-	t.Offered = sdk.NotInCodeProfile
 	return t
 }
 

@@ -82,11 +82,11 @@ func (r *landRequest) cleanUp(ctx context.Context, result *landResult) error {
 	if !r.from.Linked() || roots.Within(r.from.Path, s.Root) {
 		return errors.New("the session's root is in that checkout")
 	}
-	onlyLandedWork := func(doomed *git.Repo) error {
-		if head, err := doomed.Head(ctx); err != nil || head != r.status.Head || doomed.Branch() != r.status.Branch {
+	onlyLandedWork := func(tree *git.Repo) error {
+		if head, err := tree.Head(ctx); err != nil || head != r.status.Head || tree.Branch() != r.status.Branch {
 			return errors.Join(err, errNewCommits)
 		}
-		return r.keepOriginals(ctx, doomed, result)
+		return r.keepOriginals(ctx, tree, result)
 	}
 	_, err := removal{checkout: r.from.Checkout, confirm: onlyLandedWork}.run(ctx, s)
 	if err != nil || r.status.Branch == "" {

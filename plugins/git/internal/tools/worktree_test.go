@@ -217,3 +217,18 @@ func TestConcurrentCommitsInOneCheckout(t *testing.T) {
 	equal(t, f.git("rev-list", "--count", "HEAD"), "7")
 	f.wantStatus()
 }
+
+func TestABranchIsDeletedWithItsWorktreeOnRequest(t *testing.T) {
+	f := setup(t)
+	tip := f.worktree("w").commit("An experiment", files{"new": "x"})
+	saved := get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w", "delete_branch": true}).DeletedBranch
+	equal(t, f.git("rev-parse", saved.Ref), tip)
+	equal(t, f.git("branch"), "* main")
+
+	// The agent's worktree is on a branch that is a person's.
+	f.git("branch", "theirs")
+	f.worktree("x").git("switch", "-q", "theirs")
+	f.Fail("git_worktree_remove", args{"name": "x", "delete_branch": true}, sdk.CodeNotOwned)
+	f.OK("git_worktree_remove", args{"name": "x"})
+	equal(t, f.git("branch", "--list", "theirs", "--format=%(refname)"), "refs/heads/theirs")
+}

@@ -14,15 +14,16 @@ import (
 
 var worktreeRemoveTool = sdk.Tool{
 	Name:        "git_worktree_remove",
-	Description: "Remove a worktree of yours. Its branch stays.",
+	Description: "Remove a worktree of yours.",
 	Effect:      sdk.Write,
 	Lean:        true,
 	Handler:     sdk.Handle(worktreeRemove),
 }
 
 type worktreeRemoveArgs struct {
-	Name  string `json:"name" min:"1" desc:"Its name or path"`
-	Force bool   `json:"force,omitempty" desc:"Save uncommitted work, and go on"`
+	Name         string `json:"name" min:"1" desc:"Its name or path"`
+	Force        bool   `json:"force,omitempty" desc:"Save uncommitted work, and go on"`
+	DeleteBranch bool   `json:"delete_branch,omitempty" desc:"Save its commits, and delete its branch too"`
 }
 
 type worktreeRemoveResult struct {
@@ -30,6 +31,8 @@ type worktreeRemoveResult struct {
 	Saved *git.Saved `json:"saved"`
 	// Kept is the folder that now has what no commit can hold.
 	Kept string `json:"kept,omitempty"`
+	// DeletedBranch has the commits of the branch, if that was deleted.
+	DeletedBranch *git.Saved `json:"deleted_branch,omitempty"`
 }
 
 // PlainText returns a line for the worktree, and one for each place where its work is now.
@@ -43,6 +46,9 @@ func (r *worktreeRemoveResult) whereWorkIs() string {
 	if r.Kept != "" {
 		text += "\nWhat git could not save was moved to " + r.Kept
 	}
+	if r.DeletedBranch != nil {
+		text += "\nIts branch is deleted, and the commits are saved at " + r.DeletedBranch.Ref
+	}
 	return text
 }
 
@@ -55,8 +61,45 @@ func worktreeRemove(ctx context.Context, s *sdk.Session, args worktreeRemoveArgs
 	if err != nil {
 		return nil, err
 	}
+	branch := checkout.Branch()
+	deletes := args.DeleteBranch && branch != ""
+	if deletes {
+		if err := w.CheckRemovable(claims.Branch(branch)); err != nil {
+			return nil, inProfileTerms(s, err)
+		}
+	}
 	result, err := removal{checkout: checkout, force: args.Force}.run(ctx, s)
-	return result, inProfileTerms(s, err)
+	if err != nil || !deletes {
+		return result, inProfileTerms(s, err)
+	}
+	result.DeletedBranch, err = saveAndDeleteBranch(ctx, s, branch)
+	if err != nil {
+		return nil, fmt.Errorf("%s\nBut its branch stays: %w", result.PlainText(), err)
+	}
+	return result, nil
+}
+
+func saveAndDeleteBranch(ctx context.Context, s *sdk.Session, branch string) (*git.Saved, error) {
+	w, err := workspace.Manage(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	if err := cmp.Or(w.CheckRemovable(claims.Branch(branch)), refuseCheckedOut(ctx, w, branch)); err != nil {
+		return nil, err
+	}
+	tip, err := w.Tip(ctx, branch)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := w.SaveCommit(ctx, tip)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.DeleteBranch(ctx, branch); err != nil {
+		return nil, err
+	}
+	return saved, w.Claims.Drop(ctx, claims.Branch(branch))
 }
 
 // A removal takes away a linked worktree of the caller's.
@@ -64,7 +107,7 @@ type removal struct {
 	checkout roots.Checkout
 	force    bool
 	// confirm, if set, is called under the worktree's lock before anything is changed. Its error stops the removal.
-	confirm func(doomed *git.Repo) error
+	confirm func(tree *git.Repo) error
 }
 
 // run does the slow part, the worktree's files, under that worktree's lock
@@ -94,46 +137,46 @@ func (r removal) removeFiles(ctx context.Context, w *workspace.Workspace) (*work
 	if err := w.CheckRemovable(claim); err != nil {
 		return nil, err
 	}
-	doomed, err := w.Enter(ctx, r.checkout)
+	tree, err := w.Enter(ctx, r.checkout)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(w.CheckRemovable(claim), doomed.CheckDeletable()); err != nil {
+	if err := cmp.Or(w.CheckRemovable(claim), tree.CheckDeletable()); err != nil {
 		return nil, err
 	}
 	if r.confirm != nil {
-		if err := r.confirm(doomed); err != nil {
+		if err := r.confirm(tree); err != nil {
 			return nil, err
 		}
 	}
-	result := &worktreeRemoveResult{Path: doomed.Path}
-	if !doomed.Exists(".") {
+	result := &worktreeRemoveResult{Path: tree.Path}
+	if !tree.Exists(".") {
 		return result, nil
 	}
-	if open := workspace.InProgressIn(ctx, w.Session, doomed); !open.Mine() || !r.force {
+	if open := workspace.InProgressIn(ctx, w.Session, tree); !open.Mine() || !r.force {
 		if err := open.Refusal(); err != nil {
 			return nil, err
 		}
 	}
-	if err := doomed.AwaitIndex(ctx); err != nil {
+	if err := tree.AwaitIndex(ctx); err != nil {
 		return nil, err
 	}
-	if err := rescue(ctx, doomed, r.force, result); err != nil {
+	if err := saveWork(ctx, tree, r.force, result); err != nil {
 		return nil, err
 	}
-	if err := doomed.DeleteFiles(); err != nil {
+	if err := tree.DeleteFiles(); err != nil {
 		return nil, fmt.Errorf("the worktree is only partly deleted%s: %w", result.whereWorkIs(), err)
 	}
 	return result, nil
 }
 
-// rescue saves what would be lost with a worktree, and refuses if it cannot or may not.
-func rescue(ctx context.Context, doomed *git.Repo, force bool, result *worktreeRemoveResult) error {
-	st, err := doomed.Status(ctx)
+// saveWork saves what would be lost with a worktree, and refuses if it cannot or may not.
+func saveWork(ctx context.Context, tree *git.Repo, force bool, result *worktreeRemoveResult) error {
+	st, err := tree.Status(ctx)
 	if err != nil {
 		return err
 	}
-	unsavable, err := findUnsavable(ctx, doomed)
+	unsavable, err := findUnsavable(ctx, tree)
 	if err != nil {
 		return err
 	}
@@ -151,15 +194,15 @@ func rescue(ctx context.Context, doomed *git.Repo, force bool, result *worktreeR
 			"the worktree holds repositories or files that git cannot save (%s); pass force to move them aside and remove it",
 			unsavable.folders)
 	}
-	stranded, err := doomed.Stranded(ctx, st)
+	stranded, err := tree.Stranded(ctx, st)
 	if err != nil {
 		return err
 	}
 	if stranded || !st.Clean() || len(unsavable.hidden) > 0 {
-		if result.Saved, err = doomed.Save(ctx, st, "git_worktree_remove", unsavable.hidden...); err != nil {
+		if result.Saved, err = tree.Save(ctx, st, "git_worktree_remove", unsavable.hidden...); err != nil {
 			return err
 		}
 	}
-	result.Kept, err = moveAside(doomed.Path, unsavable.folders)
+	result.Kept, err = moveAside(tree.Path, unsavable.folders)
 	return err
 }

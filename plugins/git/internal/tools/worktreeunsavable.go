@@ -23,13 +23,13 @@ type unsavable struct {
 	hidden []string
 }
 
-func findUnsavable(ctx context.Context, doomed *git.Repo) (unsavable, error) {
+func findUnsavable(ctx context.Context, tree *git.Repo) (unsavable, error) {
 	var found unsavable
 	var twin *git.Repo
-	if main, ok := doomed.MainCheckout(); ok {
-		twin = doomed.At(main)
+	if main, ok := tree.MainCheckout(); ok {
+		twin = tree.At(main)
 	}
-	err := found.search(ctx, doomed, twin, "")
+	err := found.search(ctx, tree, twin, "")
 	return found, err
 }
 
