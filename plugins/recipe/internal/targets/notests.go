@@ -22,10 +22,12 @@ var (
 		`No test files found|Tests +(?:\d+ (?:skipped|todo)(?: \| )?)+ \(\d+\)`, // vitest
 		`No tests found|Tests: +(?:\d+ (?:skipped|todo), )+\d+ total`,           // jest
 		`test result: ok\. 0 passed; 0 failed`,                                  // cargo
+		`[#ℹ] pass 0$`,                                                          // node --test
+		`0 passing \(`,                                                          // mocha
 	)
-	// someRan matches any other closing line of those runners, and of Node's and mocha's.
+	// someRan matches any other closing line of those runners.
 	someRan = anyLine(`ok +\t|FAIL\b`, `.*\b[1-9]\d* (?:passed|failed|passing|failing|xfailed|xpassed|errors?)\b`,
-		`Ran [1-9]\d* tests? in `, `[#ℹ] (?:pass|fail) [1-9]`)
+		`Ran [1-9]\d* tests? in `, `[#ℹ] (?:pass|fail|cancelled) [1-9]`)
 )
 
 // RanNoTests reports whether the output of a test command says that it ran no

@@ -72,7 +72,12 @@ func TestRanNoTests(t *testing.T) {
 		" Test Files  1 passed (1)\n      Tests  1 passed | 20 skipped (21)\n":      false,
 		"Test Suites: 1 skipped, 0 of 1 total\nTests:       80 skipped, 80 total\n": true,
 		"Tests:       79 skipped, 1 passed, 80 total\n":                             false,
-		cargoNone + cargoNone: true,
+		cargoNone + cargoNone:                                           true,
+		"# tests 0\n# pass 0\n# fail 0\n# cancelled 0\n":                true,
+		"ℹ tests 1\nℹ pass 0\nℹ fail 0\nℹ skipped 1\n":                  true,
+		"ℹ tests 1\nℹ pass 0\nℹ fail 1\n":                               false,
+		"  0 passing (1ms)\n":                                           true,
+		"  0 passing (4ms)\n  1 failing\n":                              false,
 		"test result: ok. 10 passed; 0 failed; 0 ignored\n" + cargoNone: false,
 	} {
 		if RanNoTests(output) != want {
