@@ -200,6 +200,27 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	sdktest.Contains(t, w.LDS("tools").Stderr, "config.toml:2: isolation.hosts", "is no host")
 }
 
+func TestAPortOfTheUsersMachineComesWithTheLineThatAllowsIt(t *testing.T) {
+	sdktest.Need(t, "curl")
+	sdktest.Need(t, "node")
+	w := confinedWorld(t, nil)
+	database := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "up") }))
+	defer database.Close()
+	_, port, _ := net.SplitHostPort(database.Listener.Addr().String())
+	query, setting := "curl -sS localhost:"+port, `hosts = ["localhost:`+port+`"]`
+	w.Write(map[string]string{"query.js": `require("net").connect(` + port + `, "127.0.0.1")`})
+	a := w.Serve("--isolate")
+	for _, command := range []string{query, "node query.js", "exec 3<>/dev/tcp/localhost/" + port} {
+		sdktest.Contains(t, shell(a, command).Stderr, setting)
+	}
+
+	w.Config("[isolation]\n" + setting)
+	equal(t, "with that line", mustRun(t, w.Serve("--isolate"), query), "up")
+	w.Config("")
+	database.Close()
+	equal(t, "a hint where nothing listens", strings.Contains(shell(w.Serve("--isolate"), query).Stderr, "lds: "), false)
+}
+
 func TestARefusalSaysWhatToDo(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"app/justfile": "", "key.pem": "", "notes": ""})
 	w.Config("[files]\nhide = ['secrets']")

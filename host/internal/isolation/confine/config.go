@@ -11,7 +11,9 @@ package confine
 import (
 	"encoding/json"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -19,6 +21,7 @@ import (
 	"github.com/lds/lds/host/internal/isolation/proxy"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // Command is the subcommand of lds that [Main] serves.
@@ -53,6 +56,23 @@ func (g Grant) plus(more Grant) Grant {
 		slices.Concat(g.Env, more.Env),
 		g.Network || more.Network,
 	}
+}
+
+// MissingPaths returns the granted paths that have no effect, as they do not exist. It passes over relative ones,
+// which may be meant for another project.
+func (c Config) MissingPaths() (missing []string) {
+	all := c.Grant
+	for _, grant := range c.For {
+		all = all.plus(grant)
+	}
+	for _, path := range slices.Concat(all.Read, all.Write) {
+		path = strings.TrimSpace(path)
+		if (filepath.IsAbs(path) || strings.HasPrefix(path, "~/")) && !exists(roots.Abs("", path)) {
+			missing = append(missing, path)
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
 }
 
 // CheckHosts returns an error for each of hosts that is no rule.

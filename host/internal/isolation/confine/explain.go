@@ -79,6 +79,7 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		if !p.network && len(ended.visits) == 0 && offlineError.MatchString(line) {
 			add(w.offlineHint(ended))
 		}
+		add(w.localPortHint(p, line, ended))
 		add(cmp.Or(w.unseenHint(p, line, &tried), w.fileHint(p, line, &tried)))
 	}
 	return hints

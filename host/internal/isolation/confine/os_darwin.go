@@ -20,6 +20,9 @@ func tiedGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: tru
 // listeningSockets returns nothing, since the profile denies them all.
 func listeningSockets() []string { return nil }
 
+// listeningPorts returns nothing, since a run under Seatbelt shares the user's loopback.
+func listeningPorts() []int { return nil }
+
 func seatbelt() backend {
 	return backend{
 		name:         "seatbelt",

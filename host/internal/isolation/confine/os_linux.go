@@ -71,6 +71,26 @@ func listeningSockets() (paths []string) {
 	})
 }
 
+// listeningPorts returns the TCP ports that programs outside the sandbox listen on. It connects to nothing.
+func listeningPorts() (ports []int) {
+	const listening = "0A"
+	for _, name := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		table, _ := os.ReadFile(name)
+		for line := range strings.Lines(string(table)) {
+			// The columns are a number, the local address, the remote address and the state.
+			columns := strings.Fields(line)
+			if len(columns) < 4 || columns[3] != listening {
+				continue
+			}
+			_, hex, _ := strings.Cut(columns[1], ":")
+			if port, err := strconv.ParseUint(hex, 16, 16); err == nil {
+				ports = append(ports, int(port))
+			}
+		}
+	}
+	return ports
+}
+
 // memoryFile returns an empty file that has no name.
 func memoryFile() (*os.File, error) {
 	fd, err := unix.MemfdCreate("lds", unix.MFD_CLOEXEC)
