@@ -26,9 +26,11 @@ func (a *app) callCommand() *cobra.Command {
 			"object, or as - to read that object from standard input.",
 		Example: "  lds call session_info\n  lds call TOOL paths=a.go paths=b.go\n" +
 			"  lds call TOOL '{\"max_count\": 5}'",
-		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeTools,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name the tool to call; `lds tools` lists them")
+			}
 			arguments, err := parseArguments(args[1:], a.stdin)
 			if err != nil {
 				return err
@@ -43,6 +45,9 @@ func (a *app) callCommand() *cobra.Command {
 					func(p *pluginv1.Progress) { log.Info("progress", "message", p.GetMessage()) })
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
+				}
+				if errors.Is(err, hub.ErrUnknownTool) && args[0] == shellTool && h.Catalog().Config.Isolation == nil {
+					return fmt.Errorf("%w\nIn strict mode, %s is offered only with --isolate", err, shellTool)
 				}
 				if err != nil {
 					return err

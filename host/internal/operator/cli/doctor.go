@@ -19,7 +19,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short: "Check the config, the root and the plugins, and say how to fix each fault",
 		Long: "Check the config, the root and the plugins, and say how to fix each fault. Unless you give a\n" +
 			"global flag, it checks lds under the flags that `lds setup` gave to your client.",
-		Args:  cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			flags, err := flagsToExamine(cmd)
 			if err != nil {

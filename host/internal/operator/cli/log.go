@@ -62,7 +62,11 @@ func (o logOptions) run(cmd *cobra.Command) error {
 			past = append(past, call)
 		}
 	}
+	recorded := len(past)
 	past = o.filter(past)
+	if len(past) == 0 && err == nil && !o.follow {
+		fmt.Fprintln(cmd.ErrOrStderr(), whyNoCalls(recorded))
+	}
 	if o.last > 0 {
 		past = past[max(len(past)-o.last, 0):]
 	}
@@ -70,6 +74,13 @@ func (o logOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	return reader.Follow(cmd.Context(), func(records []audit.Record) error { return o.show(cmd, o.filter(records)) })
+}
+
+func whyNoCalls(recorded int) string {
+	if recorded == 0 {
+		return "No calls are recorded."
+	}
+	return fmt.Sprintf("No call matches, of the %d that are recorded.", recorded)
 }
 
 func (o logOptions) filter(records []audit.Record) []audit.Record {

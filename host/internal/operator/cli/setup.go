@@ -16,6 +16,9 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
+// shellTool is what takes the place of a client's own shell.
+const shellTool = "shell_run"
+
 // A setupRun is one run of `lds setup`.
 type setupRun struct {
 	*app
@@ -146,6 +149,9 @@ func (r *setupRun) chooseServer() (serverPreview, error) {
 		r.say("WARNING: nothing here can confine a shell: "+isolation.Check().Evidence+".",
 			"Until that is fixed, the agent has no shell, and cannot run scripts, installs or dev servers.",
 			"On Linux, install bubblewrap. `lds doctor --isolate` then checks it.")
+	case !slices.Contains(server.entry.Tools, shellTool):
+		r.say("WARNING: lds will not offer "+shellTool+", so the agent will have no shell at all.",
+			"Its plugin is not installed or has a fault, or your flags or config leave it out. See `lds doctor`.")
 	case len(isolation.Hosts) > 0 || flags.Changed("hosts"):
 	case r.yes:
 		r.say("Confined commands will have no network. --hosts registries would let them install packages.")
@@ -178,15 +184,29 @@ func (r *setupRun) takeBack(target setup.Target) error {
 		if r.user {
 			where = "with --user"
 		}
-		r.say(fmt.Sprintf("There is nothing to take back: %s was not set up %s.", target.Client.Title, where))
+		r.say(fmt.Sprintf("There is nothing to take back: %s was not set up %s.", target.Client.Title, where),
+			shellStillOff(target))
 		return nil
 	}
 	plan, err := target.PlanUndo()
 	if err != nil {
 		return err
 	}
-	return r.carryOut(plan, "Take the setup of "+target.Client.Title+" back in this way?",
+	err = r.carryOut(plan, "Take the setup of "+target.Client.Title+" back in this way?",
 		"The setup of "+target.Client.Title+" is taken back.")
+	if err == nil {
+		r.say(shellStillOff(target))
+	}
+	return err
+}
+
+// shellStillOff names a file that turns the client's shell off though the target is not set up, or returns "".
+func shellStillOff(target setup.Target) string {
+	path := target.Client.Status(clients.ScopeOf(target.Root)).ShellOffIn
+	if path == "" {
+		return ""
+	}
+	return fmt.Sprintf("Its own shell is still off, by a setting in %s that this setup did not make.", path)
 }
 
 // carryOut shows a plan, asks, and applies it.

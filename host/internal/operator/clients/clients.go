@@ -76,6 +76,15 @@ func (s Scope) file(inProject, forUser string) string {
 	return filepath.Join(s.Dir, inProject)
 }
 
+// ScopeOf returns the Scope of the project at root, or the zero Scope if root is empty.
+func ScopeOf(root string) Scope {
+	scope := Scope{Dir: root, Repository: root}
+	if checkout, ok := roots.FindCheckout(root); ok && root != "" {
+		scope.Repository = checkout.All()[0].Path
+	}
+	return scope
+}
+
 // ProjectScopes returns a Scope for each checkout that has the folder root, that of the main checkout first.
 func ProjectScopes(root string) []Scope {
 	checkout, ok := roots.FindCheckout(root)

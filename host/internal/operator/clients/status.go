@@ -2,6 +2,7 @@ package clients
 
 import (
 	"maps"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -12,8 +13,9 @@ import (
 type Status struct {
 	// ListedIn is a file that lists lds among the client's servers, or empty if none does.
 	ListedIn string
-	// Args are those that the client launches lds with.
-	Args []string
+	// Command and Args are how the client launches lds.
+	Command string
+	Args    []string
 	// ShellOffIn is a file that turns the client's own shell off, or empty if none does.
 	ShellOffIn string
 }
@@ -34,10 +36,20 @@ func (c Client) Status(scope Scope) (status Status) {
 	}
 	for _, list := range lists {
 		if entry, ok := findLDS(list); ok {
-			return Status{ListedIn: list.path, Args: entry.Args, ShellOffIn: c.shellOffIn(scopes, entry)}
+			shellOffIn := c.shellOffIn(scopes, entry)
+			return Status{ListedIn: list.path, Command: entry.Command, Args: entry.Args, ShellOffIn: shellOffIn}
 		}
 	}
-	return Status{}
+	return Status{ShellOffIn: c.shellOffIn(scopes, Entry{Name: "lds"})}
+}
+
+// CommandIsGone reports whether the client would launch lds from a path where there is no program.
+func (s Status) CommandIsGone() bool {
+	if !filepath.IsAbs(s.Command) || HasVariable(s.Command) {
+		return false // only the client knows where that leads
+	}
+	_, err := exec.LookPath(s.Command)
+	return err != nil
 }
 
 // findLDS returns a server in the list that runs lds.
@@ -50,7 +62,7 @@ func findLDS(list place) (Entry, bool) {
 	_ = settings.Decode(list.path, text, list.key, &servers) // an entry of another shape leaves the rest readable
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		if filepath.Base(servers[name].Command) == "lds" {
-			return Entry{Name: name, Args: servers[name].Args}, true
+			return Entry{Name: name, Command: servers[name].Command, Args: servers[name].Args}, true
 		}
 	}
 	return Entry{}, false

@@ -7,7 +7,6 @@ import (
 	"github.com/lds/lds/host/internal/operator/setup"
 	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/roots"
 )
 
 // Flags are the global flags under which lds is examined.
@@ -21,7 +20,7 @@ type Flags struct {
 // or for the user. An entry in another file does not count, since it may have come with the project.
 func FlagsOfSetup(root, stateDir string) Flags {
 	for _, client := range clients.All() {
-		status := client.Status(scopeOf(root))
+		status := client.Status(clients.ScopeOf(root))
 		for _, where := range []string{root, ""} {
 			target := setup.Target{Client: client, Root: where, StateDir: stateDir}
 			if target.HasEdited(status.ListedIn) {
@@ -30,14 +29,6 @@ func FlagsOfSetup(root, stateDir string) Flags {
 		}
 	}
 	return Flags{}
-}
-
-func scopeOf(root string) clients.Scope {
-	scope := clients.Scope{Dir: root, Repository: root}
-	if checkout, ok := roots.FindCheckout(root); ok && root != "" {
-		scope.Repository = checkout.All()[0].Path
-	}
-	return scope
 }
 
 // usableArgs returns a client's arguments for lds, but for those that only the client can complete.
@@ -54,7 +45,7 @@ func (f *findings) flags(flags Flags) {
 
 // clients reports, for each client that has lds in the project at root, whether its own shell is still on.
 func (f *findings) clients(root string, flags Flags) {
-	scope := scopeOf(root)
+	scope := clients.ScopeOf(root)
 	for _, client := range clients.All() {
 		name, fix := "client "+client.Name, "lds setup "+client.Name
 		if client.UserOnly != "" || root == "" {
@@ -62,8 +53,14 @@ func (f *findings) clients(root string, flags Flags) {
 		}
 		status := client.Status(scope)
 		switch {
-		case status.ListedIn == "":
+		case status.ListedIn == "" && status.ShellOffIn == "":
 			continue
+		case status.ListedIn == "":
+			f.add(name, sdk.StatusWarn, "has its own shell off, by %s, and does not launch lds here, as happens when a "+
+				"project is moved; `%s` adds it", status.ShellOffIn, fix)
+		case status.CommandIsGone():
+			f.add(name, sdk.StatusWarn, "launches lds from %s, where there is no such program; `%s` corrects that in %s",
+				status.Command, fix, status.ListedIn)
 		case !client.HasShell():
 			f.add(name, sdk.StatusOK, "has lds, in %s, and no shell of its own", status.ListedIn)
 		case status.ShellOffIn == "":

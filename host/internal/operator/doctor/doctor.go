@@ -28,6 +28,9 @@ func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent, flags Flags) []s
 	f.config(c)
 	f.state(c.Config.Dirs)
 	f = append(f, c.Config.Isolation.Check(c.Config.LaunchRoot))
+	for _, path := range c.Config.Confine.MissingPaths() {
+		f.add("isolation", sdk.StatusWarn, "the grant of %s has no effect until that path exists", path)
+	}
 	f.plugins(ctx, c)
 	f.tools(ctx, agent)
 	f.clients(c.Config.LaunchRoot, flags)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
@@ -24,5 +25,12 @@ func Read(path string) (text string, exists bool, err error) {
 	return string(data), true, err
 }
 
-// Write replaces the text of a file. A link, as into a folder of dotfiles, stays a link.
-func Write(path, text string) error { return store.WriteFile(roots.Real(path), []byte(text), 0o644) }
+// Write replaces the text of a file. A link, as into a folder of dotfiles, stays a link. A new JSON or TOML file is
+// for the user alone, since the client may go on to keep its keys there.
+func Write(path, text string) error {
+	mode := fs.FileMode(0o644)
+	if extension := filepath.Ext(path); extension == ".json" || extension == ".toml" {
+		mode = 0o600
+	}
+	return store.WriteFile(roots.Real(path), []byte(text), mode)
+}

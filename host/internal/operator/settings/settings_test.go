@@ -52,7 +52,7 @@ func TestUndoGivesBackTheSameBytes(t *testing.T) {
 
 func TestTheLayoutGivesBackWhatUndoCannotKnow(t *testing.T) {
 	for path, texts := range map[string][]string{
-		"a.json": {"", "\n", "// mine\n", "{ }", "{\n}\n", "{\"servers\": {\r\n},\n\"key\": \"secret\", \"permissions\": { }}"},
+		"a.json": {"", "\n", "// mine\n", "{ }", "{\n}\n", "{\"servers\": {\r\n},\n\"k\": \"secret\", \"permissions\": { }}"},
 		"a.toml": {"a = 1\r\n[permissions]\nb = 2\n[servers.lds]\r\nkey = 'secret'\n", "a = 1\r\nb = 2\n", "\n\n"},
 	} {
 		for _, text := range texts {
