@@ -36,7 +36,7 @@ func TestGitTwoHostsOnOneRepository(t *testing.T) {
 			"git_stash_push":      {"working_dir": tree.Dir, "include_untracked": true},
 			"git_worktree_remove": {"name": "feature", "force": true},
 			"git_branch_delete":   {"branch": "feature"},
-			"git_adopt": {"name": "feature"},
+			"git_adopt":           {"name": "feature"},
 		} {
 			sdktest.Contains(t, second.Fail(tool, args, "not_owned"), "git_adopt")
 		}

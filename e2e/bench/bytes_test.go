@@ -73,7 +73,9 @@ func kindsOfCall(goRoot string) []kindOfCall {
 		{"git writes", 3.7, []pairedCall{
 			{"git_commit", rig.Args{"message": "Rename a function"}, "git add -A && git commit -m 'Rename a function'"},
 		}},
-		{"gh reads", 1.3, []pairedCall{{"gh_pr_list", rig.Args{"repo": "acme/rocket"}, "gh pr list --repo acme/rocket"}}},
+		{"gh reads", 1.3, []pairedCall{
+			{"gh_read", rig.Args{"kind": "pr", "repo": "acme/rocket"}, "gh pr list --repo acme/rocket"},
+		}},
 	}
 }
 

@@ -91,7 +91,8 @@ func TestAnAgentInAWorktreeIsBoundToo(t *testing.T) {
 		earlier := filepath.Join(w.Dir, "..", "earlier")
 		w.Git("worktree", "add", "-q", earlier)
 		w.Run(w.Host, "setup", c.name, "--yes")
-		later := rig.Get[struct{ Path string }](w.Serve(), "git_worktree_add", rig.Args{"name": "later"}).Path
+		add := rig.Args{"name": "later", "branch": "later"}
+		later := rig.Get[struct{ Path string }](w.Serve(), "git_worktree_add", add).Path
 		c.expectOnlyOurShell(t, w.In(earlier))
 		c.expectOnlyOurShell(t, w.In(later))
 

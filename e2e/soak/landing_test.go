@@ -198,7 +198,8 @@ func (a *lander) finish() {
 // call makes a call that must succeed, or fail with one of the expected codes. It waits for a plugin to restart.
 func (a *lander) call(tool string, args rig.Args, expected ...string) {
 	result, err := a.callOnce(tool, args)
-	for deadline := time.Now().Add(time.Minute); strings.HasPrefix(result.Code(), "plugin_") && time.Now().Before(deadline); {
+	deadline := time.Now().Add(time.Minute)
+	for strings.HasPrefix(result.Code(), "plugin_") && time.Now().Before(deadline) {
 		time.Sleep(100 * time.Millisecond)
 		result, err = a.callOnce(tool, args)
 	}

@@ -52,19 +52,12 @@ func ReadDir(s *sdk.Session, workingDir string) (string, error) {
 		_, allowed = checkout.Holding(dir)
 	}
 	if !allowed || roots.InGitDir(dir) {
-		return "", sdk.Errorf(
-			sdk.CodePathNotAllowed,
-			"working_dir must be the session root (%s) or one of its git worktrees, not %s",
-			s.Root,
-			clip.Line(workingDir, 500),
-		)
+		return "", sdk.Errorf(sdk.CodePathNotAllowed,
+			"working_dir must be the session root (%s) or one of its git worktrees, not %s", s.Root, clip.Line(workingDir, 500))
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", sdk.Errorf(
-			sdk.CodeNotFound,
-			"working_dir %s is not an existing folder; git_worktree_list gives the worktrees",
-			clip.Line(dir, 500),
-		)
+		return "", sdk.Errorf(sdk.CodeNotFound,
+			"working_dir %s is not an existing folder; git_worktree_list gives the worktrees", clip.Line(dir, 500))
 	}
 	return dir, nil
 }

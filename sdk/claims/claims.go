@@ -63,7 +63,7 @@ func (c Claim) Refusal() error {
 		return nil
 	}
 	const message = "%s not owned by this session: %s belongs to another agent that is still running (%s). " +
-		"You can read it or merge from it; once that agent has stopped, git_adopt adopts it"
+		"You can read it with the git tools, or merge from it. Once that agent has stopped, git_adopt makes it yours"
 	return sdk.Errorf(sdk.CodeNotOwned, message, c.Kind, c.Name, c.Holder).WithDetails(c.Item)
 }
 

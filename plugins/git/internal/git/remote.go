@@ -43,12 +43,8 @@ type RemoteName struct{ name string }
 func (r *Repo) Remote(ctx context.Context, name string) (RemoteName, error) {
 	out, err := r.read(ctx, "remote")
 	if names := split(out, "\n"); err == nil && !slices.Contains(names, name) {
-		err = sdk.Errorf(
-			sdk.CodeNotFound,
-			"%q is not a configured remote; this repository has %q",
-			Mask(clip.Line(name, 200)),
-			names,
-		)
+		err = sdk.Errorf(sdk.CodeNotFound, "%q is not a configured remote; this repository has %q",
+			Mask(clip.Line(name, 200)), names)
 	}
 	return RemoteName{name}, err
 }
@@ -98,11 +94,8 @@ func (r *Repo) refspec(ctx context.Context, remote RemoteName, wanted string) (s
 	if !isTag {
 		name = strings.TrimPrefix(source, headsPrefix)
 	}
-	refusal := sdk.Errorf(
-		sdk.CodeInvalidArgument,
-		"refspec %q is not allowed; name one branch or tag of the remote, such as main or v1.0",
-		clip.Line(wanted, 200),
-	)
+	refusal := sdk.Errorf(sdk.CodeInvalidArgument,
+		"refspec %q is not allowed; name one branch or tag of the remote, such as main or v1.0", clip.Line(wanted, 200))
 	if source != headsPrefix+"*" && (CheckName(name) != nil || strings.HasPrefix(name, "refs/")) {
 		return "", refusal
 	}

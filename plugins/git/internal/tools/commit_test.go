@@ -38,11 +38,8 @@ func TestCommitAll(t *testing.T) {
 func TestCommitPaths(t *testing.T) {
 	f := setup(t)
 	f.write(files{"[id].tsx": "1", "i.tsx": "2", "ignored.log": "", ".git/info/exclude": "*.log\n"})
-	sdktest.Contains(
-		t,
-		f.Fail("git_commit", args{"message": "m", "paths": []string{"i.tsx", "typo"}}, "not_found").Text,
-		`["typo"]`,
-	)
+	sdktest.Contains(t, f.Fail("git_commit", args{"message": "m", "paths": []string{"i.tsx", "typo"}}, "not_found").Text,
+		`["typo"]`)
 	f.Fail("git_commit", args{"message": "m", "paths": "ignored.log"}, "invalid_argument")
 	f.Fail("git_commit", args{"message": "m", "paths": "../x"}, "path_not_allowed")
 	f.OK("git_commit", args{"message": "m", "paths": "[id].tsx"})

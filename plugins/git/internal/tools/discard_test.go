@@ -36,11 +36,8 @@ func TestForcedRemovalSaves(t *testing.T) {
 	w := f.worktree("w")
 	w.dirty()
 	// Saving needs no identity and no key.
-	sdktest.WriteFiles(
-		t,
-		os.Getenv("HOME"),
-		files{".gitconfig": "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n"},
-	)
+	sdktest.WriteFiles(t, os.Getenv("HOME"),
+		files{".gitconfig": "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n"})
 	sdktest.Contains(t, f.Fail("git_worktree_remove", args{"name": "w"}, "uncommitted_changes").Text, "force", "dir/new é")
 	saved := get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w", "force": true}).Saved
 	equal(t, exists(w.dir), false)
@@ -56,22 +53,16 @@ func TestHardResetSaves(t *testing.T) {
 	second := f.commit("Second", nil)
 	f.dirty()
 	result := get[resetResult](f, "git_reset", args{"mode": "hard", "target": "HEAD~"})
-	equal(
-		t,
-		result,
-		resetResult{Mode: "hard", Target: "HEAD~", PreviousHead: &second, CurrentHead: first, Saved: result.Saved},
-	)
+	equal(t, result,
+		resetResult{Mode: "hard", Target: "HEAD~", PreviousHead: &second, CurrentHead: first, Saved: result.Saved})
 	f.wantSaved(result.Saved, "a.txt")
 	equal(t, f.read("a.txt"), "a\n")
 
 	f.write(files{"a.txt": "stashed"})
 	f.git("stash", "-q")
 	f.write(files{"a.txt": "again"})
-	sdktest.Contains(
-		t,
-		f.Fail("git_reset", args{"mode": "hard", "target": "HEAD"}, "uncommitted_changes").Text,
-		"reset --hard refused",
-	)
+	sdktest.Contains(t, f.Fail("git_reset", args{"mode": "hard", "target": "HEAD"}, "uncommitted_changes").Text,
+		"reset --hard refused")
 	f.OK("git_reset", args{"mode": "hard", "target": "HEAD", "force": true})
 }
 
@@ -127,11 +118,8 @@ func TestDetachedCommitsAreSaved(t *testing.T) {
 
 	w.git("switch", "-q", "--detach")
 	lost = w.commit("Also only here", nil)
-	equal(
-		t,
-		f.git("rev-parse", get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w"}).Saved.Ref+"^"),
-		lost,
-	)
+	equal(t, f.git("rev-parse", get[worktreeRemoveResult](f, "git_worktree_remove", args{"name": "w"}).Saved.Ref+"^"),
+		lost)
 }
 
 func TestRemovalSparesNestedCheckouts(t *testing.T) {

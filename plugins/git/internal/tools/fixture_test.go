@@ -82,11 +82,8 @@ func (f fixture) wantStatus(lines ...string) {
 // wantCommitted compares the paths that HEAD changed.
 func (f fixture) wantCommitted(paths ...string) {
 	f.t.Helper()
-	equal(
-		f.t,
-		f.git("diff-tree", "--root", "-r", "--no-commit-id", "--name-only", "-z", "HEAD"),
-		strings.Join(paths, "\x00")+"\x00",
-	)
+	equal(f.t, f.git("diff-tree", "--root", "-r", "--no-commit-id", "--name-only", "-z", "HEAD"),
+		strings.Join(paths, "\x00")+"\x00")
 }
 
 // get calls a tool that must succeed, in the fixture's checkout.

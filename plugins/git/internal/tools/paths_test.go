@@ -63,11 +63,8 @@ func TestPathsFromARootBelowTheTop(t *testing.T) {
 	h.Fail("git_restore", args{"paths": "both.ts"}, sdk.CodePathNotAllowed)
 	h.Fail("git_restore", args{"paths": "../api/s.ts"}, sdk.CodePathNotAllowed)
 
-	equal(
-		t,
-		sdktest.Get[restoreResult](h, "git_restore", args{"paths": "src/a.ts"}).Restored,
-		[]string{"apps/web/src/a.ts"},
-	)
+	equal(t, sdktest.Get[restoreResult](h, "git_restore", args{"paths": "src/a.ts"}).Restored,
+		[]string{"apps/web/src/a.ts"})
 	f.write(files{"apps/web/src/new.ts": "new", "apps/web/src/later.ts": "later", "both.ts": "edited"})
 	h.OK("git_commit", args{"message": "New", "paths": "src/new.ts"})
 	f.wantCommitted("apps/web/src/new.ts")

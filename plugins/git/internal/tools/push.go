@@ -57,12 +57,8 @@ func push(ctx context.Context, w *workspace.Workspace, args pushArgs) (*pushResu
 	}
 	raw, err := w.Push(ctx, remote, branch)
 	if err != nil && strings.Contains(err.Error(), "\t[rejected]") {
-		err = sdk.Errorf(
-			codeNotFastForward,
-			"%s has commits on %s that this branch lacks; git_fetch, git_merge them, and push again",
-			args.Remote,
-			name,
-		)
+		err = sdk.Errorf(codeNotFastForward,
+			"%s has commits on %s that this branch lacks; git_fetch, git_merge them, and push again", args.Remote, name)
 	}
 	return &pushResult{Remote: args.Remote, Branch: name, SHA: branch.SHA, Raw: raw}, err
 }

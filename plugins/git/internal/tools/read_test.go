@@ -77,18 +77,12 @@ func TestStatusIsExact(t *testing.T) {
 
 func TestUnbornAndDetachedHead(t *testing.T) {
 	f := unborn(t)
-	equal(
-		t,
-		f.OK("git_status", nil).Text,
-		`{"branch":null,"head_sha":null,"staged":[],"unstaged":[],"untracked":[],"clean":true,"unborn_branch":"main"}`,
-	)
+	equal(t, f.OK("git_status", nil).Text,
+		`{"branch":null,"head_sha":null,"staged":[],"unstaged":[],"untracked":[],"clean":true,"unborn_branch":"main"}`)
 	equal(t, f.OK("git_log", nil).Text, `{"commits":[],"has_more":false}`)
 	equal(t, get[worktreeStateResult](f, "git_worktree_state", nil).Branch, "main")
-	equal(
-		t,
-		get[worktreeListResult](f, "git_worktree_list", nil).Worktrees,
-		[]worktreeEntry{{Path: f.dir, Branch: new("main")}},
-	)
+	equal(t, get[worktreeListResult](f, "git_worktree_list", nil).Worktrees,
+		[]worktreeEntry{{Path: f.dir, Branch: new("main")}})
 	sdktest.Contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "w"}, "not_found").Text, "git_commit")
 	f.Fail("git_show", nil, "not_found")
 	f.write(files{"a": "1\n", "b": "2\n"})
@@ -147,11 +141,8 @@ func TestLogFilters(t *testing.T) {
 		}
 	}
 	sha := f.git("rev-parse", "HEAD")
-	equal(
-		t,
-		get[logResult](f, "git_log", nil).Commits[0].Commit,
-		git.Commit{SHA: sha, ShortSHA: sha[:7], Summary: "Add c", Author: "Ann <ann@example.com>", Timestamp: 1700000200},
-	)
+	equal(t, get[logResult](f, "git_log", nil).Commits[0].Commit,
+		git.Commit{SHA: sha, ShortSHA: sha[:7], Summary: "Add c", Author: "Ann <ann@example.com>", Timestamp: 1700000200})
 	f.Fail("git_log", args{"since": "yesterday"}, "invalid_argument")
 	f.Fail("git_log", args{"ref": "nowhere"}, "not_found")
 }
@@ -185,18 +176,10 @@ func TestDiffSides(t *testing.T) {
 		equal(t, got, c.want)
 		equal(t, []int{result.FileCount, strings.Count(result.Patch, "diff --git")}, []int{len(c.want), len(c.want)})
 	}
-	sdktest.Contains(
-		t,
-		get[diffResult](f, "git_diff", nil).Patch,
-		"--- a/a.txt\n+++ b/a.txt\n",
-		"+++ b/é c.txt",
-		" 1\n \n-2\n+latin \uFFFD\n",
-	)
-	equal(
-		t,
-		get[diffResult](f, "git_diff", args{"stat": true, "staged": true}).changes,
-		changes{FileCount: 1, Files: []git.FileStat{{Path: "a.txt", Added: 1, Deleted: 1}}},
-	)
+	sdktest.Contains(t, get[diffResult](f, "git_diff", nil).Patch, "--- a/a.txt\n+++ b/a.txt\n", "+++ b/é c.txt",
+		" 1\n \n-2\n+latin \uFFFD\n")
+	equal(t, get[diffResult](f, "git_diff", args{"stat": true, "staged": true}).changes,
+		changes{FileCount: 1, Files: []git.FileStat{{Path: "a.txt", Added: 1, Deleted: 1}}})
 	f.Fail("git_diff", args{"base": "old", "staged": false}, "invalid_argument")
 }
 
@@ -218,12 +201,8 @@ func TestShowAndBlame(t *testing.T) {
 	useOddConfig(t)
 
 	sdktest.Contains(t, f.OK("git_show", args{"ref": first}).Text, `"message":"Add\n\nWhy."`, `+two`, `"binary":true`)
-	sdktest.Contains(
-		t,
-		f.OK("git_show", args{"ref": first, "path": "dir/-f [1].txt"}).Text,
-		`"content":"one\ntwo\n"`,
-		`"size":8`,
-	)
+	sdktest.Contains(t, f.OK("git_show", args{"ref": first, "path": "dir/-f [1].txt"}).Text, `"content":"one\ntwo\n"`,
+		`"size":8`)
 	sdktest.Contains(t, f.OK("git_show", args{"ref": "HEAD:dir/-f [1].txt", "start_line": 3}).Text, `"content":"three\n"`)
 	sdktest.Contains(t, f.OK("git_show", args{"path": "dir/"}).Text, `"entries":["-f [1].txt","sub/"]`)
 	sdktest.Contains(t, f.OK("git_show", args{"path": "dir/sub/bin"}).Text, `"size":2,"binary":true}`)
@@ -235,11 +214,8 @@ func TestShowAndBlame(t *testing.T) {
 		{Line: 3, ShortSHA: second[:7], Text: "three"}, {Line: 4, ShortSHA: "0000000", Text: "four"},
 	})
 	equal(t, blamed.Commits[1], get[logResult](f, "git_log", nil).Commits[0].Commit)
-	equal(
-		t,
-		get[blameResult](f, "git_blame", args{"path": "dir/-f [1].txt", "start_line": 2, "end_line": 99}).Lines,
-		blamed.Lines[1:],
-	)
+	equal(t, get[blameResult](f, "git_blame", args{"path": "dir/-f [1].txt", "start_line": 2, "end_line": 99}).Lines,
+		blamed.Lines[1:])
 	f.Fail("git_blame", args{"path": "missing"}, "not_found")
 	f.Fail("git_blame", args{"path": "a.txt", "start_line": 9}, "invalid_argument")
 	f.Fail("git_show", args{"ref": "HEAD@{99}"}, "not_found")

@@ -25,15 +25,8 @@ func withOrigin(t *testing.T) (f, peer fixture) {
 func TestFetchTakesBranchesAndTagsOnly(t *testing.T) {
 	f, peer := withOrigin(t)
 	tip := peer.commit("Theirs", nil)
-	peer.git(
-		"push",
-		"-q",
-		"origin",
-		"HEAD:refs/heads/topic",
-		"HEAD:refs/heads/gone",
-		"HEAD:refs/pull/1/head",
-		"HEAD:refs/tags/v1",
-	)
+	peer.git("push", "-q", "origin", "HEAD:refs/heads/topic", "HEAD:refs/heads/gone", "HEAD:refs/pull/1/head",
+		"HEAD:refs/tags/v1")
 	f.Fail("git_fetch", args{"remote": peer.dir}, "not_found")
 	for refspec, code := range map[string]string{
 		"pull/1/head": "not_found", tip: "not_found",
@@ -48,11 +41,9 @@ func TestFetchTakesBranchesAndTagsOnly(t *testing.T) {
 	}
 	peer.git("push", "-q", "origin", ":gone")
 	sdktest.Contains(t, f.OK("git_fetch", args{"prune": true}).Text, "origin/gone")
-	equal(
-		t,
+	equal(t,
 		strings.Fields(strings.ReplaceAll(f.git("for-each-ref", "--format=%(refname)"), "refs/remotes/origin/HEAD", "")),
-		[]string{"refs/heads/main", "refs/remotes/origin/main", "refs/remotes/origin/topic", "refs/tags/v1"},
-	)
+		[]string{"refs/heads/main", "refs/remotes/origin/main", "refs/remotes/origin/topic", "refs/tags/v1"})
 
 	w := f.worktree("topic")
 	equal(t, w.git("rev-parse", "HEAD", "@{upstream}"), tip+"\n"+tip)
@@ -68,11 +59,8 @@ func TestWhatIsPushed(t *testing.T) {
 	f.git("tag", "v2")
 
 	unpushed := get[unpushedResult](f, "git_unpushed_commits", args{"branch": "main"})
-	equal(
-		t,
-		[]any{unpushed.Count, unpushed.RemoteHead, len(unpushed.Commits), unpushed.Commits[0].SHA},
-		[]any{1, pushed, 1, local},
-	)
+	equal(t, []any{unpushed.Count, unpushed.RemoteHead, len(unpushed.Commits), unpushed.Commits[0].SHA},
+		[]any{1, pushed, 1, local})
 	equal(t, get[isPushedResult](f, "git_is_pushed", args{"commit": pushed}).Refs, []string{"refs/remotes/origin/main"})
 	equal(t, get[isPushedResult](f, "git_is_pushed", args{"commit": local}).Pushed, false)
 	equal(t, len(get[tagPushedResult](f, "git_tag_pushed", args{"tag": "v1"}).RemoteRefs), 2)
@@ -81,16 +69,10 @@ func TestWhatIsPushed(t *testing.T) {
 	w := f.worktree("w")
 	w.write(files{"one": "", "two": ""})
 	f.Fail("git_unpushed_commits", args{"branch": "w"}, "not_found")
-	equal(
-		t,
-		get[worktreeStateResult](f, "git_worktree_state", nil),
-		worktreeStateResult{Branch: "main", Tracking: new("origin/main"), Ahead: 1, Clean: true, Sync: true, Path: &f.dir},
-	)
-	equal(
-		t,
-		get[worktreeStateResult](f, "git_worktree_state", args{"branch": "w"}),
-		worktreeStateResult{Branch: "w", Uncommitted: 2, Sync: true, Path: &w.dir},
-	)
+	equal(t, get[worktreeStateResult](f, "git_worktree_state", nil),
+		worktreeStateResult{Branch: "main", Tracking: new("origin/main"), Ahead: 1, Clean: true, Sync: true, Path: &f.dir})
+	equal(t, get[worktreeStateResult](f, "git_worktree_state", args{"branch": "w"}),
+		worktreeStateResult{Branch: "w", Uncommitted: 2, Sync: true, Path: &w.dir})
 }
 
 func TestPush(t *testing.T) {
@@ -129,13 +111,8 @@ func TestPublicityPlatforms(t *testing.T) {
 	f := setup(t)
 	sdktest.Contains(t, f.OK("publicity", nil).Text, `"publicity":"LOCAL"`, `"detail":{"remotes":0}}]`)
 	f.write(files{"Cargo.toml": "[package]\nname = 'x'\npublish = false\n"})
-	sdktest.Contains(
-		t,
-		f.OK("publicity", nil).Text,
-		`"platform":"github"`,
-		`"publicity":"PRIVATE"`,
-		`"crates_io_registered":null`,
-	)
+	sdktest.Contains(t, f.OK("publicity", nil).Text, `"platform":"github"`, `"publicity":"PRIVATE"`,
+		`"crates_io_registered":null`)
 	sdktest.Contains(t, f.OK("publicity", args{"platform": "Cargo"}).Text, `"results":[{"platform":"crates"`)
 	f.Fail("publicity", args{"platform": "npm"}, "invalid_argument")
 	f.Fail("publicity", args{"root": os.Getenv("HOME")}, "path_not_allowed")

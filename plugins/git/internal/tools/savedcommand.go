@@ -134,14 +134,8 @@ func printSaved(out io.Writer, refs []sizedRef) error {
 	_, _ = fmt.Fprintln(table, "REF\tSAVED\tSIZE\tWHAT")
 	for _, ref := range refs {
 		when := ref.Time.Local().Format("2006-01-02 15:04")
-		_, _ = fmt.Fprintf(
-			table,
-			"%s\t%s\t%s\t%s\n",
-			ref.Ref,
-			when,
-			humanize.Bytes(uint64(ref.Bytes)),
-			terminal.Line(ref.Summary),
-		)
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", ref.Ref, when, humanize.Bytes(uint64(ref.Bytes)),
+			terminal.Line(ref.Summary))
 	}
 	return table.Flush()
 }

@@ -66,10 +66,6 @@ func TestEveryBranchCanBeReached(t *testing.T) {
 		equal(t, get[branchListResult](f, "git_branch_list", args{"filter": filter, "limit": 3}).Total, want)
 	}
 	f.SetProfile(sdk.ProfileCode)
-	sdktest.Contains(
-		t,
-		f.OK("git_branch_list", nil).Text,
-		"* main\n  team/b/0000\n",
-		"[5001 in all; go on with offset 100]",
-	)
+	sdktest.Contains(t, f.OK("git_branch_list", nil).Text, "* main\n  team/b/0000\n",
+		"[5001 in all; go on with offset 100]")
 }

@@ -20,12 +20,8 @@ func TestStashRoundTrip(t *testing.T) {
 	useOddConfig(t)
 	equal(t, entry, git.Stash{SHA: f.git("rev-parse", "stash"), Message: "On main: -u é", HasUntracked: true})
 	equal(t, get[stashListResult](f, "git_stash_list", nil).Stashes, []git.Stash{entry})
-	sdktest.Contains(
-		t,
-		f.OK("git_stash_show", args{"index": 0}).Text,
-		"+stashed",
-		`"file_count":1,"files":["a.txt"],"untracked_paths":["dir/new"]`,
-	)
+	sdktest.Contains(t, f.OK("git_stash_show", args{"index": 0}).Text, "+stashed",
+		`"file_count":1,"files":["a.txt"],"untracked_paths":["dir/new"]`)
 	f.Fail("git_stash_push", nil, "nothing_to_stash")
 	sdktest.Contains(t, f.Fail("git_stash_show", args{"index": 1}, "not_found").Text, "no stash entry at index 1")
 	f.Fail("git_stash_apply", args{"index": 0, "expected_sha": "0000000"}, "stash_shifted")
@@ -90,12 +86,8 @@ func TestStashApplyRefusesAndRollsBack(t *testing.T) {
 	f, _ := stashed(t)
 	for _, name := range []string{"dir", "dir/new", "b.txt"} {
 		f.write(files{name: "mine"})
-		sdktest.Contains(
-			t,
-			f.Fail("git_stash_apply", args{"index": 0}, "uncommitted_changes").Text,
-			"stash apply refused",
-			name,
-		)
+		sdktest.Contains(t, f.Fail("git_stash_apply", args{"index": 0}, "uncommitted_changes").Text, "stash apply refused",
+			name)
 		f.remove("dir")
 	}
 	f.commit("Conflicting", files{"a.txt": "committed\n"})

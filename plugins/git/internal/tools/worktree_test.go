@@ -30,11 +30,8 @@ func TestWorktreeLifecycle(t *testing.T) {
 		},
 	)
 
-	sdktest.Contains(
-		t,
-		f.Fail("git_worktree_add", args{"name": "w", "branch": "x"}, "already_exists").Text,
-		"worktree already exists: "+w.dir,
-	)
+	sdktest.Contains(t, f.Fail("git_worktree_add", args{"name": "w", "branch": "x"}, "already_exists").Text,
+		"worktree already exists: "+w.dir)
 	f.Fail("git_worktree_add", args{"name": "x", "branch": "w"}, "in_use")
 	f.Fail("git_worktree_add", args{"name": "x", "branch": "w", "base_branch": "main"}, "already_exists")
 	f.Fail("git_branch_delete", args{"branch": "w"}, "in_use")
@@ -42,11 +39,8 @@ func TestWorktreeLifecycle(t *testing.T) {
 	tip := w.commit("Work", files{"c.txt": "c"})
 	f.OK("git_worktree_remove", args{"name": "w"})
 	f.Fail("git_branch_delete", args{"branch": "w"}, "not_merged")
-	equal(
-		t,
-		get[branchStatusResult](f, "git_branch_status", args{"branch": "w", "base": "main"}),
-		branchStatusResult{Branch: "w", Base: "main", Ahead: 1, CommonAncestor: head},
-	)
+	equal(t, get[branchStatusResult](f, "git_branch_status", args{"branch": "w", "base": "main"}),
+		branchStatusResult{Branch: "w", Base: "main", Ahead: 1, CommonAncestor: head})
 
 	w = f.worktree("w")
 	equal(t, w.git("rev-parse", "HEAD"), tip)
@@ -184,23 +178,14 @@ func TestAdoption(t *testing.T) {
 	f.Stop()
 
 	one.write(files{"new": ""})
-	sdktest.Contains(
-		t,
-		heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text,
-		"git_adopt",
-	)
+	sdktest.Contains(t, heir.Fail("git_commit", args{"message": "m", "working_dir": one.dir}, "not_owned").Text,
+		"git_adopt")
 	sdktest.Contains(t, heir.Fail("git_worktree_remove", args{"name": "one"}, "not_owned").Text, "git_adopt")
-	equal(
-		t,
-		get[sessionReleaseResult](heir, "git_session_release", args{"name": "one"}),
-		sessionReleaseResult{[]string{one.dir}, []string{"one"}},
-	)
+	equal(t, get[sessionReleaseResult](heir, "git_session_release", args{"name": "one"}),
+		sessionReleaseResult{[]string{one.dir}, []string{"one"}})
 	heir.OK("git_commit", args{"message": "m", "working_dir": one.dir})
-	equal(
-		t,
-		get[sessionReleaseResult](heir, "git_session_release", nil),
-		sessionReleaseResult{[]string{two.dir}, []string{"two", "bare"}},
-	)
+	equal(t, get[sessionReleaseResult](heir, "git_session_release", nil),
+		sessionReleaseResult{[]string{two.dir}, []string{"two", "bare"}})
 	heir.Fail("git_branch_delete", args{"branch": "users-own"}, "not_owned")
 	heir.Fail("git_session_release", args{"name": "main"}, "not_found")
 }

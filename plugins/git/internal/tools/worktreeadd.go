@@ -251,11 +251,8 @@ func (args worktreeAddArgs) start(ctx context.Context, w *workspace.Workspace) (
 	case err != nil:
 		return "", err
 	case tip != "" && args.BaseBranch != "":
-		return "", sdk.Errorf(
-			sdk.CodeAlreadyExists,
-			"branch %s already exists; leave out base_branch to work on it as it is, or choose another name",
-			args.Branch,
-		)
+		return "", sdk.Errorf(sdk.CodeAlreadyExists,
+			"branch %s already exists; leave out base_branch to work on it as it is, or choose another name", args.Branch)
 	case tip != "":
 		return "", refuseCheckedOut(ctx, w, args.Branch)
 	case args.BaseBranch != "":

@@ -45,12 +45,9 @@ func Read(s *sdk.Session, workingDir string) (*Workspace, error) {
 	if dir != s.Root {
 		checkout, _ := roots.FindCheckout(dir)
 		if checkout.Path != dir || !slices.Contains(repo.All(), checkout) {
-			return nil, sdk.Errorf(
-				sdk.CodePathNotAllowed,
+			return nil, sdk.Errorf(sdk.CodePathNotAllowed,
 				"working_dir must be the session root (%s) or the top of one of its worktrees, not %s; see git_worktree_list",
-				s.Root,
-				dir,
-			)
+				s.Root, dir)
 		}
 		repo = git.Open(s, checkout)
 	}
@@ -103,14 +100,8 @@ func (w *Workspace) Close() {
 }
 
 func (w *Workspace) lockRepository(ctx context.Context) error {
-	_, err := w.lock(
-		ctx,
-		w.stateFile(w.CommonDir, ".repository.lock"),
-		w.CommonDir,
-		"packed-refs.lock",
-		"config.lock",
-		"refs/stash.lock",
-	)
+	_, err := w.lock(ctx, w.stateFile(w.CommonDir, ".repository.lock"), w.CommonDir, "packed-refs.lock", "config.lock",
+		"refs/stash.lock")
 	return err
 }
 

@@ -51,11 +51,9 @@ func (w *Workspace) outsideDir() string {
 func (w *Workspace) NewWorktreePath(name string) (string, error) {
 	if name == "" || len(name) > 200 || name[0] == '.' || name[0] == '-' || strings.ContainsAny(name, `/\`) ||
 		strings.ContainsFunc(name, unicode.IsControl) {
-		return "", sdk.Errorf(
-			sdk.CodeInvalidArgument,
+		return "", sdk.Errorf(sdk.CodeInvalidArgument,
 			"%q cannot name a worktree; use one short folder name that begins with neither a dot nor a dash",
-			clip.Line(name, 100),
-		)
+			clip.Line(name, 100))
 	}
 	path, err := w.PathInWorktreesDir(name)
 	if err != nil {
@@ -106,19 +104,13 @@ func (w *Workspace) FindWorktree(name string) (roots.Checkout, error) {
 	}
 	switch len(named) {
 	case 0:
-		return roots.Checkout{}, sdk.Errorf(
-			sdk.CodeNotFound,
-			"there is no worktree %q; see git_worktree_list",
-			clip.Line(name, 200),
-		)
+		return roots.Checkout{}, sdk.Errorf(sdk.CodeNotFound, "there is no worktree %q; see git_worktree_list",
+			clip.Line(name, 200))
 	case 1:
 		return named[0], nil
 	}
-	return roots.Checkout{}, sdk.Errorf(
-		sdk.CodeInvalidArgument,
-		"several worktrees are named %q; give a path from git_worktree_list",
-		name,
-	)
+	return roots.Checkout{}, sdk.Errorf(sdk.CodeInvalidArgument,
+		"several worktrees are named %q; give a path from git_worktree_list", name)
 }
 
 func (w *Workspace) linked(path string) (roots.Checkout, bool) {

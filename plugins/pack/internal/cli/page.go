@@ -66,12 +66,8 @@ func (p page) lists(l format.Lists) {
 	list(p, "not packed: caches", l.SkippedCache, cache)
 	list(p, "not packed: OS debris", l.SkippedNoise, skipped)
 	list(p, "not packed: other", l.SkippedOther, skipped)
-	list(
-		p,
-		"packed despite a secret rule",
-		l.KeptOverSecret,
-		func(k format.Kept) string { return k.Path + " (keep: " + k.KeepPattern + ")" },
-	)
+	list(p, "packed despite a secret rule", l.KeptOverSecret,
+		func(k format.Kept) string { return k.Path + " (keep: " + k.KeepPattern + ")" })
 	list(p, "symlinks", l.Symlinks, symlink)
 	if c := l.ClaudeLinks; c != nil {
 		p.line(".claude/ has %s into %s", count(int64(c.Count), "symlink"), c.SharedRoot)

@@ -56,11 +56,8 @@ func (p page) restored(archive string, r *restore.Result) {
 		p.line("wrote %s; %s", count(int64(r.EntriesWritten), "entry"), checked)
 	}
 	if r.DryRun && r.DestinationExists {
-		p.line(
-			"destination exists: %d file(s) would be replaced, %d would remain untouched (needs --force)",
-			len(r.WouldOverwrite),
-			len(r.WouldRemain),
-		)
+		p.line("destination exists: %d file(s) would be replaced, %d would remain untouched (needs --force)",
+			len(r.WouldOverwrite), len(r.WouldRemain))
 	}
 	list(p, "worktrees wired to the new place", r.RewrittenWorktrees, asIs)
 	list(p, "caches to rebuild", r.RegenerableCaches, cache)
@@ -72,12 +69,8 @@ func (p page) restored(archive string, r *restore.Result) {
 	p.line("")
 	p.line("NEEDS ATTENTION")
 	list(p, "git hooks that the pack brings (read them before you run git there)", r.Hooks, asIs)
-	list(
-		p,
-		"git config that runs programs or leads elsewhere",
-		r.GitConfigCommands,
-		func(s restore.Setting) string { return s.File + ": " + s.Key + " = " + s.Value },
-	)
+	list(p, "git config that runs programs or leads elsewhere", r.GitConfigCommands,
+		func(s restore.Setting) string { return s.File + ": " + s.Key + " = " + s.Value })
 	list(p, "existing files that would be replaced", r.WouldOverwrite[:min(len(r.WouldOverwrite), 20)], asIs)
 	if more := len(r.WouldOverwrite) - 20; more > 0 {
 		p.line("  and %d more, which --json lists", more)
@@ -85,12 +78,8 @@ func (p page) restored(archive string, r *restore.Result) {
 	list(p, "existing files that would REMAIN (a restore overwrites, it does not wipe)", r.WouldRemain, asIs)
 	list(p, "secrets not carried (move these yourself)", r.SecretsNotCarried, skipped)
 	list(p, "worktrees not found (restore their packs at the same offset)", r.MissingWorktrees, asIs)
-	list(
-		p,
-		"worktrees left unwired",
-		r.ConflictingWorktrees,
-		func(c restore.Conflict) string { return c.Name + " at " + c.Path + ": found " + c.Found },
-	)
+	list(p, "worktrees left unwired", r.ConflictingWorktrees,
+		func(c restore.Conflict) string { return c.Name + " at " + c.Path + ": found " + c.Found })
 	if r.MissingWorktreeParent != nil {
 		p.line("this is a worktree of %s, which was not found; restore its pack at the same offset", *r.MissingWorktreeParent)
 	}
@@ -98,10 +87,6 @@ func (p page) restored(archive string, r *restore.Result) {
 	if r.DanglingClaudeLinks > 0 {
 		p.line(".claude/ has %s", count(int64(r.DanglingClaudeLinks), "dangling symlink"))
 	}
-	list(
-		p,
-		"hard links not created (these commands make them)",
-		r.HardLinksNotCreated,
-		func(l restore.HardLink) string { return l.Command },
-	)
+	list(p, "hard links not created (these commands make them)", r.HardLinksNotCreated,
+		func(l restore.HardLink) string { return l.Command })
 }

@@ -48,11 +48,8 @@ type Result struct {
 // Run writes the pack. On failure, Out is as it was.
 func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 	if info, err := os.Lstat(req.Out); err == nil && !info.Mode().IsRegular() {
-		return nil, sdk.Errorf(
-			sdk.CodeAlreadyExists,
-			"%s exists and is not a regular file; name a file for the pack",
-			req.Out,
-		)
+		return nil, sdk.Errorf(sdk.CodeAlreadyExists, "%s exists and is not a regular file; name a file for the pack",
+			req.Out)
 	} else if err == nil && !req.Force && !req.DryRun {
 		return nil, exists(req.Out)
 	}
@@ -107,11 +104,8 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 }
 
 func exists(out string) error {
-	return sdk.Errorf(
-		sdk.CodeAlreadyExists,
-		"%s already exists; name another file, or replace it with `lds pack create --force`",
-		out,
-	)
+	return sdk.Errorf(sdk.CodeAlreadyExists,
+		"%s already exists; name another file, or replace it with `lds pack create --force`", out)
 }
 
 // publish has fill write a file beside Out, gives it that name when it is whole, and returns its size.

@@ -128,11 +128,8 @@ func describe(st *unix.Stat_t) Info {
 // Stat describes what is at path.
 func (t *Tree) Stat(path string) (Info, error) {
 	var st unix.Stat_t
-	err := t.at(
-		"stat",
-		path,
-		func(dir int, name string) error { return unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW) },
-	)
+	err := t.at("stat", path,
+		func(dir int, name string) error { return unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW) })
 	return describe(&st), err
 }
 

@@ -156,19 +156,12 @@ func decodeManifest(data []byte) (*Manifest, error) {
 // check finds the faults that forbid acting on the manifest.
 func (m *Manifest) check() error {
 	if m.FormatVersion < 1 || m.FormatVersion > Version {
-		return sdk.Errorf(
-			CodeUnsupported,
-			"the pack has format %d, and this lds reads 1 to %d; use a newer lds",
-			m.FormatVersion,
-			Version,
-		)
+		return sdk.Errorf(CodeUnsupported, "the pack has format %d, and this lds reads 1 to %d; use a newer lds",
+			m.FormatVersion, Version)
 	}
 	if m.Checksums != "" && m.Checksums != sumsLayout {
-		return sdk.Errorf(
-			CodeUnsupported,
-			"the pack has checksums of the kind %q, which this lds does not know; use a newer lds",
-			clip.Line(m.Checksums, 50),
-		)
+		return sdk.Errorf(CodeUnsupported,
+			"the pack has checksums of the kind %q, which this lds does not know; use a newer lds", clip.Line(m.Checksums, 50))
 	}
 	if s := m.Stats; min(s.FileCount, s.SymlinkCount, s.DirectoryCount, s.TotalBytes) < 0 {
 		return corrupt("%s has a negative count", manifestName)

@@ -29,11 +29,8 @@ func New(ctx context.Context, s *sdk.Session) Guard { return Guard{ctx, s, s.Mod
 // Path resolves an argument. A relative one starts from the session's root.
 func (g Guard) Path(name string) (string, error) {
 	if strings.TrimSpace(name) == "" || len(name) > 4096 || strings.ContainsRune(name, 0) {
-		return "", sdk.Errorf(
-			sdk.CodeInvalidArgument,
-			"%q is not a path: it must have 1 to 4096 bytes, and no NUL",
-			clip.Line(name, 200),
-		)
+		return "", sdk.Errorf(sdk.CodeInvalidArgument, "%q is not a path: it must have 1 to 4096 bytes, and no NUL",
+			clip.Line(name, 200))
 	}
 	return roots.Real(roots.Abs(g.session.Root, name)), nil
 }
@@ -87,11 +84,8 @@ func (g Guard) Into(name string, force bool) (string, error) {
 
 func (g Guard) destination(name string, force bool, command string) (string, error) {
 	if force && g.strict {
-		return "", sdk.Errorf(
-			sdk.CodePermissionDenied,
-			"force is refused in strict mode; name a new path, or ask the user to run `%s`",
-			command,
-		)
+		return "", sdk.Errorf(sdk.CodePermissionDenied,
+			"force is refused in strict mode; name a new path, or ask the user to run `%s`", command)
 	}
 	path, err := g.Path(name)
 	if err != nil {

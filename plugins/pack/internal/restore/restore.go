@@ -38,11 +38,8 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 	case exists && !req.Force && !req.DryRun:
 		return nil, destinationExists(req.Dest)
 	case exists && !info.IsDir():
-		return nil, sdk.Errorf(
-			sdk.CodeAlreadyExists,
-			"destination already exists, and is not a folder: %s; name another",
-			req.Dest,
-		)
+		return nil, sdk.Errorf(sdk.CodeAlreadyExists, "destination already exists, and is not a folder: %s; name another",
+			req.Dest)
 	case !exists && !errors.Is(err, os.ErrNotExist):
 		return nil, err
 	}
@@ -74,11 +71,8 @@ func Run(ctx context.Context, s *sdk.Session, req Request) (*Result, error) {
 }
 
 func destinationExists(dest string) error {
-	return sdk.Errorf(
-		sdk.CodeAlreadyExists,
-		"destination already exists: %s; name a new folder, or restore over it with `lds pack restore --force`",
-		dest,
-	)
+	return sdk.Errorf(sdk.CodeAlreadyExists,
+		"destination already exists: %s; name a new folder, or restore over it with `lds pack restore --force`", dest)
 }
 
 // A plan is a sound pack, and what restoring it will do.

@@ -22,10 +22,7 @@ var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
 func (w *walker) warnOfTokens(path string) {
 	text := string(w.tree.Head(path, 1<<20))
 	if at := tokenPattern().FindStringIndex(text); at != nil {
-		w.warn(
-			"%s seems to hold a token or password, at line %d, and is packed as it is",
-			path,
-			1+strings.Count(text[:at[0]], "\n"),
-		)
+		w.warn("%s seems to hold a token or password, at line %d, and is packed as it is", path,
+			1+strings.Count(text[:at[0]], "\n"))
 	}
 }

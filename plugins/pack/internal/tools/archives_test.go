@@ -113,12 +113,8 @@ func TestBadPackChangesNothing(t *testing.T) {
 			equal(t, name, picture(t, around), before)
 		}
 	}
-	equal(
-		t,
-		"a newer pack can be inspected",
-		sdktest.Get[restore.Inspection](h, "pack_inspect", args{"archive": packs + "/newer"}).FormatVersion,
-		"3",
-	)
+	equal(t, "a newer pack can be inspected",
+		sdktest.Get[restore.Inspection](h, "pack_inspect", args{"archive": packs + "/newer"}).FormatVersion, "3")
 }
 
 func TestPackChoosesNoPlace(t *testing.T) {

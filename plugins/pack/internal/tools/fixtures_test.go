@@ -70,15 +70,8 @@ func picture(t *testing.T, dir string) string {
 		if info.Mode().IsRegular() && info.Name() != ".git" && info.Name() != "gitdir" {
 			content, err = os.ReadFile(path)
 		}
-		fmt.Fprintf(
-			&lines,
-			"%q %v %d %s %.4x\n",
-			path[len(dir):],
-			info.Mode(),
-			info.ModTime().Unix(),
-			target,
-			sha256.Sum256(content),
-		)
+		fmt.Fprintf(&lines, "%q %v %d %s %.4x\n", path[len(dir):], info.Mode(), info.ModTime().Unix(), target,
+			sha256.Sum256(content))
 		return err
 	}))
 	return lines.String()

@@ -22,11 +22,8 @@ func TestWhateverGitHad(t *testing.T) {
 	sdktest.InitRepo(t, around+"/lib", texts{"node_modules/x.js": "tracked by the submodule"})
 	noise := make([]byte, 9<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	sdktest.WriteFiles(
-		t,
-		h.Root(),
-		texts{"big": string(noise), strings.Repeat("long name é/", 30) + "f": "deep", "none": ""},
-	)
+	sdktest.WriteFiles(t, h.Root(),
+		texts{"big": string(noise), strings.Repeat("long name é/", 30) + "f": "deep", "none": ""})
 	shell(t, h.Root(), `
 		git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm lib
 		git branch credentials; git branch target/x; git tag x.pem
@@ -48,12 +45,8 @@ func TestWhateverGitHad(t *testing.T) {
 	dry := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "../p.pack", "into": dest, "dry_run": true})
 	got := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "../p.pack", "into": dest})
 	for _, r := range []restore.Result{dry, got} {
-		equal(
-			t,
-			"report",
-			[]any{r.RewrittenWorktrees, r.DanglingSymlinks, r.GitConfigCommands, r.Hooks, r.ChecksumsVerified},
-			"[[wt] [{gone /nowhere true}] [] [] true]",
-		)
+		equal(t, "report", []any{r.RewrittenWorktrees, r.DanglingSymlinks, r.GitConfigCommands, r.Hooks, r.ChecksumsVerified},
+			"[[wt] [{gone /nowhere true}] [] [] true]")
 	}
 	equal(t, "files", picture(t, dest), before)
 	sdktest.Contains(t, lds(t, h, 0, "verify", around+"/p.pack", "--against", dest), "holds all of it")
@@ -67,12 +60,8 @@ func TestWhateverGitHad(t *testing.T) {
 
 func TestRules(t *testing.T) {
 	h, _ := project(t, texts{"cert.PEM": "tracked", "target/kept": "k"})
-	equal(
-		t,
-		"bad glob",
-		strings.Contains(strings.Join(h.SetConfig("[pack]\nkeep = ['[']"), ""), "invalid pack pattern '['"),
-		"true",
-	)
+	equal(t, "bad glob",
+		strings.Contains(strings.Join(h.SetConfig("[pack]\nkeep = ['[']"), ""), "invalid pack pattern '['"), "true")
 	h.SetConfig(
 		"[pack]\nsecret_globs = ['*.vault']\ncache_dirs = ['out/dist/']\n" +
 			"keep = ['.npmrc', 'node_modules/mine/*.js']\nno_link_report = ['links/**']\n[files]\nhide = ['private']",
@@ -120,23 +109,15 @@ func TestRules(t *testing.T) {
 		"[{node_modules cache directory: node_modules 1 0 []} {out/dist cache directory: dist 1 0 []} "+
 			"{target cache directory: target 2 4 [{target/id_rsa secret pattern: id_rsa false}]}]",
 	)
-	equal(
-		t,
-		"links",
-		[]any{got.Symlinks, *got.ClaudeLinks, got.NoLinkReportApplied},
-		"[[{.venv dist false}] {2 /opt/s} [links/**]]",
-	)
+	equal(t, "links", []any{got.Symlinks, *got.ClaudeLinks, got.NoLinkReportApplied},
+		"[[{.venv dist false}] {2 /opt/s} [links/**]]")
 	equal(t, "warnings", len(got.Warnings), "2")
 	sdktest.Contains(t, strings.Join(got.Warnings, "\n"), ".git/config seems", ".mcp.json seems")
 	sdktest.Contains(t, strings.Join(got.Files, " "), " target/kept", " dist/a", " node_modules/mine/a.js")
 
 	r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "p.pack", "into": "../new"})
-	equal(
-		t,
-		"restored",
-		[]any{r.DanglingSymlinks, r.DanglingClaudeLinks, r.NeedsAttention, r.ProtectedFiles},
-		"[[] 2 true [.mcp.json sub/.mcp.json]]",
-	)
+	equal(t, "restored", []any{r.DanglingSymlinks, r.DanglingClaudeLinks, r.NeedsAttention, r.ProtectedFiles},
+		"[[] 2 true [.mcp.json sub/.mcp.json]]")
 }
 
 func TestLookingLikeARepositoryCarriesNoSecret(t *testing.T) {
@@ -151,12 +132,8 @@ func TestLookingLikeARepositoryCarriesNoSecret(t *testing.T) {
 		})
 	}
 	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack", "dry_run": true})
-	equal(
-		t,
-		"secrets",
-		paths(got.SkippedSecret),
-		"[a.pem objects/b.pem refs/heads/c.pem sub/a.pem sub/objects/b.pem sub/refs/heads/c.pem]",
-	)
+	equal(t, "secrets", paths(got.SkippedSecret),
+		"[a.pem objects/b.pem refs/heads/c.pem sub/a.pem sub/objects/b.pem sub/refs/heads/c.pem]")
 	equal(t, "caches", len(got.SkippedCache), "2")
 }
 
@@ -169,12 +146,8 @@ func TestABareRepositoryArrivesWhole(t *testing.T) {
 		git worktree add -q checkout main; echo secret >checkout/.env`)
 	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack"})
 	equal(t, "secrets", paths(got.SkippedSecret), "[bare/checkout/.env]")
-	equal(
-		t,
-		"warnings",
-		got.Warnings,
-		"[bare/config seems to hold a token or password, at line 7, and is packed as it is]",
-	)
+	equal(t, "warnings", got.Warnings,
+		"[bare/config seems to hold a token or password, at line 7, and is packed as it is]")
 	h.OK("pack_restore", args{"archive": "../p.pack", "into": "../new"})
 	const state = "cd bare; git fsck; git for-each-ref; git reflog --all"
 	equal(t, "git", shell(t, around+"/new", state), shell(t, h.Root(), state))
@@ -185,12 +158,8 @@ func TestASecretInGitsFolderIsPackedWithAWarning(t *testing.T) {
 	shell(t, h.Root(), `git branch fix/credentials; echo https://me:hunter2@example.com >.git/credentials`)
 	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack", "dry_run": true})
 	equal(t, "secrets", paths(got.SkippedSecret), "[]")
-	equal(
-		t,
-		"warnings",
-		got.Warnings,
-		"[.git/credentials is named like a secret, and is packed since nothing in .git is left out]",
-	)
+	equal(t, "warnings", got.Warnings,
+		"[.git/credentials is named like a secret, and is packed since nothing in .git is left out]")
 }
 
 func TestWorktreeBeside(t *testing.T) {
@@ -203,28 +172,18 @@ func TestWorktreeBeside(t *testing.T) {
 	for _, order := range [][]string{{name, "side"}, {"side", name}} {
 		to := sdktest.TempDir(t)
 		sdktest.Contains(t, lds(t, h, 0, "restore", around+"/"+order[0]+".pack", "--into", to+"/"+order[0]), "not found")
-		sdktest.Contains(
-			t,
-			lds(t, h, 0, "restore", around+"/"+order[1]+".pack", "--into", to+"/"+order[1]),
-			"wired to the new place:\n  side",
-		)
-		equal(
-			t,
-			"side",
-			shell(t, to+"/side", "git status -s; git rev-parse --git-common-dir"),
-			" M a\n"+to+"/"+name+"/.git\n",
-		)
+		sdktest.Contains(t, lds(t, h, 0, "restore", around+"/"+order[1]+".pack", "--into", to+"/"+order[1]),
+			"wired to the new place:\n  side")
+		equal(t, "side", shell(t, to+"/side", "git status -s; git rev-parse --git-common-dir"),
+			" M a\n"+to+"/"+name+"/.git\n")
 		sdktest.Contains(t, sdktest.Git(t, to+"/"+name, "worktree", "list"), to+"/side")
 	}
 
 	// A copy beside the original takes nothing from it.
 	before := shell(t, around, "cat side/.git */.git/worktrees/side/gitdir | sort -u")
 	for _, checkout := range []string{name, "side"} {
-		r := sdktest.Get[restore.Result](
-			h,
-			"pack_restore",
-			args{"archive": "../" + checkout + ".pack", "into": "../copy of " + checkout},
-		)
+		r := sdktest.Get[restore.Result](h, "pack_restore",
+			args{"archive": "../" + checkout + ".pack", "into": "../copy of " + checkout})
 		equal(t, "conflicts", []int{len(r.ConflictingWorktrees), len(r.RewrittenWorktrees)}, "[1 0]")
 	}
 	equal(t, "pointers", shell(t, around, "cat side/.git */.git/worktrees/side/gitdir | sort -u"), before)
@@ -232,11 +191,8 @@ func TestWorktreeBeside(t *testing.T) {
 	// Nor does a tool wire a checkout that the operator has not granted.
 	shell(t, h.Root(), "rm -r .git/worktrees")
 	h.Wire.AllowedRoots = []string{h.Root()}
-	sdktest.Contains(
-		t,
-		h.OK("pack_restore", args{"archive": "../" + name + ".pack", "into": "../third"}).Text,
-		"the operator allows only",
-	)
+	sdktest.Contains(t, h.OK("pack_restore", args{"archive": "../" + name + ".pack", "into": "../third"}).Text,
+		"the operator allows only")
 	sdktest.Contains(t, sdktest.ReadFile(t, around, "side/.git"), h.Root())
 }
 
@@ -257,11 +213,8 @@ func TestForceOverwritesAndNeverWipes(t *testing.T) {
 	sdktest.Contains(t, lds(t, h, 1, "restore", pack, "--into", dest, "--force"), "never wipes")
 	equal(t, "after a refusal", picture(t, around), before)
 	shell(t, dest, "mv c d")
-	sdktest.Contains(
-		t,
-		lds(t, h, 0, "restore", pack, "--into", dest, "--dry-run", "--json"),
-		`"would_overwrite":["a","dir"],"would_remain":["d/mine"]`,
-	)
+	sdktest.Contains(t, lds(t, h, 0, "restore", pack, "--into", dest, "--dry-run", "--json"),
+		`"would_overwrite":["a","dir"],"would_remain":["d/mine"]`)
 	lds(t, h, 0, "restore", pack, "--into", dest, "--force")
 	equal(t, "result", shell(t, dest, "cat a dir/b c d/mine ../outside/*; git status -s"), "newnewnewmine\nold\n?? d/\n")
 }
@@ -302,11 +255,8 @@ func TestCancelLeavesNothing(t *testing.T) {
 	equal(t, "create", sdk.AsError(err).Code, sdk.CodeCancelled)
 
 	ctx, cancel = context.WithCancel(t.Context())
-	_, err = restore.Run(
-		ctx,
-		h.Session(),
-		restore.Request{Archive: around + "/p.pack", Dest: around + "/new/d", Progress: func(_, _ int64) { cancel() }},
-	)
+	_, err = restore.Run(ctx, h.Session(),
+		restore.Request{Archive: around + "/p.pack", Dest: around + "/new/d", Progress: func(_, _ int64) { cancel() }})
 	equal(t, "restore", sdk.AsError(err).Code, sdk.CodeCancelled)
 	equal(t, "files", picture(t, around), before)
 }

@@ -23,11 +23,8 @@ func TestStrictPlaces(t *testing.T) {
 
 	h.Fail("pack_create", args{"root": elsewhere, "out": "q.pack"}, sdk.CodePathNotAllowed)
 	h.Fail("pack_create", args{"out": "backups/p.pack"}, sdk.CodeAlreadyExists)
-	sdktest.Contains(
-		t,
-		h.Fail("pack_create", args{"out": "q.pack", "force": true}, sdk.CodePermissionDenied).Text,
-		"lds pack create --force",
-	)
+	sdktest.Contains(t, h.Fail("pack_create", args{"out": "q.pack", "force": true}, sdk.CodePermissionDenied).Text,
+		"lds pack create --force")
 	for _, out := range []string{
 		"justfile", ".git/q.pack", "link/q.pack", elsewhere + "/q.pack", "~/.ssh/q.pack", "~/.q.pack",
 	} {
@@ -55,11 +52,8 @@ func TestForgedPackGrantsNothing(t *testing.T) {
 	} {
 		sdktest.Must(
 			t,
-			os.WriteFile(
-				h.Root()+"/p.pack",
-				forge(t, manifest(2, 1, 0, 0, ""), member{tar.TypeReg, "payload/" + name, text}),
-				0o644,
-			),
+			os.WriteFile(h.Root()+"/p.pack", forge(t, manifest(2, 1, 0, 0, ""), member{tar.TypeReg, "payload/" + name, text}),
+				0o644),
 		)
 		before := picture(t, around)
 		equal(t, name, h.Call("pack_restore", args{"archive": "p.pack", "into": "../new"}).Code, guard.CodeUntrusted)
@@ -70,21 +64,15 @@ func TestForgedPackGrantsNothing(t *testing.T) {
 	inner := string(forge(t, manifest(2, 1, 0, 0, ""), member{tar.TypeReg, "payload/justfile", ""}))
 	sdktest.Must(
 		t,
-		os.WriteFile(
-			h.Root()+"/p.pack",
-			forge(t, manifest(2, 1, 0, len(inner), ""), member{tar.TypeReg, "payload/inner.pack", inner}),
-			0o644,
-		),
+		os.WriteFile(h.Root()+"/p.pack",
+			forge(t, manifest(2, 1, 0, len(inner), ""), member{tar.TypeReg, "payload/inner.pack", inner}), 0o644),
 	)
 	h.OK("pack_restore", args{"archive": "p.pack", "into": "../outer"})
 	h.Fail("pack_restore", args{"archive": "../outer/inner.pack", "into": "../new"}, guard.CodeUntrusted)
 
 	sdktest.Must(t, os.Rename(around+"/outer/inner.pack", around+"/moved by the user.pack"))
-	sdktest.Contains(
-		t,
-		h.OK("pack_restore", args{"archive": "../moved by the user.pack", "into": "../new"}).Text,
-		`"protected_files":["justfile"]`,
-	)
+	sdktest.Contains(t, h.OK("pack_restore", args{"archive": "../moved by the user.pack", "into": "../new"}).Text,
+		`"protected_files":["justfile"]`)
 }
 
 func TestRestoreReportsWhatRuns(t *testing.T) {
