@@ -32,12 +32,21 @@ var (
 	nodeMkdirError = regexp.MustCompile(`ENOENT: no such file or directory, mkdir '`)
 	gitError       = regexp.MustCompile(`^(fatal|error): `)
 	stashes        = regexp.MustCompile(`\bgit stash\b`)
-	pathInLine     = regexp.MustCompile(`'([^']+)'|"([^"]+)"|‘([^’]+)’|([^\s:'"‘’,()]*/[^\s:'"‘’,()]*)|([^\s:]+): [A-Z]`)
 	offlineError   = regexp.MustCompile(`(?i)could not resolve|failure in name resolution|name or service not known|` +
 		`EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
 	hostInLine = regexp.MustCompile(
 		`(?i)(?:resolve host(?:name)?:? |EAI_AGAIN |ENOTFOUND |lookup |host='|https?://)([a-z0-9][a-z0-9.-]*[a-z0-9])`)
 )
+
+// pathInLine finds what may be a path in an error message.
+var pathInLine = regexp.MustCompile(strings.Join([]string{
+	`\B'(.+?)'(?:[\s:,.;)\]]|$)`, // in single quotes, which are not the apostrophes of a word or of the path
+	`"([^"]+)"`,
+	`‘([^’]+)’`,
+	`(/(?:[^\s:"]| [^\s:"'/])+): `, // bare before the error, where it can hold spaces
+	`([^\s:'"‘’,()]*/[^\s:'"‘’,()]*)`,
+	`([^\s:]+): [A-Z]`,
+}, "|"))
 
 const gitHint = "commands can read .git, but not write it. Use the git tools, such as git_commit"
 
