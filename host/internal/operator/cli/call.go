@@ -46,8 +46,9 @@ func (a *app) callCommand() *cobra.Command {
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
 				}
-				if errors.Is(err, hub.ErrUnknownTool) && args[0] == shellTool && h.Catalog().Config.Isolation == nil {
-					return fmt.Errorf("%w\nIn strict mode, %s is offered only with --isolate", err, shellTool)
+				if errors.Is(err, hub.ErrUnknownTool) && args[0] == shellTool && !h.Catalog().Config.Settings.GetGuardsGit() {
+					return fmt.Errorf("%w\nIn strict mode it is offered only with --isolate, and a backend that can "+
+						"confine it; `lds doctor --isolate` checks that", err)
 				}
 				if err != nil {
 					return err

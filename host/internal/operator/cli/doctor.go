@@ -46,15 +46,13 @@ func flagsToExamine(cmd *cobra.Command) (doctor.Flags, error) {
 	if len(given.Args) > 0 {
 		return given, nil
 	}
-	dirs, err := config.FindDirs()
-	if err != nil {
-		return given, err
+	// A fault in the folders or in the config is reported when lds is started with them.
+	var flags doctor.Flags
+	if dirs, err := config.FindDirs(); err == nil {
+		if c, err := config.Load(dirs, config.Flags{}); err == nil {
+			flags = doctor.FlagsOfSetup(c.LaunchRoot, dirs.State)
+		}
 	}
-	root := ""
-	if c, err := config.Load(dirs, config.Flags{}); err == nil { // a fault in the config is reported later
-		root = c.LaunchRoot
-	}
-	flags := doctor.FlagsOfSetup(root, dirs.State)
 	if err := cmd.InheritedFlags().Parse(flags.Args); err != nil {
 		return flags, fmt.Errorf("%s cannot launch lds: %w; run `lds setup` again", flags.Client, err)
 	}

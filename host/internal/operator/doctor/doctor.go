@@ -32,6 +32,7 @@ func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent, flags Flags) []s
 		f.add("isolation", sdk.StatusWarn, "the grant of %s has no effect until that path exists", path)
 	}
 	f.plugins(ctx, c)
+	f.policy(c)
 	f.tools(ctx, agent)
 	f.clients(c.Config.LaunchRoot, flags)
 	return append(f, agent.Inspect(ctx).Checks...)
