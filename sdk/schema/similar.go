@@ -38,19 +38,25 @@ func Similar(word string, candidates []string) string {
 	return Nearest(word, misspelled)
 }
 
-// misspells reports whether two names differ by no more than a typing error.
+// misspells reports whether two names differ by no more than a typing error, or a shortened last word.
 // Words that both begin with do not count, since git_revert is no slip for git_reset.
 func misspells(a, b string) bool {
 	split := func(name string) []string {
 		return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '_' || r == '-' })
 	}
 	wordsA, wordsB := split(a), split(b)
+	isCompound := len(wordsA) > 1
 	for len(wordsA) > 1 && len(wordsB) > 1 && wordsA[0] == wordsB[0] {
 		wordsA, wordsB = wordsA[1:], wordsB[1:]
 	}
 	a, b = strings.Join(wordsA, ""), strings.Join(wordsB, "")
-	length := min(len(a), len(b))
-	switch levenshtein.ComputeDistance(a, b) {
+	length, distance := min(len(a), len(b)), levenshtein.ComputeDistance(a, b)
+	// One is the other with letters left out of the middle, as secs is seconds.
+	if isCompound && len(wordsA) == 1 && len(wordsB) == 1 && length >= 4 && distance == max(len(a), len(b))-length &&
+		a[:3] == b[:3] && a[len(a)-1] == b[len(b)-1] {
+		return true
+	}
+	switch distance {
 	case 0:
 		return true
 	case 1:

@@ -199,7 +199,7 @@ func (w *wrapper) plan(ctx context.Context) (p *plan, sweep func() []string, err
 	grant := w.grant()
 	online := grant.Network || len(w.Hosts) > 0
 	system := make(chan ruleSet, 1)
-	go func() { system <- systemRules(w.session, p.top, online) }() // while the survey waits for git
+	go func(top string) { system <- systemRules(w.session, top, online) }(p.top) // while the survey waits for git
 	found, sweep, err := w.survey(ctx, p.top)
 	if err != nil {
 		return nil, nil, err

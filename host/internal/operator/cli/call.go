@@ -46,9 +46,9 @@ func (a *app) callCommand() *cobra.Command {
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
 				}
-				if errors.Is(err, hub.ErrUnknownTool) && args[0] == shellTool && !h.Catalog().Config.Settings.GetGuardsGit() {
-					return fmt.Errorf("%w\nIn strict mode it is offered only with --isolate, and a backend that can "+
-						"confine it; `lds doctor --isolate` checks that", err)
+				if errors.Is(err, hub.ErrUnknownTool) && !h.Catalog().Config.Settings.GetGuardsGit() {
+					return fmt.Errorf("%w\nIn strict mode, tools that run any code are offered only with --isolate; "+
+						"`lds doctor --isolate` checks that it works", err)
 				}
 				if err != nil {
 					return err

@@ -3,16 +3,19 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/host/internal/operator/clients"
 	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -20,6 +23,8 @@ import (
 type serverPreview struct {
 	entry  clients.Entry
 	config *config.Config
+	// hasShell says that some tool can take the place of a client's own shell.
+	hasShell bool
 	// missingPrograms is a sentence on the programs that its plugins need and cannot find, or empty.
 	missingPrograms string
 }
@@ -39,6 +44,7 @@ func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, e
 		tools, _ := h.NewAgent(cmd.Context(), newOwner()).Offer(cmd.Context())
 		for _, tool := range tools {
 			p.entry.Tools = append(p.entry.Tools, tool.GetName())
+			p.hasShell = p.hasShell || isShell(tool)
 		}
 		var missing []string
 		p.entry.Path, missing = clients.PathFor(h.Programs())
@@ -49,6 +55,13 @@ func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, e
 		return nil
 	})
 	return p, err
+}
+
+// isShell reports whether a tool is a core one that runs code, in any project.
+func isShell(tool catalog.Tool) bool {
+	hasName := func(fixed *pluginv1.Tool) bool { return fixed.GetName() == tool.GetName() }
+	return tool.GetCore() && tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC &&
+		tool.Entry != nil && slices.ContainsFunc(tool.Entry.Manifest.GetTools(), hasName)
 }
 
 // givenFlags returns the global flags that the user gave, as arguments.

@@ -16,9 +16,6 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-// shellTool is what takes the place of a client's own shell.
-const shellTool = "shell_run"
-
 // A setupRun is one run of `lds setup`.
 type setupRun struct {
 	*app
@@ -149,9 +146,9 @@ func (r *setupRun) chooseServer() (serverPreview, error) {
 		r.say("WARNING: nothing here can confine a shell: "+isolation.Check().Evidence+".",
 			"Until that is fixed, the agent has no shell, and cannot run scripts, installs or dev servers.",
 			"On Linux, install bubblewrap. `lds doctor --isolate` then checks it.")
-	case !slices.Contains(server.entry.Tools, shellTool):
-		r.say("WARNING: lds will not offer "+shellTool+", so the agent will have no shell at all.",
-			"Its plugin is not installed or has a fault, or your flags or config leave it out. See `lds doctor`.")
+	case !server.hasShell:
+		r.say("WARNING: lds will offer no shell, so the agent will have no shell at all.",
+			"The plugin for that is not installed or has a fault, or your flags or config leave it out. See `lds doctor`.")
 	case len(isolation.Hosts) > 0 || flags.Changed("hosts"):
 	case r.yes:
 		r.say("Confined commands will have no network. --hosts registries would let them install packages.")

@@ -52,7 +52,7 @@ func run(ctx context.Context, in *sdk.Invocation) error {
 	case err != nil:
 		return fmt.Errorf("%w; see `lds undo --help`", err)
 	case in.Session.Root == "":
-		return errors.New("run this inside a project, or name one with LDS_ROOT")
+		return errors.New("run this inside a project, or name one with --root")
 	}
 
 	view := history.NewView(ctx, in.Session, in.Session.Root).WithNested(in.Session.Root)
