@@ -31,8 +31,9 @@ func serveDebug(p Plugin, socket string) error {
 		return err
 	}
 	server := newGRPCServer(nil)
-	pluginv1.RegisterPluginServiceServer(server,
-		NewServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name, Level: hclog.Debug})))
+	services := newServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name, Level: hclog.Debug}))
+	pluginv1.RegisterPluginServiceServer(server, services)
+	pluginv1.RegisterCoordinationServiceServer(server, services)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, server.Stop)

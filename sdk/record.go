@@ -130,7 +130,7 @@ type Recorder interface {
 // BeginRun implements the protocol.
 func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*pluginv1.BeginRunResponse, error) {
 	if s.plugin.Recorder == nil {
-		return s.UnimplementedPluginServiceServer.BeginRun(ctx, req)
+		return s.UnimplementedCoordinationServiceServer.BeginRun(ctx, req)
 	}
 	s.busy.add()
 	defer s.busy.done()
@@ -152,7 +152,7 @@ func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*
 // EndRun implements the protocol.
 func (s *server) EndRun(ctx context.Context, req *pluginv1.EndRunRequest) (*pluginv1.EndRunResponse, error) {
 	if s.plugin.Recorder == nil {
-		return s.UnimplementedPluginServiceServer.EndRun(ctx, req)
+		return s.UnimplementedCoordinationServiceServer.EndRun(ctx, req)
 	}
 	s.busy.add()
 	defer s.busy.done()

@@ -17,6 +17,7 @@ import (
 // A server speaks the plugin protocol for a Plugin.
 type server struct {
 	pluginv1.UnimplementedPluginServiceServer
+	pluginv1.UnimplementedCoordinationServiceServer
 
 	plugin  Plugin
 	log     hclog.Logger
@@ -33,7 +34,9 @@ type server struct {
 // plugin's own code has no use for it.
 //
 // Deprecated: Only the host needs this. It keeps working. To test a plugin, use package sdktest.
-func NewServer(p Plugin, log hclog.Logger) protocol.Server {
+func NewServer(p Plugin, log hclog.Logger) protocol.Server { return newServer(p, log) }
+
+func newServer(p Plugin, log hclog.Logger) *server {
 	life, end := context.WithCancel(context.Background())
 	return &server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}
 }

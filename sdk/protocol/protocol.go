@@ -49,6 +49,9 @@ type adapter struct {
 
 func (a *adapter) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
 	pluginv1.RegisterPluginServiceServer(s, a.server)
+	if coordination, ok := a.server.(pluginv1.CoordinationServiceServer); ok {
+		pluginv1.RegisterCoordinationServiceServer(s, coordination)
+	}
 	return nil
 }
 

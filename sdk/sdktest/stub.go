@@ -38,7 +38,7 @@ func (s *requestStream) Send(notice *pluginv1.WatchResponse) error {
 	if call := notice.GetRequest().GetCall(); call != nil {
 		answer.Answer = &pluginv1.AnswerRequest_Result{Result: s.host.callStub(call)}
 	}
-	_, err := s.host.server.Answer(s.ctx, answer)
+	_, err := s.host.server.(pluginv1.CoordinationServiceServer).Answer(s.ctx, answer)
 	return err
 }
 

@@ -2991,16 +2991,17 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x12EFFECT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vEFFECT_READ\x10\x01\x12\x10\n" +
 	"\fEFFECT_WRITE\x10\x02\x12\x0f\n" +
-	"\vEFFECT_EXEC\x10\x032\xa0\a\n" +
+	"\vEFFECT_EXEC\x10\x032\xb1\x04\n" +
 	"\rPluginService\x12K\n" +
 	"\bDescribe\x12\x1e.lds.plugin.v1.DescribeRequest\x1a\x1f.lds.plugin.v1.DescribeResponse\x12A\n" +
-	"\x04Call\x12\x1a.lds.plugin.v1.CallRequest\x1a\x1b.lds.plugin.v1.CallResponse0\x01\x12E\n" +
-	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12c\n" +
+	"\x04Call\x12\x1a.lds.plugin.v1.CallRequest\x1a\x1b.lds.plugin.v1.CallResponse0\x01\x12c\n" +
 	"\x10ListProjectTools\x12&.lds.plugin.v1.ListProjectToolsRequest\x1a'.lds.plugin.v1.ListProjectToolsResponse\x12W\n" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
 	"\x05Watch\x12\x1b.lds.plugin.v1.WatchRequest\x1a\x1c.lds.plugin.v1.WatchResponse0\x01\x12B\n" +
-	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse\x12E\n" +
+	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\x84\x03\n" +
+	"\x13CoordinationService\x12E\n" +
+	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12E\n" +
 	"\x06Answer\x12\x1c.lds.plugin.v1.AnswerRequest\x1a\x1d.lds.plugin.v1.AnswerResponse\x12K\n" +
 	"\bEndOwner\x12\x1e.lds.plugin.v1.EndOwnerRequest\x1a\x1f.lds.plugin.v1.EndOwnerResponse\x12K\n" +
 	"\bBeginRun\x12\x1e.lds.plugin.v1.BeginRunRequest\x1a\x1f.lds.plugin.v1.BeginRunResponse\x12E\n" +
@@ -3094,28 +3095,28 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	37, // 28: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
 	9,  // 29: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
 	11, // 30: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	12, // 31: lds.plugin.v1.PluginService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	19, // 32: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	21, // 33: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	23, // 34: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	26, // 35: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	38, // 36: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	29, // 37: lds.plugin.v1.PluginService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	31, // 38: lds.plugin.v1.PluginService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	33, // 39: lds.plugin.v1.PluginService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	35, // 40: lds.plugin.v1.PluginService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	19, // 31: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	21, // 32: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	23, // 33: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	26, // 34: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	38, // 35: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	12, // 36: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	29, // 37: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	31, // 38: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	33, // 39: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	35, // 40: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
 	10, // 41: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
 	14, // 42: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	13, // 43: lds.plugin.v1.PluginService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	20, // 44: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	22, // 45: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	24, // 46: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	27, // 47: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	39, // 48: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	30, // 49: lds.plugin.v1.PluginService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	32, // 50: lds.plugin.v1.PluginService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	34, // 51: lds.plugin.v1.PluginService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	36, // 52: lds.plugin.v1.PluginService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	20, // 43: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	22, // 44: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	24, // 45: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	27, // 46: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	39, // 47: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	13, // 48: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	30, // 49: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	32, // 50: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	34, // 51: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	36, // 52: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
 	41, // [41:53] is the sub-list for method output_type
 	29, // [29:41] is the sub-list for method input_type
 	29, // [29:29] is the sub-list for extension type_name
@@ -3156,7 +3157,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			NumEnums:      1,
 			NumMessages:   39,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   2,
 		},
 		GoTypes:           file_lds_plugin_v1_plugin_proto_goTypes,
 		DependencyIndexes: file_lds_plugin_v1_plugin_proto_depIdxs,

@@ -24,16 +24,11 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	PluginService_Describe_FullMethodName         = "/lds.plugin.v1.PluginService/Describe"
 	PluginService_Call_FullMethodName             = "/lds.plugin.v1.PluginService/Call"
-	PluginService_Cancel_FullMethodName           = "/lds.plugin.v1.PluginService/Cancel"
 	PluginService_ListProjectTools_FullMethodName = "/lds.plugin.v1.PluginService/ListProjectTools"
 	PluginService_ReadResource_FullMethodName     = "/lds.plugin.v1.PluginService/ReadResource"
 	PluginService_Inspect_FullMethodName          = "/lds.plugin.v1.PluginService/Inspect"
 	PluginService_Watch_FullMethodName            = "/lds.plugin.v1.PluginService/Watch"
 	PluginService_Drain_FullMethodName            = "/lds.plugin.v1.PluginService/Drain"
-	PluginService_Answer_FullMethodName           = "/lds.plugin.v1.PluginService/Answer"
-	PluginService_EndOwner_FullMethodName         = "/lds.plugin.v1.PluginService/EndOwner"
-	PluginService_BeginRun_FullMethodName         = "/lds.plugin.v1.PluginService/BeginRun"
-	PluginService_EndRun_FullMethodName           = "/lds.plugin.v1.PluginService/EndRun"
 )
 
 // PluginServiceClient is the client API for PluginService service.
@@ -49,10 +44,6 @@ type PluginServiceClient interface {
 	// Call runs one tool: any number of progress messages, then one result.
 	// The host cancels the stream when the client cancels the call.
 	Call(ctx context.Context, in *CallRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CallResponse], error)
-	// Cancel asks a call to stop, and leaves its stream open for the result, so
-	// that the host can record what the call did. The host tries it first for a
-	// call that may write.
-	Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error)
 	// ListProjectTools returns the tools that depend on the project.
 	ListProjectTools(ctx context.Context, in *ListProjectToolsRequest, opts ...grpc.CallOption) (*ListProjectToolsResponse, error)
 	// ReadResource returns the text of a resource in the manifest.
@@ -63,15 +54,6 @@ type PluginServiceClient interface {
 	Watch(ctx context.Context, in *WatchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchResponse], error)
 	// Drain returns once the plugin has no background work left.
 	Drain(ctx context.Context, in *DrainRequest, opts ...grpc.CallOption) (*DrainResponse, error)
-	// Answer brings the host's answer to a HostRequest that Watch carried.
-	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error)
-	// EndOwner says that an agent has gone for good, as when its access is
-	// revoked. The plugin ends the programs that it keeps running for that agent.
-	EndOwner(ctx context.Context, in *EndOwnerRequest, opts ...grpc.CallOption) (*EndOwnerResponse, error)
-	// BeginRun and EndRun make what a run changes an undo step. The host calls
-	// them on the first plugin whose manifest has records_runs.
-	BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error)
-	EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error)
 }
 
 type pluginServiceClient struct {
@@ -110,16 +92,6 @@ func (c *pluginServiceClient) Call(ctx context.Context, in *CallRequest, opts ..
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PluginService_CallClient = grpc.ServerStreamingClient[CallResponse]
-
-func (c *pluginServiceClient) Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(CancelResponse)
-	err := c.cc.Invoke(ctx, PluginService_Cancel_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
 
 func (c *pluginServiceClient) ListProjectTools(ctx context.Context, in *ListProjectToolsRequest, opts ...grpc.CallOption) (*ListProjectToolsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -180,46 +152,6 @@ func (c *pluginServiceClient) Drain(ctx context.Context, in *DrainRequest, opts 
 	return out, nil
 }
 
-func (c *pluginServiceClient) Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(AnswerResponse)
-	err := c.cc.Invoke(ctx, PluginService_Answer_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *pluginServiceClient) EndOwner(ctx context.Context, in *EndOwnerRequest, opts ...grpc.CallOption) (*EndOwnerResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(EndOwnerResponse)
-	err := c.cc.Invoke(ctx, PluginService_EndOwner_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *pluginServiceClient) BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(BeginRunResponse)
-	err := c.cc.Invoke(ctx, PluginService_BeginRun_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (c *pluginServiceClient) EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error) {
-	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	out := new(EndRunResponse)
-	err := c.cc.Invoke(ctx, PluginService_EndRun_FullMethodName, in, out, cOpts...)
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
 // PluginServiceServer is the server API for PluginService service.
 // All implementations must embed UnimplementedPluginServiceServer
 // for forward compatibility.
@@ -233,10 +165,6 @@ type PluginServiceServer interface {
 	// Call runs one tool: any number of progress messages, then one result.
 	// The host cancels the stream when the client cancels the call.
 	Call(*CallRequest, grpc.ServerStreamingServer[CallResponse]) error
-	// Cancel asks a call to stop, and leaves its stream open for the result, so
-	// that the host can record what the call did. The host tries it first for a
-	// call that may write.
-	Cancel(context.Context, *CancelRequest) (*CancelResponse, error)
 	// ListProjectTools returns the tools that depend on the project.
 	ListProjectTools(context.Context, *ListProjectToolsRequest) (*ListProjectToolsResponse, error)
 	// ReadResource returns the text of a resource in the manifest.
@@ -247,15 +175,6 @@ type PluginServiceServer interface {
 	Watch(*WatchRequest, grpc.ServerStreamingServer[WatchResponse]) error
 	// Drain returns once the plugin has no background work left.
 	Drain(context.Context, *DrainRequest) (*DrainResponse, error)
-	// Answer brings the host's answer to a HostRequest that Watch carried.
-	Answer(context.Context, *AnswerRequest) (*AnswerResponse, error)
-	// EndOwner says that an agent has gone for good, as when its access is
-	// revoked. The plugin ends the programs that it keeps running for that agent.
-	EndOwner(context.Context, *EndOwnerRequest) (*EndOwnerResponse, error)
-	// BeginRun and EndRun make what a run changes an undo step. The host calls
-	// them on the first plugin whose manifest has records_runs.
-	BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error)
-	EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error)
 	mustEmbedUnimplementedPluginServiceServer()
 }
 
@@ -272,9 +191,6 @@ func (UnimplementedPluginServiceServer) Describe(context.Context, *DescribeReque
 func (UnimplementedPluginServiceServer) Call(*CallRequest, grpc.ServerStreamingServer[CallResponse]) error {
 	return status.Error(codes.Unimplemented, "method Call not implemented")
 }
-func (UnimplementedPluginServiceServer) Cancel(context.Context, *CancelRequest) (*CancelResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method Cancel not implemented")
-}
 func (UnimplementedPluginServiceServer) ListProjectTools(context.Context, *ListProjectToolsRequest) (*ListProjectToolsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListProjectTools not implemented")
 }
@@ -289,18 +205,6 @@ func (UnimplementedPluginServiceServer) Watch(*WatchRequest, grpc.ServerStreamin
 }
 func (UnimplementedPluginServiceServer) Drain(context.Context, *DrainRequest) (*DrainResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Drain not implemented")
-}
-func (UnimplementedPluginServiceServer) Answer(context.Context, *AnswerRequest) (*AnswerResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method Answer not implemented")
-}
-func (UnimplementedPluginServiceServer) EndOwner(context.Context, *EndOwnerRequest) (*EndOwnerResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method EndOwner not implemented")
-}
-func (UnimplementedPluginServiceServer) BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method BeginRun not implemented")
-}
-func (UnimplementedPluginServiceServer) EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error) {
-	return nil, status.Error(codes.Unimplemented, "method EndRun not implemented")
 }
 func (UnimplementedPluginServiceServer) mustEmbedUnimplementedPluginServiceServer() {}
 func (UnimplementedPluginServiceServer) testEmbeddedByValue()                       {}
@@ -351,24 +255,6 @@ func _PluginService_Call_Handler(srv interface{}, stream grpc.ServerStream) erro
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type PluginService_CallServer = grpc.ServerStreamingServer[CallResponse]
-
-func _PluginService_Cancel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(CancelRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PluginServiceServer).Cancel(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PluginService_Cancel_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PluginServiceServer).Cancel(ctx, req.(*CancelRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
 
 func _PluginService_ListProjectTools_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListProjectToolsRequest)
@@ -453,78 +339,6 @@ func _PluginService_Drain_Handler(srv interface{}, ctx context.Context, dec func
 	return interceptor(ctx, in, info, handler)
 }
 
-func _PluginService_Answer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(AnswerRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PluginServiceServer).Answer(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PluginService_Answer_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PluginServiceServer).Answer(ctx, req.(*AnswerRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _PluginService_EndOwner_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(EndOwnerRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PluginServiceServer).EndOwner(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PluginService_EndOwner_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PluginServiceServer).EndOwner(ctx, req.(*EndOwnerRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _PluginService_BeginRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(BeginRunRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PluginServiceServer).BeginRun(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PluginService_BeginRun_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PluginServiceServer).BeginRun(ctx, req.(*BeginRunRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
-func _PluginService_EndRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
-	in := new(EndRunRequest)
-	if err := dec(in); err != nil {
-		return nil, err
-	}
-	if interceptor == nil {
-		return srv.(PluginServiceServer).EndRun(ctx, in)
-	}
-	info := &grpc.UnaryServerInfo{
-		Server:     srv,
-		FullMethod: PluginService_EndRun_FullMethodName,
-	}
-	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(PluginServiceServer).EndRun(ctx, req.(*EndRunRequest))
-	}
-	return interceptor(ctx, in, info, handler)
-}
-
 // PluginService_ServiceDesc is the grpc.ServiceDesc for PluginService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -535,10 +349,6 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Describe",
 			Handler:    _PluginService_Describe_Handler,
-		},
-		{
-			MethodName: "Cancel",
-			Handler:    _PluginService_Cancel_Handler,
 		},
 		{
 			MethodName: "ListProjectTools",
@@ -556,22 +366,6 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "Drain",
 			Handler:    _PluginService_Drain_Handler,
 		},
-		{
-			MethodName: "Answer",
-			Handler:    _PluginService_Answer_Handler,
-		},
-		{
-			MethodName: "EndOwner",
-			Handler:    _PluginService_EndOwner_Handler,
-		},
-		{
-			MethodName: "BeginRun",
-			Handler:    _PluginService_BeginRun_Handler,
-		},
-		{
-			MethodName: "EndRun",
-			Handler:    _PluginService_EndRun_Handler,
-		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -585,5 +379,281 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 			ServerStreams: true,
 		},
 	},
+	Metadata: "lds/plugin/v1/plugin.proto",
+}
+
+const (
+	CoordinationService_Cancel_FullMethodName   = "/lds.plugin.v1.CoordinationService/Cancel"
+	CoordinationService_Answer_FullMethodName   = "/lds.plugin.v1.CoordinationService/Answer"
+	CoordinationService_EndOwner_FullMethodName = "/lds.plugin.v1.CoordinationService/EndOwner"
+	CoordinationService_BeginRun_FullMethodName = "/lds.plugin.v1.CoordinationService/BeginRun"
+	CoordinationService_EndRun_FullMethodName   = "/lds.plugin.v1.CoordinationService/EndRun"
+)
+
+// CoordinationServiceClient is the client API for CoordinationService service.
+//
+// For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
+//
+// A plugin may also serve any of these methods, on the same socket. They are a
+// service of their own so that the Go interfaces of PluginService never change.
+type CoordinationServiceClient interface {
+	// Cancel asks a call to stop, and leaves its stream open for the result, so
+	// that the host can record what the call did. The host tries it first for a
+	// call that may write.
+	Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error)
+	// Answer brings the host's answer to a HostRequest that Watch carried.
+	Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error)
+	// EndOwner says that an agent has gone for good, as when its access is
+	// revoked. The plugin ends the programs that it keeps running for that agent.
+	EndOwner(ctx context.Context, in *EndOwnerRequest, opts ...grpc.CallOption) (*EndOwnerResponse, error)
+	// BeginRun and EndRun make what a run changes an undo step. The host calls
+	// them on the first plugin whose manifest has records_runs.
+	BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error)
+	EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error)
+}
+
+type coordinationServiceClient struct {
+	cc grpc.ClientConnInterface
+}
+
+func NewCoordinationServiceClient(cc grpc.ClientConnInterface) CoordinationServiceClient {
+	return &coordinationServiceClient{cc}
+}
+
+func (c *coordinationServiceClient) Cancel(ctx context.Context, in *CancelRequest, opts ...grpc.CallOption) (*CancelResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_Cancel_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinationServiceClient) Answer(ctx context.Context, in *AnswerRequest, opts ...grpc.CallOption) (*AnswerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AnswerResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_Answer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinationServiceClient) EndOwner(ctx context.Context, in *EndOwnerRequest, opts ...grpc.CallOption) (*EndOwnerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndOwnerResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_EndOwner_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinationServiceClient) BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BeginRunResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_BeginRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinationServiceClient) EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndRunResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_EndRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// CoordinationServiceServer is the server API for CoordinationService service.
+// All implementations must embed UnimplementedCoordinationServiceServer
+// for forward compatibility.
+//
+// A plugin may also serve any of these methods, on the same socket. They are a
+// service of their own so that the Go interfaces of PluginService never change.
+type CoordinationServiceServer interface {
+	// Cancel asks a call to stop, and leaves its stream open for the result, so
+	// that the host can record what the call did. The host tries it first for a
+	// call that may write.
+	Cancel(context.Context, *CancelRequest) (*CancelResponse, error)
+	// Answer brings the host's answer to a HostRequest that Watch carried.
+	Answer(context.Context, *AnswerRequest) (*AnswerResponse, error)
+	// EndOwner says that an agent has gone for good, as when its access is
+	// revoked. The plugin ends the programs that it keeps running for that agent.
+	EndOwner(context.Context, *EndOwnerRequest) (*EndOwnerResponse, error)
+	// BeginRun and EndRun make what a run changes an undo step. The host calls
+	// them on the first plugin whose manifest has records_runs.
+	BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error)
+	EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error)
+	mustEmbedUnimplementedCoordinationServiceServer()
+}
+
+// UnimplementedCoordinationServiceServer must be embedded to have
+// forward compatible implementations.
+//
+// NOTE: this should be embedded by value instead of pointer to avoid a nil
+// pointer dereference when methods are called.
+type UnimplementedCoordinationServiceServer struct{}
+
+func (UnimplementedCoordinationServiceServer) Cancel(context.Context, *CancelRequest) (*CancelResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Cancel not implemented")
+}
+func (UnimplementedCoordinationServiceServer) Answer(context.Context, *AnswerRequest) (*AnswerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Answer not implemented")
+}
+func (UnimplementedCoordinationServiceServer) EndOwner(context.Context, *EndOwnerRequest) (*EndOwnerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndOwner not implemented")
+}
+func (UnimplementedCoordinationServiceServer) BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method BeginRun not implemented")
+}
+func (UnimplementedCoordinationServiceServer) EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndRun not implemented")
+}
+func (UnimplementedCoordinationServiceServer) mustEmbedUnimplementedCoordinationServiceServer() {}
+func (UnimplementedCoordinationServiceServer) testEmbeddedByValue()                             {}
+
+// UnsafeCoordinationServiceServer may be embedded to opt out of forward compatibility for this service.
+// Use of this interface is not recommended, as added methods to CoordinationServiceServer will
+// result in compilation errors.
+type UnsafeCoordinationServiceServer interface {
+	mustEmbedUnimplementedCoordinationServiceServer()
+}
+
+func RegisterCoordinationServiceServer(s grpc.ServiceRegistrar, srv CoordinationServiceServer) {
+	// If the following call panics, it indicates UnimplementedCoordinationServiceServer was
+	// embedded by pointer and is nil.  This will cause panics if an
+	// unimplemented method is ever invoked, so we test this at initialization
+	// time to prevent it from happening at runtime later due to I/O.
+	if t, ok := srv.(interface{ testEmbeddedByValue() }); ok {
+		t.testEmbeddedByValue()
+	}
+	s.RegisterService(&CoordinationService_ServiceDesc, srv)
+}
+
+func _CoordinationService_Cancel_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).Cancel(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_Cancel_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).Cancel(ctx, req.(*CancelRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinationService_Answer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AnswerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).Answer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_Answer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).Answer(ctx, req.(*AnswerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinationService_EndOwner_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndOwnerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).EndOwner(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_EndOwner_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).EndOwner(ctx, req.(*EndOwnerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinationService_BeginRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BeginRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).BeginRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_BeginRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).BeginRun(ctx, req.(*BeginRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinationService_EndRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).EndRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_EndRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).EndRun(ctx, req.(*EndRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+// CoordinationService_ServiceDesc is the grpc.ServiceDesc for CoordinationService service.
+// It's only intended for direct use with grpc.RegisterService,
+// and not to be introspected or modified (even as a copy)
+var CoordinationService_ServiceDesc = grpc.ServiceDesc{
+	ServiceName: "lds.plugin.v1.CoordinationService",
+	HandlerType: (*CoordinationServiceServer)(nil),
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Cancel",
+			Handler:    _CoordinationService_Cancel_Handler,
+		},
+		{
+			MethodName: "Answer",
+			Handler:    _CoordinationService_Answer_Handler,
+		},
+		{
+			MethodName: "EndOwner",
+			Handler:    _CoordinationService_EndOwner_Handler,
+		},
+		{
+			MethodName: "BeginRun",
+			Handler:    _CoordinationService_BeginRun_Handler,
+		},
+		{
+			MethodName: "EndRun",
+			Handler:    _CoordinationService_EndRun_Handler,
+		},
+	},
+	Streams:  []grpc.StreamDesc{},
 	Metadata: "lds/plugin/v1/plugin.proto",
 }

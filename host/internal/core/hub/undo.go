@@ -54,7 +54,9 @@ func (h *Hub) beginRun(ctx context.Context, req *pluginv1.BeginRunRequest) *plug
 		return &pluginv1.BeginRunResponse{}
 	}
 	reply, err := supervisor.Tell(ctx, recorder.Plugin,
-		func(c pluginv1.PluginServiceClient) (*pluginv1.BeginRunResponse, error) { return c.BeginRun(ctx, req) })
+		func(c pluginv1.CoordinationServiceClient) (*pluginv1.BeginRunResponse, error) {
+			return c.BeginRun(ctx, req)
+		})
 	if err != nil {
 		return &pluginv1.BeginRunResponse{Warning: err.Error()}
 	}
@@ -67,7 +69,9 @@ func (h *Hub) endRun(ctx context.Context, req *pluginv1.EndRunRequest) *pluginv1
 		return notRecorded("the plugin that keeps the history is no longer in service")
 	}
 	reply, err := supervisor.Tell(ctx, recorder.Plugin,
-		func(c pluginv1.PluginServiceClient) (*pluginv1.EndRunResponse, error) { return c.EndRun(ctx, req) })
+		func(c pluginv1.CoordinationServiceClient) (*pluginv1.EndRunResponse, error) {
+			return c.EndRun(ctx, req)
+		})
 	if err != nil {
 		return notRecorded(err.Error())
 	}

@@ -40,11 +40,11 @@ func Ask[R any](
 
 // Tell is like [Ask] for an RPC that changes something, and so is never sent twice.
 func Tell[R any](
-	ctx context.Context, p *Plugin, rpc func(pluginv1.PluginServiceClient) (*R, error),
+	ctx context.Context, p *Plugin, rpc func(pluginv1.CoordinationServiceClient) (*R, error),
 ) (reply *R, err error) {
 	err = p.use(ctx, false, func(proc *process) (err error) {
 		proc.called.Store(true)
-		reply, err = rpc(proc.client)
+		reply, err = rpc(proc.coordination)
 		return err
 	})
 	return reply, err
@@ -103,7 +103,7 @@ func (p *process) cancelCall(stream context.Context, endStream func(), id string
 	defer endStream()
 	ctx, cancel := context.WithTimeout(stream, cancelTimeout)
 	defer cancel()
-	if reply, _ := p.client.Cancel(ctx, &pluginv1.CancelRequest{CallId: id}); reply.GetFound() {
+	if reply, _ := p.coordination.Cancel(ctx, &pluginv1.CancelRequest{CallId: id}); reply.GetFound() {
 		<-ctx.Done()
 	}
 }

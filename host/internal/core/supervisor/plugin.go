@@ -116,6 +116,7 @@ func (p *Plugin) run(proc *process) {
 		return
 	}
 	proc.link, proc.client = l, pluginv1.NewPluginServiceClient(l.Conn)
+	proc.coordination = pluginv1.NewCoordinationServiceClient(l.Conn)
 	p.log.Debug("plugin started", "plugin", p.Name, "pid", l.PID)
 	close(proc.ready)
 
@@ -201,7 +202,7 @@ func (p *Plugin) EndOwner(ctx context.Context, owner string) {
 	case <-ctx.Done():
 	case <-proc.ready:
 		if proc.err == nil {
-			_, _ = proc.client.EndOwner(ctx, &pluginv1.EndOwnerRequest{Owner: owner}) // an old plugin lacks it
+			_, _ = proc.coordination.EndOwner(ctx, &pluginv1.EndOwnerRequest{Owner: owner}) // an old plugin lacks it
 		}
 	}
 }

@@ -28,11 +28,12 @@ var (
 
 // A process is one run of a plugin.
 type process struct {
-	// ready is closed when the launch has ended, with link and client or err set.
-	ready  chan struct{}
-	link   *launch.Link
-	client pluginv1.PluginServiceClient
-	err    error
+	// ready is closed when the launch has ended, with either err or the other fields set.
+	ready        chan struct{}
+	link         *launch.Link
+	client       pluginv1.PluginServiceClient
+	coordination pluginv1.CoordinationServiceClient
+	err          error
 
 	// life ends, with the reason as its cause, when the process is of no more
 	// use. gone is closed once it and its descendants have exited.

@@ -38,7 +38,7 @@ func (p *Plugin) watch(proc *process) {
 				defer cancels.Delete(req.GetId())
 				answer := p.Serve(ctx, req)
 				answer.Id = req.GetId()
-				_, _ = proc.client.Answer(proc.life, answer) // it fails only if the plugin has gone
+				_, _ = proc.coordination.Answer(proc.life, answer) // it fails only if the plugin has gone
 			}()
 		}
 	}
