@@ -296,6 +296,14 @@ func TestTheTempFolderGoesWithAKilledHost(t *testing.T) {
 	sdktest.Eventually(t, "the temp folder to go", func() bool { return folders() == 0 })
 }
 
+func TestGoWorksInMemoryUnlessToldOtherwise(t *testing.T) {
+	const command = `stat --file-system --format=%T "$GOTMPDIR" && echo "$GOTMPDIR"`
+	a := confinedWorld(t, nil).Serve("--isolate")
+	sdktest.Contains(t, a.OK("shell_run", rig.Args{"command": command}), `tmpfs\n/var/tmp\n`)
+	chosen := rig.Args{"command": command, "env": map[string]string{"GOTMPDIR": "/tmp"}}
+	sdktest.Contains(t, a.OK("shell_run", chosen), `\n/tmp\n`)
+}
+
 func TestAFaultyListOfHiddenFilesRunsNothing(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"key.pem": madeUpKey})
 	w.Config("[files]\nhide = ['*.pem', '[']")

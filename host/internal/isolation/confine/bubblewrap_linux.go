@@ -137,11 +137,22 @@ func bubblewrapArgs(p *plan) (args []string, files []*os.File, _ error) {
 			args, files = append(args, bind, strconv.Itoa(3+len(files)), r.path), append(files, file)
 		}
 	}
-	for _, entry := range p.set {
+	for _, entry := range append(goWorkFolder(p), p.set...) {
 		name, value, _ := strings.Cut(entry, "=")
 		args = append(args, "--setenv", name, value)
 	}
 	return slices.Concat(args, []string{"--"}, p.argv), files, nil
+}
+
+// goWorkFolder returns the setting that keeps Go's work files in the run's own /var/tmp. No later run needs
+// them, and that folder is in memory, while the shared /tmp is on disk.
+func goWorkFolder(p *plan) []string {
+	const dir, setting = "/var/tmp", "GOTMPDIR="
+	chosen := slices.ContainsFunc(p.env, func(entry string) bool { return strings.HasPrefix(entry, setting) })
+	if r := p.ruleFor(dir); chosen || r.path != dir || r.access != private {
+		return nil
+	}
+	return []string{setting + dir}
 }
 
 // clearMountPoints prepares the shared temp folder for the rules whose paths are in

@@ -128,7 +128,7 @@ func (set ruleSet) over(path string) rule {
 // reveal adds a rule like r for those of paths that have none, and lie where the access is one of among.
 func (set ruleSet) reveal(r rule, among []access, paths ...string) {
 	for _, path := range paths {
-		if !filepath.IsAbs(path) {
+		if !filepath.IsAbs(path) || !exists(path) {
 			continue
 		}
 		resolved := roots.Real(path)
