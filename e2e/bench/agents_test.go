@@ -18,7 +18,7 @@ const (
 	projectFiles = 200
 	// cyclesPerRound is shared among the agents of a round.
 	cyclesPerRound = 96
-	rounds         = 3
+	rounds         = 5
 )
 
 // smallProject returns a repository of 200 files.

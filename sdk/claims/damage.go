@@ -17,10 +17,10 @@ func (b *Registry) damaged() bool {
 	return err == nil && !json.Valid(data)
 }
 
-// read returns the claims on record. A damaged file holds none, and must not
-// stop all work: the worktrees that it named can be adopted again.
+// read returns the claims on record, which must not be changed. A damaged file holds none,
+// and must not stop all work: the worktrees that it named can be adopted again.
 func (b *Registry) read() ([]record, error) {
-	records, err := b.file.Read()
+	records, err := readShared(b.file)
 	if err != nil && b.damaged() {
 		return nil, nil
 	}

@@ -34,11 +34,17 @@ func (r *Repo) updateIndex(ctx context.Context, paths []string, options ...strin
 
 // StagedPaths lists the paths in which the index differs from HEAD.
 func (r *Repo) StagedPaths(ctx context.Context) ([]string, error) {
-	head, err := r.HeadOrEmpty(ctx)
+	since := func(tree string) ([]string, error) {
+		return r.names(ctx, IndexAgainst(tree), "--ita-invisible-in-index", "--ignore-submodules=none")
+	}
+	if paths, err := since("HEAD"); err == nil {
+		return paths, nil
+	}
+	head, err := r.HeadOrEmpty(ctx) // there may be no commit yet
 	if err != nil {
 		return nil, err
 	}
-	return r.names(ctx, IndexAgainst(head), "--ita-invisible-in-index", "--ignore-submodules=none")
+	return since(head)
 }
 
 // CheckKnown returns a not_found error unless each of specs matches a file of

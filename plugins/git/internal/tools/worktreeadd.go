@@ -132,6 +132,10 @@ func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*wo
 func (args worktreeAddArgs) create(ctx context.Context, s *sdk.Session) (*worktreeAddResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
+	remote, err := args.remoteBranch(ctx, s) // no other agent has to wait for this
+	if err != nil {
+		return nil, err
+	}
 	w, err := workspace.Manage(ctx, s)
 	if err != nil {
 		return nil, err
@@ -141,7 +145,7 @@ func (args worktreeAddArgs) create(ctx context.Context, s *sdk.Session) (*worktr
 	if err != nil {
 		return nil, err
 	}
-	start, err := args.start(ctx, w)
+	start, err := args.start(ctx, w, remote)
 	if err != nil {
 		return nil, err
 	}
@@ -241,8 +245,20 @@ func (r *worktreeAddResult) setUp(ctx context.Context, s *sdk.Session, source pr
 	}
 }
 
-// start returns where the branch must be made, or "" if it exists and is free to use.
-func (args worktreeAddArgs) start(ctx context.Context, w *workspace.Workspace) (string, error) {
+// remoteBranch returns the remote-tracking branch that a new branch of that name would start from, or "".
+func (args worktreeAddArgs) remoteBranch(ctx context.Context, s *sdk.Session) (string, error) {
+	w, err := workspace.Read(s, "")
+	if err != nil {
+		return "", err
+	}
+	if err := git.CheckName(args.Branch); err != nil {
+		return "", err
+	}
+	return w.RemoteTwin(ctx, args.Branch)
+}
+
+// start returns where the branch must be made, or "" if it exists and is free to use. remote is from remoteBranch.
+func (args worktreeAddArgs) start(ctx context.Context, w *workspace.Workspace, remote string) (string, error) {
 	tip, err := w.Tip(ctx, args.Branch)
 	if err == nil {
 		err = w.RefuseForeign(claims.Branch(args.Branch))
@@ -257,9 +273,8 @@ func (args worktreeAddArgs) start(ctx context.Context, w *workspace.Workspace) (
 		return "", refuseCheckedOut(ctx, w, args.Branch)
 	case args.BaseBranch != "":
 		return w.ResolveBranch(ctx, args.BaseBranch)
-	}
-	if twin, err := w.RemoteTwin(ctx, args.Branch); err != nil || twin != "" {
-		return twin, err
+	case remote != "":
+		return remote, nil
 	}
 	return w.Resolve(ctx, "HEAD")
 }
