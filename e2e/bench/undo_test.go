@@ -17,12 +17,17 @@ func BenchmarkRecording(b *testing.B) {
 	b.Cleanup(func() { _ = os.Remove(on.Dir + "/" + changed) })
 	call := rig.Args{"command": "sh", "args": []string{"-c", "echo $$ > " + changed}}
 	recorded, unrecorded := on.Serve("--allow", "sh"), off.Serve("--allow", "sh")
+	on.Git("status") // brings the index up to date
+	began := time.Now()
+	recorded.OK("run_command", call)
+	first := time.Since(began)
 	times := medians(21,
 		func() { sdktest.Contains(b, recorded.OK("run_command", call), "snapshot_id") },
 		func() { unrecorded.OK("run_command", call) },
 		func() { on.Git("status") })
 	added := times[0] - times[1]
 	reportTimes("What recording adds to a run that changes one file", "bare `git status`", 1.5, added, times[2])
+	reportTimes("The first recorded run in a checkout", "bare `git status`", noLimit, first, times[2])
 
 	size := func(dir string) (kilobytes int64) {
 		_, err := fmt.Sscan(on.Run("du", "-sk", "--exclude=.git", dir), &kilobytes)

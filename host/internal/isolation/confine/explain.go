@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,22 +23,22 @@ const (
 
 // These find the OS's refusals in what programs print.
 var (
-	readOnlyError = regexp.MustCompile(`(?i)read-only file system|EROFS`)
-	busyError     = regexp.MustCompile(`(?i)resource busy|EBUSY`)
-	deniedError   = regexp.MustCompile(`(?i)permission denied|operation not permitted|EACCES|EPERM`)
-	missingError  = regexp.MustCompile(`(?i)no such file or directory|ENOENT`)
+	readOnlyError = lazyPattern(`(?i)read-only file system|EROFS`)
+	busyError     = lazyPattern(`(?i)resource busy|EBUSY`)
+	deniedError   = lazyPattern(`(?i)permission denied|operation not permitted|EACCES|EPERM`)
+	missingError  = lazyPattern(`(?i)no such file or directory|ENOENT`)
 	// Node reports a folder that it may not make as a missing one.
-	nodeMkdirError = regexp.MustCompile(`ENOENT: no such file or directory, mkdir '`)
-	gitError       = regexp.MustCompile(`^(fatal|error): `)
-	stashes        = regexp.MustCompile(`\bgit stash\b`)
-	offlineError   = regexp.MustCompile(`(?i)could not resolve|failure in name resolution|name or service not known|` +
+	nodeMkdirError = lazyPattern(`ENOENT: no such file or directory, mkdir '`)
+	gitError       = lazyPattern(`^(fatal|error): `)
+	stashes        = lazyPattern(`\bgit stash\b`)
+	offlineError   = lazyPattern(`(?i)could not resolve|failure in name resolution|name or service not known|` +
 		`EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
-	hostInLine = regexp.MustCompile(
+	hostInLine = lazyPattern(
 		`(?i)(?:resolve host(?:name)?:? |EAI_AGAIN |ENOTFOUND |lookup |host='|https?://)([a-z0-9][a-z0-9.-]*[a-z0-9])`)
 )
 
 // pathInLine finds what may be a path in an error message.
-var pathInLine = regexp.MustCompile(strings.Join([]string{
+var pathInLine = lazyPattern(strings.Join([]string{
 	`\B'(.+?)'(?:[\s:,.;)\]]|$)`, // in single quotes, which are not the apostrophes of a word or of the path
 	`"([^"]+)"`,
 	`‘([^’]+)’`,
@@ -72,7 +71,7 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		}
 	}
 	// git stash fails without a word when it cannot write.
-	if ended.status != 0 && strings.TrimSpace(ended.output) == "" && stashes.MatchString(strings.Join(p.argv, " ")) {
+	if ended.status != 0 && strings.TrimSpace(ended.output) == "" && stashes().MatchString(strings.Join(p.argv, " ")) {
 		add(gitHint)
 	}
 	tried := 0
@@ -81,11 +80,11 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 			continue
 		}
 		// A pipeline can end well though git has failed. Any other such line may only be text that was printed.
-		gitFailed := gitError.MatchString(line) && readOnlyError.MatchString(line)
+		gitFailed := gitError().MatchString(line) && readOnlyError().MatchString(line)
 		if ended.status == 0 && !gitFailed {
 			continue
 		}
-		if !p.network && len(ended.visits) == 0 && offlineError.MatchString(line) {
+		if !p.network && len(ended.visits) == 0 && offlineError().MatchString(line) {
 			add(w.offlineHint(ended))
 		}
 		add(w.localPortHint(p, line, ended))
@@ -112,7 +111,7 @@ func (w *wrapper) offlineHint(ended outcome) string {
 		return "only programs that use HTTPS_PROXY can reach the allowed hosts. " + w.grantHint("network = true")
 	}
 	for line := range strings.Lines(ended.output) {
-		if match := hostInLine.FindStringSubmatch(line); match != nil && offlineError.MatchString(line) {
+		if match := hostInLine().FindStringSubmatch(line); match != nil && offlineError().MatchString(line) {
 			return w.hostHint(match[1], "is not an allowed host")
 		}
 	}
@@ -129,8 +128,8 @@ func (w *wrapper) grantHint(setting string) string {
 
 // fileHint explains a line of output, if it tells of a path that the plan closes.
 func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
-	readOnly, busy, denied := readOnlyError.MatchString(line), busyError.MatchString(line), deniedError.MatchString(line)
-	if !readOnly && !busy && !denied && !missingError.MatchString(line) {
+	readOnly, busy, denied := readOnlyError().MatchString(line), busyError().MatchString(line), deniedError().MatchString(line)
+	if !readOnly && !busy && !denied && !missingError().MatchString(line) {
 		return ""
 	}
 	for _, name := range pathsInLine(line) {
@@ -138,7 +137,7 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		path := roots.Real(roots.Abs(p.dir, name))
 		r := p.ruleFor(path)
 		// Only Landlock and Seatbelt refuse a write by denying it, and the user may be denied it too.
-		refusedWrite := readOnly || (denied && !w.Isolation.mounts() || nodeMkdirError.MatchString(line)) && couldWrite(path)
+		refusedWrite := readOnly || (denied && !w.Isolation.mounts() || nodeMkdirError().MatchString(line)) && couldWrite(path)
 		switch inWorkspace := p.top != "" && roots.Within(p.top, path); {
 		case r.access == hidden:
 			return w.hiddenHint(p, r, path)
@@ -154,7 +153,7 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 				path, w.grantHint(fmt.Sprintf("write = [%q]", folderToGrant(path))))
 		}
 	}
-	if readOnly && gitError.MatchString(line) {
+	if readOnly && gitError().MatchString(line) {
 		return gitHint
 	}
 	return ""
@@ -163,7 +162,7 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 // pathsInLine returns what may be paths in a line. The last comes first, as the path that failed follows the program's
 // own name.
 func pathsInLine(line string) (paths []string) {
-	for _, match := range slices.Backward(pathInLine.FindAllStringSubmatch(line, -1)) {
+	for _, match := range slices.Backward(pathInLine().FindAllStringSubmatch(line, -1)) {
 		paths = append(paths, cmp.Or(match[1:]...))
 	}
 	return paths

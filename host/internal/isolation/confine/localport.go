@@ -2,7 +2,6 @@ package confine
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,10 +11,10 @@ import (
 )
 
 var (
-	connectError = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|:\d+ refused|` +
+	connectError = lazyPattern(`(?i)connection refused|ECONNREFUSED|:\d+ refused|` +
 		`(?:failed to|couldn't|could not|can't|cannot|unable to) connect`)
 	// localPort finds a port in "localhost:5432", in "port 5432", and in "('127.0.0.1', 5432)".
-	localPort = regexp.MustCompile(
+	localPort = lazyPattern(
 		`(?i)(?:(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1)\]?['"]?[:,/] ?|port[ =]|-p ?)(\d+)`)
 	// servedPorts are read once, as a wrapper explains one run.
 	servedPorts = sync.OnceValue(listeningPorts)
@@ -23,12 +22,12 @@ var (
 
 // localPortHint explains a refused connection, if the user's machine serves a port that the line or the command names.
 func (w *wrapper) localPortHint(p *plan, line string, ended outcome) string {
-	if p.network || !connectError.MatchString(line) {
+	if p.network || !connectError().MatchString(line) {
 		return ""
 	}
-	named := localPort.FindAllStringSubmatch(line, -1)
+	named := localPort().FindAllStringSubmatch(line, -1)
 	if named == nil {
-		named = localPort.FindAllStringSubmatch(strings.Join(p.argv, " "), -1)
+		named = localPort().FindAllStringSubmatch(strings.Join(p.argv, " "), -1)
 	}
 	for _, match := range named {
 		port, _ := strconv.Atoi(match[1]) // nothing listens on a number that is too large

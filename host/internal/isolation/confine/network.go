@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,7 +134,7 @@ func (w *wrapper) loopback(b backend) (loopback, error) {
 var trustVariables = strings.Fields(
 	"NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO")
 
-var setsRegistry = regexp.MustCompile(`(?m)^\W*registry\s*=`)
+var setsRegistry = lazyPattern(`(?m)^\W*registry\s*=`)
 
 // startProxy serves the listed hosts on the run's loopback, and names the proxy in the plan.
 func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err error) {
@@ -160,7 +159,7 @@ func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err
 		npmrc, _ = os.ReadFile(filepath.Join(p.top, ".npmrc"))
 	}
 	for _, entry := range w.RegistryEnv {
-		if !strings.Contains(entry, "npm_config_registry=") || !setsRegistry.Match(npmrc) {
+		if !strings.Contains(entry, "npm_config_registry=") || !setsRegistry().Match(npmrc) {
 			env = append(env, entry)
 		}
 	}

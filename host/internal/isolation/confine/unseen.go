@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 
@@ -18,16 +17,16 @@ const maxSteps = 40
 
 var (
 	// notFoundError finds a file or a program that is missing. bash says "required file" of an interpreter.
-	notFoundError = regexp.MustCompile(`(?i)no such file or directory|ENOENT|not found`)
+	notFoundError = lazyPattern(`(?i)no such file or directory|ENOENT|not found`)
 	// programInLine finds the name of a program that could not be started, as bwrap, bash, dash and env print it.
-	programInLine = regexp.MustCompile(
+	programInLine = lazyPattern(
 		`^bwrap: execvp (.+): |(?:line )?\d+: (.+?): (?:cannot execute|command not found|not found)|env: ['‘](.+)['’]: `)
-	interpreterLine = regexp.MustCompile(`^#![ \t]*(/\S+)`)
+	interpreterLine = lazyPattern(`^#![ \t]*(/\S+)`)
 )
 
 // unseenHint explains a line of output that misses a file, if the user has that file and the code cannot see it.
 func (w *wrapper) unseenHint(p *plan, line string, tried *int) string {
-	if !notFoundError.MatchString(line) {
+	if !notFoundError().MatchString(line) {
 		return ""
 	}
 	for _, name := range missedNames(line) {
@@ -54,7 +53,7 @@ func (w *wrapper) unseenHint(p *plan, line string, tried *int) string {
 
 // missedNames returns the paths in a line, and the place on PATH of a program that it names.
 func missedNames(line string) (names []string) {
-	if match := programInLine.FindStringSubmatch(line); match != nil {
+	if match := programInLine().FindStringSubmatch(line); match != nil {
 		name := strings.Join(match[1:], "")
 		if strings.Contains(name, "/") {
 			return []string{name}
@@ -133,7 +132,7 @@ func interpreterOf(path string) string {
 	defer func() { _ = file.Close() }()
 	head := make([]byte, 512)
 	n, _ := file.Read(head) // a file that cannot be read names nothing
-	if match := interpreterLine.FindSubmatch(head[:n]); match != nil {
+	if match := interpreterLine().FindSubmatch(head[:n]); match != nil {
 		return string(match[1])
 	}
 	return ""
