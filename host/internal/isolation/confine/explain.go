@@ -128,7 +128,9 @@ func (w *wrapper) grantHint(setting string) string {
 
 // fileHint explains a line of output, if it tells of a path that the plan closes.
 func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
-	readOnly, busy, denied := readOnlyError().MatchString(line), busyError().MatchString(line), deniedError().MatchString(line)
+	readOnly := readOnlyError().MatchString(line)
+	busy := busyError().MatchString(line)
+	denied := deniedError().MatchString(line)
 	if !readOnly && !busy && !denied && !missingError().MatchString(line) {
 		return ""
 	}
@@ -137,7 +139,8 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		path := roots.Real(roots.Abs(p.dir, name))
 		r := p.ruleFor(path)
 		// Only Landlock and Seatbelt refuse a write by denying it, and the user may be denied it too.
-		refusedWrite := readOnly || (denied && !w.Isolation.mounts() || nodeMkdirError().MatchString(line)) && couldWrite(path)
+		deniedWrite := denied && !w.Isolation.mounts() || nodeMkdirError().MatchString(line)
+		refusedWrite := readOnly || deniedWrite && couldWrite(path)
 		switch inWorkspace := p.top != "" && roots.Within(p.top, path); {
 		case r.access == hidden:
 			return w.hiddenHint(p, r, path)
