@@ -125,6 +125,30 @@ func TestAKilledLandingFreesItsPlace(t *testing.T) {
 	}
 }
 
+func TestALandingKilledAsItsBranchFollowsCanBeCalledAgain(t *testing.T) {
+	w := landingWorld(t, "true")
+	a := w.Serve()
+	commitInWorktree(a, "w")
+	w.Write(map[string]string{".gitattributes": "second filter=slow", "first": "1", "second": "2"})
+	w.Git("add", ".")
+	w.Git("commit", "-qm", "Main")
+	// Git stops once, in the agent's worktree, after it has written the first file.
+	w.Git("config", "filter.slow.smudge", `if [ "${PWD##*/}" = w ] && mkdir "$HOME/began"; then sleep 60; fi; cat`)
+	landing := rig.Args{"working_dir": ".worktrees/w", "strategy": "squash"}
+	a.OK("git_land", rig.Args{"working_dir": "w", "strategy": "squash", "background": true})
+	sdktest.Eventually(t, "the filter to begin", func() bool {
+		_, err := os.Stat(filepath.Join(w.Home, "began"))
+		return err == nil
+	})
+	a.Kill()
+
+	a = w.Serve()
+	a.OK("git_adopt", rig.Args{"name": "w"})
+	sdktest.Contains(t, a.OK("git_land", landing), "already_landed")
+	equal(t, "the worktree", w.Git("-C", ".worktrees/w", "status", "-sb"), "## w")
+	equal(t, "its branch", w.Git("rev-parse", "w"), w.Git("rev-parse", "main"))
+}
+
 func TestDoctorWarnsOfWorktreesThatTestRunnersWouldFind(t *testing.T) {
 	w := landingWorld(t, "true")
 	w.Write(map[string]string{"package.json": "{}"})

@@ -109,6 +109,8 @@ type landRequest struct {
 	// status is that of from, when the call came.
 	status *git.Status
 	into   string
+	// savedNotes name the refs that hold what the landing has overwritten.
+	savedNotes []string
 }
 
 func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRequest, error) {
@@ -118,6 +120,13 @@ func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRe
 	}
 	if err := claims.CheckWrite(s, from.Path); err != nil {
 		return nil, err
+	}
+	if from.PendingBackup() != nil {
+		// Opening for a write waits for a change that is under way, and undoes one that was cut off.
+		if from, err = workspace.Write(ctx, s, from.Path); err != nil {
+			return nil, err
+		}
+		from.Close()
 	}
 	if err := from.InProgress(ctx).Refusal(); err != nil {
 		return nil, err
@@ -161,7 +170,7 @@ func (r *landRequest) run(ctx context.Context, ticket *queue.Ticket) (*landResul
 	defer ticket.Leave()
 	l := landing.Landing{
 		From: r.from, SHA: r.status.Head, Name: r.name(), Into: r.into, Strategy: landing.Strategy(r.args.Strategy),
-		Advance: func(ctx context.Context, from, to string) error { return advanceTarget(ctx, r.from, r.into, from, to) },
+		Advance: r.advanceTarget,
 	}
 	outcome, err := l.Run(ctx, ticket)
 	if err != nil {
@@ -185,5 +194,6 @@ func (r *landRequest) run(ctx context.Context, ticket *queue.Ticket) (*landResul
 		result.Notes = append(result.Notes, "Not landed, since not committed: "+git.FirstFew(uncommitted, 20))
 	}
 	r.finish(ctx, result)
+	result.Notes = append(result.Notes, r.savedNotes...)
 	return result, nil
 }

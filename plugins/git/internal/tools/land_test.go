@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -174,6 +175,43 @@ func TestLandLeavesAPersonsFiles(t *testing.T) {
 	get[landResult](w, "git_land", args{})
 	f.wantStatus(" M b.txt", "A  staged", "?? untracked")
 	equal(t, f.git("diff", "--name-only", "HEAD^", "HEAD"), "a.txt\nnew.txt")
+}
+
+func TestLandSavesWhatACleanFilterStrips(t *testing.T) {
+	f := checked(t, "true")
+	f.git("config", "filter.strip.clean", "sed /^output/d")
+	f.commit("Filter", files{".gitattributes": "*.txt filter=strip\n"})
+	w := f.worktree("w")
+	w.commit("Work", files{"a.txt": "landed\n"})
+	f.commit("Main", files{"b.txt": "main\n"})
+	f.write(files{"a.txt": "a\noutput of a person\n"})
+	f.git("add", "a.txt")
+	w.write(files{"b.txt": "b\noutput of the agent\n"})
+	w.git("add", "b.txt")
+
+	notes := strings.Join(get[landResult](w, "git_land", args{"strategy": "squash"}).Notes, "\n")
+	equal(t, f.read("a.txt")+w.read("b.txt"), "landed\nmain\n")
+	var saved string
+	for _, ref := range regexp.MustCompile(`refs/lds/saved/\S+`).FindAllString(notes, -1) {
+		saved += f.git("show", ref+":a.txt", ref+":b.txt")
+	}
+	sdktest.Contains(t, saved, "output of a person", "output of the agent")
+}
+
+func TestABranchThatCannotFollowItsSquashStaysWhole(t *testing.T) {
+	f := checked(t, "true")
+	f.commit("Filter", files{".gitattributes": "b.txt filter=broken\n"})
+	w := f.worktree("w")
+	tip := w.commit("Work", files{"c.txt": "c\n"})
+	f.commit("Main", files{"a.txt": "main\n", "b.txt": "main\n"})
+	f.breakFilter()
+	f.git("config", "filter.broken.smudge", `test "${PWD##*/}" != w && cat`)
+
+	got := get[landResult](w, "git_land", args{"strategy": "squash"})
+	sdktest.Contains(t, strings.Join(got.Notes, "\n"), "keeps its original commits")
+	equal(t, w.git("rev-parse", "HEAD"), tip)
+	equal(t, w.read("a.txt")+w.read("b.txt"), "a\nb\n")
+	w.wantStatus()
 }
 
 func TestLandStartsAgainWhenTheTargetMoves(t *testing.T) {

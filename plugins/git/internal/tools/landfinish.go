@@ -49,7 +49,8 @@ func (r *landRequest) follow(ctx context.Context, result *landResult) error {
 		return err
 	}
 	defer w.Close()
-	if head, err := w.Head(ctx); err != nil || head != r.status.Head || w.Branch() != r.status.Branch {
+	st, err := w.Status(ctx)
+	if err != nil || st.Head != r.status.Head || st.Branch != r.status.Branch {
 		return errors.Join(err, errNewCommits)
 	}
 	if claim, err := w.Claims.Look(claims.Branch(r.status.Branch)); err != nil || claim.Standing != claims.Mine {
@@ -61,7 +62,11 @@ func (r *landRequest) follow(ctx context.Context, result *landResult) error {
 	if err := r.keepOriginals(ctx, w.Repo, result); err != nil {
 		return err
 	}
-	return w.ReplaceHead(ctx, r.status.Branch, result.SHA)
+	change, err := planCheckOut(ctx, w, "git_land", st, result.SHA)
+	if err != nil {
+		return err
+	}
+	return r.apply(ctx, w, change, func(repo *git.Repo) error { return repo.ReplaceHead(ctx, st.Branch, result.SHA) })
 }
 
 // keepOriginals keeps the work's own commits reachable, unless the target has them.

@@ -12,9 +12,10 @@ import (
 	"github.com/lds/lds/sdk/claims"
 )
 
-// advanceTarget moves branch from a commit to one of its descendants, along with
+// advanceTarget moves the target from a commit to one of its descendants, along with
 // the checkout that is on it. Once begun, it is not stopped by the end of ctx.
-func advanceTarget(ctx context.Context, w *workspace.Workspace, branch, from, to string) error {
+func (r *landRequest) advanceTarget(ctx context.Context, from, to string) error {
+	w, branch := r.from, r.into
 	dir, err := w.CheckedOut(ctx, branch)
 	if err != nil {
 		return err
@@ -22,7 +23,7 @@ func advanceTarget(ctx context.Context, w *workspace.Workspace, branch, from, to
 	if dir == "" {
 		err = advanceBranch(ctx, w.Session, branch, from, to)
 	} else {
-		err = advanceCheckout(ctx, w.Session, dir, branch, from, to)
+		err = r.advanceCheckout(ctx, dir, from, to)
 	}
 	if err == nil {
 		return nil
@@ -69,8 +70,8 @@ func refuseOperationOn(ctx context.Context, w *workspace.Workspace, branch strin
 	return nil
 }
 
-func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to string) error {
-	w, err := workspace.Write(ctx, s, dir)
+func (r *landRequest) advanceCheckout(ctx context.Context, dir, from, to string) error {
+	w, err := workspace.Write(ctx, r.from.Session, dir)
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to 
 	if err != nil {
 		return err
 	}
-	if st.Branch != branch || st.Head != from {
+	if st.Branch != r.into || st.Head != from {
 		return landing.ErrTargetMoved
 	}
 	incoming, err := w.Incoming(ctx, from, to)
@@ -98,8 +99,27 @@ func advanceCheckout(ctx context.Context, s *sdk.Session, dir, branch, from, to 
 			"yours, leave them as they are: ask the user to commit or stash them, and call git_land again", risked)
 	}
 	ctx = context.WithoutCancel(ctx)
-	return w.Apply(ctx, workspace.Change{Tool: "git_land", Before: st, Paths: incoming.Paths}, func(repo *git.Repo) error {
+	change := workspace.Change{Tool: "git_land", Before: st, Paths: incoming.Paths}
+	return r.apply(ctx, w, change, func(repo *git.Repo) error {
 		_, err := repo.Merge(ctx, to, "git_land", true)
 		return err
 	})
+}
+
+// apply makes a change to a checkout, after it has saved the bytes there that git has no copy of.
+func (r *landRequest) apply(
+	ctx context.Context,
+	w *workspace.Workspace,
+	change workspace.Change,
+	run func(*git.Repo) error,
+) error {
+	saved, err := w.SaveHidden(ctx, change)
+	if err != nil {
+		return err
+	}
+	if saved != nil {
+		const note = "Files in %s held more than git stores of them, and are saved in %s"
+		r.savedNotes = append(r.savedNotes, fmt.Sprintf(note, w.Path, saved.Ref))
+	}
+	return w.Apply(ctx, change, run)
 }

@@ -144,17 +144,10 @@ func remoteTip(ctx context.Context, w *workspace.Workspace, branch string) (stri
 
 // checkOut moves HEAD to branch, whose commit is target, or with no branch to target itself.
 func checkOut(ctx context.Context, w *workspace.Workspace, st *git.Status, branch, target string) (*git.Saved, error) {
-	head, err := w.HeadOrEmpty(ctx)
+	change, err := planCheckOut(ctx, w, "git_switch", st, target)
 	if err != nil {
 		return nil, err
 	}
-	paths, err := w.ChangedPaths(ctx, git.Between(head, target))
-	if err != nil {
-		return nil, err
-	}
-	// git refuses to overwrite a change, but it does write where a file was deleted.
-	edited := git.Without(st.Changed(), git.Gone(st.Unstaged))
-	change := workspace.Change{Tool: "git_switch", Before: st, Paths: git.Without(paths, edited), Target: target}
 	saved, err := w.SaveHidden(ctx, change)
 	if err != nil {
 		return nil, err
@@ -167,4 +160,22 @@ func checkOut(ctx context.Context, w *workspace.Workspace, st *git.Status, branc
 		return nil, err
 	}
 	return saved, w.Apply(ctx, change, func(repo *git.Repo) error { return repo.Switch(ctx, branch, target) })
+}
+
+// planCheckOut describes a checkout of the commit target that keeps the uncommitted changes.
+func planCheckOut(
+	ctx context.Context,
+	w *workspace.Workspace,
+	tool string,
+	st *git.Status,
+	target string,
+) (workspace.Change, error) {
+	head, err := w.HeadOrEmpty(ctx)
+	if err != nil {
+		return workspace.Change{}, err
+	}
+	paths, err := w.ChangedPaths(ctx, git.Between(head, target))
+	// git refuses to overwrite a change, but it does write where a file was deleted.
+	edited := git.Without(st.Changed(), git.Gone(st.Unstaged))
+	return workspace.Change{Tool: tool, Before: st, Paths: git.Without(paths, edited), Target: target}, err
 }
