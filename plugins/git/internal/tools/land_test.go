@@ -191,11 +191,11 @@ func TestLandSavesWhatACleanFilterStrips(t *testing.T) {
 
 	notes := strings.Join(get[landResult](w, "git_land", args{"strategy": "squash"}).Notes, "\n")
 	equal(t, f.read("a.txt")+w.read("b.txt"), "landed\nmain\n")
-	var saved string
+	var saved strings.Builder
 	for _, ref := range regexp.MustCompile(`refs/lds/saved/\S+`).FindAllString(notes, -1) {
-		saved += f.git("show", ref+":a.txt", ref+":b.txt")
+		saved.WriteString(f.git("show", ref+":a.txt", ref+":b.txt"))
 	}
-	sdktest.Contains(t, saved, "output of a person", "output of the agent")
+	sdktest.Contains(t, saved.String(), "output of a person", "output of the agent")
 }
 
 func TestABranchThatCannotFollowItsSquashStaysWhole(t *testing.T) {
