@@ -2,6 +2,7 @@ package starter
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -124,6 +125,8 @@ func (f folder) node() string {
 	return line(targets.Setup, setup) + format + lint + line(targets.Test, test)
 }
 
+var prettierWrites = regexp.MustCompile(`\bprettier [^&|;]*?\B(-w|--write)\b`)
+
 // formatScript returns the name of the script that rewrites files, or "". In
 // many projects the one named format only checks them.
 func formatScript(scripts map[string]string) string {
@@ -133,6 +136,12 @@ func formatScript(scripts map[string]string) string {
 			return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(anyOf, word) })
 		}
 		if len(words) > 0 && (has("--write", "-w") || !has("prettier", "biome", "--check")) {
+			return name
+		}
+	}
+	// These names say less, so the script must run prettier. It knows which files the project formats.
+	for _, name := range []string{"prettier:write", "prettier:fix", "prettier", "lint:fix", "fix"} {
+		if prettierWrites.MatchString(scripts[name]) {
 			return name
 		}
 	}

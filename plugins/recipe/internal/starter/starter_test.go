@@ -59,3 +59,16 @@ func TestInit(t *testing.T) {
 		}
 	}
 }
+
+func TestTheProjectsOwnScriptFormats(t *testing.T) {
+	for script, want := range map[string]string{
+		"eslint --fix . && prettier -w src test": "lint:fix",
+		"prettier src --write":                   "lint:fix",
+		"eslint --fix .":                         "",
+		"prettier -c my-w && tsc -w":             "",
+	} {
+		if got := formatScript(map[string]string{"lint:fix": script}); got != want {
+			t.Errorf("%s: got %q, want %q", script, got, want)
+		}
+	}
+}
