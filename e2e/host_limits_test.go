@@ -15,10 +15,10 @@ import (
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-// largeRead is a request whose reply has about 200 KB.
-func largeRead(id int) string {
-	const params = `{"name":"probe_echo","arguments":{"text":"0123456789","count":10000}}`
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":%s}`+"\n", id, params)
+// largeRead is a request whose reply has about 20 bytes for each of count.
+func largeRead(id, count int) string {
+	const params = `{"name":"probe_echo","arguments":{"text":"0123456789","count":%d}}`
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":`+params+"}\n", id, count)
 }
 
 func callsLogged(w *rig.World) int { return strings.Count(w.LDS("log", "-n", "0").Stdout, "\n") }
@@ -39,11 +39,12 @@ func awaitStandstill(t *testing.T, w *rig.World) (calls int) {
 
 func TestUnreadRepliesHoldRequestsBack(t *testing.T) {
 	w := probeWorld(t)
-	const requests = 400
+	// A call that takes a second makes room for another, so the calls must be quick on a slow machine too.
+	const requests = 1000
 	host := w.Command(w.Host)
 	lines := []string{initialize}
 	for id := range requests {
-		lines = append(lines, largeRead(id+2))
+		lines = append(lines, largeRead(id+2, 500))
 	}
 	input := strings.Join(lines, "")
 	host.Stdin = strings.NewReader(input)
@@ -67,7 +68,7 @@ func TestServeStopsThoughAClientReadsNothing(t *testing.T) {
 	conn, err := net.Dial("tcp", "127.0.0.1:"+r.Port)
 	w.Must(err)
 	defer func() { _ = conn.Close() }()
-	body := strings.Replace(largeRead(1), "10000", "800000", 1)
+	body := largeRead(1, 800000)
 	fmt.Fprintf(conn, "POST /mcp HTTP/1.1\r\nHost: 127.0.0.1:%s\r\nContent-Length: %d\r\n", r.Port, len(body))
 	w.Must(c.Header.Write(conn))
 	fmt.Fprint(conn, "\r\n", body)
