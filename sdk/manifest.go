@@ -66,7 +66,7 @@ func describeTools(tools []Tool, s Settings) ([]*pluginv1.Tool, error) {
 	var described []*pluginv1.Tool
 	var faults []error
 	for _, t := range tools {
-		if !t.offered(s) {
+		if !t.offered(s) || t.Listed != nil && !t.Listed(s) {
 			continue
 		}
 		wire, err := t.describe()

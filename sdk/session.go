@@ -33,7 +33,7 @@ const (
 	ProfileCode Profile = "code"
 )
 
-// NotInCodeProfile is a [Tool.Offered] function, for a tool whose job another
+// NotInCodeProfile is a [Tool.Listed] function, for a tool whose job another
 // tool does in the code profile.
 func NotInCodeProfile(s Settings) bool { return s.Profile != ProfileCode }
 

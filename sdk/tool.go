@@ -38,6 +38,9 @@ type Tool struct {
 
 	// Offered, if set, decides whether the tool exists under these settings.
 	Offered func(Settings) bool
+	// Listed, if set, decides whether the profile lists the tool. The operator
+	// can still name one that it does not, with --tools.
+	Listed func(Settings) bool
 	// Rootless lets the tool run when there is no session.
 	Rootless bool
 	// Lean puts the tool in the small set that --profile lean serves.

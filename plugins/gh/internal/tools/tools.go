@@ -69,7 +69,7 @@ type handler[In, Out any] = func(context.Context, *sdk.Session, In) (Out, error)
 func reader[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
 	return sdk.Tool{
 		Name: name, Description: description, Effect: sdk.Read, Network: true,
-		Offered: sdk.NotInCodeProfile, Handler: sdk.Handle(fn),
+		Listed: sdk.NotInCodeProfile, Handler: sdk.Handle(fn),
 	}
 }
 

@@ -21,7 +21,7 @@ var mergeAbortTool = sdk.Tool{
 	Description: "Undo a merge whose conflicts were kept.",
 	Effect:      sdk.Write,
 	Lean:        true,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     writing(mergeAbort),
 }
 

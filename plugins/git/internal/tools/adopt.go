@@ -25,7 +25,7 @@ var sessionReleaseTool = sdk.Tool{
 	Description: adoptTool.Description,
 	Effect:      sdk.Write,
 	Lean:        true,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     managing(adopt),
 }
 

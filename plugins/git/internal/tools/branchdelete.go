@@ -13,7 +13,7 @@ var branchDeleteTool = sdk.Tool{
 	Description: "Delete a merged branch of yours.",
 	Effect:      sdk.Write,
 	Lean:        true,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     managing(branchDelete),
 }
 

@@ -11,7 +11,7 @@ var branchStatusTool = sdk.Tool{
 	Name:        "git_branch_status",
 	Description: "Count the commits by which branch is ahead of and behind base.",
 	Effect:      sdk.Read,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(branchStatus),
 }
 

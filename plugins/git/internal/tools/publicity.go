@@ -17,7 +17,7 @@ var publicityTool = sdk.Tool{
 	Description: "Tell whether the project is public on GitHub and crates.io.",
 	Effect:      sdk.Read,
 	Network:     true,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     sdk.Handle(checkPublicity),
 }
 

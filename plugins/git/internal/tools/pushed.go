@@ -14,7 +14,7 @@ var unpushedCommitsTool = sdk.Tool{
 	Description: "List a branch's commits that the remote lacked at the last fetch.",
 	Effect:      sdk.Read,
 	More:        "Use git_log with a range as ref.",
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(unpushedCommits),
 }
 
@@ -22,7 +22,7 @@ var isPushedTool = sdk.Tool{
 	Name:        "git_is_pushed",
 	Description: "Tell whether the remote had a commit at the last fetch.",
 	Effect:      sdk.Read,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(isPushed),
 }
 
@@ -31,7 +31,7 @@ var tagPushedTool = sdk.Tool{
 	Description: "Ask the remote whether it has a tag.",
 	Effect:      sdk.Read,
 	Network:     true,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(tagPushed),
 }
 

@@ -12,7 +12,7 @@ var remoteListTool = sdk.Tool{
 	Name:        "git_remote_list",
 	Description: "List the remotes and their URLs.",
 	Effect:      sdk.Read,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(remoteList),
 }
 

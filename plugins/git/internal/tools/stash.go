@@ -14,7 +14,7 @@ var stashListTool = sdk.Tool{
 	Name:        "git_stash_list",
 	Description: "List the stash, which all worktrees share.",
 	Effect:      sdk.Read,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(stashList),
 }
 
@@ -23,7 +23,7 @@ var stashShowTool = sdk.Tool{
 	Description: "Show a stash entry's patch and untracked files.",
 	Effect:      sdk.Read,
 	More:        "For one file, use git_diff with path and base SHA^..SHA.",
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(stashShow),
 }
 

@@ -15,7 +15,7 @@ var stashApplyTool = sdk.Tool{
 	Name:        "git_stash_apply",
 	Description: "Apply a stash entry to a clean checkout, and keep it. Then call git_stash_finalize or git_stash_abort.",
 	Effect:      sdk.Write,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     writingShared(stashApply),
 }
 
@@ -23,7 +23,7 @@ var stashAbortTool = sdk.Tool{
 	Name:        "git_stash_abort",
 	Description: "Undo git_stash_apply, and keep the entry.",
 	Effect:      sdk.Write,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     writingShared(stashAbort),
 }
 

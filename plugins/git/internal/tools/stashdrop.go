@@ -15,7 +15,7 @@ var stashFinalizeTool = sdk.Tool{
 	Name:        "git_stash_finalize",
 	Description: "Drop a stash entry. git_stash_restore brings it back.",
 	Effect:      sdk.Write,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     writingShared(stashFinalize),
 }
 
@@ -23,7 +23,7 @@ var stashRestoreTool = sdk.Tool{
 	Name:        "git_stash_restore",
 	Description: "Put a dropped stash entry back, by its sha.",
 	Effect:      sdk.Write,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     writingShared(stashRestore),
 }
 

@@ -14,7 +14,7 @@ var stashPushTool = sdk.Tool{
 	Name:        "git_stash_push",
 	Description: "Move uncommitted changes into a new stash entry.",
 	Effect:      sdk.Write,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     writingShared(stashPush),
 }
 

@@ -25,7 +25,7 @@ var worktreeStateTool = sdk.Tool{
 	Name:        "git_worktree_state",
 	Description: "Compare a branch (default: current) with its upstream, and count its uncommitted files.",
 	Effect:      sdk.Read,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	Handler:     reading(worktreeState),
 }
 

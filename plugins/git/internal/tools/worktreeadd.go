@@ -28,7 +28,7 @@ var worktreeAddTool = sdk.Tool{
 	Description: worktreeAddDescription,
 	Effect:      sdk.Write,
 	Lean:        true,
-	Offered:     sdk.NotInCodeProfile,
+	Listed:      sdk.NotInCodeProfile,
 	OwnTimeout:  true, // copying and setup take the time that they need
 	Handler:     sdk.Handle(worktreeAdd),
 }

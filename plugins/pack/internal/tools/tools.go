@@ -38,7 +38,7 @@ func Plugin() sdk.Plugin {
 // tool returns a tool of this plugin. The code profile has none, since moving a project is the operator's job.
 func tool(name, description string, effect sdk.Effect, handler sdk.Handler) sdk.Tool {
 	return sdk.Tool{
-		Name: name, Description: description, Effect: effect, Handler: handler, Offered: sdk.NotInCodeProfile,
+		Name: name, Description: description, Effect: effect, Handler: handler, Listed: sdk.NotInCodeProfile,
 		Rootless: true, OwnTimeout: true, More: "`lds pack` prints the whole report.",
 	}
 }

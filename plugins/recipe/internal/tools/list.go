@@ -16,7 +16,7 @@ func (sv *service) listTool() sdk.Tool {
 		Description: "List the just recipes that recipe_run may run, with what each takes.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler:     sdk.Handle(sv.list),
 	}
 }

@@ -61,7 +61,7 @@ func sandboxEdit() sdk.Tool {
 		Name:        name,
 		Description: "Replace exact text, as edit_file does.",
 		Effect:      sdk.Write,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler: handle(func(c call, in sandboxEditArgs) (editResult, error) {
 			return c.edit(name, in.textArgs, replacement{in.Old, in.New, in.All})
 		}),

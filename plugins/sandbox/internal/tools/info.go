@@ -31,7 +31,7 @@ func workspaceInfo() sdk.Tool {
 		Name:        "workspace_info",
 		Description: "Show the root, the mode, the allowed commands and the file tools' limits.",
 		Effect:      sdk.Read,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
 			bounds, err := limits.Get(s)
 			info := infoResult{

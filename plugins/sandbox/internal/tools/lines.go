@@ -30,7 +30,7 @@ func sandboxRead() sdk.Tool {
 		Name:        "sandbox_read",
 		Description: "Read lines of a text file, unnumbered.",
 		Effect:      sdk.Read,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler:     handle(readFromOffset),
 	}
 }
@@ -60,7 +60,7 @@ func sandboxHead() sdk.Tool {
 		Name:        "sandbox_head",
 		Description: "Read the first lines of a text file.",
 		Effect:      sdk.Read,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler: handle(func(c call, in endArgs) (sdk.Noted, error) {
 			return readFromOffset(c, offsetArgs{textArgs: in.textArgs, Limit: &in.Lines})
 		}),
@@ -72,7 +72,7 @@ func sandboxTail() sdk.Tool {
 		Name:        "sandbox_tail",
 		Description: "Read the last lines of a text file of any size.",
 		Effect:      sdk.Read,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler: handle(func(c call, in endArgs) (sdk.Noted, error) {
 			f, err := c.openText(in.Path, in.inEncoding)
 			if err != nil {

@@ -175,7 +175,7 @@ func readFiles() sdk.Tool {
 		Description: "Read several files or ranges as read_file does. Each fails alone.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		More:        "Read fewer files at a time, or ranges of them.",
 		Handler: handle(func(c call, in readManyArgs) (out readManyResult, _ error) {
 			for _, file := range in.Files {

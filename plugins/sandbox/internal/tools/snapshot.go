@@ -55,7 +55,7 @@ func projectSnapshot() sdk.Tool {
 		Description: "Call this first: the root's files, a shallow tree, the README, git status and diff statistics.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler:     handle(takeSnapshot),
 	}
 }

@@ -31,7 +31,7 @@ func tree() sdk.Tool {
 		Description: "List paths under a folder. Folders end in /.",
 		Effect:      sdk.Read,
 		Lean:        true,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		More:        "Name a subfolder as path, or lower max_depth.",
 		Handler:     handle(listTree),
 	}

@@ -67,7 +67,7 @@ func sandboxWrite() sdk.Tool {
 		Name:        name,
 		Description: "Create or replace a file, as write_file does.",
 		Effect:      sdk.Write,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler: handle(func(c call, in contentArgs) (writeResult, error) {
 			return writeArgs{contentArgs: in}.write(c.change(name).Write)
 		}),
@@ -80,7 +80,7 @@ func sandboxAppend() sdk.Tool {
 		Name:        name,
 		Description: "Add text to the end of a file, creating it if need be. No newline is added.",
 		Effect:      sdk.Write,
-		Offered:     sdk.NotInCodeProfile,
+		Listed:      sdk.NotInCodeProfile,
 		Handler: handle(func(c call, in contentArgs) (writeResult, error) {
 			return writeArgs{contentArgs: in}.write(c.change(name).Append)
 		}),
