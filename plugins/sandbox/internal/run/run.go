@@ -14,9 +14,9 @@ import (
 
 	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/internal/toolenv"
+	"github.com/lds/lds/plugins/sandbox/internal/files/place"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
-	"github.com/lds/lds/plugins/sandbox/internal/place"
-	"github.com/lds/lds/plugins/sandbox/internal/record"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/clip"

@@ -9,8 +9,8 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/lds/lds/plugins/sandbox/internal/match"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
+	"github.com/lds/lds/plugins/sandbox/internal/search/match"
 )
 
 const (

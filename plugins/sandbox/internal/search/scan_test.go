@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/match"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
+	"github.com/lds/lds/plugins/sandbox/internal/search/match"
 )
 
 // agree checks a scan, through a buffer small enough to cut lines, against

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lds/lds/plugins/sandbox/internal/match"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
-	"github.com/lds/lds/plugins/sandbox/internal/walk"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
+	"github.com/lds/lds/plugins/sandbox/internal/search/match"
+	"github.com/lds/lds/plugins/sandbox/internal/search/walk"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 )

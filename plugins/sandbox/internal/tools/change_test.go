@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
-	"github.com/lds/lds/plugins/sandbox/internal/edit"
+	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/roots"

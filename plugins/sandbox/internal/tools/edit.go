@@ -3,8 +3,8 @@ package tools
 import (
 	"fmt"
 
-	"github.com/lds/lds/plugins/sandbox/internal/edit"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
 )
 

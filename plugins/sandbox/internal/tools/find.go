@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lds/lds/plugins/sandbox/internal/walk"
+	"github.com/lds/lds/plugins/sandbox/internal/search/walk"
 	"github.com/lds/lds/sdk"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
-	"github.com/lds/lds/plugins/sandbox/internal/history"
-	"github.com/lds/lds/plugins/sandbox/internal/record"
+	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/roots"

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 	"github.com/lds/lds/sdk/store"

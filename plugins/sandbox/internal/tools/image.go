@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/lds/lds/plugins/sandbox/internal/files/shrink"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
-	"github.com/lds/lds/plugins/sandbox/internal/shrink"
 	"github.com/lds/lds/sdk"
 )
 

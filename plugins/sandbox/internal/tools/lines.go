@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
 )
 

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
-	"github.com/lds/lds/plugins/sandbox/internal/patch"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/files/patch"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lds/lds/plugins/sandbox/internal/history"
+	"github.com/lds/lds/plugins/sandbox/internal/files/seen"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
-	"github.com/lds/lds/plugins/sandbox/internal/seen"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 )

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
-	"github.com/lds/lds/plugins/sandbox/internal/edit"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )

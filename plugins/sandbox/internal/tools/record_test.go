@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/record"
 	"github.com/lds/lds/plugins/sandbox/internal/run"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/roots"

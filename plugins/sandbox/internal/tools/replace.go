@@ -4,10 +4,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/lds/lds/plugins/sandbox/internal/edit"
-	"github.com/lds/lds/plugins/sandbox/internal/match"
+	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/plugins/sandbox/internal/search"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/search/match"
 	"github.com/lds/lds/sdk"
 )
 

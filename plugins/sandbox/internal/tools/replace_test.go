@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/sandbox/internal/edit"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
+	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )

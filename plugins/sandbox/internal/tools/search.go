@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/lds/lds/plugins/sandbox/internal/match"
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/plugins/sandbox/internal/search"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
-	"github.com/lds/lds/plugins/sandbox/internal/walk"
+	"github.com/lds/lds/plugins/sandbox/internal/search/match"
+	"github.com/lds/lds/plugins/sandbox/internal/search/walk"
 	"github.com/lds/lds/sdk"
 )
 

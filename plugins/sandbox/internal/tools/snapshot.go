@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/plugins/sandbox/internal/git"
-	"github.com/lds/lds/plugins/sandbox/internal/text"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )

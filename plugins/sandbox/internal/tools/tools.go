@@ -6,12 +6,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lds/lds/plugins/sandbox/internal/change"
+	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/files/place"
+	"github.com/lds/lds/plugins/sandbox/internal/files/seen"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
-	"github.com/lds/lds/plugins/sandbox/internal/place"
-	"github.com/lds/lds/plugins/sandbox/internal/record"
-	"github.com/lds/lds/plugins/sandbox/internal/seen"
-	"github.com/lds/lds/plugins/sandbox/internal/undo"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/command"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
 )
@@ -23,7 +23,7 @@ func Plugin() sdk.Plugin {
 		Name:            "sandbox",
 		InstructionsFor: instructions,
 		Tools:           all(),
-		Commands:        []sdk.Command{undo.Command()},
+		Commands:        []sdk.Command{command.Command()},
 		Config:          append(files.Config(), limits.Table),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git, for the status in project_snapshot", Optional: true},

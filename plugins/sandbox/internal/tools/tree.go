@@ -1,7 +1,7 @@
 package tools
 
 import (
-	"github.com/lds/lds/plugins/sandbox/internal/walk"
+	"github.com/lds/lds/plugins/sandbox/internal/search/walk"
 	"github.com/lds/lds/sdk"
 )
 
