@@ -15,6 +15,7 @@
 //
 //   - proc runs programs;
 //   - files reads and writes the paths that an agent names;
+//   - disk works on trusted paths through handles on folders, and follows no link;
 //   - store keeps state on disk, atomically and under locks;
 //   - roots decides which folders a tool may be pointed at;
 //   - claims says whose a worktree or branch is;

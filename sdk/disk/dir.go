@@ -11,12 +11,15 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 // readFlags open an entry without following a link or waiting on a FIFO.
 const readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC
+
+const createFlags = unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL | unix.O_CLOEXEC
 
 // A Dir is an open folder.
 type Dir struct {
@@ -72,13 +75,19 @@ func (d *Dir) List() ([]fs.DirEntry, error) {
 func (d *Dir) ListUnsorted() ([]fs.DirEntry, error) { return d.file.ReadDir(0) }
 
 // Open opens the regular file name for reading.
-func (d *Dir) Open(name string) (*os.File, error) {
+func (d *Dir) Open(name string) (*os.File, error) { return d.open(name, false) }
+
+// OpenEntry is [Dir.Open] for a regular file or a folder.
+func (d *Dir) OpenEntry(name string) (*os.File, error) { return d.open(name, true) }
+
+func (d *Dir) open(name string, orFolder bool) (*os.File, error) {
 	fd, err := openAt(d.fd, name, readFlags, 0)
 	if err != nil {
 		return nil, d.explain("open", name, err)
 	}
 	var stat unix.Stat_t
-	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+	err = unix.Fstat(fd, &stat)
+	if kind := stat.Mode & unix.S_IFMT; err != nil || kind != unix.S_IFREG && (!orFolder || kind != unix.S_IFDIR) {
 		_ = unix.Close(fd)
 		return nil, d.explain("open", name, unix.EINVAL)
 	}
@@ -88,7 +97,7 @@ func (d *Dir) Open(name string) (*os.File, error) {
 
 // Create makes the file name, which must not exist, and opens it for writing.
 func (d *Dir) Create(name string, perm fs.FileMode) (*os.File, error) {
-	fd, err := openAt(d.fd, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, uint32(perm.Perm()))
+	fd, err := openAt(d.fd, name, createFlags, uint32(perm.Perm()))
 	if err != nil {
 		return nil, d.explain("create", name, err)
 	}
@@ -129,6 +138,22 @@ func (d *Dir) ChmodDir(name string, mode fs.FileMode) error {
 	}
 	defer child.Close()
 	return child.file.Chmod(mode)
+}
+
+// Chmod sets the mode of name, which the caller knows to be no link.
+func (d *Dir) Chmod(name string, mode fs.FileMode) error {
+	return d.explain("chmod", name, unix.Fchmodat(d.fd, name, UnixMode(mode), 0))
+}
+
+// SetTime sets the times at which name was last read and modified.
+func (d *Dir) SetTime(name string, t time.Time) error {
+	at := unix.Timespec{Sec: t.Unix(), Nsec: int64(t.Nanosecond())}
+	return d.explain("set the time of", name, unix.UtimesNanoAt(d.fd, name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW))
+}
+
+// Link gives the file name a second name, newName in the folder to.
+func (d *Dir) Link(name string, to *Dir, newName string) error {
+	return d.explain("link", name, unix.Linkat(d.fd, name, to.fd, newName, 0))
 }
 
 // Remove deletes name, which is no folder.
@@ -203,7 +228,12 @@ func isUnsupported(err error) bool {
 	return errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported)
 }
 
-func (d *Dir) join(name string) string { return d.Path() + "/" + name }
+func (d *Dir) join(name string) string {
+	if name == "." {
+		return d.Path()
+	}
+	return d.Path() + "/" + name
+}
 
 func (d *Dir) explain(op, name string, err error) error {
 	if err == nil {

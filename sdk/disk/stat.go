@@ -31,6 +31,8 @@ func (s Stamp) Recent(now time.Time) bool {
 // Info describes an entry.
 type Info struct {
 	Stamp
+	// Time is Modified, for years that nanoseconds cannot count.
+	Time         time.Time
 	Mode         fs.FileMode
 	Owner, Group int
 	// Shared means that the file has other hard links.
@@ -62,32 +64,58 @@ func IsAbsent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.
 func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
 func infoOf(stat *unix.Stat_t) Info {
-	mode := fs.FileMode(stat.Mode).Perm()
+	mode := ModeOf(uint32(stat.Mode)) //nolint:unconvert // Mode is narrower on macOS
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 	case unix.S_IFDIR:
 		mode |= fs.ModeDir
 	case unix.S_IFLNK:
 		mode |= fs.ModeSymlink
+	case unix.S_IFSOCK:
+		mode |= fs.ModeSocket
+	case unix.S_IFIFO:
+		mode |= fs.ModeNamedPipe
 	default:
-		mode |= fs.ModeIrregular
-	}
-	if stat.Mode&unix.S_ISUID != 0 {
-		mode |= fs.ModeSetuid
-	}
-	if stat.Mode&unix.S_ISGID != 0 {
-		mode |= fs.ModeSetgid
-	}
-	if stat.Mode&unix.S_ISVTX != 0 {
-		mode |= fs.ModeSticky
+		mode |= fs.ModeDevice
 	}
 	return Info{
 		Stamp:  Stamp{Inode: stat.Ino, Size: stat.Size, Modified: stat.Mtim.Nano(), Change: stat.Ctim.Nano()},
 		Mode:   mode,
+		Time:   time.Unix(stat.Mtim.Unix()),
 		Owner:  int(stat.Uid),
 		Group:  int(stat.Gid),
 		Shared: mode.IsRegular() && stat.Nlink > 1,
 	}
+}
+
+// UnixMode returns the permission bits of mode as the OS numbers them.
+func UnixMode(mode fs.FileMode) uint32 {
+	bits := uint32(mode.Perm())
+	if mode&fs.ModeSetuid != 0 {
+		bits |= unix.S_ISUID
+	}
+	if mode&fs.ModeSetgid != 0 {
+		bits |= unix.S_ISGID
+	}
+	if mode&fs.ModeSticky != 0 {
+		bits |= unix.S_ISVTX
+	}
+	return bits
+}
+
+// ModeOf is the inverse of [UnixMode].
+func ModeOf(bits uint32) fs.FileMode {
+	mode := fs.FileMode(bits).Perm()
+	if bits&unix.S_ISUID != 0 {
+		mode |= fs.ModeSetuid
+	}
+	if bits&unix.S_ISGID != 0 {
+		mode |= fs.ModeSetgid
+	}
+	if bits&unix.S_ISVTX != 0 {
+		mode |= fs.ModeSticky
+	}
+	return mode
 }
 
 // IsOtherKind reports whether err says that an entry was not of the kind that

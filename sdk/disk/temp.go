@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// usualTemp is the name that the sdk's writers use too, under the same lock.
+// usualTemp is the name that a writer takes when it has a folder to itself.
 const usualTemp = ".lds-write.tmp"
 
 // TempName returns a name that is free in d until release is called. What a

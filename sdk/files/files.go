@@ -51,7 +51,7 @@ func (p Path) ReadAll(limit int64) ([]byte, error) {
 	}
 	defer func() { _ = f.Close() }()
 	if info.IsDir() {
-		return nil, p.notAFile(info)
+		return nil, p.notAFile(info.Mode())
 	}
 	var content bytes.Buffer
 	if info.Size() <= limit {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/disk"
 )
 
 // A Path is a place that [Scope.Resolve] has allowed. Its methods follow no
@@ -39,16 +40,27 @@ func (p Path) String() string {
 
 // Lstat describes what is at p.
 func (p Path) Lstat() (info fs.FileInfo, err error) {
-	err = p.in(false, func(dir *os.Root, name string) error {
-		info, err = dir.Lstat(name)
-		return err
+	err = p.in(false, func(dir *disk.Dir, name string) error {
+		// Only package os can make an fs.FileInfo that os.SameFile takes. It goes
+		// by the path, so the handle must show that it found the same entry.
+		for range 3 {
+			entry, err := dir.Stat(name)
+			if err != nil {
+				return err
+			}
+			if info, err = os.Lstat(p.abs); err == nil && info.Sys().(*syscall.Stat_t).Ino == entry.Inode {
+				return nil
+			}
+		}
+		info = nil
+		return p.moved()
 	})
 	return info, err
 }
 
 // Readlink returns the target of the link at p.
 func (p Path) Readlink() (target string, err error) {
-	err = p.in(false, func(dir *os.Root, name string) error {
+	err = p.in(false, func(dir *disk.Dir, name string) error {
 		target, err = dir.Readlink(name)
 		return err
 	})
@@ -58,24 +70,14 @@ func (p Path) Readlink() (target string, err error) {
 // Open opens the regular file or the folder at p for reading, and describes it.
 // Anything else, such as a FIFO, is refused at once.
 func (p Path) Open() (f *os.File, info fs.FileInfo, err error) {
-	if f, ok := openBelow(p.top, relative(p.top, p.abs), p.abs); ok {
-		if info, err := f.Stat(); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
-			return f, info, nil
-		}
-		_ = f.Close()
-	}
-	// This slower way finds out what is wrong.
-	err = p.in(false, func(dir *os.Root, name string) error {
-		if f, err = openNoFollow(dir, name, p.abs); err != nil {
-			if info, _ := dir.Lstat(name); info != nil && !info.IsDir() && !info.Mode().IsRegular() {
-				return p.notAFile(info)
+	err = p.in(false, func(dir *disk.Dir, name string) error {
+		if f, err = dir.OpenEntry(name); err != nil {
+			if entry, statErr := dir.Stat(name); statErr == nil && !entry.Mode.IsDir() && !entry.Mode.IsRegular() {
+				return p.notAFile(entry.Mode)
 			}
 			return err
 		}
-		if info, err = f.Stat(); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			err = p.notAFile(info)
-		}
-		if err != nil {
+		if info, err = f.Stat(); err != nil {
 			_ = f.Close()
 		}
 		return err
@@ -88,67 +90,47 @@ func (p Path) Open() (f *os.File, info fs.FileInfo, err error) {
 
 // in calls do with a handle on p's folder and p's name in it. With create, it
 // makes the folders that are missing.
-func (p Path) in(create bool, do func(dir *os.Root, name string) error) error {
-	dir, err := os.OpenRoot(p.top)
+func (p Path) in(create bool, do func(dir *disk.Dir, name string) error) error {
+	dir, err := disk.OpenDir(p.top, "")
 	if err != nil {
 		return p.explain(err)
 	}
 	parts := strings.Split(relative(p.top, p.abs), string(filepath.Separator))
 	for _, part := range parts[:len(parts)-1] {
 		next, err := p.descend(dir, part, create)
-		_ = dir.Close()
+		dir.Close()
 		if err != nil {
 			return p.explain(err)
 		}
 		dir = next
 	}
-	defer func() { _ = dir.Close() }()
+	defer dir.Close()
 	return p.explain(do(dir, cmp.Or(parts[len(parts)-1], ".")))
 }
 
-// descend opens the folder name in dir. os.Root would follow a link that stays
-// in the root, perhaps into .git, so the handle must be of the entry itself.
-func (p Path) descend(dir *os.Root, name string, create bool) (*os.Root, error) {
+// descend opens the folder name in dir.
+func (p Path) descend(dir *disk.Dir, name string, create bool) (*disk.Dir, error) {
 	if create {
 		if err := dir.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
-	entry, err := dir.Lstat(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case entry.Mode()&fs.ModeSymlink != 0:
-		return nil, p.moved()
-	case !entry.IsDir():
-		return nil, syscall.ENOTDIR
-	}
-	next, err := dir.OpenRoot(name)
+	next, err := dir.Child(name)
 	if err != nil {
-		return nil, p.explainOpen(err)
+		if entry, _ := dir.Stat(name); entry.Mode.Type() == fs.ModeSymlink {
+			return nil, p.moved()
+		}
 	}
-	if opened, err := next.Stat("."); err != nil || !os.SameFile(entry, opened) {
-		_ = next.Close()
-		return nil, cmp.Or(err, p.moved())
-	}
-	return next, nil
-}
-
-// explainOpen tells the OS's errors from os.Root's own, which is for an escape.
-func (p Path) explainOpen(err error) error {
-	if _, ok := errors.AsType[syscall.Errno](err); ok {
-		return err
-	}
-	return p.moved()
+	return next, err
 }
 
 func (p Path) moved() error {
 	return refuse(p.String(), "a part of it was replaced while it was being opened; try again")
 }
 
-func (p Path) notAFile(info fs.FileInfo) error {
+func (p Path) notAFile(mode fs.FileMode) error {
 	kind := "a device"
-	switch info.Mode().Type() {
+	switch mode.Type() {
 	case fs.ModeSymlink:
 		return p.moved()
 	case fs.ModeDir:

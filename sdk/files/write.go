@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/internal/tempname"
+	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -18,23 +18,23 @@ import (
 // The file gets mode. If that is zero, an existing file keeps its mode and a
 // new one gets the usual one.
 func (p Path) Write(content io.Reader, mode fs.FileMode) error {
-	return p.replace(func(dir *os.Root, temp string, old fs.FileInfo) error {
-		if old != nil && !old.Mode().IsRegular() {
+	return p.replace(func(dir *disk.Dir, temp string, old *disk.Info) error {
+		if old != nil && !old.Mode.IsRegular() {
 			old = nil
 		}
 		if old != nil {
-			if old.Mode()&0o200 == 0 && mode == 0 && os.Geteuid() != 0 {
+			if old.Mode&0o200 == 0 && mode == 0 && os.Geteuid() != 0 {
 				return sdk.Errorf(sdk.CodePermissionDenied, "%s is read-only; ask the user to make it writable", p)
 			}
-			mode = cmp.Or(mode, old.Mode())
+			mode = cmp.Or(mode, old.Mode)
 		}
-		f, err := dir.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, cmp.Or(mode.Perm(), 0o666))
+		f, err := dir.Create(temp, cmp.Or(mode.Perm(), 0o666))
 		if err != nil {
 			return err
 		}
 		_, err = io.Copy(f, content)
 		if old != nil {
-			keepOwner(f, old)
+			_ = f.Chown(old.Owner, old.Group) // where the user may
 		}
 		if mode != 0 {
 			err = cmp.Or(err, f.Chmod(mode))
@@ -48,24 +48,28 @@ func (p Path) Symlink(target string) error {
 	if err := p.scope.checkWrite(p, true); err != nil {
 		return err
 	}
-	return p.replace(func(dir *os.Root, temp string, _ fs.FileInfo) error { return dir.Symlink(target, temp) })
+	return p.replace(func(dir *disk.Dir, temp string, _ *disk.Info) error { return dir.Symlink(target, temp) })
 }
 
 // replace has prepare make a new entry beside p, then renames it to p. old is
 // nil if nothing is there.
-func (p Path) replace(prepare func(dir *os.Root, temp string, old fs.FileInfo) error) error {
-	return p.change(true, func(dir *os.Root, name string) error {
-		old, err := dir.Lstat(name)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (p Path) replace(prepare func(dir *disk.Dir, temp string, old *disk.Info) error) error {
+	return p.change(true, func(dir *disk.Dir, name string) error {
+		var old *disk.Info
+		switch info, err := dir.Stat(name); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
 			return err
+		case !info.Mode.IsRegular() && info.Mode.Type() != fs.ModeSymlink:
+			return p.notAFile(info.Mode)
+		default:
+			old = &info
 		}
-		if old != nil && !old.Mode().IsRegular() && old.Mode().Type() != fs.ModeSymlink {
-			return p.notAFile(old)
-		}
-		temp, release := tempname.In(dir)
+		temp, release := dir.TempName()
 		defer release()
-		if err = prepare(dir, temp, old); err == nil {
-			err = dir.Rename(temp, name)
+		err := prepare(dir, temp, old)
+		if err == nil {
+			err = dir.Rename(temp, dir, name)
 		}
 		if err != nil {
 			_ = dir.Remove(temp)
@@ -76,12 +80,17 @@ func (p Path) replace(prepare func(dir *os.Root, temp string, old fs.FileInfo) e
 
 // Mkdir makes a folder at p, with the folders above it. perm is before the umask.
 func (p Path) Mkdir(perm fs.FileMode) error {
-	return p.change(true, func(dir *os.Root, name string) error { return dir.Mkdir(name, perm.Perm()) })
+	return p.change(true, func(dir *disk.Dir, name string) error { return dir.Mkdir(name, perm.Perm()) })
 }
 
 // Remove deletes the file, link or empty folder at p.
 func (p Path) Remove() error {
-	return p.change(false, func(dir *os.Root, name string) error { return dir.Remove(name) })
+	return p.change(false, func(dir *disk.Dir, name string) error {
+		if info, err := dir.Stat(name); err == nil && info.Mode.IsDir() {
+			return dir.RemoveDir(name)
+		}
+		return dir.Remove(name)
+	})
 }
 
 // Rename moves what is at p to dst, in place of any file there, making dst's
@@ -91,8 +100,8 @@ func (p Path) Rename(dst Path) error {
 	if err := p.checkMove(dst); err != nil {
 		return err
 	}
-	return p.change(false, func(from *os.Root, oldName string) error {
-		return dst.change(true, func(to *os.Root, newName string) error { return renameAt(from, oldName, to, newName) })
+	return p.change(false, func(from *disk.Dir, oldName string) error {
+		return dst.change(true, func(to *disk.Dir, newName string) error { return from.Rename(oldName, to, newName) })
 	})
 }
 
@@ -139,7 +148,7 @@ func (p Path) checkContentMove(dst Path) error {
 	return nil
 }
 
-func (p Path) change(create bool, do func(dir *os.Root, name string) error) error {
+func (p Path) change(create bool, do func(dir *disk.Dir, name string) error) error {
 	switch {
 	case !p.writable:
 		return refuse(p.String(), "it was resolved only for reading")

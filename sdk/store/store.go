@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/internal/tempname"
+	"github.com/lds/lds/sdk/disk"
 )
 
 // CodeUnreadable is the error code for a stored file that cannot be understood.
@@ -35,14 +35,14 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	dir, err := os.OpenRoot(filepath.Dir(path))
+	dir, err := disk.OpenDir(filepath.Dir(path), "")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = dir.Close() }()
-	name, release := tempname.In(dir)
+	defer dir.Close()
+	name, release := dir.TempName()
 	defer release()
-	temp, err := os.OpenFile(filepath.Join(dir.Name(), name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	temp, err := dir.Create(name, perm)
 	if err != nil {
 		return err
 	}

@@ -35,3 +35,8 @@ func Nearest(path string) string {
 	}
 	return path
 }
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
