@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
 )
@@ -72,7 +73,7 @@ func begin(ctx context.Context, s *sdk.Session, home string, plan Plan) (_ *run,
 		r.Steps = append(r.Steps, job.Step)
 	}
 	r.Steps[0].State = Running
-	r.streams = [2]*spool{{base: r.base(Stdout)}, {base: r.base(Stderr)}}
+	r.streams = [2]*spool{{base: r.base(Stdout), root: s.Root}, {base: r.base(Stderr), root: s.Root}}
 
 	r.lock = flock.New(filepath.Join(r.folder, journalName))
 	// A probe by live holds the new file for a moment at most.
@@ -93,7 +94,7 @@ func (r *run) save() error {
 	r.Duration = time.Since(r.Started)
 	line, err := json.Marshal(r.Record)
 	if err == nil {
-		_, err = r.journal.Write(append(line, '\n'))
+		_, err = r.journal.Write(append(secrets.Of(r.Root, nil).JSON(line), '\n'))
 	}
 	return err
 }
@@ -141,6 +142,8 @@ func (r *run) performJobs(ctx context.Context) State {
 		}
 		began := time.Now()
 		result, err := r.execute(ctx, job)
+		r.streams[Stdout].flush()
+		r.streams[Stderr].flush()
 		step.Duration = time.Since(began)
 		if err != nil && ctx.Err() != nil {
 			if errors.Is(context.Cause(r.stopped), errCancelled) {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/lds/lds/internal/secrets"
 )
 
 // A stream is kept as numbered files of segmentSize bytes. The first and the
@@ -33,14 +35,25 @@ func segment(base string, n int64) string { return base + strconv.FormatInt(n, 1
 // Write never fails, and close tells.
 type spool struct {
 	base string
-	size int64
-	file *os.File
+	// root is the project whose secrets are masked.
+	root   string
+	masked secrets.Stream
+	size   int64
+	file   *os.File
 	// midLine says that the last line has no end yet.
 	midLine bool
 	err     error
 }
 
 func (s *spool) Write(p []byte) (int, error) {
+	s.store(s.masked.Next(secrets.Of(s.root, nil), p))
+	return len(p), nil
+}
+
+// flush stores what was held back as the possible start of a secret. Call it when a program has ended.
+func (s *spool) flush() { s.store(s.masked.Flush(secrets.Of(s.root, nil))) }
+
+func (s *spool) store(p []byte) {
 	for rest := p; len(rest) > 0 && s.err == nil; {
 		if s.size%segmentSize == 0 {
 			s.err = s.rotate()
@@ -52,7 +65,6 @@ func (s *spool) Write(p []byte) (int, error) {
 		n, s.err = s.file.Write(rest[:min(int64(len(rest)), segmentSize-s.size%segmentSize)])
 		s.size, rest, s.midLine = s.size+int64(n), rest[n:], p[len(p)-1] != '\n'
 	}
-	return len(p), nil
 }
 
 func (s *spool) rotate() (err error) {
@@ -76,6 +88,7 @@ func (s *spool) remark(line string) {
 		line = "\n" + line
 	}
 	_, _ = s.Write([]byte(line + "\n"))
+	s.flush()
 }
 
 func (s *spool) close() (err error) {

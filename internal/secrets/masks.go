@@ -107,25 +107,3 @@ func (m *Masks) literal(quoted []byte) []byte {
 func (m *Masks) mayBeIn(data []byte) bool {
 	return slices.ContainsFunc(m.clues, func(clue []byte) bool { return bytes.Contains(data, clue) })
 }
-
-// CodeMaskedValue is the error code for a call that would put a mask in its value's place.
-const CodeMaskedValue = "masked_value"
-
-// RefuseMasks returns an error if the arguments of a call hold one of the masks. A call that writes or runs something
-// would store the mask, and lose the value.
-func (m *Masks) RefuseMasks(arguments []byte) error {
-	if m == nil || !bytes.Contains(arguments, []byte(maskStart)) {
-		return nil
-	}
-	for _, n := range m.needles {
-		_, onward, _ := strings.Cut(n.mask, maskStart)
-		name, _, _ := strings.Cut(onward, "]")
-		if bytes.Contains(arguments, []byte(maskOf(name))) {
-			return sdk.Errorf(CodeMaskedValue,
-				"nothing was done: %s is only how lds shows the secret value of %s, and the file has the real one. "+
-					"Change the text around it with an edit that leaves the mask out. Programs read the real value",
-				maskOf(name), name)
-		}
-	}
-	return nil
-}

@@ -61,6 +61,18 @@ func Redact(text string) string {
 	return redacted.String() + text[done:]
 }
 
+// RedactValueOf is [Redact] for the argument that follows a flag, when the program is not known.
+func RedactValueOf(flag, value string) string {
+	user, _, hasPassword := strings.Cut(value, ":")
+	switch {
+	case IsSecretName(flag) && !strings.HasPrefix(value, "-"):
+		return Hidden
+	case hasPassword && (flag == "-u" || flag == "--user"):
+		return user + ":" + Hidden
+	}
+	return Redact(value)
+}
+
 // findByName finds the values that are given to the names of secrets.
 func findByName(text string) (found []finding) {
 	for _, match := range assignedName().FindAllStringSubmatchIndex(text, -1) {

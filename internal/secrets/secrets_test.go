@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -109,7 +110,8 @@ func TestMasksHideSecretValuesAndNoOthers(t *testing.T) {
 	if err := json.Unmarshal(m.JSON(encoded), &decoded); err != nil || decoded[0] != want {
 		t.Errorf("as JSON: %v, %q", err, decoded)
 	}
-	if m.RefuseMasks([]byte(`{"content":"X=[masked:PAY]"}`)) == nil || m.RefuseMasks([]byte(`"[masked:OTHER]"`)) != nil {
+	const write = pluginv1.Effect_EFFECT_WRITE
+	if m.Admit(write, []byte(`"X=[masked:PAY]"`)) == nil || m.Admit(write, []byte(`"[masked:OTHER]"`)) != nil {
 		t.Error("exactly the masks in use should be refused")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/sessiontools"
 	"github.com/lds/lds/internal/programs"
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
@@ -73,11 +74,22 @@ func (a *Agent) run(
 	defer cancel()
 	defer context.AfterFunc(a.life, cancel)()
 
+	root, arguments := req.GetSession().GetRoot(), req.GetArgumentsJson()
+	masks := secrets.Of(root, arguments)
+	entry.arguments = masks.JSON(arguments)
 	entry.start(req.GetSession(), tool.GetEffect())
-	result, err := a.dispatch(ctx, c, tool, req, progress)
+	var result *pluginv1.Result
+	err := masks.Admit(tool.GetEffect(), arguments)
+	if err == nil {
+		result, err = a.dispatch(ctx, c, tool, req, masks.Progress(progress))
+	}
 	if err != nil {
 		result = errorResult(err)
 	}
+	if tool.GetEffect() != pluginv1.Effect_EFFECT_READ {
+		masks = secrets.Of(root, arguments) // the call may have written a new secret
+	}
+	masks.Result(result)
 	entry.Status = "ok"
 	if failure := result.GetError(); failure != nil {
 		entry.Status = failure.GetCode()

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -33,7 +34,7 @@ func (a *Agent) ReadResource(ctx context.Context, uri string) (text, mimeType st
 					func(c pluginv1.PluginServiceClient) (*pluginv1.ReadResourceResponse, error) {
 						return c.ReadResource(ctx, req)
 					})
-				return reply.GetText(), r.GetMimeType(), err
+				return secrets.Of(req.GetSession().GetRoot(), nil).Text(reply.GetText()), r.GetMimeType(), err
 			}
 		}
 	}

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
 )
 
@@ -15,23 +15,10 @@ const (
 	maxValue   = 120
 	maxItems   = 8
 	maxDepth   = 4
-	maxSummary = 2000
+	maxSummary = 6000
+	// maxCommand is the longest command that is kept whole.
+	maxCommand = 2000
 )
-
-// secretWords mark a name, of an argument or in NAME=value, whose value is not shown.
-var secretWords = []string{
-	"token",
-	"secret",
-	"passw",
-	"credential",
-	"authorization",
-	"cookie",
-	"apikey",
-	"api_key",
-	"api-key",
-	"_key",
-	"private",
-}
 
 // contentKeys are the arguments that carry text to be stored or typed, which
 // may hold anything.
@@ -40,16 +27,8 @@ var contentKeys = map[string]bool{
 	"script": true, "text": true, "value": true, "body": true, "env": true,
 }
 
-// secretValue matches credentials by their shape: in a URL, after Bearer, or
-// with a well-known prefix.
-var secretValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(
-		`://[^/\s]*@|(?i:bearer|basic) \S{8}|\b(gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|AKIA|eyJ|npm_)[\w-]{10}`,
-	)
-})
-
-// Summarise returns a call's arguments as short JSON, with large and secret
-// values replaced by a word on their size.
+// Summarise returns a call's arguments as short JSON, with large values and
+// content replaced by a word on their size. In other text, only the secrets are hidden.
 func Summarise(arguments []byte) string {
 	if len(arguments) == 0 {
 		return "{}"
@@ -68,18 +47,16 @@ func Summarise(arguments []byte) string {
 func shorten(v any, depth int) any {
 	switch v := v.(type) {
 	case string:
-		if len(v) > maxValue || looksSecret(v) {
+		if len(v) > maxValue {
 			return size(v)
 		}
+		return secrets.Redact(v)
 	case []any:
 		if depth >= maxDepth {
 			return size(v)
 		}
 		var items []any
-		for i, item := range v[:min(len(v), maxItems)] {
-			if flag, _ := v[max(i-1, 0)].(string); i > 0 && strings.HasPrefix(flag, "-") && namesSecret(flag) {
-				item = size(item)
-			}
+		for _, item := range redactArguments(v[:min(len(v), maxItems)]) {
 			items = append(items, shorten(item, depth+1))
 		}
 		if len(v) > maxItems {
@@ -91,30 +68,41 @@ func shorten(v any, depth int) any {
 			return size(v)
 		}
 		for key, value := range v {
-			if contentKeys[key] || namesSecret(key) {
-				value = size(value)
+			command, isText := value.(string)
+			switch {
+			case contentKeys[key] || secrets.IsSecretName(key):
+				v[key] = size(value)
+			case key == "command" && isText:
+				v[key] = shortenCommand(command)
+			default:
+				v[key] = shorten(value, depth+1)
 			}
-			v[key] = shorten(value, depth+1)
 		}
 	}
 	return v
 }
 
-func looksSecret(text string) bool {
-	separator := strings.LastIndexAny(text, "=:")
-	return separator > 0 && namesSecret(text[:separator]) || len(text) >= 8 && secretValue().MatchString(text) ||
-		// JSON inside a string would hide its keys from the checks above.
-		strings.Contains(text, `":`)
+// shortenCommand keeps the start of a long command. It hides the secrets first, so that the cut leaves no part of one.
+func shortenCommand(command string) string {
+	redacted := secrets.Redact(command[:min(len(command), 8*maxCommand)])
+	if len(redacted) <= maxCommand && len(command) <= 8*maxCommand {
+		return redacted
+	}
+	start := strings.ToValidUTF8(redacted[:min(len(redacted), maxCommand)], "")
+	return start + " " + size(command)
 }
 
-func namesSecret(name string) bool {
-	name = strings.ToLower(name)
-	for _, word := range secretWords {
-		if strings.Contains(name, word) {
-			return true
+// redactArguments hides the secrets that only the item before them gives away, as in ["-u", "me:password"].
+func redactArguments(items []any) []any {
+	redacted := slices.Clone(items)
+	for i := 1; i < len(items); i++ {
+		flag, _ := items[i-1].(string)
+		value, isText := items[i].(string)
+		if isText && strings.HasPrefix(flag, "-") && len(value) <= maxValue {
+			redacted[i] = secrets.RedactValueOf(flag, value)
 		}
 	}
-	return false
+	return redacted
 }
 
 func size(v any) string {

@@ -6,11 +6,14 @@ import (
 )
 
 func TestSummarise(t *testing.T) {
+	long := strings.Repeat("make test; ", 50)
 	for given, want := range map[string]string{
 		`{"path":"a.go","start_line":3}`:                      `{"path":"a.go","start_line":3}`,
 		`{"content":"abc","api_key":5}`:                       `{"api_key":"<hidden>","content":"<3 bytes>"}`,
-		`{"args":["--password","x","TOKEN=x","-v"]}`:          `{"args":["--password","<1 bytes>","<7 bytes>","-v"]}`,
-		`{"url":"https://me:pw@example.com"}`:                 `{"url":"<25 bytes>"}`,
+		`{"args":["--password","x","TOKEN=x","-v"]}`:          `{"args":["--password","***","TOKEN=***","-v"]}`,
+		`{"url":"https://me:pw@example.com"}`:                 `{"url":"https://me:***@example.com"}`,
+		`{"args":["-u","me:pw"]}`:                             `{"args":["-u","me:***"]}`,
+		`{"command":"DB_PASS=x ` + long + `"}`:                `{"command":"DB_PASS=*** ` + long + `"}`,
 		`{"message":"` + strings.Repeat("x", 500) + `"}`:      `{"message":"<500 bytes>"}`,
 		`{"n":[1,2,3,4,5,6,7,8,9,10],"deep":[[[[[["x"]]]]]]}`: `{"deep":[[["<1 items>"]]],"n":[1,2,3,4,5,6,7,8,"<2 more>"]}`,
 		`{broken`: `"<7 bytes>"`,

@@ -1,6 +1,34 @@
 package secrets
 
-import "github.com/lds/lds/sdk/protocol/pluginv1"
+import (
+	"bytes"
+	"strings"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// CodeMaskedValue is the error code for a call that would put a mask in its value's place.
+const CodeMaskedValue = "masked_value"
+
+// Admit refuses a call that writes or runs something if its arguments hold one of the masks. It could store the mask,
+// and lose the value.
+func (m *Masks) Admit(effect pluginv1.Effect, arguments []byte) error {
+	if m == nil || effect == pluginv1.Effect_EFFECT_READ || !bytes.Contains(arguments, []byte(maskStart)) {
+		return nil
+	}
+	for _, n := range m.needles {
+		_, onward, _ := strings.Cut(n.mask, maskStart)
+		name, _, _ := strings.Cut(onward, "]")
+		if bytes.Contains(arguments, []byte(maskOf(name))) {
+			return sdk.Errorf(CodeMaskedValue,
+				"nothing was done: %s is only how lds shows the secret value of %s, and the file has the real one. "+
+					"Change the text around it with an edit that leaves the mask out. Programs read the real value",
+				maskOf(name), name)
+		}
+	}
+	return nil
+}
 
 // Result masks every part of a tool's result, in place.
 func (m *Masks) Result(result *pluginv1.Result) {
