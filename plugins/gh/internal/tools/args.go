@@ -8,7 +8,7 @@ import (
 // repoArg admits no host, which would let the agent send gh, and an
 // enterprise token, to a server of its choosing.
 type repoArg struct {
-	Repo string `json:"repo,omitempty" desc:"owner/name" pattern:"^(\\w[\\w.-]*/\\.*[\\w-][\\w.-]*)?$"`
+	Repo string `json:"repo,omitempty" desc:"The repository as owner/name; default: the project's" pattern:"^(\\w[\\w.-]*/\\.*[\\w-][\\w.-]*)?$"`
 }
 
 // command returns the arguments of gh for a subcommand, such as "pr view", in the repository.

@@ -22,6 +22,11 @@ func (l listArgs) wanted() int { return l.Limit + 1 }
 func (l listArgs) fetch(
 	ctx context.Context, s *sdk.Session, noun, fields string, filters ...string,
 ) ([]json.RawMessage, error) {
+	if noun == "pr" || noun == "issue" {
+		if err := checkSearch(filters...); err != nil {
+			return nil, err
+		}
+	}
 	argv := l.command(noun+" list", "--json="+fields, "--limit="+strconv.Itoa(l.wanted()))
 	return ghcli.JSON[[]json.RawMessage](ctx, s, append(argv, filters...)...)
 }

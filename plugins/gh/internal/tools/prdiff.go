@@ -53,23 +53,15 @@ func prDiff(ctx context.Context, s *sdk.Session, args prDiffArgs) (sdk.Noted, er
 	case args.Files:
 		return sdk.Noted{Value: changedFiles(patch.Split(diff))}, nil
 	case args.Path != "":
-		return fileDiff(s, diff, args)
+		return fileDiff(diff, args)
 	case len(diff) > s.MaxOutput:
-		note := "The diff is cut. List its files with " + filesArgument(s) + ", and read each with path."
+		const note = "The diff is cut. List the pull request's files, and read each with path."
 		return sdk.Noted{Value: diff, Note: note}, nil
 	}
 	return sdk.Noted{Value: diff}, nil
 }
 
-// filesArgument returns what a caller passes to list the changed files.
-func filesArgument(s *sdk.Session) string {
-	if s.Profile == sdk.ProfileCode {
-		return "kind: files"
-	}
-	return "files: true"
-}
-
-func fileDiff(s *sdk.Session, diff string, args prDiffArgs) (sdk.Noted, error) {
+func fileDiff(diff string, args prDiffArgs) (sdk.Noted, error) {
 	// A path has two parts where its type changes, or where another file takes its name.
 	var text strings.Builder
 	for _, file := range patch.Split(diff) {
@@ -78,8 +70,8 @@ func fileDiff(s *sdk.Session, diff string, args prDiffArgs) (sdk.Noted, error) {
 		}
 	}
 	if text.Len() == 0 {
-		const message = "pull request %d does not change %q; %s lists what it changes"
-		return sdk.Noted{}, sdk.Errorf(ghcli.CodeNotFound, message, args.Number, clip.Line(args.Path, 200), filesArgument(s))
+		const message = "pull request %d does not change %q; list its files to see what it changes"
+		return sdk.Noted{}, sdk.Errorf(ghcli.CodeNotFound, message, args.Number, clip.Line(args.Path, 200))
 	}
 	return sdk.Noted{Value: text.String()}, nil
 }

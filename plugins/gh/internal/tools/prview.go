@@ -15,6 +15,7 @@ type prViewArgs struct {
 	numberArgs
 	Comments bool `json:"comments,omitempty" desc:"Add the conversation"`
 	Reviews  bool `json:"reviews,omitempty" desc:"Add reviews and line comments"`
+	Checks   bool `json:"checks,omitempty" desc:"Add the results of its CI checks"`
 }
 
 // A pullRequest holds what the text form shows of gh_pr_view's result.
@@ -81,8 +82,7 @@ func prView(ctx context.Context, s *sdk.Session, args prViewArgs) (result item[p
 		comments, err := lineComments(ctx, s, pr["url"], args.Number)
 		pr.add("reviewComments", comments, err)
 	}
-	// The code profile has no gh_pr_checks.
-	if s.Profile == sdk.ProfileCode {
+	if args.Checks {
 		checks, err := prChecks(ctx, s, args.numberArgs)
 		pr.add("checks", checks, err)
 	}

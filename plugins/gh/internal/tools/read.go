@@ -8,7 +8,7 @@ import (
 	"github.com/lds/lds/sdk"
 )
 
-// readArgs are those of gh_read, which does the job of all reading tools in the code profile.
+// readArgs are those of gh_read, which does the job of all the reading tools.
 type readArgs struct {
 	Kind   string `json:"kind" enum:"pr,files,diff,issue,run,release" desc:"files and diff are a pr's"`
 	Number int    `json:"number,omitempty" min:"1" desc:"The one to show; of a run, its failures"`
@@ -78,7 +78,7 @@ func (args readArgs) show(ctx context.Context, s *sdk.Session) (result sdk.Noted
 	one := numberArgs{Number: args.Number, repoArg: args.repoArg}
 	switch args.Kind {
 	case "pr":
-		result.Value, err = prView(ctx, s, prViewArgs{numberArgs: one, Comments: true, Reviews: true})
+		result.Value, err = prView(ctx, s, prViewArgs{numberArgs: one, Comments: true, Reviews: true, Checks: true})
 	case "issue":
 		result.Value, err = issueView(ctx, s, issueViewArgs{numberArgs: one, Comments: true})
 	case "run":

@@ -56,6 +56,9 @@ type releaseViewArgs struct {
 }
 
 func releaseView(ctx context.Context, s *sdk.Session, args releaseViewArgs) (json.RawMessage, error) {
+	if err := checkPathPart("tag", args.Tag); err != nil {
+		return nil, err
+	}
 	const fields = "name,tagName,publishedAt,assets,body,url,isDraft,isPrerelease"
 	return ghcli.JSON[json.RawMessage](ctx, s, args.command("release view", "--json="+fields, "--", args.Tag)...)
 }

@@ -45,6 +45,9 @@ func runList(ctx context.Context, s *sdk.Session, args runListArgs) (sdk.Noted, 
 }
 
 func fetchRuns(ctx context.Context, s *sdk.Session, args runListArgs, flags ...string) ([]json.RawMessage, error) {
+	if err := checkPathPart("workflow", args.Workflow); err != nil {
+		return nil, err
+	}
 	flags = slices.Concat(flags, flag("branch", args.Branch), flag("workflow", args.Workflow),
 		flag("status", args.Status), flag("user", args.Author), flag("event", args.Event), flag("commit", args.Commit))
 	found, err := args.fetch(ctx, s, "run", runFields, flags...)

@@ -25,7 +25,7 @@ func Plugin() sdk.Plugin {
 			{Name: "gh", Hint: "install it from https://cli.github.com, then run `gh auth login`", MinVersion: "2.23"},
 		},
 		Tools: []sdk.Tool{
-			onlyInCode(reader("gh_read", "List GitHub's pull requests, issues, CI runs or releases, or show one.", read)),
+			forModels(reader("gh_read", "List GitHub's pull requests, issues, CI runs or releases, or show one.", read)),
 
 			reader("gh_auth_status", "Show who gh is logged in as and, with repo, their permission there.", authStatus),
 			reader("gh_repo_view", "Show a GitHub repository.", repoView),
@@ -65,20 +65,32 @@ func instructions(s sdk.Settings) string {
 
 type handler[In, Out any] = func(context.Context, *sdk.Session, In) (Out, error)
 
-// reader returns a tool that only reads. In the code profile, gh_read does its job.
-func reader[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
+// reader returns a tool that only reads. The code profile does not list it, since gh_read does its job.
+func reader[In targeted, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
 	return sdk.Tool{
 		Name: name, Description: description, Effect: sdk.Read, Network: true,
-		Listed: sdk.NotInCodeProfile, Handler: sdk.Handle(fn),
+		Listed: sdk.NotInCodeProfile, Handler: checked(repoArg.checkRead, fn),
 	}
 }
 
 // writer returns a tool that posts to GitHub, and exists only if the operator allows that.
-func writer[In, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
-	t := reader(name, description, fn)
-	t.Effect = sdk.Write
-	t.Offered = func(s sdk.Settings) bool { return config.Get(s).AllowWrite }
-	return t
+func writer[In targeted, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
+	return sdk.Tool{
+		Name: name, Description: description, Effect: sdk.Write, Network: true, Handler: checked(repoArg.checkWrite, fn),
+		Offered: func(s sdk.Settings) bool { return config.Get(s).AllowWrite },
+	}
+}
+
+// checked returns a handler that first checks the repository which the call is for.
+func checked[In targeted, Out any](
+	check func(repoArg, context.Context, *sdk.Session) error, fn handler[In, Out],
+) sdk.Handler {
+	return sdk.Handle(func(ctx context.Context, s *sdk.Session, args In) (result Out, err error) {
+		if err := check(args.target(), ctx, s); err != nil {
+			return result, err
+		}
+		return fn(ctx, s, args)
+	})
 }
 
 func lean(t sdk.Tool) sdk.Tool {
@@ -86,7 +98,8 @@ func lean(t sdk.Tool) sdk.Tool {
 	return t
 }
 
-func onlyInCode(t sdk.Tool) sdk.Tool {
-	t.Offered = func(s sdk.Settings) bool { return s.Profile == sdk.ProfileCode }
+// forModels lists a tool in the code profile too.
+func forModels(t sdk.Tool) sdk.Tool {
+	t.Listed = nil
 	return t
 }

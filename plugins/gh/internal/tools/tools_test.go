@@ -26,6 +26,7 @@ func testEveryToolThroughRealGh(t *testing.T, h *hub) {
 	}{
 		"gh_auth_status": {args{}, []string{"tester", "Permission in acme/rocket: READ"}},
 		"gh_repo_view":   {args{}, []string{`"defaultBranchRef":{"name":"main"}`}},
+		"gh_read":        {args{"kind": "issue", "number": 3}, []string{"It leaks"}},
 		"gh_pr_list":     {args{}, []string{`[{`, `"number":7`, `"number":6`}},
 		"gh_pr_view": {
 			args{"number": 7, "comments": true, "reviews": true},

@@ -2,6 +2,7 @@
 package create
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -162,6 +163,11 @@ func write(ctx context.Context, out io.Writer, tree *disk.Tree, found *survey.Su
 			err = w.Add(e, nil)
 		default:
 			e.Kind, e.Size = format.File, item.Size
+			if item.Content != nil {
+				m.content = bytes.NewReader(item.Content)
+				err = w.Add(e, m)
+				break
+			}
 			var after disk.Info
 			after, err = tree.Read(item.Path, func(content io.Reader) error {
 				m.content = content

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -16,13 +17,17 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// A checkout is a folder whose files git may track. It is asked only if a rule would drop one.
+// A checkout is a folder whose files git may track. It is asked only when a rule needs to know.
 type checkout struct {
 	dir   string
 	asked bool
 	// tracked is sorted, and starts from dir.
 	tracked []string
 	unknown bool
+	// travels means that its repository is in the pack.
+	travels bool
+	// stamps has the time and size that the index has for each tracked file.
+	stamps map[string]stamp
 }
 
 // tracks reports whether git tracks path or anything below it. If git cannot say, it may.
@@ -41,11 +46,48 @@ func (w *walker) tracks(c *checkout, path string) bool {
 	return c.unknown || found || below < len(c.tracked) && strings.HasPrefix(c.tracked[below], path+"/")
 }
 
+// A stamp is a file's time of modification, in seconds, and its size.
+type stamp struct{ modTime, size int64 }
+
+// isStaged reports whether the pack's copy of the repository holds the file as it is now. It goes by the stamps in
+// the index, since asking git to compare could run a filter that the repository's config names.
+func (w *walker) isStaged(c *checkout, item Item) bool {
+	if c == nil || !c.travels || !w.tracks(c, item.Path) {
+		return false
+	}
+	return c.stamps[strings.TrimPrefix(item.Path, c.dir+"/")] == stamp{item.ModTime, item.Size}
+}
+
+func (w *walker) isFolder(path string) bool {
+	info, err := w.tree.Stat(path)
+	return err == nil && info.Type.IsDir()
+}
+
+// readIndex reads the output of `git ls-files -z --debug`, in which five lines follow each name. A stamp that cannot
+// be read is zero, and so matches no file.
+func (c *checkout) readIndex(listing string) {
+	c.stamps = map[string]stamp{}
+	for listing != "" {
+		name, rest, _ := strings.Cut(listing, "\x00")
+		details, rest, _ := strings.Cut(rest, "\tflags: ")
+		_, listing, _ = strings.Cut(rest, "\n")
+		number := func(label, end string) int64 {
+			_, text, _ := strings.Cut(details, label)
+			text, _, _ = strings.Cut(text, end)
+			n, _ := strconv.ParseInt(text, 10, 64)
+			return n
+		}
+		c.tracked = append(c.tracked, name)
+		c.stamps[name] = stamp{number("mtime: ", ":"), number("size: ", "\t")}
+	}
+	slices.Sort(c.tracked)
+}
+
 func (w *walker) ask(c *checkout) {
 	c.asked = true
-	var names strings.Builder
-	cmd := proc.Git(filepath.Join(w.Root, c.dir), "-c", "core.fsmonitor=false", "ls-files", "-z")
-	cmd.Stdout, cmd.Timeout, cmd.MaxOutput, cmd.Unconfined = &names, time.Minute, 4096, true
+	var listing strings.Builder
+	cmd := proc.Git(filepath.Join(w.Root, c.dir), "-c", "core.fsmonitor=false", "ls-files", "-z", "--debug")
+	cmd.Stdout, cmd.Timeout, cmd.MaxOutput, cmd.Unconfined = &listing, time.Minute, 4096, true
 	result, err := proc.Run(w.ctx, w.session, cmd)
 	if err == nil && result.ExitCode != 0 {
 		err = fmt.Errorf("%s", clip.Line(strings.TrimSpace(result.Stderr), 200))
@@ -59,8 +101,7 @@ func (w *walker) ask(c *checkout) {
 		)
 		return
 	}
-	c.tracked = strings.Split(names.String(), "\x00")
-	slices.Sort(c.tracked)
+	c.readIndex(listing.String())
 }
 
 // isGitDir reports whether a folder with these sorted names looks like a repository, whatever it is called.

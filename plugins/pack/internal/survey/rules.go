@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/glob"
 )
@@ -42,22 +43,18 @@ func (c Config) validate() error {
 
 const (
 	// A snapshot does not say what it is a copy of, so any may be of a secret.
-	secretFiles = `.env .env.* .envrc .netrc .npmrc .pypirc .dockercfg .pgpass .my.cnf .htpasswd .git-credentials
-		credentials credentials.toml secret.toml secrets.toml secret.yaml secrets.yaml
-		secret.yml secrets.yml secret.json secrets.json
-		service-account*.json terraform.tfvars *.auto.tfvars kubeconfig id_rsa id_dsa id_ecdsa id_ed25519
-		*.pem *.key *.p12 *.pfx *.jks *.keystore *.p8 *.ppk *.asc *.gpg **/.sandbox-snapshots/*`
-	keptFiles = ".env.example .env.sample .env.template .env.dist .env.defaults"
-	cacheDirs = "target node_modules .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .turbo .next " +
+	secretFiles = secrets.FileGlobs + " **/.sandbox-snapshots/*"
+	cacheDirs   = "target node_modules .venv venv __pycache__ .pytest_cache .mypy_cache .ruff_cache .turbo .next " +
 		".nuxt .parcel-cache .gradle"
 )
 
-type rules struct{ secret, cache, keep, quietLinks Globs }
+type rules struct{ secret, templates, cache, keep, quietLinks Globs }
 
 func (c Config) rules() rules {
 	return rules{
 		secret:     compile(append(strings.Fields(secretFiles), c.SecretGlobs...), true),
-		keep:       compile(append(strings.Fields(keptFiles), c.Keep...), false),
+		keep:       Compile(c.Keep),
+		templates:  Compile(strings.Fields(secrets.TemplateGlobs)),
 		cache:      compile(append(strings.Fields(cacheDirs), c.CacheDirs...), false),
 		quietLinks: Compile(c.NoLinkReport),
 	}

@@ -2,10 +2,12 @@
 package survey
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,6 +38,8 @@ type Survey struct {
 type Item struct {
 	Path, Target string
 	disk.Info
+	// Content, if it is not nil, is packed in place of the file's own.
+	Content []byte
 }
 
 type walker struct {
@@ -50,7 +54,7 @@ type walker struct {
 // A place is what a folder passes on to its entries.
 type place struct {
 	checkout *checkout
-	// inGit is set in a .git, where no rule applies.
+	// inGit is set in a .git, where only the rules for secrets apply.
 	inGit bool
 	// bare is set in what looks like a bare repository, and inBare in git's own
 	// folders of one. Anyone can make a folder look so, so secrets stay out.
@@ -87,7 +91,7 @@ func (w *walker) folder(dir string, at place) error {
 	}
 	if !at.inGit && !at.dropped {
 		if holds(names, ".git") {
-			at = place{checkout: &checkout{dir: dir}}
+			at = place{checkout: &checkout{dir: dir, travels: w.isFolder(path.Join(dir, ".git"))}}
 		}
 		at.bare = at.cache == nil && isGitDir(names)
 	}
@@ -140,12 +144,10 @@ func (w *walker) entry(item Item, name string, at place) error {
 	case item.Type != 0:
 		w.skip(item, "device")
 	case !w.leaveOut(item, name, at):
+		w.removeCredentials(&item, name, at)
 		w.Items = append(w.Items, item)
 		w.Lists.Stats.FileCount++
 		w.Lists.Stats.TotalBytes += item.Size
-		if name == ".mcp.json" || (at.inGit || at.bare || at.inBare) && (name == "config" || name == "config.worktree") {
-			w.warnOfTokens(item.Path)
-		}
 	}
 	return nil
 }
@@ -183,7 +185,7 @@ func (w *walker) tally(item Item, cache *format.Cache) {
 	}
 	cache.FileCount++
 	cache.TotalBytes += item.Size
-	if glob := w.rules.secret.Match(item.Path); glob != "" && w.rules.keep.Match(item.Path) == "" {
+	if glob := w.rules.secret.Match(item.Path); glob != "" && w.rules.templates.Match(item.Path) == "" {
 		cache.Secrets = append(cache.Secrets, format.Skipped{Path: item.Path, Reason: "secret pattern: " + glob})
 	}
 }
@@ -191,27 +193,31 @@ func (w *walker) tally(item Item, cache *format.Cache) {
 // leaveOut applies the rules to a regular file, and records what they decide.
 func (w *walker) leaveOut(item Item, name string, at place) bool {
 	path, lists := item.Path, &w.Lists
-	secret := w.rules.secret.Match(path)
-	if (at.inGit || at.inBare) && (secret == "" || w.isRef(path)) {
+	isGits := at.inGit || at.inBare
+	glob := w.rules.secret.Match(path)
+	if isGits && glob != "" && w.isRef(path) {
 		return false
 	}
-	switch keep := w.rules.keep.Match(path); {
+	keep := w.rules.keep.Match(path)
+	template := w.rules.templates.Match(path)
+	var reason string
+	switch {
 	case keep != "":
-		if secret != "" {
-			lists.KeptOverSecret = append(
-				lists.KeptOverSecret,
-				format.Kept{Path: path, KeepPattern: keep, SecretPattern: secret},
-			)
-		}
+	case glob != "" && template == "":
+		reason = "secret pattern: " + glob
+	default:
+		reason = w.secretIn(item, at)
+	}
+	switch {
+	case reason != "":
+		tracked := !isGits && w.tracks(at.checkout, path)
+		lists.SkippedSecret = append(lists.SkippedSecret, format.Skipped{Path: path, Reason: reason, Tracked: tracked})
+	case glob != "":
+		kept := format.Kept{Path: path, KeepPattern: cmp.Or(keep, template), SecretPattern: glob}
+		lists.KeptOverSecret = append(lists.KeptOverSecret, kept)
 		return false
-	case at.inGit:
-		w.warn("%s is named like a secret, and is packed since nothing in .git is left out", path)
+	case isGits || keep != "":
 		return false
-	case secret != "":
-		lists.SkippedSecret = append(
-			lists.SkippedSecret,
-			format.Skipped{Path: path, Reason: "secret pattern: " + secret, Tracked: w.tracks(at.checkout, path)},
-		)
 	case (name == ".DS_Store" || name == "Thumbs.db") && !w.tracks(at.checkout, path):
 		lists.SkippedNoise = append(lists.SkippedNoise, format.Skipped{Path: path, Reason: "os debris: " + name})
 	case w.isPack(path, name) && !w.tracks(at.checkout, path):

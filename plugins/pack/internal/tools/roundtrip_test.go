@@ -97,8 +97,9 @@ func TestRules(t *testing.T) {
 	got := sdktest.Get[restore.Inspection](h, "pack_inspect", args{"archive": "p.pack", "files": true})
 	equal(t, "version", got.LDSVersion, h.Manifest().GetVersion())
 	equal(t, "dry run", dry.Stats == got.Stats && dry.CompressedBytes == 0, "true")
-	equal(t, "secrets", paths(got.SkippedSecret), "[.env .envrc .sandbox-snapshots/snap-1.snap a.vault cert.PEM]")
-	equal(t, "tracked", []bool{got.SkippedSecret[0].Tracked, got.SkippedSecret[4].Tracked}, "[false true]")
+	equal(t, "secrets", paths(got.SkippedSecret),
+		"[.env .envrc .git/config .mcp.json .sandbox-snapshots/snap-1.snap a.vault cert.PEM]")
+	equal(t, "tracked", []bool{got.SkippedSecret[0].Tracked, got.SkippedSecret[6].Tracked}, "[false true]")
 	equal(t, "kept", got.KeptOverSecret, "[{.env.example .env.example .env.*} {.npmrc .npmrc .npmrc}]")
 	equal(t, "noise", paths(got.SkippedNoise), "[Thumbs.db]")
 	equal(t, "other", paths(got.SkippedOther), "[first.pack pipe private]")
@@ -111,13 +112,11 @@ func TestRules(t *testing.T) {
 	)
 	equal(t, "links", []any{got.Symlinks, *got.ClaudeLinks, got.NoLinkReportApplied},
 		"[[{.venv dist false}] {2 /opt/s} [links/**]]")
-	equal(t, "warnings", len(got.Warnings), "2")
-	sdktest.Contains(t, strings.Join(got.Warnings, "\n"), ".git/config seems", ".mcp.json seems")
 	sdktest.Contains(t, strings.Join(got.Files, " "), " target/kept", " dist/a", " node_modules/mine/a.js")
 
 	r := sdktest.Get[restore.Result](h, "pack_restore", args{"archive": "p.pack", "into": "../new"})
 	equal(t, "restored", []any{r.DanglingSymlinks, r.DanglingClaudeLinks, r.NeedsAttention, r.ProtectedFiles},
-		"[[] 2 true [.mcp.json sub/.mcp.json]]")
+		"[[] 2 true [sub/.mcp.json]]")
 }
 
 func TestLookingLikeARepositoryCarriesNoSecret(t *testing.T) {
@@ -145,21 +144,31 @@ func TestABareRepositoryArrivesWhole(t *testing.T) {
 		git remote set-url origin https://me:hunter2@example.com/r.git
 		git worktree add -q checkout main; echo secret >checkout/.env`)
 	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack"})
-	equal(t, "secrets", paths(got.SkippedSecret), "[bare/checkout/.env]")
-	equal(t, "warnings", got.Warnings,
-		"[bare/config seems to hold a token or password, at line 7, and is packed as it is]")
+	equal(t, "secrets", paths(got.SkippedSecret), "[bare/checkout/.env bare/config]")
 	h.OK("pack_restore", args{"archive": "../p.pack", "into": "../new"})
 	const state = "cd bare; git fsck; git for-each-ref; git reflog --all"
 	equal(t, "git", shell(t, around+"/new", state), shell(t, h.Root(), state))
 }
 
-func TestASecretInGitsFolderIsPackedWithAWarning(t *testing.T) {
-	h, _ := project(t, texts{"a": "a"})
-	shell(t, h.Root(), `git branch fix/credentials; echo https://me:hunter2@example.com >.git/credentials`)
-	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack", "dry_run": true})
-	equal(t, "secrets", paths(got.SkippedSecret), "[]")
-	equal(t, "warnings", got.Warnings,
-		"[.git/credentials is named like a secret, and is packed since nothing in .git is left out]")
+func TestAPackWithNoOptionsHoldsNoSecret(t *testing.T) {
+	const token = "ghp" + "_16C7e42F292c6912E7710c838347Ae178B4a"
+	h, around := project(t, texts{"a": "a", "edited.js": "", "fixture.js": "'sk_test" + "_4eC39HqLyjWDarjtT1'"})
+	sdktest.WriteFiles(t, h.Root(), texts{
+		"prod.env": "A=" + token, "infra/terraform.tfstate.backup": token, ".env.example": "TOKEN=" + token,
+		"edited.js": "login('" + token + "')", "notes.md": "Set TOKEN=${TOKEN}.",
+		"deploy": "-----BEGIN OPENSSH " + "PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEAAAAABG5vbmU\n",
+	})
+	shell(t, h.Root(), `git branch fix/credentials; echo `+token+` >.git/credentials
+		git remote add origin https://x:`+token+`@example.com/r.git
+		git config http.extraheader "Authorization: Bearer `+token+`"
+		git update-ref --create-reflog -m "pull https://`+token+`@example.com/r.git" refs/heads/pulled HEAD`)
+	got := sdktest.Get[create.Result](h, "pack_create", args{"out": "../p.pack"})
+	equal(t, "secrets", paths(got.SkippedSecret), "[.env.example .git/config .git/credentials "+
+		".git/logs/refs/heads/pulled deploy edited.js infra/terraform.tfstate.backup prod.env]")
+	h.OK("pack_restore", args{"archive": "../p.pack", "into": "../new"})
+	equal(t, "files with the token", shell(t, around+"/new", "git fsck; grep -rl "+token+" . || true"), "")
+	sdktest.Contains(t, shell(t, around+"/new", "git remote get-url origin; git branch; ls"),
+		"https://example.com/r.git", "fix/credentials", "fixture.js", "notes.md")
 }
 
 func TestWorktreeBeside(t *testing.T) {
