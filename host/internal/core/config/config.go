@@ -39,6 +39,8 @@ type Flags struct {
 	Isolate bool
 	// Hosts replaces the hosts that confined code may reach.
 	Hosts []string
+	// Hide and Protect add globs to the lists of those names under [files].
+	Hide, Protect []string
 	// Attach gives the sockets of plugins that run under a debugger, by name.
 	Attach map[string]string
 	Policy
@@ -88,11 +90,15 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 	if err := errors.Join(c.applyFlags(flags.Policy), c.findRoot(flags)); err != nil {
 		return nil, err
 	}
+	forPlugins, err := addFileRules(file.JSON, flags)
+	if err != nil {
+		return nil, err
+	}
 	c.Settings = &pluginv1.Settings{
 		Mode:            c.Mode,
 		Profile:         c.Profile,
 		AllowedCommands: c.AllowedCommands,
-		ConfigJson:      file.JSON,
+		ConfigJson:      forPlugins,
 		ConfigPath:      file.Path,
 		StateDir:        dirs.State,
 		CacheDir:        dirs.Cache,

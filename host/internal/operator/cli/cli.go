@@ -114,6 +114,8 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.BoolVar(&a.flags.Isolate, "isolate", false, "confine tests, recipes and commands to the project, by means of the OS")
 	f.StringSliceVar(&a.flags.Hosts, "hosts", nil,
 		"`hosts` that confined code may reach: names, *.example.com, localhost:PORT, or registries")
+	f.StringSliceVar(&a.flags.Hide, "hide", nil, "keep the files that match these `globs` from tools and confined code")
+	f.StringSliceVar(&a.flags.Protect, "protect", nil, "keep the files that match these `globs` from being changed")
 	f.BoolVar(&a.flags.ReadOnly, "read-only", false, "serve only the tools that read")
 	f.StringVar(&a.flags.Profile, "profile", "",
 		"full (the default); lean, a few of those tools; or code, made for a model")

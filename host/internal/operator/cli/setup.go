@@ -12,6 +12,7 @@ import (
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/operator/clients"
 	"github.com/lds/lds/host/internal/operator/setup"
+	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/sdk"
 )
@@ -161,11 +162,18 @@ func (r *setupRun) chooseServer() (serverPreview, error) {
 }
 
 func (r *setupRun) setUp(target setup.Target, server serverPreview) error {
-	plan, err := target.PlanSetup(r.cmd.Context(), server.entry)
+	client := target.Client
+	denials := client.Denials(clients.ScopeOf(target.Root))
+	entry, kept := server.entry.Restricted(target.EarlierArgs(), denials)
+	plan, err := target.PlanSetup(r.cmd.Context(), entry)
 	if err != nil {
 		return err
 	}
-	client := target.Client
+	plan.Notes = append(plan.Notes, denials.Notes(client)...)
+	if len(kept) > 0 {
+		plan.Notes = append(plan.Notes, "The earlier entry's restrictions stay: "+shellquote.Arguments(kept)+
+			". To lift them, take the setup back with --undo first.")
+	}
 	plan.Notes = append(plan.Notes, client.ToolWarning(len(server.entry.Tools)), client.SetupAdvice)
 	undo := "lds setup " + client.Name + " --undo"
 	if r.user {

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/lds/lds/host/internal/operator/settings"
@@ -39,6 +40,13 @@ func claudeCode() Client {
 				file(permissions(s), settings.Add("mcp__"+e.Name, "permissions", "allow")),
 			}
 		},
+		denials: func(d *Denials, s Scope) {
+			d.addClaudeRules(permissions(s))
+			if !s.IsUser() {
+				d.addClaudeRules(filepath.Join(s.Dir, ".claude/settings.json"))
+			}
+		},
+		callLimit:        settings.Set(longestCall*1000, "timeout"),
 		sharedServers:    ".mcp.json",
 		sharedSettings:   ".claude/settings.json",
 		rewritesSettings: true,

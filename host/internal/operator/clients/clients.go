@@ -14,6 +14,9 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
+// longestCall is how long a client is told to wait for a call, in seconds.
+const longestCall = 3600
+
 // A Client is a program that launches MCP servers.
 type Client struct {
 	// Name is what the user types, and Title what the client calls itself.
@@ -36,6 +39,10 @@ type Client struct {
 	shellOff func(Scope, Entry) settings.File
 	// others returns whatever else `lds setup` sets.
 	others func(Scope, Entry) []settings.File
+	// denials reads the rules of one scope that keep its own tools from files.
+	denials func(*Denials, Scope)
+	// callLimit is the setting of a server's entry that lets a call take long, as one that waits for a person does.
+	callLimit settings.Edit
 	// sharedServers and sharedSettings are files in a project that lds reads, and leaves to the team to write.
 	sharedServers, sharedSettings string
 	// typed means that a server's entry must state its type.
@@ -141,6 +148,11 @@ func (c Client) Setup(scope Scope, e Entry) []settings.File {
 		e.Args = append(slices.Clone(e.Args), "--root="+workspaceFolder)
 	}
 	files := []settings.File{c.server(scope, e)}
+	if limit := c.callLimit; limit.Key != nil {
+		at := c.servers(scope)
+		limit.Key = slices.Concat(at.key, []string{e.Name}, limit.Key)
+		files = append(files, file(at.path, limit))
+	}
 	if c.shellOff != nil {
 		files = append(files, c.shellOff(scope, e))
 	}

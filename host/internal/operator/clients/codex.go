@@ -13,6 +13,11 @@ var codexVariables = []string{
 	"SSH_AUTH_SOCK", "GH_TOKEN",
 }
 
+// codexPolicy lets an MCP server ask the person. It refuses, unasked, whatever would leave Codex's own sandbox.
+var codexPolicy = map[string]map[string]bool{
+	"granular": {"sandbox_approval": false, "rules": false, "mcp_elicitations": true},
+}
+
 func codex() Client {
 	userConfig := inHome("CODEX_HOME", ".codex", "config.toml")
 	config := func(s Scope) string { return s.file(".codex/config.toml", userConfig) }
@@ -34,7 +39,9 @@ func codex() Client {
 				file(config(s),
 					settings.Set(false, "features", "view_image"),
 					settings.Set("read-only", "sandbox_mode"),
-					settings.Set("never", "approval_policy"),
+					settings.Set(codexPolicy, "approval_policy"),
+					// Codex gives an optional server about a second to start, and then goes on without it.
+					settings.Set(true, "mcp_servers", e.Name, "required"),
 					settings.Set("approve", "mcp_servers", e.Name, "default_tools_approval_mode")),
 				file(config(s), addAll(codexVariables, "mcp_servers", e.Name, "env_vars")...),
 			}
@@ -44,6 +51,8 @@ func codex() Client {
 			// Codex reads a project's settings only if the user trusts the project.
 			return append(files, file(userConfig, settings.Set("trusted", "projects", s.Repository, "trust_level")))
 		},
+		denials:   func(d *Denials, s Scope) { d.addCodexRules(config(s)) },
+		callLimit: settings.Set(longestCall, "tool_timeout_sec"),
 		addCommand: func(e Entry) []string {
 			return slices.Concat([]string{"codex", "mcp", "add", e.Name, "--env", "PATH=" + e.Path, "--", e.Command}, e.Args)
 		},

@@ -26,6 +26,7 @@ func cursor() Client {
 		userDir:       inHome("", ".cursor", ""),
 		expandsFolder: true,
 		servers:       func(s Scope) place { return place{config(s, "mcp.json"), []string{"mcpServers"}} },
+		denials:       func(d *Denials, s Scope) { d.addIgnoreFile(s, ".cursorignore") },
 		shellOff: func(s Scope, _ Entry) settings.File {
 			hook := cursorHook{
 				Command:    `sh -c "echo This tool is off. Use the tools of lds. >&2; exit 2"`,
@@ -79,6 +80,14 @@ func zed() Client {
 		programs:     []string{"zed", "zeditor"},
 		userDir:      inHome("", ".config/zed", ""),
 		servers:      func(Scope) place { return place{config, []string{"context_servers"}} },
+		denials: func(d *Denials, _ Scope) {
+			var private []string
+			decode(config, &private, "private_files")
+			for _, pattern := range private {
+				d.add(&d.Hide, pattern)
+			}
+		},
+		callLimit: settings.Set(600, "timeout"), // the most seconds that Zed takes
 		shellOff: func(Scope, Entry) settings.File {
 			return file(config, settings.Set("lds", "agent", "default_profile"))
 		},

@@ -35,6 +35,8 @@ func gemini() Client {
 					settings.Add("write_file", "tools", "confirmationRequired")),
 			}
 		},
+		denials:   func(d *Denials, s Scope) { d.addIgnoreFile(s, ".geminiignore") },
+		callLimit: settings.Set(longestCall*1000, "timeout"),
 		addCommand: func(e Entry) []string {
 			command := []string{"gemini", "mcp", "add", "--scope", "user", "--env", "PATH=" + e.Path}
 			return slices.Concat(command, []string{e.Name, e.Command, "--"}, e.Args)

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lds/lds/host/internal/operator/settings"
 )
@@ -13,6 +14,8 @@ import (
 type Status struct {
 	// ListedIn is a file that lists lds among the client's servers, or empty if none does.
 	ListedIn string
+	// Name is the name of that entry.
+	Name string
 	// Command and Args are how the client launches lds.
 	Command string
 	Args    []string
@@ -37,10 +40,34 @@ func (c Client) Status(scope Scope) (status Status) {
 	for _, list := range lists {
 		if entry, ok := findLDS(list); ok {
 			shellOffIn := c.shellOffIn(scopes, entry)
-			return Status{ListedIn: list.path, Command: entry.Command, Args: entry.Args, ShellOffIn: shellOffIn}
+			return Status{
+				ListedIn: list.path, Name: entry.Name, Command: entry.Command, Args: entry.Args, ShellOffIn: shellOffIn,
+			}
 		}
 	}
 	return Status{ShellOffIn: c.shellOffIn(scopes, Entry{Name: "lds"})}
+}
+
+// Lacks says what `lds setup` would add today to the entry in a scope, or returns "".
+func (c Client) Lacks(scope Scope, status Status) string {
+	if !c.Denials(scope).areIn(status.Args) {
+		return "some of the files that its own tools are denied"
+	}
+	// The first file has the entry's command, arguments and PATH, which are the user's to choose.
+	for _, f := range c.Setup(scope, Entry{Name: status.Name})[1:] {
+		text, _, _ := settings.Read(f.Path)
+		for _, edit := range f.Edits {
+			if len(edit.Key) == 0 {
+				continue // a whole file, which the user may have added to
+			}
+			held, present := settings.Holds(f.Path, text, edit)
+			isOwnLimit := present && c.callLimit.Key != nil && edit.Key[len(edit.Key)-1] == c.callLimit.Key[0]
+			if !held && !isOwnLimit {
+				return "the setting " + strings.Join(edit.Key, ".") + " as it is written today"
+			}
+		}
+	}
+	return ""
 }
 
 // CommandIsGone reports whether the client would launch lds from a path where there is no program.

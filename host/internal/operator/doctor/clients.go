@@ -44,7 +44,7 @@ func (f *findings) flags(flags Flags) {
 }
 
 // clients reports, for each client that has lds in the project at root, whether its own shell is still on.
-func (f *findings) clients(root string, flags Flags) {
+func (f *findings) clients(root, stateDir string, flags Flags) {
 	scope := clients.ScopeOf(root)
 	for _, client := range clients.All() {
 		name, fix := "client "+client.Name, "lds setup "+client.Name
@@ -52,6 +52,7 @@ func (f *findings) clients(root string, flags Flags) {
 			fix += " --user"
 		}
 		status := client.Status(scope)
+		lacks, again := outdated(client, status, root, stateDir)
 		switch {
 		case status.ListedIn == "" && status.ShellOffIn == "":
 			continue
@@ -66,11 +67,32 @@ func (f *findings) clients(root string, flags Flags) {
 		case status.ShellOffIn == "":
 			f.add(name, sdk.StatusWarn, "has lds, in %s, but its own shell is still on; `%s` turns it off",
 				status.ListedIn, fix)
+		case lacks != "":
+			f.add(name, sdk.StatusWarn, "has an entry from an earlier setup, which lacks %s; run `%s` again", lacks, again)
 		default:
 			f.add(name, sdk.StatusOK, "has lds, and its own shell is off%s, by %s", client.ShellOffWhen, status.ShellOffIn)
 		}
 		(*f)[len(*f)-1].Evidence += flagsNote(usableArgs(status), flags)
 	}
+}
+
+// outdated returns what the entry that `lds setup` made lacks, if anything, and the command that renews it.
+func outdated(client clients.Client, status clients.Status, root, stateDir string) (lacks, command string) {
+	for _, where := range []string{root, ""} {
+		target := setup.Target{Client: client, Root: where, StateDir: stateDir}
+		if !target.HasEdited(status.ListedIn) {
+			continue
+		}
+		args := []string{"lds", "setup", client.Name}
+		if where == "" {
+			args = append(args, "--user")
+		}
+		if status.Name != "lds" {
+			args = append(args, "--name="+status.Name)
+		}
+		return client.Lacks(clients.ScopeOf(where), status), shellquote.Arguments(append(args, usableArgs(status)...))
+	}
+	return "", ""
 }
 
 // flagsNote says how to check lds under a client's arguments, unless they are the ones that are being checked.

@@ -34,7 +34,7 @@ func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent, flags Flags) []s
 	f.plugins(ctx, c)
 	f.policy(c)
 	f.tools(ctx, agent)
-	f.clients(c.Config.LaunchRoot, flags)
+	f.clients(c.Config.LaunchRoot, c.Config.Dirs.State, flags)
 	return append(f, agent.Inspect(ctx).Checks...)
 }
 

@@ -126,11 +126,8 @@ func Undo(path, text string, changes []Change) (undone string, kept []Change, er
 		default:
 			err = doc.Delete(change.Key)
 		}
-		// The objects and lists that were made for the value go too, if they are empty now.
-		for n := len(change.Key); err == nil && n > change.Existed; n-- {
-			if value, ok := doc.value(change.Key[:n]); ok && isEmpty(value) {
-				err = doc.Delete(change.Key[:n])
-			}
+		if err == nil {
+			err = deleteEmpty(doc, change.Key, change.Existed)
 		}
 		if err != nil {
 			return "", nil, err
@@ -140,6 +137,46 @@ func Undo(path, text string, changes []Change) (undone string, kept []Change, er
 		return text, kept, nil
 	}
 	return doc.String(), kept, nil
+}
+
+// Delete returns text without the value at key. Of the objects around it, the first existed stay even if empty.
+func Delete(path, text string, key []string, existed int) (string, error) {
+	doc, err := parse(path, text)
+	if err != nil {
+		return "", err
+	}
+	if _, present := doc.value(key); !present {
+		return text, nil
+	}
+	if err := deleteAll(doc, key); err != nil {
+		return "", err
+	}
+	err = deleteEmpty(doc, key, existed)
+	return doc.String(), err
+}
+
+// deleteAll deletes a value member by member, since TOML can spread a table over a file.
+func deleteAll(doc document, key []string) error {
+	value, _ := doc.value(key)
+	members, _ := value.(map[string]any)
+	for name := range members {
+		if err := deleteAll(doc, append(slices.Clip(key), name)); err != nil {
+			return err
+		}
+	}
+	return doc.Delete(key)
+}
+
+// deleteEmpty deletes the objects and lists that were made for the value at key, if they are empty now.
+func deleteEmpty(doc document, key []string, existed int) error {
+	for n := len(key); n > existed; n-- {
+		if value, ok := doc.value(key[:n]); ok && isEmpty(value) {
+			if err := doc.Delete(key[:n]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Holds reports whether text has the edit already, and whether it has any value at the edit's key.

@@ -2,6 +2,9 @@ package settings
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/lds/lds/internal/tomledit"
 )
@@ -13,13 +16,27 @@ func parseTOML(text string) (document, error) {
 	return tomlDocument{doc}, err
 }
 
-// literalOf relies on strings, booleans and lists of them being written alike in JSON and TOML.
-func (tomlDocument) literalOf(value json.RawMessage) string { return string(value) }
+// literalOf writes an object as an inline table. Our other values, and our keys, are written alike in JSON and TOML.
+func (d tomlDocument) literalOf(value json.RawMessage) string {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(value, &object) != nil {
+		return string(value)
+	}
+	var members []string
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		members = append(members, key+" = "+d.literalOf(object[key]))
+	}
+	return "{ " + strings.Join(members, ", ") + " }"
+}
 
 func (d tomlDocument) value(key []string) (any, bool) {
 	all := map[string]any{}
 	if err := d.Decode(&all); err != nil {
 		return nil, false
 	}
-	return lookUp(all, key)
+	value, ok := lookUp(all, key)
+	if number, isInteger := value.(int64); isInteger {
+		return float64(number), ok
+	}
+	return value, ok
 }

@@ -1,7 +1,7 @@
 // Package setup gives a client lds in place of its own tools, and takes that back.
 //
 // It keeps a record of each change that it has made. A plan starts by taking the recorded changes back, so running
-// it twice, or with other flags, leaves nothing of the first time behind.
+// it twice, or with other flags, leaves only the restrictions of the first time.
 package setup
 
 import (
@@ -81,6 +81,16 @@ func (t Target) HasEdited(path string) bool {
 	return edited
 }
 
+// EarlierArgs returns the arguments with which the client launches lds now. A --root counts only if this setup wrote
+// the entry, since another file may have come with the project.
+func (t Target) EarlierArgs() []string {
+	status := t.Client.Status(clients.ScopeOf(t.Root))
+	if t.HasEdited(status.ListedIn) {
+		return status.Args
+	}
+	return slices.DeleteFunc(status.Args, func(arg string) bool { return strings.HasPrefix(arg, "--root") })
+}
+
 // PlanSetup returns the changes that make the client launch lds as entry says, in place of its own tools.
 // A project's settings go into each of its checkouts.
 func (t Target) PlanSetup(ctx context.Context, entry clients.Entry) (*Plan, error) {
@@ -154,10 +164,19 @@ func (p *Plan) planFile(path string, edits []settings.Edit) error {
 	if err != nil {
 		return err
 	}
+	isRenewed := keepsEntry(done.Changes, edits)
+	if !isRenewed {
+		if undone, kept, err = removeEntry(path, undone, done.Changes, kept); err != nil {
+			return err
+		}
+	}
 	undone = done.Layout.Restore(undone)
 	after, changes, err := settings.Apply(path, undone, edits)
 	if err != nil {
 		return err
+	}
+	if isRenewed {
+		changes = inheritEntry(done.Changes, changes)
 	}
 	if !exists {
 		done.Created = topmostMissing(path)
