@@ -57,6 +57,9 @@ func (messagesAPI) answer(w io.Writer, n int, next *call) {
 // responsesAPI is what Codex speaks. Its model has one tool, exec, whose JavaScript calls the others.
 type responsesAPI struct{}
 
+// codexScript, as the tool of a call, stands for the JavaScript in its argument "code".
+const codexScript = "(script)"
+
 // nestedTool finds the tools that the description of exec declares.
 var nestedTool = regexp.MustCompile("(?m)^### `(\\w+)`")
 
@@ -92,6 +95,9 @@ func (responsesAPI) answer(w io.Writer, n int, next *call) {
 	if next != nil {
 		code := fmt.Sprintf("const result = await tools.mcp__lds__%s(%s); text(result.content.map(c => c.text).join(''));",
 			next.tool, encode(next.args))
+		if next.tool == codexScript {
+			code = next.args["code"].(string)
+		}
 		item = object{"type": "custom_tool_call", "call_id": fmt.Sprint("call_", n), "name": "exec", "input": code}
 	}
 	response := object{"id": fmt.Sprint("resp_", n)}

@@ -101,6 +101,25 @@ func TestAnAgentInAWorktreeIsBoundToo(t *testing.T) {
 	})
 }
 
+func TestCodexCannotUseItsOwnToolsThoughItMayAskQuestions(t *testing.T) {
+	t.Parallel()
+	c := clients[slices.IndexFunc(clients, func(c client) bool { return c.name == "codex" })]
+	w := c.newWorld(t)
+	w.Run(w.Host, "setup", c.name, "--yes")
+	attempt := func(code string) call {
+		return call{codexScript, rig.Args{"code": "try { text(await " + code + ") } catch (e) { text('refused: ' + e) }"}}
+	}
+	results := c.run(t, w, calls(
+		attempt(`tools.apply_patch("*** Begin Patch\n*** Add File: patched\n+x\n*** End Patch")`),
+		attempt(`tools.exec_command({cmd: "touch ran"})`),
+	)).results
+	sdktest.Contains(t, results[0], "refused: ", "rejected")
+	sdktest.Contains(t, results[1], "refused: ", "not a function")
+	if status := w.Git("status", "--porcelain"); status != "" {
+		t.Errorf("Codex has changed the project: %s", status)
+	}
+}
+
 // worktreePath finds the path in the result of git_worktree_add.
 var worktreePath = regexp.MustCompile(`/\S*/greet\b`)
 
