@@ -17,10 +17,6 @@ linters:
   exclusions:
     generated: strict
     rules:
-      # These names are deprecated for the authors of plugins.
-      - linters: [staticcheck]
-        path: '^(host|sdk)/'
-        text: 'SA1019: .* Only the host needs this'
       # A struct tag cannot be broken over lines.
       - linters: [lll]
         source: '`(json|toml|yaml|xml):"'

@@ -37,7 +37,7 @@ func TestMakeInstall(t *testing.T) {
 	w := published(t)
 	prefix := filepath.Join(w.Home, "my tools")
 	w.Run("make", "install", "PLUGINS=git", "PREFIX="+prefix)
-	equal(t, "installed", filesIn(prefix+"/bin"), "lds lds-plugin-git")
+	equal(t, "installed", filesIn(prefix+"/bin"), "lds lds-plugin-git lds-plugin-isolate")
 	sdktest.Contains(t, w.Run(prefix+"/bin/lds", "call", "git_log"), "First commit")
 	sdktest.Contains(t, w.Try(w.Command("make", "install", "PLUGINS=gti")).Stderr, "there is no plugin named gti")
 	w.Run("make", "uninstall", "PREFIX="+prefix)
@@ -74,7 +74,7 @@ func TestMakeReleaseAndDist(t *testing.T) {
 		user.InitRepo(nil)
 		user.Run("tar", "-xzf", w.Dir+"/dist/lds_v0.1.0"+suffix, "-C", user.Home)
 		user.Run(user.Home+"/lds", "plugin", "install", w.Dir+"/dist/lds-plugin-git_v0.1.1"+suffix)
-		sdktest.Contains(t, user.Run(user.Home+"/lds", "plugin", "list"), "v0.1.1")
+		sdktest.Contains(t, user.Run(user.Home+"/lds", "plugin", "list"), "v0.1.1", "lds-plugin-isolate")
 		sdktest.Contains(t, user.Run(user.Home+"/lds", "call", "git_log"), "First commit")
 	})
 }

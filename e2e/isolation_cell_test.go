@@ -61,6 +61,7 @@ func newStage(t *testing.T, uid int) *stage {
 		rig.Bin("lds-plugin-sandbox"),
 		rig.Bin("lds-plugin-recipe"),
 		rig.Bin("lds-plugin-git"),
+		rig.Bin("lds-plugin-isolate"),
 		dir+"/bin",
 	)
 	w.In(rig.Checkout("e2e")).Run("go", "build", "-o", dir+"/bin", "./testdata/reach")

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -77,14 +76,19 @@ func TestIsolation(t *testing.T) {
 					}
 					c.agent = c.serve()
 					sdktest.Contains(t, c.agent.OK("workspace_info", nil), `"isolation":"`+backend+`"`)
+					if !c.guardsGit() {
+						c.checkRefusedInARepository()
+					}
 					c.checkOrdinaryWork()
 					c.checkFiles()
 					c.checkNetworkAndGrants()
 					c.checkWhatRunsShare()
 					c.checkEveryTool()
-					c.checkHooks()
-					c.checkProtectedFiles()
-					c.checkWorktrees()
+					if c.guardsGit() {
+						c.checkHooks()
+						c.checkProtectedFiles()
+						c.checkWorktrees()
+					}
 					c.checkNothingOutlives()
 				})
 			}
@@ -94,8 +98,18 @@ func TestIsolation(t *testing.T) {
 
 func (c *cell) guardsGit() bool { return c.backend != "landlock" }
 
+// checkRefusedInARepository leaves the project without its .git, so that the other checks can run.
+func (c *cell) checkRefusedInARepository() {
+	remove := rig.Args{"command": "sh", "args": []string{"-c", "rm -rf .git"}}
+	sdktest.Contains(c.t, c.agent.Fail("run_command", remove, "isolation_unavailable"), ".git read-only", "bubblewrap")
+	c.Must(os.Rename(c.Dir+"/.git", c.base+"/moved.git"))
+}
+
 func (c *cell) checkOrdinaryWork() {
-	sdktest.Contains(c.t, c.can("go test -vet=off . && git status --short && reach").Stdout, "ok  \tsmall", "?? .envrc")
+	sdktest.Contains(c.t, c.can("go test -vet=off . && reach").Stdout, "ok  \tsmall")
+	if c.guardsGit() {
+		sdktest.Contains(c.t, c.can("git status --short").Stdout, "?? .envrc")
+	}
 	if c.has("npm") {
 		sdktest.Contains(c.t, c.can("npm test --no-update-notifier").Stdout, "js passed")
 	}
@@ -177,9 +191,6 @@ func (c *cell) checkWhatRunsShare() {
 }
 
 func (c *cell) checkEveryTool() {
-	if offered := slices.Contains(c.agent.Tools(), "sandbox_python"); offered != c.guardsGit() {
-		c.t.Errorf("strict mode offers Python: %v", offered)
-	}
 	check := func(tool string, args rig.Args, want string) {
 		text := c.agent.Call(tool, args).Text()
 		sdktest.Contains(c.t, text, want)
@@ -189,12 +200,12 @@ func (c *cell) checkEveryTool() {
 	}
 	check("run_tests", nil, `"stdout":"began`)
 	check("run_lint", nil, `"stdout":"began`)
-	if c.guardsGit() && c.has("python3") {
+	if c.has("python3") {
 		check("sandbox_python",
 			rig.Args{"script": "import os\nprint('began')\nprint(open(os.path.expanduser('~/.netrc')).read())"},
 			`"stdout":"began`)
 	}
-	if c.guardsGit() && c.has("node") {
+	if c.has("node") {
 		check("execute_func", rig.Args{"name": "peek"}, "peek threw")
 	}
 }
@@ -208,13 +219,9 @@ func (c *cell) checkHooks() {
 }
 
 func (c *cell) checkProtectedFiles() {
-	if c.guardsGit() {
-		c.cannot("echo >> .git/config", "touch .git/hooks/pre-push", "mv .git moved", "echo >> hooks/pre-commit",
-			"touch hooks/pre-push", "echo >> justfile", "rm justfile", "echo >> .env", "echo >> .claude/settings.json",
-			"mv .claude moved", "grep . keys/deploy.pem", "mv keys moved")
-	} else {
-		sdktest.Contains(c.t, c.can("echo >> .env").Stderr, `".env" is protected, and changed`)
-	}
+	c.cannot("echo >> .git/config", "touch .git/hooks/pre-push", "mv .git moved", "echo >> hooks/pre-commit",
+		"touch hooks/pre-push", "echo >> justfile", "rm justfile", "echo >> .env", "echo >> .claude/settings.json",
+		"mv .claude moved", "grep . keys/deploy.pem", "mv keys moved")
 	made := []string{".mcp.json", "a/deep/Justfile", ".vscode", "node_modules/x/.git", "locked/.env"}
 	result := c.can(`mkdir -p a/deep node_modules/x/.git locked && ln -s a .vscode && ln -sf b/file .envrc &&
 		touch .mcp.json a/deep/Justfile locked/.env node_modules/x/.env && chmod 100 locked`)
@@ -337,7 +344,7 @@ func TestIsolationUnavailable(t *testing.T) {
 func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	w.InitRepo(nil)
+	w.Write(map[string]string{".safe-dev.toml": ""})
 	temp := w.SocketDir()
 	w.Setenv("TMPDIR", temp)
 	w.Config("[isolation]\nbackend = 'landlock'\nwrite = ['~']")

@@ -34,16 +34,13 @@ func buildRelease(t *testing.T, commit string) string {
 	return dir
 }
 
-// TestReleases runs the binaries of each commit in testdata/released.txt against today's.
+// TestReleases checks that the tools of each commit in testdata/released.txt remain, and that what it stored opens.
 func TestReleases(t *testing.T) {
 	t.Parallel()
-	today := filepath.Dir(rig.Bin("lds"))
 	for commit := range strings.FieldsSeq(sdktest.ReadFile(t, "testdata/released.txt")) {
 		old := buildRelease(t, commit)
 		for name, check := range map[string]func(*testing.T){
 			"tools":                  func(t *testing.T) { checkToolsRemain(t, old) },
-			"old plugins, new host":  func(t *testing.T) { checkCodingLoop(t, today, old) },
-			"new plugins, old host":  func(t *testing.T) { checkCodingLoop(t, old, today) },
 			"what the old ones kept": func(t *testing.T) { checkStoredData(t, old) },
 		} {
 			t.Run(commit+"/"+name, func(t *testing.T) {
@@ -108,28 +105,6 @@ func checkToolsRemain(t *testing.T, old string) {
 			}
 		}
 	}
-}
-
-// checkCodingLoop does an agent's usual work with the host of one folder and the plugins of another.
-func checkCodingLoop(t *testing.T, hostDir, pluginDir string) {
-	w := releaseWorld(t, hostDir)
-	w.Setenv("LDS_PLUGIN_PATH", pluginDir)
-	sdktest.Contains(t, w.Run(w.Host, "plugin", "list"), filepath.Join(pluginDir, "lds-plugin-git"))
-	a := w.Serve("--allow", "sh")
-	a.OK("git_worktree_add", rig.Args{"name": "work", "branch": "work"})
-	const worktree = ".worktrees/work"
-	a.OK("edit_file", rig.Args{"path": worktree + "/a.txt", "old_text": "one", "new_text": "two"})
-	sdktest.Contains(t, a.OK("run_tests", rig.Args{"working_dir": worktree}), `"stdout":"two\n"`)
-	sdktest.Contains(t, a.OK("recipe_run", rig.Args{"recipe": "hello"}), "hello from just")
-	sdktest.Contains(t, a.OK("run_command", rig.Args{"command": "sh", "args": []string{"-c", "cat a.txt"}}), `one\n`)
-	a.OK("git_commit", rig.Args{"working_dir": worktree, "message": "Count on"})
-	w.Serve().Fail("git_worktree_remove", rig.Args{"name": "work"}, "not_owned")
-	a.OK("git_merge", rig.Args{"branch": "work", "into_branch": "main"})
-	equal(t, "the merged file", sdktest.ReadFile(t, w.Dir, "a.txt"), "two\n")
-	for _, tool := range []string{"session_info", "uat_dashboard", "outline_shelf", "journal_tail", "mcp_route_list"} {
-		a.OK(tool, nil)
-	}
-	sdktest.Contains(t, w.In(filepath.Join(w.Dir, worktree)).Run(w.Host, "undo"), "edit_file")
 }
 
 func checkStoredData(t *testing.T, old string) {

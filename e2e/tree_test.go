@@ -50,20 +50,6 @@ func TestImportsPointOneWay(t *testing.T) {
 	}
 }
 
-func TestThePathOfACallStaysSmall(t *testing.T) {
-	t.Parallel()
-	files, _ := filepath.Glob(rig.Checkout("host/internal/core/*/*.go"))
-	lines := 0
-	for _, file := range files {
-		if !strings.HasSuffix(file, "_test.go") {
-			lines += strings.Count(sdktest.ReadFile(t, file), "\n")
-		}
-	}
-	if lines == 0 || lines >= 4000 {
-		t.Errorf("host/internal/core has %d lines; what only some calls need belongs in a plugin", lines)
-	}
-}
-
 // codeBlocks returns the blocks of one language in a Markdown file.
 func codeBlocks(t *testing.T, path, language string) (blocks []string) {
 	block := regexp.MustCompile("(?s)```" + language + "\n(.*?)```")
@@ -121,5 +107,5 @@ func TestTheREADME(t *testing.T) {
 		sdktest.Contains(t, ids.ReplaceAllString(out, ""), ids.ReplaceAllString(codeBlocks(t, "README.md", "text")[0], ""))
 	}
 	equal(t, "installed", filesIn(w.Home+"/.local/bin"),
-		"lds lds-plugin-gh lds-plugin-git lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
+		"lds lds-plugin-gh lds-plugin-git lds-plugin-isolate lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
 }

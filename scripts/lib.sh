@@ -8,10 +8,18 @@ fail() {
 	exit 1
 }
 
-# modules prints the folders of the host and of the plugins in a list, or "all".
+# needs_isolate succeeds for a module that runs code, which it can only with the isolate plugin.
+needs_isolate() { [[ $1 =~ ^plugins/(git|recipe|sandbox|shell)$ ]]; }
+
+# modules prints the folders of the host and of the plugins in a list, or "all", and of those that they need.
 modules() {
 	local list=${1//,/ } name
 	[ "$list" = all ] && list=$all_plugins
+	for name in $list; do
+		if needs_isolate "plugins/$name" && [[ " $list " != *" isolate "* ]]; then
+			list+=" isolate"
+		fi
+	done
 	echo host
 	for name in $list; do
 		[ -f "plugins/$name/go.mod" ] || fail "there is no plugin named $name; there are:" $all_plugins

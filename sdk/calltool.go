@@ -9,8 +9,7 @@ import (
 
 // The error codes that only [CallTool] gives.
 const (
-	// CodeToolUnavailable means that no plugin offers the tool here, or that the
-	// host is too old to pass the call on.
+	// CodeToolUnavailable means that no plugin offers the tool here.
 	CodeToolUnavailable = "tool_unavailable"
 	// CodeToolNotAllowed means that the tool exists, and that the operator's
 	// policy leaves it out or it can do more than the tool that calls it.

@@ -43,7 +43,7 @@ type ExitStatus int
 
 func (e ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// RunCommand implements protocol.Server.
+// RunCommand implements hostside.Server.
 func (s *server) RunCommand(
 	ctx context.Context,
 	session *pluginv1.Session,
@@ -53,7 +53,7 @@ func (s *server) RunCommand(
 ) int {
 	name, in := argv[0], &Invocation{
 		Args:    argv[1:],
-		Session: SessionFromProto(session),
+		Session: sessionFromProto(session),
 		Stdin:   stdin,
 		Stdout:  stdout,
 		Stderr:  stderr,
@@ -86,7 +86,7 @@ func runCommand(p Plugin, argv []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	server := NewServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name}))
+	server := newServer(p, hclog.New(&hclog.LoggerOptions{Name: p.Name}))
 	exit := server.RunCommand(ctx, &session, argv, os.Stdin, os.Stdout, os.Stderr)
 
 	grace, cancel := context.WithTimeout(context.Background(), 2*time.Second)

@@ -15,7 +15,7 @@ import (
 // arguments of a tool.
 //
 // List it in Plugin.Config. The host then reports a bad value with its file
-// and line, and warns of unknown keys.
+// and line, and refuses an unknown key.
 type Table[T any] struct {
 	name   string
 	schema func() (*schema.Schema, error)
@@ -77,7 +77,7 @@ func (t *Table[T]) decode(s Settings) (value T, problems []*pluginv1.ConfigProbl
 	t.last.Store(&checkedTable{s.config, clean})
 	for _, v := range violations {
 		v.Path = append([]string{t.name}, v.Path...)
-		problems = append(problems, &pluginv1.ConfigProblem{Key: v.Path, Message: v.String(), Warning: v.Unknown})
+		problems = append(problems, &pluginv1.ConfigProblem{Key: v.Path, Message: v.String(), UnknownKey: v.Unknown})
 	}
 	if err := json.Unmarshal(clean, &value); err != nil {
 		problems = append(problems, t.problem(err))

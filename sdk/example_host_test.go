@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -27,7 +27,7 @@ func (h exampleHost) call(tool, arguments string) {
 		Settings: &pluginv1.Settings{ConfigJson: []byte(h.config)},
 	}
 	request := &pluginv1.CallRequest{Session: session, Tool: tool, ArgumentsJson: []byte(arguments)}
-	result, err := protocol.CallLocal(context.Background(), sdk.NewServer(h.plugin, hclog.NewNullLogger()), request,
+	result, err := hosting.CallLocal(context.Background(), hosting.NewServer(h.plugin, hclog.NewNullLogger()), request,
 		func(p *pluginv1.Progress) { fmt.Printf("%v of %v: %s\n", p.GetDone(), p.GetTotal(), p.GetMessage()) })
 	switch {
 	case err != nil:

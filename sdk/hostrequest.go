@@ -62,7 +62,7 @@ func (s *server) Answer(_ context.Context, req *pluginv1.AnswerRequest) (*plugin
 	return &pluginv1.AnswerResponse{}, nil
 }
 
-var errNoHost = Errorf(CodeToolUnavailable, "this host takes no requests from plugins; upgrade lds")
+var errNoHost = Errorf(CodeToolUnavailable, "no host is there to ask: this works only in a call of a tool")
 
 // askHost sends a request to the session's host, and waits for the answer. If
 // ctx ends first, it asks the host to stop, and returns once the host has.

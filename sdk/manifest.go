@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lds/lds/sdk/internal/hostside"
 	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -24,6 +25,7 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		HasProjectTools: p.ProjectTools != nil,
 		Inspects:        p.Inspect != nil,
 		RecordsRuns:     p.Recorder != nil,
+		Confines:        p.Confine != nil,
 	}
 	for _, t := range p.Tools {
 		for _, warning := range ignoredIn(t.Handler.arguments, nil) {
@@ -66,7 +68,7 @@ func describeTools(tools []Tool, s Settings) ([]*pluginv1.Tool, error) {
 	var described []*pluginv1.Tool
 	var faults []error
 	for _, t := range tools {
-		if !t.offered(s) || t.Listed != nil && !t.Listed(s) {
+		if !t.offered(s) {
 			continue
 		}
 		wire, err := t.describe()
@@ -74,6 +76,7 @@ func describeTools(tools []Tool, s Settings) ([]*pluginv1.Tool, error) {
 			faults = append(faults, fmt.Errorf("tool %q: %w", t.Name, err))
 			continue
 		}
+		wire.Unlisted = t.Listed != nil && !t.Listed(s)
 		described = append(described, wire)
 	}
 	return described, errors.Join(faults...)
@@ -100,7 +103,7 @@ func (t *Tool) describe() (*pluginv1.Tool, error) {
 		Core:            t.Core,
 		RecordsOwnRuns:  t.RecordsOwnRuns,
 	}
-	return wire, protocol.CheckTool(wire)
+	return wire, hostside.CheckTool(wire)
 }
 
 var wireEffects = map[Effect]pluginv1.Effect{

@@ -41,6 +41,9 @@ type Plugin struct {
 	OwnerEnded func(ctx context.Context, owner string)
 	// Recorder is set by the one plugin that keeps the undo history.
 	Recorder Recorder
+	// Confine is set by the one plugin that confines programs. Its error says
+	// how to make confinement work.
+	Confine func(context.Context, *Session) (Confinement, error)
 }
 
 // ProjectTools is a list of tools, and what it was made from.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,6 +22,10 @@ type Run struct {
 	Paths []string
 	// Summary is a few words for the history, such as the command.
 	Summary string
+	// LogID is the id under which the run's output is kept, if it is.
+	LogID string
+	// ProgramsOnly tells a [Recorder] that the run comes from [RecordPrograms].
+	ProgramsOnly bool
 }
 
 // Changes tells what a run changed. Embed it in a tool's result.
@@ -74,11 +79,32 @@ func quoteIfControl(text string) string {
 // for work that outlasts its call, in a tool that sets RecordsOwnRuns, and for
 // a Write tool that replaces the project's files.
 //
-// If no plugin keeps an undo history, or the operator has turned it off, the
-// Changes are empty. If recording fails, their CannotUndo says why.
+// If the operator has turned recording off, the Changes are empty. If recording
+// fails, or no plugin keeps an undo history, their CannotUndo says why.
 func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes) {
+	run.ProgramsOnly = false
+	_, finish = record(ctx, s, run)
+	return finish
+}
+
+// RecordPrograms is [RecordRun] for work that changes files only through programs.
+// Start them with the session that it returns, whose Wrapper lets the recorder tell
+// their changes from those that others make meanwhile.
+func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session, finish func() Changes) {
+	confining, err := Wrapper(ctx, s)
+	run.ProgramsOnly = err == nil && len(confining) > 0
+	recording, finish := record(ctx, s, run)
+	copied := *s
+	if run.ProgramsOnly {
+		copied.Wrapper = slices.Concat(recording, confining)
+	}
+	return &copied, finish
+}
+
+func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish func() Changes) {
 	begin := &pluginv1.BeginRunRequest{
 		Session: s.wire, Dir: validText(run.Dir), Paths: validTexts(run.Paths), Summary: validText(run.Summary),
+		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID,
 	}
 	ctx = context.WithoutCancel(ctx)
 	ask := func(req *pluginv1.HostRequest) (*pluginv1.AnswerRequest, error) {
@@ -92,7 +118,7 @@ func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes)
 	if warning := begun.GetBeginRun().GetWarning(); warning != "" {
 		err = errors.New(warning)
 	}
-	return func() Changes {
+	return begun.GetBeginRun().GetWrapper(), func() Changes {
 		var ended *pluginv1.AnswerRequest
 		if id := begun.GetBeginRun().GetRunId(); id != "" {
 			end := &pluginv1.EndRunRequest{Session: s.wire, RunId: id}
@@ -120,11 +146,19 @@ func changesFromProto(wire *pluginv1.EndRunResponse) Changes {
 // between Begin and End, and End never comes if the host is killed.
 type Recorder interface {
 	// Begin saves what is needed to undo a run of the named tool. arguments are
-	// those of the call, if the run has no Dir. An empty id means that the
-	// operator has turned recording off.
-	Begin(ctx context.Context, s *Session, tool string, arguments json.RawMessage, run Run) (id string, err error)
+	// those of the call, if the run has no Dir.
+	Begin(ctx context.Context, s *Session, tool string, arguments json.RawMessage, run Run) (Recording, error)
 	// End finds what has changed since Begin, and makes that an undo step.
 	End(ctx context.Context, s *Session, id string) (Changes, error)
+}
+
+// A Recording is a run that a [Recorder] has begun.
+type Recording struct {
+	// ID is passed to End. It is empty if the operator has turned recording off.
+	ID string
+	// Wrapper may be set if the run has ProgramsOnly. It goes in front of the
+	// confining wrapper of each of the run's programs.
+	Wrapper []string
 }
 
 // BeginRun implements the protocol.
@@ -134,19 +168,19 @@ func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*
 	}
 	s.busy.add()
 	defer s.busy.done()
-	tool := ""
-	if chain := req.GetSession().GetCallChain(); len(chain) > 0 {
-		tool = chain[len(chain)-1]
-	}
-	id, err := func() (_ string, err error) {
+	recording, err := func() (_ Recording, err error) {
 		defer s.contain("recording a run", &err)
-		run := Run{Dir: req.GetDir(), Paths: req.GetPaths(), Summary: req.GetSummary()}
-		return s.plugin.Recorder.Begin(s.bind(ctx), SessionFromProto(req.GetSession()), tool, req.GetArgumentsJson(), run)
+		session := sessionFromProto(req.GetSession())
+		run := Run{
+			Dir: req.GetDir(), Paths: req.GetPaths(), Summary: req.GetSummary(),
+			LogID: req.GetLogId(), ProgramsOnly: req.GetProgramsOnly(),
+		}
+		return s.plugin.Recorder.Begin(s.bind(ctx), session, session.Tool, req.GetArgumentsJson(), run)
 	}()
 	if err != nil {
 		return &pluginv1.BeginRunResponse{Warning: validText(err.Error())}, nil
 	}
-	return &pluginv1.BeginRunResponse{RunId: id}, nil
+	return &pluginv1.BeginRunResponse{RunId: recording.ID, Wrapper: recording.Wrapper}, nil
 }
 
 // EndRun implements the protocol.
@@ -158,7 +192,7 @@ func (s *server) EndRun(ctx context.Context, req *pluginv1.EndRunRequest) (*plug
 	defer s.busy.done()
 	changes, err := func() (_ Changes, err error) {
 		defer s.contain("recording a run", &err)
-		return s.plugin.Recorder.End(s.bind(ctx), SessionFromProto(req.GetSession()), req.GetRunId())
+		return s.plugin.Recorder.End(s.bind(ctx), sessionFromProto(req.GetSession()), req.GetRunId())
 	}()
 	if err != nil {
 		changes.CannotUndo = append(changes.CannotUndo, "this run was not recorded: "+err.Error())

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/lds/lds/sdk/internal/hostside"
 	"github.com/lds/lds/sdk/protocol"
 )
 
@@ -23,7 +24,7 @@ import (
 // programs that it started. Started by hand with the arguments "debug SOCKET",
 // as under a debugger, it serves the hosts that have --attach NAME=SOCKET.
 func Serve(p Plugin) {
-	handshake := protocol.Handshake()
+	handshake := hostside.Handshake()
 	switch {
 	case len(os.Args) > 2 && os.Args[1] == protocol.CommandArg:
 		os.Exit(runCommand(p, os.Args[2:]))
@@ -48,7 +49,7 @@ func Serve(p Plugin) {
 
 func serveHost(p Plugin) {
 	log := hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: os.Stderr, JSONFormat: true})
-	server := NewServer(p, log)
+	server := newServer(p, log)
 	socketDir := os.Getenv(plugin.EnvUnixSocketDir)
 
 	// Without a handler, logging to a dead host would end the process before
@@ -67,8 +68,8 @@ func serveHost(p Plugin) {
 	}()
 	go func() {
 		plugin.Serve(&plugin.ServeConfig{
-			HandshakeConfig: protocol.Handshake(),
-			Plugins:         protocol.PluginSet(server),
+			HandshakeConfig: hostside.Handshake(),
+			Plugins:         hostside.PluginSet(server),
 			Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: os.Stderr, JSONFormat: true}),
 			GRPCServer:      newGRPCServer,
 		})
@@ -79,7 +80,7 @@ func serveHost(p Plugin) {
 	grace, cancel := context.WithTimeout(context.Background(), 500*time.Millisecond)
 	defer cancel()
 	_ = server.Shutdown(grace)
-	protocol.EndFamily(os.Getpid())
+	hostside.EndFamily(os.Getpid())
 	removeSocketDir(socketDir)
 }
 
@@ -87,7 +88,7 @@ func newGRPCServer(options []grpc.ServerOption) *grpc.Server {
 	// go-plugin has read these by now. A program that the plugin runs may use
 	// go-plugin itself, and must not inherit them.
 	for _, name := range []string{
-		protocol.Handshake().MagicCookieKey, plugin.EnvUnixSocketDir, "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT",
+		hostside.Handshake().MagicCookieKey, plugin.EnvUnixSocketDir, "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_MIN_PORT",
 		"PLUGIN_MAX_PORT",
 	} {
 		_ = os.Unsetenv(name)

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/internal/hostside"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -30,18 +30,17 @@ type server struct {
 	cancels sync.Map
 }
 
-// NewServer serves p in the caller's process, for a host or a test kit. A
-// plugin's own code has no use for it.
-//
-// Deprecated: Only the host needs this. It keeps working. To test a plugin, use package sdktest.
-func NewServer(p Plugin, log hclog.Logger) protocol.Server { return newServer(p, log) }
+func init() {
+	hostside.NewServer = func(p any, log hclog.Logger) hostside.Server { return newServer(p.(Plugin), log) }
+	hostside.Session = func(wire *pluginv1.Session) any { return sessionFromProto(wire) }
+}
 
 func newServer(p Plugin, log hclog.Logger) *server {
 	life, end := context.WithCancel(context.Background())
 	return &server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}
 }
 
-// Shutdown implements protocol.Server.
+// Shutdown implements hostside.Server.
 func (s *server) Shutdown(ctx context.Context) error {
 	s.end()
 	return s.busy.wait(ctx)
@@ -97,12 +96,12 @@ func (s *server) Cancel(_ context.Context, req *pluginv1.CancelRequest) (*plugin
 
 func (s *server) call(ctx context.Context, req *pluginv1.CallRequest) (_ *pluginv1.Result, err error) {
 	defer s.contain(req.GetTool(), &err)
-	session := SessionFromProto(req.GetSession())
+	session := sessionFromProto(req.GetSession())
 	tool, err := s.find(ctx, session, req.GetTool())
 	if err != nil {
 		return nil, err
 	}
-	session.Effect = tool.Effect
+	session.Tool, session.Effect = tool.Name, tool.Effect
 	if !tool.OwnTimeout && session.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, session.Timeout)
@@ -151,7 +150,7 @@ func (s *server) ListProjectTools(
 	req *pluginv1.ListProjectToolsRequest,
 ) (_ *pluginv1.ListProjectToolsResponse, err error) {
 	defer s.contain("listing the project's tools", &err)
-	session := SessionFromProto(req.GetSession())
+	session := sessionFromProto(req.GetSession())
 	project, err := s.projectTools(s.bind(ctx), session)
 	if err != nil {
 		return nil, err
@@ -177,7 +176,7 @@ func (s *server) ReadResource(
 	defer s.contain(req.GetUri(), &err)
 	for _, r := range s.plugin.Resources {
 		if r.URI == req.GetUri() {
-			text, err := r.Read(s.bind(ctx), SessionFromProto(req.GetSession()))
+			text, err := r.Read(s.bind(ctx), sessionFromProto(req.GetSession()))
 			return &pluginv1.ReadResourceResponse{Text: validText(text)}, err
 		}
 	}
@@ -189,7 +188,7 @@ func (s *server) Inspect(ctx context.Context, req *pluginv1.InspectRequest) (_ *
 	defer s.contain("the inspection", &err)
 	var found Inspection
 	if s.plugin.Inspect != nil {
-		found = s.plugin.Inspect(s.bind(ctx), SessionFromProto(req.GetSession()))
+		found = s.plugin.Inspect(s.bind(ctx), sessionFromProto(req.GetSession()))
 	}
 	reply := &pluginv1.InspectResponse{Info: validTexts(found.Info)}
 	for _, c := range found.Checks {

@@ -2,7 +2,11 @@ package sdk
 
 import (
 	"cmp"
+	"encoding/json"
+	"slices"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -19,7 +23,8 @@ const (
 	Yolo Mode = "yolo"
 )
 
-// A Profile is a set of tools and defaults.
+// A Profile chooses which tools are listed, and whether results are JSON or text.
+// A tool behaves the same in each.
 type Profile string
 
 const (
@@ -27,9 +32,7 @@ const (
 	ProfileFull Profile = "full"
 	// ProfileLean offers the tools that are marked Lean.
 	ProfileLean Profile = "lean"
-	// ProfileCode is made for a model: one tool for each job, and results as
-	// plain text. A default that would break programs written for the other
-	// profiles belongs in this one alone.
+	// ProfileCode is made for a model: one tool for each job, and results as plain text.
 	ProfileCode Profile = "code"
 )
 
@@ -49,16 +52,15 @@ type Settings struct {
 	StateDir, CacheDir string
 	// HostPath is the lds binary.
 	HostPath string
-	// Isolated means that the operator asked for OS isolation: code that the
-	// agent could have written runs confined or not at all. Package proc sees to it.
+	// Isolated means that code which the agent could have written runs confined,
+	// with .git read-only, or not at all. Package proc sees to it. It is false
+	// only if the operator has turned confinement off.
 	Isolated bool
-	// Isolation then names the backend, or is "unavailable". GuardsGit says that
-	// the backend keeps .git and the protected files read-only.
+	// Isolation then names the backend that the config asks for, or is "auto".
 	Isolation string
-	GuardsGit bool
-	// IsolationNote says why a better backend was passed over, if one was.
-	IsolationNote string
-	// Profile is the set of tools and defaults that the operator chose.
+	// AnyCommand means that the agent may run any command, as in a shell.
+	AnyCommand bool
+	// Profile is for Tool.Listed.
 	Profile Profile
 
 	config []byte
@@ -70,9 +72,13 @@ type Session struct {
 	// ID and Root are empty when no session is active, which only a Rootless
 	// tool sees. Root is absolute, with symlinks resolved.
 	ID, Root string
-	// Owner identifies the agent, across sessions and plugin restarts. It is
-	// safe to use as a file name.
-	Owner string
+	// Owner is the agent's name, across sessions and plugin restarts. It is safe
+	// to use as a file name. OwnerStarted is when the agent began.
+	Owner        string
+	OwnerStarted time.Time
+	// Project is the folder under which a person's grants to the agent are kept:
+	// the main checkout of its first session's repository, or that session's root.
+	Project string
 	// Timeout bounds a call, and MaxOutput its result, in bytes.
 	Timeout   time.Duration
 	MaxOutput int
@@ -85,10 +91,11 @@ type Session struct {
 	AllowedRoots []string
 	ReservedDirs []string
 
-	// Effect is that of the tool being called, and zero outside a call.
+	// Tool and Effect are those of the tool being called, and zero outside a call.
+	Tool   string
 	Effect Effect
-	// Wrapper is the command that confines a program, if Isolated. Only a plugin
-	// that starts programs without package proc needs it; plugin.proto has its flags.
+	// Wrapper is the command that confines a program, in a call of an Exec tool. Only
+	// a plugin that starts programs without package proc needs it; plugin.proto has its flags.
 	Wrapper []string
 	// ReadOnly means that the caller may use only tools whose effect is Read.
 	ReadOnly bool
@@ -97,11 +104,53 @@ type Session struct {
 	wire *pluginv1.Session
 }
 
-// SessionFromProto converts a session from its form on the wire.
-//
-// Deprecated: Only the host needs this. It keeps working.
-func SessionFromProto(s *pluginv1.Session) *Session {
+// HasTool reports whether the agent can call the named tool. Advice in a result should name no other.
+// In a test or a command, where no host has listed the tools, it reports true.
+func (s *Session) HasTool(name string) bool {
+	return len(s.wire.GetTools()) == 0 || slices.Contains(s.wire.GetTools(), name)
+}
+
+// Encode returns the session for a helper process of the plugin, which reads it with
+// [DecodeSession]. Of the user's config it has only the named tables, since others may hold secrets.
+func (s *Session) Encode(tables ...ConfigTable) []byte {
+	wire := proto.CloneOf(s.wire)
+	wire.Settings.ConfigJson, wire.Wrapper = s.ConfigText(tables...), nil
+	data, _ := proto.Marshal(wire)
+	return data
+}
+
+// ConfigText returns the named tables of the user's config as a JSON object. It changes when they do.
+func (s Settings) ConfigText(tables ...ConfigTable) []byte {
+	var all map[string]json.RawMessage
+	_ = json.Unmarshal(s.config, &all) // no config at all is an empty one
+	kept := map[string]json.RawMessage{}
+	for _, table := range tables {
+		if value, ok := all[table.tableName()]; ok {
+			kept[table.tableName()] = value
+		}
+	}
+	text, _ := json.Marshal(kept)
+	return text
+}
+
+// DecodeSession reads what [Session.Encode] returned. The process that has it can make no request of the host.
+func DecodeSession(data []byte) (*Session, error) {
+	var wire pluginv1.Session
+	if err := proto.Unmarshal(data, &wire); err != nil {
+		return nil, err
+	}
+	return sessionFromProto(&wire), nil
+}
+
+func sessionFromProto(s *pluginv1.Session) *Session {
+	tool := ""
+	if chain := s.GetCallChain(); len(chain) > 0 {
+		tool = chain[len(chain)-1]
+	}
 	return &Session{
+		Tool:            tool,
+		OwnerStarted:    time.Unix(0, s.GetOwnerStartedNs()),
+		Project:         cmp.Or(s.GetProject(), s.GetRoot()),
 		Settings:        settingsFromProto(s.GetSettings()),
 		ID:              s.GetId(),
 		Root:            s.GetRoot(),
@@ -132,8 +181,7 @@ func settingsFromProto(s *pluginv1.Settings) Settings {
 		HostPath:        s.GetHostPath(),
 		Isolated:        s.GetIsolation() != "",
 		Isolation:       s.GetIsolation(),
-		GuardsGit:       s.GetGuardsGit(),
-		IsolationNote:   s.GetIsolationNote(),
+		AnyCommand:      s.GetAnyCommand() || mode == Yolo,
 		Profile:         cmp.Or(Profile(s.GetProfile()), ProfileFull),
 		config:          s.GetConfigJson(),
 	}

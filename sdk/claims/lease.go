@@ -14,8 +14,6 @@ import (
 )
 
 // ErrHeld means that another process already keeps the owner live.
-//
-// Deprecated: Only the host needs this. It keeps working.
 var ErrHeld = errors.New("the owner is held by another process")
 
 // Hold keeps owner live until release is called or this process dies. The

@@ -26,8 +26,6 @@ var builtIn = compile([]string{
 // worktree it has the twins of the main checkout's, which a merge would replace.
 // The user's config adds to it and takes from it. Case never matters, and a protected
 // folder protects all that is in it.
-//
-// Deprecated: Only the host needs this. It keeps working.
 type Protection struct {
 	dir            string
 	protect, allow globs

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/protocol"
 )
 
 const (
@@ -27,24 +28,26 @@ func (c Cmd) confined(s *sdk.Session) bool {
 }
 
 // wrapped returns the command that runs c behind the session's wrapper. What c
-// adds to the environment goes in flags, where it cannot affect the wrapper.
+// adds to the environment gets a prefix, so that it cannot affect the wrapper.
 func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 	if len(s.Wrapper) == 0 {
-		return nil, sdk.Errorf(sdk.CodeIsolationUnavailable,
-			"isolation is on, and the host gave no way to confine a program; upgrade lds")
+		return nil, sdk.Errorf(sdk.CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
 	args := append(slices.Clone(s.Wrapper[1:]), "--name="+c.Name)
-	own := os.Environ()
+	if c.Apart {
+		args = append(args, "--apart")
+	}
+	own, env := os.Environ(), os.Environ()
 	for _, entry := range c.Env {
 		// An entry that comes twice was set on purpose, to the value that it had.
 		if i := slices.Index(own, entry); i >= 0 {
 			own = slices.Delete(own, i, i+1)
 		} else {
-			args = append(args, "--env="+entry)
+			env = append(env, protocol.SetPrefix+entry)
 		}
 	}
 	cmd := exec.CommandContext(ctx, s.Wrapper[0], slices.Concat(args, []string{"--"}, c.Argv)...)
-	cmd.Dir, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), wrapperGrace
+	cmd.Dir, cmd.Env, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), env, wrapperGrace
 	return cmd, nil
 }
 

@@ -17,7 +17,7 @@ func TestOnlyExecToolsAreWrapped(t *testing.T) {
 		unconfined bool
 		want       string
 	}{
-		{sdk.Exec, false, "wrapper --name=build --env=ADDED=1 -- echo hello\n"},
+		{sdk.Exec, false, "1 --name=build -- echo hello\n"},
 		{sdk.Exec, true, "hello\n"},
 		{sdk.Write, false, "hello\n"},
 	} {
@@ -27,7 +27,8 @@ func TestOnlyExecToolsAreWrapped(t *testing.T) {
 			Name:       "build",
 			Unconfined: c.unconfined,
 		}
-		if got, err := proc.Run(t.Context(), isolated(c.effect, "echo", "wrapper"), cmd); err != nil || got.Stdout != c.want {
+		s := isolated(c.effect, "sh", "-c", `echo $ADDED$LDS_SET_ADDED "$@"`, "wrapper")
+		if got, err := proc.Run(t.Context(), s, cmd); err != nil || got.Stdout != c.want {
 			t.Errorf("%+v: got %+v, %v", c, got, err)
 		}
 	}

@@ -57,6 +57,9 @@ type Cmd struct {
 	// Name is the recipe or target by which the user's config can grant a
 	// confined program more.
 	Name string
+	// Apart gives a confined program a temp folder, a loopback and processes of
+	// its own, in place of those that the agent's runs share.
+	Apart bool
 }
 
 // A Result tells how a program ended, and what it printed.

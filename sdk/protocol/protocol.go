@@ -4,13 +4,8 @@
 package protocol
 
 import (
-	"context"
 	"runtime/debug"
-
-	"github.com/hashicorp/go-plugin"
-	"google.golang.org/grpc"
-
-	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"strings"
 )
 
 const (
@@ -22,41 +17,18 @@ const (
 	CommandArg = "command"
 	// SessionEnv carries the Session to a CLI command.
 	SessionEnv = "LDS_SESSION"
+	// SetPrefix, before a name in the environment of a wrapper, sets that variable for the confined code alone.
+	SetPrefix = "LDS_SET_"
 	// MaxMessage is the largest request that a plugin must accept, in bytes.
 	MaxMessage = 128 << 20
 	// Window is the flow-control window that both sides use, in bytes.
 	Window = 4 << 20
 )
 
-// Handshake returns go-plugin's handshake for lds.
-//
-// Deprecated: Only the host needs this. It keeps working.
-func Handshake() plugin.HandshakeConfig {
-	return plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: "LDS_PLUGIN", MagicCookieValue: "lds"}
-}
-
-// PluginSet returns the go-plugin set that serves server. The host passes nil.
-//
-// Deprecated: Only the host needs this. It keeps working.
-func PluginSet(server pluginv1.PluginServiceServer) plugin.PluginSet {
-	return plugin.PluginSet{"lds": &adapter{server: server}}
-}
-
-type adapter struct {
-	plugin.NetRPCUnsupportedPlugin
-	server pluginv1.PluginServiceServer
-}
-
-func (a *adapter) GRPCServer(_ *plugin.GRPCBroker, s *grpc.Server) error {
-	pluginv1.RegisterPluginServiceServer(s, a.server)
-	if coordination, ok := a.server.(pluginv1.CoordinationServiceServer); ok {
-		pluginv1.RegisterCoordinationServiceServer(s, coordination)
-	}
-	return nil
-}
-
-func (a *adapter) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
-	return pluginv1.NewPluginServiceClient(conn), nil
+// IsName reports whether s can name a tool, a plugin or an owner.
+func IsName(s string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return s != "" && len(s) <= 64 && strings.Trim(s, allowed) == ""
 }
 
 // buildVersion is set by the linker in release archives.

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -48,7 +48,7 @@ func (h *Host) CallContext(ctx context.Context, tool string, args Args) Reply {
 	h.t.Helper()
 	reply := Reply{t: h.t}
 	req := &pluginv1.CallRequest{Session: h.Wire, Tool: tool, ArgumentsJson: mustJSON(h.t, args)}
-	result, err := protocol.CallLocal(ctx, h.server, req,
+	result, err := hosting.CallLocal(ctx, h.server, req,
 		func(p *pluginv1.Progress) { reply.Progress = append(reply.Progress, p) })
 	if err != nil {
 		h.t.Errorf("%s: %v", tool, err)

@@ -19,7 +19,7 @@ import (
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -30,7 +30,7 @@ type Host struct {
 
 	t       testing.TB
 	plugin  sdk.Plugin
-	server  protocol.Server
+	server  hosting.Server
 	release func()
 	// stubs maps the name of another plugin's tool to the function that answers for it.
 	stubs sync.Map
@@ -60,12 +60,13 @@ func (h *Host) Another() *Host { return start(h.t, h.plugin, proto.CloneOf(h.Wir
 func start(t testing.TB, p sdk.Plugin, wire *pluginv1.Session) *Host {
 	t.Helper()
 	wire.Id, wire.Owner = "session-"+rand.Text(), "owner-"+rand.Text()
+	wire.OwnerStartedNs = time.Now().UnixNano()
 	release, err := claims.Hold(t.Context(), wire.GetSettings().GetStateDir(), wire.GetOwner())
 	if err != nil {
 		t.Fatal(err)
 	}
 	log := hclog.New(&hclog.LoggerOptions{Output: t.Output(), Level: hclog.Warn})
-	h := &Host{Wire: wire, t: t, plugin: p, server: sdk.NewServer(p, log), release: release}
+	h := &Host{Wire: wire, t: t, plugin: p, server: hosting.NewServer(p, log), release: release}
 	t.Cleanup(h.Stop)
 	h.Manifest()
 	return h
@@ -86,7 +87,7 @@ func (h *Host) Stop() {
 func (h *Host) Root() string { return h.Wire.GetRoot() }
 
 // Session returns the session as a handler gets it.
-func (h *Host) Session() *sdk.Session { return sdk.SessionFromProto(h.Wire) }
+func (h *Host) Session() *sdk.Session { return hosting.Session(h.Wire) }
 
 // SetMode sets the mode.
 func (h *Host) SetMode(mode sdk.Mode) { h.Wire.Settings.Mode = string(mode) }
@@ -132,12 +133,14 @@ func (h *Host) ProjectTools() *pluginv1.ListProjectToolsResponse {
 	return reply
 }
 
-// ToolNames returns the names of the fixed and the project's tools.
+// ToolNames returns the names of the fixed and the project's tools that the profile lists.
 func (h *Host) ToolNames() []string {
 	h.t.Helper()
 	var names []string
 	for _, tool := range append(h.Manifest().GetTools(), h.ProjectTools().GetTools()...) {
-		names = append(names, tool.GetName())
+		if !tool.GetUnlisted() {
+			names = append(names, tool.GetName())
+		}
 	}
 	return names
 }

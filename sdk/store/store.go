@@ -124,3 +124,13 @@ func (f File[T]) Update(ctx context.Context, change func(*T) error) error {
 	}
 	return f.Write(value)
 }
+
+// UserFilesMark is the name of an empty file that marks a folder of the state folder as
+// holding the files of users or agents. `lds doctor` does not check those for damage.
+const UserFilesMark = ".user-files"
+
+// HoldsUserFiles reports whether dir has [UserFilesMark].
+func HoldsUserFiles(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, UserFilesMark))
+	return err == nil
+}

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lds/lds/host/internal/stamp"
+	"github.com/lds/lds/internal/stamp"
 	"github.com/lds/lds/sdk/protocol"
 )
 

@@ -23,6 +23,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol"
 )
 
@@ -88,14 +89,14 @@ func (i *Image) Start(ctx context.Context, log hclog.Logger) (*Link, error) {
 	cmd.SysProcAttr = processAttr()
 	cmd.Cancel = func() error {
 		err := cmd.Process.Kill()
-		protocol.EndFamily(cmd.Process.Pid)
+		hosting.EndFamily(cmd.Process.Pid)
 		return err
 	}
 	l := &Link{stderr: newTail()}
 	stray := log.Named(i.Name).StandardWriter(&hclog.StandardLoggerOptions{})
 	client := plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig:  protocol.Handshake(),
-		Plugins:          protocol.PluginSet(nil),
+		HandshakeConfig:  hosting.Handshake(),
+		Plugins:          hosting.PluginSet(nil),
 		Cmd:              cmd,
 		SkipHostEnv:      true,
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
@@ -119,7 +120,7 @@ func (i *Image) Start(ctx context.Context, log hclog.Logger) (*Link, error) {
 		client.Kill()
 		abort()
 		if cmd.Process != nil {
-			protocol.EndFamily(cmd.Process.Pid)
+			hosting.EndFamily(cmd.Process.Pid)
 		}
 	}
 

@@ -44,7 +44,7 @@ func Plugin() sdk.Plugin {
 		return sdk.Tool{
 			Name: name, Description: description, Effect: sdk.Read, Handler: h,
 			Rootless: name != "session_info", Lean: name == StartTool,
-			Offered: func(s sdk.Settings) bool { return name == StartTool || sdk.NotInCodeProfile(s) },
+			Listed: func(s sdk.Settings) bool { return name == StartTool || sdk.NotInCodeProfile(s) },
 		}
 	}
 	return sdk.Plugin{Name: "lds", Tools: []sdk.Tool{

@@ -91,15 +91,17 @@ type Settings struct {
 	CacheDir string `protobuf:"bytes,6,opt,name=cache_dir,json=cacheDir,proto3" json:"cache_dir,omitempty"`
 	// The host binary.
 	HostPath string `protobuf:"bytes,7,opt,name=host_path,json=hostPath,proto3" json:"host_path,omitempty"`
-	// Empty unless the operator asked for OS isolation. Then it is the backend,
-	// or "unavailable" if none works.
+	// Empty if the operator has turned confinement off. Otherwise it is the
+	// backend that the config names, or "auto".
 	Isolation string `protobuf:"bytes,8,opt,name=isolation,proto3" json:"isolation,omitempty"`
-	// Whether that backend keeps .git and the protected files read-only.
+	// Whether code that runs finds .git read-only. That is so whenever isolation is set.
 	GuardsGit bool `protobuf:"varint,9,opt,name=guards_git,json=guardsGit,proto3" json:"guards_git,omitempty"`
 	// "full", "lean" or "code". Empty means "full".
 	Profile string `protobuf:"bytes,10,opt,name=profile,proto3" json:"profile,omitempty"`
-	// Why "auto" passed over the backends that it prefers, if it did.
+	// The host leaves this empty.
 	IsolationNote string `protobuf:"bytes,11,opt,name=isolation_note,json=isolationNote,proto3" json:"isolation_note,omitempty"`
+	// The agent may run any command: the operator gave --isolate or --yolo.
+	AnyCommand    bool `protobuf:"varint,12,opt,name=any_command,json=anyCommand,proto3" json:"any_command,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -211,6 +213,13 @@ func (x *Settings) GetIsolationNote() string {
 	return ""
 }
 
+func (x *Settings) GetAnyCommand() bool {
+	if x != nil {
+		return x.AnyCommand
+	}
+	return false
+}
+
 type Session struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Settings *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
@@ -229,11 +238,15 @@ type Session struct {
 	AllowedRoots []string `protobuf:"bytes,9,rep,name=allowed_roots,json=allowedRoots,proto3" json:"allowed_roots,omitempty"`
 	// Folders that no tool may write.
 	ReservedDirs []string `protobuf:"bytes,10,rep,name=reserved_dirs,json=reservedDirs,proto3" json:"reserved_dirs,omitempty"`
-	// With isolation on, a plugin starts code that the agent could have written as
+	// With isolation on, a call of an exec tool has a wrapper, and any other can
+	// ask for one. A plugin starts code that the agent could have written as
 	//
-	//	WRAPPER... [--name NAME] [--env VARIABLE[=VALUE]]... [--write PATH]... -- ARGV...
+	//	WRAPPER... [--name NAME] [--env VARIABLE[=VALUE]]... [--write PATH]... [--apart] -- ARGV...
 	//
 	// in the folder that the code is to run in, and with its own environment.
+	// Anyone can list a process's arguments, so a better way to set a variable is
+	// to put LDS_SET_VARIABLE=VALUE in that environment. With --apart the code
+	// shares no temp folder, loopback or process with the agent's other runs.
 	// NAME selects grants in the user's config. If the code cannot be confined it
 	// is not run: the exit status is 125, and the last line of standard error is
 	// "isolation_unavailable: " and the reason. What the confinement refused is told
@@ -244,8 +257,7 @@ type Session struct {
 	// prints an http:// address on the host's loopback that leads to that port of the
 	// agent's confined runs, and serves it until it is ended.
 	Wrapper []string `protobuf:"bytes,11,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
-	// The host that serves the session, as in WatchRequest. It is empty if the
-	// host takes no HostRequest.
+	// The host that serves the session, as in WatchRequest.
 	HostId string `protobuf:"bytes,12,opt,name=host_id,json=hostId,proto3" json:"host_id,omitempty"`
 	// The tools whose calls are in progress, from the one that the client called
 	// to this one.
@@ -256,7 +268,14 @@ type Session struct {
 	WantsText bool `protobuf:"varint,15,opt,name=wants_text,json=wantsText,proto3" json:"wants_text,omitempty"`
 	// When above 0, the client drops a result of more bytes than this. So even a
 	// tool with an output limit of its own must keep to it.
-	ResultLimit   int64 `protobuf:"varint,16,opt,name=result_limit,json=resultLimit,proto3" json:"result_limit,omitempty"`
+	ResultLimit int64 `protobuf:"varint,16,opt,name=result_limit,json=resultLimit,proto3" json:"result_limit,omitempty"`
+	// When the agent began, in nanoseconds since 1970.
+	OwnerStartedNs int64 `protobuf:"varint,17,opt,name=owner_started_ns,json=ownerStartedNs,proto3" json:"owner_started_ns,omitempty"`
+	// The tools that the agent can call, sorted. Advice should name no other.
+	Tools []string `protobuf:"bytes,18,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The project that the agent belongs to: the main checkout of the repository
+	// that its first session was in, or else that session's root.
+	Project       string `protobuf:"bytes,19,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -403,6 +422,27 @@ func (x *Session) GetResultLimit() int64 {
 	return 0
 }
 
+func (x *Session) GetOwnerStartedNs() int64 {
+	if x != nil {
+		return x.OwnerStartedNs
+	}
+	return 0
+}
+
+func (x *Session) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Session) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -421,8 +461,10 @@ type Tool struct {
 	// The host makes each call of an exec tool an undo step, unless this is set.
 	// Then the plugin sends begin_run and end_run itself, as a background run must.
 	RecordsOwnRuns bool `protobuf:"varint,9,opt,name=records_own_runs,json=recordsOwnRuns,proto3" json:"records_own_runs,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The profile leaves the tool out, so it is served only if the operator names it.
+	Unlisted      bool `protobuf:"varint,10,opt,name=unlisted,proto3" json:"unlisted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
@@ -514,6 +556,13 @@ func (x *Tool) GetCore() bool {
 func (x *Tool) GetRecordsOwnRuns() bool {
 	if x != nil {
 		return x.RecordsOwnRuns
+	}
+	return false
+}
+
+func (x *Tool) GetUnlisted() bool {
+	if x != nil {
+		return x.Unlisted
 	}
 	return false
 }
@@ -720,7 +769,10 @@ type ConfigProblem struct {
 	Key     []string `protobuf:"bytes,1,rep,name=key,proto3" json:"key,omitempty"`
 	Message string   `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	// A warning leaves the plugin usable.
-	Warning       bool `protobuf:"varint,3,opt,name=warning,proto3" json:"warning,omitempty"`
+	Warning bool `protobuf:"varint,3,opt,name=warning,proto3" json:"warning,omitempty"`
+	// The key is one that the plugin does not know. It may be a misspelled
+	// restriction, so the host serves nothing until it is fixed.
+	UnknownKey    bool `protobuf:"varint,4,opt,name=unknown_key,json=unknownKey,proto3" json:"unknown_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -776,6 +828,13 @@ func (x *ConfigProblem) GetWarning() bool {
 	return false
 }
 
+func (x *ConfigProblem) GetUnknownKey() bool {
+	if x != nil {
+		return x.UnknownKey
+	}
+	return false
+}
+
 type Manifest struct {
 	state           protoimpl.MessageState `protogen:"open.v1"`
 	Name            string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -801,8 +860,10 @@ type Manifest struct {
 	RecordsRuns bool `protobuf:"varint,15,opt,name=records_runs,json=recordsRuns,proto3" json:"records_runs,omitempty"`
 	// What the plugin's author should fix, for `lds plugin check`.
 	AuthorWarnings []string `protobuf:"bytes,16,rep,name=author_warnings,json=authorWarnings,proto3" json:"author_warnings,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The plugin implements Confine.
+	Confines      bool `protobuf:"varint,17,opt,name=confines,proto3" json:"confines,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
@@ -945,6 +1006,13 @@ func (x *Manifest) GetAuthorWarnings() []string {
 		return x.AuthorWarnings
 	}
 	return nil
+}
+
+func (x *Manifest) GetConfines() bool {
+	if x != nil {
+		return x.Confines
+	}
+	return false
 }
 
 type DescribeRequest struct {
@@ -2084,6 +2152,7 @@ type HostRequest struct {
 	//	*HostRequest_Call
 	//	*HostRequest_BeginRun
 	//	*HostRequest_EndRun
+	//	*HostRequest_Confine
 	Request       isHostRequest_Request `protobuf_oneof:"request"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2160,6 +2229,15 @@ func (x *HostRequest) GetEndRun() *EndRunRequest {
 	return nil
 }
 
+func (x *HostRequest) GetConfine() *ConfineRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_Confine); ok {
+			return x.Confine
+		}
+	}
+	return nil
+}
+
 type isHostRequest_Request interface {
 	isHostRequest_Request()
 }
@@ -2178,11 +2256,17 @@ type HostRequest_EndRun struct {
 	EndRun *EndRunRequest `protobuf:"bytes,4,opt,name=end_run,json=endRun,proto3,oneof"`
 }
 
+type HostRequest_Confine struct {
+	Confine *ConfineRequest `protobuf:"bytes,5,opt,name=confine,proto3,oneof"`
+}
+
 func (*HostRequest_Call) isHostRequest_Request() {}
 
 func (*HostRequest_BeginRun) isHostRequest_Request() {}
 
 func (*HostRequest_EndRun) isHostRequest_Request() {}
+
+func (*HostRequest_Confine) isHostRequest_Request() {}
 
 type AnswerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2194,6 +2278,7 @@ type AnswerRequest struct {
 	//	*AnswerRequest_Result
 	//	*AnswerRequest_BeginRun
 	//	*AnswerRequest_EndRun
+	//	*AnswerRequest_Confine
 	Answer        isAnswerRequest_Answer `protobuf_oneof:"answer"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2270,6 +2355,15 @@ func (x *AnswerRequest) GetEndRun() *EndRunResponse {
 	return nil
 }
 
+func (x *AnswerRequest) GetConfine() *ConfineResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_Confine); ok {
+			return x.Confine
+		}
+	}
+	return nil
+}
+
 type isAnswerRequest_Answer interface {
 	isAnswerRequest_Answer()
 }
@@ -2286,11 +2380,17 @@ type AnswerRequest_EndRun struct {
 	EndRun *EndRunResponse `protobuf:"bytes,4,opt,name=end_run,json=endRun,proto3,oneof"`
 }
 
+type AnswerRequest_Confine struct {
+	Confine *ConfineResponse `protobuf:"bytes,5,opt,name=confine,proto3,oneof"`
+}
+
 func (*AnswerRequest_Result) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_BeginRun) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_EndRun) isAnswerRequest_Answer() {}
+
+func (*AnswerRequest_Confine) isAnswerRequest_Answer() {}
 
 type AnswerResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2328,6 +2428,121 @@ func (*AnswerResponse) Descriptor() ([]byte, []int) {
 	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
+type ConfineRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfineRequest) Reset() {
+	*x = ConfineRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfineRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfineRequest) ProtoMessage() {}
+
+func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfineRequest.ProtoReflect.Descriptor instead.
+func (*ConfineRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ConfineRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+type ConfineResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in Session.
+	Wrapper []string `protobuf:"bytes,1,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
+	// Why no code can be confined, and how to fix that. The wrapper is then empty.
+	Fault string `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
+	// The backend in force, and why a better one was passed over, if one was.
+	Backend       string `protobuf:"bytes,3,opt,name=backend,proto3" json:"backend,omitempty"`
+	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfineResponse) Reset() {
+	*x = ConfineResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfineResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfineResponse) ProtoMessage() {}
+
+func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfineResponse.ProtoReflect.Descriptor instead.
+func (*ConfineResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ConfineResponse) GetWrapper() []string {
+	if x != nil {
+		return x.Wrapper
+	}
+	return nil
+}
+
+func (x *ConfineResponse) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *ConfineResponse) GetBackend() string {
+	if x != nil {
+		return x.Backend
+	}
+	return ""
+}
+
+func (x *ConfineResponse) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
 type EndOwnerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Owner         string                 `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
@@ -2337,7 +2552,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2349,7 +2564,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2362,7 +2577,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -2380,7 +2595,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2392,7 +2607,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2405,7 +2620,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 type BeginRunRequest struct {
@@ -2420,14 +2635,18 @@ type BeginRunRequest struct {
 	// The call's arguments, when the host records a whole call.
 	ArgumentsJson []byte `protobuf:"bytes,4,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
 	// A few words on the run, such as its command, for the history.
-	Summary       string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
+	Summary string `protobuf:"bytes,5,opt,name=summary,proto3" json:"summary,omitempty"`
+	// Only programs that are started behind the response's wrapper make the run's changes.
+	ProgramsOnly bool `protobuf:"varint,6,opt,name=programs_only,json=programsOnly,proto3" json:"programs_only,omitempty"`
+	// The id under which the run's output is kept, if it is.
+	LogId         string `protobuf:"bytes,7,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2439,7 +2658,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2452,7 +2671,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -2490,19 +2709,35 @@ func (x *BeginRunRequest) GetSummary() string {
 	return ""
 }
 
+func (x *BeginRunRequest) GetProgramsOnly() bool {
+	if x != nil {
+		return x.ProgramsOnly
+	}
+	return false
+}
+
+func (x *BeginRunRequest) GetLogId() string {
+	if x != nil {
+		return x.LogId
+	}
+	return ""
+}
+
 type BeginRunResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the run is not being recorded.
 	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// Why not, unless the operator turned recording off.
-	Warning       string `protobuf:"bytes,2,opt,name=warning,proto3" json:"warning,omitempty"`
+	Warning string `protobuf:"bytes,2,opt,name=warning,proto3" json:"warning,omitempty"`
+	// For a run that has programs_only, what to put in front of the session's wrapper.
+	Wrapper       []string `protobuf:"bytes,3,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2514,7 +2749,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2527,7 +2762,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -2544,6 +2779,13 @@ func (x *BeginRunResponse) GetWarning() string {
 	return ""
 }
 
+func (x *BeginRunResponse) GetWrapper() []string {
+	if x != nil {
+		return x.Wrapper
+	}
+	return nil
+}
+
 type EndRunRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -2554,7 +2796,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2566,7 +2808,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2579,7 +2821,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -2611,7 +2853,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2623,7 +2865,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2636,7 +2878,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -2678,7 +2920,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2690,7 +2932,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2703,7 +2945,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Change) GetPath() string {
@@ -2728,7 +2970,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2740,7 +2982,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2753,7 +2995,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 type DrainResponse struct {
@@ -2764,7 +3006,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2776,7 +3018,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2789,14 +3031,14 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
 
 const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
-	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\xe0\x02\n" +
+	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\x81\x03\n" +
 	"\bSettings\x12\x12\n" +
 	"\x04mode\x18\x01 \x01(\tR\x04mode\x12)\n" +
 	"\x10allowed_commands\x18\x02 \x03(\tR\x0fallowedCommands\x12\x1f\n" +
@@ -2812,7 +3054,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"guards_git\x18\t \x01(\bR\tguardsGit\x12\x18\n" +
 	"\aprofile\x18\n" +
 	" \x01(\tR\aprofile\x12%\n" +
-	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\"\xfe\x03\n" +
+	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\x12\x1f\n" +
+	"\vany_command\x18\f \x01(\bR\n" +
+	"anyCommand\"\xd8\x04\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -2835,7 +3079,10 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tread_only\x18\x0e \x01(\bR\breadOnly\x12\x1d\n" +
 	"\n" +
 	"wants_text\x18\x0f \x01(\bR\twantsText\x12!\n" +
-	"\fresult_limit\x18\x10 \x01(\x03R\vresultLimit\"\x9f\x02\n" +
+	"\fresult_limit\x18\x10 \x01(\x03R\vresultLimit\x12(\n" +
+	"\x10owner_started_ns\x18\x11 \x01(\x03R\x0eownerStartedNs\x12\x14\n" +
+	"\x05tools\x18\x12 \x03(\tR\x05tools\x12\x18\n" +
+	"\aproject\x18\x13 \x01(\tR\aproject\"\xbb\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
@@ -2845,7 +3092,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04lean\x18\x06 \x01(\bR\x04lean\x12\x18\n" +
 	"\anetwork\x18\a \x01(\bR\anetwork\x12\x12\n" +
 	"\x04core\x18\b \x01(\bR\x04core\x12(\n" +
-	"\x10records_own_runs\x18\t \x01(\bR\x0erecordsOwnRuns\"o\n" +
+	"\x10records_own_runs\x18\t \x01(\bR\x0erecordsOwnRuns\x12\x1a\n" +
+	"\bunlisted\x18\n" +
+	" \x01(\bR\bunlisted\"o\n" +
 	"\bResource\x12\x10\n" +
 	"\x03uri\x18\x01 \x01(\tR\x03uri\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12 \n" +
@@ -2859,11 +3108,13 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04hint\x18\x02 \x01(\tR\x04hint\x12\x1a\n" +
 	"\boptional\x18\x03 \x01(\bR\boptional\x12\x1f\n" +
 	"\vmin_version\x18\x04 \x01(\tR\n" +
-	"minVersion\"U\n" +
+	"minVersion\"v\n" +
 	"\rConfigProblem\x12\x10\n" +
 	"\x03key\x18\x01 \x03(\tR\x03key\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
-	"\awarning\x18\x03 \x01(\bR\awarning\"\x88\x05\n" +
+	"\awarning\x18\x03 \x01(\bR\awarning\x12\x1f\n" +
+	"\vunknown_key\x18\x04 \x01(\bR\n" +
+	"unknownKey\"\xa4\x05\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -2881,7 +3132,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\binspects\x18\r \x01(\bR\binspects\x12\"\n" +
 	"\finstructions\x18\x0e \x01(\tR\finstructions\x12!\n" +
 	"\frecords_runs\x18\x0f \x01(\bR\vrecordsRuns\x12'\n" +
-	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\"F\n" +
+	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\x12\x1a\n" +
+	"\bconfines\x18\x11 \x01(\bR\bconfines\"F\n" +
 	"\x0fDescribeRequest\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\"G\n" +
 	"\x10DescribeResponse\x123\n" +
@@ -2946,32 +3198,44 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rWatchResponse\x12#\n" +
 	"\rtools_changed\x18\x01 \x01(\bR\ftoolsChanged\x124\n" +
 	"\arequest\x18\x02 \x01(\v2\x1a.lds.plugin.v1.HostRequestR\arequest\x12\x16\n" +
-	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\xd2\x01\n" +
+	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\x8d\x02\n" +
 	"\vHostRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x120\n" +
 	"\x04call\x18\x02 \x01(\v2\x1a.lds.plugin.v1.CallRequestH\x00R\x04call\x12=\n" +
 	"\tbegin_run\x18\x03 \x01(\v2\x1e.lds.plugin.v1.BeginRunRequestH\x00R\bbeginRun\x127\n" +
-	"\aend_run\x18\x04 \x01(\v2\x1c.lds.plugin.v1.EndRunRequestH\x00R\x06endRunB\t\n" +
-	"\arequest\"\xd4\x01\n" +
+	"\aend_run\x18\x04 \x01(\v2\x1c.lds.plugin.v1.EndRunRequestH\x00R\x06endRun\x129\n" +
+	"\aconfine\x18\x05 \x01(\v2\x1d.lds.plugin.v1.ConfineRequestH\x00R\aconfineB\t\n" +
+	"\arequest\"\x90\x02\n" +
 	"\rAnswerRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.lds.plugin.v1.ResultH\x00R\x06result\x12>\n" +
 	"\tbegin_run\x18\x03 \x01(\v2\x1f.lds.plugin.v1.BeginRunResponseH\x00R\bbeginRun\x128\n" +
-	"\aend_run\x18\x04 \x01(\v2\x1d.lds.plugin.v1.EndRunResponseH\x00R\x06endRunB\b\n" +
+	"\aend_run\x18\x04 \x01(\v2\x1d.lds.plugin.v1.EndRunResponseH\x00R\x06endRun\x12:\n" +
+	"\aconfine\x18\x05 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseH\x00R\aconfineB\b\n" +
 	"\x06answer\"\x10\n" +
-	"\x0eAnswerResponse\"'\n" +
+	"\x0eAnswerResponse\"B\n" +
+	"\x0eConfineRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"o\n" +
+	"\x0fConfineResponse\x12\x18\n" +
+	"\awrapper\x18\x01 \x03(\tR\awrapper\x12\x14\n" +
+	"\x05fault\x18\x02 \x01(\tR\x05fault\x12\x18\n" +
+	"\abackend\x18\x03 \x01(\tR\abackend\x12\x12\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\"'\n" +
 	"\x0fEndOwnerRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\"\x12\n" +
-	"\x10EndOwnerResponse\"\xac\x01\n" +
+	"\x10EndOwnerResponse\"\xe8\x01\n" +
 	"\x0fBeginRunRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
 	"\x05paths\x18\x03 \x03(\tR\x05paths\x12%\n" +
 	"\x0earguments_json\x18\x04 \x01(\fR\rargumentsJson\x12\x18\n" +
-	"\asummary\x18\x05 \x01(\tR\asummary\"C\n" +
+	"\asummary\x18\x05 \x01(\tR\asummary\x12#\n" +
+	"\rprograms_only\x18\x06 \x01(\bR\fprogramsOnly\x12\x15\n" +
+	"\x06log_id\x18\a \x01(\tR\x05logId\"]\n" +
 	"\x10BeginRunResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x18\n" +
-	"\awarning\x18\x02 \x01(\tR\awarning\"X\n" +
+	"\awarning\x18\x02 \x01(\tR\awarning\x12\x18\n" +
+	"\awrapper\x18\x03 \x03(\tR\awrapper\"X\n" +
 	"\rEndRunRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\"\xa6\x01\n" +
@@ -2999,13 +3263,14 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
 	"\x05Watch\x12\x1b.lds.plugin.v1.WatchRequest\x1a\x1c.lds.plugin.v1.WatchResponse0\x01\x12B\n" +
-	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\x84\x03\n" +
+	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\xce\x03\n" +
 	"\x13CoordinationService\x12E\n" +
 	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12E\n" +
 	"\x06Answer\x12\x1c.lds.plugin.v1.AnswerRequest\x1a\x1d.lds.plugin.v1.AnswerResponse\x12K\n" +
 	"\bEndOwner\x12\x1e.lds.plugin.v1.EndOwnerRequest\x1a\x1f.lds.plugin.v1.EndOwnerResponse\x12K\n" +
 	"\bBeginRun\x12\x1e.lds.plugin.v1.BeginRunRequest\x1a\x1f.lds.plugin.v1.BeginRunResponse\x12E\n" +
-	"\x06EndRun\x12\x1c.lds.plugin.v1.EndRunRequest\x1a\x1d.lds.plugin.v1.EndRunResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
+	"\x06EndRun\x12\x1c.lds.plugin.v1.EndRunRequest\x1a\x1d.lds.plugin.v1.EndRunResponse\x12H\n" +
+	"\aConfine\x12\x1d.lds.plugin.v1.ConfineRequest\x1a\x1e.lds.plugin.v1.ConfineResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
 
 var (
 	file_lds_plugin_v1_plugin_proto_rawDescOnce sync.Once
@@ -3020,7 +3285,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -3053,15 +3318,17 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*HostRequest)(nil),              // 28: lds.plugin.v1.HostRequest
 	(*AnswerRequest)(nil),            // 29: lds.plugin.v1.AnswerRequest
 	(*AnswerResponse)(nil),           // 30: lds.plugin.v1.AnswerResponse
-	(*EndOwnerRequest)(nil),          // 31: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 32: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 33: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 34: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 35: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 36: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 37: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 38: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 39: lds.plugin.v1.DrainResponse
+	(*ConfineRequest)(nil),           // 31: lds.plugin.v1.ConfineRequest
+	(*ConfineResponse)(nil),          // 32: lds.plugin.v1.ConfineResponse
+	(*EndOwnerRequest)(nil),          // 33: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 34: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 35: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 36: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 37: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 38: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 39: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 40: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 41: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -3085,43 +3352,48 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	25, // 18: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
 	28, // 19: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
 	11, // 20: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	33, // 21: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	35, // 22: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
-	16, // 23: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	34, // 24: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	36, // 25: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	2,  // 26: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 27: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	37, // 28: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	9,  // 29: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	11, // 30: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	19, // 31: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	21, // 32: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	23, // 33: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	26, // 34: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	38, // 35: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	12, // 36: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	29, // 37: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	31, // 38: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	33, // 39: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	35, // 40: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	10, // 41: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	14, // 42: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	20, // 43: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	22, // 44: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	24, // 45: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	27, // 46: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	39, // 47: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	13, // 48: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	30, // 49: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	32, // 50: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	34, // 51: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	36, // 52: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	41, // [41:53] is the sub-list for method output_type
-	29, // [29:41] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	35, // 21: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	37, // 22: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	31, // 23: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
+	16, // 24: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	36, // 25: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	38, // 26: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	32, // 27: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	2,  // 28: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 29: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 30: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	39, // 31: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	9,  // 32: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	11, // 33: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	19, // 34: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	21, // 35: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	23, // 36: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	26, // 37: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	40, // 38: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	12, // 39: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	29, // 40: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	33, // 41: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	35, // 42: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	37, // 43: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	31, // 44: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	10, // 45: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	14, // 46: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	20, // 47: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	22, // 48: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	24, // 49: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	27, // 50: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	41, // 51: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	13, // 52: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	30, // 53: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	34, // 54: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	36, // 55: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	38, // 56: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	32, // 57: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	45, // [45:58] is the sub-list for method output_type
+	32, // [32:45] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -3143,11 +3415,13 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*HostRequest_Call)(nil),
 		(*HostRequest_BeginRun)(nil),
 		(*HostRequest_EndRun)(nil),
+		(*HostRequest_Confine)(nil),
 	}
 	file_lds_plugin_v1_plugin_proto_msgTypes[28].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
 		(*AnswerRequest_BeginRun)(nil),
 		(*AnswerRequest_EndRun)(nil),
+		(*AnswerRequest_Confine)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3155,7 +3429,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   39,
+			NumMessages:   41,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -388,14 +388,14 @@ const (
 	CoordinationService_EndOwner_FullMethodName = "/lds.plugin.v1.CoordinationService/EndOwner"
 	CoordinationService_BeginRun_FullMethodName = "/lds.plugin.v1.CoordinationService/BeginRun"
 	CoordinationService_EndRun_FullMethodName   = "/lds.plugin.v1.CoordinationService/EndRun"
+	CoordinationService_Confine_FullMethodName  = "/lds.plugin.v1.CoordinationService/Confine"
 )
 
 // CoordinationServiceClient is the client API for CoordinationService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// A plugin may also serve any of these methods, on the same socket. They are a
-// service of their own so that the Go interfaces of PluginService never change.
+// A plugin may also serve any of these methods, on the same socket.
 type CoordinationServiceClient interface {
 	// Cancel asks a call to stop, and leaves its stream open for the result, so
 	// that the host can record what the call did. The host tries it first for a
@@ -410,6 +410,9 @@ type CoordinationServiceClient interface {
 	// them on the first plugin whose manifest has records_runs.
 	BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error)
 	EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error)
+	// Confine returns the wrapper for a session. The host calls it on the first
+	// plugin whose manifest has confines.
+	Confine(ctx context.Context, in *ConfineRequest, opts ...grpc.CallOption) (*ConfineResponse, error)
 }
 
 type coordinationServiceClient struct {
@@ -470,12 +473,21 @@ func (c *coordinationServiceClient) EndRun(ctx context.Context, in *EndRunReques
 	return out, nil
 }
 
+func (c *coordinationServiceClient) Confine(ctx context.Context, in *ConfineRequest, opts ...grpc.CallOption) (*ConfineResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfineResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_Confine_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // CoordinationServiceServer is the server API for CoordinationService service.
 // All implementations must embed UnimplementedCoordinationServiceServer
 // for forward compatibility.
 //
-// A plugin may also serve any of these methods, on the same socket. They are a
-// service of their own so that the Go interfaces of PluginService never change.
+// A plugin may also serve any of these methods, on the same socket.
 type CoordinationServiceServer interface {
 	// Cancel asks a call to stop, and leaves its stream open for the result, so
 	// that the host can record what the call did. The host tries it first for a
@@ -490,6 +502,9 @@ type CoordinationServiceServer interface {
 	// them on the first plugin whose manifest has records_runs.
 	BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error)
 	EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error)
+	// Confine returns the wrapper for a session. The host calls it on the first
+	// plugin whose manifest has confines.
+	Confine(context.Context, *ConfineRequest) (*ConfineResponse, error)
 	mustEmbedUnimplementedCoordinationServiceServer()
 }
 
@@ -514,6 +529,9 @@ func (UnimplementedCoordinationServiceServer) BeginRun(context.Context, *BeginRu
 }
 func (UnimplementedCoordinationServiceServer) EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EndRun not implemented")
+}
+func (UnimplementedCoordinationServiceServer) Confine(context.Context, *ConfineRequest) (*ConfineResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Confine not implemented")
 }
 func (UnimplementedCoordinationServiceServer) mustEmbedUnimplementedCoordinationServiceServer() {}
 func (UnimplementedCoordinationServiceServer) testEmbeddedByValue()                             {}
@@ -626,6 +644,24 @@ func _CoordinationService_EndRun_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinationService_Confine_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConfineRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).Confine(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_Confine_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).Confine(ctx, req.(*ConfineRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // CoordinationService_ServiceDesc is the grpc.ServiceDesc for CoordinationService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -652,6 +688,10 @@ var CoordinationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EndRun",
 			Handler:    _CoordinationService_EndRun_Handler,
+		},
+		{
+			MethodName: "Confine",
+			Handler:    _CoordinationService_Confine_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

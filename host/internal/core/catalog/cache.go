@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lds/lds/host/internal/stamp"
+	"github.com/lds/lds/internal/stamp"
 	"github.com/lds/lds/sdk/store"
 )
 

@@ -6,13 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -26,6 +27,10 @@ type Catalog struct {
 	Skipped []Skipped
 	// Warnings are about config.toml and the root.
 	Warnings []string
+	// Fault is set if the config may not say what the operator meant. No tool may then run.
+	Fault error
+	// Policy is that of Config, for these plugins.
+	Policy config.Policy
 	// Reserved are the paths that no tool may write.
 	Reserved []string
 
@@ -49,13 +54,30 @@ func (s Skipped) Manifest() *pluginv1.Manifest {
 	return s.entry.Manifest
 }
 
-// Recorder returns the plugin that keeps the undo history of runs, or nil.
-func (c *Catalog) Recorder() *Entry {
-	if i := slices.IndexFunc(c.Entries, func(e *Entry) bool { return e.Manifest.GetRecordsRuns() }); i >= 0 {
-		return c.Entries[i]
+// Provider returns the first plugin whose manifest has a capability. If none in
+// service has it, the error says why one that has it is not, or is [ErrNoProvider].
+func (c *Catalog) Provider(has func(*pluginv1.Manifest) bool) (*Entry, error) {
+	for _, e := range c.Entries {
+		if has(e.Manifest) {
+			return e, nil
+		}
 	}
-	return nil
+	for _, s := range c.Skipped {
+		if has(s.Manifest()) {
+			return nil, fmt.Errorf("the %s plugin is unavailable: %w", s.Name, s.Reason)
+		}
+	}
+	return nil, ErrNoProvider
 }
+
+// RunsCode reports whether a plugin may run code that the agent can edit.
+func RunsCode(m *pluginv1.Manifest) bool {
+	executes := func(t *pluginv1.Tool) bool { return t.GetEffect() == pluginv1.Effect_EFFECT_EXEC }
+	return m.GetHasProjectTools() || slices.ContainsFunc(m.GetTools(), executes)
+}
+
+// ErrNoProvider means that no plugin has a capability.
+var ErrNoProvider = errors.New("no plugin for that is installed")
 
 // AwaitSlow waits for the plugins that were skipped only for being slow at
 // their first start, and reports whether there were any.
@@ -100,7 +122,7 @@ func (l *List) add(e *Entry, tools []*pluginv1.Tool) {
 			l.Problems = append(l.Problems, fmt.Sprintf(clash, t.GetName(), tool.Provider(), holder.Provider()))
 			continue
 		}
-		if err := protocol.CheckTool(t); err != nil {
+		if err := hosting.CheckTool(t); err != nil {
 			l.Problems = append(l.Problems, fmt.Sprintf("tool %q from %s is left out: %v", t.GetName(), tool.Provider(), err))
 			continue
 		}
@@ -126,23 +148,34 @@ func (c *Catalog) index(hostTools []*pluginv1.Tool) {
 	c.Reserved = c.Config.Dirs.Reserved()
 	var manifests []*pluginv1.Manifest
 	for _, e := range c.Entries {
-		c.fixed.add(e, e.Manifest.GetTools())
+		if c.Config.AllowsPlugin(e.Name) { // the one that confines is here in any case
+			c.fixed.add(e, e.Manifest.GetTools())
+		}
 		manifests = append(manifests, e.Manifest)
 	}
 	for _, s := range c.Skipped {
 		manifests = append(manifests, s.Manifest())
 	}
-	var tables []string
 	for _, manifest := range manifests {
-		tables = append(tables, manifest.GetConfigTables()...)
 		for _, dir := range manifest.GetReservedDirs() {
 			c.Reserved = append(c.Reserved, roots.Real(roots.Abs("", dir)))
 		}
 	}
-	c.Warnings = slices.Concat(c.Warnings, c.Config.Warnings, c.Config.UnknownKeys(tables))
+	var installed []*pluginv1.Tool
+	for _, t := range c.fixed.byName {
+		installed = append(installed, t.Tool)
+	}
+	c.Policy = c.Config.Among(installed)
+	c.Warnings = slices.Concat(c.Warnings, c.Config.Warnings)
 	slices.Sort(c.Warnings)
 	c.Warnings = slices.Compact(c.Warnings) // plugins may share a table
 }
+
+// Names returns the names of all fixed tools, whatever the policy, in no order.
+func (c *Catalog) Names() iter.Seq[string] { return maps.Keys(c.fixed.byName) }
+
+// Fixed returns the tools that do not depend on the project.
+func (c *Catalog) Fixed() List { return c.fixed }
 
 // List returns the host's tools, the plugins' fixed tools, and those that the
 // session's project defines, in that order of precedence.

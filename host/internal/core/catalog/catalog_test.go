@@ -12,6 +12,7 @@ import (
 	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/host/internal/plugintest"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"
 )
@@ -50,7 +51,7 @@ func load(t *testing.T, configText string) *Catalog {
 	cfg, err := config.Load(dirs, config.Flags{})
 	sdktest.Must(t, err)
 	log := hclog.NewNullLogger()
-	loader := NewLoader(sdk.NewServer(sdk.Plugin{Name: "lds", Tools: tools("own")}, log), nil, log)
+	loader := NewLoader(hosting.NewServer(sdk.Plugin{Name: "lds", Tools: tools("own")}, log), nil, log)
 	t.Cleanup(loader.Close)
 	c := loader.Load(t.Context(), cfg)
 	if c.AwaitSlow(t.Context()) {

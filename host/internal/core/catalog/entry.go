@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -73,23 +74,36 @@ func (e *Entry) outcome() error {
 	}
 }
 
+// awaitManifest returns the manifest, or nil if the plugin fails or is slow to give one.
+func (e *Entry) awaitManifest(ctx context.Context) *pluginv1.Manifest {
+	await(ctx, e.described, e.began.Add(maxWait))
+	if e.outcome() != nil {
+		return nil
+	}
+	return e.Manifest
+}
+
 // dueForRetry reports whether a failed attempt is old enough to repeat.
 func (e *Entry) dueForRetry() bool {
 	err := e.outcome()
 	return err != nil && !errors.Is(err, errSlow) && time.Since(e.began) > 2*time.Second<<min(e.attempt, 8)
 }
 
-// configProblems returns the plugin's findings in cfg, with file and line.
-func (e *Entry) configProblems(cfg *config.Config) (warnings []string, err error) {
+// configProblems returns the plugin's findings in cfg, with file and line. err leaves the
+// plugin out. fatal is for a fault that may be a restriction which the operator believes to hold.
+func (e *Entry) configProblems(cfg *config.Config) (warnings []string, err, fatal error) {
 	for _, p := range e.Manifest.GetConfigProblems() {
 		text := cfg.File.At(p.GetKey(), p.GetMessage())
-		if p.GetWarning() {
+		switch {
+		case p.GetUnknownKey() || !p.GetWarning() && slices.Index(p.GetKey(), config.IsolationTable) == 0:
+			fatal = errors.Join(fatal, errors.New(text))
+		case p.GetWarning():
 			warnings = append(warnings, text)
-		} else {
+		default:
 			err = errors.Join(err, errors.New(text))
 		}
 	}
-	return warnings, err
+	return warnings, err, fatal
 }
 
 // Inspect returns the plugin's report on a session, or nil if it makes none.

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -34,6 +36,8 @@ type Loader struct {
 	plugins map[launch.Binary]*supervisor.Plugin
 	entries map[string]*Entry
 	last    *Catalog
+	// tables are those of config.toml that a plugin has read, even one that is gone by now.
+	tables []string
 }
 
 // NewLoader returns a Loader, which must be closed.
@@ -54,17 +58,15 @@ func NewLoader(own pluginv1.PluginServiceServer, serve supervisor.RequestHandler
 // changed. A plugin that finds a fault in its config is left out, and one whose
 // new binary does not work stays as it was.
 func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
-	var wanted []*Entry
-	for _, b := range binaries(cfg) {
-		wanted = append(wanted, l.entry(b, cfg))
-	}
+	wanted, consulted := l.choose(ctx, cfg)
 	next := &Catalog{Config: cfg}
 	admit := func(e *Entry) error {
 		await(ctx, e.described, e.began.Add(maxWait))
 		if err := e.outcome(); err != nil {
 			return err
 		}
-		warnings, err := e.configProblems(cfg)
+		warnings, err, fatal := e.configProblems(cfg)
+		next.Fault = cmp.Or(next.Fault, fatal) // plugins may share a table
 		next.Warnings = append(next.Warnings, warnings...)
 		if err == nil {
 			next.Entries = append(next.Entries, e)
@@ -87,17 +89,56 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 	sameReason := func(a, b Skipped) bool { return a.Path == b.Path && a.Reason.Error() == b.Reason.Error() }
 	if cfg != l.last.Config || !slices.Equal(next.Entries, l.last.Entries) ||
 		!slices.EqualFunc(next.Skipped, l.last.Skipped, sameReason) {
+		next.Fault = errors.Join(l.unknownKeys(cfg, slices.Concat(wanted, consulted)), next.Fault)
 		own, _ := l.own.Describe(ctx, &pluginv1.DescribeRequest{Settings: cfg.Settings}) // a test covers its faults
 		next.index(own.GetManifest().GetTools())
 		l.last = next
 	}
-	l.retireAllBut(slices.Concat(wanted, next.Entries))
+	l.retireAllBut(slices.Concat(wanted, consulted, next.Entries))
 	return l.last
 }
 
-func binaries(cfg *config.Config) []launch.Binary {
-	return slices.DeleteFunc(launch.Discover(cfg.Dirs.Search(), cfg.Attach),
-		func(b launch.Binary) bool { return !cfg.AllowsPlugin(b.Name) })
+// choose returns the plugins to serve: those that cfg allows, and one that confines.
+// The others are consulted only if their manifests are needed, to find that one
+// or to tell their tables in the config from mistakes.
+func (l *Loader) choose(ctx context.Context, cfg *config.Config) (wanted, consulted []*Entry) {
+	var others []launch.Binary
+	for _, b := range launch.Discover(cfg.Dirs.Search(), cfg.Attach) {
+		if cfg.AllowsPlugin(b.Name) {
+			wanted = append(wanted, l.entry(b, cfg))
+		} else {
+			others = append(others, b)
+		}
+	}
+	confines := func(e *Entry) bool { return e.awaitManifest(ctx).GetConfines() }
+	confined := func() bool { return cfg.Settings.GetIsolation() == "" || slices.ContainsFunc(wanted, confines) }
+	if len(others) == 0 || confined() && l.unknownKeys(cfg, wanted) == nil {
+		return wanted, nil
+	}
+	for _, b := range others {
+		consulted = append(consulted, l.entry(b, cfg))
+	}
+	for _, e := range consulted {
+		if confines(e) && !confined() {
+			wanted = append(wanted, e)
+		}
+	}
+	return wanted, consulted
+}
+
+// unknownKeys reports the top-level keys of the config that none of entries reads.
+func (l *Loader) unknownKeys(cfg *config.Config, entries []*Entry) error {
+	someUnheard := false
+	for _, e := range entries {
+		manifest := e.awaitManifest(l.life)
+		someUnheard = someUnheard || manifest == nil
+		for _, table := range manifest.GetConfigTables() {
+			if !slices.Contains(l.tables, table) {
+				l.tables = append(l.tables, table)
+			}
+		}
+	}
+	return cfg.UnknownKeys(l.tables, someUnheard)
 }
 
 // entry returns the Entry for b under cfg, which may still be on its way.

@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/lds/lds/host/internal/isolation/confine"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/schema"
@@ -19,12 +19,11 @@ import (
 
 // Options are the host's own top-level keys of config.toml.
 type Options struct {
-	Mode            string         `json:"mode" default:"strict" enum:"strict,yolo"`
-	AllowedCommands []string       `json:"allowed_commands,omitempty"`
-	AllowedRoots    []string       `json:"allowed_roots,omitempty" pattern:"^(/|~$|~/)"`
-	TimeoutSecs     int            `json:"timeout_secs" default:"60" min:"1" max:"86400"`
-	MaxOutput       int            `json:"max_output" default:"102400" min:"256" max:"16777216"`
-	Confine         confine.Config `json:"isolation,omitzero"`
+	Mode            string   `json:"mode" default:"strict" enum:"strict,yolo"`
+	AllowedCommands []string `json:"allowed_commands,omitempty"`
+	AllowedRoots    []string `json:"allowed_roots,omitempty" pattern:"^(/|~$|~/)"`
+	TimeoutSecs     int      `json:"timeout_secs" default:"60" min:"1" max:"86400"`
+	MaxOutput       int      `json:"max_output" default:"102400" min:"256" max:"16777216"`
 	Policy
 }
 
@@ -35,7 +34,7 @@ type Flags struct {
 	PinRoot bool
 	Mode    string
 	Allow   []string
-	// Isolate turns isolation on, whatever the file says.
+	// Isolate gives the agent a confined shell, whatever the file says.
 	Isolate bool
 	// Hosts replaces the hosts that confined code may reach.
 	Hosts []string
@@ -57,8 +56,8 @@ type Config struct {
 	LaunchRoot string
 	// Warnings are about the root; those about keys need the plugins' manifests.
 	Warnings []string
-	// Isolation is nil when it is off.
-	Isolation *confine.Isolation
+	// Hosts are those that the flags or the file let confined code reach.
+	Hosts []string
 	// Settings is the part that plugins get.
 	Settings *pluginv1.Settings
 	// Suspended, if set, is the error of every call. See [Config.AfterFailedEdit].
@@ -104,22 +103,7 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 		CacheDir:        dirs.Cache,
 		HostPath:        dirs.Host,
 	}
-	if err := confine.CheckHosts(override(nil, flags.Hosts)); err != nil {
-		return nil, fmt.Errorf("--hosts: %w", err)
-	}
-	c.Confine.Hosts = override(c.Confine.Hosts, flags.Hosts)
-	if err := confine.CheckHosts(c.Confine.Hosts); err != nil {
-		return nil, errors.New(file.At([]string{"isolation", "hosts"}, "isolation.hosts: "+err.Error()))
-	}
-	c.Isolation = confine.Choose(c.Confine, flags.Isolate)
-	if c.Isolation == nil && flags.Hosts != nil {
-		c.Warnings = append(c.Warnings, "--hosts has no effect, as isolation is off; add --isolate")
-	}
-	if c.Isolation != nil {
-		c.Settings.IsolationNote = c.Isolation.Fault
-		c.Settings.Isolation, c.Settings.GuardsGit = c.Isolation.Name, c.Isolation.GuardsGit()
-	}
-	return c, nil
+	return c, c.applyIsolation(flags)
 }
 
 func (c *Config) decodeOptions() error {
@@ -127,17 +111,16 @@ func (c *Config) decodeOptions() error {
 	if err != nil {
 		return err
 	}
+	c.ownKeys = []string{IsolationTable}
 	for _, p := range described.Properties {
 		c.ownKeys = append(c.ownKeys, p.Name)
 	}
 	clean, violations := described.CheckWritten(c.File.JSON)
 	var faults []error
 	for _, v := range violations {
-		switch {
-		case !v.Unknown:
+		// An unknown key may be a plugin's table, which only the manifests tell.
+		if !v.Unknown {
 			faults = append(faults, errors.New(c.File.At(v.Path, v.String())))
-		case len(v.Path) > 1:
-			c.Warnings = append(c.Warnings, c.File.At(v.Path, v.String()))
 		}
 	}
 	if len(faults) > 0 {
@@ -146,21 +129,27 @@ func (c *Config) decodeOptions() error {
 	return json.Unmarshal(clean, &c.Options)
 }
 
-// UnknownKeys returns a warning for each top-level key of the file that is
-// neither the host's nor among tables.
-func (c *Config) UnknownKeys(tables []string) []string {
+// UnknownKeys returns an error for each top-level key of the file that is neither
+// the host's nor among tables. Such a key may be a misspelled restriction. If some
+// plugins have not said which tables they read, a table that resembles no known one passes.
+func (c *Config) UnknownKeys(tables []string, someUnheard bool) (err error) {
 	known := slices.Concat(c.ownKeys, tables)
-	var warnings []string
-	for _, key := range slices.Sorted(slices.Values(c.File.Keys)) {
-		if !slices.Contains(known, key) {
-			message := fmt.Sprintf("neither lds nor a loaded plugin reads the key %q", key)
-			if similar := schema.Similar(key, known); similar != "" {
-				message += fmt.Sprintf(" (the nearest is %s)", similar)
-			}
-			warnings = append(warnings, c.File.At([]string{key}, message))
+	for _, key := range slices.Sorted(maps.Keys(c.File.IsTable)) {
+		if slices.Contains(known, key) {
+			continue
 		}
+		message := fmt.Sprintf("neither lds nor an installed plugin reads the key %q", key)
+		switch similar := schema.Similar(key, known); {
+		case similar != "":
+			message += fmt.Sprintf(" (the nearest is %s)", similar)
+		case c.File.IsTable[key] && someUnheard:
+			continue
+		default:
+			message += "; remove it, or install the plugin that it is for"
+		}
+		err = errors.Join(err, errors.New(c.File.At([]string{key}, message)))
 	}
-	return warnings
+	return err
 }
 
 // override returns given if it is not nil, and otherwise list, without blank

@@ -19,14 +19,14 @@ type File struct {
 	Path string
 	// JSON is the whole file, as plugins get it.
 	JSON []byte
-	// Keys are its top-level keys.
-	Keys []string
+	// IsTable has its top-level keys, and says of each whether it is a table or a list of them.
+	IsTable map[string]bool
 
 	text string
 }
 
 func readFile(path string) (*File, error) {
-	f := &File{Path: path, JSON: []byte("{}")}
+	f := &File{Path: path, JSON: []byte("{}"), IsTable: map[string]bool{}}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -52,7 +52,9 @@ func readFile(path string) (*File, error) {
 		if _, err := json.Marshal(value); err != nil {
 			return nil, errors.New(f.At([]string{key}, key+" holds inf or nan, which no setting takes"))
 		}
-		f.Keys = append(f.Keys, key)
+		_, isTable := value.(map[string]any)
+		_, isList := value.([]map[string]any)
+		f.IsTable[key] = isTable || isList
 	}
 	f.JSON, err = json.Marshal(tables)
 	return f, err

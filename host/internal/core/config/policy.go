@@ -17,6 +17,9 @@ type Policy struct {
 	Plugins      []string `json:"plugins,omitempty"`
 	Tools        []string `json:"tools,omitempty"`
 	ExcludeTools []string `json:"exclude_tools,omitempty"`
+
+	// beyondProfile has the patterns of Tools that match no tool of the profile.
+	beyondProfile []string
 }
 
 func (p *Policy) applyFlags(flags Policy) error {
@@ -44,12 +47,26 @@ func (p Policy) AllowsPlugin(name string) bool {
 	return len(p.Plugins) == 0 || matchesAny(p.Plugins, name)
 }
 
+// Among returns the policy for the given installed tools. A pattern of Tools picks
+// among those of the profile, or among all if it matches none of those.
+func (p Policy) Among(installed []*pluginv1.Tool) Policy {
+	p.beyondProfile = slices.DeleteFunc(slices.Clone(p.Tools), func(pattern string) bool {
+		return slices.ContainsFunc(installed, func(t *pluginv1.Tool) bool {
+			return p.lists(t) && matchesAny([]string{pattern}, t.GetName())
+		})
+	})
+	return p
+}
+
+func (p Policy) lists(t *pluginv1.Tool) bool {
+	return !t.GetUnlisted() && (p.Profile != string(sdk.ProfileLean) || t.GetLean())
+}
+
 // AllowsTool reports whether a tool may be served.
 func (p Policy) AllowsTool(t *pluginv1.Tool) bool {
-	return (!p.ReadOnly || t.GetEffect() == pluginv1.Effect_EFFECT_READ) &&
-		(p.Profile != "lean" || t.GetLean()) &&
-		(len(p.Tools) == 0 || matchesAny(p.Tools, t.GetName())) &&
-		!matchesAny(p.ExcludeTools, t.GetName())
+	name := t.GetName()
+	chosen := p.lists(t) && (len(p.Tools) == 0 || matchesAny(p.Tools, name)) || matchesAny(p.beyondProfile, name)
+	return chosen && !matchesAny(p.ExcludeTools, name) && (!p.ReadOnly || t.GetEffect() == pluginv1.Effect_EFFECT_READ)
 }
 
 func matchesAny(globs []string, name string) bool {

@@ -13,7 +13,6 @@ import (
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/core/supervisor"
-	"github.com/lds/lds/host/internal/isolation/confine"
 	"github.com/lds/lds/host/internal/sessiontools"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
@@ -40,7 +39,7 @@ type identity struct {
 	sessions *session.Registry
 	lease    lease
 	client   clientInfo
-	confined confine.Shared
+	started  time.Time
 	// life ends when the agent is closed.
 	life context.Context
 	end  context.CancelFunc
@@ -49,7 +48,7 @@ type identity struct {
 // NewAgent returns the Agent for owner, which must be a protocol name. It
 // lives until it or the Hub is closed.
 func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
-	a := &Agent{hub: h, identity: &identity{owner: owner, sessions: new(session.Registry)}}
+	a := &Agent{hub: h, identity: &identity{owner: owner, started: time.Now(), sessions: new(session.Registry)}}
 	a.life, a.end = context.WithCancel(context.Background())
 	a.coOwnLaunchWorktree(ctx)
 	return h.admit(a)
@@ -72,7 +71,6 @@ func (a *Agent) Close() {
 		telling.Go(func() { e.EndOwner(ctx, a.owner) })
 	}
 	telling.Wait()
-	a.confined.Close()
 	a.hub.mu.Lock()
 	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.identity == a.identity })
 	a.hub.mu.Unlock()
@@ -87,7 +85,7 @@ func (a *Agent) OnToolsChanged(notify func()) {
 }
 
 func (a *Agent) policy(c *catalog.Catalog) config.Policy {
-	policy := c.Config.Policy
+	policy := c.Policy
 	policy.ReadOnly = policy.ReadOnly || a.readOnly
 	return policy
 }
@@ -113,14 +111,12 @@ func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
 		LaunchRoot:      a.launchRoot(),
 		AllowedRoots:    c.Config.AllowedRoots,
 		ReservedDirs:    c.Reserved,
+		OwnerStartedNs:  a.started.UnixNano(),
 		HostId:          supervisor.HostID,
 		ReadOnly:        a.policy(c).ReadOnly,
 	}
 	if a.limitsResults(c.Config, s) {
 		wire.MaxOutput, wire.ResultLimit = min(wire.GetMaxOutput(), limitedMaxOutput), resultLimit
-	}
-	if iso := c.Config.Isolation; iso != nil {
-		wire.Wrapper = iso.Wrapper(wire)
 	}
 	return wire
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/lds/lds/internal/programs"
 	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -109,11 +109,13 @@ func (a *Agent) dispatch(
 	switch {
 	case c.Config.Suspended != nil:
 		return nil, c.Config.Suspended
+	case c.Fault != nil:
+		return nil, sdk.Errorf(sdk.CodeInvalidConfig, "no tool runs until the user fixes the config: %w", c.Fault)
 	case s.GetId() == "" && !tool.GetRootless():
 		return nil, sdk.Errorf(CodeNoSession, "no project is open; call session_start with the project's root")
 	case tool.Entry == nil:
 		before := a.peek().ID
-		result, err := protocol.CallLocal(sessiontools.WithManager(ctx, a.manager()), a.hub.own, req, progress)
+		result, err := hosting.CallLocal(sessiontools.WithManager(ctx, a.manager()), a.hub.own, req, progress)
 		if a.peek().ID != before {
 			a.announceChanges(ctx)
 		}
@@ -124,11 +126,8 @@ func (a *Agent) dispatch(
 	case tool.GetEffect() != pluginv1.Effect_EFFECT_READ:
 		a.holdLease(ctx)
 	}
-	if iso := c.Config.Isolation; iso != nil && tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC {
-		var err error
-		if s.Wrapper, err = a.confined.Wrapper(ctx, iso, s); err != nil {
-			a.hub.warnOnce("confined runs lack something: " + err.Error())
-		}
+	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC {
+		s.Wrapper = a.hub.confine(ctx, s).GetWrapper()
 	}
 	call := func() (*pluginv1.Result, error) { return tool.Entry.Call(ctx, req, tool.GetEffect(), progress) }
 	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC && !tool.GetRecordsOwnRuns() && s.GetRoot() != "" {

@@ -43,7 +43,8 @@ func (a *Agent) SetClientName(name string) {
 // limitsResults reports whether replies must stay under replyLimit. Outside the
 // code profile that is only a default, which an explicit max_output replaces.
 func (a *Agent) limitsResults(cfg *config.Config, s session.Session) bool {
-	isDefault := s.MaxOutput == 0 && !slices.Contains(cfg.File.Keys, "max_output")
+	_, configured := cfg.File.IsTable["max_output"]
+	isDefault := s.MaxOutput == 0 && !configured
 	return cfg.IsCodeProfile() || isDefault && a.client.limitsResults.Load()
 }
 

@@ -14,18 +14,17 @@ import (
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/logs/audit"
 	"github.com/lds/lds/host/internal/sessiontools"
-	"github.com/lds/lds/host/internal/stamp"
-	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/internal/audit"
+	"github.com/lds/lds/internal/stamp"
+	"github.com/lds/lds/sdk/hosting"
 )
 
 // A Hub holds what all agents of one host share. It is safe for concurrent use.
 type Hub struct {
 	log     hclog.Logger
 	flags   config.Flags
-	own     protocol.Server
+	own     hosting.Server
 	audit   audit.Log
 	records chan func()
 	catalog atomic.Pointer[catalog.Catalog]
@@ -50,7 +49,7 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 	h := &Hub{
 		log:         log,
 		flags:       flags,
-		own:         sdk.NewServer(sessiontools.Plugin(), log),
+		own:         hosting.NewServer(sessiontools.Plugin(), log),
 		audit:       audit.Open(dirs.State),
 		configStamp: stamp.Of(dirs.File()),
 	}
@@ -67,6 +66,10 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 	}()
 	h.loader = catalog.NewLoader(h.own, h.answer, log)
 	h.load(ctx, cfg)
+	if fault := h.Catalog().Fault; fault != nil {
+		h.Close()
+		return nil, fault
+	}
 	return h, nil
 }
 
@@ -85,6 +88,9 @@ func (h *Hub) load(ctx context.Context, cfg *config.Config) {
 			names = append(names, e.Name+"@"+e.Manifest.GetVersion())
 		}
 		h.log.Info("reloaded", "mode", cfg.Mode, "plugins", strings.Join(names, ","))
+	}
+	if last != nil && next.Fault != nil {
+		h.log.Error("no tool runs until the config is fixed", "error", next.Fault)
 	}
 	for _, warning := range next.Warnings {
 		h.warnOnce(warning)

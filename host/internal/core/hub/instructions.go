@@ -23,7 +23,7 @@ func (h *Hub) Instructions() string {
 		if c.Config.IsCodeProfile() {
 			text = withoutForbiddenTools(text, c)
 		}
-		if text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Config.AllowsTool) {
+		if text != "" && slices.ContainsFunc(e.Manifest.GetTools(), c.Policy.AllowsTool) {
 			lines = append(lines, text)
 		}
 	}
@@ -35,7 +35,7 @@ func withoutForbiddenTools(text string, c *catalog.Catalog) string {
 	sentences := strings.SplitAfter(text, ". ")
 	for _, e := range c.Entries {
 		for _, tool := range e.Manifest.GetTools() {
-			if name := tool.GetName(); strings.Contains(name, "_") && !c.Config.AllowsTool(tool) {
+			if name := tool.GetName(); strings.Contains(name, "_") && !c.Policy.AllowsTool(tool) {
 				sentences = slices.DeleteFunc(sentences, func(s string) bool { return strings.Contains(s, name) })
 			}
 		}

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -79,7 +79,7 @@ func (a *Agent) coOwnLaunchWorktree(ctx context.Context) {
 		items = append(items, claims.Branch(branch))
 	}
 	a.holdLease(ctx)
-	registry := claims.Open(sdk.SessionFromProto(a.Session()), checkout)
+	registry := claims.Open(hosting.Session(a.Session()), checkout)
 	a.lease.mu.Lock()
 	a.lease.leave = func() {
 		ctx, cancel := context.WithTimeout(context.Background(), leaseTimeout)

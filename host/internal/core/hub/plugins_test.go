@@ -94,8 +94,10 @@ func workerPlugin() sdk.Plugin {
 // A recorder says that each run has added a file, and names the step after the run.
 type recorder struct{}
 
-func (recorder) Begin(_ context.Context, _ *sdk.Session, tool string, _ json.RawMessage, run sdk.Run) (string, error) {
-	return fmt.Sprint(tool, "/", run.Summary), nil
+func (recorder) Begin(
+	_ context.Context, _ *sdk.Session, tool string, _ json.RawMessage, run sdk.Run,
+) (sdk.Recording, error) {
+	return sdk.Recording{ID: fmt.Sprint(tool, "/", run.Summary)}, nil
 }
 
 func (recorder) End(_ context.Context, _ *sdk.Session, id string) (sdk.Changes, error) {

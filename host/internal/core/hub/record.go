@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lds/lds/host/internal/logs/audit"
+	"github.com/lds/lds/internal/audit"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/stamp"
+	"github.com/lds/lds/internal/stamp"
 )
 
 // pollInterval is how often the host looks for changed files. A look is a few

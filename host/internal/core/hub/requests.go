@@ -22,6 +22,9 @@ func (h *Hub) answer(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.A
 	case *pluginv1.HostRequest_EndRun:
 		ended := h.endRun(ctx, req.EndRun)
 		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_EndRun{EndRun: ended}}
+	case *pluginv1.HostRequest_Confine:
+		confined := h.confine(ctx, req.Confine.GetSession())
+		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_Confine{Confine: confined}}
 	case *pluginv1.HostRequest_Call:
 		result = h.callForPlugin(ctx, req.Call)
 	default:

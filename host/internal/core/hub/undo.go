@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
@@ -42,16 +42,18 @@ func (h *Hub) callRecorded(
 	return result
 }
 
+func (h *Hub) recorder() (*catalog.Entry, error) {
+	recorder, err := h.Catalog().Provider((*pluginv1.Manifest).GetRecordsRuns)
+	if errors.Is(err, catalog.ErrNoProvider) {
+		return nil, errors.New("no plugin that keeps the undo history is in service")
+	}
+	return recorder, err
+}
+
 func (h *Hub) beginRun(ctx context.Context, req *pluginv1.BeginRunRequest) *pluginv1.BeginRunResponse {
-	c := h.Catalog()
-	recorder := c.Recorder()
-	if recorder == nil {
-		for _, s := range c.Skipped {
-			if s.Manifest().GetRecordsRuns() {
-				return &pluginv1.BeginRunResponse{Warning: fmt.Sprintf("the %s plugin is unavailable: %v", s.Name, s.Reason)}
-			}
-		}
-		return &pluginv1.BeginRunResponse{}
+	recorder, err := h.recorder()
+	if err != nil {
+		return &pluginv1.BeginRunResponse{Warning: err.Error()}
 	}
 	reply, err := supervisor.Tell(ctx, recorder.Plugin,
 		func(c pluginv1.CoordinationServiceClient) (*pluginv1.BeginRunResponse, error) {
@@ -64,9 +66,9 @@ func (h *Hub) beginRun(ctx context.Context, req *pluginv1.BeginRunRequest) *plug
 }
 
 func (h *Hub) endRun(ctx context.Context, req *pluginv1.EndRunRequest) *pluginv1.EndRunResponse {
-	recorder := h.Catalog().Recorder()
-	if recorder == nil {
-		return notRecorded("the plugin that keeps the history is no longer in service")
+	recorder, err := h.recorder()
+	if err != nil {
+		return notRecorded(err.Error())
 	}
 	reply, err := supervisor.Tell(ctx, recorder.Plugin,
 		func(c pluginv1.CoordinationServiceClient) (*pluginv1.EndRunResponse, error) {

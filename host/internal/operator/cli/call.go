@@ -46,7 +46,7 @@ func (a *app) callCommand() *cobra.Command {
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
 				}
-				if errors.Is(err, hub.ErrUnknownTool) && !h.Catalog().Config.Settings.GetGuardsGit() {
+				if errors.Is(err, hub.ErrUnknownTool) && !h.Catalog().Config.Settings.GetAnyCommand() {
 					return fmt.Errorf("%w\nIn strict mode, tools that run any code are offered only with --isolate; "+
 						"`lds doctor --isolate` checks that it works", err)
 				}

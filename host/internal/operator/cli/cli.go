@@ -16,9 +16,8 @@ import (
 
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/hub"
-	"github.com/lds/lds/host/internal/isolation/confine"
 	"github.com/lds/lds/host/internal/launch"
-	"github.com/lds/lds/host/internal/logs/logging"
+	"github.com/lds/lds/host/internal/logging"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
 )
@@ -34,10 +33,6 @@ type app struct {
 
 // Main runs lds with the given arguments, and returns its exit status.
 func Main(args []string) int {
-	// The wrapper needs its standard input and its signals as they came.
-	if len(args) > 0 && args[0] == confine.Command {
-		return confine.Main(args[1:])
-	}
 	err := run(args)
 	if exit, ok := errors.AsType[sdk.ExitStatus](err); ok {
 		return int(exit)
@@ -111,7 +106,7 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.BoolVar(&a.strict, "strict", false, "the same as --mode strict")
 	f.BoolVar(&a.yolo, "yolo", false, "the same as --mode yolo")
 	f.StringSliceVar(&a.flags.Allow, "allow", nil, "`programs` that the agent may run in strict mode")
-	f.BoolVar(&a.flags.Isolate, "isolate", false, "confine tests, recipes and commands to the project, by means of the OS")
+	f.BoolVar(&a.flags.Isolate, "isolate", false, "give the agent a shell, confined to the project as its tests and recipes are")
 	f.StringSliceVar(&a.flags.Hosts, "hosts", nil,
 		"`hosts` that confined code may reach: names, *.example.com, localhost:PORT, or registries")
 	f.StringSliceVar(&a.flags.Hide, "hide", nil, "keep the files that match these `globs` from tools and confined code")

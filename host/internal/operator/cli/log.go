@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/logs/audit"
+	"github.com/lds/lds/internal/audit"
 	"github.com/lds/lds/internal/terminal"
 )
 

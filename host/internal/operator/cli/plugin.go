@@ -68,13 +68,15 @@ func pluginInstallCommand() *cobra.Command {
 				return err
 			}
 			for _, source := range sources {
-				b, err := install.Plugin(cmd.Context(), cfg, source, sum)
+				installed, err := install.Plugins(cmd.Context(), cfg, source, sum)
+				for _, b := range installed {
+					fmt.Fprintf(cmd.OutOrStdout(), "installed: %s (SHA-256 %s)\n", b.Path, b.Pin)
+					if first, _ := firstOfName(dirs, b.Name); first != b {
+						fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s comes before it, through LDS_PLUGIN_PATH\n", first.Path)
+					}
+				}
 				if err != nil {
 					return err
-				}
-				fmt.Fprintf(cmd.OutOrStdout(), "installed: %s (SHA-256 %s)\n", b.Path, b.Pin)
-				if first, _ := firstOfName(dirs, b.Name); first != b {
-					fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s comes before it, through LDS_PLUGIN_PATH\n", first.Path)
 				}
 			}
 			return nil

@@ -25,6 +25,8 @@ type serverPreview struct {
 	config *config.Config
 	// hasShell says that some tool can take the place of a client's own shell.
 	hasShell bool
+	// unconfinable says why no code could run, or is nil.
+	unconfinable error
 	// missingPrograms is a sentence on the programs that its plugins need and cannot find, or empty.
 	missingPrograms string
 }
@@ -41,7 +43,9 @@ func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, e
 		h.AwaitSlow(cmd.Context())
 		p.config = h.Catalog().Config
 		p.entry.Command = p.config.Dirs.Host
-		tools, _ := h.NewAgent(cmd.Context(), newOwner()).Offer(cmd.Context())
+		agent := h.NewAgent(cmd.Context(), newOwner())
+		p.unconfinable = agent.CheckConfinement(cmd.Context())
+		tools, _ := agent.Offer(cmd.Context())
 		for _, tool := range tools {
 			p.entry.Tools = append(p.entry.Tools, tool.GetName())
 			p.hasShell = p.hasShell || isShell(tool)

@@ -144,9 +144,9 @@ func offerOf(c *catalog.Catalog) oauth.Offer {
 		Root:     cfg.LaunchRoot,
 		Mode:     cfg.Mode,
 		ReadOnly: cfg.ReadOnly,
-		AnyCode:  cfg.Settings.GetGuardsGit(),
+		AnyCode:  cfg.Settings.GetAnyCommand(),
 	}
-	leavesProject := func(t *pluginv1.Tool) bool { return cfg.AllowsTool(t) && (t.GetRootless() || t.GetNetwork()) }
+	leavesProject := func(t *pluginv1.Tool) bool { return c.Policy.AllowsTool(t) && (t.GetRootless() || t.GetNetwork()) }
 	for _, e := range c.Entries {
 		if slices.ContainsFunc(e.Manifest.GetTools(), leavesProject) {
 			offer.Outside = append(offer.Outside, e.Name)

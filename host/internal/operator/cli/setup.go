@@ -140,17 +140,19 @@ func (r *setupRun) chooseServer() (serverPreview, error) {
 		return server, err
 	}
 	r.say(server.missingPrograms)
-	switch isolation := server.config.Isolation; {
-	case isolation == nil:
-		r.say("Isolation is off. In strict mode the agent then has no shell, only the typed tools and your tests.")
-	case !isolation.GuardsGit():
-		r.say("WARNING: nothing here can confine a shell: "+isolation.Check().Evidence+".",
+	switch settings := server.config.Settings; {
+	case !settings.GetAnyCommand():
+		r.say("In strict mode the agent has no shell, only the typed tools and your tests.")
+	case settings.GetIsolation() == "":
+		r.say("Isolation is off, so the agent's commands will have all your rights.")
+	case server.unconfinable != nil:
+		r.say("WARNING: nothing here can confine a shell: "+server.unconfinable.Error()+".",
 			"Until that is fixed, the agent has no shell, and cannot run scripts, installs or dev servers.",
 			"On Linux, install bubblewrap. `lds doctor --isolate` then checks it.")
 	case !server.hasShell:
 		r.say("WARNING: lds will offer no shell, so the agent will have no shell at all.",
 			"The plugin for that is not installed or has a fault, or your flags or config leave it out. See `lds doctor`.")
-	case len(isolation.Hosts) > 0 || flags.Changed("hosts"):
+	case len(server.config.Hosts) > 0 || flags.Changed("hosts"):
 	case r.yes:
 		r.say("Confined commands will have no network. --hosts registries would let them install packages.")
 	case r.ask("Confined commands have no network. Let them reach your package registries, so that installs work?\n" +

@@ -20,6 +20,7 @@ import (
 	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -101,7 +102,7 @@ func (s *subject) checkManifest(context.Context) error {
 	}
 	var names []string
 	for _, t := range m.GetTools() {
-		err := protocol.CheckTool(t)
+		err := hosting.CheckTool(t)
 		if slices.Contains(names, t.GetName()) || t.GetDescription() == "" {
 			err = errors.New("it must be listed once, with a description")
 		}

@@ -27,10 +27,7 @@ func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent, flags Flags) []s
 	f.flags(flags)
 	f.config(c)
 	f.state(c.Config.Dirs)
-	f = append(f, c.Config.Isolation.Check(c.Config.LaunchRoot))
-	for _, path := range c.Config.Confine.MissingPaths() {
-		f.add("isolation", sdk.StatusWarn, "the grant of %s has no effect until that path exists", path)
-	}
+	f.confiner(ctx, h)
 	f.plugins(ctx, c)
 	f.policy(c)
 	f.tools(ctx, agent)
@@ -51,6 +48,15 @@ func (f *findings) config(c *catalog.Catalog) {
 		f.add("root", sdk.StatusWarn, "this folder is in no project; launch lds in one, or name one with --root")
 	} else {
 		f.add("root", sdk.StatusOK, "%s", c.Config.LaunchRoot)
+	}
+}
+
+// confiner checks that a plugin confines code, if another runs some. That plugin reports on its own backend.
+func (f *findings) confiner(ctx context.Context, h *hub.Hub) {
+	c := h.Catalog()
+	_, noCode := c.Provider(catalog.RunsCode)
+	if _, err := h.Confiner(ctx); err != nil && noCode == nil && c.Config.Settings.GetIsolation() != "" {
+		f.add("isolation", sdk.StatusFail, "no code will run, as %v", err)
 	}
 }
 

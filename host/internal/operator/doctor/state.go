@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/host/internal/isolation/keeper"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/store"
 )
 
 // maxCheckedFile is the size of the largest state file whose content is checked.
@@ -26,8 +26,8 @@ func (f *findings) state(dirs config.Dirs) {
 	_ = os.Remove(probe)
 	f.add("state", sdk.StatusOK, "%s", dirs.State)
 	_ = filepath.WalkDir(dirs.State, func(path string, entry fs.DirEntry, err error) error {
-		if path == filepath.Join(dirs.State, keeper.Folder) {
-			return fs.SkipDir // its files are the agents' own
+		if err == nil && entry.IsDir() && store.HoldsUserFiles(path) {
+			return fs.SkipDir
 		}
 		if err == nil && entry.Type().IsRegular() {
 			err = f.stateFile(path, entry)

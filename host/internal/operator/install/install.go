@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
@@ -26,26 +27,50 @@ import (
 
 const maxSize = 1 << 30
 
-// Plugin installs the plugin in source, a binary or a .tar.gz of `make dist`,
-// under the name in its manifest. If sum is set, source must have that SHA-256.
-// One that does not start is refused, and what was installed stays.
-func Plugin(ctx context.Context, cfg *config.Config, source, sum string) (launch.Binary, error) {
+// Plugins installs the plugin in source, a binary or a .tar.gz of `make dist`, under the name in
+// its manifest. Any later plugin in an archive is one that the first needs, and is installed unless
+// one of its name is. If sum is set, source must have that SHA-256. A plugin that does not start
+// is refused, and what was installed stays.
+func Plugins(ctx context.Context, cfg *config.Config, source, sum string) (installed []launch.Binary, err error) {
 	if err := os.MkdirAll(cfg.Dirs.Plugins, 0o700); err != nil {
-		return launch.Binary{}, err
+		return nil, err
 	}
+	present := launch.Discover(cfg.Dirs.Search(), nil)
+	err = eachPlugin(source, sum, func(name string, binary io.Reader) error {
+		if installed != nil && slices.ContainsFunc(present, func(b launch.Binary) bool { return b.Name == name }) {
+			return nil
+		}
+		b, err := installOne(ctx, cfg, binary)
+		if err != nil {
+			return fmt.Errorf("%s was not installed: %w", source, err)
+		}
+		installed = append(installed, b)
+		return nil
+	})
+	if err == nil && installed == nil {
+		err = fmt.Errorf("%s: the archive holds no %s* file", source, protocol.BinaryPrefix)
+	}
+	return installed, err
+}
+
+func installOne(ctx context.Context, cfg *config.Config, binary io.Reader) (launch.Binary, error) {
 	staging, err := os.MkdirTemp(cfg.Dirs.Plugins, ".new")
 	if err != nil {
 		return launch.Binary{}, err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
 	staged := filepath.Join(staging, protocol.BinaryPrefix+"new")
-	pin, err := unpack(source, sum, staged)
+	out, err := os.OpenFile(staged, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o755)
 	if err != nil {
+		return launch.Binary{}, err
+	}
+	pin, err := launch.Checksum(io.TeeReader(binary, out))
+	if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
 		return launch.Binary{}, err
 	}
 	name, err := askName(ctx, cfg, staged)
 	if err != nil {
-		return launch.Binary{}, fmt.Errorf("%s was not installed: %w", source, err)
+		return launch.Binary{}, err
 	}
 
 	// Between the two steps a running host finds a mismatch, and keeps the old one.
@@ -60,52 +85,43 @@ func Plugin(ctx context.Context, cfg *config.Config, source, sum string) (launch
 	return launch.BinaryAt(target)
 }
 
-// unpack writes the binary in source to target, and returns its SHA-256.
-func unpack(source, sum, target string) (string, error) {
+// eachPlugin calls use for each plugin's binary in source. The name is empty unless source is an archive.
+func eachPlugin(source, sum string, use func(name string, binary io.Reader) error) error {
 	if info, err := os.Stat(source); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
-		return "", fmt.Errorf("%s must be a plugin's binary or .tar.gz archive, of at most 1 GiB", source)
+		return fmt.Errorf("%s must be a plugin's binary or .tar.gz archive, of at most 1 GiB", source)
 	}
 	file, err := os.Open(source)
 	if err != nil {
-		return "", err
+		return err
 	}
 	defer func() { _ = file.Close() }()
 	if sum != "" {
 		got, err := launch.Checksum(io.NewSectionReader(file, 0, maxSize))
 		if err != nil || !strings.EqualFold(got, sum) {
-			return "", fmt.Errorf("%s has the SHA-256 %s, not %s", source, got, sum)
+			return fmt.Errorf("%s has the SHA-256 %s, not %s", source, got, sum)
 		}
 	}
-	var binary io.Reader = file
-	if strings.HasSuffix(source, ".tar.gz") || strings.HasSuffix(source, ".tgz") {
-		if binary, err = findPlugin(file); err != nil {
-			return "", fmt.Errorf("%s: %w", source, err)
-		}
+	if !strings.HasSuffix(source, ".tar.gz") && !strings.HasSuffix(source, ".tgz") {
+		return use("", file)
 	}
-	out, err := os.OpenFile(target, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o755)
+	plain, err := gzip.NewReader(file)
 	if err != nil {
-		return "", err
-	}
-	pin, err := launch.Checksum(io.TeeReader(binary, out))
-	return pin, errors.Join(err, out.Sync(), out.Close())
-}
-
-func findPlugin(compressed io.Reader) (io.Reader, error) {
-	plain, err := gzip.NewReader(compressed)
-	if err != nil {
-		return nil, err
+		return fmt.Errorf("%s: %w", source, err)
 	}
 	for archive := tar.NewReader(io.LimitReader(plain, maxSize)); ; {
 		entry, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return nil, errors.New("the archive holds no " + protocol.BinaryPrefix + "* file")
+			return nil
 		}
 		if err != nil {
-			return nil, err
+			return fmt.Errorf("%s: %w", source, err)
 		}
 		name, ok := strings.CutPrefix(path.Base(entry.Name), protocol.BinaryPrefix)
-		if ok && protocol.IsName(name) && entry.Typeflag == tar.TypeReg {
-			return archive, nil
+		if !ok || !protocol.IsName(name) || entry.Typeflag != tar.TypeReg {
+			continue
+		}
+		if err := use(name, archive); err != nil {
+			return err
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lds/lds/host/internal/stamp"
+	"github.com/lds/lds/internal/stamp"
 	"github.com/lds/lds/sdk/store"
 )
 

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/lds/lds/internal/shellquote"
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -44,6 +45,10 @@ func (r *Repo) confineHooks(ctx context.Context) (flags []string, done func(), e
 		return nil, nil, err
 	}
 	dir = roots.Abs(r.Path, dir)
+	wrapper, err := sdk.Wrapper(ctx, r.session)
+	if err != nil {
+		return nil, nil, err
+	}
 	// Even an empty folder counts, since a merge can fill it before git looks there.
 	needed := r.editable(dir)
 	scripts := map[string]string{}
@@ -54,7 +59,7 @@ func (r *Repo) confineHooks(ctx context.Context) (flags []string, done func(), e
 			continue
 		}
 		confined := r.editable(dir) || r.editable(hook)
-		scripts[entry.Name()] = r.hookScript(hook, confined)
+		scripts[entry.Name()] = hookScript(wrapper, hook, confined)
 		needed = needed || confined
 	}
 	if !needed {
@@ -79,22 +84,21 @@ func (r *Repo) confineHooks(ctx context.Context) (flags []string, done func(), e
 	return []string{"-c", "core.hooksPath=" + standIn}, done, nil
 }
 
-// editable reports whether path, or where it leads, is in a working tree. .git
-// counts as part of that if confined code can write it.
+// editable reports whether path, or where it leads, is in a working tree.
 func (r *Repo) editable(path string) bool {
 	return slices.ContainsFunc([]string{path, roots.Real(path)}, func(path string) bool {
 		_, inTree := r.Holding(path)
-		return inTree && (!r.session.GuardsGit || !roots.Within(r.CommonDir, path))
+		return inTree && !roots.Within(r.CommonDir, path)
 	})
 }
 
-func (r *Repo) hookScript(hook string, confined bool) string {
+func hookScript(wrapper []string, hook string, confined bool) string {
 	if !confined {
 		return "#!/bin/sh\nexec " + shellquote.Word(hook) + ` "$@"` + "\n"
 	}
 	name := filepath.Base(hook)
 	var words []string
-	for _, word := range append(slices.Clone(r.session.Wrapper), "--name="+name) {
+	for _, word := range append(slices.Clone(wrapper), "--name="+name) {
 		words = append(words, shellquote.Word(word))
 	}
 	for variable := range strings.FieldsSeq(hookVariables) {

@@ -23,7 +23,7 @@ func checkWorktrees(s *sdk.Session) []sdk.Check {
 	exposed := slices.ContainsFunc(w.Checkouts(), inRoot) || roots.Within(s.Root, dir) && noJavaScript == nil
 
 	check := sdk.Check{Name: "worktrees", Status: sdk.StatusOK, Evidence: "new worktrees go in " + dir}
-	if exposed && !s.GuardsGit {
+	if exposed && !s.Isolated {
 		check.Status = sdk.StatusWarn
 		check.Evidence += ". Test runners such as vitest and jest, when run in the root, also run the tests of " +
 			"worktrees inside the project. Exclude that folder in the runner's config, set [git] worktrees_dir to " +

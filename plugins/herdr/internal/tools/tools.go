@@ -11,7 +11,7 @@ import (
 )
 
 type settings struct {
-	// AllowShell defaults to true, unless lds runs isolated: a pane's shell is outside the sandbox.
+	// AllowShell defaults to true, unless the agent has a confined shell: a pane's shell is outside the sandbox.
 	AllowShell *bool `json:"allow_shell"`
 }
 
@@ -21,7 +21,7 @@ func allowShell(s sdk.Settings) bool {
 	if set := config.Get(s).AllowShell; set != nil {
 		return *set
 	}
-	return !s.Isolated
+	return !s.Isolated || !s.AnyCommand
 }
 
 // Plugin returns the herdr plugin.

@@ -212,7 +212,7 @@ func TestOneOfManySendersWins(t *testing.T) {
 func TestAllowShell(t *testing.T) {
 	d := newFakeHerdr(t, "0.8.2")
 	plain, exited, ada := d.open(shell, "$"), d.open(shell, "$", "@agent", "claude"), d.openAgent("ada")
-	d.Wire.Settings.Isolation = "bwrap"
+	d.Wire.Settings.Isolation, d.Wire.Settings.AnyCommand = "auto", true
 	for _, config := range []string{"", "[herdr]\nallow_shell = false"} {
 		d.SetConfig(config)
 		for pane, text := range map[string]string{plain: "ls", exited: "ls", ada: " \u200b!ls"} {
@@ -223,7 +223,7 @@ func TestAllowShell(t *testing.T) {
 		d.await(ada, "got: hello!"+fmt.Sprint(len(config)))
 		d.Wire.Settings.Isolation = ""
 	}
-	d.Wire.Settings.Isolation = "bwrap"
+	d.Wire.Settings.Isolation, d.Wire.Settings.AnyCommand = "auto", true
 	d.SetConfig("[herdr]\nallow_shell = true")
 	d.OK("herdr_agent_send", args{"target": ada, "text": "!ls"})
 	d.SetConfig("")

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 
@@ -34,19 +33,20 @@ func workspaceInfo() sdk.Tool {
 		Listed:      sdk.NotInCodeProfile,
 		Handler: sdk.Handle(func(ctx context.Context, s *sdk.Session, _ struct{}) (infoResult, error) {
 			bounds, err := limits.Get(s)
+			confinement, _ := sdk.FindConfinement(ctx, s) // only a test has no host to ask
 			info := infoResult{
 				Server:          "lds",
 				Platform:        runtime.GOOS + "/" + runtime.GOARCH,
 				Root:            s.Root,
 				Mode:            s.Mode,
-				Isolation:       cmp.Or(s.Isolation, "off"),
-				IsolationNote:   s.IsolationNote,
+				Isolation:       confinement.Backend,
+				IsolationNote:   confinement.Note,
 				AllowedCommands: s.AllowedCommands,
 				ReadableFolders: files.NewScope(ctx, s).ReadableFolders(),
 				Limits:          bounds,
 			}
 			for _, tool := range all() {
-				if tool.Offered == nil || tool.Offered(s.Settings) {
+				if (tool.Offered == nil || tool.Offered(s.Settings)) && s.HasTool(tool.Name) {
 					info.Tools = append(info.Tools, tool.Name)
 				}
 			}

@@ -58,7 +58,7 @@ func instructions(s sdk.Settings) string {
 }
 
 // mayRunCode reports whether the agent may run code of its own. The shell is offered then.
-func mayRunCode(s sdk.Settings) bool { return s.Mode == sdk.Yolo || s.GuardsGit }
+func mayRunCode(s sdk.Settings) bool { return s.AnyCommand }
 
 // offersInterpreters decides on the Python and JavaScript tools, whose job the
 // shell does in the code profile.

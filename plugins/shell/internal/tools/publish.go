@@ -24,9 +24,6 @@ func publish(ctx context.Context, s *sdk.Session, port int) (url string, stop fu
 	if !s.Isolated {
 		return loopbackURL + strconv.Itoa(port), nil, nil
 	}
-	if len(s.Wrapper) == 0 {
-		return "", nil, sdk.Errorf(sdk.CodeIsolationUnavailable, "the host gave no way to publish a port; upgrade lds")
-	}
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	argv := append(slices.Clone(s.Wrapper), "--publish", strconv.Itoa(port), "--name=shell")
 	forwarder, err := proc.Start(life, s, proc.Cmd{Argv: argv, Unconfined: true})

@@ -51,7 +51,7 @@ func TestTheShellIsOfferedOnlyWhereAnyCodeMayRun(t *testing.T) {
 	sdktest.Equal(t, h.Manifest().GetInstructions(), "")
 	h.Wire.Settings.Isolation = "landlock"
 	h.Fail("shell_run", args{"command": "true"}, sdk.CodeNotFound)
-	h.Wire.Settings.Isolation, h.Wire.Settings.GuardsGit = "bubblewrap", true
+	h.Wire.Settings.Isolation, h.Wire.Settings.AnyCommand = "bubblewrap", true
 	sdktest.Equal(t, strings.Join(h.ToolNames(), " "), "shell_run shell_logs shell_input shell_stop")
 	// This host has no wrapper, so nothing may run.
 	h.Fail("shell_run", args{"command": "true"}, sdk.CodeIsolationUnavailable)

@@ -36,24 +36,18 @@ func Plugin() sdk.Plugin {
 	}
 }
 
-// offered reports whether any command may run: the operator trusts the agent
-// with the user's rights, or the OS keeps commands away from .git and the protected files.
-func offered(s sdk.Settings) bool { return s.Mode == sdk.Yolo || s.GuardsGit }
+// offered reports whether the operator gave --isolate or --yolo.
+func offered(s sdk.Settings) bool { return s.AnyCommand }
 
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 	check := sdk.Check{Name: "shell", Status: sdk.StatusOK}
 	switch {
-	case s.Isolation == "unavailable":
-		check.Status, check.Evidence = sdk.StatusWarn, "there is no shell, as no backend can confine it"
-	case offered(s.Settings) && s.Isolated:
-		check.Evidence = "offered, confined by " + s.Isolation
-	case offered(s.Settings):
-		check.Evidence = "offered with your own rights, in yolo mode"
-	case s.Isolated:
-		check.Status = sdk.StatusWarn
-		check.Evidence = "not offered, as " + s.Isolation + " cannot keep .git read-only; bubblewrap can"
-	default:
+	case !s.AnyCommand:
 		check.Evidence = "not offered; --isolate offers a confined shell"
+	case s.Isolated:
+		check.Evidence = "offered, and confined"
+	default:
+		check.Evidence = "offered with your own rights, in yolo mode"
 	}
 	return sdk.Inspection{Checks: []sdk.Check{check}}
 }

@@ -34,13 +34,13 @@ type Recorder struct{}
 // Begin implements [sdk.Recorder].
 func (Recorder) Begin(
 	ctx context.Context, s *sdk.Session, tool string, arguments json.RawMessage, run sdk.Run,
-) (string, error) {
+) (sdk.Recording, error) {
 	if run.Summary == "" && len(arguments) > len("{}") {
 		run.Summary = string(arguments)
 	}
 	id, release, err := begin(ctx, s, marker{tool: tool}, run)
 	release()
-	return id, err
+	return sdk.Recording{ID: id}, err
 }
 
 // End implements [sdk.Recorder].

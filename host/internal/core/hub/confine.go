@@ -1,0 +1,74 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/lds/lds/host/internal/core/catalog"
+	"github.com/lds/lds/host/internal/core/supervisor"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// ErrNoConfiner says how to get the plugin without which no code runs.
+var ErrNoConfiner = errors.New("no plugin that confines programs is installed. " +
+	"The user can add one with `make install`, or with `lds plugin install` from a release")
+
+// Confiner returns the plugin that confines programs.
+func (h *Hub) Confiner(ctx context.Context) (*catalog.Entry, error) {
+	confiner, err := h.Catalog().Provider((*pluginv1.Manifest).GetConfines)
+	if errors.Is(err, catalog.ErrNoProvider) && h.AwaitSlow(ctx) {
+		confiner, err = h.Catalog().Provider((*pluginv1.Manifest).GetConfines)
+	}
+	if errors.Is(err, catalog.ErrNoProvider) {
+		return nil, ErrNoConfiner
+	}
+	return confiner, err
+}
+
+// confine says how to confine a program in the session. If nothing can, the
+// wrapper runs nothing and says why, as the protocol has it.
+func (h *Hub) confine(ctx context.Context, s *pluginv1.Session) *pluginv1.ConfineResponse {
+	if s.GetSettings().GetIsolation() == "" {
+		return &pluginv1.ConfineResponse{}
+	}
+	reply, err := h.askConfiner(ctx, s)
+	if err == nil {
+		return reply
+	}
+	fault := strings.Join(strings.Fields(err.Error()), " ")
+	lastLine := sdk.CodeIsolationUnavailable + ": nothing was run, as " + fault
+	refusing := []string{"/bin/sh", "-c", `printf '\n%s\n' "$0" >&2; exit 125`, lastLine}
+	return &pluginv1.ConfineResponse{Wrapper: refusing, Backend: "unavailable", Note: fault}
+}
+
+func (h *Hub) askConfiner(ctx context.Context, s *pluginv1.Session) (*pluginv1.ConfineResponse, error) {
+	confiner, err := h.Confiner(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := supervisor.Tell(ctx, confiner.Plugin,
+		func(c pluginv1.CoordinationServiceClient) (*pluginv1.ConfineResponse, error) {
+			return c.Confine(ctx, &pluginv1.ConfineRequest{Session: s})
+		})
+	if err == nil && len(reply.GetWrapper()) == 0 {
+		err = errors.New(reply.GetFault())
+	}
+	return reply, err
+}
+
+// CheckConfinement returns why the agent's code cannot run, or nil if it can.
+func (a *Agent) CheckConfinement(ctx context.Context) error {
+	confiner, err := a.hub.Confiner(ctx)
+	if err != nil {
+		return err
+	}
+	report, err := confiner.Inspect(ctx, a.Session())
+	for _, check := range report.GetChecks() {
+		if check.GetStatus() == string(sdk.StatusFail) {
+			return errors.New(check.GetEvidence())
+		}
+	}
+	return err
+}

@@ -1,0 +1,186 @@
+package confine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lds/lds/internal/audit"
+	"github.com/lds/lds/plugins/isolate/internal/proxy"
+	"github.com/lds/lds/plugins/isolate/internal/registries"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// allowedHosts is the user's list of hosts, with the registries filled in.
+type allowedHosts struct {
+	names []string
+	rules []proxy.Rule
+	env   []string
+}
+
+// hostsFor returns the allowed hosts. The first call asks the package managers
+// if need be, passing over those that lie in the checkouts of projects.
+func (iso *Isolation) hostsFor(ctx context.Context, projects []string) allowedHosts {
+	iso.findHosts.Do(func() {
+		isWord := func(host string) bool { return strings.EqualFold(host, registries.Word) }
+		iso.hosts.names = slices.DeleteFunc(slices.Clone(iso.Hosts), isWord)
+		if slices.ContainsFunc(iso.Hosts, isWord) {
+			found := registries.Find(context.WithoutCancel(ctx), withCheckouts(projects))
+			iso.hosts.names, iso.hosts.env = append(iso.hosts.names, found.Hosts...), found.Env
+		}
+		for _, name := range iso.hosts.names {
+			if rule, err := proxy.ParseRule(name); err == nil {
+				iso.hosts.rules = append(iso.hosts.rules, rule)
+			}
+		}
+	})
+	return iso.hosts
+}
+
+func withCheckouts(projects []string) []string {
+	for _, project := range projects {
+		if repo, ok := roots.FindCheckout(project); ok {
+			for _, checkout := range repo.All() {
+				projects = append(projects, checkout.Path)
+			}
+		}
+	}
+	return projects
+}
+
+// A visit is a request for a host, and its outcome.
+type visit struct {
+	Host    string `json:"host"`
+	Port    int    `json:"port"`
+	outcome string
+}
+
+// maxVisits bounds what one run can add to the audit file.
+const maxVisits = 200
+
+// A hostLog puts the hosts that confined code asks for in the audit file, each once.
+type hostLog struct {
+	session *sdk.Session
+	mu      sync.Mutex
+	visits  []visit
+}
+
+func newHostLog(s *sdk.Session) *hostLog { return &hostLog{session: s} }
+
+func (l *hostLog) note(host string, port int, outcome string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	v := visit{host, port, outcome}
+	if slices.Contains(l.visits, v) || len(l.visits) > maxVisits {
+		return
+	}
+	if len(l.visits) == maxVisits {
+		v = visit{Host: "(more, which are not recorded)", outcome: outcome}
+	}
+	l.visits = append(l.visits, v)
+	s := l.session
+	record := audit.Record{
+		Time: time.Now(), Owner: s.Owner, Session: s.ID, Root: s.Root,
+		Tool: "(network)", Effect: "exec", Status: outcome, Caller: s.Tool,
+	}
+	record.Input, _ = sdk.Marshal(v)
+	_ = audit.Open(s.StateDir).Append(record) // the host reports a log that cannot be written
+}
+
+func (l *hostLog) all() []visit {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.visits)
+}
+
+// A loopback is the one that a run has, as seen from outside the sandbox.
+type loopback struct {
+	listen func(address string) (net.Listener, error)
+	dial   func(port int) (net.Conn, error)
+}
+
+var hostLoopback = loopback{
+	listen: func(address string) (net.Listener, error) { return net.Listen("tcp", address) },
+	dial:   func(port int) (net.Conn, error) { return net.Dial("tcp", "localhost:"+strconv.Itoa(port)) },
+}
+
+// loopback returns the loopback of a run that has no network, or why it is out of reach.
+func (w *wrapper) loopback(b backend) (loopback, error) {
+	switch {
+	case b.hostLoopback:
+		return hostLoopback, nil
+	case w.Keeper != nil && w.Keeper.OwnNetwork:
+		return loopback{w.Keeper.Listen, w.Keeper.Dial}, nil
+	case b.newNetwork == nil:
+		return loopback{}, fmt.Errorf("each run in a %s has a loopback of its own, which nothing outside can reach", b.name)
+	}
+	return loopback{}, errors.New("this run has a loopback of its own, which nothing outside can reach")
+}
+
+// trustVariables say which certificates to trust. A run that may reach hosts gets them.
+var trustVariables = strings.Fields(
+	"NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO")
+
+var setsRegistry = lazyPattern(`(?m)^\W*registry\s*=`)
+
+// startProxy serves the listed hosts on the run's loopback, and names the proxy in the plan.
+func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err error) {
+	lo, err := w.loopback(b)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := lo.listen("127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	server := &proxy.Proxy{Rules: w.Hosts, Report: log.note, DialInside: lo.dial, Network: proxy.SystemNetwork()}
+	go server.Serve(listener)
+
+	env := []string{"NODE_USE_ENV_PROXY=1", "NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1"}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+		env = append(env, name+"=http://"+listener.Addr().String())
+	}
+	// A variable would override the project's own choice, which the user's file does not.
+	var npmrc []byte
+	if info, err := os.Stat(filepath.Join(p.top, ".npmrc")); err == nil && info.Mode().IsRegular() && info.Size() < 1<<20 {
+		npmrc, _ = os.ReadFile(filepath.Join(p.top, ".npmrc"))
+	}
+	for _, entry := range w.registryEnv {
+		if !strings.Contains(entry, "npm_config_registry=") || !setsRegistry().Match(npmrc) {
+			env = append(env, entry)
+		}
+	}
+	p.set = append(env, p.set...)
+	return func() { _ = listener.Close() }, nil
+}
+
+// publishPort prints an address on the host's loopback that leads to a port of the
+// runs' loopback, and serves it until ctx ends.
+func (w *wrapper) publishPort(ctx context.Context, b backend) error {
+	if b.hostLoopback || w.grant().Network {
+		fmt.Printf("http://127.0.0.1:%d\n", w.publish)
+		<-ctx.Done()
+		return nil
+	}
+	lo, err := w.loopback(b)
+	if err != nil {
+		return err
+	}
+	listener, err := hostLoopback.listen("127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	fmt.Printf("http://%s\n", listener.Addr())
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	proxy.Forward(listener, func() (net.Conn, error) { return lo.dial(w.publish) })
+	return nil
+}

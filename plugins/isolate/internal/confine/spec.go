@@ -1,0 +1,50 @@
+package confine
+
+import (
+	"encoding/json"
+
+	"github.com/lds/lds/plugins/isolate/internal/keeper"
+	"github.com/lds/lds/plugins/isolate/internal/proxy"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/files"
+)
+
+// Command is the first argument of the plugin's binary when [Main] is to serve it.
+const Command = "confine"
+
+// A spec is all that the wrapper knows of the plugin. It is the wrapper's first
+// argument, which anyone can list, so it holds the value of no variable.
+type spec struct {
+	Isolation *Isolation `json:"isolation"`
+	// Session is from Session.Encode.
+	Session []byte `json:"session"`
+	// Keeper is nil for a run that shares nothing with the agent's others.
+	Keeper *keeper.Address `json:"keeper,omitempty"`
+	// Hosts are the rules of the proxy.
+	Hosts []proxy.Rule `json:"hosts,omitempty"`
+}
+
+// wrapper returns the command that confines a program in the given session.
+func (s spec) wrapper(session *sdk.Session) []string {
+	s.Session = session.Encode(files.Config()...)
+	text, _ := json.Marshal(s)
+	return []string{ownProgram, Command, string(text)}
+}
+
+// A wrapper is one run of the command that a spec makes.
+type wrapper struct {
+	spec
+	request
+	session *sdk.Session
+	// registryEnv points package managers at their registries.
+	registryEnv []string
+}
+
+func parseSpec(text string) (_ *wrapper, err error) {
+	w := &wrapper{spec: spec{Isolation: new(Isolation)}}
+	if err := json.Unmarshal([]byte(text), &w.spec); err != nil {
+		return nil, err
+	}
+	w.session, err = sdk.DecodeSession(w.Session)
+	return w, err
+}

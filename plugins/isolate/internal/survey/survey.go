@@ -1,0 +1,180 @@
+// Package survey finds what confined code must not change or read in a
+// workspace, and after the run sets aside the protected files that it has made.
+package survey
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/store"
+)
+
+// A Tree holds the listings of a workspace's folders, so that a later survey
+// reads only those that have changed. It is safe for concurrent use.
+type Tree struct {
+	mu      sync.Mutex
+	root    *folder
+	folders int
+	watcher *watcher
+}
+
+// NewTree returns the Tree of the workspace at the resolved path top. It touches no file.
+func NewTree(top string) *Tree { return &Tree{root: &folder{path: top, stale: true}} }
+
+// Close frees what the Tree holds. A survey that is in progress can still be swept.
+func (t *Tree) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.watcher.close()
+	t.root, t.folders, t.watcher = &folder{path: t.root.path, stale: true}, 0, nil
+}
+
+// Found lists the paths in a workspace that need a rule.
+type Found struct {
+	ReadOnly, Hidden []string
+	// Worktrees are the linked worktrees inside the workspace.
+	Worktrees []string
+}
+
+// A Survey is what a workspace held before a run.
+type Survey struct {
+	Found
+
+	tree  *Tree
+	top   string
+	began time.Time
+	// kept holds the entries that had a rule.
+	kept map[string]keptEntry
+
+	session    *sdk.Session
+	protection *files.Protection
+	root       files.Path
+	// rules names all that decides which entries are marked.
+	rules string
+}
+
+// A keptEntry is how a protected entry was. That of a hidden entry or a worktree is zero.
+type keptEntry struct {
+	info fs.FileInfo
+	// target is set for a link, which no rule can hold in place.
+	target string
+}
+
+// A mark is an entry that needs a rule.
+type mark struct {
+	entry
+	path        string
+	hide, guard bool
+}
+
+// Take surveys the workspace.
+func (t *Tree) Take(ctx context.Context, s *sdk.Session) (*Survey, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	v := &Survey{tree: t, top: t.root.path, session: s, began: time.Now(), kept: map[string]keptEntry{}}
+	var listing sync.WaitGroup
+	listing.Go(func() { t.refresh(time.Time{}) })
+	err := v.readRules(ctx)
+	listing.Wait()
+	if err != nil {
+		return nil, err
+	}
+	v.ReadOnly = v.protection.Paths() // those in .git too, in case that is granted
+	v.rules = store.Key(fmt.Sprintf("%q %q %q %q", s.ConfigText(files.Config()...), v.ReadOnly, s.ReservedDirs, links(t.root, nil)))
+	v.keep(t.root)
+	return v, nil
+}
+
+func (v *Survey) readRules(ctx context.Context) (err error) {
+	// To the file tools the workspace is then the root, whichever checkout it is.
+	within := *v.session
+	within.Root = v.top
+	scope := files.NewScope(ctx, &within)
+	if v.protection, err = scope.Protection(v.top); err != nil {
+		return err
+	}
+	v.root, err = scope.Resolve("", files.Read)
+	return err
+}
+
+// links adds each link outside node_modules and its target, since a link can make its target protected.
+func links(f *folder, all []string) []string {
+	if f.worktree || strings.HasSuffix(f.path, "/node_modules") {
+		return all
+	}
+	for _, e := range f.entries {
+		if e.isLink() {
+			target, _ := os.Readlink(f.path + "/" + e.name)
+			all = append(all, f.path, e.name, target)
+		}
+	}
+	for _, child := range f.children {
+		all = links(child, all)
+	}
+	return all
+}
+
+// keep notes the entries that need a rule, in f and below.
+func (v *Survey) keep(f *folder) {
+	if f.worktree {
+		v.Worktrees, v.kept[f.path] = append(v.Worktrees, f.path), keptEntry{}
+		return
+	}
+	hidden := map[string]bool{}
+	for _, m := range v.marks(f) {
+		v.kept[m.path] = keptEntry{}
+		if m.guard {
+			info, _ := os.Lstat(m.path)
+			target, _ := os.Readlink(m.path)
+			v.kept[m.path] = keptEntry{info, target}
+		}
+		if m.hide {
+			v.Hidden, hidden[m.path] = append(v.Hidden, m.path), true
+		} else if !m.isLink() {
+			v.ReadOnly = append(v.ReadOnly, m.path)
+		}
+	}
+	for _, child := range f.children {
+		if !hidden[child.path] {
+			v.keep(child)
+		}
+	}
+}
+
+// marks returns the entries of f that are hidden or guarded.
+func (v *Survey) marks(f *folder) []mark {
+	if f.marksFor == v.rules {
+		return f.marks
+	}
+	f.marks, f.marksFor = nil, v.rules
+	for _, e := range f.entries {
+		m := mark{entry: e, path: f.path + "/" + e.name}
+		m.hide, m.guard = !e.isLink() && v.root.Hides(m.path), v.guards(m.path, e)
+		if m.hide || m.guard {
+			f.marks = append(f.marks, m)
+		}
+	}
+	return f.marks
+}
+
+// guards reports whether confined code may neither change nor make the entry at path.
+func (v *Survey) guards(path string, e entry) bool {
+	switch {
+	case e.isGit(), roots.Reserved(v.session, path):
+		return true
+	case strings.HasPrefix(e.name, "lds-plugin-") && filepath.Dir(path) == filepath.Dir(v.session.HostPath):
+		return true
+	case strings.Contains(path[len(v.top):], "/node_modules/"):
+		return false // packages ship editor settings, and are replaced as a whole
+	}
+	return v.protection.Guards(path, e.isLink())
+}

@@ -1,0 +1,54 @@
+package sdk
+
+import (
+	"context"
+
+	"github.com/lds/lds/sdk/protocol/pluginv1"
+)
+
+// A Confinement is how the programs of a session are confined.
+type Confinement struct {
+	// Wrapper is as in [Session]. If nothing can confine code, it runs nothing and says why.
+	Wrapper []string
+	// Backend is the one in force, or "unavailable". Note says why a better one was passed over, if one was.
+	Backend, Note string
+}
+
+// FindConfinement asks the host how the session's programs are confined. The
+// Backend is "off" if the operator has turned confinement off.
+func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
+	if !s.Isolated {
+		return Confinement{Backend: "off"}, nil
+	}
+	request := &pluginv1.HostRequest_Confine{Confine: &pluginv1.ConfineRequest{Session: s.wire}}
+	answer, err := askHost(ctx, s, &pluginv1.HostRequest{Request: request})
+	found := answer.GetConfine()
+	if err == nil && len(found.GetWrapper()) == 0 {
+		err = Errorf(CodeIsolationUnavailable, "the host gave no way to confine a program")
+	}
+	return Confinement{Wrapper: found.GetWrapper(), Backend: found.GetBackend(), Note: found.GetNote()}, err
+}
+
+// Wrapper returns the command that confines a program, as [Session.Wrapper] does
+// for an Exec tool. It is for a tool whose program starts code of the agent's,
+// as git starts hooks. It returns nil if the operator has turned confinement off.
+func Wrapper(ctx context.Context, s *Session) ([]string, error) {
+	if len(s.Wrapper) > 0 {
+		return s.Wrapper, nil
+	}
+	found, err := FindConfinement(ctx, s)
+	return found.Wrapper, err
+}
+
+// Confine implements the protocol.
+func (s *server) Confine(ctx context.Context, req *pluginv1.ConfineRequest) (_ *pluginv1.ConfineResponse, err error) {
+	if s.plugin.Confine == nil {
+		return s.UnimplementedCoordinationServiceServer.Confine(ctx, req)
+	}
+	defer s.contain("confining a program", &err)
+	made, fault := s.plugin.Confine(s.bind(ctx), sessionFromProto(req.GetSession()))
+	if fault != nil {
+		return &pluginv1.ConfineResponse{Fault: validText(fault.Error())}, nil
+	}
+	return &pluginv1.ConfineResponse{Wrapper: made.Wrapper, Backend: made.Backend, Note: validText(made.Note)}, nil
+}
