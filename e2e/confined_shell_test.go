@@ -197,7 +197,7 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	sdktest.Contains(t, shell(a, "curl -sSf http://listed.test/x").Stderr, "this machine could not reach it")
 
 	w.Config("[isolation]\nhosts = ['https://listed.test']")
-	sdktest.Contains(t, w.LDS("tools").Stderr, "config.toml:2: isolation.hosts", "is no host")
+	sdktest.Contains(t, w.LDS("tools").Stderr, `config.toml:1: isolation: hosts: "https://listed.test"`, "is no host")
 }
 
 func TestAPortOfTheUsersMachineComesWithTheLineThatAllowsIt(t *testing.T) {

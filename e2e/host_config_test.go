@@ -42,18 +42,42 @@ func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 func TestConfigFaultsNameTheirLine(t *testing.T) {
 	w := probeWorld(t)
 	for text, want := range map[string]rig.Output{
-		"\nmode = yolo\n":          {Exit: 1, Stderr: "config.toml:2: "},
-		"\n\nmode = 'loose'\n":     {Exit: 1, Stderr: "config.toml:3: mode must be one of strict, yolo"},
-		"[probe]\n\nextra = 'x'\n": {Stderr: "config.toml:3: probe.extra must be true or false"},
-		"[probe]\nextar = true\n":  {Stderr: "config.toml:2: probe.extar is not known; did you mean extra?"},
-		"\nalowed_commands = ['a']\n": {Stderr: `config.toml:2: neither lds nor a loaded plugin reads the key ` +
-			`"alowed_commands"`},
+		"\nmode = yolo\n":                {Exit: 1, Stderr: "config.toml:2: "},
+		"\n\nmode = 'loose'\n":           {Exit: 1, Stderr: "config.toml:3: mode must be one of strict, yolo"},
+		"[probe]\n\nextra = 'x'\n":       {Stderr: "config.toml:3: probe.extra must be true or false"},
+		"[probe]\nextar = true\n":        {Exit: 1, Stderr: "config.toml:2: probe.extar is not known; did you mean extra?"},
+		"\nalowed_commands = ['a']\n":    {Exit: 1, Stderr: `config.toml:2: neither lds nor an installed plugin reads`},
+		"readonly = true\n":              {Exit: 1, Stderr: "(the nearest is read_only)"},
+		"[security]\nread_only = true\n": {Exit: 1, Stderr: `"security"; remove it, or install the plugin`},
 	} {
 		w.Config(text)
 		got := w.LDS("tools")
 		equal(t, text, got.Exit, want.Exit)
 		sdktest.Contains(t, got.Stderr, want.Stderr)
 	}
+}
+
+func TestAnUnknownKeyStopsARunningHostsCalls(t *testing.T) {
+	w := probeWorld(t)
+	a := w.Serve()
+	w.Config("readonly = true")
+	sdktest.Eventually(t, "a refusal", func() bool { return a.Call("probe_echo", nil).Code() == "invalid_config" })
+	w.Config("read_only = true\n[probe]\nextra = true")
+	awaitTool(t, a, "probe_extra", true)
+	a.OK("probe_echo", nil)
+	equal(t, "the table of a plugin that is left out", w.LDS("--plugins", "other", "tools").Exit, 0)
+}
+
+func TestNoCodeRunsWithoutAPluginThatConfines(t *testing.T) {
+	w := probeWorld(t)
+	script := rig.Args{"script": "touch ran; touch ../outside", "confined": true}
+	sdktest.Contains(t, w.Serve().Fail("probe_shell", script, "isolation_unavailable"), "lds plugin install")
+	equal(t, "the project", filesIn(w.Dir), ".git")
+
+	sdktest.Need(t, "bwrap")
+	putPlugin(w, "any-name", rig.Bin("lds-plugin-isolate"))
+	w.Serve("--plugins", "probe").OK("probe_shell", script)
+	equal(t, "the project, and what is beside it", filesIn(w.Dir)+", "+filesIn(w.Dir+"/.."), ".git ran, home project")
 }
 
 func awaitTool(t *testing.T, a *rig.Agent, name string, listed bool) {

@@ -40,8 +40,9 @@ func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w := probeWorld(t)
 	w.Config("mdoe = 1")
-	sdktest.Contains(t, w.Run(w.Host, "doctor"), `the key "mdoe" (the nearest is mode)`, "program absent-program",
-		"nobody has it")
+	sdktest.Contains(t, w.LDS("doctor").Stdout, `the key "mdoe" (the nearest is mode)`, "lds does not start")
+	w.Config("")
+	sdktest.Contains(t, w.LDS("doctor").Stdout, "program absent-program", "nobody has it", "no plugin that confines")
 
 	names := "session_list " + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzABCDEF", ""), " ")
 	w.Write(map[string]string{"probe-tools": names})

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
@@ -43,7 +41,8 @@ func TestRecipeRunIsInterruptedByACrash(t *testing.T) {
 	t.Parallel()
 	sdktest.Need(t, "just")
 	w := rig.New(t)
-	w.InitRepo(map[string]string{"justfile": "[group('allow-agent')]\nhang:\n  @sleep 300 & echo $!; wait\n"})
+	child := rig.NewSleeper()
+	w.InitRepo(map[string]string{"justfile": "[group('allow-agent')]\nhang:\n  @" + string(child) + " & echo began; wait\n"})
 	agent := w.Serve("--plugins", "recipe")
 	type run struct{ ID, State, Stdout string }
 	task := rig.Args{"task_id": rig.Get[run](agent, "recipe_run", rig.Args{"recipe": "hang", "background": true}).ID}
@@ -52,9 +51,8 @@ func TestRecipeRunIsInterruptedByACrash(t *testing.T) {
 	agent.KillPlugin("recipe")
 	sdktest.Eventually(t, "the plugin to restart", func() bool { return agent.Call("recipe_logs", task).Code() == "" })
 	after := rig.Get[run](agent, "recipe_logs", task)
-	pid, err := strconv.Atoi(strings.TrimSpace(after.Stdout))
-	if err != nil || after.State != "interrupted" {
+	if after.Stdout != "began\n" || after.State != "interrupted" {
 		t.Fatalf("after the crash, the run is %+v", after)
 	}
-	rig.AwaitExit(t, pid)
+	child.AwaitEnd(t)
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -86,16 +85,16 @@ func TestSandboxTimeoutEndsTheProcessGroup(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(nil)
 	agent := w.Serve("--plugins", "sandbox", "--allow", "sh")
-	call := rig.Args{"command": "sh", "args": []string{"-c", "sleep 600 & echo $!; wait"}, "timeout_ms": 4000}
+	child := rig.NewSleeper()
+	call := rig.Args{"command": "sh", "args": []string{"-c", string(child) + " & echo began; wait"}, "timeout_ms": 4000}
 	got := rig.Get[struct {
 		Stdout   string
 		TimedOut bool `json:"timed_out"`
 	}](agent, "run_command", call)
-	child, err := strconv.Atoi(strings.TrimSpace(got.Stdout))
-	if err != nil || !got.TimedOut {
+	if got.Stdout != "began\n" || !got.TimedOut {
 		t.Fatalf("got %+v", got)
 	}
-	rig.AwaitExit(t, child)
+	child.AwaitEnd(t)
 	if len(agent.Notices("notifications/progress")) == 0 {
 		t.Error("no progress was sent")
 	}

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -49,17 +47,17 @@ func TestARunWhosePluginOrHostIsKilledIsUndone(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(map[string]string{"a": "committed"})
 	w.Write(map[string]string{"a": "edited", "d/new": "untracked"})
-	for i, kill := range []func(*rig.Agent){
+	for _, kill := range []func(*rig.Agent){
 		func(a *rig.Agent) { a.KillPlugin("sandbox") },
 		func(a *rig.Agent) { a.Kill() },
 	} {
-		a, began := w.Serve("--plugins", "sandbox", "--allow", "sh"), fmt.Sprint(w.Home, "/began", i)
+		a, sleeper := w.Serve("--plugins", "sandbox", "--allow", "sh"), rig.NewSleeper()
 		var call sync.WaitGroup
 		call.Go(func() {
-			script := `rm -rf ./*; touch "$0"; sleep 600`
-			_, _ = a.CallTool(t.Context(), "run_command", rig.Args{"command": "sh", "args": []string{"-c", script, began}})
+			script := "rm -rf ./*; " + string(sleeper)
+			_, _ = a.CallTool(t.Context(), "run_command", rig.Args{"command": "sh", "args": []string{"-c", script}})
 		})
-		sdktest.Eventually(t, "the deletion", func() bool { _, err := os.Stat(began); return err == nil })
+		sleeper.AwaitStart(t)
 		plugin := a.Plugin("sandbox")
 		kill(a)
 		call.Wait()

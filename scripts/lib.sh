@@ -14,7 +14,7 @@ needs_isolate() { [[ $1 =~ ^plugins/(git|recipe|sandbox|shell)$ ]]; }
 # modules prints the folders of the host and of the plugins in a list, or "all", and of those that they need.
 modules() {
 	local list=${1//,/ } name
-	[ "$list" = all ] && list=$all_plugins
+	[ "$list" = all ] && list=$(echo $all_plugins)
 	for name in $list; do
 		if needs_isolate "plugins/$name" && [[ " $list " != *" isolate "* ]]; then
 			list+=" isolate"

@@ -43,10 +43,11 @@ func echo(_ context.Context, s *sdk.Session, args echoArgs) (echoed, error) {
 type shellArgs struct {
 	Script     string `json:"script"`
 	Background bool   `json:"background,omitempty"`
+	Confined   bool   `json:"confined,omitempty"`
 }
 
 func shell(ctx context.Context, s *sdk.Session, args shellArgs) (string, error) {
-	cmd := proc.Cmd{Argv: []string{"sh", "-c", args.Script}}
+	cmd := proc.Cmd{Argv: []string{"sh", "-c", args.Script}, Unconfined: !args.Confined}
 	if args.Background {
 		sdk.Background(ctx, func(ctx context.Context) { _, _ = proc.Run(ctx, s, cmd) })
 		return "started", nil
@@ -112,7 +113,10 @@ func main() {
 				Handler:     sdk.Handle(echo),
 				Offered:     func(s sdk.Settings) bool { return config.Get(s).Extra },
 			},
-			{Name: "probe_shell", Description: "Run a script.", Effect: sdk.Exec, Handler: sdk.Handle(shell)},
+			{
+				Name: "probe_shell", Description: "Run a script.", Effect: sdk.Exec, RecordsOwnRuns: true,
+				Handler: sdk.Handle(shell),
+			},
 			{Name: "probe_fault", Description: "Misbehave.", Effect: sdk.Write, Handler: sdk.Handle(fault)},
 		},
 		Resources: []sdk.Resource{

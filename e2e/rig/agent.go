@@ -2,7 +2,10 @@ package rig
 
 import (
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -128,4 +131,26 @@ func AwaitExit(t testing.TB, pid int) {
 		family, err := client.Family(pid)
 		return err == nil && len(family) == 0
 	})
+}
+
+// A Sleeper is a command that sleeps for ten minutes. Its text is unlike any other's, so a
+// test can find its process even where confinement gives that another id.
+type Sleeper string
+
+// NewSleeper returns a Sleeper.
+func NewSleeper() Sleeper { return Sleeper(fmt.Sprintf("sleep 600.%d", rand.Uint32())) }
+
+// Running reports whether a process runs the command.
+func (s Sleeper) Running() bool { return exec.Command("pgrep", "-xf", string(s)).Run() == nil }
+
+// AwaitStart waits until a process runs the command.
+func (s Sleeper) AwaitStart(t testing.TB) {
+	t.Helper()
+	sdktest.Eventually(t, string(s)+" to start", s.Running)
+}
+
+// AwaitEnd waits until none does.
+func (s Sleeper) AwaitEnd(t testing.TB) {
+	t.Helper()
+	sdktest.Eventually(t, string(s)+" to end", func() bool { return !s.Running() })
 }

@@ -49,8 +49,8 @@ func TestAChildOutlastsTheSessionsTimeoutAndTakesItsGroupWithIt(t *testing.T) {
 func TestAVariableThatIsSetToItsOwnValueReachesAConfinedProgram(t *testing.T) {
 	t.Setenv("SAME", "1")
 	cmd := proc.Cmd{Argv: []string{"true"}, Env: proc.Environ(nil, "SAME=1")}
-	got, err := proc.Run(t.Context(), isolated(sdk.Exec, "echo"), cmd)
-	if err != nil || got.Stdout != "--name= --env=SAME=1 -- true\n" {
+	got, err := proc.Run(t.Context(), isolated(sdk.Exec, "sh", "-c", "echo $LDS_SET_SAME"), cmd)
+	if err != nil || got.Stdout != "1\n" {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
