@@ -24,7 +24,7 @@ const (
 type Status struct {
 	// Branch is empty if HEAD is detached, and Head before the first commit.
 	Branch, Head string
-	// Upstream is the branch that Branch tracks. Only BriefStatus counts the commits Ahead and Behind it.
+	// Upstream is the branch that Branch tracks. Only StatusWithLines counts the commits Ahead and Behind it.
 	Upstream      string
 	Ahead, Behind int
 	// Staged compares the index with HEAD, and holds the conflicts. Unstaged
@@ -37,7 +37,7 @@ type Status struct {
 	Submodules []Submodule
 	// Entries is the number of lines that git status --short would print.
 	Entries int
-	// Lines are those lines. Only BriefStatus keeps them.
+	// Lines are those lines. Only StatusWithLines keeps them.
 	Lines []StatusLine
 }
 
@@ -125,15 +125,24 @@ func (r *Repo) Status(ctx context.Context, specs ...Pathspec) (*Status, error) {
 	return parseStatus(out), nil
 }
 
-// BriefStatus is the Status that git status -sb shows: a folder with no tracked
-// file is one entry of Nested. It is for display only.
-func (r *Repo) BriefStatus(ctx context.Context) (*Status, error) {
-	out, err := r.read(ctx, "status", "--porcelain=v2", "-z", "--branch", "--ahead-behind",
-		"--untracked-files=normal", "--find-renames", "--ignore-submodules=none")
+// StatusWithLines is Status with the lines that git status -sb shows, in which a
+// folder with no tracked file is one line. It runs git a second time only to list the files of such folders.
+func (r *Repo) StatusWithLines(ctx context.Context) (*Status, error) {
+	show := func(untracked string) (string, error) {
+		return r.read(ctx, "status", "--porcelain=v2", "-z", "--branch", "--ahead-behind",
+			"--untracked-files="+untracked, "--find-renames", "--ignore-submodules=none")
+	}
+	out, err := show("normal")
 	if err != nil {
 		return nil, err
 	}
-	s := parseStatus(out)
-	s.Lines = parseStatusLines(out)
+	s, lines := parseStatus(out), parseStatusLines(out)
+	if len(s.Nested) > 0 {
+		if out, err = show("all"); err != nil {
+			return nil, err
+		}
+		s = parseStatus(out)
+	}
+	s.Lines = lines
 	return s, nil
 }

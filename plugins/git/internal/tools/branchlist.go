@@ -26,7 +26,7 @@ type branchListArgs struct {
 	Remote bool   `json:"remote,omitempty" desc:"Include remote ones"`
 	Filter string `json:"filter,omitempty" desc:"Text or glob in the name"`
 	Offset int    `json:"offset,omitempty" min:"0" desc:"How many to skip"`
-	Limit  int    `json:"limit,omitempty" min:"1" desc:"Page size"`
+	Limit  int    `json:"limit" default:"100" min:"1" desc:"The most branches to list"`
 	where
 }
 
@@ -105,9 +105,6 @@ func branchList(ctx context.Context, w *workspace.Workspace, args branchListArgs
 	branches = slices.DeleteFunc(branches, func(b git.Branch) bool { return !matches(b.Name) })
 	current := w.Branch()
 	result := &branchListResult{Current: nullable(current), Total: len(branches)}
-	if args.Limit == 0 && w.Session.Profile == sdk.ProfileCode {
-		args.Limit = 100
-	}
 	// A page ends before the output limit would cut it, so that next_offset is true.
 	room := w.Session.MaxOutput - 200 - len(current)
 	for i := args.Offset; i < len(branches); i++ {

@@ -29,6 +29,7 @@ type commitArgs struct {
 	OtherStaged string   `json:"other_staged" default:"stop" enum:"stop,restage" desc:"If other files are staged: fail, or leave them"`
 	ForceDot    bool     `json:"force_dot,omitempty" desc:"Include new dotfiles"`
 	forceChoice
+	sideChoice
 	where
 
 	// resolutionOnly leaves out the files that were uncommitted before the open operation stopped.
@@ -64,7 +65,11 @@ func (r *commitResult) PlainText() string {
 }
 
 func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*commitResult, error) {
-	if err := args.check(w.InProgress(ctx)); err != nil {
+	open := w.InProgress(ctx)
+	if err := args.check(open); err != nil {
+		return nil, err
+	}
+	if err := args.settle(ctx, w, open); err != nil {
 		return nil, err
 	}
 	result := &commitResult{}

@@ -51,7 +51,7 @@ func keptConflict(w *workspace.Workspace, operation git.Operation, files []strin
 	conflict := aboutFiles(codeConflict, message, files)
 	if unmarked := slices.DeleteFunc(slices.Clone(files), w.HasMarkers); len(unmarked) > 0 {
 		conflict.Message += ". These have no markers, as when a file is binary or one side deleted it, " +
-			"and will be committed as they are on disk: " + firstFew(unmarked)
+			"so choose a side for each with resolve: " + firstFew(unmarked)
 	}
 	return conflict.WithDetails(conflictDetails{Files: files, WorkingDir: w.Path})
 }

@@ -16,7 +16,12 @@ var continueTool = sdk.Tool{
 	Handler:     writing(continueOperation),
 }
 
-func continueOperation(ctx context.Context, w *workspace.Workspace, _ where) (*historyResult, error) {
+type continueArgs struct {
+	sideChoice
+	where
+}
+
+func continueOperation(ctx context.Context, w *workspace.Workspace, args continueArgs) (*historyResult, error) {
 	open, err := ownOperation(ctx, w)
 	if err != nil {
 		return nil, err
@@ -24,6 +29,9 @@ func continueOperation(ctx context.Context, w *workspace.Workspace, _ where) (*h
 	if open.Start.Interrupted {
 		const message = "a step of the %s failed partway, so it cannot go on; undo it with git_abort, which saves your work"
 		return nil, sdk.Errorf(workspace.CodeInProgress, message, open.Operation)
+	}
+	if err := args.settle(ctx, w, open); err != nil {
+		return nil, err
 	}
 	onto := w.RebaseBase()
 	plan, err := planCommit(ctx, w, commitArgs{resolutionOnly: true})

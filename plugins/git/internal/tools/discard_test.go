@@ -52,7 +52,7 @@ func TestHardResetSaves(t *testing.T) {
 	first := f.git("rev-parse", "HEAD")
 	second := f.commit("Second", nil)
 	f.dirty()
-	result := get[resetResult](f, "git_reset", args{"mode": "hard", "target": "HEAD~"})
+	result := get[resetResult](f, "git_reset", args{"mode": "hard", "target": "HEAD~", "force": true})
 	equal(t, result,
 		resetResult{Mode: "hard", Target: "HEAD~", PreviousHead: &second, CurrentHead: first, Saved: result.Saved})
 	f.wantSaved(result.Saved, "a.txt")
@@ -69,7 +69,7 @@ func TestHardResetSaves(t *testing.T) {
 func TestSoftAndMixedReset(t *testing.T) {
 	f := setup(t)
 	f.commit("Second", files{"c.txt": "c"})
-	equal(t, get[resetResult](f, "git_reset", args{"mode": "soft", "target": "HEAD~"}).Saved, nil)
+	equal(t, get[resetResult](f, "git_reset", args{"mode": "soft", "target": "HEAD~", "force": true}).Saved, nil)
 	f.wantStatus("A  c.txt")
 	f.remove("c.txt")
 	f.dirty()
@@ -78,7 +78,8 @@ func TestSoftAndMixedReset(t *testing.T) {
 
 func TestIgnoredFilesInTheWayAreSaved(t *testing.T) {
 	for tool, a := range map[string]args{
-		"git_reset": {"mode": "hard", "target": "HEAD~"}, "git_restore": {"paths": ".", "source": "HEAD~"},
+		"git_reset":   {"mode": "hard", "target": "HEAD~", "force": true},
+		"git_restore": {"paths": ".", "source": "HEAD~"},
 	} {
 		f := setup(t)
 		f.remove("a.txt")

@@ -62,9 +62,18 @@ func TestRewritingSharedCommitsNeedsForce(t *testing.T) {
 	f.OK("git_rebase", w.in(args{"onto": "main", "force": true}))
 	equal(t, f.git("rev-parse", "x"), kept)
 
-	f.SetProfile(sdk.ProfileCode)
 	f.Fail("git_reset", args{"mode": "soft", "target": "HEAD^"}, "shared_history")
-	sdktest.Contains(t, f.OK("git_reset", w.in(args{"mode": "soft", "target": "HEAD^"})).Text, "saved: refs/lds/saved/")
+	sdktest.Contains(t, f.OK("git_reset", w.in(args{"mode": "soft", "target": "HEAD^"})).Text, "refs/lds/saved/")
+}
+
+func TestResetKeepsPushedCommitsWithoutForce(t *testing.T) {
+	f := setup(t)
+	w := f.worktree("w")
+	w.git("update-ref", "refs/remotes/origin/w", w.commit("Pushed", nil))
+	rewind := w.in(args{"mode": "hard", "target": "HEAD^"})
+	sdktest.Contains(t, f.Fail("git_reset", rewind, codeShared).Text, "pushed to origin/w")
+	rewind["force"] = true
+	f.OK("git_reset", rewind)
 }
 
 // twoConflicts returns a worktree whose first and third commits conflict with main.
@@ -284,9 +293,9 @@ func TestContinueCommitsOnlyTheResolution(t *testing.T) {
 	w.write(files{"b.txt": "draft\n", "notes.txt": "notes\n"})
 
 	kept := f.Fail("git_cherry_pick", w.in(args{"commits": "main", "on_conflict": "keep"}), codeConflict)
-	sdktest.Contains(t, kept.Text, "as they are on disk: logo.png")
+	sdktest.Contains(t, kept.Text, "with resolve: logo.png")
 	w.write(files{"a.txt": "both\n", "helper.txt": "the resolution needs it\n"})
-	f.OK("git_continue", w.in(nil))
+	f.OK("git_continue", w.in(args{"resolve": args{"logo.png": "ours"}}))
 	w.wantCommitted("a.txt", "helper.txt")
 	w.wantStatus(" M b.txt", "?? notes.txt")
 }

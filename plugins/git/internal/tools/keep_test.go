@@ -115,7 +115,7 @@ func testFailedCommands(t *testing.T) {
 		"git_merge":       {"branch": "big", "into_branch": "main"},
 		"git_rebase":      {"onto": "big", "force": true},
 		"git_cherry_pick": {"commits": "main..big"},
-		"git_reset":       {"mode": "hard", "target": "big"},
+		"git_reset":       {"mode": "hard", "target": "big", "force": true},
 		"git_restore":     {"paths": ".", "source": "big"},
 	} {
 		for _, fault := range []string{"disk", "filter"} {

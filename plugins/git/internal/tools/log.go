@@ -62,6 +62,7 @@ type logResult struct {
 	commitList
 	noted
 
+	// withBodies says that the caller asked for them. The text form is otherwise one line for each commit.
 	withBodies bool
 }
 
@@ -72,11 +73,11 @@ func (r logResult) PlainText() string {
 		text.WriteString(entry.ShortSHA + " " + entry.Summary)
 		if r.withBodies {
 			text.WriteString(" (" + authorAndDate(entry.Commit) + ")")
+			for line := range strings.Lines(entry.Body) {
+				text.WriteString("\n    " + strings.TrimSuffix(line, "\n"))
+			}
 		}
 		text.WriteString("\n")
-		for line := range strings.Lines(entry.Body) {
-			text.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
-		}
 		text.WriteString(statLines(entry.Files))
 	}
 	if r.HasMore {
@@ -111,11 +112,8 @@ func log(ctx context.Context, w *workspace.Workspace, args logArgs) (result logR
 	if err := result.fill(ctx, repo, query); err != nil {
 		return result, err
 	}
-	result.withBodies = w.Session.Profile != sdk.ProfileCode
-	if args.Body != nil {
-		result.withBodies = *args.Body
-	}
-	if result.withBodies {
+	result.withBodies = args.Body != nil && *args.Body
+	if args.Body == nil || *args.Body {
 		for i := range result.Commits {
 			result.Commits[i].Body = result.Commits[i].Commit.Body()
 		}

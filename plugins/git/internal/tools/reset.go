@@ -20,7 +20,7 @@ var resetTool = sdk.Tool{
 type resetArgs struct {
 	Mode   string `json:"mode" enum:"soft,mixed,hard" desc:"As in git reset"`
 	Target string `json:"target" desc:"Revision"`
-	Force  bool   `json:"force,omitempty" desc:"Go on after a refusal that asks for it"`
+	Force  bool   `json:"force,omitempty" desc:"Also rewind pushed or shared commits, or discard what may be an applied stash"`
 	where
 }
 
@@ -112,8 +112,7 @@ func checkReset(
 	if err != nil || base == st.Head {
 		return false, err
 	}
-	// Programs written for the other profiles reset any branch without force.
-	if w.Session.Profile == sdk.ProfileCode && !args.Force {
+	if !args.Force {
 		return true, refuseSharedRewrite(ctx, w, st.Branch, git.Span{Tip: st.Head, Bases: []string{target}})
 	}
 	return true, nil

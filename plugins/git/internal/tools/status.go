@@ -54,13 +54,7 @@ func status(ctx context.Context, w *workspace.Workspace, _ where) (*statusResult
 			result.Hint = withOfferedTools(w.Session, adoptHint)
 		}
 	})
-	var st *git.Status
-	var err error
-	if w.Session.Profile == sdk.ProfileCode {
-		st, err = w.BriefStatus(ctx)
-	} else {
-		st, err = w.Status(ctx)
-	}
+	st, err := w.StatusWithLines(ctx)
 	others.Wait()
 	if err != nil {
 		return nil, err

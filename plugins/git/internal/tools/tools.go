@@ -12,9 +12,9 @@ import (
 // Plugin returns the git plugin.
 func Plugin() sdk.Plugin {
 	return sdk.Plugin{
-		Name:            "git",
-		InstructionsFor: instructions,
-		Config:          append([]sdk.ConfigTable{workspace.Config}, sdkfiles.Config()...),
+		Name:         "git",
+		Instructions: instructions,
+		Config:       append([]sdk.ConfigTable{workspace.Config}, sdkfiles.Config()...),
 		Programs: []sdk.Program{
 			{Name: "git", Hint: "install git", MinVersion: "2.34"},
 			{Name: "gh", Hint: "publicity asks GitHub through it: https://cli.github.com", Optional: true},
@@ -34,18 +34,9 @@ func Plugin() sdk.Plugin {
 	}
 }
 
-func instructions(s sdk.Settings) string {
-	const saved = "A result's saved ref holds what was discarded or rewritten; git_restore takes it as source."
-	const apart = "To work apart from other agents: git_worktree_add, pass its path as working_dir, git_commit, "
-	const land = "then git_land, which checks the work and lands it. "
-	switch s.Profile {
-	case sdk.ProfileCode:
-		return "Change git's state with the git_ tools; a shell may be unable to write .git. " + apart + land + saved
-	case sdk.ProfileLean:
-		return apart + "then git_merge. " + saved
-	}
-	return apart + land + saved
-}
+const instructions = "To work apart from other agents: git_worktree_add, pass its path as working_dir, and git_commit. " +
+	"Then git_land checks the work and lands it. " +
+	"A result's saved ref holds what was discarded or rewritten; git_restore takes it as source."
 
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 	return sdk.Inspection{Info: mentionAdoptable(s), Checks: checkWorktrees(s)}
@@ -53,6 +44,7 @@ func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 
 // The error codes of these tools, beside those of the sdk.
 const (
+	codeChoiceNeeded    = "conflict_needs_choice"
 	codeConflict        = "merge_conflict"
 	codeMarkers         = "conflict_markers"
 	codeNoMerge         = "no_merge"

@@ -72,9 +72,8 @@ func TestWorktreesDir(t *testing.T) {
 	equal(t, get[commitResult](b, "git_commit", args{"message": "m"}).FilesChanged, 1)
 }
 
-func TestNameOrBranchIsEnoughInTheCodeProfile(t *testing.T) {
+func TestNameOrBranchIsEnough(t *testing.T) {
 	f := setup(t)
-	f.Fail("git_worktree_add", args{"name": "login"}, "invalid_argument")
 	f.SetProfile(sdk.ProfileCode)
 	f.Fail("git_worktree_add", args{}, "invalid_argument")
 	f.Fail("git_worktree_add", args{"name": "../out"}, "invalid_argument")

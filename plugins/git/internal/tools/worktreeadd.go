@@ -20,39 +20,20 @@ import (
 // setupOutput bounds, in bytes, what a result shows of a setup that failed.
 const setupOutput = 4 << 10
 
-const worktreeAddDescription = "Make a worktree of your own, on a new or existing branch, ready to run its tests. " +
-	"Then pass it as working_dir."
-
 var worktreeAddTool = sdk.Tool{
-	Name:        "git_worktree_add",
-	Description: worktreeAddDescription,
-	Effect:      sdk.Write,
-	Lean:        true,
-	Listed:      sdk.NotInCodeProfile,
-	OwnTimeout:  true, // copying and setup take the time that they need
-	Handler:     sdk.Handle(worktreeAdd),
-}
-
-// worktreeAddCodeTool is git_worktree_add in the code profile, where one of name and branch is enough.
-var worktreeAddCodeTool = sdk.Tool{
-	Name:        "git_worktree_add",
-	Description: worktreeAddDescription,
-	Effect:      sdk.Write,
-	Offered:     func(s sdk.Settings) bool { return s.Profile == sdk.ProfileCode },
-	OwnTimeout:  true,
-	Handler:     sdk.Handle(worktreeAddWithDefaults),
+	Name: "git_worktree_add",
+	Description: "Make a worktree of your own, on a new or existing branch, ready to run its tests. " +
+		"Then pass it as working_dir.",
+	Effect:     sdk.Write,
+	Lean:       true,
+	OwnTimeout: true, // copying and setup take the time that they need
+	Handler:    sdk.Handle(worktreeAdd),
 }
 
 type worktreeAddArgs struct {
-	Name       string `json:"name" desc:"Folder name"`
-	Branch     string `json:"branch" desc:"Its branch, which is made if need be"`
-	BaseBranch string `json:"base_branch,omitempty" desc:"Start of a new branch; default HEAD"`
-}
-
-type worktreeAddCodeArgs struct {
-	Name       string `json:"name,omitempty" desc:"Folder name; default: branch"`
-	Branch     string `json:"branch,omitempty" desc:"Made if need be; default: name"`
-	BaseBranch string `json:"base_branch,omitempty" desc:"Start of a new branch; default HEAD"`
+	Name       string `json:"name,omitempty" desc:"The name of the worktree's folder; default: the branch's name"`
+	Branch     string `json:"branch,omitempty" desc:"The branch to check out, made if need be; default: name"`
+	BaseBranch string `json:"base_branch,omitempty" desc:"The branch or commit that a new branch starts at; default HEAD"`
 }
 
 type worktreeAddResult struct {
@@ -89,21 +70,13 @@ func (r *worktreeAddResult) PlainText() string {
 	return strings.Join(append(lines, r.Notes...), "\n")
 }
 
-func worktreeAddWithDefaults(
-	ctx context.Context,
-	s *sdk.Session,
-	args worktreeAddCodeArgs,
-) (*worktreeAddResult, error) {
+func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*worktreeAddResult, error) {
 	switch only := cmp.Or(args.Name, args.Branch); {
 	case only == "":
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "give a name, a branch, or both")
 	case args.Name == "" || args.Branch == "":
 		args.Name, args.Branch = strings.ReplaceAll(only, "/", "-"), only
 	}
-	return worktreeAdd(ctx, s, worktreeAddArgs(args))
-}
-
-func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*worktreeAddResult, error) {
 	result, err := args.create(ctx, s)
 	if err != nil {
 		return nil, inProfileTerms(s, err)
@@ -172,12 +145,8 @@ func (args worktreeAddArgs) cautions(ctx context.Context, w *workspace.Workspace
 	var notes []string
 	// A working_dir is first of all a path, so work that is meant for the worktree would go to the shared checkout.
 	if _, err := os.Lstat(filepath.Join(w.Session.Root, args.Name)); err == nil {
-		if w.Session.Profile == sdk.ProfileCode {
-			return nil, sdk.Errorf(sdk.CodeAlreadyExists,
-				"the root has a %q, which that name would mean as working_dir; give another name", args.Name)
-		}
-		notes = append(notes, fmt.Sprintf(
-			"Pass the worktree's path as working_dir, and not its name: %q is also in the root.", args.Name))
+		return nil, sdk.Errorf(sdk.CodeAlreadyExists,
+			"the root has a %q, which that name would mean as working_dir; give another name", args.Name)
 	}
 	if below, _ := filepath.Rel(w.Path, w.Session.Root); below != "." {
 		notes = append(notes, fmt.Sprintf(

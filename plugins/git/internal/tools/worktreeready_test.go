@@ -285,9 +285,6 @@ func TestHooksRunInAWorktreeThatAPersonMade(t *testing.T) {
 func TestANameThatIsAlsoInTheRoot(t *testing.T) {
 	f := setup(t)
 	f.commit("Docs", files{"docs/a.md": "", "src/a.c": ""})
-	_, result := f.added("docs")
-	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "path as working_dir, and not its name")
-	f.SetProfile(sdk.ProfileCode)
 	f.Fail("git_worktree_add", args{"name": "src"}, "already_exists")
 	f.OK("git_worktree_add", args{"name": "src-work", "branch": "src"})
 }

@@ -4,7 +4,7 @@ import "github.com/lds/lds/sdk"
 
 // worktreeTools are the tools with which several agents share one repository.
 var worktreeTools = []sdk.Tool{
-	worktreeListTool, worktreeStateTool, worktreeAddTool, worktreeAddCodeTool, worktreeRemoveTool, landTool, overlapTool,
+	worktreeListTool, worktreeStateTool, worktreeAddTool, worktreeRemoveTool, landTool, overlapTool,
 }
 
 // worktreeCommands are the operator's commands about those agents.

@@ -54,6 +54,8 @@ type OperationStart struct {
 	Planned [][]byte `json:"planned"`
 	// Unrelated are the other files that were uncommitted then. They are no part of its resolution.
 	Unrelated [][]byte `json:"unrelated,omitempty"`
+	// Undecided are the files whose conflict has no markers, as git left them.
+	Undecided []git.FileState `json:"undecided,omitempty"`
 	// Interrupted says that a step failed or was cut off, so that Files may be half written.
 	Interrupted bool `json:"interrupted,omitempty"`
 }
@@ -130,6 +132,9 @@ func (w *Workspace) NoteOperation(ctx context.Context, start OperationStart) err
 	}
 	start.Operation, start.Began = w.Operation(ctx)
 	start.Files = git.AsBytes(staged)
+	if start.Undecided, err = w.UnmarkedConflicts(ctx); err != nil {
+		return err
+	}
 	start.Unrelated = git.AsBytes(git.Without(git.Union(git.Paths(st.Unstaged), st.Untracked), staged))
 	return w.StoreOperation(start)
 }

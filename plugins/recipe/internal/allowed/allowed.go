@@ -38,8 +38,6 @@ type Recipes struct {
 	Watched []string
 
 	entries map[string]*Entry
-	// lister names the call that lists them, for messages.
-	lister string
 }
 
 // An Entry is an allowed recipe.
@@ -52,10 +50,7 @@ type Entry struct {
 // Open reads the chain. The project's justfile is that of the first of
 // projects to have one. A justfile that cannot be read costs its own recipes.
 func Open(ctx context.Context, s *sdk.Session, loader *just.Loader, projects ...string) *Recipes {
-	rs := &Recipes{entries: map[string]*Entry{}, lister: "recipe_list"}
-	if s.Profile == sdk.ProfileCode {
-		rs.lister = "recipe_run without a recipe"
-	}
+	rs := &Recipes{entries: map[string]*Entry{}}
 	rs.findJustfiles(s, projects)
 	for _, file := range rs.Justfiles {
 		file.load(ctx, s, loader)
@@ -99,9 +94,9 @@ func (rs *Recipes) Find(name string) (*Entry, error) {
 	}
 	advice := HowToStart
 	if len(rs.entries) > 0 {
-		advice = rs.lister + " gives the allowed ones."
+		advice = "recipe_run without a recipe gives the allowed ones."
 		if nearest := schema.Similar(name, slices.Sorted(maps.Keys(rs.entries))); nearest != "" {
-			advice = "The nearest allowed one is '" + nearest + "'; " + rs.lister + " gives them all."
+			advice = "The nearest allowed one is '" + nearest + "'; recipe_run without a recipe gives them all."
 		}
 	}
 	return nil, sdk.Errorf(CodeNotAllowed, "recipe '%s' not in allow-agent group. %s%s", clip.Line(name, 100), advice,

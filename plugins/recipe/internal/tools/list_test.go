@@ -44,7 +44,7 @@ func TestOnlyTaggedRecipesAreServed(t *testing.T) {
 	sdktest.Equal(t, *inner.Stdout, inner.WorkingDir+"\n")
 	for _, name := range []string{
 		"untagged", "hidden", "_under", "b", "sub", "sub::first",
-		"X=1", "../build", "--evaluate", "", "build untagged", "a\x00",
+		"X=1", "../build", "--evaluate", "build untagged", "a\x00",
 	} {
 		h.Fail("recipe_run", args{"recipe": name}, allowed.CodeNotAllowed)
 	}

@@ -111,11 +111,7 @@ func summarize(steps []runs.Step) string {
 func (sv *service) annotated(s *sdk.Session, r *runs.Record) (*report, runs.View) {
 	out := describe(r)
 	out.Notes = slices.Concat(r.Notes, sv.runner.Hints(r))
-	view := runs.View{Limit: int64(s.MaxOutput)}
-	if s.Profile == sdk.ProfileCode {
-		view.Limit, view.Clean = int64(max(s.MaxOutput/2, s.MaxOutput-len(out.PlainText()))), true
-	}
-	return out, view
+	return out, runs.View{Limit: int64(max(s.MaxOutput/2, s.MaxOutput-len(out.PlainText()))), Clean: true}
 }
 
 // withOutput reports r with the given part of its output. The steps share the

@@ -32,29 +32,14 @@ func execTool(name, description string, handler sdk.Handler) sdk.Tool {
 }
 
 func (sv *service) runTool() sdk.Tool {
-	tool := execTool("recipe_run", "Run a recipe from recipe_list. A non-zero exit_code is a result.", sdk.Handle(sv.run))
-	tool.Lean, tool.Offered = true, sdk.NotInCodeProfile
-	return tool
-}
-
-// runOrListTool is recipe_run in the code profile, where it does the job of recipe_list too.
-func (sv *service) runOrListTool() sdk.Tool {
-	tool := execTool("recipe_run", "Run an allowed just recipe, or with none list them.", sdk.Handle(sv.runOrList))
-	tool.Offered = func(s sdk.Settings) bool { return s.Profile == sdk.ProfileCode }
+	const description = "Run an allowed just recipe, or with none list them. A non-zero exit code is a result."
+	tool := execTool("recipe_run", description, sdk.Handle(sv.runOrList))
+	tool.Lean = true
 	return tool
 }
 
 type runArgs struct {
-	Recipe string `json:"recipe" desc:"Its name"`
-	recipeOptions
-}
-
-type runOrListArgs struct {
-	Recipe string `json:"recipe,omitempty" desc:"Its name"`
-	recipeOptions
-}
-
-type recipeOptions struct {
+	Recipe      string            `json:"recipe,omitempty" desc:"The name of the recipe; leave it out to list the allowed ones"`
 	Args        []string          `json:"args,omitempty" desc:"As they would follow its name"`
 	Content     map[string]string `json:"content,omitempty" desc:"TASK_MCP_CONTENT_<KEY> variables"`
 	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill it after this"`
@@ -62,11 +47,11 @@ type recipeOptions struct {
 	runOptions
 }
 
-func (sv *service) runOrList(ctx context.Context, s *sdk.Session, args runOrListArgs) (sdk.Noted, error) {
+func (sv *service) runOrList(ctx context.Context, s *sdk.Session, args runArgs) (sdk.Noted, error) {
 	if args.Recipe == "" {
 		return sv.list(ctx, s, listArgs{WorkingDir: args.WorkingDir})
 	}
-	out, err := sv.run(ctx, s, runArgs(args))
+	out, err := sv.run(ctx, s, args)
 	return sdk.Noted{Value: out}, err
 }
 

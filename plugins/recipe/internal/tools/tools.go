@@ -25,31 +25,25 @@ type service struct {
 func Plugin() sdk.Plugin {
 	sv := &service{runner: runs.Runner{Plugin: "recipe", LogsTool: "recipe_logs", StopTool: "recipe_cancel"}}
 	return sdk.Plugin{
-		Name:            "recipe",
-		InstructionsFor: instructions,
-		Tools:           []sdk.Tool{sv.listTool(), sv.runTool(), sv.runOrListTool(), sv.logsTool(), sv.cancelTool()},
-		ProjectTools:    sv.projectTools,
-		OwnerEnded:      sv.runner.EndOwner,
-		Inspect:         sv.inspect,
-		Commands:        []sdk.Command{dirs.Command(), starter.Command()},
-		Config:          []sdk.ConfigTable{dirs.Recipes, dirs.Paths},
-		Env:             []string{dirs.EnvVar},
-		Reserved:        dirs.Configured,
+		Name:         "recipe",
+		Instructions: instructions,
+		Tools:        []sdk.Tool{sv.listTool(), sv.runTool(), sv.logsTool(), sv.cancelTool()},
+		ProjectTools: sv.projectTools,
+		OwnerEnded:   sv.runner.EndOwner,
+		Inspect:      sv.inspect,
+		Commands:     []sdk.Command{dirs.Command(), starter.Command()},
+		Config:       []sdk.ConfigTable{dirs.Recipes, dirs.Paths},
+		Env:          []string{dirs.EnvVar},
+		Reserved:     dirs.Configured,
 		Programs: []sdk.Program{
 			{Name: "just", Hint: "recipes need it: https://just.systems", Optional: true, MinVersion: "1.35"},
 		},
 	}
 }
 
-func instructions(s sdk.Settings) string {
-	recipes := "recipe_list, recipe_run"
-	if s.Profile == sdk.ProfileCode {
-		recipes = "recipe_run"
-	}
-	return "Check edits with run_tests and run_lint (if they are missing, the user can run `lds init`), " +
-		"or with an allowed recipe: " + recipes + ". In a worktree, pass it as working_dir. " +
-		"For a long run pass background, then call recipe_logs."
-}
+const instructions = "Check edits with run_tests and run_lint (if they are missing, the user can run `lds init`), " +
+	"or with an allowed recipe: recipe_run. In a worktree, pass it as working_dir. " +
+	"For a long run pass background, then call recipe_logs."
 
 // projectTools returns the tools of .safe-dev.toml, then the recipes that are tools.
 func (sv *service) projectTools(ctx context.Context, s *sdk.Session) (sdk.ProjectTools, error) {
