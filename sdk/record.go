@@ -26,6 +26,8 @@ type Run struct {
 	LogID string
 	// ProgramsOnly tells a [Recorder] that the run comes from [RecordPrograms].
 	ProgramsOnly bool
+	// Background says that the agent does not wait for the work, so a person is likely to work beside it.
+	Background bool
 }
 
 // Changes tells what a run changed. Embed it in a tool's result.
@@ -104,7 +106,7 @@ func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session
 func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish func() Changes) {
 	begin := &pluginv1.BeginRunRequest{
 		Session: s.wire, Dir: validText(run.Dir), Paths: validTexts(run.Paths), Summary: validText(run.Summary),
-		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID,
+		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID, Background: run.Background,
 	}
 	ctx = context.WithoutCancel(ctx)
 	ask := func(req *pluginv1.HostRequest) (*pluginv1.AnswerRequest, error) {
@@ -173,7 +175,7 @@ func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*
 		session := sessionFromProto(req.GetSession())
 		run := Run{
 			Dir: req.GetDir(), Paths: req.GetPaths(), Summary: req.GetSummary(),
-			LogID: req.GetLogId(), ProgramsOnly: req.GetProgramsOnly(),
+			LogID: req.GetLogId(), ProgramsOnly: req.GetProgramsOnly(), Background: req.GetBackground(),
 		}
 		return s.plugin.Recorder.Begin(s.bind(ctx), session, session.Tool, req.GetArgumentsJson(), run)
 	}()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"reflect"
 	"strings"
 
 	"github.com/lds/lds/sdk/clip"
@@ -69,6 +70,9 @@ func (t *Tool) result(out any, s *Session) *pluginv1.Result {
 	}
 	if texter, ok := out.(PlainTexter); ok && s.wire.GetWantsText() {
 		out = texter.PlainText()
+	}
+	if value := reflect.ValueOf(out); value.Kind() == reflect.String {
+		out = value.String() // a type of string can have a text form, and is text without it too
 	}
 	switch out := out.(type) {
 	case *Noted:

@@ -2639,7 +2639,9 @@ type BeginRunRequest struct {
 	// Only programs that are started behind the response's wrapper make the run's changes.
 	ProgramsOnly bool `protobuf:"varint,6,opt,name=programs_only,json=programsOnly,proto3" json:"programs_only,omitempty"`
 	// The id under which the run's output is kept, if it is.
-	LogId         string `protobuf:"bytes,7,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
+	LogId string `protobuf:"bytes,7,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
+	// The agent does not wait for the run, so a person is likely to work beside it.
+	Background    bool `protobuf:"varint,8,opt,name=background,proto3" json:"background,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2721,6 +2723,13 @@ func (x *BeginRunRequest) GetLogId() string {
 		return x.LogId
 	}
 	return ""
+}
+
+func (x *BeginRunRequest) GetBackground() bool {
+	if x != nil {
+		return x.Background
+	}
+	return false
 }
 
 type BeginRunResponse struct {
@@ -3223,7 +3232,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x04note\x18\x04 \x01(\tR\x04note\"'\n" +
 	"\x0fEndOwnerRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\"\x12\n" +
-	"\x10EndOwnerResponse\"\xe8\x01\n" +
+	"\x10EndOwnerResponse\"\x88\x02\n" +
 	"\x0fBeginRunRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
@@ -3231,7 +3240,10 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x0earguments_json\x18\x04 \x01(\fR\rargumentsJson\x12\x18\n" +
 	"\asummary\x18\x05 \x01(\tR\asummary\x12#\n" +
 	"\rprograms_only\x18\x06 \x01(\bR\fprogramsOnly\x12\x15\n" +
-	"\x06log_id\x18\a \x01(\tR\x05logId\"]\n" +
+	"\x06log_id\x18\a \x01(\tR\x05logId\x12\x1e\n" +
+	"\n" +
+	"background\x18\b \x01(\bR\n" +
+	"background\"]\n" +
 	"\x10BeginRunResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x18\n" +
 	"\awarning\x18\x02 \x01(\tR\awarning\x12\x18\n" +
