@@ -32,16 +32,47 @@ func Progress(ctx context.Context, done, total float64, message string) {
 	}
 }
 
-// A reporter lends a call's stream to Progress until the result is due.
+// A RunNote tells the operator's log how a program that a call ran stands.
+type RunNote struct {
+	// ID is that under which its output is kept, if it is.
+	ID string
+	// Status is a few words, such as "exit code 2" or "running".
+	Status string
+	// ExitCode is nil if the program has not ended by itself.
+	ExitCode *int
+	// Refused has a sentence for each thing that confinement refused it.
+	Refused []string
+}
+
+// NoteRun puts the note beside the call of ctx in `lds log`. A later note replaces an
+// earlier one. It does nothing outside a call or after it.
+func NoteRun(ctx context.Context, note RunNote) {
+	r, ok := ctx.Value(progressKey{}).(*reporter)
+	if !ok {
+		return
+	}
+	wire := &pluginv1.RunNote{Id: validText(note.ID), Status: validText(note.Status), Refused: validTexts(note.Refused)}
+	if note.ExitCode != nil {
+		wire.ExitCode = new(int32(*note.ExitCode))
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.run = wire
+}
+
+// A reporter takes what a handler says of its call, until the result is due.
 type reporter struct {
 	mu     sync.Mutex
 	stream pluginv1.PluginService_CallServer
+	run    *pluginv1.RunNote
 }
 
-func (r *reporter) close() {
+// close returns what NoteRun was last given.
+func (r *reporter) close() *pluginv1.RunNote {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.stream = nil
+	return r.run
 }
 
 // ToolsChanged tells the host that Plugin.ProjectTools now has another answer.

@@ -71,6 +71,9 @@ func askHost(ctx context.Context, session *Session, req *pluginv1.HostRequest) (
 	if !ok || session.wire.GetHostId() == "" {
 		return nil, errNoHost
 	}
+	if s.ownHost != nil {
+		return s.ownHost(ctx, req), nil
+	}
 	outbox := s.hosts.outbox(session.wire.GetHostId())
 	id, answered := s.hosts.expect()
 	defer s.hosts.take(id)

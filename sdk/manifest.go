@@ -28,6 +28,9 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		Confines:        p.Confine != nil,
 	}
 	for _, t := range p.Tools {
+		if !t.offered(s) {
+			m.WithheldTools = append(m.WithheldTools, t.Name)
+		}
 		for _, warning := range ignoredIn(t.Handler.arguments, nil) {
 			m.AuthorWarnings = append(m.AuthorWarnings, t.Name+": "+warning)
 		}

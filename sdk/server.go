@@ -26,6 +26,8 @@ type server struct {
 	changed chan struct{}
 	busy    tally
 	hosts   hostRequests
+	// ownHost is set if the plugin is served by the host's own process.
+	ownHost hostside.Answerer
 	// cancels maps the id of each call in progress to its context.CancelFunc.
 	cancels sync.Map
 }
@@ -39,6 +41,9 @@ func newServer(p Plugin, log hclog.Logger) *server {
 	life, end := context.WithCancel(context.Background())
 	return &server{plugin: p, log: log, life: life, end: end, changed: make(chan struct{}, 1)}
 }
+
+// AnswerWith implements hostside.Server.
+func (s *server) AnswerWith(host hostside.Answerer) { s.ownHost = host }
 
 // Shutdown implements hostside.Server.
 func (s *server) Shutdown(ctx context.Context) error {
@@ -78,10 +83,10 @@ func (s *server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_C
 	}
 	progress := &reporter{stream: stream}
 	result, err := s.call(context.WithValue(ctx, progressKey{}, progress), req)
-	progress.close()
 	if err != nil {
 		result = errorResult(err)
 	}
+	result.Run = progress.close()
 	return stream.Send(&pluginv1.CallResponse{Event: &pluginv1.CallResponse_Result{Result: result}})
 }
 

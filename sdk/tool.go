@@ -47,7 +47,7 @@ type Tool struct {
 	Lean bool
 	// Network says that the tool talks to other machines.
 	Network bool
-	// Core asks clients, in the code profile, to show the tool to the model from
+	// Core asks clients to show the tool to the model from
 	// the start. Some otherwise hold it back until the model searches for it.
 	Core bool
 	// RecordsOwnRuns says that the handler of an Exec tool calls [RecordRun].

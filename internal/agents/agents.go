@@ -86,10 +86,10 @@ func recordFile(stateDir, name string) store.File[Record] {
 // Register puts an agent in the register, or brings its record up to date.
 func Register(stateDir string, r Record) error { return recordFile(stateDir, r.Name).Write(r) }
 
-// NoteActivity records that the agent has just made a call.
-func NoteActivity(stateDir, name string) {
+// NoteActivity records that the agent has just made a call. It reports whether the agent is in the register.
+func NoteActivity(stateDir, name string) bool {
 	now := time.Now()
-	_ = os.Chtimes(recordFile(stateDir, name).Path, now, now) // an agent that could not register has no activity
+	return os.Chtimes(recordFile(stateDir, name).Path, now, now) == nil
 }
 
 // Prune removes the agents that went long ago.

@@ -24,14 +24,32 @@ type Record struct {
 	Owner   string    `json:"owner"`
 	Session string    `json:"session,omitempty"`
 	Root    string    `json:"root,omitempty"`
+	Project string    `json:"project,omitempty"`
 	Tool    string    `json:"tool"`
 	Effect  string    `json:"effect,omitempty"`
 	// Caller is the tool that made the call, if the client did not.
 	Caller string `json:"caller,omitempty"`
-	// Status is "ok", an error code, or "unfinished".
+	// Status is "ok", an error code, "unfinished", or [StatusRunEnded].
 	Status     string          `json:"status"`
 	DurationMS float64         `json:"duration_ms"`
 	Input      json.RawMessage `json:"input"`
+	// Run is the run that the call made, if it made one.
+	Run *Run `json:"run,omitempty"`
+	// Refused has a sentence for each thing that the call or its run was refused.
+	Refused []string `json:"refused,omitempty"`
+	// Requests has the ids of the requests that the call left pending.
+	Requests []string `json:"requests,omitempty"`
+}
+
+// StatusRunEnded marks a Record that is no call, but the end of a run that outlasted its call.
+const StatusRunEnded = "run_ended"
+
+// A Run is how a program stood when its call ended.
+type Run struct {
+	ID string `json:"id"`
+	// Status is a few words, such as "exit code 2" or "running".
+	Status   string `json:"status"`
+	ExitCode *int   `json:"exit_code,omitempty"`
 }
 
 // A Log is the audit file, which all of a user's hosts share.

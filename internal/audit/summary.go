@@ -9,6 +9,7 @@ import (
 
 	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
 )
 
 const (
@@ -115,4 +116,12 @@ func size(v any) string {
 		return fmt.Sprintf("<%d keys>", len(v))
 	}
 	return "<hidden>"
+}
+
+// Shorten bounds the sentences for [Record.Refused], and hides their secrets.
+func Shorten(sentences []string) (short []string) {
+	for _, sentence := range sentences[:min(len(sentences), maxItems)] {
+		short = append(short, clip.Line(secrets.Redact(sentence[:min(len(sentence), 8*maxCommand)]), 500))
+	}
+	return short
 }

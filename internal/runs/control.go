@@ -48,11 +48,13 @@ func (rn *Runner) Stop(ctx context.Context, s *sdk.Session, id string) (*Record,
 	if err != nil || r.State != Running {
 		return r, err
 	}
-	if err := r.appendTo(cancelName, ""); err != nil {
+	if err := r.cancel(); err != nil {
 		return nil, err
 	}
 	return r.Await(ctx, Wait{Limit: stopWait})
 }
+
+func (r *Record) cancel() error { return r.appendTo(cancelName, "") }
 
 // watchForCancel stops the run when its cancel file appears.
 func (r *run) watchForCancel(ctx context.Context) {

@@ -14,13 +14,13 @@ const listedRuns = 20
 
 // LogsArgs are the arguments of a tool that shows a run's output, or lists runs.
 type LogsArgs struct {
-	TaskID   string `json:"task_id,omitempty" desc:"Run id"`
-	WaitFor  string `json:"wait_for,omitempty" desc:"Regex to wait for"`
-	WaitSecs int    `json:"wait_secs,omitempty" min:"0" max:"55" desc:"Longest wait for it, or the end"`
-	Tail     *int   `json:"tail" min:"0" desc:"Last lines"`
-	Stream   string `json:"stream,omitempty" enum:"stdout,stderr" desc:"To page"`
-	Offset   *int64 `json:"offset" min:"0" desc:"First byte"`
-	Limit    int64  `json:"limit,omitempty" min:"1" desc:"Bytes"`
+	TaskID   string `json:"task_id,omitempty" desc:"The id of a run; leave it out to list your runs"`
+	WaitFor  string `json:"wait_for,omitempty" desc:"A regular expression; wait until the output matches it"`
+	WaitSecs int    `json:"wait_secs,omitempty" min:"0" max:"55" desc:"How many seconds to wait for wait_for, or else for the run's end"`
+	Tail     *int   `json:"tail" min:"0" desc:"Show only this many last lines of each stream"`
+	Stream   string `json:"stream,omitempty" enum:"stdout,stderr" desc:"The stream to read a page of; default stdout"`
+	Offset   *int64 `json:"offset" min:"0" desc:"The byte that the page starts at, counting from 0"`
+	Limit    int64  `json:"limit,omitempty" min:"1" desc:"How many bytes the page has, or how many runs the list has"`
 }
 
 // Lists reports whether the call asks for the list of runs.

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	keptRuns  = 200
+	keptRuns  = 600
 	keptBytes = 512 << 20
 	// pruneEvery spreads the cost of pruning over that many small runs.
 	pruneEvery = 64
@@ -30,6 +30,7 @@ func prune(home string, maxRuns int, maxBytes int64) {
 			total += diskSize(folder)
 		}
 		if (i >= maxRuns || total > maxBytes) && !live(folder) {
+			_ = os.Remove(goingMark(folder))
 			_ = os.RemoveAll(folder) // the next pruning tries again
 		}
 	}

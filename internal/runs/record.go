@@ -1,6 +1,6 @@
 // Package runs runs commands, and keeps their state and output on disk, where
-// any process of the plugin can read them and a crash loses neither. The shell
-// and recipe plugins both use it, each with a folder of its own.
+// any process can read them and a crash loses neither. It is the one way in which
+// lds runs a program that an agent chose or can edit, and all runs share one store.
 //
 // A run is a folder. Its journal gains a line, a whole Record, at each change,
 // and is locked by the process that runs it. So a run whose last line says
@@ -9,6 +9,7 @@ package runs
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -48,12 +49,14 @@ type Kind string
 
 // A Shell or Recipe run has one step. The others have one for each target.
 const (
-	Shell  Kind = "shell"
-	Recipe Kind = "recipe"
-	Tests  Kind = "run_tests"
-	Lint   Kind = "run_lint"
-	Format Kind = "run_format"
-	Setup  Kind = "run_setup"
+	Shell Kind = "shell"
+	// Command is a program that is run with no shell.
+	Command Kind = "command"
+	Recipe  Kind = "recipe"
+	Tests   Kind = "run_tests"
+	Lint    Kind = "run_lint"
+	Format  Kind = "run_format"
+	Setup   Kind = "run_setup"
 )
 
 // A Record is what is known of a run.
@@ -94,8 +97,10 @@ type Step struct {
 	// MaxOutput, if set, bounds what a result shows of its output.
 	MaxOutput int `json:"max_output,omitempty"`
 
-	State    State         `json:"state"`
-	ExitCode int           `json:"exit_code"`
+	State    State `json:"state"`
+	ExitCode int   `json:"exit_code"`
+	// Signal names the signal that ended its program, if one did.
+	Signal   string        `json:"signal,omitempty"`
 	Duration time.Duration `json:"duration"`
 	// From is where its output begins in each stream.
 	From Position `json:"from"`
@@ -105,7 +110,11 @@ type Step struct {
 	Selected bool `json:"selected,omitempty"`
 }
 
-func (rn *Runner) home(s *sdk.Session) string { return filepath.Join(s.StateDir, rn.Plugin, "runs") }
+// home returns the folder that holds all runs.
+func home(stateDir string) string {
+	adoptOldRuns(stateDir)
+	return filepath.Join(stateDir, "runs")
+}
 
 // Open returns a run of the caller's, or one that another agent made in the same root.
 func (rn *Runner) Open(s *sdk.Session, id string) (*Record, error) {
@@ -117,7 +126,7 @@ func (rn *Runner) Open(s *sdk.Session, id string) (*Record, error) {
 	if !isID(id) {
 		return nil, missing
 	}
-	r, err := read(filepath.Join(rn.home(s), id))
+	r, err := read(filepath.Join(home(s.StateDir), id))
 	if err != nil && sdk.AsError(err).Code == store.CodeUnreadable {
 		return nil, err
 	}
@@ -140,7 +149,7 @@ func (rn *Runner) OpenOwn(s *sdk.Session, id string) (*Record, error) {
 // going, newest first. The note says how many more are kept, if any are.
 func (rn *Runner) List(s *sdk.Session, count int) (records []*Record, note string) {
 	older := 0
-	for _, folder := range folders(rn.home(s)) {
+	for _, folder := range folders(home(s.StateDir)) {
 		switch r, err := read(folder); {
 		case err != nil || r.Owner != s.Owner:
 		case len(records) < count || r.State == Running:
@@ -214,6 +223,24 @@ func (r *Record) end(state State) {
 		}
 	}
 }
+
+// ExitCode returns the first exit code of its steps that is not 0, or nil while the run is going.
+func (r *Record) ExitCode() *int {
+	if r.State == Running {
+		return nil
+	}
+	code := 0
+	for _, step := range r.Steps {
+		code = cmp.Or(code, step.ExitCode)
+		if step.NoTests && step.Selected {
+			code = cmp.Or(code, 1) // the tests that were asked for do not exist
+		}
+	}
+	return &code
+}
+
+// Status returns a few words on how far the run has come.
+func (r *Record) Status() string { return Status(r.State, *cmp.Or(r.ExitCode(), new(0))) }
 
 // Status returns a few words on how far a run or a step has come, as in "exit code 2".
 func Status(state State, exitCode int) string {

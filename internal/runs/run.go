@@ -84,6 +84,9 @@ func begin(ctx context.Context, s *sdk.Session, home string, plan Plan) (_ *run,
 	if err == nil {
 		err = r.save()
 	}
+	if err == nil {
+		err = markGoing(r.folder)
+	}
 	if err != nil {
 		r.close()
 	}
@@ -100,6 +103,7 @@ func (r *run) save() error {
 }
 
 func (r *run) close() {
+	_ = os.Remove(goingMark(r.folder))
 	_ = r.journal.Close()
 	_ = r.lock.Close()
 }
@@ -152,6 +156,9 @@ func (r *run) performJobs(ctx context.Context) State {
 			return Interrupted
 		}
 		step.State, step.ExitCode = Finished, -1
+		if result != nil {
+			step.Signal = result.Signal
+		}
 		switch {
 		case err != nil:
 			r.streams[Stderr].remark(err.Error())
@@ -195,6 +202,9 @@ func (r *run) execute(ctx context.Context, job Job) (*proc.Result, error) {
 	}
 	cmd := job.Cmd
 	cmd.Name = job.Name
+	if !r.session.Isolated {
+		cmd.Env = unconfinedEnviron(r.session, cmd)
+	}
 	cmd.Stdout, cmd.Stderr, cmd.MaxOutput = r.streams[Stdout], r.streams[Stderr], 1 // results are read from the log
 	if r.Kind != Shell {
 		return proc.Run(ctx, r.session, cmd)
@@ -226,7 +236,7 @@ func (r *run) execute(ctx context.Context, job Job) (*proc.Result, error) {
 // subject names a job in a message.
 func (r *run) subject(job Job) string {
 	switch r.Kind {
-	case Shell:
+	case Shell, Command:
 		return "the command"
 	case Recipe:
 		return "recipe '" + job.Name + "'"

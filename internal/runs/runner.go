@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/proc"
 )
 
@@ -69,10 +70,15 @@ type Job struct {
 	RanNoTests func(output string) bool
 }
 
-// A Runner makes and finds the runs of one plugin. It is safe for concurrent use.
+// ShellPlan returns the Plan that runs a command in bash. It sets cmd's Argv.
+func ShellPlan(command string, cmd proc.Cmd) Plan {
+	cmd.Argv = []string{"bash", "-c", "--", command}
+	step := Step{Name: "shell", Dir: cmd.Dir, Command: []string{clip.Line(command, 1000)}}
+	return Plan{Kind: Shell, Dir: cmd.Dir, Jobs: []Job{{Step: step, Cmd: cmd}}}
+}
+
+// A Runner makes runs for one plugin, and finds those of any. It is safe for concurrent use.
 type Runner struct {
-	// Plugin names the folder of the state folder that holds the runs.
-	Plugin string
 	// LogsTool and StopTool are the plugin's tools that messages point to.
 	LogsTool, StopTool string
 
@@ -86,6 +92,14 @@ type Runner struct {
 // of ctx before then stops the run. If the program of its only job could not
 // start, and the call has waited to see that, the cause is the error.
 func (rn *Runner) Run(ctx context.Context, s *sdk.Session, plan Plan) (*Record, error) {
+	record, err := rn.run(ctx, s, plan)
+	if record != nil && err == nil {
+		sdk.NoteRun(ctx, record.note())
+	}
+	return record, err
+}
+
+func (rn *Runner) run(ctx context.Context, s *sdk.Session, plan Plan) (*Record, error) {
 	r, err := rn.admit(ctx, s, plan)
 	if err != nil {
 		if plan.Cleanup != nil {
@@ -100,6 +114,9 @@ func (rn *Runner) Run(ctx context.Context, s *sdk.Session, plan Plan) (*Record, 
 		defer r.close()
 		defer rn.forget(r)
 		r.perform(ctx)
+		if inBackground := rn.forget(r); inBackground {
+			r.logEnd()
+		}
 		rn.tidy(ctx, r)
 	})
 	if plan.Background && plan.WaitFor == nil {
@@ -143,7 +160,7 @@ func (rn *Runner) admit(ctx context.Context, s *sdk.Session, plan Plan) (*run, e
 			count, rn.LogsTool, rn.StopTool,
 		)
 	}
-	r, err := begin(ctx, s, rn.home(s), plan)
+	r, err := begin(ctx, s, home(s.StateDir), plan)
 	if err != nil {
 		return nil, fmt.Errorf("cannot keep the run's log: %w", err)
 	}
@@ -162,10 +179,12 @@ func (rn *Runner) moveToBackground(r *run) {
 	}
 }
 
-func (rn *Runner) forget(r *run) {
+func (rn *Runner) forget(r *run) (inBackground bool) {
 	rn.mu.Lock()
 	defer rn.mu.Unlock()
+	inBackground = rn.active[r]
 	delete(rn.active, r)
+	return inBackground
 }
 
 // EndOwner stops the runs of an agent that has gone, and waits for them. It is a Plugin.OwnerEnded.

@@ -107,7 +107,7 @@ func isClosed(done <-chan struct{}) bool {
 // Summary returns a few words that tell the run from others.
 func (r *Record) Summary() string {
 	switch r.Kind {
-	case Shell:
+	case Shell, Command:
 		return clip.Line(strings.Join(strings.Fields(strings.Join(r.Steps[0].Command, " ")), " "), 100)
 	case Recipe:
 		return r.Steps[0].Name

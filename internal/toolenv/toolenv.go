@@ -24,6 +24,19 @@ var names = strings.Fields(`PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE L
 // Passes reports whether the variable is inherited.
 func Passes(variable string) bool { return Matches(names, variable) }
 
+// machineNames say where this machine's services are, which confined code cannot use.
+var machineNames = strings.Fields(`TMPDIR TMP TEMP XDG_* DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS
+	SSH_AUTH_SOCK GNUPGHOME DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG CONTAINER_HOST KUBECONFIG
+	LD_LIBRARY_PATH DYLD_LIBRARY_PATH NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+	GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_AUTHOR_* GIT_COMMITTER_*
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy GOPROXY GONOSUMDB GOSUMDB`)
+
+// PassesUnconfined is [Passes] for a program that is not confined. A URL with a password is left out.
+func PassesUnconfined(variable, value string) bool {
+	hasPassword := strings.Contains(value, "://") && strings.Contains(value, "@") && !strings.HasPrefix(value, "ssh://")
+	return Passes(variable) || Matches(machineNames, variable) && !hasPassword
+}
+
 // Matches reports whether the variable fits one of patterns. A pattern is a
 // name, in which one * stands for any text.
 func Matches(patterns []string, variable string) bool {

@@ -5,6 +5,8 @@ package roots
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,52 +31,66 @@ func FindProject(dir string) (string, bool) {
 	return "", false
 }
 
+// ErrOtherProject is wrapped by an error of [Resolve] that a person can lift, as package requests does it.
+var ErrOtherProject = errors.New("it is outside the project")
+
 // Resolve applies the rule of session_start to a folder that the agent named,
-// and returns it as an absolute path with symlinks resolved. Use it for every
-// argument that names a root. A relative path starts from the session's root.
+// and returns it as an absolute path with symlinks resolved. Use it, or
+// requests.Root, for every argument that names a root. A relative path starts
+// from the session's root.
 //
 // If the operator named roots, the folder must lie in one of them or in one of
-// their git worktrees. Otherwise it must lie in a project, and not in one of
-// the home folder's dot-folders, unless lds was launched there or in another
-// checkout of the same repository.
+// their git worktrees. Otherwise it must lie in the project that lds was launched
+// in, or in a checkout of its repository. If there was none, any project will do that
+// is not in one of the home folder's dot-folders. The session's own root is always allowed.
 func Resolve(s *sdk.Session, path string) (string, error) {
 	dir := Real(Abs(cmp.Or(s.Root, s.LaunchRoot), path))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || path == "" {
 		return "", sdk.Errorf(sdk.CodeNotFound,
 			"session root does not exist: %s; name an existing folder", clip.Line(path, 500))
 	}
-	if reason := refusal(s, dir); reason != "" {
-		return "", sdk.Errorf(sdk.CodePathNotAllowed, "%s cannot be a root: %s", dir, reason)
+	if reason := refusal(s, dir); reason != nil {
+		return "", sdk.Errorf(sdk.CodePathNotAllowed, "%s cannot be a root: %w", dir, reason)
 	}
 	return dir, nil
 }
 
-func refusal(s *sdk.Session, dir string) string {
-	// A grant reaches into a dot-folder only if it starts in one.
-	covers := func(granted string) bool {
-		return Within(granted, dir) && (InHomeDotFolder(granted) || !InHomeDotFolder(dir))
+func refusal(s *sdk.Session, dir string) error {
+	granted := slices.Clone(s.AllowedRoots)
+	if s.Root != "" {
+		granted = append(granted, s.Root)
 	}
+	if len(s.AllowedRoots) == 0 && s.LaunchRoot != "" {
+		granted = append(granted, s.LaunchRoot)
+		if checkout, ok := FindCheckout(s.LaunchRoot); ok && !tooWide(checkout.Path, home()) {
+			granted = append(granted, checkout.Path)
+		}
+	}
+	// A grant reaches into a dot-folder only if it starts in one.
+	covers := func(root string) bool {
+		return Within(root, dir) && (InHomeDotFolder(root) || !InHomeDotFolder(dir))
+	}
+	_, inProject := FindProject(dir)
 	switch {
 	case slices.Contains(s.AllowedRoots, dir):
-		return ""
+		return nil
 	case tooWide(dir, home()):
-		return "it is too wide; name a project inside it"
+		return errors.New("it is too wide; name a project inside it")
 	case InGitDir(dir):
-		return "it is inside a .git folder"
-	case slices.ContainsFunc(s.AllowedRoots, covers), mirrorsOneOf(s.AllowedRoots, dir):
-		return ""
-	case len(s.AllowedRoots) > 0:
-		return "the operator allows only " + strings.Join(s.AllowedRoots, ", ") + " and their git worktrees"
-	case covers(s.LaunchRoot), mirrorsOneOf([]string{s.LaunchRoot}, dir):
-		return ""
+		return errors.New("it is inside a .git folder")
+	case slices.ContainsFunc(granted, covers), mirrorsOneOf(granted, dir):
+		return nil
 	case InHomeDotFolder(dir):
-		return "it is in a dot-folder of the home folder; the operator can launch lds there, or add it to allowed_roots"
+		return errors.New("it is in a dot-folder of the home folder; " +
+			"the operator can launch lds there, or add it to allowed_roots")
+	case !inProject:
+		return errors.New("it is in no project (a folder with .git, a justfile or .safe-dev.toml); " +
+			"the operator can name it with --root")
+	case len(granted) > 0:
+		return fmt.Errorf("%w: lds serves only %s and their git worktrees",
+			ErrOtherProject, strings.Join(slices.Compact(slices.Sorted(slices.Values(granted))), ", "))
 	}
-	if _, ok := FindProject(dir); !ok {
-		return "it is in no project (a folder with .git, a justfile or .safe-dev.toml); " +
-			"the operator can name it with --root"
-	}
-	return ""
+	return nil
 }
 
 // mirrorsOneOf reports whether the same folder as dir, in another checkout of

@@ -13,7 +13,7 @@ import (
 const maxIdle = 6 * time.Hour
 
 type doctorArgs struct {
-	Key string `json:"key" desc:"Alias or id" default:"all"`
+	Key string `json:"key" desc:"The alias or the id of a session, or all" default:"all"`
 }
 
 type report struct {
@@ -82,8 +82,6 @@ func (m Manager) examine(ctx context.Context, s session.Session) report {
 	if others > 1 {
 		conflict = sdk.StatusFail
 	}
-	// This is one finding. It has two names because programs written against a release look for either.
-	check("ownership-drift", others == 0, alone, sdk.StatusWarn, shared)
 	check("root-conflict", others == 0, alone, conflict, shared)
 	idle := time.Since(time.Unix(s.LastUsedAt, 0)).Truncate(time.Second)
 	check("ledger-leak", idle <= maxIdle, "idle for "+idle.String(), sdk.StatusWarn,

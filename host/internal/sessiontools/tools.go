@@ -2,16 +2,22 @@
 package sessiontools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/lds/lds/host/internal/core/session"
+	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/requests"
 )
 
-// StartTool is the one tool that does not start a session by itself first.
-const StartTool = "session_start"
+const (
+	// StartTool is the one tool that does not start a session by itself first.
+	StartTool = "session_start"
+	// RequestTool asks the person for something. Calling it twice is the same as calling it once.
+	RequestTool = "session_request"
+)
 
 // A Manager runs the session tools for one agent. It has that agent's sessions,
 // and what the plugins say of them.
@@ -21,6 +27,8 @@ type Manager struct {
 	Inspect func(context.Context, session.Session) sdk.Inspection
 	// Programs names the outside programs that the plugins run.
 	Programs func() []string
+	// WillShowForm reports whether the client is to put a request to the person when the call has ended.
+	WillShowForm func(id string) bool
 }
 
 type managerKey struct{}
@@ -37,9 +45,10 @@ func handle[In, Out any](fn func(Manager, context.Context, *sdk.Session, In) (Ou
 	})
 }
 
-// Plugin returns the host's own tools. All count as reads, since sessions live
-// in memory and stay within the operator's grant.
+// Plugin returns the host's own tools. Those about sessions count as reads, since
+// sessions live in memory and stay within the operator's grant.
 func Plugin() sdk.Plugin {
+	asker := new(asker)
 	tool := func(name string, h sdk.Handler, description string) sdk.Tool {
 		return sdk.Tool{
 			Name: name, Description: description, Effect: sdk.Read, Handler: h,
@@ -47,7 +56,8 @@ func Plugin() sdk.Plugin {
 			Listed: func(s sdk.Settings) bool { return name == StartTool || sdk.NotInCodeProfile(s) },
 		}
 	}
-	return sdk.Plugin{Name: "lds", Tools: []sdk.Tool{
+	return sdk.Plugin{Name: "lds", OwnerEnded: asker.runner.EndOwner, Tools: []sdk.Tool{
+		asker.tool(),
 		tool(StartTool, handle(Manager.startTool),
 			"Bind all tools to a project root. Not needed when lds was launched in the project."),
 		tool("session_create", handle(Manager.createTool), "Add a session without switching to it, unless make_default."),
@@ -63,19 +73,21 @@ func Plugin() sdk.Plugin {
 }
 
 type startArgs struct {
-	Root            string `json:"root" desc:"Project folder" min:"1" max:"4096"`
-	Alias           string `json:"alias,omitempty" desc:"A name for the session" max:"100"`
-	TimeoutSecs     int    `json:"timeout_secs,omitempty" desc:"Per call; default 60" min:"1" max:"86400"`
-	MaxOutput       int    `json:"max_output,omitempty" desc:"Bytes per result" min:"16" max:"16777216"`
-	GlobalRecipeDir string `json:"global_recipe_dir,omitempty" desc:"One more folder of just recipes"`
+	Root            string `json:"root" desc:"The folder that paths start from" min:"1" max:"4096"`
+	Alias           string `json:"alias,omitempty" desc:"A name to call the session by" max:"100"`
+	TimeoutSecs     int    `json:"timeout_secs,omitempty" desc:"How many seconds a call may take; default 60" min:"1" max:"86400"`
+	MaxOutput       int    `json:"max_output,omitempty" desc:"The most bytes that one result may have" min:"16" max:"16777216"`
+	GlobalRecipeDir string `json:"global_recipe_dir,omitempty" desc:"One more folder to take just recipes from"`
 }
 
-func (a startArgs) session(grant *sdk.Session) (s session.Session, err error) {
+func (a startArgs) session(ctx context.Context, grant *sdk.Session) (s session.Session, err error) {
 	s = session.Session{Alias: a.Alias, TimeoutSecs: a.TimeoutSecs, MaxOutput: a.MaxOutput}
-	if s.Root, err = roots.Resolve(grant, a.Root); err != nil || a.GlobalRecipeDir == "" {
+	if s.Root, err = requests.Root(ctx, grant, a.Root); err != nil || a.GlobalRecipeDir == "" {
 		return s, err
 	}
-	if s.GlobalRecipeDir, err = roots.Resolve(grant, roots.Abs(s.Root, a.GlobalRecipeDir)); err != nil {
+	inRoot := *grant
+	inRoot.Root, inRoot.Project = s.Root, cmp.Or(grant.Project, agents.ProjectOf(s.Root))
+	if s.GlobalRecipeDir, err = requests.Root(ctx, &inRoot, a.GlobalRecipeDir); err != nil {
 		return s, fmt.Errorf("global_recipe_dir follows the rule for roots: %w", err)
 	}
 	return s, nil
@@ -92,8 +104,8 @@ func announce(s session.Session, err error) (started, error) {
 	return started{ID: s.ID, Alias: s.Alias, Root: s.Root, IsDefault: s.IsDefault}, err
 }
 
-func (m Manager) startTool(_ context.Context, grant *sdk.Session, args startArgs) (started, error) {
-	s, err := args.session(grant)
+func (m Manager) startTool(ctx context.Context, grant *sdk.Session, args startArgs) (started, error) {
+	s, err := args.session(ctx, grant)
 	if err != nil {
 		return started{}, err
 	}
@@ -102,11 +114,11 @@ func (m Manager) startTool(_ context.Context, grant *sdk.Session, args startArgs
 
 type createArgs struct {
 	startArgs
-	MakeDefault bool `json:"make_default,omitempty" desc:"Run tools in it from now on"`
+	MakeDefault bool `json:"make_default,omitempty" desc:"Whether tools run in the new session from now on"`
 }
 
-func (m Manager) createTool(_ context.Context, grant *sdk.Session, args createArgs) (started, error) {
-	s, err := args.session(grant)
+func (m Manager) createTool(ctx context.Context, grant *sdk.Session, args createArgs) (started, error) {
+	s, err := args.session(ctx, grant)
 	if err != nil {
 		return started{}, err
 	}
@@ -123,7 +135,7 @@ func (m Manager) listTool(context.Context, *sdk.Session, struct{}) (listing, err
 }
 
 type keyArgs struct {
-	Key string `json:"key" desc:"Alias or id"`
+	Key string `json:"key" desc:"The alias or the id of a session"`
 }
 
 func (m Manager) describeTool(_ context.Context, _ *sdk.Session, args keyArgs) (session.Session, error) {
@@ -131,7 +143,7 @@ func (m Manager) describeTool(_ context.Context, _ *sdk.Session, args keyArgs) (
 }
 
 type aliasArgs struct {
-	Alias string `json:"alias" desc:"The session's name" min:"1" max:"100"`
+	Alias string `json:"alias" desc:"The name that the session is called by" min:"1" max:"100"`
 }
 
 type aliasSetArgs struct {

@@ -9,9 +9,15 @@ import (
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
+// An Answerer serves a request that a plugin makes of the host.
+type Answerer = func(context.Context, *pluginv1.HostRequest) *pluginv1.AnswerRequest
+
 // A Server is a plugin in this process.
 type Server interface {
 	pluginv1.PluginServiceServer
+	pluginv1.CoordinationServiceServer
+	// AnswerWith sends the plugin's requests straight to host. Call it before any tool.
+	AnswerWith(host Answerer)
 	// RunCommand runs the command argv[0], and returns its exit status.
 	RunCommand(
 		ctx context.Context,

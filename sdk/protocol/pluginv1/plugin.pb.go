@@ -456,7 +456,7 @@ type Tool struct {
 	Lean bool `protobuf:"varint,6,opt,name=lean,proto3" json:"lean,omitempty"`
 	// The tool talks to other machines.
 	Network bool `protobuf:"varint,7,opt,name=network,proto3" json:"network,omitempty"`
-	// In the code profile, clients are asked to show the tool to the model from the start.
+	// Clients are asked to show the tool to the model from the start.
 	Core bool `protobuf:"varint,8,opt,name=core,proto3" json:"core,omitempty"`
 	// The host makes each call of an exec tool an undo step, unless this is set.
 	// Then the plugin sends begin_run and end_run itself, as a background run must.
@@ -861,7 +861,9 @@ type Manifest struct {
 	// What the plugin's author should fix, for `lds plugin check`.
 	AuthorWarnings []string `protobuf:"bytes,16,rep,name=author_warnings,json=authorWarnings,proto3" json:"author_warnings,omitempty"`
 	// The plugin implements Confine.
-	Confines      bool `protobuf:"varint,17,opt,name=confines,proto3" json:"confines,omitempty"`
+	Confines bool `protobuf:"varint,17,opt,name=confines,proto3" json:"confines,omitempty"`
+	// Tools that the plugin has, and does not offer under these settings.
+	WithheldTools []string `protobuf:"bytes,30,rep,name=withheld_tools,json=withheldTools,proto3" json:"withheld_tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1013,6 +1015,13 @@ func (x *Manifest) GetConfines() bool {
 		return x.Confines
 	}
 	return false
+}
+
+func (x *Manifest) GetWithheldTools() []string {
+	if x != nil {
+		return x.WithheldTools
+	}
+	return nil
 }
 
 type DescribeRequest struct {
@@ -1415,7 +1424,9 @@ type Result struct {
 	//	*Result_Error
 	Outcome isResult_Outcome `protobuf_oneof:"outcome"`
 	// Shown in a text block of its own, after the outcome.
-	Note          string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
+	Note string `protobuf:"bytes,5,opt,name=note,proto3" json:"note,omitempty"`
+	// The run that the call made, for the operator's log.
+	Run           *RunNote `protobuf:"bytes,6,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1500,6 +1511,13 @@ func (x *Result) GetNote() string {
 	return ""
 }
 
+func (x *Result) GetRun() *RunNote {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
 type isResult_Outcome interface {
 	isResult_Outcome()
 }
@@ -1529,6 +1547,77 @@ func (*Result_Content) isResult_Outcome() {}
 
 func (*Result_Error) isResult_Outcome() {}
 
+type RunNote struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// A few words on how it stands, such as "exit code 2" or "running".
+	Status string `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
+	// Absent if the program did not end by itself.
+	ExitCode *int32 `protobuf:"varint,3,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
+	// A sentence for each thing that confinement refused it.
+	Refused       []string `protobuf:"bytes,4,rep,name=refused,proto3" json:"refused,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunNote) Reset() {
+	*x = RunNote{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunNote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunNote) ProtoMessage() {}
+
+func (x *RunNote) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunNote.ProtoReflect.Descriptor instead.
+func (*RunNote) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *RunNote) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *RunNote) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *RunNote) GetExitCode() int32 {
+	if x != nil && x.ExitCode != nil {
+		return *x.ExitCode
+	}
+	return 0
+}
+
+func (x *RunNote) GetRefused() []string {
+	if x != nil {
+		return x.Refused
+	}
+	return nil
+}
+
 // An MCP result, block by block.
 type Content struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1542,7 +1631,7 @@ type Content struct {
 
 func (x *Content) Reset() {
 	*x = Content{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1554,7 +1643,7 @@ func (x *Content) String() string {
 func (*Content) ProtoMessage() {}
 
 func (x *Content) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1567,7 +1656,7 @@ func (x *Content) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Content.ProtoReflect.Descriptor instead.
 func (*Content) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Content) GetBlocksJson() [][]byte {
@@ -1605,7 +1694,7 @@ type Error struct {
 
 func (x *Error) Reset() {
 	*x = Error{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1617,7 +1706,7 @@ func (x *Error) String() string {
 func (*Error) ProtoMessage() {}
 
 func (x *Error) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1630,7 +1719,7 @@ func (x *Error) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Error.ProtoReflect.Descriptor instead.
 func (*Error) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Error) GetCode() string {
@@ -1670,7 +1759,7 @@ type ListProjectToolsRequest struct {
 
 func (x *ListProjectToolsRequest) Reset() {
 	*x = ListProjectToolsRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1682,7 +1771,7 @@ func (x *ListProjectToolsRequest) String() string {
 func (*ListProjectToolsRequest) ProtoMessage() {}
 
 func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1695,7 +1784,7 @@ func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListProjectToolsRequest) GetSession() *Session {
@@ -1721,7 +1810,7 @@ type ListProjectToolsResponse struct {
 
 func (x *ListProjectToolsResponse) Reset() {
 	*x = ListProjectToolsResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1733,7 +1822,7 @@ func (x *ListProjectToolsResponse) String() string {
 func (*ListProjectToolsResponse) ProtoMessage() {}
 
 func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1746,7 +1835,7 @@ func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListProjectToolsResponse) GetTools() []*Tool {
@@ -1787,7 +1876,7 @@ type ReadResourceRequest struct {
 
 func (x *ReadResourceRequest) Reset() {
 	*x = ReadResourceRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1799,7 +1888,7 @@ func (x *ReadResourceRequest) String() string {
 func (*ReadResourceRequest) ProtoMessage() {}
 
 func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1812,7 +1901,7 @@ func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceRequest.ProtoReflect.Descriptor instead.
 func (*ReadResourceRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ReadResourceRequest) GetSession() *Session {
@@ -1838,7 +1927,7 @@ type ReadResourceResponse struct {
 
 func (x *ReadResourceResponse) Reset() {
 	*x = ReadResourceResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1850,7 +1939,7 @@ func (x *ReadResourceResponse) String() string {
 func (*ReadResourceResponse) ProtoMessage() {}
 
 func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1863,7 +1952,7 @@ func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceResponse.ProtoReflect.Descriptor instead.
 func (*ReadResourceResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ReadResourceResponse) GetText() string {
@@ -1882,7 +1971,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1894,7 +1983,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1907,7 +1996,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *InspectRequest) GetSession() *Session {
@@ -1928,7 +2017,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1940,7 +2029,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1953,7 +2042,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *InspectResponse) GetInfo() []string {
@@ -1982,7 +2071,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1994,7 +2083,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2007,7 +2096,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Check) GetName() string {
@@ -2041,7 +2130,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2053,7 +2142,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2066,7 +2155,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *WatchRequest) GetHostId() string {
@@ -2090,7 +2179,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2102,7 +2191,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2115,7 +2204,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *WatchResponse) GetToolsChanged() bool {
@@ -2160,7 +2249,7 @@ type HostRequest struct {
 
 func (x *HostRequest) Reset() {
 	*x = HostRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2172,7 +2261,7 @@ func (x *HostRequest) String() string {
 func (*HostRequest) ProtoMessage() {}
 
 func (x *HostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2185,7 +2274,7 @@ func (x *HostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostRequest.ProtoReflect.Descriptor instead.
 func (*HostRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *HostRequest) GetId() uint64 {
@@ -2286,7 +2375,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2298,7 +2387,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2311,7 +2400,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *AnswerRequest) GetId() uint64 {
@@ -2400,7 +2489,7 @@ type AnswerResponse struct {
 
 func (x *AnswerResponse) Reset() {
 	*x = AnswerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2412,7 +2501,7 @@ func (x *AnswerResponse) String() string {
 func (*AnswerResponse) ProtoMessage() {}
 
 func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2425,7 +2514,7 @@ func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
 func (*AnswerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 type ConfineRequest struct {
@@ -2437,7 +2526,7 @@ type ConfineRequest struct {
 
 func (x *ConfineRequest) Reset() {
 	*x = ConfineRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +2538,7 @@ func (x *ConfineRequest) String() string {
 func (*ConfineRequest) ProtoMessage() {}
 
 func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +2551,7 @@ func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfineRequest.ProtoReflect.Descriptor instead.
 func (*ConfineRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ConfineRequest) GetSession() *Session {
@@ -2487,7 +2576,7 @@ type ConfineResponse struct {
 
 func (x *ConfineResponse) Reset() {
 	*x = ConfineResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2499,7 +2588,7 @@ func (x *ConfineResponse) String() string {
 func (*ConfineResponse) ProtoMessage() {}
 
 func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2512,7 +2601,7 @@ func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfineResponse.ProtoReflect.Descriptor instead.
 func (*ConfineResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ConfineResponse) GetWrapper() []string {
@@ -2552,7 +2641,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2564,7 +2653,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2577,7 +2666,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -2595,7 +2684,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2607,7 +2696,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2620,7 +2709,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 type BeginRunRequest struct {
@@ -2648,7 +2737,7 @@ type BeginRunRequest struct {
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2660,7 +2749,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2673,7 +2762,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -2746,7 +2835,7 @@ type BeginRunResponse struct {
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2758,7 +2847,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2771,7 +2860,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -2805,7 +2894,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2817,7 +2906,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2830,7 +2919,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -2862,7 +2951,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2874,7 +2963,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2887,7 +2976,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -2929,7 +3018,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2941,7 +3030,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2954,7 +3043,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Change) GetPath() string {
@@ -2979,7 +3068,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2991,7 +3080,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3004,7 +3093,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 type DrainResponse struct {
@@ -3015,7 +3104,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3027,7 +3116,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3040,7 +3129,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -3123,7 +3212,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
 	"\awarning\x18\x03 \x01(\bR\awarning\x12\x1f\n" +
 	"\vunknown_key\x18\x04 \x01(\bR\n" +
-	"unknownKey\"\xa4\x05\n" +
+	"unknownKey\"\xcb\x05\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -3142,7 +3231,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\finstructions\x18\x0e \x01(\tR\finstructions\x12!\n" +
 	"\frecords_runs\x18\x0f \x01(\bR\vrecordsRuns\x12'\n" +
 	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\x12\x1a\n" +
-	"\bconfines\x18\x11 \x01(\bR\bconfines\"F\n" +
+	"\bconfines\x18\x11 \x01(\bR\bconfines\x12%\n" +
+	"\x0ewithheld_tools\x18\x1e \x03(\tR\rwithheldTools\"F\n" +
 	"\x0fDescribeRequest\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\"G\n" +
 	"\x10DescribeResponse\x123\n" +
@@ -3163,14 +3253,22 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\bProgress\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\x01R\x04done\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x01R\x05total\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"\xb5\x01\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"\xdf\x01\n" +
 	"\x06Result\x12\x14\n" +
 	"\x04json\x18\x01 \x01(\fH\x00R\x04json\x12\x14\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x122\n" +
 	"\acontent\x18\x03 \x01(\v2\x16.lds.plugin.v1.ContentH\x00R\acontent\x12,\n" +
 	"\x05error\x18\x04 \x01(\v2\x14.lds.plugin.v1.ErrorH\x00R\x05error\x12\x12\n" +
-	"\x04note\x18\x05 \x01(\tR\x04noteB\t\n" +
-	"\aoutcome\"n\n" +
+	"\x04note\x18\x05 \x01(\tR\x04note\x12(\n" +
+	"\x03run\x18\x06 \x01(\v2\x16.lds.plugin.v1.RunNoteR\x03runB\t\n" +
+	"\aoutcome\"{\n" +
+	"\aRunNote\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06status\x18\x02 \x01(\tR\x06status\x12 \n" +
+	"\texit_code\x18\x03 \x01(\x05H\x00R\bexitCode\x88\x01\x01\x12\x18\n" +
+	"\arefused\x18\x04 \x03(\tR\arefusedB\f\n" +
+	"\n" +
+	"_exit_code\"n\n" +
 	"\aContent\x12\x1f\n" +
 	"\vblocks_json\x18\x01 \x03(\fR\n" +
 	"blocksJson\x12'\n" +
@@ -3297,7 +3395,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -3316,31 +3414,32 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*CallResponse)(nil),             // 14: lds.plugin.v1.CallResponse
 	(*Progress)(nil),                 // 15: lds.plugin.v1.Progress
 	(*Result)(nil),                   // 16: lds.plugin.v1.Result
-	(*Content)(nil),                  // 17: lds.plugin.v1.Content
-	(*Error)(nil),                    // 18: lds.plugin.v1.Error
-	(*ListProjectToolsRequest)(nil),  // 19: lds.plugin.v1.ListProjectToolsRequest
-	(*ListProjectToolsResponse)(nil), // 20: lds.plugin.v1.ListProjectToolsResponse
-	(*ReadResourceRequest)(nil),      // 21: lds.plugin.v1.ReadResourceRequest
-	(*ReadResourceResponse)(nil),     // 22: lds.plugin.v1.ReadResourceResponse
-	(*InspectRequest)(nil),           // 23: lds.plugin.v1.InspectRequest
-	(*InspectResponse)(nil),          // 24: lds.plugin.v1.InspectResponse
-	(*Check)(nil),                    // 25: lds.plugin.v1.Check
-	(*WatchRequest)(nil),             // 26: lds.plugin.v1.WatchRequest
-	(*WatchResponse)(nil),            // 27: lds.plugin.v1.WatchResponse
-	(*HostRequest)(nil),              // 28: lds.plugin.v1.HostRequest
-	(*AnswerRequest)(nil),            // 29: lds.plugin.v1.AnswerRequest
-	(*AnswerResponse)(nil),           // 30: lds.plugin.v1.AnswerResponse
-	(*ConfineRequest)(nil),           // 31: lds.plugin.v1.ConfineRequest
-	(*ConfineResponse)(nil),          // 32: lds.plugin.v1.ConfineResponse
-	(*EndOwnerRequest)(nil),          // 33: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 34: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 35: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 36: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 37: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 38: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 39: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 40: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 41: lds.plugin.v1.DrainResponse
+	(*RunNote)(nil),                  // 17: lds.plugin.v1.RunNote
+	(*Content)(nil),                  // 18: lds.plugin.v1.Content
+	(*Error)(nil),                    // 19: lds.plugin.v1.Error
+	(*ListProjectToolsRequest)(nil),  // 20: lds.plugin.v1.ListProjectToolsRequest
+	(*ListProjectToolsResponse)(nil), // 21: lds.plugin.v1.ListProjectToolsResponse
+	(*ReadResourceRequest)(nil),      // 22: lds.plugin.v1.ReadResourceRequest
+	(*ReadResourceResponse)(nil),     // 23: lds.plugin.v1.ReadResourceResponse
+	(*InspectRequest)(nil),           // 24: lds.plugin.v1.InspectRequest
+	(*InspectResponse)(nil),          // 25: lds.plugin.v1.InspectResponse
+	(*Check)(nil),                    // 26: lds.plugin.v1.Check
+	(*WatchRequest)(nil),             // 27: lds.plugin.v1.WatchRequest
+	(*WatchResponse)(nil),            // 28: lds.plugin.v1.WatchResponse
+	(*HostRequest)(nil),              // 29: lds.plugin.v1.HostRequest
+	(*AnswerRequest)(nil),            // 30: lds.plugin.v1.AnswerRequest
+	(*AnswerResponse)(nil),           // 31: lds.plugin.v1.AnswerResponse
+	(*ConfineRequest)(nil),           // 32: lds.plugin.v1.ConfineRequest
+	(*ConfineResponse)(nil),          // 33: lds.plugin.v1.ConfineResponse
+	(*EndOwnerRequest)(nil),          // 34: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 35: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 36: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 37: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 38: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 39: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 40: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 41: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 42: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -3355,57 +3454,58 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	2,  // 9: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
 	15, // 10: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
 	16, // 11: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
-	17, // 12: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
-	18, // 13: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
-	2,  // 14: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
-	3,  // 15: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
-	2,  // 16: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 17: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
-	25, // 18: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
-	28, // 19: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
-	11, // 20: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	35, // 21: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	37, // 22: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
-	31, // 23: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
-	16, // 24: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	36, // 25: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	38, // 26: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	32, // 27: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
-	2,  // 28: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 29: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 30: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	39, // 31: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	9,  // 32: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	11, // 33: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	19, // 34: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	21, // 35: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	23, // 36: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	26, // 37: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	40, // 38: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	12, // 39: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	29, // 40: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	33, // 41: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	35, // 42: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	37, // 43: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	31, // 44: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
-	10, // 45: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	14, // 46: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	20, // 47: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	22, // 48: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	24, // 49: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	27, // 50: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	41, // 51: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	13, // 52: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	30, // 53: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	34, // 54: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	36, // 55: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	38, // 56: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	32, // 57: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
-	45, // [45:58] is the sub-list for method output_type
-	32, // [32:45] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	18, // 12: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
+	19, // 13: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
+	17, // 14: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
+	2,  // 15: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
+	3,  // 16: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
+	2,  // 17: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 18: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
+	26, // 19: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
+	29, // 20: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
+	11, // 21: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
+	36, // 22: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	38, // 23: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	32, // 24: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
+	16, // 25: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	37, // 26: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	39, // 27: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	33, // 28: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	2,  // 29: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 30: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 31: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	40, // 32: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	9,  // 33: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	11, // 34: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	20, // 35: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	22, // 36: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	24, // 37: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	27, // 38: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	41, // 39: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	12, // 40: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	30, // 41: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	34, // 42: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	36, // 43: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	38, // 44: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	32, // 45: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	10, // 46: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	14, // 47: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	21, // 48: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	23, // 49: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	25, // 50: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	28, // 51: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	42, // 52: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	13, // 53: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	31, // 54: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	35, // 55: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	37, // 56: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	39, // 57: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	33, // 58: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	46, // [46:59] is the sub-list for method output_type
+	33, // [33:46] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -3423,13 +3523,14 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*Result_Content)(nil),
 		(*Result_Error)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[27].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[16].OneofWrappers = []any{}
+	file_lds_plugin_v1_plugin_proto_msgTypes[28].OneofWrappers = []any{
 		(*HostRequest_Call)(nil),
 		(*HostRequest_BeginRun)(nil),
 		(*HostRequest_EndRun)(nil),
 		(*HostRequest_Confine)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[28].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[29].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
 		(*AnswerRequest_BeginRun)(nil),
 		(*AnswerRequest_EndRun)(nil),
@@ -3441,7 +3542,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   41,
+			NumMessages:   42,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -39,8 +39,8 @@ func (p *Policy) applyFlags(flags Policy) error {
 	return nil
 }
 
-// IsCodeProfile reports whether the profile is the one that is made for a model.
-func (p Policy) IsCodeProfile() bool { return p.Profile == string(sdk.ProfileCode) }
+// WantsText reports whether results are plain text, made for a model. Otherwise they are JSON.
+func (p Policy) WantsText() bool { return p.Profile == string(sdk.ProfileCode) }
 
 // AllowsPlugin reports whether the named plugin may be loaded.
 func (p Policy) AllowsPlugin(name string) bool {

@@ -13,12 +13,7 @@ func (c *Config) findRoot(flags Flags) error {
 	for i, root := range c.AllowedRoots {
 		c.AllowedRoots[i] = roots.Real(roots.Abs("", root))
 	}
-	source, named := "--root", flags.Root
-	for _, variable := range []string{"LDS_ROOT", "LOCALMCP_ROOT", "SAFE_DEV_REPO_ROOT"} {
-		if named == "" {
-			source, named = variable, os.Getenv(variable)
-		}
-	}
+	source, named := namedRoot(flags)
 	if flags.PinRoot && named == "" {
 		// Only what the operator names may be as wide as the home folder.
 		here := roots.Real(roots.Abs("", "."))
@@ -51,6 +46,30 @@ func (c *Config) findRoot(flags Flags) error {
 		c.Warnings = append(c.Warnings, err.Error())
 	}
 	return nil
+}
+
+// namedRoot returns the root that the operator has named, if any, and with what.
+func namedRoot(flags Flags) (source, named string) {
+	source, named = "--root", flags.Root
+	for _, variable := range []string{"LDS_ROOT", "LOCALMCP_ROOT", "SAFE_DEV_REPO_ROOT"} {
+		if named == "" {
+			source, named = variable, os.Getenv(variable)
+		}
+	}
+	return source, named
+}
+
+// ProjectHere returns the root that the operator has named, or else the nearest project. It is "" if there is neither.
+func ProjectHere(flags Flags) (string, error) {
+	source, named := namedRoot(flags)
+	if named == "" {
+		return nearestProject(), nil
+	}
+	root := roots.Real(roots.Abs("", named))
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder (from %s)", root, source)
+	}
+	return root, nil
 }
 
 // clientProject returns the folder that Claude Code says it was opened in.

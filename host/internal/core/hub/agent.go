@@ -14,6 +14,7 @@ import (
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/host/internal/sessiontools"
+	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -31,6 +32,7 @@ type Agent struct {
 	mu       sync.Mutex
 	onChange func()
 	listed   []catalog.Tool // nil until the client has asked
+	names    toolNames
 }
 
 // An identity is what an Agent shares with its read-only form.
@@ -40,19 +42,30 @@ type identity struct {
 	lease    lease
 	client   clientInfo
 	started  time.Time
+	presence presence
+	// mark begins each message from the operator. Only the agent's instructions have it.
+	mark string
+	// passing says that no later host stands for the same agent.
+	passing bool
 	// life ends when the agent is closed.
 	life context.Context
 	end  context.CancelFunc
 }
 
-// NewAgent returns the Agent for owner, which must be a protocol name. It
-// lives until it or the Hub is closed.
+// NewAgent returns the Agent for owner, which must be a protocol name. It lives until
+// it or the Hub is closed. With no owner it gets a new name, which ends with it.
 func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
-	a := &Agent{hub: h, identity: &identity{owner: owner, started: time.Now(), sessions: new(session.Registry)}}
+	a := &Agent{hub: h, identity: &identity{
+		owner: cmp.Or(owner, agents.NewName()), passing: owner == "", started: time.Now(),
+		sessions: new(session.Registry), mark: newMark(),
+	}}
 	a.life, a.end = context.WithCancel(context.Background())
 	a.coOwnLaunchWorktree(ctx)
 	return h.admit(a)
 }
+
+// Name returns the name by which the operator knows the agent.
+func (a *Agent) Name() string { return a.owner }
 
 // ReadOnly returns the same agent, narrowed to the tools that read. Closing
 // either closes both.
@@ -70,7 +83,9 @@ func (a *Agent) Close() {
 	for _, e := range a.hub.Catalog().Entries {
 		telling.Go(func() { e.EndOwner(ctx, a.owner) })
 	}
+	_, _ = a.hub.own.EndOwner(ctx, &pluginv1.EndOwnerRequest{Owner: a.owner})
 	telling.Wait()
+	a.leave(ctx)
 	a.hub.mu.Lock()
 	a.hub.agents = slices.DeleteFunc(a.hub.agents, func(other *Agent) bool { return other.identity == a.identity })
 	a.hub.mu.Unlock()
@@ -114,6 +129,8 @@ func (a *Agent) wire(c *catalog.Catalog, s session.Session) *pluginv1.Session {
 		OwnerStartedNs:  a.started.UnixNano(),
 		HostId:          supervisor.HostID,
 		ReadOnly:        a.policy(c).ReadOnly,
+		Tools:           a.toolNames(c).had,
+		Project:         a.presence.projectOf(cmp.Or(s.Root, a.launchRoot())),
 	}
 	if a.limitsResults(c.Config, s) {
 		wire.MaxOutput, wire.ResultLimit = min(wire.GetMaxOutput(), limitedMaxOutput), resultLimit
@@ -137,7 +154,7 @@ func (a *Agent) Tools(ctx context.Context) []catalog.Tool {
 	tools, _ := a.Offer(ctx)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.listed = append([]catalog.Tool{}, tools...)
+	a.listed, a.names = append([]catalog.Tool{}, tools...), toolNames{}
 	return tools
 }
 
@@ -155,7 +172,9 @@ func (a *Agent) announceChanges(ctx context.Context) {
 }
 
 func (a *Agent) manager() sessiontools.Manager {
-	return sessiontools.Manager{Registry: a.sessions, Inspect: a.inspect, Programs: a.hub.Programs}
+	return sessiontools.Manager{
+		Registry: a.sessions, Inspect: a.inspect, Programs: a.hub.Programs, WillShowForm: a.willShowForm,
+	}
 }
 
 // Inspect gathers the plugins' reports on the session that a call would run in.

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -8,18 +9,20 @@ import (
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/session"
 	"github.com/lds/lds/host/internal/sessiontools"
+	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/internal/programs"
 	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/requests"
 )
 
 // The error codes that the hub gives.
 const (
 	// CodeRootGone is for a session whose root has been removed.
 	CodeRootGone = "root_gone"
-	// CodeNoSession takes the place of ErrNoSession in the code profile.
+	// CodeNoSession takes the place of ErrNoSession where results are text.
 	CodeNoSession = "no_session"
 )
 
@@ -38,6 +41,7 @@ func (a *Agent) Call(
 	defer entry.finish()
 	c, tool, err := a.find(ctx, name, a.Session)
 	if err != nil {
+		entry.Project = a.Session().GetProject()
 		return Reply{}, err
 	}
 	var auto session.Session
@@ -45,23 +49,29 @@ func (a *Agent) Call(
 		auto = a.sessions.AutoStart(a.launchRoot())
 	}
 	s := a.wire(c, a.sessions.Use())
-	s.CallChain, s.WantsText = []string{name}, c.Config.IsCodeProfile()
+	s.CallChain, s.WantsText = []string{name}, c.Config.WantsText()
+	a.noteCall(ctx, s)
 
 	result := a.run(ctx, c, tool, &pluginv1.CallRequest{Session: s, Tool: name, ArgumentsJson: arguments}, entry, progress)
-	if result.GetError().GetCode() == CodeNoSession && s.GetId() == "" && !c.Config.IsCodeProfile() {
+	if result.GetError().GetCode() == CodeNoSession && s.GetId() == "" && !s.GetWantsText() {
 		return Reply{}, ErrNoSession
 	}
+	a.toolNames(c).dropAdviceIn(result)
 	reply := newReply(tool, result, s.GetWantsText())
-	if auto.ID != "" && !c.Config.IsCodeProfile() {
-		reply.noteAutoStart(auto)
-	}
-	if c.Config.IsCodeProfile() {
+	if s.GetWantsText() {
 		reply.cut(replyLimit)
+	} else if auto.ID != "" {
+		reply.noteAutoStart(auto)
 	}
 	if a.client.parsesText.Load() {
 		reply.preventParsing()
 	}
+	reply.Pending = pendingIn(result, s)
+	reply.Repeatable = reply.code == requests.CodeNeeded || name == sessiontools.RequestTool
 	entry.Status = reply.status()
+	for _, filed := range reply.Pending {
+		entry.Requests = append(entry.Requests, filed.ID)
+	}
 	return reply, nil
 }
 
@@ -70,29 +80,32 @@ func (a *Agent) run(
 	ctx context.Context, c *catalog.Catalog, tool catalog.Tool, req *pluginv1.CallRequest,
 	entry *logEntry, progress func(*pluginv1.Progress),
 ) *pluginv1.Result {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(a.life, cancel)()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(a.life, func() { cancel(nil) })()
+	defer a.presence.track(cancel)()
 
 	root, arguments := req.GetSession().GetRoot(), req.GetArgumentsJson()
 	masks := secrets.Of(root, arguments)
 	entry.arguments = masks.JSON(arguments)
 	entry.start(req.GetSession(), tool.GetEffect())
 	var result *pluginv1.Result
-	err := masks.Admit(tool.GetEffect(), arguments)
+	err := cmp.Or(agents.Refusal(c.Config.Dirs.State, a.owner), masks.Admit(tool.GetEffect(), arguments))
 	if err == nil {
 		result, err = a.dispatch(ctx, c, tool, req, masks.Progress(progress))
 	}
 	if err != nil {
 		result = errorResult(err)
 	}
+	if cause := context.Cause(ctx); cause != nil && sdk.AsError(cause).Code == agents.CodeStopped {
+		result.Note = strings.TrimSpace(result.GetNote() + "\n" + agents.CodeStopped + ": " + cause.Error())
+	}
 	if tool.GetEffect() != pluginv1.Effect_EFFECT_READ {
 		masks = secrets.Of(root, arguments) // the call may have written a new secret
 	}
 	masks.Result(result)
-	entry.Status = "ok"
+	entry.noteResult(result)
 	if failure := result.GetError(); failure != nil {
-		entry.Status = failure.GetCode()
 		noteOldPrograms(ctx, tool, failure)
 	}
 	return result
@@ -116,7 +129,8 @@ func (a *Agent) dispatch(
 	case tool.Entry == nil:
 		before := a.peek().ID
 		result, err := hosting.CallLocal(sessiontools.WithManager(ctx, a.manager()), a.hub.own, req, progress)
-		if a.peek().ID != before {
+		if now := a.peek(); now.ID != before {
+			a.settleOn(ctx, now.Root)
 			a.announceChanges(ctx)
 		}
 		return result, err

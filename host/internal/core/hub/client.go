@@ -31,21 +31,25 @@ type clientInfo struct {
 	limitsResults atomic.Bool
 	// parsesText means that it takes text that is valid JSON for structured content, and fails unless that is an object.
 	parsesText atomic.Bool
-	root       atomic.Pointer[string]
+	// showsForms means that it can put a question to the person.
+	showsForms atomic.Bool
+	name, root atomic.Pointer[string]
 }
 
-// SetClientName takes the name that the agent's client has given.
-func (a *Agent) SetClientName(name string) {
+// SetClient takes the name that the agent's client has given, and whether requests are put to it in forms.
+func (a *Agent) SetClient(name string, showsForms bool) {
+	a.client.name.Store(&name)
+	a.client.showsForms.Store(showsForms)
 	a.client.limitsResults.Store(slices.Contains(limitedClients, name))
 	a.client.parsesText.Store(name == geminiCLI)
 }
 
-// limitsResults reports whether replies must stay under replyLimit. Outside the
-// code profile that is only a default, which an explicit max_output replaces.
+// limitsResults reports whether replies must stay under replyLimit. Where results
+// are JSON that is only a default, which an explicit max_output replaces.
 func (a *Agent) limitsResults(cfg *config.Config, s session.Session) bool {
 	_, configured := cfg.File.IsTable["max_output"]
 	isDefault := s.MaxOutput == 0 && !configured
-	return cfg.IsCodeProfile() || isDefault && a.client.limitsResults.Load()
+	return cfg.WantsText() || isDefault && a.client.limitsResults.Load()
 }
 
 // NeedsRoot reports whether lds was launched in no project, and no root has been named since.
@@ -62,6 +66,14 @@ func (a *Agent) UseClientRoot(ctx context.Context, dir string) {
 	}
 	a.client.root.Store(&root)
 	a.coOwnLaunchWorktree(ctx)
+}
+
+// settleOn follows a change of the session's root. If lds was launched in no project, the first root chooses it.
+func (a *Agent) settleOn(ctx context.Context, root string) {
+	if root != "" && a.launchRoot() == "" {
+		a.client.root.CompareAndSwap(nil, &root)
+	}
+	a.Register(ctx)
 }
 
 // launchRoot returns where the agent's first session starts, or "".

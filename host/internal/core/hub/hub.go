@@ -18,6 +18,7 @@ import (
 	"github.com/lds/lds/internal/audit"
 	"github.com/lds/lds/internal/stamp"
 	"github.com/lds/lds/sdk/hosting"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
 // A Hub holds what all agents of one host share. It is safe for concurrent use.
@@ -64,6 +65,7 @@ func New(ctx context.Context, flags config.Flags, log hclog.Logger) (*Hub, error
 			write()
 		}
 	}()
+	h.own.AnswerWith(h.answer)
 	h.loader = catalog.NewLoader(h.own, h.answer, log)
 	h.load(ctx, cfg)
 	if fault := h.Catalog().Fault; fault != nil {
@@ -126,10 +128,15 @@ func (h *Hub) Drain(ctx context.Context) {
 	for _, e := range h.Catalog().Entries {
 		e.Drain(ctx)
 	}
+	_, _ = h.own.Drain(ctx, &pluginv1.DrainRequest{})
 }
 
 // Close ends the plugins, and then frees the agents' claims.
 func (h *Hub) Close() {
+	// The host's own runs need the plugins to record their end.
+	ending, cancel := context.WithTimeout(context.Background(), endOwnerTimeout)
+	defer cancel()
+	_ = h.own.Shutdown(ending)
 	h.loading.Lock()
 	defer h.loading.Unlock()
 	h.loader.Close()

@@ -2,16 +2,25 @@ package hub
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/lds/lds/internal/audit"
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/requests"
 )
 
 // maxUnrecorded is how many reads may be answered before they are on record.
 const maxUnrecorded = 16
+
+// refusalCodes are those of the failures whose message is logged. Others may quote a file's content.
+var refusalCodes = []string{
+	sdk.CodePathNotAllowed, sdk.CodeNotOwned, sdk.CodeToolNotAllowed, sdk.CodeIsolationUnavailable,
+	requests.CodeNeeded, requests.CodeDenied, requests.CodeTooMany,
+}
 
 // A logEntry is the audit record of a call that is in progress.
 type logEntry struct {
@@ -32,7 +41,7 @@ func (h *Hub) newLogEntry(owner, tool string, arguments []byte) *logEntry {
 // start notes that the tool is about to run. A call that may change something is
 // recorded now, so that there is a record of it even if the host is killed.
 func (e *logEntry) start(s *pluginv1.Session, effect pluginv1.Effect) {
-	e.Session, e.Root, e.Effect = s.GetId(), s.GetRoot(), EffectName(effect)
+	e.Session, e.Root, e.Project, e.Effect = s.GetId(), s.GetRoot(), s.GetProject(), EffectName(effect)
 	if effect == pluginv1.Effect_EFFECT_READ {
 		return
 	}
@@ -41,6 +50,25 @@ func (e *logEntry) start(s *pluginv1.Session, effect pluginv1.Effect) {
 	if e.forgetStart, err = e.hub.audit.Start(e.Record); err != nil {
 		e.hub.warnOnce("calls are not being audited: " + err.Error())
 	}
+}
+
+// noteResult takes from a result, whose secrets are masked, how the call went.
+func (e *logEntry) noteResult(result *pluginv1.Result) {
+	e.Status = "ok"
+	if failure := result.GetError(); failure != nil {
+		e.Status = failure.GetCode()
+		if slices.Contains(refusalCodes, e.Status) {
+			e.Refused = []string{failure.GetMessage()}
+		}
+	}
+	if run := result.GetRun(); run != nil {
+		e.Run = &audit.Run{ID: clip.Line(run.GetId(), 100), Status: clip.Line(run.GetStatus(), 100)}
+		if run.ExitCode != nil {
+			e.Run.ExitCode = new(int(run.GetExitCode()))
+		}
+		e.Refused = append(e.Refused, run.GetRefused()...)
+	}
+	e.Refused = audit.Shorten(e.Refused)
 }
 
 // finish puts the call in the log and the audit file, in the order that calls

@@ -28,6 +28,7 @@ func (h *Hub) Watch(ctx context.Context, now <-chan os.Signal) {
 		}
 		h.reload(ctx, forced)
 		for _, a := range h.liveAgents() {
+			a.cancelCallsIfStopped()
 			a.announceChanges(ctx)
 		}
 	}

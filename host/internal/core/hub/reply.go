@@ -14,6 +14,7 @@ import (
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
+	"github.com/lds/lds/sdk/requests"
 )
 
 // A Reply is the outcome of a call, as the client gets it.
@@ -22,6 +23,11 @@ type Reply struct {
 	Content           []any           `json:"content"`
 	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
 	IsError           bool            `json:"isError,omitempty"`
+
+	// Pending has the agent's unanswered requests that the reply names.
+	Pending []requests.Filed `json:"-"`
+	// Repeatable says that the call did nothing but ask, so it can be made again after an answer.
+	Repeatable bool `json:"-"`
 
 	code string
 	// object is the first block's text, if that is a JSON object of ours.

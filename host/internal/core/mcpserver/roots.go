@@ -73,6 +73,7 @@ type inputRequired struct {
 	mcp.ResultBase
 	ResultType    string              `json:"resultType"`
 	InputRequests mcp.InputRequestMap `json:"inputRequests"`
+	RequestState  string              `json:"requestState,omitempty"`
 }
 
 func (r *clientRoots) useFirst(ctx context.Context, listed *mcp.ListRootsResult) {

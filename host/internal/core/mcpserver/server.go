@@ -19,14 +19,15 @@ import (
 // StatelessSince is the first revision of MCP that has no sessions.
 const StatelessSince = "2026-07-28"
 
-// New returns the MCP server for agent.
+// New returns the MCP server for agent. With mayAnswer, the client is trusted to
+// put the agent's requests to the person, and to bring back their answers.
 //
 // Tools and resources are not registered with go-sdk, but answered for in a
 // middleware: they depend on the session, and registering one parses its
 // schema, which would slow every launch.
-func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
+func New(agent *hub.Agent, mayAnswer bool, log hclog.Logger) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "lds", Version: protocol.BuildVersion()}, &mcp.ServerOptions{
-		Instructions: instructions,
+		Instructions: agent.Instructions(),
 		Capabilities: &mcp.ServerCapabilities{
 			Tools:     &mcp.ToolCapabilities{ListChanged: true},
 			Resources: &mcp.ResourceCapabilities{},
@@ -36,7 +37,10 @@ func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
 	agent.OnToolsChanged(func() {
 		server.AddTool(&mcp.Tool{Name: "changed", InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
 	})
-	roots := &clientRoots{agent: agent}
+	roots, calls := &clientRoots{agent: agent}, &caller{agent: agent}
+	introduce := func(info *mcp.Implementation, offers *mcp.ClientCapabilities) {
+		agent.SetClient(cmp.Or(info, &mcp.Implementation{}).Name, mayAnswer && showsForms(offers))
+	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 			defer func() {
@@ -47,14 +51,16 @@ func New(agent *hub.Agent, instructions string, log hclog.Logger) *mcp.Server {
 			}()
 			switch req := req.(type) {
 			case *mcp.CallToolRequest:
-				agent.SetClientName(cmp.Or(req.ClientInfo(), &mcp.Implementation{}).Name)
+				introduce(req.ClientInfo(), req.ClientCapabilities())
 				if question := roots.beforeCall(ctx, req); question != nil {
 					return question, nil
 				}
-				return callTool(ctx, agent, req)
+				return calls.serve(ctx, req)
 			case *mcp.ListToolsRequest:
+				introduce(req.ClientInfo(), req.ClientCapabilities())
 				roots.ask(ctx, req.Session, req.ClientCapabilities())
-				tools := Tools(agent.Tools(ctx), agent.Session().GetSettings())
+				tools := Tools(agent, agent.Tools(ctx))
+				go agent.Register(context.WithoutCancel(ctx)) // the list need not wait for the disk
 				return &mcp.ListToolsResult{Tools: tools, Cacheable: private}, nil
 			case *mcp.ListResourcesRequest:
 				return listResources(agent), nil

@@ -11,7 +11,6 @@ import (
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/hub"
-	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -19,7 +18,7 @@ import (
 const progressInterval = 100 * time.Millisecond
 
 // Tools returns tools as tools/list gives them.
-func Tools(tools []catalog.Tool, settings *pluginv1.Settings) []*mcp.Tool {
+func Tools(agent *hub.Agent, tools []catalog.Tool) []*mcp.Tool {
 	listed := make([]*mcp.Tool, len(tools))
 	for i, t := range tools {
 		// MCP's defaults are the cautious ones: destructive, and open to the world.
@@ -29,31 +28,39 @@ func Tools(tools []catalog.Tool, settings *pluginv1.Settings) []*mcp.Tool {
 		}
 		listed[i] = &mcp.Tool{
 			Name:        t.GetName(),
-			Description: t.GetDescription(),
+			Description: agent.Describe(t),
 			InputSchema: json.RawMessage(t.GetInputSchemaJson()),
 			Annotations: hints,
 		}
-		if t.GetCore() && settings.GetProfile() == string(sdk.ProfileCode) {
+		if t.GetCore() {
 			listed[i].Meta = mcp.Meta{"anthropic/alwaysLoad": true} // or Claude Code defers the tool
 		}
 	}
 	return listed
 }
 
-func callTool(ctx context.Context, agent *hub.Agent, req *mcp.CallToolRequest) (mcp.Result, error) {
+func callTool(ctx context.Context, agent *hub.Agent, req *mcp.CallToolRequest) (hub.Reply, error) {
 	reply, err := agent.Call(ctx, req.Params.Name, req.Params.Arguments, progressTo(ctx, req))
 	if errors.Is(err, hub.ErrNoSession) {
 		data := json.RawMessage(`{"hint":"lds was not launched in a project; call session_start with the project's root"}`)
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error(), Data: data}
+		return reply, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error(), Data: data}
 	}
 	if err != nil {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
+		return reply, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Error()}
+	}
+	return reply, nil
+}
+
+// finalResult returns the result that ends a call.
+func finalResult(ctx context.Context, agent *hub.Agent, req *mcp.CallToolRequest, reply hub.Reply) mcp.Result {
+	if ctx.Err() == nil { // the reply to a cancelled call is never sent
+		agent.Deliver(&reply)
 	}
 	result := &callResult{Reply: reply}
 	if req.ProtocolVersion() >= StatelessSince {
 		result.ResultType = "complete"
 	}
-	return result, nil
+	return result
 }
 
 type callResult struct {

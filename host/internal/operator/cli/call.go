@@ -40,6 +40,7 @@ func (a *app) callCommand() *cobra.Command {
 			}
 			return a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, log hclog.Logger) error {
 				agent := h.NewAgent(cmd.Context(), owner)
+				agent.SetClient("lds call", false)
 				agent.StartSession()
 				reply, err := agent.Call(cmd.Context(), args[0], arguments,
 					func(p *pluginv1.Progress) { log.Info("progress", "message", p.GetMessage()) })
@@ -53,6 +54,7 @@ func (a *app) callCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				agent.Deliver(&reply)
 				if err := printContent(cmd.OutOrStdout(), reply.Content); err != nil {
 					return err
 				}
@@ -119,7 +121,7 @@ func (a *app) completeTools(
 	_ string,
 ) (found []cobra.Completion, directive cobra.ShellCompDirective) {
 	_ = a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
-		tools, _ := h.NewAgent(cmd.Context(), newOwner()).Offer(cmd.Context())
+		tools, _ := h.NewAgent(cmd.Context(), "").Offer(cmd.Context())
 		for _, t := range tools {
 			var schema struct {
 				Properties map[string]json.RawMessage `json:"properties"`

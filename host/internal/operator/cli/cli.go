@@ -92,7 +92,14 @@ func (a *app) rootCommand() *cobra.Command {
 		a.setupCommand(),
 		a.registerCommand(),
 		a.doctorCommand(),
-		logCommand(),
+		a.logCommand(),
+		a.agentsCommand(),
+		a.requestsCommand(),
+		a.allowCommand(),
+		a.denyCommand(),
+		a.grantsCommand(),
+		a.stopCommand(),
+		a.resumeCommand(),
 		versionCommand(),
 	)
 	a.addPluginHelp(root)

@@ -27,7 +27,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 			var checks []sdk.Check
 			err = a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
-				checks = doctor.Examine(cmd.Context(), h, h.NewAgent(cmd.Context(), newOwner()), flags)
+				checks = doctor.Examine(cmd.Context(), h, h.NewAgent(cmd.Context(), ""), flags)
 				return nil
 			})
 			if err != nil {

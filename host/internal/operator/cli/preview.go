@@ -43,7 +43,7 @@ func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, e
 		h.AwaitSlow(cmd.Context())
 		p.config = h.Catalog().Config
 		p.entry.Command = p.config.Dirs.Host
-		agent := h.NewAgent(cmd.Context(), newOwner())
+		agent := h.NewAgent(cmd.Context(), "")
 		p.unconfinable = agent.CheckConfinement(cmd.Context())
 		tools, _ := agent.Offer(cmd.Context())
 		for _, tool := range tools {

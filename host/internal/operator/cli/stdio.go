@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -20,7 +18,7 @@ import (
 
 func (a *app) serveStdio(ctx context.Context) error {
 	return a.serve(ctx, func(ctx context.Context, h *hub.Hub, log hclog.Logger) error {
-		agent := h.NewAgent(ctx, newOwner())
+		agent := h.NewAgent(ctx, "")
 		var logging sync.WaitGroup
 		defer logging.Wait()
 		logging.Go(func() { logOffer(ctx, h, agent, log) })
@@ -28,7 +26,7 @@ func (a *app) serveStdio(ctx context.Context) error {
 		// Run waits for its replies to be read, which must not hold up a signal.
 		ended := make(chan error, 1)
 		go func() {
-			ended <- mcpserver.New(agent, h.Instructions(), log).Run(ctx, stdio.Transport{In: a.stdin, Out: os.Stdout})
+			ended <- mcpserver.New(agent, true, log).Run(ctx, stdio.Transport{In: a.stdin, Out: os.Stdout})
 		}()
 		select {
 		case err := <-ended:
@@ -56,14 +54,10 @@ func (a *app) serve(ctx context.Context, server func(context.Context, *hub.Hub, 
 	})
 }
 
-// newOwner names the agent of this process. The pid helps a person to find it.
-func newOwner() string {
-	return fmt.Sprintf("pid%d-%s", os.Getpid(), strings.ToLower(rand.Text()[:8]))
-}
-
 func logOffer(ctx context.Context, h *hub.Hub, agent *hub.Agent, log hclog.Logger) {
 	cfg := h.Catalog().Config
-	log.Info("serving", "root", cmp.Or(cfg.LaunchRoot, "(none; the agent must call session_start)"), "mode", cfg.Mode)
+	root := cmp.Or(cfg.LaunchRoot, "(none; the agent must call session_start)")
+	log.Info("serving", "root", root, "mode", cfg.Mode, "agent", agent.Name())
 	tools, _ := agent.Offer(ctx)
 	names := make([]string, len(tools))
 	for i, tool := range tools {

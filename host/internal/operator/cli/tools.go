@@ -22,7 +22,8 @@ func (a *app) toolsCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, _ hclog.Logger) error {
-				tools, _ := h.NewAgent(cmd.Context(), newOwner()).Offer(cmd.Context())
+				agent := h.NewAgent(cmd.Context(), "")
+				tools := agent.Tools(cmd.Context())
 				if asJSON {
 					type described struct {
 						*mcp.Tool
@@ -31,7 +32,7 @@ func (a *app) toolsCommand() *cobra.Command {
 						Lean   bool   `json:"lean"`
 					}
 					all := make([]described, len(tools))
-					for i, listed := range mcpserver.Tools(tools, h.Catalog().Config.Settings) {
+					for i, listed := range mcpserver.Tools(agent, tools) {
 						all[i] = described{listed, tools[i].Provider(), hub.EffectName(tools[i].GetEffect()), tools[i].GetLean()}
 					}
 					return printJSON(cmd.OutOrStdout(), all)

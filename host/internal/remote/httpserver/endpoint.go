@@ -34,7 +34,7 @@ type endpoint struct {
 }
 
 func (s *Server) newEndpoint(agent *hub.Agent) *endpoint {
-	server := mcpserver.New(agent, s.hub.Instructions(), s.log)
+	server := mcpserver.New(agent, false, s.log) // a remote client cannot answer for the person
 	handler := func(stateless bool) http.Handler {
 		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 			Stateless:                    stateless,

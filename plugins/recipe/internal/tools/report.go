@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,12 +52,7 @@ func describe(r *runs.Record) *report {
 	out.outcome = outcome{
 		State: r.State, WorkingDir: r.Dir, TimedOut: r.State == runs.TimedOut, DurationMS: r.Duration.Milliseconds(),
 	}
-	exitCode := 0
 	for _, step := range r.Steps {
-		exitCode = cmp.Or(exitCode, step.ExitCode)
-		if step.NoTests && step.Selected {
-			exitCode = cmp.Or(exitCode, 1) // the tests that were asked for do not exist
-		}
 		target := targetReport{Name: step.Name, Command: step.Command, NoTestsRan: step.NoTests, outcome: outcome{
 			State:      step.State,
 			WorkingDir: step.Dir,
@@ -70,9 +64,7 @@ func describe(r *runs.Record) *report {
 		}
 		out.Targets = append(out.Targets, target)
 	}
-	if r.State != runs.Running {
-		out.ExitCode = &exitCode
-	}
+	out.ExitCode = r.ExitCode()
 	if r.Kind == runs.Recipe {
 		out.Recipe, out.Targets = r.Steps[0].Name, nil
 	} else {
@@ -132,7 +124,10 @@ func (sv *service) withOutput(s *sdk.Session, r *runs.Record, outputs runs.Outpu
 	}
 	for i := range out.Targets {
 		share := view
-		share.Limit = min(int64(r.Steps[i].MaxOutput), view.Limit/int64(len(r.Steps)))
+		share.Limit /= int64(len(r.Steps))
+		if most := int64(r.Steps[i].MaxOutput); most > 0 {
+			share.Limit = min(most, share.Limit)
+		}
 		fill(&out.Targets[i].outcome, share, r.StepOutputs(outputs, i))
 	}
 	if howToPage != "" {

@@ -23,7 +23,7 @@ type service struct {
 
 // Plugin returns the recipe plugin.
 func Plugin() sdk.Plugin {
-	sv := &service{runner: runs.Runner{Plugin: "recipe", LogsTool: "recipe_logs", StopTool: "recipe_cancel"}}
+	sv := &service{runner: runs.Runner{LogsTool: "recipe_logs", StopTool: "recipe_cancel"}}
 	return sdk.Plugin{
 		Name:         "recipe",
 		Instructions: instructions,

@@ -28,9 +28,9 @@ func (sv *service) inputTool() sdk.Tool {
 }
 
 type inputArgs struct {
-	TaskID string `json:"task_id" desc:"Run id"`
-	Text   string `json:"text,omitempty" desc:"The line"`
-	EOF    bool   `json:"eof,omitempty" desc:"Then end its input"`
+	TaskID string `json:"task_id" desc:"The id of one of your runs"`
+	Text   string `json:"text,omitempty" desc:"The line to send; a line break is added if it has none"`
+	EOF    bool   `json:"eof,omitempty" desc:"Whether to close the run's input after the line"`
 }
 
 func (sv *service) input(ctx context.Context, s *sdk.Session, args inputArgs) (*result, error) {
@@ -69,7 +69,7 @@ func (sv *service) stopTool() sdk.Tool {
 }
 
 type stopArgs struct {
-	TaskID string `json:"task_id" desc:"Run id"`
+	TaskID string `json:"task_id" desc:"The id of one of your runs"`
 }
 
 func (sv *service) stop(ctx context.Context, s *sdk.Session, args stopArgs) (*result, error) {

@@ -53,7 +53,7 @@ func (sv *service) list(s *sdk.Session, count int) sdk.Noted {
 	var list runList
 	for _, r := range records {
 		list = append(list, listedRun{
-			ID: r.ID, State: r.State, ExitCode: exitCode(r), Command: r.Summary(), WorkingDir: r.Dir,
+			ID: r.ID, State: r.State, ExitCode: r.ExitCode(), Command: r.Summary(), WorkingDir: r.Dir,
 			StartedAt: r.Started.Unix(), DurationMS: r.Duration.Milliseconds(),
 			URL: sv.describe(r).URL, SnapshotID: r.Changes.SnapshotID,
 		})

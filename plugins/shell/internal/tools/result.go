@@ -31,20 +31,13 @@ type result struct {
 // describe reports all of r but its output.
 func (sv *service) describe(r *runs.Record) *result {
 	out := &result{
-		ID: r.ID, State: r.State, ExitCode: exitCode(r), Matched: r.Matched, Changes: r.Changes,
+		ID: r.ID, State: r.State, ExitCode: r.ExitCode(), Matched: r.Matched, Changes: r.Changes,
 		Notes: slices.Concat(r.Notes, sv.runner.Hints(r)),
 	}
 	if r.State == runs.Running {
 		out.URL = r.URL
 	}
 	return out
-}
-
-func exitCode(r *runs.Record) *int {
-	if r.State == runs.Running {
-		return nil
-	}
-	return &r.Steps[0].ExitCode
 }
 
 // view returns a View that leaves room in the session's limit for the rest of out.

@@ -29,14 +29,14 @@ func (sv *service) runTool() sdk.Tool {
 }
 
 type runArgs struct {
-	Command     string            `json:"command" desc:"Bash code"`
-	WorkingDir  string            `json:"working_dir,omitempty" desc:"Folder or worktree"`
-	Stdin       *string           `json:"stdin" desc:"All its input"`
-	Env         map[string]string `json:"env,omitempty" desc:"Variables"`
-	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill it after this"`
-	Background  bool              `json:"background,omitempty" desc:"Return at once"`
-	WaitFor     string            `json:"wait_for,omitempty" desc:"Regex; return when output matches"`
-	Publish     int               `json:"publish,omitempty" min:"1" max:"65535" desc:"Port to open to the user"`
+	Command     string            `json:"command" desc:"The bash code to run"`
+	WorkingDir  string            `json:"working_dir,omitempty" desc:"The folder or worktree to run in; default the root"`
+	Stdin       *string           `json:"stdin" desc:"All the text that the command reads from standard input"`
+	Env         map[string]string `json:"env,omitempty" desc:"Variables to set for this command, by name"`
+	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill the command after this many seconds; by default a slow one moves to the background"`
+	Background  bool              `json:"background,omitempty" desc:"Whether to return at once, with the run's id"`
+	WaitFor     string            `json:"wait_for,omitempty" desc:"A regular expression; run in the background, and return when the output matches it"`
+	Publish     int               `json:"publish,omitempty" min:"1" max:"65535" desc:"A port that the command listens on, to open to the user's browser"`
 }
 
 func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*result, error) {
@@ -59,7 +59,6 @@ func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*resu
 		env = append(env, name+"="+args.Env[name])
 	}
 	cmd := proc.Cmd{
-		Argv:    []string{"bash", "-c", "--", args.Command},
 		Dir:     dir,
 		Env:     proc.Environ(nil, env...),
 		Timeout: time.Duration(args.TimeoutSecs) * time.Second,
@@ -67,15 +66,9 @@ func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*resu
 	if args.Stdin != nil {
 		cmd.Stdin = strings.NewReader(*args.Stdin)
 	}
-	step := runs.Step{Name: "shell", Dir: dir, Command: []string{clip.Line(args.Command, 1000)}}
-	plan := runs.Plan{
-		Kind:       runs.Shell,
-		Dir:        dir,
-		Notes:      append(notes, leftoverJobsNote(args.Command)...),
-		Jobs:       []runs.Job{{Step: step, Cmd: cmd}},
-		Background: args.Background || args.Publish != 0,
-		WaitFor:    pattern,
-	}
+	plan := runs.ShellPlan(args.Command, cmd)
+	plan.Notes = append(notes, leftoverJobsNote(args.Command)...)
+	plan.Background, plan.WaitFor = args.Background || args.Publish != 0, pattern
 	if args.TimeoutSecs == 0 {
 		plan.MoveAfter = runs.CallWait(s)
 	}

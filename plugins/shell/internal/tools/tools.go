@@ -16,23 +16,18 @@ type service struct{ runner runs.Runner }
 
 // Plugin returns the shell plugin.
 func Plugin() sdk.Plugin {
-	sv := &service{runner: runs.Runner{Plugin: "shell", LogsTool: "shell_logs", StopTool: "shell_stop"}}
+	sv := &service{runner: runs.Runner{LogsTool: "shell_logs", StopTool: "shell_stop"}}
 	tools := []sdk.Tool{sv.runTool(), sv.logsTool(), sv.inputTool(), sv.stopTool()}
 	for i := range tools {
 		tools[i].Offered, tools[i].OwnTimeout, tools[i].OwnOutputLimit = offered, true, true
 	}
 	return sdk.Plugin{
-		Name:  "shell",
-		Tools: tools,
-		InstructionsFor: func(s sdk.Settings) string {
-			if !offered(s) || s.Profile == sdk.ProfileLean {
-				return ""
-			}
-			return instructions
-		},
-		Inspect:    inspect,
-		OwnerEnded: sv.runner.EndOwner,
-		Programs:   []sdk.Program{{Name: "bash", Hint: "shell_run needs it", Optional: true}},
+		Name:         "shell",
+		Tools:        tools,
+		Instructions: instructions,
+		Inspect:      inspect,
+		OwnerEnded:   sv.runner.EndOwner,
+		Programs:     []sdk.Program{{Name: "bash", Hint: "shell_run needs it", Optional: true}},
 	}
 }
 

@@ -1,0 +1,28 @@
+package overview
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Lasted returns how long ago something began, in its two largest units, as in "4m12s".
+func Lasted(since time.Time) string {
+	switch passed := max(time.Since(since), 0); {
+	case passed < time.Hour:
+		return passed.Truncate(time.Second).String()
+	case passed < 48*time.Hour:
+		return strings.TrimSuffix(passed.Truncate(time.Minute).String(), "0s")
+	default:
+		return fmt.Sprintf("%d days", passed/(24*time.Hour))
+	}
+}
+
+// FirstFew lists the first few of names, and counts the rest.
+func FirstFew(names []string) string {
+	const few = 5
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
