@@ -3,13 +3,14 @@ package runs
 import (
 	"bytes"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/lds/lds/sdk"
 )
 
-var runner = &Runner{Plugin: "recipe"}
+var runner = &Runner{}
 
 func latest(s *sdk.Session) *Record {
 	records, _ := runner.List(s, 1)
@@ -18,7 +19,7 @@ func latest(s *sdk.Session) *Record {
 
 func begun(t *testing.T, s *sdk.Session) *run {
 	t.Helper()
-	r, err := begin(t.Context(), s, runner.home(s), Plan{Kind: Tests, Jobs: make([]Job, 2)})
+	r, err := begin(t.Context(), s, home(s.StateDir), Plan{Kind: Tests, Jobs: make([]Job, 2)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,12 +79,39 @@ func TestPruningSparesLiveAndRecentRuns(t *testing.T) {
 		_, err := os.Stat(r.folder)
 		return err == nil
 	}
-	prune(runner.home(s), 1, keptBytes)
+	prune(home(s.StateDir), 1, keptBytes)
 	if !kept(alive) || kept(old) || !kept(recent) {
-		t.Errorf("by count, it kept %q", folders(runner.home(s)))
+		t.Errorf("by count, it kept %q", folders(home(s.StateDir)))
 	}
-	prune(runner.home(s), keptRuns, 1)
+	prune(home(s.StateDir), keptRuns, 1)
 	if !kept(alive) || kept(recent) {
-		t.Errorf("by size, it kept %q", folders(runner.home(s)))
+		t.Errorf("by size, it kept %q", folders(home(s.StateDir)))
+	}
+}
+
+func TestRunsOfEarlierReleasesJoinTheOneStore(t *testing.T) {
+	s := session(t)
+	var ids []string
+	for _, plugin := range []string{"shell", "recipe"} {
+		r, err := begin(t.Context(), s, filepath.Join(s.StateDir, plugin, "runs"), Plan{Kind: Tests, Jobs: make([]Job, 1)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.close()
+		ids = append(ids, r.ID)
+	}
+	for _, id := range ids {
+		if _, err := runner.Open(s, id); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestOnlyLiveRunsAreGoing(t *testing.T) {
+	s := session(t)
+	alive, killed := begun(t, s), begun(t, s)
+	_ = killed.lock.Close() // as when its process dies
+	if going := Going(s.StateDir); len(going) != 1 || going[0].ID != alive.ID {
+		t.Errorf("these are going: %+v", going)
 	}
 }

@@ -158,7 +158,7 @@ func TestAClientWithALimitGetsItAsTheDefault(t *testing.T) {
 	f := newFixture(t, "")
 	fits := func() bool { return len(f.call("long", "")) < replyLimit }
 	sdktest.Equal(t, fits(), false)
-	f.SetClientName("claude-code")
+	f.SetClient("claude-code", false)
 	sdktest.Equal(t, fits(), true)
 	f.edit("max_output = 200000")
 	sdktest.Equal(t, fits(), false)
