@@ -19,11 +19,11 @@ func TestAGrantCoversItsTwinsInWorktrees(t *testing.T) {
 	pointer := sdktest.ReadFile(t, base, "linked/.git")
 	sdktest.WriteFiles(t, base, map[string]string{"forged/.git": pointer, "forged/app/file": ""})
 
-	s := &sdk.Session{Root: base, AllowedRoots: []string{filepath.Join(main, "app")}}
+	s := &sdk.Session{AllowedRoots: []string{filepath.Join(main, "app")}}
 	for dir, want := range map[string]bool{
 		"main/app": true, "linked/app": true, "main": false, "main/apple": false, "linked": false, "forged/app": false,
 	} {
-		if _, err := roots.Resolve(s, dir); (err == nil) != want {
+		if _, err := roots.Resolve(s, filepath.Join(base, dir)); (err == nil) != want {
 			t.Errorf("%s: %v", dir, err)
 		}
 	}

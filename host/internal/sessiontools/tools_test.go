@@ -8,9 +8,9 @@ import (
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-func TestTheCodeProfileOffersOneSessionTool(t *testing.T) {
+func TestTheCodeProfileListsTwoSessionTools(t *testing.T) {
 	h := sdktest.New(t, Plugin())
-	sdktest.Equal(t, len(h.ToolNames()), 9)
+	sdktest.Equal(t, len(h.ToolNames()), 10)
 	h.SetProfile(sdk.ProfileCode)
-	sdktest.Equal(t, fmt.Sprint(h.ToolNames()), "[session_start]")
+	sdktest.Equal(t, fmt.Sprint(h.ToolNames()), "[session_request session_start]")
 }

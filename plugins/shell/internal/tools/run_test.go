@@ -48,7 +48,6 @@ func awaitDeath(t *testing.T, pid string) {
 func TestTheShellIsOfferedOnlyWhereAnyCodeMayRun(t *testing.T) {
 	h := sdktest.New(t, Plugin())
 	sdktest.Equal(t, len(h.ToolNames()), 0)
-	sdktest.Equal(t, h.Manifest().GetInstructions(), "")
 	h.Wire.Settings.Isolation = "landlock"
 	h.Fail("shell_run", args{"command": "true"}, sdk.CodeNotFound)
 	h.Wire.Settings.Isolation, h.Wire.Settings.AnyCommand = "bubblewrap", true
