@@ -75,13 +75,18 @@ func (d *Dir) List() ([]fs.DirEntry, error) {
 func (d *Dir) ListUnsorted() ([]fs.DirEntry, error) { return d.file.ReadDir(0) }
 
 // Open opens the regular file name for reading.
-func (d *Dir) Open(name string) (*os.File, error) { return d.open(name, false) }
+func (d *Dir) Open(name string) (*os.File, error) { return d.open(name, readFlags, false) }
+
+// OpenToChange opens the regular file name for reading and writing. flags may add O_APPEND.
+func (d *Dir) OpenToChange(name string, flags int) (*os.File, error) {
+	return d.open(name, readFlags|unix.O_RDWR|flags, false)
+}
 
 // OpenEntry is [Dir.Open] for a regular file or a folder.
-func (d *Dir) OpenEntry(name string) (*os.File, error) { return d.open(name, true) }
+func (d *Dir) OpenEntry(name string) (*os.File, error) { return d.open(name, readFlags, true) }
 
-func (d *Dir) open(name string, orFolder bool) (*os.File, error) {
-	fd, err := openAt(d.fd, name, readFlags, 0)
+func (d *Dir) open(name string, flags int, orFolder bool) (*os.File, error) {
+	fd, err := openAt(d.fd, name, flags, 0)
 	if err != nil {
 		return nil, d.explain("open", name, err)
 	}
@@ -125,19 +130,24 @@ func (d *Dir) Mkdir(name string, perm fs.FileMode) error {
 func (d *Dir) ChmodDir(name string, mode fs.FileMode) error {
 	child, err := d.Child(name)
 	if errors.Is(err, fs.ErrPermission) {
-		// A folder that its owner may not read has to be changed by its name.
-		root, err := os.OpenRoot(d.Path())
-		if err != nil {
-			return err
-		}
-		defer func() { _ = root.Close() }()
-		return root.Chmod(name, mode)
+		return d.ChmodUnreadable(name, mode)
 	}
 	if err != nil {
 		return err
 	}
 	defer child.Close()
 	return child.file.Chmod(mode)
+}
+
+// ChmodUnreadable sets the mode of an entry that its owner may not open. It has
+// to go by the name, and follows no link that leads out of d.
+func (d *Dir) ChmodUnreadable(name string, mode fs.FileMode) error {
+	root, err := os.OpenRoot(d.Path())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	return root.Chmod(name, mode)
 }
 
 // Chmod sets the mode of name, which the caller knows to be no link.

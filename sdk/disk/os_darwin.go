@@ -29,5 +29,23 @@ func Identity(path string) string {
 // macOS has no quick way to tell.
 func HasWriter(*os.File) bool { return false }
 
+// MayHaveWriter is [HasWriter], but is also true where that cannot be told.
+func MayHaveWriter(*os.File) bool { return true }
+
 // SyncAll writes all that is pending to the disks.
 func (d *Dir) SyncAll() error { return unix.Sync() }
+
+// Below opens the folder at the relative path rel, through no link.
+func (d *Dir) Below(rel string) (*Dir, error) { return OpenDir(d.Path(), rel) }
+
+// Clone makes newName in the folder to a copy of the file name that shares its
+// blocks. It fails on a file system that cannot do that.
+func (d *Dir) Clone(name string, to *Dir, newName string) error {
+	return d.explain("clone", name, unix.Clonefileat(d.fd, name, to.fd, newName, unix.CLONE_NOFOLLOW))
+}
+
+// IsOlder reports whether the entry at path is known to have been made before the time nanos.
+func IsOlder(path string, nanos int64) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(path, &stat) == nil && stat.Btim.Nano() < nanos
+}

@@ -15,7 +15,7 @@ type policy struct {
 	Protect   []string `json:"protect,omitempty"`
 	Unprotect []string `json:"unprotect,omitempty"`
 	Hide      []string `json:"hide,omitempty"`
-	// Read holds folders outside the root. If it is nil, the profile decides.
+	// Read holds folders outside the root. If it is nil, it stands for the dependencies.
 	Read []string `json:"read,omitempty"`
 }
 

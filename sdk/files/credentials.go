@@ -16,24 +16,41 @@ var credentialNames = sync.OnceValue(func() globs {
 		id_rsa id_dsa id_ecdsa id_ed25519`))
 })
 
+// holdsCredentials reports whether the path, which lies outside the project in the
+// folder top, is kept from the agent. Only a grant of a credential itself opens that.
 func (sc *Scope) holdsCredentials(top, path string) bool {
-	folded := fold(path)
-	holds := func(dir string) bool { return roots.Within(dir, folded) }
-	return slices.ContainsFunc(sc.private(), holds) || credentialNames().cover(top, path)
+	if sc.isOwn(path) {
+		return true
+	}
+	if sc.operator || !within(sc.private(), path) && !credentialNames().cover(top, path) {
+		return false
+	}
+	return !slices.ContainsFunc(sc.grantsFor(Read), func(granted string) bool {
+		return roots.Within(granted, path) && sc.isCredential(granted)
+	})
 }
 
-// findPrivate returns the places, in folded case, that no setting makes readable.
+func (sc *Scope) isCredential(path string) bool {
+	return within(sc.private(), path) || credentialNames().cover("/", path)
+}
+
+// isOwn reports whether path lies where no setting and no grant can open it.
 // lds's own folders have tokens, and copies of other projects' files.
-func (sc *Scope) findPrivate() (private []string) {
-	s := sc.session
-	home, _ := os.UserHomeDir()
-	own := []string{s.StateDir, s.CacheDir, s.ConfigPath, "/proc", "/sys", "/dev", "/run"}
-	for _, path := range slices.Concat(CredentialPaths(home), own) {
+func (sc *Scope) isOwn(path string) bool { return within(sc.own(), path) }
+
+func within(foldedDirs []string, path string) bool {
+	folded := fold(path)
+	return slices.ContainsFunc(foldedDirs, func(dir string) bool { return roots.Within(dir, folded) })
+}
+
+// foldAll returns the absolute ones of paths in folded case, as they are and with their links resolved.
+func foldAll(paths ...string) (folded []string) {
+	for _, path := range paths {
 		if filepath.IsAbs(path) {
-			private = append(private, fold(path), fold(roots.Real(path)))
+			folded = append(folded, fold(path), fold(roots.Real(path)))
 		}
 	}
-	return slices.Compact(private)
+	return slices.Compact(folded)
 }
 
 // CredentialPaths returns the files and folders in which the user whose home

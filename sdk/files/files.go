@@ -4,8 +4,9 @@
 // or in a worktree that the caller owns, is in no .git, and is not hidden by
 // the user's config. It can also be read if it lies in a folder that the config
 // lists under [files] read. To be written it must be outside lds's own folders
-// and other agents' worktrees and, in strict mode, not be protected: see
-// [Protection]. A refusal has the code path_not_allowed, or not_owned.
+// and other agents' worktrees, and not be protected: see [Protection]. A refusal
+// has the code path_not_allowed, or not_owned. [Ask] turns it into a request if a
+// person could lift it, and what they grant is then allowed too.
 //
 // Files are opened from a handle on the root, one folder at a time and through
 // no link, so what was judged is what is opened, whatever changes in between.

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 )
@@ -47,6 +48,25 @@ func findLinks(top string) (routes []route) {
 			routes = append(routes, r)
 		} else {
 			delete(x.links, link)
+		}
+	}
+	return routes
+}
+
+// linksNearTop returns the routes of the links in top and in its folders whose
+// names start with a dot. That is where most protected names lie.
+func linksNearTop(top string) (routes []route) {
+	dirs := []string{top}
+	for _, name := range list(top).folders {
+		if strings.HasPrefix(name, ".") {
+			dirs = append(dirs, filepath.Join(top, name))
+		}
+	}
+	for _, dir := range dirs {
+		for _, name := range list(dir).links {
+			if r, _ := trace(dir, name, true); len(r.links) > 0 {
+				routes = append(routes, r)
+			}
 		}
 	}
 	return routes

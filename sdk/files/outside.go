@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -26,7 +25,7 @@ func (sc *Scope) ReadableFolders() []string {
 		return sc.readable
 	}
 	listed := sc.policy.Read
-	if listed == nil && sc.session.Profile == sdk.ProfileCode {
+	if listed == nil {
 		listed = []string{dependencies}
 	}
 	var names []string

@@ -45,9 +45,7 @@ func TestTheProjectHasNoSayInWhatDependenciesAre(t *testing.T) {
 	t.Setenv("GOMODCACHE", h.Root()+"/modules")
 	t.Setenv("CARGO_HOME", cargo)
 	readable := func() []string { return files.NewScope(t.Context(), h.Session()).ReadableFolders() }
-	sdktest.Equal(t, len(readable()), 0)
 
-	h.SetProfile(sdk.ProfileCode)
 	has := func(file string) bool {
 		return slices.ContainsFunc(readable(), func(dir string) bool {
 			_, err := os.Stat(filepath.Join(dir, file))

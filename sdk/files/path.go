@@ -22,7 +22,7 @@ type Path struct {
 	writable bool
 	// unguarded marks a Path that was resolved for Restore.
 	unguarded bool
-	// outside marks a Path in one of the [Scope.ReadableFolders].
+	// outside marks a Path in one of the [Scope.ReadableFolders], or in what a person has granted.
 	outside bool
 }
 

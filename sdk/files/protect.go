@@ -7,9 +7,10 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// builtIn lists the files that decide what may run, wherever they are.
-var builtIn = compile([]string{
-	"justfile", ".justfile", "*.just", ".safe-dev.toml", ".env", ".envrc", ".mcp.json",
+// actByThemselves lists the files that clients, editors and direnv act on
+// unasked, wherever they are.
+var actByThemselves = []string{
+	".envrc", ".mcp.json",
 	"**/.claude/settings*.json", "**/.claude/hooks",
 	"**/.codex/config.toml", "**/.codex/hooks.json",
 	"**/.cursor/mcp.json", "**/.cursor/cli.json", "**/.cursor/hooks.json",
@@ -18,14 +19,19 @@ var builtIn = compile([]string{
 	"**/.vscode/mcp.json", "**/.vscode/settings.json", "**/.vscode/tasks.json",
 	"**/.zed/settings.json", "**/.zed/tasks.json",
 	"opencode.json", "opencode.jsonc",
-})
+}
+
+// chooseCommands lists the files that say what an agent with no shell may run.
+var chooseCommands = []string{"justfile", ".justfile", "*.just", ".safe-dev.toml", ".env"}
 
 // A Protection lists the files under one folder that decide what may run:
-// justfiles, clients' settings, .env, a trusted project's config.toml, git's
-// included config and hooks, and what any of those is a link to. In a
-// worktree it has the twins of the main checkout's, which a merge would replace.
-// The user's config adds to it and takes from it. Case never matters, and a protected
-// folder protects all that is in it.
+// clients' settings, .envrc, a trusted project's config.toml, git's included
+// config and hooks, and what any of those is a link to. Where the agent has no
+// shell it also has justfiles, .safe-dev.toml and .env. In a worktree it has the
+// twins of the main checkout's, which a merge would replace.
+//
+// The user's config adds to it and takes from it. Case never matters, and a
+// protected folder protects all that is in it.
 type Protection struct {
 	dir            string
 	protect, allow globs
@@ -34,16 +40,46 @@ type Protection struct {
 	lastParts      *lastParts
 }
 
-// Protection returns the Protection of the resolved folder dir, the top of a
-// project or a checkout. It is the same in every mode, though only strict
-// mode enforces it.
-func (sc *Scope) Protection(dir string) (*Protection, error) {
-	if p := sc.protections[dir]; p != nil {
-		return p, nil
+// Rules are a [Protection] as plain data, for a process that has no session.
+type Rules struct {
+	Dir string
+	// Protect and Unprotect hold globs, and Paths absolute paths.
+	Protect, Unprotect, Paths []string
+}
+
+// Protection returns the Protection that r describes. It costs the same in a
+// project of any size, since it follows only the links that lie near the top.
+func (r Rules) Protection() *Protection { return r.protection(linksNearTop) }
+
+func (r Rules) protection(links func(top string) []route) *Protection {
+	p := &Protection{dir: r.Dir, protect: compile(r.Protect), allow: compile(r.Unprotect), links: links(r.Dir)}
+	for _, path := range r.Paths {
+		route, _ := trace("/", path, true)
+		p.paths = append(p.paths, route)
 	}
+	return p
+}
+
+// Protection returns the Protection of the resolved folder dir, the top of a
+// project or a checkout.
+func (sc *Scope) Protection(dir string) (*Protection, error) {
+	if sc.protections[dir] == nil {
+		rules, err := sc.rules(dir, findLinks)
+		if err != nil {
+			return nil, err
+		}
+		sc.protections[dir] = rules.protection(findLinks)
+	}
+	return sc.protections[dir], nil
+}
+
+// Rules returns the Rules of the resolved folder dir.
+func (sc *Scope) Rules(dir string) (Rules, error) { return sc.rules(dir, linksNearTop) }
+
+func (sc *Scope) rules(dir string, links func(top string) []route) (Rules, error) {
 	paths, err := gitControls(sc.ctx, sc.session, dir)
 	if err != nil {
-		return nil, err
+		return Rules{}, err
 	}
 	for _, project := range trustedProjects(sc.session.Settings) {
 		paths = append(paths, filepath.Join(project, "config.toml"))
@@ -56,28 +92,21 @@ func (sc *Scope) Protection(dir string) (*Protection, error) {
 	}
 	paths = append(paths, sc.session.ReservedDirs...)
 	if main, ok := mainTwin(dir); ok {
-		theirs, err := sc.Protection(main)
+		theirs, err := sc.rules(main, links)
 		if err != nil {
-			return nil, err
+			return Rules{}, err
 		}
-		for _, path := range theirs.Paths() {
+		for _, path := range theirs.protection(links).Paths() {
 			if rel := relative(main, path); !roots.InGitDir(rel) {
 				paths = append(paths, filepath.Join(dir, rel))
 			}
 		}
 	}
-	p := &Protection{
-		dir:     dir,
-		protect: slices.Concat(builtIn, compile(sc.policy.Protect)),
-		allow:   compile(sc.policy.Unprotect),
-		links:   findLinks(dir),
+	protect := slices.Concat(actByThemselves, sc.policy.Protect)
+	if !sc.session.AnyCommand {
+		protect = append(protect, chooseCommands...)
 	}
-	for _, path := range paths {
-		r, _ := trace("/", path, true)
-		p.paths = append(p.paths, r)
-	}
-	sc.protections[dir] = p
-	return p, nil
+	return Rules{Dir: dir, Protect: protect, Unprotect: sc.policy.Unprotect, Paths: paths}, nil
 }
 
 // mainTwin returns the place in the main checkout that a merge would carry path

@@ -2,6 +2,8 @@ package files
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -40,11 +42,17 @@ type Scope struct {
 	hidden      globs
 	protections map[string]*Protection
 	folders     map[string]*folderRules
+	// grants keeps what granted has read.
+	grants   map[string][]string
+	grantsMu sync.Mutex
+	// operator marks the Scope of one of the operator's own commands.
+	operator bool
 	// readable is nil until ReadableFolders has been called.
 	readable []string
-	// checkouts returns those of the root's repository, and private what findPrivate does.
-	checkouts func() []roots.Checkout
-	private   func() []string
+	// checkouts returns those of the root's repository. private returns the places
+	// of credentials, and own those of lds and the OS, in folded case.
+	checkouts    func() []roots.Checkout
+	private, own func() []string
 }
 
 // NewScope returns the Scope of a call. It touches no file of the project.
@@ -56,15 +64,31 @@ func NewScope(ctx context.Context, s *sdk.Session) *Scope {
 		policy:      policy,
 		hidden:      compile(policy.Hide),
 		protections: map[string]*Protection{},
+		grants:      map[string][]string{},
 		folders:     map[string]*folderRules{},
 	}
-	sc.private = sync.OnceValue(sc.findPrivate)
+	sc.private = sync.OnceValue(func() []string {
+		home, _ := os.UserHomeDir()
+		return foldAll(CredentialPaths(home)...)
+	})
+	sc.own = sync.OnceValue(func() []string {
+		return foldAll(s.StateDir, s.CacheDir, s.ConfigPath, "/proc", "/sys", "/dev", "/run")
+	})
 	sc.checkouts = sync.OnceValue(func() []roots.Checkout {
 		if checkout, ok := roots.FindCheckout(s.Root); ok {
 			return checkout.All()
 		}
 		return nil
 	})
+	return sc
+}
+
+// NewOperatorScope is [NewScope] for a command that a person runs. No file is
+// protected or hidden from them, and every worktree of the repository is open,
+// whoever has claimed it. It must not be used for a path that an agent names.
+func NewOperatorScope(ctx context.Context, s *sdk.Session) *Scope {
+	sc := NewScope(ctx, s)
+	sc.operator, sc.hidden = true, nil
 	return sc
 }
 
@@ -95,7 +119,10 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 		top, outside = sc.readableTop(r.end)
 	}
 	if top == "" {
-		return Path{}, sc.refuseOutside(name, r.end, use)
+		top, outside = sc.grantedTop(r.end, use)
+	}
+	if top == "" {
+		return Path{}, sc.askable(sc.refuseOutside(name, r.end, use), r.end, use)
 	}
 	inGitDir := func(path string) bool {
 		if use == Restore {
@@ -103,7 +130,7 @@ func (sc *Scope) Resolve(name string, use Use) (Path, error) {
 		}
 		return roots.InGitDir(relative(top, path))
 	}
-	if inGitDir(name) || slices.ContainsFunc(r.stops(), inGitDir) {
+	if inGitDir(name) || slices.ContainsFunc(r.stops(), inGitDir) || outside && roots.InGitDir(r.end) {
 		return Path{}, refuse(name, "file tools stay out of .git; use the git tools")
 	}
 	p := Path{scope: sc, top: top, abs: r.end, writable: use != Read, unguarded: use == Restore, outside: outside}
@@ -131,7 +158,7 @@ func (sc *Scope) top(path string, use Use) (string, error) {
 			switch claim, err := claims.Open(s, repo).Look(claims.Worktree(worktree.Path)); {
 			case err != nil:
 				return "", err
-			case claim.Standing == claims.Mine:
+			case claim.Standing == claims.Mine || sc.operator:
 				return worktree.Path, nil
 			case claim.Standing == claims.Foreign && use != Read:
 				return "", claim.Refusal()
@@ -148,7 +175,7 @@ func (sc *Scope) checkWrite(p Path, link bool) error {
 	if roots.Reserved(s, p.abs) || hasTwin && roots.Reserved(s, twin) || link && roots.HoldsReserved(s, p.abs) {
 		return refuse(p.String(), "it belongs to lds itself, and no tool may change it")
 	}
-	if err := claims.CheckWrite(s, p.abs); err != nil {
+	if err := claims.CheckWrite(s, p.abs); err != nil && !sc.operator {
 		return err
 	}
 	for checkout := range roots.Enclosing(p.abs) {
@@ -162,8 +189,7 @@ func (sc *Scope) checkWrite(p Path, link bool) error {
 	protections, err := sc.protectionsOf(p)
 	for _, protection := range protections {
 		if protection.Covers(p.abs) || link && protection.dependsOn(p.abs) {
-			return refuse(p.String(), "it is protected in strict mode, because it decides what may run. "+
-				"Ask the user to make the change, or to list it under [files] unprotect in "+s.ConfigPath)
+			return sc.refuseProtected(p)
 		}
 	}
 	return err
@@ -172,8 +198,14 @@ func (sc *Scope) checkWrite(p Path, link bool) error {
 // protectionsOf returns the Protections that the mode enforces at p. A nested
 // checkout has a git config, and a top for anchored globs, of its own.
 func (sc *Scope) protectionsOf(p Path) ([]*Protection, error) {
-	if sc.session.Mode == sdk.Yolo {
-		return nil, nil
+	if sc.operator || sc.session.Mode == sdk.Yolo && !sc.session.Isolated {
+		return nil, nil // their own commands can change any file
+	}
+	if p.outside {
+		// A granted folder can be of any size, so it is not searched for links. Its own name counts too.
+		rules, err := sc.Rules(p.top)
+		rules.Dir = filepath.Dir(p.top)
+		return []*Protection{rules.Protection()}, err
 	}
 	dirs := []string{p.top}
 	if checkout, ok := roots.FindCheckout(p.abs); ok && len(checkout.Path) > len(p.top) {
