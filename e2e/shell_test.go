@@ -72,7 +72,7 @@ func TestEveryKindOfRunIsOneUndoStep(t *testing.T) {
 	undo := func(what string, run loggedRun) {
 		t.Helper()
 		equal(t, "changed by "+what, fmt.Sprint(run.Changed), "[{a.txt modified}]")
-		a.OK("sandbox_rollback", rig.Args{"snapshot_id": run.SnapshotID})
+		a.OK("sandbox_rollback", rig.Args{"snapshot_id": run.SnapshotID, "path": "a.txt"})
 		equal(t, "after undoing "+what, sdktest.ReadFile(t, w.Dir, "a.txt"), "not committed\n")
 	}
 

@@ -117,7 +117,11 @@ func (r *run) perform(life context.Context) {
 	context.AfterFunc(r.stopped, cancel)
 	watcher.Go(func() { r.watchForCancel(ctx) })
 
-	finish := sdk.RecordRun(ctx, r.session, sdk.Run{Dir: cmp.Or(r.plan.Checkout, r.Dir), Summary: r.Summary()})
+	// The recorder sees only the programs that are started behind its wrapper.
+	recorded, finish := sdk.RecordPrograms(ctx, r.session, sdk.Run{
+		Dir: cmp.Or(r.plan.Checkout, r.Dir), Summary: r.Summary(), LogID: r.ID, Background: r.plan.InBackground(),
+	})
+	r.session.Wrapper = recorded.Wrapper
 	state := r.performJobs(ctx)
 	if r.plan.Cleanup != nil {
 		r.plan.Cleanup()

@@ -3,7 +3,11 @@ package main
 
 import (
 	"github.com/lds/lds/plugins/sandbox/internal/tools"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/listen"
 	"github.com/lds/lds/sdk"
 )
 
-func main() { sdk.Serve(tools.Plugin()) }
+func main() {
+	listen.Main()
+	sdk.Serve(tools.Plugin())
+}

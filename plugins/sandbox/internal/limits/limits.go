@@ -26,6 +26,8 @@ type Limits struct {
 
 	// MaxEdited bounds a file that is edited. It is MaxFile, if the user has set that.
 	MaxEdited int `json:"-"`
+	// MaxFileIsSet says that the user has. A larger file is then refused, and not read in part.
+	MaxFileIsSet bool `json:"-"`
 }
 
 const defaultMaxFile, defaultMaxEdited = 1_000_000, 32_000_000
@@ -59,6 +61,7 @@ func Get(s *sdk.Session) (Limits, error) {
 		}
 		*v.limit = int(n)
 	}
+	l.MaxFileIsSet = l.MaxFile != 0
 	l.MaxFile, l.MaxEdited = cmp.Or(l.MaxFile, defaultMaxFile), cmp.Or(l.MaxFile, defaultMaxEdited)
 	return l, nil
 }

@@ -93,7 +93,7 @@ func (j Job) Run(ctx context.Context, s *sdk.Session, at *place.Place) (Result, 
 		const forNotes = 2000
 		bounds.MaxOutput = min(bounds.MaxOutput, max((s.MaxOutput-forNotes)/2, 100))
 	}
-	finish := record.Run(ctx, s, j.Tool, sdk.Run{Dir: dir, Summary: cmp.Or(j.Summary, commandLine(j.Argv))})
+	s, finish := record.Run(ctx, s, j.Tool, sdk.Run{Dir: dir, Summary: cmp.Or(j.Summary, commandLine(j.Argv))})
 	ran, err := proc.Run(ctx, s, proc.Cmd{
 		Name:      j.Name,
 		Argv:      j.Argv,

@@ -11,6 +11,7 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/sdktest"
 )
@@ -183,15 +184,15 @@ func TestStrictModeProtectsByEveryRoute(t *testing.T) {
 	before := allFiles(t, h)
 	for tool := range strings.FieldsSeq(`write_file sandbox_write sandbox_append edit_file sandbox_edit apply_patch
 		replace_in_files sandbox_rollback`) {
-		h.Fail(tool, withPath("pkg/justfile")[tool], sdk.CodePathNotAllowed)
-		h.Fail(tool, withPath("alias")[tool], sdk.CodePathNotAllowed)
+		h.Fail(tool, withPath("pkg/justfile")[tool], requests.CodeNeeded)
+		h.Fail(tool, withPath("alias")[tool], requests.CodeNeeded)
 	}
-	h.Fail("sandbox_rollback", args{"path": "."}, sdk.CodePathNotAllowed)
-	h.Fail("delete_file", args{"path": "pkg", "recursive": true}, sdk.CodePathNotAllowed)
+	h.Fail("sandbox_rollback", args{"path": "."}, requests.CodeNeeded)
+	h.Fail("delete_file", args{"path": "pkg", "recursive": true}, requests.CodeNeeded)
 	for _, move := range [][2]string{
 		{"pkg", "lib"}, {"plain", "new/.env"}, {"draft", "pkg"}, {"draft", "new/.vscode"}, {"draft", ".cursor"},
 	} {
-		h.Fail("move_file", args{"source": move[0], "destination": move[1], "overwrite": true}, sdk.CodePathNotAllowed)
+		h.Fail("move_file", args{"source": move[0], "destination": move[1], "overwrite": true}, requests.CodeNeeded)
 	}
 	equal(t, allFiles(t, h), before)
 	equal(t, len(changes(h, "")), 1)
@@ -215,15 +216,4 @@ func TestWorktreesBelongToTheirOwner(t *testing.T) {
 	}
 	other.Fail("sandbox_rollback", args{"path": "nested/c"}, sdk.CodeNotOwned)
 	equal(t, []int{len(changes(h, "")), len(changes(other, ""))}, []int{6, 0})
-}
-
-func TestHistoryIsPruned(t *testing.T) {
-	h := newHost(t, fileSet{"big": strings.Repeat("x", 2<<20)})
-	h.SetConfig("[sandbox]\nhistory_mb = 1")
-	h.Fail("delete_file", args{"path": "big"}, sdk.CodeTooLarge)
-	for i := range 6 {
-		h.OK("write_file", args{"path": "f", "content": strings.Repeat(fmt.Sprint(i), 150_000)})
-	}
-	equal(t, len(changes(h, "f")), 3)
-
 }

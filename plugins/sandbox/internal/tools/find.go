@@ -61,6 +61,6 @@ func findByName(c call, in findArgs) (fileList, error) {
 	if len(paths) == 0 && in.Pattern != "" && !strings.ContainsAny(in.Pattern, "*/.") {
 		p.Notes = append(p.Notes, "a glob matches a whole name, and case matters; for a part of one, put * on both sides")
 	}
-	paths = cutPage(c, paths, in.pageArgs, &p, lineSize)
+	paths = cutPage(c, paths, in.pageArgs, &p)
 	return fileList{paths, p}, nil
 }

@@ -155,7 +155,7 @@ func TestABareRepositoryShowsItsCheckouts(t *testing.T) {
 	equal(t, len(sdktest.Get[listResult](h, "list_files", nil).Entries), 2)
 
 	h.Wire.Settings.AllowedCommands = []string{"sh"}
-	equal(t, sh(h, "git branch other").Changes, sdk.Changes{})
+	equal(t, sh(t, h, "git branch other").Changes, sdk.Changes{})
 }
 
 func TestFindFilesKeepsTheOrderOfAWalk(t *testing.T) {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -15,8 +16,8 @@ import (
 )
 
 type historyArgs struct {
-	Path  string `json:"path,omitempty" desc:"Default: all"`
-	Limit int    `json:"limit" default:"100" min:"1" desc:"Most steps"`
+	Path  string `json:"path,omitempty" desc:"Only steps that changed this file or folder"`
+	Limit int    `json:"limit" default:"100" min:"1" desc:"The most steps to list"`
 	inDir
 }
 
@@ -76,14 +77,19 @@ func sandboxHistory() sdk.Tool {
 	}
 }
 
-// openHistory returns a View of subjects, in which runs that were cut short have become steps.
-func (c call) openHistory(subjects []string) *history.View {
-	view := history.NewView(c.ctx, c.session, subjects...)
-	if slices.Contains(subjects, c.session.Root) {
-		view.WithNested(c.session.Root)
+// openHistory returns a View of subjects. That of the root takes in the worktrees
+// that have been removed from it, whose files can be had back there.
+func (c call) openHistory(subjects []string) (view *history.View, removed []string) {
+	view = record.OpenHistory(c.ctx, c.session, subjects...)
+	if !slices.ContainsFunc(subjects, func(path string) bool { return path == c.session.Root || !exists(path) }) {
+		return view, nil
 	}
-	record.Recover(c.ctx, c.session, view.Logs()...)
-	return view
+	return view, view.WithWorktrees(func(_ string, removed bool) bool { return removed })
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // withWorktrees returns the root and the agent's own worktrees.
@@ -102,12 +108,20 @@ func (c call) steps(in historyArgs) (list historyList, damaged []string, err err
 	if err != nil {
 		return nil, nil, err
 	}
-	if in.Path == "" && c.Dir == c.session.Root {
+	wantsAll := in.Path == "" && c.Dir == c.session.Root
+	if wantsAll {
 		subjects = c.withWorktrees()
 	}
-	view := c.openHistory(subjects)
+	view, removed := c.openHistory(subjects)
 	defer view.Close()
-	for step, err := range view.Steps("", subjects...) {
+	if wantsAll {
+		subjects = append(subjects, removed...)
+	}
+	sought := subjects
+	if wantsAll {
+		sought = nil
+	}
+	for step, err := range view.Steps("", sought...) {
 		if history.IsDamaged(err) {
 			damaged = append(damaged, err.Error())
 			continue
@@ -115,15 +129,17 @@ func (c call) steps(in historyArgs) (list historyList, damaged []string, err err
 		if err != nil {
 			return nil, nil, err
 		}
-		i := slices.IndexFunc(subjects, step.Concerns)
-		if i < 0 {
+		subject := "/"
+		if i := slices.IndexFunc(subjects, step.Concerns); i >= 0 {
+			subject = subjects[i]
+		} else if !wantsAll || !step.BelongsTo(c.session.Root) {
 			continue
 		}
 		if len(list) == in.Limit {
 			list[in.Limit-1].More = true
 			break
 		}
-		list = append(list, c.describeStep(step, subjects[i]))
+		list = append(list, c.describeStep(step, subject))
 	}
 	return list, damaged, nil
 }

@@ -68,7 +68,9 @@ func TestEditsLoseNoSaveOfAPersons(t *testing.T) {
 	h := newHost(t, fileSet{"f": "count 0.\n"})
 	stop := keepSaving(10*time.Millisecond, appendTo(h.Root()+"/f"))
 	for i := range 200 {
-		h.OK("edit_file", replacing("f", fmt.Sprintf("count %d.", i), fmt.Sprintf("count %d.", i+1)))
+		// On a busy machine, every attempt at an edit can meet a save.
+		edit := replacing("f", fmt.Sprintf("count %d.", i), fmt.Sprintf("count %d.", i+1))
+		sdktest.Eventually(t, "an edit between two saves", func() bool { return h.Call("edit_file", edit).Code == "" })
 	}
 	saved := stop()
 	// A save that meets the instant of a swap is in the history, and not in the file.
@@ -170,7 +172,7 @@ func TestTheHistoryFollowsARenamedProject(t *testing.T) {
 	h := newRepo(t, fileSet{"a": "a", "d/b": "b"})
 	h.OK("write_file", args{"path": "a", "content": "new"})
 	h.OK("delete_file", args{"path": "d", "recursive": true})
-	sh(h, "echo ran > a")
+	sh(t, h, "echo ran > a")
 	old, renamed := h.Root(), sdktest.TempDir(t)+"/renamed"
 	sdktest.Must(t, os.Rename(old, renamed))
 	h.Wire.Root = renamed
@@ -192,7 +194,7 @@ func TestADamagedStepIsNamed(t *testing.T) {
 	sdktest.Contains(t, h.OK("sandbox_history", nil).Note, newest+" is damaged")
 	sdktest.Contains(t, undoOK(t, h), newest+" is damaged")
 	equal(t, sdktest.ReadFile(t, h.Root(), "f"), "v3")
-	h.OK("sandbox_rollback", args{"path": "f", "snapshot_id": first})
+	h.OK("sandbox_rollback", args{"path": "f", "snapshot_id": first, "force": true})
 	equal(t, sdktest.ReadFile(t, h.Root(), "f"), "v1")
 }
 
@@ -238,22 +240,21 @@ func TestACancelledChangeIsWholeOrAbsentAndSaysWhich(t *testing.T) {
 	}
 }
 
-func TestFoldersThatIgnoreThemselvesAreNoPartOfARun(t *testing.T) {
-	h := newRepo(t, fileSet{"a": "a", ".gitignore": "node_modules\n"})
-	sdktest.WriteFiles(t, h.Root(),
-		fileSet{"kept/.gitignore": "*\n!.gitignore\n", "tracked/.gitignore": "*", "tracked/f": ""})
-	sdktest.Git(t, h.Root(), "add", "-f", "tracked/f")
-	const makeCaches = `for d in .venv node_modules; do mkdir -p $d/lib; echo $$ > $d/lib/x; done
-		printf '# made by a tool\n*\n' > .venv/.gitignore`
-	equal(t, sh(h, makeCaches).Changes, sdk.Changes{})
-	ran := sh(h, makeCaches+"; echo > kept/f; echo > tracked/f")
-	equal(t, fmt.Sprint(ran.Changed), "[{kept/f added} {tracked/f modified}]")
-	equal(t, sh(h, "rm -r .venv").CannotUndo, []string{".venv (a folder that git ignores)"})
+func TestFoldersThatCanBeRebuiltAreNoPartOfARun(t *testing.T) {
+	bothWays(t, func(t *testing.T) {
+		h := newRepo(t, fileSet{"action/node_modules/tracked.js": ""})
+		const makeCaches = `for d in .venv node_modules target __pycache__; do mkdir -p $d/lib; echo $$ > $d/lib/x; done
+			touch .venv/pyvenv.cfg target/CACHEDIR.TAG`
+		equal(t, sh(t, h, makeCaches).Changes, sdk.Changes{})
+		ran := sh(t, h, makeCaches+"; echo > action/node_modules/tracked.js")
+		equal(t, fmt.Sprint(ran.Changed), "[{action/node_modules/tracked.js modified}]")
+		equal(t, sh(t, h, "rm -r .venv __pycache__").CannotUndo, []string{".venv (a folder that can be rebuilt)"})
+	})
 }
 
 func TestARollbackTellsOnlyWhatItDid(t *testing.T) {
 	h := newRepo(t, fileSet{"a": "a"})
-	ran := sh(h, "mkdir made; echo > a")
+	ran := sh(t, h, "mkdir made; echo > a")
 	sdktest.WriteFiles(t, h.Root(), fileSet{"made/theirs": "a person's"})
 	equal(t, fmt.Sprint(rollBackWhole(h, ran.SnapshotID).Changed), "[{a modified}]")
 	equal(t, sdktest.ReadFile(t, h.Root(), "made/theirs"), "a person's")

@@ -17,9 +17,12 @@ type deleteResult struct {
 	// Deleted counts files, links and folders.
 	Deleted int `json:"deleted"`
 	snapshot
+	Warnings []string `json:"warnings,omitempty"`
 }
 
-func (r deleteResult) PlainText() string { return fmt.Sprintf("deleted: %d\n%s", r.Deleted, r.line()) }
+func (r deleteResult) PlainText() string {
+	return fmt.Sprintf("deleted: %d\n", r.Deleted) + warningLines(r.Warnings) + r.line()
+}
 
 func deleteFile() sdk.Tool {
 	const name = "delete_file"
@@ -29,8 +32,13 @@ func deleteFile() sdk.Tool {
 		Effect:      sdk.Write,
 		Lean:        true,
 		Handler: handle(func(c call, in deleteArgs) (deleteResult, error) {
-			id, count, err := c.change(name).Delete(in.Path, in.Recursive)
-			return deleteResult{in.Path, count, undoneBy(id)}, c.Explain(in.Path, err)
+			done, err := c.change(name).Delete(in.Path, in.Recursive)
+			out := deleteResult{Path: in.Path, Deleted: done.Count, snapshot: undoneBy(done.ID)}
+			if len(done.Freed) > 0 {
+				out.Warnings = []string{fmt.Sprintf("the disk is full, so %s cannot be had back: %s",
+					counted(len(done.Freed), "large file"), c.someNames(done.Freed))}
+			}
+			return out, c.Explain(in.Path, err)
 		}),
 	}
 }

@@ -31,20 +31,16 @@ type page struct {
 }
 
 // cutPage returns the results that in asks for, or as many as fit the session's
-// output limit, and notes the rest in p. textSize measures one in the text form.
-func cutPage[T any](c call, all []T, in pageArgs, p *page, textSize func(T) int) []T {
+// output limit, and notes the rest in p. It measures their JSON, which is the longer form.
+func cutPage[T any](c call, all []T, in pageArgs, p *page) []T {
 	if in.Offset > 0 && in.Offset >= len(all) {
 		p.Notes = append(p.Notes, fmt.Sprintf("offset %d is past the end: there are %d results", in.Offset, len(all)))
 		return nil
 	}
 	all = all[in.Offset:]
 	count, room := min(len(all), in.MaxResults), c.budget()-jsonSize(p)
-	size := textSize
-	if c.session.Profile != sdk.ProfileCode {
-		size = func(result T) int { return jsonSize(result) + len(",") }
-	}
 	for i, result := range all[:count] {
-		room -= size(result)
+		room -= jsonSize(result) + len(",")
 		if room < 0 {
 			count = max(i, 1)
 			break
@@ -102,8 +98,6 @@ func pathLines(paths []string) string {
 	}
 	return out.String()
 }
-
-func lineSize(path string) int { return len(oneLine(path)) + 1 }
 
 // counted returns a number with its noun, such as "1 file" or "2 files".
 func counted(n int, noun string) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/files"
 )
 
 // maxSummed is the size up to which a file that is read in part is remembered by its content.
@@ -44,44 +45,61 @@ func readFile() sdk.Tool {
 		Core:        true,
 		More:        "Read the rest with start_line and end_line, or inside a long line with start_byte.",
 		Handler: handle(func(c call, in readArgs) (sdk.Noted, error) {
-			content, note, err := c.read(in.fileRange)
-			return sdk.Noted{Value: content, Note: note}, err
+			content, numbered, err := c.read(in.fileRange)
+			if numbered {
+				return sdk.Noted{Value: numberedLines(content), Note: noteOn(content)}, err
+			}
+			return sdk.Noted{Value: fileText(content), Note: noteOn(content)}, err
 		}),
 	}
 }
 
-// read returns the text that in asks for, and a note if it is not what the file holds.
-func (c call) read(in fileRange) (content, note string, err error) {
+// fileText is a file's text, or the start of it.
+type fileText string
+
+func (t fileText) PlainText() string { return cmp.Or(string(t), "[the file is empty]") }
+
+// numberedLines is a range of lines, each after its number. The text form leaves
+// the numbers out, as sed does, so that a model can copy from it into an edit.
+type numberedLines string
+
+func (t numberedLines) PlainText() string {
+	var out strings.Builder
+	for line := range strings.Lines(string(t)) {
+		rest, _ := strings.CutPrefix(strings.TrimLeft(line, "0123456789"), ": ")
+		out.WriteString(rest)
+	}
+	return out.String()
+}
+
+// read returns the text that in asks for. The lines of a range are numbered.
+func (c call) read(in fileRange) (content string, numbered bool, err error) {
 	first, last := max(in.StartLine, 1), cmp.Or(in.EndLine, math.MaxInt)
 	if last < first {
-		return "", "", sdk.Errorf(sdk.CodeInvalidArgument, "end_line (%d) is before start_line (%d)", last, first)
+		return "", false, sdk.Errorf(sdk.CodeInvalidArgument, "end_line (%d) is before start_line (%d)", last, first)
 	}
 	bounds, err := limits.Get(c.session)
 	if err != nil {
-		return "", "", err
+		return "", false, err
 	}
 	f, err := c.openText(in.Path, in.inEncoding)
 	if err != nil {
-		return "", "", err
+		return "", false, err
 	}
 	defer f.Close()
-	whole, size := in.StartLine == 0 && in.EndLine == 0 && in.StartByte == 0, f.Info.Size()
-	if c.session.Profile == sdk.ProfileCode && size > int64(min(c.budget(), bounds.MaxFile)) {
-		whole = false // its start, and how to go on, serve better than its two ends
-	}
+	numbered, size := in.StartLine != 0 || in.EndLine != 0 || in.StartByte != 0, f.Info.Size()
 	switch {
-	case !whole:
-		content, err = c.readRange(f, text.Range{Skip: first - 1, Count: last - first + 1, Offset: in.StartByte})
-	case size > int64(bounds.MaxFile):
+	case !numbered && size > int64(bounds.MaxFile) && bounds.MaxFileIsSet:
 		err = sdk.Errorf(sdk.CodeTooLarge, "%s is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE). "+
 			"It can still be searched, and read in parts with start_line and end_line", in.Path, size, bounds.MaxFile)
+	case numbered || size > int64(min(c.budget(), bounds.MaxFile)):
+		// Of a long file, the start and how to go on serve better than the two ends.
+		want := text.Range{Skip: first - 1, Count: last - first + 1, Offset: in.StartByte, Numbered: numbered}
+		content, err = c.readRange(f, want)
 	default:
 		content, err = readWhole(f)
-		if size == 0 && c.session.Profile == sdk.ProfileCode {
-			content = "[the file is empty]"
-		}
 	}
-	return content, noteOn(content), err
+	return content, numbered, err
 }
 
 func noteOn(content string) string {
@@ -100,7 +118,7 @@ func readWhole(f *text.File) (string, error) {
 }
 
 func (c call) readRange(f *text.File, want text.Range) (string, error) {
-	want.Numbered, want.Budget = c.session.Profile != sdk.ProfileCode, c.budget()
+	want.Budget = c.budget()
 	got, err := text.Lines(c.ctx, f.Text(), want)
 	first := want.Skip + 1
 	switch {
@@ -180,10 +198,11 @@ func readFiles() sdk.Tool {
 		Handler: handle(func(c call, in readManyArgs) (out readManyResult, _ error) {
 			for _, file := range in.Files {
 				outcome := readOutcome{Path: clip.Line(file.Path, 4096)}
-				if content, note, err := c.read(file); err != nil {
+				if content, _, err := c.read(file); err != nil {
+					err = files.Ask(c.ctx, c.session, err)
 					outcome.Error = &failure{sdk.AsError(err).Code, err.Error()}
 				} else {
-					outcome.Content, outcome.Note = &content, note
+					outcome.Content, outcome.Note = &content, noteOn(content)
 				}
 				out.Files = append(out.Files, outcome)
 			}

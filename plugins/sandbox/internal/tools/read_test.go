@@ -61,7 +61,7 @@ func TestLargeFilesCostLittleMemory(t *testing.T) {
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	sdktest.Contains(t, h.Fail("read_file", args{"path": "log"}, sdk.CodeTooLarge).Text, "start_line")
+	sdktest.Contains(t, h.OK("read_file", args{"path": "log"}).Text, "continue with start_line")
 	equal(t, h.OK("read_file", args{"path": "log", "start_line": 20_002}).Text, "20002: last")
 	sdktest.Contains(t, h.OK("read_file", args{"path": "log", "start_line": 20_001}).Text,
 		"this line has 268295456 bytes", "start_line=20002")

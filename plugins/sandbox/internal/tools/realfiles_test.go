@@ -16,6 +16,7 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -80,17 +81,8 @@ func TestNamesThatLookAlike(t *testing.T) {
 	}
 }
 
-func TestWriteFileTellsWhatWent(t *testing.T) {
-	h := newHost(t, fileSet{"f": text.BOM + "mine\r\n"})
-	h.OK("read_file", args{"path": "f"})
-	sdktest.WriteFiles(t, h.Root(), fileSet{"f": text.BOM + "mine\r\ntheirs\r\n"})
-	got := sdktest.Get[writeResult](h, "write_file", args{"path": "f", "content": "mine\n"})
-	sdktest.Contains(t, fmt.Sprint(got.Warnings, got.Diff), "byte order mark", "CRLF", "since you read it", "-theirs")
-	equal(t, sdktest.ReadFile(t, h.Root(), "f"), "mine\n")
-}
-
-func TestWriteFileInTheCodeProfileLosesNothing(t *testing.T) {
-	h := newCodeHost(t, fileSet{"f": text.BOM + "a\r\n"})
+func TestWriteFileLosesNothing(t *testing.T) {
+	h := newHost(t, fileSet{"f": text.BOM + "a\r\n"})
 	write := args{"path": "f", "content": "b\nc\n"}
 	h.OK("read_file", args{"path": "f"})
 	h.Another().OK("edit_file", replacing("f", "a", "theirs"))
@@ -151,8 +143,6 @@ func TestFoldersOutsideTheRootCanOnlyBeRead(t *testing.T) {
 	sdktest.WriteFiles(t, modules, fileSet{"lib@v1/a.go": "package a", "lib@v1/.env": "package secret"})
 	t.Setenv("GOMODCACHE", modules)
 	source := modules + "/lib@v1/a.go"
-	sdktest.Contains(t, h.Fail("read_file", args{"path": source}, sdk.CodePathNotAllowed).Text, "[files] read")
-
 	h.SetProfile(sdk.ProfileCode)
 	h.SetMode(sdk.Yolo)
 	sdktest.Contains(t, h.OK("list_files", args{"path": "/"}).Text, modules+"/\n")
@@ -162,7 +152,7 @@ func TestFoldersOutsideTheRootCanOnlyBeRead(t *testing.T) {
 	for way, call := range withPath(source) {
 		tool := strings.Fields(way)[0]
 		if strings.Contains("write_file edit_file apply_patch replace_in_files delete_file move_file", tool) {
-			h.Fail(tool, call, sdk.CodePathNotAllowed)
+			h.Fail(tool, call, requests.CodeNeeded)
 		}
 	}
 	h.SetMode(sdk.Strict)

@@ -8,6 +8,7 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -64,7 +65,7 @@ func TestReplaceInFilesIsAllOrNone(t *testing.T) {
 	h := newHost(t, fileSet{"a": "old", "justfile": "old", "sjis": "\x8c\x8f old"})
 	before := allFiles(t, h)
 	call := args{"query": "old", "replacement": "né"}
-	sdktest.Contains(t, h.Fail("replace_in_files", call, sdk.CodePathNotAllowed).Text, "justfile", "exclude")
+	sdktest.Contains(t, h.Fail("replace_in_files", call, requests.CodeNeeded).Text, "justfile", "exclude")
 	call["exclude"] = []string{"justfile"}
 	sdktest.Contains(t, h.Fail("replace_in_files", call, text.CodeEncoding).Text, "sjis")
 	h.Fail("replace_in_files", args{"query": "old", "replacement": "$1", "regex": true}, sdk.CodeInvalidArgument)
@@ -78,7 +79,7 @@ func TestApplyPatchTakesWhatGitPrints(t *testing.T) {
 		"é \"q\"": "1\n", "crlf": "1\r\n2\r\n", "file": "f\n", "source": "one\ntwo\nthree\nfour\nfive\n",
 	})
 	before := workFiles(t, h)
-	diff := sh(h, `sed -i.bak 's/^a$/b/' edited; rm edited.bak gone empty file; mkdir -p d/e file; echo x > file/in
+	diff := sh(t, h, `sed -i.bak 's/^a$/b/' edited; rm edited.bak gone empty file; mkdir -p d/e file; echo x > file/in
 		mv 'old name' 'd/e/new name'; echo 2 >> 'd/e/new name'; chmod +x run bin; mv bin d/bin; printf n > new; chmod +x new
 		echo 2 > 'é "q"'; printf '1\r\n3\r\n' > crlf; cp source copy; echo six >> copy; echo zero >> source
 		git add -A; git diff --cached -M -C`)
@@ -106,8 +107,8 @@ func TestApplyPatchTakesTheBeginPatchForm(t *testing.T) {
 		"*** Update File: b\n-b\n":                  sdk.CodeNotFound,
 		"*** Add File: d\n+d\n":                     sdk.CodeAlreadyExists,
 		"*** Update File: d\n*** Move to: c\n":      sdk.CodeAlreadyExists,
-		"*** Add File: .mcp.json\n+{}\n":            sdk.CodePathNotAllowed,
-		"*** Update File: d\n*** Move to: .envrc\n": sdk.CodePathNotAllowed,
+		"*** Add File: .mcp.json\n+{}\n":            requests.CodeNeeded,
+		"*** Update File: d\n*** Move to: .envrc\n": requests.CodeNeeded,
 	} {
 		h.Fail("apply_patch", args{"patch": start + ending + "*** End Patch", "working_dir": "sub"}, code)
 		equal(t, allFiles(t, h), before)
@@ -127,7 +128,7 @@ func TestAPatchCopiesAProtectedFileAndDoesNotChangeIt(t *testing.T) {
 	h := newHost(t, fileSet{"justfile": "a:\n"})
 	const copied = "diff --git a/justfile b/notes\ncopy from justfile\ncopy to notes\n@@\n-a:\n+b:\n"
 	const changed = "diff --git a/justfile b/justfile\n@@\n-a:\n+c:\n"
-	h.Fail("apply_patch", args{"patch": copied + changed}, sdk.CodePathNotAllowed)
+	h.Fail("apply_patch", args{"patch": copied + changed}, requests.CodeNeeded)
 	h.OK("apply_patch", args{"patch": copied})
 	equal(t, sdktest.ReadFile(t, h.Root(), "justfile")+sdktest.ReadFile(t, h.Root(), "notes"), "a:\nb:\n")
 }

@@ -15,8 +15,9 @@ const maxRolledBack = 30
 const rollbackTool = "sandbox_rollback"
 
 type rollbackArgs struct {
-	SnapshotID string  `json:"snapshot_id,omitempty" desc:"Default: path's newest"`
-	Path       *string `json:"path" desc:"Only this file or folder"`
+	SnapshotID string  `json:"snapshot_id,omitempty" desc:"The step to undo; by default, path's newest"`
+	Path       *string `json:"path" desc:"Put back only this file or folder"`
+	Force      bool    `json:"force,omitempty" desc:"Replace others' later changes too"`
 	inDir
 }
 
@@ -42,7 +43,8 @@ func sandboxRollback() sdk.Tool {
 		Description: "Undo an edit or a run, or only its change to a path.",
 		Effect:      sdk.Write,
 		Lean:        true,
-		Handler:     handle(rollBack),
+		OwnTimeout:  true,
+		Handler:     handle(rollBackInTime),
 	}
 }
 
@@ -51,9 +53,9 @@ func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
 	switch {
 	case in.Path != nil:
 		out.Path = *in.Path
-		done, err = c.rollBackPath(*in.Path, in.SnapshotID)
+		done, err = c.rollBackPath(*in.Path, in.SnapshotID, change.Undo{Force: in.Force})
 	case in.SnapshotID != "":
-		done, err = c.rollBackStep(in.SnapshotID)
+		done, err = c.rollBackStep(in.SnapshotID, change.Undo{Force: in.Force})
 	default:
 		err = c.askForStep(in.inDir)
 	}
@@ -70,12 +72,12 @@ func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
 		out.Warnings = append(out.Warnings, c.shownUnlessHidden(left.Path)+" was not put back: "+left.Why)
 	}
 	if count := len(done.Overwritten); count > 0 {
-		names := done.Overwritten[:min(count, 5)]
-		for i, path := range names {
-			names[i] = c.shownUnlessHidden(path)
-		}
 		out.Warnings = append(out.Warnings, fmt.Sprintf("later changes to %s were replaced too (%s); "+
-			"roll back this call's snapshot_id to get them back", counted(count, "file"), strings.Join(names, ", ")))
+			"roll back this call's snapshot_id to get them back", counted(count, "file"), c.someNames(done.Overwritten)))
+	}
+	if done.Freed > 0 {
+		out.Warnings = append(out.Warnings, "the disk is full, so the history has not kept the "+
+			counted(done.Freed, "file")+" that the run had made")
 	}
 	return out, nil
 }
@@ -91,24 +93,24 @@ func (c call) askForStep(dir inDir) error {
 	return sdk.Errorf(sdk.CodeInvalidArgument, "%s. The newest step is %s", problem, newest[0].line())
 }
 
-func (c call) rollBackPath(name, id string) (change.Undone, error) {
+func (c call) rollBackPath(name, id string, how change.Undo) (change.Undone, error) {
 	subjects, err := change.Subjects(c.Place, name)
 	if err != nil {
 		return change.Undone{}, err
 	}
-	view := c.openHistory(subjects)
+	view, _ := c.openHistory(subjects)
 	defer view.Close()
-	return c.change(rollbackTool).Rollback(view, subjects, id)
+	return c.change(rollbackTool).Rollback(view, subjects, id, how)
 }
 
-func (c call) rollBackStep(id string) (change.Undone, error) {
-	view := c.openHistory(append(c.withWorktrees(), c.Dir))
+func (c call) rollBackStep(id string, how change.Undo) (change.Undone, error) {
+	view, _ := c.openHistory(append(c.withWorktrees(), c.Dir))
 	defer view.Close()
 	parts, err := view.Get(id)
 	if err != nil {
 		return change.Undone{}, err
 	}
-	return c.change(rollbackTool).Revert(view, parts, true)
+	return c.change(rollbackTool).Revert(view, parts, how)
 }
 
 // listChanges returns the last change to each path, and how many more there are.
@@ -122,4 +124,13 @@ func (c call) listChanges(ops []history.Op) (changes []sdk.Change, more int) {
 		}
 	}
 	return changes, more
+}
+
+// someNames returns the first few of paths.
+func (c call) someNames(paths []string) string {
+	var names []string
+	for _, path := range paths[:min(len(paths), 5)] {
+		names = append(names, c.shownUnlessHidden(path))
+	}
+	return strings.Join(names, ", ")
 }

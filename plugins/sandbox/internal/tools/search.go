@@ -107,7 +107,7 @@ func searchText(c call, in searchArgs) (sdk.PlainTexter, error) {
 	if slices.ContainsFunc(matches, func(m search.Match) bool { return !utf8.ValidString(m.Text) }) {
 		p.Notes = append(p.Notes, "bytes that are not UTF-8 are shown as U+FFFD; to read them, name the encoding")
 	}
-	matches = cutPage(c, matches, in.pageArgs, &p, matchSizer())
+	matches = cutPage(c, matches, in.pageArgs, &p)
 	return matchList{Matches: matches, page: p, inOneFile: !isFolder}, nil
 }
 

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lds/lds/plugins/sandbox/internal/search"
@@ -54,25 +53,6 @@ func (r matchList) PlainText() string {
 	return r.after(out.String(), noMatches)
 }
 
-// matchSizer returns a function that measures each of a list's matches in turn,
-// at no less than it takes in the text form.
-func matchSizer() func(search.Match) int {
-	lastPath := ""
-	return func(m search.Match) (size int) {
-		if m.Path != lastPath {
-			size, lastPath = lineSize(m.Path), m.Path
-		}
-		if m.EndLine > 0 {
-			size += len("[the match goes on to line 1000000000]\n")
-		}
-		perLine := len(fmt.Sprint(max(m.Line, m.EndLine)+len(m.After))) + len(":\n")
-		for _, line := range slices.Concat(m.Before, strings.Split(m.Text, "\n"), m.After) {
-			size += perLine + len(strings.ToValidUTF8(line, "\uFFFD"))
-		}
-		return size + min(len(m.Before), 1)*len("--\n")
-	}
-}
-
 type fileList struct {
 	Files []string `json:"files"`
 	page
@@ -85,7 +65,7 @@ func (c call) fileList(found *search.Result, in pageArgs, p page) fileList {
 	for i, file := range found.Files {
 		paths[i] = file.Path
 	}
-	paths = cutPage(c, paths, in, &p, lineSize)
+	paths = cutPage(c, paths, in, &p)
 	return fileList{paths, p}
 }
 
@@ -122,7 +102,7 @@ func (c call) countList(found *search.Result, in pageArgs, p page) (list countLi
 		list.Counts = append(list.Counts, fileCount{file.Path, file.Count})
 		list.Total += file.Count
 	}
-	list.Counts = cutPage(c, list.Counts, in, &p, func(f fileCount) int { return len(f.line()) })
+	list.Counts = cutPage(c, list.Counts, in, &p)
 	list.page = p
 	return list
 }

@@ -47,14 +47,11 @@ func all() []sdk.Tool {
 	)
 }
 
-func instructions(s sdk.Settings) string {
+func instructions(sdk.Settings) string {
 	const paths = "Paths start from the root, or from working_dir: in your worktree, pass that on every call. "
 	const undo = "sandbox_rollback undoes an edit, or all that a command changed, by the snapshot_id in its result."
-	if s.Profile == sdk.ProfileCode {
-		return paths + "Use search_files for grep, find_files for find, and replace_in_files for sed. " +
-			"Dependencies' sources can be read: list_files on / names their folders. " + undo
-	}
-	return "Start with project_snapshot. " + paths + undo
+	return paths + "Use search_files for grep, find_files for find, and replace_in_files for sed. " +
+		"Dependencies' sources can be read: list_files on / names their folders. " + undo
 }
 
 // mayRunCode reports whether the agent may run code of its own. The shell is offered then.
@@ -101,7 +98,8 @@ func handle[In interface{ workingDir() string }, Out any](run func(call, In) (Ou
 		if err != nil {
 			return out, err
 		}
-		return run(call{ctx, s, at}, in)
+		out, err = run(call{ctx, s, at}, in)
+		return out, files.Ask(ctx, s, err)
 	})
 }
 

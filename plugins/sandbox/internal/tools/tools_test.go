@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -22,6 +23,7 @@ type (
 func newHost(t *testing.T, content fileSet) *sdktest.Host {
 	h := sdktest.New(t, Plugin())
 	sdktest.WriteFiles(t, h.Root(), content)
+	backdate(h)
 	return h
 }
 
@@ -113,7 +115,11 @@ func TestEveryToolIsConfined(t *testing.T) {
 		"../x", "none/../../x", outside + "/secret", "out/secret", "out/new/file", "sub/.Git/config", ".git", "key.pem",
 	} {
 		for tool, call := range withPath(path) {
-			h.Fail(strings.Fields(tool)[0], call, sdk.CodePathNotAllowed)
+			code := h.Call(strings.Fields(tool)[0], call).Code
+			isOutside := !strings.Contains(strings.ToLower(path), ".git") && path != "key.pem"
+			if code != sdk.CodePathNotAllowed && (!isOutside || code != requests.CodeNeeded) {
+				t.Errorf("%s of %s gave the code %q", tool, path, code)
+			}
 		}
 	}
 	h.Fail("delete_file", args{"path": "sub", "recursive": true}, sdk.CodePathNotAllowed)

@@ -16,7 +16,7 @@ type contentArgs struct {
 
 type writeArgs struct {
 	contentArgs
-	Executable *bool `json:"executable" desc:"The x bits"`
+	Executable *bool `json:"executable" desc:"Whether the file may be run as a program"`
 }
 
 type writeResult struct {
@@ -24,11 +24,10 @@ type writeResult struct {
 	BytesWritten int    `json:"bytes_written"`
 	snapshot
 	Warnings []string `json:"warnings,omitempty"`
-	Diff     string   `json:"diff,omitempty"`
 }
 
 func (r writeResult) PlainText() string {
-	return fmt.Sprintf("wrote %d bytes\n", r.BytesWritten) + warningLines(r.Warnings) + r.Diff + r.line()
+	return fmt.Sprintf("wrote %d bytes\n", r.BytesWritten) + warningLines(r.Warnings) + r.line()
 }
 
 func warningLines(warnings []string) string {
@@ -46,7 +45,7 @@ func (in writeArgs) write(do func(string, change.Write) (change.Written, error))
 		return writeResult{}, err
 	}
 	done, err := do(in.Path, change.Write{Content: in.Content, Encoding: encoding, Executable: in.Executable})
-	return writeResult{in.Path, done.Size, undoneBy(done.ID), done.Warnings, done.Diff}, err
+	return writeResult{in.Path, done.Size, undoneBy(done.ID), done.Warnings}, err
 }
 
 func writeFile() sdk.Tool {

@@ -1,9 +1,11 @@
 package change
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
@@ -21,7 +23,8 @@ func (c *Change) Append(name string, w Write) (done Written, err error) {
 		return done, err
 	}
 	done.ID, err = c.commit([]string{p.Abs()}, func() error {
-		before, mode, err := c.planWrite(name, p, len(w.Content))
+		c.added = ""
+		before, mode, err := c.planWrite(name, p, len(w.Content), c.plannedStat)
 		if err != nil {
 			return err
 		}
@@ -29,8 +32,16 @@ func (c *Change) Append(name string, w Write) (done Written, err error) {
 		if err != nil {
 			return fmt.Errorf("nothing was added: %w", err)
 		}
+		done.Size = len(added)
+		// A file that has other names has no HardLink. Those must keep the old content.
+		if before.Size > maxRewritten && before.HardLink != nil {
+			return c.addToLarge(p, before, added)
+		}
 		after := history.Holding(mode, added)
 		if before.Kind == history.File {
+			if before, err = c.plannedState(p.Abs()); err != nil || before.Kind != history.File {
+				return cmp.Or(err, error(changedError{p.String()}))
+			}
 			after.Open = func() (io.ReadCloser, error) {
 				old, err := before.Open()
 				return struct {
@@ -42,10 +53,31 @@ func (c *Change) Append(name string, w Write) (done Written, err error) {
 				return err
 			}
 		}
-		done.Size = len(added)
 		return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
 	})
 	return done, err
+}
+
+// maxRewritten is the size up to which adding to a file makes a new one.
+const maxRewritten = 1 << 20
+
+// addToLarge plans to add text to the file itself. The step then needs only its old length.
+func (c *Change) addToLarge(p files.Path, before history.State, added string) error {
+	f, _, err := p.Open()
+	if err != nil || added == "" {
+		return cmp.Or(err, f.Close())
+	}
+	defer func() { _ = f.Close() }()
+	if before.Sum, err = history.TailSum(f, before.Size); err != nil {
+		return changedError{p.String()}
+	}
+	before.Prefix, before.Open, before.HardLink = true, nil, nil
+	after := history.State{
+		Kind: history.File, Mode: before.Mode, Size: before.Size + int64(len(added)),
+		Unread: true, Modified: time.Now().UnixNano(),
+	}
+	c.added = added
+	return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
 }
 
 // fitToEnd returns the bytes to add to before.

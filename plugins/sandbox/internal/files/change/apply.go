@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
@@ -21,14 +22,27 @@ func (c *Change) apply(ctx context.Context, ops []history.Op) (done int, err err
 			_ = c.chmodFolder(op.Path, op.Before.Mode|0o700)
 		}
 	}
-	for i, op := range ops {
-		err := ctx.Err()
-		if err == nil {
+	opened := map[string]fs.FileMode{}
+	for _, op := range ops {
+		if err = ctx.Err(); err == nil {
+			err = c.applyOne(ctx, op, len(ops) <= maxSynced)
+		}
+		if c.undoing && errors.Is(err, fs.ErrPermission) && c.openFolders(op, opened) {
 			err = c.applyOne(ctx, op, len(ops) <= maxSynced)
 		}
 		if err != nil {
-			return i, err
+			break
 		}
+		done++
+	}
+	if err == nil && c.undoing {
+		c.removeEmptied(ops)
+	}
+	for path, mode := range opened {
+		_ = c.chmodFolder(path, mode)
+	}
+	if err != nil {
+		return done, err
 	}
 	finished := map[string]bool{}
 	for _, op := range slices.Backward(ops) {
@@ -44,6 +58,42 @@ func (c *Change) apply(ctx context.Context, ops []history.Op) (done int, err err
 		}
 	}
 	return len(ops), nil
+}
+
+// openFolders lets their owner write in the folders that op changes, and adds
+// their modes to opened. It reports whether any was read-only.
+func (c *Change) openFolders(op history.Op, opened map[string]fs.FileMode) (found bool) {
+	for _, path := range []string{op.Path, op.To} {
+		if path == "" {
+			continue
+		}
+		folder := filepath.Dir(path)
+		if state, _ := c.diskStat(folder); isFolder(state) && state.Mode&0o700 != 0o700 {
+			if c.chmodFolder(folder, state.Mode|0o700) == nil {
+				opened[folder], found = state.Mode, true
+			}
+		}
+	}
+	return found
+}
+
+// removeEmptied tries again to remove the folders that had to stay when their
+// turn came, because a later op was to take their content away.
+func (c *Change) removeEmptied(ops []history.Op) {
+	var folders []string
+	for _, op := range ops {
+		if isFolder(op.Before) && op.After.Kind == history.Absent && op.To == "" {
+			folders = append(folders, op.Path)
+		}
+	}
+	slices.Sort(folders)
+	for _, path := range slices.Backward(folders) {
+		if planned, onDisk := c.planned.find(path); onDisk == "" && planned.Kind == history.Absent {
+			if dir, name, err := c.folders.parentOf(path); err == nil {
+				_ = dir.RemoveDir(name)
+			}
+		}
+	}
 }
 
 // takeBack reverses ops that have just been applied.
@@ -92,6 +142,13 @@ func (c *Change) applyOne(ctx context.Context, op history.Op, sync bool) error {
 		if err = dir.RemoveDir(name); c.undoing && errors.Is(err, fs.ErrExist) {
 			err = nil
 		}
+	case op.SetsFileMode():
+		err = setFileMode(dir, name, op.After.Mode)
+	case c.added != "":
+		err = c.addInPlace(dir, name, op)
+	case c.undoing && !sync && op.Before.Kind == history.Absent && op.After.Kind == history.File:
+		// Among thousands of files, going by a temporary name would double the time.
+		err = c.prepare(ctx, dir, name, name, op, false)
 	case op.After.Kind != history.Special:
 		err = c.swap(ctx, dir, name, op, sync)
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/files/place"
-	"github.com/lds/lds/plugins/sandbox/internal/files/seen"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
@@ -39,10 +38,12 @@ type Change struct {
 
 	ops     []history.Op
 	planned overlay
-	// lost counts the bytes that the plan destroys.
-	lost int64
 	// undoing lets a folder that has gained other files stay. ofProgram is the step's.
 	undoing, ofProgram bool
+	// added is the text that the plan's only op adds to a large file.
+	added string
+	// applied, if set, is called with the step that has been made, under the lock.
+	applied func(*history.Log, *history.Step)
 	// rescued are saves of another program's that met the change midway.
 	rescued []rescued
 }
@@ -98,13 +99,13 @@ func (c *Change) commit(paths []string, plan func() error) (id string, err error
 }
 
 func (c *Change) attempt(log *history.Log, plan func() error) (id string, err error) {
-	c.ops, c.planned, c.lost = nil, nil, 0
+	c.ops, c.planned = nil, nil
 	c.folders.close()
 	if err := plan(); err != nil || len(c.ops) == 0 {
 		return "", err
 	}
-	step := &history.Step{Tool: c.tool, OfProgram: c.ofProgram, Ops: c.ops}
-	drop, err := log.Add(c.ctx, step, log.Now(), c.limits)
+	step := &history.Step{Tool: c.tool, Owner: c.session.Owner, OfProgram: c.ofProgram, Ops: c.ops}
+	drop, err := log.Add(c.ctx, step, log.Now())
 	if disk.IsAbsent(err) {
 		return "", changedError{"a file"}
 	}
@@ -113,8 +114,10 @@ func (c *Change) attempt(log *history.Log, plan func() error) (id string, err er
 	}
 	done, err := c.apply(c.ctx, step.Ops)
 	if err == nil {
+		if c.applied != nil {
+			c.applied(log, step)
+		}
 		log.Prune(c.limits, time.Now())
-		seen.Follow(c.session, step.Ops)
 		return step.ID, nil
 	}
 	if failure := c.takeBack(step.Ops[:done]); failure != nil {
@@ -136,7 +139,7 @@ func (c *Change) keepRescued(log *history.Log) error {
 	for _, save := range c.rescued {
 		op, temp := save.op, save.temp
 		step := &history.Step{Tool: "another program, during " + c.tool, Ops: []history.Op{op}}
-		if _, err := log.Add(context.WithoutCancel(c.ctx), step, log.Now(), c.limits); err != nil {
+		if _, err := log.Add(context.WithoutCancel(c.ctx), step, log.Now()); err != nil {
 			return fmt.Errorf("another program saved %s meanwhile, and its text is left in %s: %w", op.Path, temp, err)
 		}
 		if dir, name, err := c.folders.parentOf(temp); err == nil {

@@ -12,23 +12,32 @@ import (
 
 // maxCopied is the size up to which a deleted file is copied into its step.
 // A larger one, or a folder, is moved to the trash.
-const maxCopied = 1 << 20
+const maxCopied = history.MinFreed
 
-// Delete deletes a file, a link (not its target) or a folder, and returns the
-// number of entries that went. A folder with content needs recursive.
-func (c *Change) Delete(name string, recursive bool) (id string, count int, err error) {
+// Deleted is the outcome of a deletion.
+type Deleted struct {
+	ID string
+	// Count is the number of entries that went.
+	Count int
+	// Freed are the files that the history has not kept, because the disk is full.
+	Freed []string
+}
+
+// Delete deletes a file, a link (not its target) or a folder. A folder with content needs recursive.
+func (c *Change) Delete(name string, recursive bool) (done Deleted, err error) {
 	p, err := c.entry(name)
 	if err != nil {
-		return "", 0, err
+		return done, err
 	}
-	id, err = c.commit([]string{p.Abs()}, func() error {
+	c.applied = func(log *history.Log, step *history.Step) { done.Freed = log.FreeDeleted(step) }
+	done.ID, err = c.commit([]string{p.Abs()}, func() error {
 		if !recursive && hasContent(p) {
 			return sdk.Errorf(sdk.CodeInvalidArgument, "%s is a folder with content; set recursive to delete it all", p)
 		}
-		count, err = c.addRemoval(p)
+		done.Count, err = c.addRemoval(p)
 		return err
 	})
-	return id, count, err
+	return done, err
 }
 
 func hasContent(p files.Path) bool {
@@ -55,7 +64,7 @@ func (c *Change) addRemoval(p files.Path) (count int, err error) {
 		op.Before, err = c.plannedState(op.Path)
 		return 1, cmp.Or(err, c.add(op))
 	}
-	op.Before.Open = nil
+	op.Before.Open, op.Before.HardLink = nil, nil
 	if op.Before.Kind == history.Folder {
 		err = c.checkContent(p, nil, func(dir *disk.Dir, entry fs.DirEntry) error {
 			op.Inside++
@@ -64,9 +73,6 @@ func (c *Change) addRemoval(p files.Path) (count int, err error) {
 			}
 			info, _ := dir.Stat(entry.Name()) // it may just have gone
 			op.Before.Size += info.Size
-			if op.Before.Size > c.limits.HistoryBytes() {
-				return c.tooLarge(op.Path)
-			}
 			return nil
 		})
 	}

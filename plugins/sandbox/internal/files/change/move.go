@@ -94,6 +94,9 @@ func (c *Change) addRename(from, to string) error {
 	op.Moved = map[string]history.State{}
 	for _, suffix := range suffixes {
 		carried, err := c.plannedState(from + suffix)
+		if err == nil && carried.Unread && carried.Open != nil {
+			err = carried.Measure(c.ctx)
+		}
 		if err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}

@@ -36,7 +36,8 @@ func (c *Change) allow(abs string, link bool) (p files.Path, err error) {
 		return p, nil
 	}
 	var parent files.Path
-	inside := roots.Within(c.folders.baseOf(abs), filepath.Dir(abs))
+	base := c.folders.baseOf(abs)
+	inside := base != "/" && roots.Within(base, filepath.Dir(abs))
 	if inside {
 		parent, err = c.allow(filepath.Dir(abs), false)
 	}
@@ -78,15 +79,15 @@ func (f *folders) baseOf(path string) string {
 	if !roots.Within(f.worktree, path) {
 		f.worktree = history.Top(f.session, path)
 	}
+	if !roots.Within(f.worktree, path) {
+		return "/" // a person has granted the path
+	}
 	return f.worktree
 }
 
 // open opens the folder dir, which the caller must close.
 func (f *folders) open(dir string) (*disk.Dir, error) {
 	base := f.baseOf(dir)
-	if !roots.Within(base, dir) {
-		return nil, sdk.Errorf(sdk.CodePathNotAllowed, "%s is outside the root and this session's worktrees", dir)
-	}
 	return disk.OpenDir(base, strings.TrimPrefix(dir[len(base):], "/"))
 }
 
@@ -98,7 +99,7 @@ func (f *folders) parentOf(path string) (dir *disk.Dir, name string, err error) 
 	slash := strings.LastIndexByte(path, '/')
 	if f.last == nil || f.last.Path() != path[:slash] {
 		f.close()
-		f.last, err = f.open(path[:slash])
+		f.last, err = f.open(path[:max(slash, 1)])
 	}
 	return f.last, path[slash+1:], err
 }

@@ -1,8 +1,9 @@
 package change
 
 import (
+	"errors"
 	"io"
-	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // maxDepth is how many folders deep a new folder may lie.
 const maxDepth = 100
+
+// maxSummed is the largest file that a plan knows by its content, and not by its size and time.
+const maxSummed = 32 << 20
 
 // An overlay is the effect of the ops planned so far, in layers from the oldest.
 type overlay []layer
@@ -32,6 +36,7 @@ type layer struct {
 func (o overlay) find(path string) (state history.State, onDisk string) {
 	for _, l := range slices.Backward(o) {
 		if state, ok := l.states[path]; ok {
+			state.Prefix = false // by then it is the whole file
 			return state, ""
 		}
 		if roots.Within(l.to, path) {
@@ -43,18 +48,16 @@ func (o overlay) find(path string) (state history.State, onDisk string) {
 	return history.State{}, path
 }
 
-// add appends op to the plan, unless it would change nothing. It refuses to
-// destroy more than the history can hold.
+// add appends op to the plan, unless it would change nothing.
 func (c *Change) add(op history.Op) error {
 	if op.To == "" && op.Before.Same(op.After) && !op.SetsFolderMode() {
 		return nil
 	}
-	if op.To == "" {
-		c.lost += op.Before.Size
+	isReadOnly := op.Before.Kind == history.File && op.Before.Mode == op.After.Mode && op.Before.Mode&0o200 == 0
+	if isReadOnly && op.After.Kind == history.File && !c.undoing && os.Geteuid() != 0 {
+		return sdk.Errorf(sdk.CodePermissionDenied, "%s is read-only; ask the user to make it writable", c.shown(op.Path))
 	}
-	if c.lost > c.limits.HistoryBytes() {
-		return c.tooLarge(op.Path)
-	}
+	op.Before.Kept, op.At = "", 0 // those may be another step's
 	c.ops = append(c.ops, op)
 	if op.To != "" || op.Whole {
 		c.planned = append(c.planned, layer{op.Path, op.To, map[string]history.State{}})
@@ -65,11 +68,6 @@ func (c *Change) add(op history.Op) error {
 	}
 	c.planned[len(c.planned)-1].states[op.Path] = op.After
 	return nil
-}
-
-func (c *Change) tooLarge(path string) error {
-	return sdk.Errorf(sdk.CodeTooLarge, "with %s, the change would destroy more than the undo history can keep "+
-		"([sandbox] history_mb = %d); ask the user to make it", c.shown(path), c.limits.HistoryMB)
 }
 
 // addParents plans the folders that path needs.
@@ -103,10 +101,9 @@ func (c *Change) plannedState(path string) (history.State, error) {
 		return state, nil
 	}
 	state, err := c.diskStat(onDisk)
-	if err != nil || state.Kind != history.File || state.Size > c.limits.HistoryBytes() {
+	if err != nil || state.Kind != history.File || state.Size > maxSummed {
 		return state, err
 	}
-	state.Unread = false
 	if err := state.Measure(c.ctx); !disk.IsAbsent(err) {
 		return state, err
 	}
@@ -141,20 +138,32 @@ func (c *Change) diskStat(path string) (state history.State, err error) {
 	if err != nil {
 		return state, err
 	}
-	state = history.State{Kind: history.KindOf(info.Mode), Mode: info.Mode &^ fs.ModeType}
-	switch state.Kind {
-	case history.Link:
-		state.Target, err = dir.Readlink(name)
-	case history.File:
-		state.Size, state.Modified, state.Unread = info.Size, info.Modified, true
-		state.Open = func() (io.ReadCloser, error) {
-			dir, err := c.folders.open(filepath.Dir(path))
-			if err != nil {
-				return nil, err
-			}
-			defer dir.Close()
-			return dir.Open(name)
-		}
+	state, err = history.StateOf(dir, name, info)
+	if state.Kind != history.File {
+		return state, err
 	}
-	return state, err
+	state.Open = func() (io.ReadCloser, error) {
+		dir, err := c.folders.open(filepath.Dir(path))
+		if err != nil {
+			return nil, err
+		}
+		defer dir.Close()
+		return dir.Open(name)
+	}
+	if !info.Shared {
+		state.HardLink = func(to *disk.Dir, newName string) error { return c.link(path, to, newName) }
+	}
+	return state, nil
+}
+
+// link gives the file at path a name in the history, unless a program could go on changing it.
+func (c *Change) link(path string, to *disk.Dir, newName string) error {
+	dir, name, err := c.folders.parentOf(path)
+	if err != nil {
+		return err
+	}
+	if isHeldOpen(dir, name) {
+		return errors.ErrUnsupported
+	}
+	return dir.Link(name, to, newName)
 }

@@ -2,13 +2,24 @@ package change
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
-	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/roots"
 )
+
+// An Undo says how steps are to be undone.
+type Undo struct {
+	// Force replaces what someone else has changed since. That is kept in the history first.
+	Force bool
+	// DryRun plans, and changes nothing.
+	DryRun bool
+	// Paths, if set, are the only files and folders to put back.
+	Paths []string
+	// Since, if set, leaves the changes that a run made before that time.
+	Since int64
+}
 
 // Undone is the outcome of undoing steps.
 type Undone struct {
@@ -22,6 +33,8 @@ type Undone struct {
 	// had to stay as they are.
 	Overwritten []string
 	Left        []Left
+	// Freed counts the files that a run had made and that were not kept, because the disk is full.
+	Freed int
 }
 
 // Left is a path that was not put back, and the reason.
@@ -30,17 +43,57 @@ type Left struct{ Path, Why string }
 // An undoer plans the inverse of steps.
 type undoer struct {
 	*Change
-	view  *history.View
-	force bool
-	done  Undone
+	Undo
+	view *history.View
+	done Undone
+	// diskIsFull lets the files that a run made go for good.
+	diskIsFull bool
+	freed      map[string]bool
+	// undoneBy has the step whose change to a path was last planned to be undone.
+	undoneBy map[string]*history.Step
+	// placed has the index of the op that last put a file at a path, since the last rename.
+	placed map[string]int
 }
 
-func (u *undoer) commit(paths []string, plan func() error) (Undone, error) {
-	u.undoing = true
-	id, err := u.Change.commit(paths, func() error {
-		u.done = Undone{}
-		return plan()
+// A pastOp is one of a step's ops.
+type pastOp struct {
+	step *history.Step
+	history.Op
+}
+
+// Revert undoes all of steps, given newest first, as one new step, or none.
+func (c *Change) Revert(view *history.View, steps []*history.Step, how Undo) (Undone, error) {
+	if len(steps) == 0 {
+		return Undone{}, nil
+	}
+	var paths []string
+	for _, step := range steps {
+		paths = append(paths, cmp.Or(step.Worktree, c.session.Root))
+	}
+	u := &undoer{Change: c, Undo: how, view: view}
+	return u.commit(slices.Compact(paths), func() error {
+		for _, step := range steps {
+			_, size := step.Main("/")
+			u.done.Restored, u.done.Size = step.ID, u.done.Size+size
+		}
+		return u.undo(steps)
 	})
+}
+
+func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error) {
+	u.undoing = true
+	u.diskIsFull = history.RoomAt(paths[0]).IsFull() && history.RoomAt(u.session.StateDir).IsFull()
+	planAnew := func() error {
+		u.done = Undone{}
+		u.freed, u.undoneBy, u.placed = map[string]bool{}, map[string]*history.Step{}, map[string]int{}
+		return plan()
+	}
+	if u.DryRun {
+		err = u.rehearse(planAnew)
+		u.done.Ops = u.ops
+		return u.done, err
+	}
+	id, err := u.Change.commit(paths, planAnew)
 	defer u.folders.close()
 	// A folder that has gained other files has stayed.
 	stayed := func(op history.Op) bool {
@@ -54,157 +107,108 @@ func (u *undoer) commit(paths []string, plan func() error) (Undone, error) {
 	return u.done, err
 }
 
-// undo plans the inverse of step, or if within is set, of what it did there.
-func (u *undoer) undo(step *history.Step, within string) error {
-	if main, _ := step.Main(cmp.Or(within, "/")); main.To != "" && step.Tool != "apply_patch" {
-		within = ""
-	}
-	ops, err := step.Expand(u.ctx, within)
-	if err != nil {
-		return err
-	}
-	u.ofProgram = u.ofProgram || step.OfProgram
-	deleted := map[string]history.State{}
-	for _, op := range ops {
-		if op.To == "" && op.After.Kind == history.Absent {
-			deleted[op.Path] = op.Before
-		}
-	}
-	for _, done := range slices.Backward(ops) {
-		op := done.Inverse()
-		switch {
-		case within != "" && !bearsOn(op, within):
-		case op.To != "":
-			err = u.redoRename(op)
-		case u.isTurnedBack(op, deleted[op.Path]):
-		default:
-			err = u.redo(step, op)
-		}
+// undo plans the inverse of steps, which are given newest first. It takes their
+// changes in the reverse order of time, since other steps can lie inside a run's.
+func (u *undoer) undo(steps []*history.Step) error {
+	var past []pastOp
+	for _, step := range steps {
+		ops, err := u.opsToUndo(step)
 		if err != nil {
 			return err
 		}
+		u.ofProgram = u.ofProgram || step.OfProgram
+		for _, op := range slices.Backward(ops) {
+			past = append(past, pastOp{step, op})
+		}
 	}
+	slices.SortStableFunc(past, func(a, b pastOp) int { return cmp.Compare(b.At, a.At) })
+	deleted := map[*history.Step]map[string]history.Kind{}
+	for _, op := range past {
+		if op.To == "" && op.After.Kind == history.Absent {
+			if deleted[op.step] == nil {
+				deleted[op.step] = map[string]history.Kind{}
+			}
+			deleted[op.step][op.Path] = op.Before.Kind
+		}
+	}
+	for _, done := range past {
+		var err error
+		switch op := done.Inverse(); {
+		case done.step.Unsure && len(u.Paths) == 0:
+			u.leave(op, whyUnsure)
+		case op.To != "":
+			err = u.redoRename(op)
+		case !u.isTurnedBack(op, deleted[done.step][op.Path]):
+			err = u.redo(done.step, op)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot undo %s: %w", done.step.ID, err)
+		}
+	}
+	u.tidy()
 	return nil
 }
 
-// isTurnedBack reports whether op would remove a file that took the place of the
-// folder old, or a folder that took the place of the file old, and the old kind is there again.
-func (u *undoer) isTurnedBack(op history.Op, old history.State) bool {
-	if op.After.Kind != history.Absent || old.Kind == history.Absent || isFolder(old) == isFolder(op.Before) {
+const whyUnsure = "it changed while the run lasted, perhaps by a person's hand; name it or its folder to put it back"
+
+// opsToUndo returns those of the step's ops that are asked for.
+func (u *undoer) opsToUndo(step *history.Step) ([]history.Op, error) {
+	paths, within := u.Paths, ""
+	if len(paths) == 1 {
+		within = paths[0]
+		// A move is undone as a whole, with what it replaced.
+		if main, _ := step.Main(within); main.To != "" && step.Tool != "apply_patch" && !step.OfProgram {
+			paths, within = nil, ""
+		}
+	}
+	ops, err := step.Expand(u.ctx, within)
+	return slices.DeleteFunc(ops, func(op history.Op) bool {
+		isNeededFor := func(path string) bool { return bearsOn(op.Inverse(), path) }
+		return op.At < u.Since || len(paths) > 0 && !slices.ContainsFunc(paths, isNeededFor)
+	}), err
+}
+
+// bearsOn reports whether op, which undoes part of a step, is needed to put path back.
+func bearsOn(op history.Op, path string) bool {
+	madeForIt := op.Before.Kind == history.Folder && op.After.Kind == history.Absent
+	holdsIt := op.After.Kind == history.Folder && op.Before.Kind == history.Absent
+	return op.Touches(path) || (madeForIt || holdsIt) && roots.Within(op.Path, path)
+}
+
+// isTurnedBack reports whether op would remove a file that took the place of a
+// folder, or a folder that took the place of a file, and the old kind is there again.
+func (u *undoer) isTurnedBack(op history.Op, old history.Kind) bool {
+	if op.After.Kind != history.Absent || old == history.Absent || (old == history.Folder) == isFolder(op.Before) {
 		return false
 	}
 	now, err := u.plannedStat(op.Path)
-	return err == nil && now.Kind != history.Absent && isFolder(now) == isFolder(old)
+	return err == nil && now.Kind != history.Absent && isFolder(now) == (old == history.Folder)
 }
 
 func isFolder(s history.State) bool { return s.Kind == history.Folder }
 
-// redo plans op, which undoes a part of step, against the files as they will be by then.
-func (u *undoer) redo(step *history.Step, op history.Op) error {
-	// The path is judged before anything is read there.
-	_, refusal := u.allow(op.Path, op.After.Kind == history.Link)
-	if refusal != nil && (!step.OfProgram || sdk.AsError(refusal).Code != sdk.CodePathNotAllowed) {
-		return refusal
+// tidy drops the ops that have come to nothing. On a full disk it puts those that free room first.
+func (u *undoer) tidy() {
+	u.ops = slices.DeleteFunc(u.ops, func(op history.Op) bool {
+		return op.To == "" && op.Before.Same(op.After) && !op.SetsFolderMode()
+	})
+	u.done.Freed = len(u.freed)
+	if len(u.freed) == 0 || slices.ContainsFunc(u.ops, func(op history.Op) bool { return op.To != "" }) {
+		return
 	}
-	if refusal != nil {
-		if p, err := u.place.Scope.Resolve(op.Path, files.Restore); err != nil || p.Abs() != op.Path {
-			return u.leave(op, "file tools may not change it")
+	var first, rest []history.Op
+	met := map[string]bool{}
+	for _, op := range u.ops {
+		if u.freed[op.Path] && !met[op.Path] && op.After.Kind == history.Absent {
+			first = append(first, op)
+		} else {
+			rest = append(rest, op)
 		}
+		met[op.Path] = true
 	}
-	now, err := u.plannedState(op.Path)
-	if err == nil && refusal == nil && now.Kind == history.Link {
-		_, refusal = u.allow(op.Path, true)
-		if refusal != nil && !step.OfProgram {
-			return refusal
-		}
-	}
-	switch {
-	case err != nil:
-		return err
-	case op.SetsFolderMode() && isFolder(now) && refusal == nil:
-		return u.add(history.Op{Path: op.Path, Before: now, After: op.After})
-	case now.Same(op.After):
-		return nil
-	case op.After.Kind == history.Special:
-		return u.leave(op, "a socket, a FIFO or a device cannot be brought back")
-	case refusal != nil && !u.mayRestore(step, op, now):
-		return u.leave(op, "it is protected or hidden, so only the user can undo this, with LOCALMCP_MODE=yolo lds undo")
-	case step.OfProgram && now.Size > u.limits.HistoryBytes():
-		return u.leave(op, "it is too large for the history to keep")
-	case !u.force && !now.Same(op.Before):
-		return u.changedSince(op.Path)
-	case now.Kind != history.Absent && isFolder(now) != (isFolder(op.Before) || isFolder(op.After)):
-		return sdk.Errorf(CodeConflict, "%s has changed between file and folder; move it away first", u.shown(op.Path))
-	case op.After.Kind != history.Absent:
-		if err := u.addParents(op.Path); err != nil {
-			return err
-		}
-	}
-	if !now.Same(op.Before) && now.Kind != history.Absent {
-		u.done.Overwritten = append(u.done.Overwritten, op.Path)
-	}
-	return u.add(history.Op{Path: op.Path, Before: now, After: op.After})
+	u.ops = append(first, rest...)
 }
 
-// mayRestore reports whether op may put back a path that is protected or hidden.
-// It must be one that a run deleted, that no other run can have planted, and
-// that nothing has replaced or restored since. So the agent gets back only what
-// the user had put there, and only once.
-func (u *undoer) mayRestore(step *history.Step, op history.Op, now history.State) bool {
-	if step.Began == 0 || !op.Settled || op.Before.Kind != history.Absent || now.Kind != history.Absent {
-		return false
-	}
-	for later, err := range u.view.Steps(step.ID, op.Path) {
-		if err != nil {
-			return false
-		}
-		brings := func(o history.Op) bool { return o.Path == op.Path && o.After.Kind != history.Absent }
-		if later.ID != step.ID && slices.ContainsFunc(later.Ops, brings) {
-			return false
-		}
-	}
-	return true
-}
-
-func (u *undoer) leave(op history.Op, why string) error {
+func (u *undoer) leave(op history.Op, why string) {
 	u.done.Left = append(u.done.Left, Left{op.Path, why})
-	return nil
-}
-
-func (u *undoer) redoRename(op history.Op) error {
-	_, err1 := u.allow(op.Path, false)
-	_, err2 := u.allow(op.To, false)
-	if err := cmp.Or(err1, err2); err != nil {
-		return err
-	}
-	switch there, err := u.exists(op.Path); {
-	case err != nil:
-		return err
-	case !there:
-		return sdk.Errorf(CodeConflict, "%s is no longer there to move back; undo the later changes first", u.shown(op.Path))
-	}
-	for _, suffix := range slices.Sorted(maps.Keys(op.Moved)) {
-		if u.force {
-			break
-		}
-		if now, err := u.plannedState(op.Path + suffix); err != nil || !now.Same(op.Moved[suffix]) {
-			return cmp.Or(err, u.changedSince(op.Path+suffix))
-		}
-	}
-	switch there, err := u.exists(op.To); {
-	case err != nil:
-		return err
-	case there:
-		return sdk.Errorf(CodeConflict, "%s cannot be moved back, since %s exists again; move or delete that first",
-			u.shown(op.Path), u.shown(op.To))
-	}
-	if err := u.addParents(op.To); err != nil {
-		return err
-	}
-	return u.addRename(op.Path, op.To)
-}
-
-func (u *undoer) changedSince(path string) error {
-	return sdk.Errorf(CodeConflict,
-		"%s has been changed since; undo the later changes too with --since, or overwrite it with --force", u.shown(path))
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
-	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
 
@@ -31,35 +30,37 @@ func Subjects(at *place.Place, name string) ([]string, error) {
 }
 
 // Rollback puts a file or a folder back as it was before the step with the
-// given id, or before its newest step. Whatever is there now is kept in the
+// given id, or before its newest change. Whatever is there now is kept in the
 // history first. A move is undone as a whole.
-func (c *Change) Rollback(view *history.View, subjects []string, id string) (Undone, error) {
-	u := &undoer{Change: c, view: view, force: true}
+func (c *Change) Rollback(view *history.View, subjects []string, id string, how Undo) (Undone, error) {
+	u := &undoer{Change: c, Undo: how, view: view}
 	return u.commit(subjects[:1], func() error {
 		step, path, err := c.findStep(view, subjects, id)
 		if err != nil {
 			return err
 		}
 		main, size := step.Main(path)
-		u.done.Restored, u.done.Size = step.ID, size
+		u.done.Restored, u.done.Size, u.Paths = step.ID, size, []string{path}
 		steps := []*history.Step{step}
 		if main.Path != path && main.To != path && main.To == "" || main.Before.Kind == history.Folder {
 			if steps, err = c.stepsSince(view, step, path); err != nil {
 				return err
 			}
+			u.Since = step.First()
 		}
-		for _, step := range steps {
-			if err := u.undo(step, path); err != nil {
-				return err
+		for _, later := range steps {
+			if later != step && later.Owner != c.session.Owner && !how.Force {
+				changed, _ := later.Main(path)
+				return u.changedSince(changed.Path)
 			}
 		}
-		return nil
+		return u.undo(steps)
 	})
 }
 
 // stepsSince returns the steps in the folder path, from the newest back to first.
 func (c *Change) stepsSince(view *history.View, first *history.Step, path string) (steps []*history.Step, _ error) {
-	for step, err := range view.Steps(first.ID, path) {
+	for step, err := range view.Steps(history.IDAt(first.First()), path) {
 		if history.IsDamaged(err) {
 			return nil, fmt.Errorf("%s cannot be put back as it was then: %w. Roll back its files, or the steps, "+
 				"one by one", c.shown(path), err)
@@ -90,7 +91,13 @@ func (c *Change) findStep(view *history.View, subjects []string, id string) (*hi
 		return nil, "", sdk.Errorf(sdk.CodeNotFound, "snapshot not found: %s is not in the history of this path", parts[0].ID)
 	}
 	var damaged error
+	var newest *history.Step
+	var subject string
 	for step, err := range view.Steps("", subjects...) {
+		// A run's change to the path can be older than that of a step with an earlier id.
+		if newest != nil && (err != nil || step.Time.UnixNano() < newest.LastAt(subject)) {
+			break
+		}
 		if history.IsDamaged(err) {
 			damaged = cmp.Or(damaged, err)
 			continue
@@ -103,43 +110,16 @@ func (c *Change) findStep(view *history.View, subjects []string, id string) (*hi
 			return nil, "", sdk.Errorf(store.CodeUnreadable, "nothing was changed: %w, and it may be this path's newest. "+
 				"To go back to before the step that came earlier, give snapshot_id %s", damaged, step.ID)
 		}
-		if i >= 0 {
-			return step, subjects[i], nil
+		if i >= 0 && (newest == nil || step.LastAt(subjects[i]) > newest.LastAt(subject)) {
+			newest, subject = step, subjects[i]
 		}
+	}
+	if newest != nil {
+		return newest, subject, nil
 	}
 	if damaged != nil {
 		return nil, "", fmt.Errorf("no readable snapshots for %s: %w", c.shown(subjects[0]), damaged)
 	}
 	return nil, "", sdk.Errorf(sdk.CodeNotFound,
 		"no snapshots for %s; sandbox_history lists the changes that can be undone", c.shown(subjects[0]))
-}
-
-// Revert undoes all of steps, given newest first, as one new step, or none.
-// Without force, it refuses if a file is not as its step left it.
-func (c *Change) Revert(view *history.View, steps []*history.Step, force bool) (Undone, error) {
-	if len(steps) == 0 {
-		return Undone{}, nil
-	}
-	var paths []string
-	for _, step := range steps {
-		paths = append(paths, cmp.Or(step.Worktree, c.session.Root))
-	}
-	u := &undoer{Change: c, view: view, force: force}
-	return u.commit(slices.Compact(paths), func() error {
-		for _, step := range steps {
-			if err := u.undo(step, ""); err != nil {
-				return fmt.Errorf("cannot undo %s: %w", step.ID, err)
-			}
-			_, size := step.Main("/")
-			u.done.Restored, u.done.Size = step.ID, u.done.Size+size
-		}
-		return nil
-	})
-}
-
-// bearsOn reports whether op, which undoes part of a step, is needed to put path back.
-func bearsOn(op history.Op, path string) bool {
-	madeForIt := op.Before.Kind == history.Folder && op.After.Kind == history.Absent
-	holdsIt := op.After.Kind == history.Folder && op.Before.Kind == history.Absent
-	return op.Touches(path) || (madeForIt || holdsIt) && roots.Within(op.Path, path)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"time"
 
@@ -31,6 +30,9 @@ func (c *Change) swap(ctx context.Context, dir *disk.Dir, name string, op histor
 		return dir.RenameToNew(temp, dir, name)
 	}
 	changed := changedError{c.shown(op.Path)}
+	if op.Before.Kind == history.File && op.After.Kind == history.File && op.Before.Kept == "" && isHeldOpen(dir, name) {
+		return c.writeInPlace(ctx, dir, name, temp, op)
+	}
 	// Most saves show in the size, and then nothing need be swapped back.
 	if now, err := dir.Stat(name); err != nil || now.Mode.IsDir() || now.Mode.IsRegular() && now.Size != op.Before.Size {
 		return cmp.Or(err, error(changed))
@@ -70,13 +72,14 @@ func (c *Change) prepare(ctx context.Context, dir *disk.Dir, name, temp string, 
 		return dir.Symlink(op.After.Target, temp)
 	}
 	replaces := op.Before.Kind == history.File
-	if replaces && op.Before.Mode == op.After.Mode && op.Before.Mode&0o200 == 0 && !c.undoing && os.Geteuid() != 0 {
-		return sdk.Errorf(sdk.CodePermissionDenied, "%s is read-only; ask the user to make it writable", c.shown(op.Path))
-	}
 	if op.After.Open == nil {
 		return sdk.Errorf(sdk.CodeNotFound, "the history does not have the content of %s", c.shown(op.Path))
 	}
-	content, err := op.After.Open()
+	open := op.After.Open
+	if op.After.Prefix {
+		open = func() (io.ReadCloser, error) { return dir.Open(name) }
+	}
+	content, err := open()
 	if err != nil {
 		return err
 	}
@@ -85,7 +88,11 @@ func (c *Change) prepare(ctx context.Context, dir *disk.Dir, name, temp string, 
 	if err != nil {
 		return err
 	}
-	_, err = history.Copy(ctx, f, content)
+	var source io.Reader = content
+	if op.After.Prefix {
+		source = io.LimitReader(content, op.After.Size)
+	}
+	_, err = history.Copy(ctx, f, source)
 	if replaces {
 		if old, err := dir.Stat(name); err == nil {
 			_ = f.Chown(old.Owner, old.Group) // where the user may
@@ -95,35 +102,38 @@ func (c *Change) prepare(ctx context.Context, dir *disk.Dir, name, temp string, 
 	if sync && err == nil {
 		err = f.Sync()
 	}
-	return cmp.Or(err, f.Close())
+	// A file whose sum is not known must keep its time, by which its steps know it.
+	if err = cmp.Or(err, f.Close()); err == nil && op.After.Unread {
+		err = dir.SetTime(temp, time.Unix(0, op.After.Modified))
+	}
+	if err != nil {
+		_ = dir.Remove(temp)
+	}
+	return err
 }
 
 // holds reports whether the entry name is as want.
 func holds(dir *disk.Dir, name string, want history.State) bool {
-	now, err := settledState(dir, name)
+	now, err := settledState(dir, name, !want.Unread)
 	return err == nil && now.Same(want)
 }
 
 // settledState returns the state of an entry, once a program that is writing it has finished.
-func settledState(dir *disk.Dir, name string) (state history.State, err error) {
+func settledState(dir *disk.Dir, name string, withSum bool) (state history.State, err error) {
 	info, err := dir.Stat(name)
+	if err == nil {
+		state, err = history.StateOf(dir, name, info)
+	}
+	if err != nil || state.Kind != history.File || !withSum {
+		return state, err
+	}
+	f, err := dir.Open(name)
 	if err != nil {
 		return state, err
 	}
-	state = history.State{Kind: history.KindOf(info.Mode), Mode: info.Mode &^ fs.ModeType, Modified: info.Modified}
-	switch state.Kind {
-	case history.Link:
-		state.Target, err = dir.Readlink(name)
-	case history.File:
-		var f *os.File
-		if f, err = dir.Open(name); err != nil {
-			return state, err
-		}
-		awaitSave(f)
-		state.Open = func() (io.ReadCloser, error) { return f, nil }
-		err = state.Measure(context.Background())
-	}
-	return state, err
+	awaitSave(f)
+	state.Open = func() (io.ReadCloser, error) { return f, nil }
+	return state, state.Measure(context.Background())
 }
 
 // awaitSave waits, for a short time, until no program has f open for writing.
@@ -143,7 +153,7 @@ func (c *Change) rescue(dir *disk.Dir, temp, path string) {
 	aside = dir.Path() + "/" + aside
 	if saved, err := c.plannedState(aside); err == nil {
 		now, _ := c.diskStat(path)
-		now.Open = nil
+		now.Open, now.HardLink = nil, nil
 		c.rescued = append(c.rescued, rescued{history.Op{Path: path, Before: saved, After: now}, aside})
 	}
 }

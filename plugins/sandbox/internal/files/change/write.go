@@ -28,14 +28,12 @@ type Write struct {
 type Written struct {
 	ID   string
 	Size int
-	// Warnings tell what the old file had that the agent may not have meant to
-	// drop. Diff then shows the lines that went.
+	// Warnings tell what the old file had that the agent may not have meant to drop.
 	Warnings []string
-	Diff     string
 }
 
-// Write creates or replaces a file. In the code profile it keeps the file's byte
-// order mark and line endings, and refuses one that has changed unseen.
+// Write creates or replaces a file. It keeps the file's byte order mark and line
+// endings, and refuses to replace someone else's change that the agent has not seen.
 func (c *Change) Write(name string, w Write) (done Written, err error) {
 	p, err := c.resolve(name, files.Write)
 	if err != nil {
@@ -44,7 +42,7 @@ func (c *Change) Write(name string, w Write) (done Written, err error) {
 	var after history.State
 	id, err := c.commit([]string{p.Abs()}, func() error {
 		done = Written{}
-		before, mode, err := c.planWrite(name, p, len(w.Content))
+		before, mode, err := c.planWrite(name, p, len(w.Content), c.plannedState)
 		if err != nil {
 			return err
 		}
@@ -56,7 +54,7 @@ func (c *Change) Write(name string, w Write) (done Written, err error) {
 		return c.add(history.Op{Path: p.Abs(), Before: before, After: after})
 	})
 	if err == nil {
-		seen.Note(c.session, p.Abs(), seen.Version{Sum: after.Sum})
+		seen.Note(c.session, p.Abs(), seen.Version{Sum: after.Sum, Size: after.Size})
 	}
 	done.ID = id
 	return done, err
@@ -83,12 +81,14 @@ func (c *Change) checkContentSize(size int) error {
 }
 
 // planWrite plans the folders of a file that is to get size bytes of text. It
-// returns what is there, and the mode for the new file.
-func (c *Change) planWrite(name string, p files.Path, size int) (before history.State, mode fs.FileMode, err error) {
+// returns what look finds there, and the mode for the new file.
+func (c *Change) planWrite(
+	name string, p files.Path, size int, look func(string) (history.State, error),
+) (before history.State, mode fs.FileMode, err error) {
 	if err := c.checkContentSize(size); err != nil {
 		return before, 0, err
 	}
-	before, err = c.plannedState(p.Abs())
+	before, err = look(p.Abs())
 	switch {
 	case err != nil:
 	case before.Kind == history.Folder || strings.HasSuffix(name, "/"):
@@ -97,8 +97,6 @@ func (c *Change) planWrite(name string, p files.Path, size int) (before history.
 		return before, 0o666 &^ history.Umask, c.addParents(p.Abs())
 	case before.Kind != history.File:
 		err = sdk.Errorf(sdk.CodeInvalidArgument, "%s is a FIFO, a socket or a device, not a regular file", p)
-	case before.Unread:
-		err = c.tooLarge(p.Abs())
 	}
 	return before, before.Mode, err
 }
@@ -112,7 +110,7 @@ func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Wr
 	if err != nil {
 		return "", err
 	}
-	content, encoding, keeps := w.Content, w.Encoding, c.session.Profile == sdk.ProfileCode
+	content, encoding := w.Content, w.Encoding
 	oldEncoding := encoding.For(data)
 	old := oldEncoding.Decode(data)
 	isText := text.IsText([]byte(old[:min(len(old), 8000)]))
@@ -121,9 +119,8 @@ func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Wr
 			"and write it, %s. To convert it, read it so, and write it with encoding utf-8", p, text.NameEncoding)
 	}
 	if isText && strings.HasPrefix(old, text.BOM) {
-		keepsEncoding := encoding.Name == oldEncoding.Name || keeps && encoding.Name == ""
 		switch {
-		case keepsEncoding && (keeps || oldEncoding.Converts()):
+		case encoding.Name == "" || encoding.Name == oldEncoding.Name:
 			content, encoding = text.BOM+strings.TrimPrefix(content, text.BOM), oldEncoding
 		case oldEncoding.Converts():
 			done.Warnings = append(done.Warnings, "the file was "+oldEncoding.Name+", and no longer is")
@@ -132,21 +129,16 @@ func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Wr
 		}
 	}
 	if isText && text.UsesCRLF(old) && strings.Contains(content, "\n") && !strings.Contains(content, "\r\n") {
-		if keeps {
-			content = edit.ToCRLF(content)
-		} else {
-			done.Warnings = append(done.Warnings, "the file's lines ended in CRLF, and now end in LF")
-		}
+		content = edit.ToCRLF(content)
 	}
-	if seen.HasChanged(c.session, p.Abs(), before) && old != content {
-		if isText {
-			done.Diff = edit.Diff(plain(old), plain(content), diffLines)
+	if old != content {
+		if unseen := seen.Unseen(c.ctx, c.session, p.Abs(), before); unseen != "" {
+			diff := ""
+			if isText {
+				diff = " The write would have done this:\n" + edit.Diff(plain(old), plain(content), diffLines)
+			}
+			return "", sdk.Errorf(CodeConflict, "%s %s, so it was not written. Read it first, or use edit_file.%s", p, unseen, diff)
 		}
-		if keeps {
-			return "", sdk.Errorf(CodeConflict, "%s has changed since you read it, so it was not written. Read it "+
-				"again, or use edit_file. The write would have done this:\n%s", p, done.Diff)
-		}
-		done.Warnings = append(done.Warnings, "the file had changed since you read it; diff shows what this write replaced")
 	}
 	return encoding.Encode(content)
 }

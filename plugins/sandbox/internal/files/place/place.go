@@ -33,6 +33,11 @@ func New(ctx context.Context, s *sdk.Session, workingDir string) (*Place, error)
 	return &Place{Scope: files.NewScope(ctx, s), Dir: dir, root: s.Root}, err
 }
 
+// ForOperator returns the Place of a command that a person runs.
+func ForOperator(ctx context.Context, s *sdk.Session) *Place {
+	return &Place{Scope: files.NewOperatorScope(ctx, s), Dir: s.Root, root: s.Root}
+}
+
 // ResolveExactly is [files.Scope.Resolve] for a name that starts from Dir.
 func (pl *Place) ResolveExactly(name string, use files.Use) (files.Path, error) {
 	if pl.Dir != pl.root && !filepath.IsAbs(name) && name != "~" && !strings.HasPrefix(name, "~/") {

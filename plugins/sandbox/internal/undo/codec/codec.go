@@ -102,3 +102,9 @@ func (c *Codec) take(length uint64) (taken []byte) {
 	taken, c.data = c.data[:length], c.data[length:]
 	return taken
 }
+
+// More reports whether there is more to write or read. With it a format can gain fields at its end.
+func (c *Codec) More() bool { return !c.reading || len(c.data) > 0 }
+
+// Failed reports whether the data ended in the middle of a value.
+func (c *Codec) Failed() bool { return c.failed }

@@ -23,35 +23,38 @@ const (
 	maxExpanded = 1000
 )
 
-func (p project) list(count uint, brief bool) error {
-	var listed uint
-	for step, err := range p.steps("") {
-		switch {
-		case err != nil && !history.IsDamaged(err):
-			return err
-		case listed == count:
-			fmt.Fprintln(p.out, "There are older changes; raise -n to see them.")
-			return nil
-		case err != nil:
-			fmt.Fprintln(p.out, "Warning:", terminal.Line(err.Error()))
-		case brief:
-			fmt.Fprintln(p.out, p.headline(step))
-		default:
-			if err := p.print(step, listedLines); err != nil {
-				return err
-			}
-		}
-		listed++
+func (p project) list(o options) error {
+	steps, damaged, more, err := p.page(o)
+	if err != nil {
+		return err
 	}
-	if listed == 0 {
+	if o.json {
+		return p.listJSON(steps, damaged, more)
+	}
+	for _, problem := range damaged {
+		fmt.Fprintln(p.out, "Warning:", terminal.Line(problem))
+	}
+	for _, step := range steps {
+		if o.brief {
+			fmt.Fprintln(p.out, p.headline(step))
+		} else if err := p.print(step, listedLines); err != nil {
+			return err
+		}
+	}
+	if more {
+		fmt.Fprintln(p.out, "There are older changes; raise -n to see them.")
+	} else if len(steps)+len(damaged) == 0 {
 		fmt.Fprintln(p.out, "No changes are recorded for this project.")
 	}
 	return nil
 }
 
 func (p project) headline(step *history.Step) string {
-	main, _ := step.Main(p.session.Root)
+	main, _ := step.Main("/")
 	tool := terminal.Line(strings.TrimSpace(step.Tool + " " + step.Summary))
+	if step.Owner != "" {
+		tool = terminal.Line(step.Owner) + "  " + tool
+	}
 	line := fmt.Sprintf("%s  %s  %s  %s", step.ID, step.Time.Local().Format(time.DateTime), tool, p.describe(main))
 	if others := step.Count() - 1; others > 0 {
 		line += fmt.Sprintf(" (and %d more)", others)
@@ -60,12 +63,15 @@ func (p project) headline(step *history.Step) string {
 }
 
 func (p project) describe(op history.Op) string {
-	line := op.Action() + " " + strings.TrimPrefix(op.Path, p.session.Root+"/")
+	line := op.Action() + " " + p.shown(op.Path)
 	if op.To != "" {
-		line += " to " + strings.TrimPrefix(op.To, p.session.Root+"/")
+		line += " to " + p.shown(op.To)
 	}
 	return terminal.Line(line)
 }
+
+// shown returns a path from the root, if it lies there.
+func (p project) shown(path string) string { return strings.TrimPrefix(path, p.session.Root+"/") }
 
 // print shows a step with about maxLines lines of diffs.
 func (p project) print(step *history.Step, maxLines int) error {
@@ -104,8 +110,11 @@ func diffOf(op history.Op, maxLines int) (string, error) {
 	if op.Before.Kind == history.File && op.After.Kind == history.File && op.Before.Mode != op.After.Mode {
 		mode = fmt.Sprintf("mode %s, then %s\n", op.Before.Mode, op.After.Mode)
 	}
+	if op.SetsFileMode() {
+		return mode, nil
+	}
 	if !ok1 || !ok2 {
-		return fmt.Sprintf("%sbinary or large: %d bytes, then %d\n", mode, op.Before.Size, op.After.Size), cmp.Or(err1, err2)
+		return fmt.Sprintf("%sbinary, large or not kept: %d bytes, then %d\n", mode, op.Before.Size, op.After.Size), cmp.Or(err1, err2)
 	}
 	return mode + edit.Diff(before, after, maxLines), nil
 }

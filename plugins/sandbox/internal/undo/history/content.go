@@ -6,9 +6,13 @@ import (
 	"errors"
 	"hash"
 	"io"
+	"io/fs"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/store"
 )
 
@@ -64,8 +68,27 @@ func (r *checkedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// readCloser reads from one thing and closes another.
-type readCloser struct {
-	io.Reader
+// ReadAt checks nothing. It is for [TailSum].
+func (r *checkedReader) ReadAt(p []byte, offset int64) (int, error) {
+	if file, ok := r.ReadCloser.(io.ReaderAt); ok {
+		return file.ReadAt(p, offset)
+	}
+	return 0, errors.ErrUnsupported
+}
+
+// A section is a part of a file, which it closes.
+type section struct {
+	*io.SectionReader
 	io.Closer
+}
+
+// OpenPart returns a [State.Open] for size bytes of the file at the trusted path.
+func OpenPart(path string, offset, size int64) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) {
+		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
+		if err != nil {
+			return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+		return section{io.NewSectionReader(disk.RawFile(fd), offset, size), disk.RawFile(fd)}, nil
+	}
 }

@@ -2,18 +2,17 @@ package history
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/gob"
 	"errors"
 	"hash/crc32"
 	"io"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/codec"
@@ -23,11 +22,11 @@ import (
 // A step's file holds the contents that it keeps, then a description of the
 // Step, then the description's offset (8 bytes) and the format's version (4).
 //
-// In version 1 the description is a gob, with absolute paths. In version 2 it
-// is as describeStep lays it out, followed by its CRC-32. Its paths start from
-// the checkout's top, so that they stay true when the folder is renamed.
+// The description is as describeStep lays it out, followed by its CRC-32. Its
+// paths start from the checkout's top, so that they stay true when the folder is
+// renamed. oldformats.go reads the earlier versions.
 const (
-	version     = 2
+	version     = 3
 	trailerSize = 12
 )
 
@@ -35,6 +34,8 @@ const (
 const (
 	maxAfter    = 1 << 20
 	maxAllAfter = 16 << 20
+	// fileCost is what each file counts for, beyond its size.
+	fileCost = 32 << 10
 )
 
 var errUnknownVersion = errors.New("its format is not known; a newer lds may have written it")
@@ -45,7 +46,7 @@ var errUnknownVersion = errors.New("its format is not known; a newer lds may hav
 func encode(ctx context.Context, w io.Writer, step *Step, top string) (size int64, err error) {
 	out := bufio.NewWriter(w)
 	keep := func(s *State, wanted bool) error {
-		s.Stored = wanted && s.Kind == File && s.Open != nil && s.Blob.ID == ""
+		s.Stored = wanted && s.Kind == File && s.Open != nil && s.Kept == "" && !s.Prefix
 		if !s.Stored {
 			return nil
 		}
@@ -55,16 +56,17 @@ func encode(ctx context.Context, w io.Writer, step *Step, top string) (size int6
 		}
 		sum := sha256.New()
 		n, err := Copy(ctx, io.MultiWriter(out, sum), content)
-		s.Offset, s.Size, size = size, n, size+n
+		s.Offset, s.Size, s.Unread, size = size, n, false, size+n
 		sum.Sum(s.Sum[:0])
 		return cmp.Or(err, content.Close())
 	}
 	var allAfter int64
 	for i := range step.Ops {
 		op := &step.Ops[i]
+		op.Before.Blob, op.After.Blob, op.After.Kept = GitBlob{}, GitBlob{}, ""
 		keepAfter := op.After.Size <= maxAfter && allAfter <= maxAllAfter
 		if keepAfter {
-			allAfter += op.After.Size + 4096
+			allAfter += op.After.Size + fileCost
 		}
 		if err := cmp.Or(keep(&op.Before, true), keep(&op.After, keepAfter)); err != nil {
 			return 0, err
@@ -101,37 +103,38 @@ func decode(f io.ReaderAt, size int64, top string) (*Step, error) {
 	switch binary.BigEndian.Uint32(trailer[8:]) {
 	case 1:
 		step, err = decodeVersion1(description)
+	case 2:
+		step, err = decodeChecked(description, layout{top}.describeVersion2)
 	case version:
-		step, err = decodeVersion2(description, top)
+		step, err = decodeChecked(description, layout{top}.describeStep)
 	default:
 		err = errUnknownVersion
 	}
 	if err == nil && !step.sound(offset) {
 		err = codec.ErrMalformed
 	}
-	return step, err
-}
-
-func decodeVersion1(description []byte) (*Step, error) {
-	var step Step
-	err := gob.NewDecoder(bytes.NewReader(description)).Decode(&step)
-	for i := range step.Ops {
-		// It has the mode of a new folder as it was before the umask.
-		if op := &step.Ops[i]; op.After.Kind == Folder && op.After.Mode == 0o777 {
-			op.After.Mode &^= Umask
-		}
+	if err != nil {
+		return nil, err
 	}
-	return &step, err
+	step.dateOps()
+	return step, nil
 }
 
-func decodeVersion2(description []byte, top string) (*Step, error) {
+// dateOps gives the step's time to the ops that have none of their own.
+func (s *Step) dateOps() {
+	for i := range s.Ops {
+		s.Ops[i].At = cmp.Or(s.Ops[i].At, s.Time.UnixNano())
+	}
+}
+
+func decodeChecked(description []byte, describe func(*codec.Codec, *Step)) (*Step, error) {
 	body, sum := description[:len(description)-crc32.Size], description[len(description)-crc32.Size:]
 	if crc32.ChecksumIEEE(body) != binary.BigEndian.Uint32(sum) {
 		return nil, codec.ErrMalformed
 	}
 	var step Step
 	c := codec.NewReader(body)
-	layout{top}.describeStep(c, &step)
+	describe(c, &step)
 	return &step, c.Finish()
 }
 
@@ -140,7 +143,8 @@ func decodeVersion2(description []byte, top string) (*Step, error) {
 func (s *Step) sound(contentSize int64) bool {
 	clean := func(path string) bool { return filepath.IsAbs(path) && filepath.Clean(path) == path }
 	fits := func(s State) bool {
-		return s.Kind <= Special && s.Size >= 0 && (!s.Stored || s.Offset >= 0 && s.Offset <= contentSize-s.Size)
+		return s.Kind <= Special && s.Size >= 0 && !strings.Contains(s.Kept, "/") &&
+			(!s.Stored || s.Offset >= 0 && s.Offset <= contentSize-s.Size)
 	}
 	return len(s.Ops) > 0 && !slices.ContainsFunc(s.Ops, func(o Op) bool {
 		for suffix := range o.Moved {
@@ -160,8 +164,12 @@ func (l layout) describeStep(c *codec.Codec, step *Step) {
 	codec.Int(c, &nanos)
 	step.Time = time.Unix(0, nanos)
 	c.String(&step.Tool)
+	c.String(&step.Owner)
 	c.String(&step.Summary)
+	c.String(&step.RunID)
 	codec.Int(c, &step.Began)
+	c.Bool(&step.Compared)
+	c.Bool(&step.Unsure)
 	c.Bool(&step.OfProgram)
 	l.describePath(c, &step.Root)
 	l.describePath(c, &step.Worktree)
@@ -171,11 +179,15 @@ func (l layout) describeStep(c *codec.Codec, step *Step) {
 func (l layout) describeOp(c *codec.Codec, op *Op) {
 	l.describePath(c, &op.Path)
 	l.describePath(c, &op.To)
-	l.describeState(c, &op.Before)
-	l.describeState(c, &op.After)
+	DescribeState(c, &op.Before)
+	DescribeState(c, &op.After)
 	c.Bool(&op.Whole)
 	codec.Int(c, &op.Inside)
-	c.Bool(&op.Settled)
+	codec.Int(c, &op.At)
+	describeMoved(c, op, DescribeState)
+}
+
+func describeMoved(c *codec.Codec, op *Op, describeState func(*codec.Codec, *State)) {
 	if op.To == "" {
 		return
 	}
@@ -183,13 +195,14 @@ func (l layout) describeOp(c *codec.Codec, op *Op) {
 	codec.List(c, &suffixes, func(c *codec.Codec, suffix *string) {
 		c.String(suffix)
 		state := op.Moved[*suffix]
-		l.describeState(c, &state)
+		describeState(c, &state)
 		moved[*suffix] = state
 	})
 	op.Moved = moved
 }
 
-func (l layout) describeState(c *codec.Codec, s *State) {
+// DescribeState writes or reads a State.
+func DescribeState(c *codec.Codec, s *State) {
 	codec.Int(c, &s.Kind)
 	codec.Int(c, &s.Mode)
 	codec.Int(c, &s.Size)
@@ -202,9 +215,8 @@ func (l layout) describeState(c *codec.Codec, s *State) {
 		codec.Int(c, &s.Modified)
 		c.Bool(&s.Stored)
 		codec.Int(c, &s.Offset)
-		l.describePath(c, &s.Blob.GitDir)
-		c.String(&s.Blob.ID)
-		c.Bool(&s.Blob.CRLF)
+		c.String(&s.Kept)
+		c.Bool(&s.Prefix)
 	}
 }
 

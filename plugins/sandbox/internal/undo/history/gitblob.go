@@ -18,7 +18,7 @@ import (
 )
 
 // A GitBlob names committed content that was found to be a file's, byte for
-// byte. The history needs no copy of such a file.
+// byte. A snapshot needs no copy of such a file. A step makes one.
 type GitBlob struct {
 	// GitDir is the repository's git folder, and ID the blob's name in binary.
 	GitDir, ID string

@@ -130,7 +130,7 @@ func (l *Log) entries() ([]*entry, error) {
 	return listed, nil
 }
 
-// change runs do, which adds or removes the file of one entry, and keeps the index up to date.
+// change runs do, which adds, removes or replaces the file of one entry, and keeps the index up to date.
 func (l *Log) change(added, removed *entry, do func() error) error {
 	x := l.index()
 	x.Lock()
@@ -148,6 +148,8 @@ func (l *Log) change(added, removed *entry, do func() error) error {
 	switch {
 	case !current:
 		return nil
+	case added != nil && (removed != nil || len(x.entries) > 0 && added.nanos < x.entries[len(x.entries)-1].nanos):
+		return nil // the next reader lists the folder
 	case added != nil:
 		x.entries = append(x.entries, added)
 	case len(x.entries) > 0 && x.entries[0] == removed:

@@ -88,6 +88,10 @@ func allLogs(s *sdk.Session) (logs []*Log) {
 // topLink is a link to the checkout, which tells a person, too, whose Log this is.
 func (l *Log) topLink() string { return filepath.Join(l.home, "checkout") }
 
+// mainLink is a link to the git folder of a worktree's repository. By it the
+// worktree's steps are found after it has been removed.
+func (l *Log) mainLink() string { return filepath.Join(l.home, "repository") }
+
 // establish makes the Log's folder, under the name and with the link that fit
 // the checkout as it is now.
 func (l *Log) establish() error {
@@ -102,6 +106,10 @@ func (l *Log) establish() error {
 	}
 	if err := os.MkdirAll(l.dir, 0o700); err != nil {
 		return err
+	}
+	if checkout, ok := roots.FindCheckout(l.top); ok && checkout.Linked() {
+		_ = os.Remove(l.mainLink())
+		_ = os.Symlink(checkout.CommonDir, l.mainLink())
 	}
 	_ = os.Remove(l.topLink())
 	if err := os.Symlink(l.top, l.topLink()); !os.IsExist(err) {

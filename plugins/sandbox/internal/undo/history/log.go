@@ -7,10 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
-	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
@@ -52,7 +52,7 @@ func (l *Log) Lock(ctx context.Context) (unlock func(), err error) {
 		discarded := l.discarded
 		l.discarded = nil
 		release()
-		removeAll(discarded...)
+		RemoveAll(discarded...)
 	}, nil
 }
 
@@ -66,26 +66,33 @@ func (l *Log) Now() int64 {
 	return now
 }
 
-// Add stores step at the time nanos, from [Log.Now], and sets its ID. From then
-// on each Before reads from the store. drop takes the step out again. The caller
-// holds the lock.
-func (l *Log) Add(ctx context.Context, step *Step, nanos int64, bounds limits.Limits) (drop func(), err error) {
+// Unused returns nanos, or the first later time at which the Log has no step.
+// The caller holds the lock.
+func (l *Log) Unused(nanos int64) int64 {
+	entries, _ := l.entries()
+	for _, taken := find(entries, nanos); taken; _, taken = find(entries, nanos) {
+		nanos++
+	}
+	return nanos
+}
+
+// Add stores step at the time nanos, from [Log.Now] or [Log.Unused], and sets its
+// ID. From then on each Before reads from the store. drop takes the step out
+// again. The caller holds the lock.
+func (l *Log) Add(ctx context.Context, step *Step, nanos int64) (drop func(), err error) {
 	e := &entry{nanos: nanos}
 	step.ID, step.Time, step.Root = e.id(), time.Unix(0, nanos), l.session.Root
+	step.dateOps()
+	if main, _ := os.Readlink(l.mainLink()); main != "" {
+		step.Worktree = l.top // which may have been removed
+	}
 	for checkout := range roots.Enclosing(l.top) {
 		if checkout.Linked() {
 			step.Worktree = checkout.Path
 			break
 		}
 	}
-	var needed int64
-	for _, op := range step.Ops {
-		if op.Before.Blob.ID == "" && op.To == "" {
-			needed += op.Before.Size
-		}
-	}
-	l.prune(bounds, 0, time.Now())
-	if err := l.WithSpace(needed, func() error { return l.write(ctx, step, e) }); err != nil {
+	if err := l.WithSpace(step.needs(), func() error { return l.write(ctx, step, e) }); err != nil {
 		return nil, fmt.Errorf("the change could not be saved for undo: %w", err)
 	}
 	for i := range step.Ops {
@@ -95,28 +102,58 @@ func (l *Log) Add(ctx context.Context, step *Step, nanos int64, bounds limits.Li
 	return func() { l.remove(e) }, nil
 }
 
+// needs returns about how much room it takes to store the step, and to apply it
+// if it is a file tool's.
+func (s *Step) needs() (size int64) {
+	for _, op := range s.Ops {
+		if op.Before.Open != nil && op.Before.Kept == "" && !op.wantsLink() {
+			size += op.Before.Size
+		}
+		if s.Began == 0 && op.After.Open != nil {
+			size += op.After.Size
+		}
+	}
+	return size
+}
+
 func (l *Log) write(ctx context.Context, step *Step, e *entry) error {
-	return l.change(e, nil, func() error {
-		f, err := os.OpenFile(filepath.Join(l.dir, "unfinished"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	ops, err := slices.Clone(step.Ops), l.makeFolder(step, e)
+	if err == nil {
+		l.linkFiles(step, e)
+		err = l.writeFile(ctx, step, e, nil)
+	}
+	if err != nil {
+		step.Ops = ops
+		if step.KeptIn == "" || os.Rename(l.trashDir(e), step.KeptIn) != nil {
+			RemoveAll(l.trashDir(e))
+		}
+	}
+	return err
+}
+
+// writeFile writes the step's file as that of e, in place of that of old if it is not nil.
+func (l *Log) writeFile(ctx context.Context, step *Step, e, old *entry) error {
+	return l.change(e, old, func() error {
+		f, err := os.CreateTemp(l.dir, unfinishedPrefix)
 		if err != nil {
 			return err
 		}
 		e.size, err = encode(ctx, f, step, l.top)
-		for _, op := range step.Ops {
-			if op.Whole {
-				e.size += op.Before.Size
-				err = cmp.Or(err, os.MkdirAll(l.trashDir(e), 0o700))
-			}
-		}
+		e.size += step.sizeInFolder()
 		if err = cmp.Or(err, f.Sync(), f.Close()); err == nil {
 			err = os.Rename(f.Name(), l.path(e))
 		}
 		if err != nil {
-			_, _ = os.Remove(f.Name()), os.Remove(l.trashDir(e))
+			_ = os.Remove(f.Name())
+		} else if old != nil && old.size != e.size {
+			_ = os.Remove(l.path(old))
 		}
 		return err
 	})
 }
+
+// unfinishedPrefix starts the name of a step's file while it is being written.
+const unfinishedPrefix = "unfinished"
 
 // remove deletes a step. What it has in the trash goes later, since that can take long.
 func (l *Log) remove(e *entry) {
@@ -128,7 +165,8 @@ func (l *Log) remove(e *entry) {
 
 func (l *Log) path(e *entry) string { return l.dir + "/" + e.fileName() }
 
-func (l *Log) trashDir(e *entry) string { return filepath.Join(l.home, "trash", e.id()) }
+// trashDir is the folder of a step's Kept files, and of what it deleted Whole.
+func (l *Log) trashDir(e *entry) string { return l.home + "/trash/" + e.id() }
 
 // trash returns the Trash of the step's op number i.
 func (l *Log) trash(e *entry, step *Step, i int) string {
@@ -159,7 +197,7 @@ func (l *Log) read(e *entry, blobs *BlobReader) (*Step, error) {
 		op.Trash = l.trash(e, step, i)
 		for _, state := range []*State{&op.Before, &op.After} {
 			l.bind(e, state)
-			if state.Blob.ID != "" {
+			if state.Blob.ID != "" && blobs != nil {
 				blobs.Bind(state)
 			}
 		}
@@ -167,16 +205,15 @@ func (l *Log) read(e *entry, blobs *BlobReader) (*Step, error) {
 	return step, nil
 }
 
-// bind makes the state's Open read the content that the step's file holds.
+// bind makes the state's Open read the content that the step holds.
 func (l *Log) bind(e *entry, s *State) {
-	if !s.Stored {
-		return
+	s.HardLink = nil
+	switch {
+	case s.Stored:
+		s.Open = Checked(l.path(e), s.Sum, OpenPart(l.path(e), s.Offset, s.Size))
+	case s.Kept != "":
+		s.Open = OpenPart(l.trashDir(e)+"/"+s.Kept, 0, s.Size)
 	}
-	path, offset, size := l.path(e), s.Offset, s.Size
-	s.Open = Checked(path, s.Sum, func() (io.ReadCloser, error) {
-		f, err := os.Open(path)
-		return readCloser{io.NewSectionReader(f, offset, size), f}, err
-	})
 }
 
 // A DamagedError is about a step whose file cannot be understood.

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +20,7 @@ const (
 	// 1/pruneAllShare of the history's size.
 	pruneAllEvery = time.Hour
 	pruneAllShare = 64
+	keepHugeFor   = 24 * time.Hour
 )
 
 // addedSincePruneAll counts the bytes of this process's steps.
@@ -33,7 +33,7 @@ func (l *Log) Prune(bounds limits.Limits, now time.Time) {
 	if len(entries) > 0 {
 		addedSincePruneAll.Add(entries[len(entries)-1].size)
 	}
-	l.prune(bounds, 1, now)
+	l.removeOld(bounds, 1, now)
 	marker := filepath.Join(l.session.StateDir, "sandbox", "swept")
 	age := now.Sub(time.Unix(0, disk.StampOf(marker).Modified)).Abs()
 	if addedSincePruneAll.Load() > bounds.HistoryBytes()/pruneAllShare || age > pruneAllEvery {
@@ -43,25 +43,27 @@ func (l *Log) Prune(bounds limits.Limits, now time.Time) {
 	}
 }
 
-// prune deletes this Log's oldest steps beyond the limits, but not the newest keep.
-func (l *Log) prune(bounds limits.Limits, keep int, now time.Time) {
+// removeOld deletes the steps that are too old or too many, but not the newest keep.
+func (l *Log) removeOld(bounds limits.Limits, keep int, now time.Time) {
 	entries, _ := l.entries()
 	oldest := now.AddDate(0, 0, -bounds.HistoryDays).UnixNano()
-	size := sizeOf(entries)
-	for ; len(entries) > keep; entries = entries[1:] {
-		if len(entries) <= maxSteps && size <= bounds.HistoryBytes() && entries[0].nanos >= oldest {
-			return
-		}
-		size -= entries[0].size
+	for ; len(entries) > keep && entries[0].nanos < oldest; entries = entries[1:] {
 		l.remove(entries[0])
 	}
-}
-
-func sizeOf(entries []*entry) (size int64) {
-	for _, e := range entries {
-		size += e.size
+	if len(entries) <= maxSteps {
+		return
 	}
-	return size
+	// Steps with the only copy of something may take up half of the number.
+	spared := map[*entry]bool{}
+	for _, c := range slices.Backward(l.candidates()) {
+		if c.worth == onlyCopy && len(spared) < maxSteps/2 {
+			spared[c.entry] = true
+		}
+	}
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return spared[e] })
+	for _, e := range entries[:len(entries)+len(spared)-maxSteps*9/10] {
+		l.remove(e)
+	}
 }
 
 // pruneAll applies the limits to all checkouts together. It takes no lock on the
@@ -70,12 +72,14 @@ func (l *Log) pruneAll(bounds limits.Limits, now time.Time) {
 	logs := l.withOthers()
 	oldest := now.AddDate(0, 0, -bounds.HistoryDays).UnixNano()
 	for _, other := range logs[1:] {
-		other.prune(bounds, 0, now)
+		other.removeOld(bounds, 0, now)
 		other.removeUnused(oldest)
+	}
+	l.discarded = append(l.discarded, l.leftovers()...)
+	l.shrink(logs, bounds.HistoryBytes(), now)
+	for _, other := range logs[1:] {
 		l.discarded = append(l.discarded, other.discarded...)
 	}
-	l.discarded = append(l.discarded, l.orphanedTrash()...)
-	l.shrink(logs, bounds.HistoryBytes(), bounds.HistoryBytes()/guaranteedShare)
 }
 
 func (l *Log) withOthers() []*Log {
@@ -83,64 +87,47 @@ func (l *Log) withOthers() []*Log {
 	return slices.Concat([]*Log{l, legacyLog(l.session)}, others)
 }
 
-// shrink deletes the oldest step of the largest Log until all together have at
-// most limit bytes. Each keeps its newest step, and loses none while it has at
-// most floor bytes. It reports whether it deleted any.
-func (l *Log) shrink(logs []*Log, limit, floor int64) (shrank bool) {
-	type share struct {
-		log     *Log
-		entries []*entry
-		size    int64
+func (l *Log) size() (size int64) {
+	entries, _ := l.entries()
+	for _, e := range entries {
+		size += e.size
 	}
-	var shares []*share
-	var total int64
-	for _, log := range logs {
-		entries, _ := log.entries()
-		shares = append(shares, &share{log, entries, sizeOf(entries)})
-		total += sizeOf(entries)
-	}
-	for total > limit {
-		shares = slices.DeleteFunc(shares, func(s *share) bool { return len(s.entries) <= 1 || s.size <= floor })
-		if len(shares) == 0 {
-			break
-		}
-		largest := slices.MaxFunc(shares, func(a, b *share) int { return cmp.Compare(a.size, b.size) })
-		oldest := largest.entries[0]
-		largest.log.remove(oldest)
-		if largest.log != l && largest.log.home != "" {
-			l.discarded = append(l.discarded, largest.log.trashDir(oldest))
-		}
-		largest.entries, largest.size, total = largest.entries[1:], largest.size-oldest.size, total-oldest.size
-		shrank = true
-	}
-	return shrank
+	return size
 }
 
-// WithSpace runs write, which stores about needed bytes. If that fails for a full
-// disk, it deletes the checkout's cache, unless a run needs it, and tries again.
-// For each further try it deletes the oldest quarter of the history, unless all
-// of the history would not make enough room.
-func (l *Log) WithSpace(needed int64, write func() error) error {
-	for tries := 0; ; tries++ {
-		err := write()
-		if !disk.IsFull(err) {
-			return err
+// shrink drops content until logs together have at most limit bytes.
+//
+// A step that is larger than limit by itself is not counted for a day. It would
+// push out all others, and be pushed out by the next.
+func (l *Log) shrink(logs []*Log, limit int64, now time.Time) {
+	isExempt := func(e *entry) bool { return e.size > limit && now.Sub(time.Unix(0, e.nanos)) < keepHugeFor }
+	var total, exempt int64
+	for _, log := range logs {
+		entries, _ := log.entries()
+		for _, e := range entries {
+			if isExempt(e) {
+				exempt += e.size
+			} else {
+				total += e.size
+			}
 		}
-		if running, _ := os.ReadDir(l.RunsDir()); tries == 0 && len(running) == 0 {
-			l.discarded = append(l.discarded, l.CacheDir())
+	}
+	if total+exempt <= limit {
+		return
+	}
+	var counted, huge []candidate
+	for _, c := range candidatesIn(logs) {
+		switch {
+		case isExempt(c.entry) && c.worth <= superseded:
+			huge = append(huge, c)
+		case !isExempt(c.entry) && c.size > limit/(2*maxSteps): // all smaller ones together free too little
+			counted = append(counted, c)
 		}
-		logs := l.withOthers()
-		var total int64
-		for _, log := range logs {
-			entries, _ := log.entries()
-			total += sizeOf(entries)
-		}
-		// write may have made room itself, so it always gets a second try.
-		if tries > 0 && len(l.discarded) == 0 && (total < needed || !l.shrink(logs, total-total/4-1, 0)) {
-			return err
-		}
-		removeAll(l.discarded...)
-		l.discarded = nil
+	}
+	l.discard(huge, exempt, 0)
+	if total > limit {
+		// Ranking reads every step, so this makes room for more than the next one.
+		l.discard(counted, total-limit*9/10, limit/guaranteedShare)
 	}
 }
 
@@ -160,25 +147,18 @@ func (l *Log) removeUnused(oldest int64) {
 	}
 }
 
-// orphanedTrash returns what a killed process left in the trash without a step.
-func (l *Log) orphanedTrash() (orphans []string) {
+// leftovers returns what a killed process left: unfinished files, and folders without a step.
+func (l *Log) leftovers() (orphans []string) {
+	unfinished, _ := filepath.Glob(filepath.Join(l.dir, unfinishedPrefix+"*"))
+	orphans = append(orphans, unfinished...)
 	entries, err := l.entries()
 	folders, _ := os.ReadDir(filepath.Join(l.home, "trash"))
 	for _, folder := range folders {
-		if nanos, ok := parseID(folder.Name()); ok && err == nil {
+		if nanos, ok := ParseID(folder.Name()); ok && err == nil {
 			if _, found := find(entries, nanos); !found {
 				orphans = append(orphans, l.trashDir(&entry{nanos: nanos}))
 			}
 		}
 	}
 	return orphans
-}
-
-func removeAll(paths ...string) {
-	for _, path := range paths {
-		if parent, err := disk.OpenDir(filepath.Dir(path), ""); err == nil {
-			_ = parent.RemoveAll(filepath.Base(path))
-			parent.Close()
-		}
-	}
 }

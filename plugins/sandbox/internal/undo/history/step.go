@@ -4,88 +4,13 @@
 package history
 
 import (
-	"crypto/sha256"
-	"io"
-	"io/fs"
+	"cmp"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lds/lds/sdk/roots"
 )
-
-// Kind is the sort of thing at a path.
-type Kind uint8
-
-// The kinds. Their numbers are stored. A Special, such as a socket, can be
-// deleted but not brought back.
-const (
-	Absent Kind = iota
-	File
-	Link
-	Folder
-	Special
-)
-
-// KindOf returns the Kind of an entry with the given mode.
-func KindOf(mode fs.FileMode) Kind {
-	switch mode.Type() {
-	case 0:
-		return File
-	case fs.ModeSymlink:
-		return Link
-	case fs.ModeDir:
-		return Folder
-	}
-	return Special
-}
-
-// A Sum is the SHA-256 of a file's content.
-type Sum = [sha256.Size]byte
-
-// A State is what is at a path.
-type State struct {
-	Kind Kind
-	// Mode has the permission bits, and no type.
-	Mode fs.FileMode
-	// Size and Sum are a File's, and Target a Link's.
-	Size   int64
-	Sum    Sum
-	Target string
-	// Unread marks a File that was too large to read. It has no Sum, and is
-	// known by its Size and the time at which it was Modified.
-	Unread   bool
-	Modified int64
-
-	// Open returns a File's content. In a stored step it is nil for a large
-	// After, which undoing does not need.
-	Open func() (io.ReadCloser, error)
-	// Stored says that the content is in the step's file, at Offset.
-	Stored bool
-	Offset int64
-	// Blob, if it has an ID, is where git keeps the content.
-	Blob GitBlob
-}
-
-// Holding returns the state of a file with the given content.
-func Holding(mode fs.FileMode, content string) State {
-	return State{
-		Kind: File, Mode: mode, Size: int64(len(content)), Sum: sha256.Sum256([]byte(content)),
-		Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(content)), nil },
-	}
-}
-
-// Same reports whether s and other are alike. The modes of folders are not compared.
-func (s State) Same(other State) bool {
-	if s.Kind != other.Kind || s.Kind != File {
-		return s.Kind == other.Kind && s.Target == other.Target
-	}
-	if s.Unread || other.Unread {
-		return s.Mode == other.Mode && s.Size == other.Size && s.Modified == other.Modified
-	}
-	return s.Mode == other.Mode && s.Sum == other.Sum
-}
 
 // An Op changes Path from Before to After or, if To is set, renames it.
 type Op struct {
@@ -106,22 +31,28 @@ type Op struct {
 	// Inside counts the entries in a folder that is deleted Whole.
 	Inside int
 
-	// Settled says that Before was in place before any run that was in progress
-	// began. So no such run can have planted it.
-	Settled bool
+	// At is when the change was made, in nanoseconds. A run's step holds changes
+	// from many times, and other steps can lie between them.
+	At int64
 }
 
 // Inverse returns the op that undoes o, which is not Whole.
 func (o Op) Inverse() Op {
 	if o.To != "" {
-		return Op{Path: o.To, To: o.Path, Moved: o.Moved, Before: o.Before}
+		return Op{Path: o.To, To: o.Path, Moved: o.Moved, Before: o.Before, At: o.At}
 	}
-	return Op{Path: o.Path, Before: o.After, After: o.Before, Settled: o.Settled}
+	return Op{Path: o.Path, Before: o.After, After: o.Before, At: o.At}
 }
 
 // SetsFolderMode reports whether o changes the mode of a folder.
 func (o Op) SetsFolderMode() bool {
 	return o.Before.Kind == Folder && o.After.Kind == Folder && o.Before.Mode != o.After.Mode
+}
+
+// SetsFileMode reports whether o changes only the mode of a file, whose content was not saved.
+func (o Op) SetsFileMode() bool {
+	return (o.Before.Prefix || o.After.Prefix) && o.Before.Kind == o.After.Kind &&
+		o.Before.Size == o.After.Size && o.Before.Modified == o.After.Modified && o.Before.Mode != o.After.Mode
 }
 
 // Action says what o did, in a word.
@@ -159,13 +90,19 @@ func (o Op) Touches(path string) bool {
 
 // A Step is all that one call or one run changed. Its paths are absolute and resolved.
 type Step struct {
+	// ID and Time are those of the step's last change.
 	ID   string
 	Time time.Time
 	Tool string
-	// Summary is a few words on a run, such as its command.
-	Summary string
+	// Owner is the agent that made the step. It is empty for the operator.
+	Owner string
+	// Summary is a few words on a run, such as its command, and RunID the id of its log.
+	Summary, RunID string
 	// Began is when a run began, in nanoseconds, and 0 for any other step.
 	Began int64
+	// Compared marks a run whose changes were found by comparing the checkout before
+	// and after. Unsure adds that it lasted so long that some may be a person's.
+	Compared, Unsure bool
 	// OfProgram marks a run, and the undoing of one. Such a step may hold paths
 	// that file tools cannot change, and those do not stop the rest being undone.
 	OfProgram bool
@@ -173,6 +110,8 @@ type Step struct {
 	Root, Worktree string
 	// Ops are in the order in which they were applied.
 	Ops []Op
+	// KeptIn is the folder with the Kept files of a step that is yet to be stored.
+	KeptIn string
 }
 
 // Touches reports whether the step changed path, or anything inside it.
@@ -193,6 +132,12 @@ func (s *Step) Count() int {
 // which is another agent's work.
 func (s *Step) Concerns(path string) bool {
 	return (s.Worktree == "" || roots.Within(s.Worktree, path)) && s.Touches(path)
+}
+
+// BelongsTo is Concerns for the top of a checkout. It is also true of what was
+// changed from there in a place outside that a person had granted.
+func (s *Step) BelongsTo(top string) bool {
+	return s.Concerns(top) || s.Root == top && s.Worktree == ""
 }
 
 // Main returns the op that best stands for what the step did to path, which it
@@ -225,4 +170,19 @@ func (s *Step) Main(path string) (main Op, size int64) {
 		}
 	}
 	return main, size
+}
+
+// First returns the time of the step's first change.
+func (s *Step) First() int64 {
+	return slices.MinFunc(s.Ops, func(a, b Op) int { return cmp.Compare(a.At, b.At) }).At
+}
+
+// LastAt returns the time of the step's last change to path, or to anything inside it.
+func (s *Step) LastAt(path string) (last int64) {
+	for _, op := range s.Ops {
+		if op.At > last && op.Touches(path) {
+			last = op.At
+		}
+	}
+	return last
 }

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -37,7 +36,7 @@ func (s *Step) Expand(ctx context.Context, within string) ([]Op, error) {
 				return nil
 			}
 			before, err := keptState(kept)
-			ops = append(ops, Op{Path: path, Before: before})
+			ops = append(ops, Op{Path: path, Before: before, At: op.At})
 			return err
 		})
 		// If the plugin was killed before the deletion, nothing is in the trash.
@@ -76,20 +75,7 @@ func keptState(kept string) (state State, err error) {
 		state.Target, err = os.Readlink(kept)
 	case File:
 		state.Open = func() (io.ReadCloser, error) { return os.Open(kept) }
-		err = state.Measure(context.Background())
+		state.Size, state.Modified, state.Unread = info.Size(), info.ModTime().UnixNano(), true
 	}
 	return state, err
-}
-
-// Measure reads a File's content, and sets its Size and Sum.
-func (s *State) Measure(ctx context.Context) error {
-	content, err := s.Open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = content.Close() }()
-	sum := sha256.New()
-	s.Size, err = Copy(ctx, sum, content)
-	sum.Sum(s.Sum[:0])
-	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"iter"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,6 +23,10 @@ type View struct {
 	session *sdk.Session
 	logs    []*Log
 	blobs   *BlobReader
+	// running, if set, returns the changes so far of runs that have not ended.
+	running func() []*Step
+	// touching keeps what stepsTouching has read.
+	touching map[string][]*Step
 }
 
 // NewView returns a View of the changes at and under the resolved paths.
@@ -47,6 +52,26 @@ func (v *View) WithNested(dir string) *View {
 	return v
 }
 
+// WithWorktrees adds the Logs of the worktrees of the root's repository for which
+// wanted returns true, and returns those worktrees. removed says that one is gone.
+func (v *View) WithWorktrees(wanted func(top string, removed bool) bool) (tops []string) {
+	repo, ok := roots.FindCheckout(v.session.Root)
+	if !ok {
+		return nil
+	}
+	for _, log := range allLogs(v.session) {
+		gitDir, _ := os.Readlink(log.mainLink())
+		if checkout, ok := roots.FindCheckout(log.top); gitDir == "" && ok && checkout.Linked() {
+			gitDir = checkout.CommonDir
+		}
+		if gitDir == repo.CommonDir && wanted(log.top, ownLog(v.session, log.top).home != log.home) {
+			v.add(log)
+			tops = append(tops, log.top)
+		}
+	}
+	return tops
+}
+
 func (v *View) add(log *Log) {
 	if !slices.ContainsFunc(v.logs, func(other *Log) bool { return other.home == log.home }) && log.exists() {
 		v.logs = append(v.logs, log)
@@ -65,7 +90,7 @@ func (v *View) Close() { v.blobs.Close() }
 // For a step that cannot be understood it yields a *[DamagedError], and can go
 // on. Any other error is the last.
 func (v *View) Steps(since string, paths ...string) iter.Seq2[*Step, error] {
-	oldest, _ := parseID(since)
+	oldest, _ := ParseID(since)
 	return func(yield func(*Step, error) bool) {
 		remaining := make([][]*entry, len(v.logs))
 		for i, log := range v.logs {
@@ -123,7 +148,7 @@ func takeNewest(lists [][]*entry) (from int, newest *entry) {
 // Get returns the step with the given id. A run that changed several checkouts
 // has a part in each, and all of those are returned.
 func (v *View) Get(id string) (parts []*Step, err error) {
-	nanos, ok := parseID(id)
+	nanos, ok := ParseID(id)
 	for _, log := range v.logs {
 		entries, err := log.entries()
 		if err != nil {
@@ -144,7 +169,8 @@ func (v *View) Get(id string) (parts []*Step, err error) {
 	return parts, nil
 }
 
-func parseID(id string) (nanos int64, ok bool) {
+// ParseID returns the time that an id stands for.
+func ParseID(id string) (nanos int64, ok bool) {
 	nanos, err := strconv.ParseInt(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(id)), idPrefix), 16, 64)
 	return nanos, err == nil
 }

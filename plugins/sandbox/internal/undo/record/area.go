@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/git"
@@ -14,7 +15,7 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// An area is a checkout to watch or, if there are paths, those files in it.
+// An area is a checkout to watch or, if there are paths, those files and folders in it.
 type area struct {
 	top   string
 	paths []string
@@ -27,12 +28,16 @@ func areasOf(ctx context.Context, s *sdk.Session, run sdk.Run) (areas []area) {
 	paths := map[string][]string{}
 	watchAll := func(dir string) { paths[watchedTop(ctx, s, dir)] = nil }
 	dir := roots.Real(run.Dir)
+	isTop := func(path string) bool { return history.Top(s, roots.Real(path)) == roots.Real(path) }
 	switch {
-	case len(run.Paths) > 0 && !slices.ContainsFunc(run.Paths, isFolder):
+	case len(run.Paths) > 0 && !slices.ContainsFunc(run.Paths, isTop):
 		for _, path := range run.Paths {
-			path = roots.Real(path)
-			if top := history.Top(s, path); roots.Within(top, path) {
-				paths[top] = append(paths[top], path[len(top)+1:])
+			// A link may be replaced itself, or be written through.
+			entry := filepath.Join(roots.Real(filepath.Dir(path)), filepath.Base(path))
+			for _, path := range slices.Compact([]string{entry, roots.Real(path)}) {
+				if top := history.Top(s, path); roots.Within(top, path) {
+					paths[top] = append(paths[top], path[len(top)+1:])
+				}
 			}
 		}
 	case run.Dir != "" && history.Top(s, dir) != history.Top(s, s.Root):

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/snapshot"
+	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -16,14 +18,17 @@ import (
 type difference struct {
 	tracker       *snapshot.Tracker
 	top           string
+	began         int64
 	before, after *snapshot.Tree
 	// only, if not empty, are the files that the snapshots are of.
 	only []string
+	// held is the folder in which the large files of before are held.
+	held string
 
 	// byOthers holds what the other steps left at the paths that they changed.
 	byOthers map[string]history.State
 	// earlier holds what the run did to a path before another step changed it.
-	earlier map[string]history.Op
+	earlier map[string][]history.Op
 	// overlapping are the other runs that have taken some of the changes.
 	overlapping []string
 }
@@ -33,7 +38,11 @@ func (d *difference) expected(path string) history.State {
 	if state, ok := d.byOthers[path]; ok {
 		return state
 	}
-	return d.tracker.State(d.before, path)
+	state := d.tracker.State(d.before, path)
+	if entry, _ := d.before.Lookup(path); entry != nil && entry.NeedsHolding() {
+		snapshot.BindHeld(&state, entry, d.held)
+	}
+	return state
 }
 
 // covered returns the absolute path as a relative one, if both snapshots tell of it.
@@ -41,38 +50,45 @@ func (d *difference) covered(abs string) (path string, ok bool) {
 	path, ok = strings.CutPrefix(abs, d.top+"/")
 	_, knownBefore := d.before.Lookup(path)
 	_, knownAfter := d.after.Lookup(path)
-	leadsTo := func(file string) bool { return roots.Within(path, file) }
+	leadsTo := func(file string) bool { return roots.Within(path, file) || roots.Within(file, path) }
 	return path, ok && knownBefore && knownAfter && (len(d.only) == 0 || slices.ContainsFunc(d.only, leadsTo))
 }
 
 // subtract takes account of the steps that were made since the run began.
 //
-// A run that began earlier and ended meanwhile is not subtracted. It may hold
+// A compared run that began earlier and ended meanwhile is not subtracted. It may hold
 // this run's changes, and then either step must be able to undo them.
-func (d *difference) subtract(ctx context.Context, view *history.View, began int64) error {
+func (d *difference) subtract(ctx context.Context, view *history.View) error {
+	began := d.began
 	var steps []*history.Step
 	for step, err := range view.Steps(history.IDAt(began), d.top) {
 		if err != nil && !history.IsDamaged(err) {
 			return err
 		}
-		if err == nil && (step.Began == 0 || step.Began >= began) {
+		if err == nil && (!step.Compared || step.Began >= began) {
 			steps = append(steps, step)
 		}
 	}
+	var all []history.Op
 	for _, step := range slices.Backward(steps) {
 		ops, err := step.Expand(ctx, d.top)
 		if err != nil {
 			return err
 		}
-		if step.Began != 0 && step.Concerns(d.top) {
+		if step.Compared && step.Concerns(d.top) {
 			d.overlapping = append(d.overlapping, step.ID)
 		}
-		for _, op := range ops {
-			if op.To != "" {
-				d.subtractRename(op)
-			} else if path, ok := d.covered(op.Path); ok {
-				d.subtractChange(path, op)
-			}
+		all = append(all, ops...)
+	}
+	slices.SortStableFunc(all, func(a, b history.Op) int { return cmp.Compare(a.At, b.At) })
+	for _, op := range all {
+		if op.At < began {
+			continue
+		}
+		if op.To != "" {
+			d.subtractRename(op)
+		} else if path, ok := d.covered(op.Path); ok {
+			d.subtractChange(path, op)
 		}
 	}
 	return nil
@@ -80,10 +96,7 @@ func (d *difference) subtract(ctx context.Context, view *history.View, began int
 
 func (d *difference) subtractChange(path string, op history.Op) {
 	if expected := d.expected(path); !d.same(path, expected, op.Before) {
-		if first, ok := d.earlier[path]; ok {
-			expected = first.Before
-		}
-		d.earlier[path] = history.Op{Before: expected, After: op.Before}
+		d.earlier[path] = append(d.earlier[path], history.Op{Before: expected, After: op.Before, At: op.At - 1})
 	}
 	d.byOthers[path] = op.After
 }
@@ -125,11 +138,12 @@ func (d *difference) same(path string, expected, now history.State) bool {
 	if byOther && expected.Kind == now.Kind && now.Unread && expected.Modified == 0 {
 		return expected.Size == now.Size // a file tool does not note the time of its write
 	}
-	return expected.Same(now)
+	return expected.Equal(context.Background(), now)
 }
 
-// ops returns the run's changes, sorted by their absolute paths, one for each.
-func (d *difference) ops() (ops []history.Op) {
+// ops returns the run's changes, sorted by their absolute paths: those that another
+// step has replaced since, and the last one of each path.
+func (d *difference) ops() (earlier, last []history.Op) {
 	paths := map[string]bool{}
 	snapshot.Compare(d.before, d.after, "", func(path string) { paths[path] = true })
 	for path := range d.byOthers {
@@ -139,53 +153,57 @@ func (d *difference) ops() (ops []history.Op) {
 		if _, ok := d.covered(d.top + "/" + path); !ok || d.isNewSkippedFolder(path) {
 			continue
 		}
-		op, changedEarlier := d.earlier[path]
-		expected, now := d.expected(path), d.tracker.State(d.after, path)
-		switch changedLast := !d.same(path, expected, now); {
-		case changedLast && changedEarlier:
-			op.After = now
-		case changedLast:
-			op = history.Op{Before: expected, After: now}
-		case !changedEarlier:
-			continue
+		for _, op := range d.earlier[path] {
+			earlier = append(earlier, d.complete(path, op))
 		}
-		if op.Before.Kind == history.File && op.Before.Open == nil && op.Before.Blob.ID == "" {
-			d.tracker.Bind(&op.Before)
-		}
-		op.Path = d.top + "/" + path
-		if !op.Before.Same(op.After) || op.SetsFolderMode() {
-			ops = append(ops, op)
+		if expected, now := d.expected(path), d.tracker.State(d.after, path); !d.same(path, expected, now) {
+			last = append(last, d.complete(path, history.Op{Before: expected, After: now}))
 		}
 	}
-	return ops
+	return earlier, last
 }
 
-// isNewSkippedFolder reports whether the run made an ignored folder or a worktree
+// complete gives op its path, and a way to read Before if it has none.
+func (d *difference) complete(path string, op history.Op) history.Op {
+	if op.Before.Kind == history.File && op.Before.Open == nil && op.Before.Blob.ID == "" && !op.Before.Unread {
+		d.tracker.Bind(&op.Before)
+	}
+	op.Path, op.Before.Kept, op.Before.Prefix = d.top+"/"+path, "", false
+	return op
+}
+
+// findRenames takes from ops the entries without a copy that have only been given
+// another name, and returns those as renames. Undoing would otherwise delete them.
+func (d *difference) findRenames(ops []history.Op) (rest, renames []history.Op) {
+	gone := map[uint64]history.Op{}
+	for _, op := range ops {
+		if old, _ := d.before.Lookup(op.Path[len(d.top)+1:]); old != nil && old.Skipped != 0 && op.After.Kind == history.Absent {
+			gone[old.Stamp.Inode] = op
+		}
+	}
+	for _, op := range ops {
+		now, _ := d.after.Lookup(op.Path[len(d.top)+1:])
+		if now == nil || op.Before.Kind != history.Absent {
+			continue
+		}
+		// A deleted entry's number can be used again, so a folder must be older than the run.
+		old, ok := gone[now.Stamp.Inode]
+		isSameFile := op.After.Kind == history.File && old.Before.Same(op.After)
+		if ok && (isSameFile || old.Before.Kind == history.Folder && disk.IsOlder(op.Path, d.began)) {
+			renames = append(renames, history.Op{Path: old.Path, To: op.Path})
+			delete(gone, now.Stamp.Inode)
+		}
+	}
+	return slices.DeleteFunc(ops, func(op history.Op) bool {
+		return slices.ContainsFunc(renames, func(r history.Op) bool { return op.Path == r.Path || roots.Within(r.To, op.Path) })
+	}), renames
+}
+
+// isNewSkippedFolder reports whether the run made a rebuildable folder or a worktree
 // at path. Undoing leaves those, so they are no part of the step.
 func (d *difference) isNewSkippedFolder(path string) bool {
 	before, _ := d.before.Lookup(path)
 	after, _ := d.after.Lookup(path)
 	return before == nil && after != nil && after.Mode.IsDir() &&
-		(after.Skipped == snapshot.Ignored || after.Skipped == snapshot.Worktree)
-}
-
-// isSettled reports whether what the first snapshot has at path was in place
-// before the time quietUntil, or 0 for any time. A file's own change time does
-// not show that a folder above it was renamed, so each of those counts too.
-func (d *difference) isSettled(path string, quietUntil int64) bool {
-	if _, byOther := d.byOthers[path]; byOther {
-		return false
-	}
-	const clockTick = 50_000_000
-	for quietUntil != 0 {
-		if entry, _ := d.before.Lookup(path); entry == nil || entry.Stamp.Change > quietUntil-clockTick {
-			return false
-		}
-		slash := strings.LastIndexByte(path, '/')
-		if slash < 0 {
-			break
-		}
-		path = path[:slash]
-	}
-	return true
+		(after.Skipped == snapshot.Rebuildable || after.Skipped == snapshot.Worktree)
 }

@@ -4,18 +4,20 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/rebuild"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/snapshot"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/disk"
 )
 
-// maxFromGit is how much content a step copies from git, so that it does not
-// depend on the repository. A larger step refers to git's blobs.
+// maxFromGit is how much content is read from git into memory. More is copied as the step is written.
 const maxFromGit = 8 << 20
 
 // endIn stores what the run changed in one checkout, as a step at the time now,
@@ -34,51 +36,65 @@ func endIn(
 		}
 	}()
 	d := &difference{
-		tracker: tracker, top: log.Top(), only: m.paths,
-		byOthers: map[string]history.State{}, earlier: map[string]history.Op{},
+		tracker: tracker, top: log.Top(), began: m.began, only: m.paths, held: heldDir(log, m.token),
+		byOthers: map[string]history.State{}, earlier: map[string][]history.Op{},
 	}
 	if d.before, err = tracker.Load(m.before); err != nil {
 		return fmt.Errorf("what was saved before it cannot be read: %w", err)
 	}
-	if len(m.paths) > 0 {
-		d.after, err = tracker.OfPaths(m.paths)
-	} else {
-		d.after, err = tracker.After()
-	}
+	d.after, err = m.takeSnapshot(tracker)
 	if err != nil || d.before.Sum == d.after.Sum {
 		return err
 	}
 	view := history.NewView(ctx, s, log.Top(), s.Root)
 	defer view.Close()
-	if err := d.subtract(ctx, view, m.began); err != nil {
+	if err := d.subtract(ctx, view); err != nil {
 		return err
 	}
 
 	blobs := history.NewBlobReader(ctx, s)
 	defer blobs.Close()
-	ops := d.ops()
+	earlier, last := d.ops()
+	last, renames := d.findRenames(last)
+	ops := slices.Concat(earlier, inOrder(last), renames)
 	copyFromGit(ops, blobs)
-	var undoable []history.Op
+	step := &history.Step{
+		Tool: m.tool, Owner: m.owner, Summary: m.summary, RunID: m.logID, Began: m.began, OfProgram: true,
+		Compared: true, Unsure: now > m.sureUntil,
+	}
 	var losses []loss
 	for _, op := range ops {
-		path := op.Path[len(d.top)+1:]
-		if why := d.whyLost(path, op); why != "" {
-			losses = append(losses, loss{op.Path, why})
-			continue
+		if why := d.whyLost(op); why == "" {
+			step.Ops = append(step.Ops, op)
+		} else if !isFolderOfCache(op) {
+			losses = append(losses, loss{path: op.Path, why: why})
 		}
-		op.Settled = d.isSettled(path, m.quietUntil)
-		undoable = append(undoable, op)
 	}
-	if len(undoable) > 0 {
-		step := &history.Step{Tool: m.tool, Summary: m.summary, Began: m.began, OfProgram: true, Ops: inOrder(undoable)}
-		if _, err := log.Add(ctx, step, now, bounds); err != nil {
+	if len(step.Ops) > 0 {
+		if _, err := log.Add(ctx, step, now); err != nil {
 			return err
 		}
+		history.RemoveAll(d.held)
+		for _, path := range log.FreeDeleted(step) {
+			losses = append(losses, loss{path: path, why: journal.Freed})
+		}
 		log.Prune(bounds, time.Now())
-		out.changes.SnapshotID = step.ID
+		out.changes.SnapshotID, out.unsure = step.ID, out.unsure || step.Unsure
+		out.overlapping = append(out.overlapping, d.overlapping...)
 	}
-	out.add(d, ops, losses)
+	if history.RoomAt(log.Top()).IsFull() {
+		_ = tracker.Collect(snapshotsInUse(otherThan(m, markers(log))), true) // it has copies of what was deleted
+	}
+	out.add(d.top, ops, losses)
 	return nil
+}
+
+func otherThan(m *marker, all []*marker) []*marker {
+	return slices.DeleteFunc(all, func(other *marker) bool { return other.token == m.token })
+}
+
+func isFolderOfCache(op history.Op) bool {
+	return op.Before.Kind == history.Folder && rebuild.IsCache(filepath.Base(op.Path))
 }
 
 // copyFromGit reads the old content of the files that git keeps, if it is small.
@@ -94,10 +110,13 @@ func copyFromGit(ops []history.Op, blobs *history.BlobReader) {
 	readable := map[string]bool{}
 	for i := range ops {
 		state := &ops[i].Before
-		if state.Blob.ID == "" || size > maxFromGit && readable[state.Blob.GitDir] {
+		if state.Blob.ID == "" {
 			continue
 		}
 		blobs.Bind(state)
+		if size > maxFromGit && readable[state.Blob.GitDir] {
+			continue
+		}
 		content, err := state.Open()
 		var data []byte
 		if err == nil {
@@ -112,22 +131,16 @@ func copyFromGit(ops []history.Op, blobs *history.BlobReader) {
 }
 
 // whyLost says why op cannot be undone, or returns "".
-func (d *difference) whyLost(path string, op history.Op) string {
+func (d *difference) whyLost(op history.Op) string {
 	var skipped snapshot.Reason
-	if entry, _ := d.before.Lookup(path); entry != nil {
+	if entry, _ := d.before.Lookup(op.Path[len(d.top)+1:]); entry != nil {
 		skipped = entry.Skipped
 	}
 	switch {
-	case op.Before.Kind == history.Absent, op.SetsFolderMode():
+	case op.Before.Kind == history.Absent, op.SetsFolderMode(), op.Before.Open != nil:
 		return ""
-	case skipped == snapshot.Ignored && op.Before.Kind == history.Folder:
-		return "a folder that git ignores"
-	case skipped == snapshot.Ignored:
-		return "ignored by git, and over 1 MB"
-	case skipped == snapshot.TooLarge:
-		return fmt.Sprintf("over %d bytes", d.tracker.MaxFile())
-	case skipped == snapshot.NoRoom:
-		return "there was no room for a copy; see history_mb"
+	case skipped == snapshot.Rebuildable && op.Before.Kind == history.Folder:
+		return journal.Rebuildable
 	case skipped == snapshot.Unreadable:
 		return "it could not be read"
 	case skipped == snapshot.GitFolder:
@@ -136,7 +149,9 @@ func (d *difference) whyLost(path string, op history.Op) string {
 		return "another worktree"
 	case op.Before.Kind == history.Special:
 		return "a socket, a FIFO or a device"
-	case op.Before.Kind == history.File && op.Before.Open == nil && op.Before.Blob.ID == "":
+	case skipped != 0 && op.After.Kind == history.File:
+		return "too large to copy beforehand, and changed in place"
+	case op.Before.Kind == history.File:
 		return "its old content is no longer to be found"
 	}
 	return ""
@@ -151,7 +166,7 @@ func inOrder(ops []history.Op) []history.Op {
 		case op.After.Kind == history.Absent:
 			deletions = append(deletions, op)
 		case op.Before.Kind != history.Absent && (op.Before.Kind == history.Folder) != (op.After.Kind == history.Folder):
-			deletions = append(deletions, history.Op{Path: op.Path, Before: op.Before, Settled: op.Settled})
+			deletions = append(deletions, history.Op{Path: op.Path, Before: op.Before})
 			rest = append(rest, history.Op{Path: op.Path, After: op.After})
 		default:
 			rest = append(rest, op)

@@ -16,7 +16,17 @@ import (
 const maxChanged, maxLosses = 30, 10
 
 // A loss is a change that cannot be undone.
-type loss struct{ path, why string }
+type loss struct {
+	path, why string
+	op        history.Op
+}
+
+func opsOf(losses []loss) (ops []history.Op) {
+	for _, lost := range losses {
+		ops = append(ops, lost.op)
+	}
+	return ops
+}
 
 // A report gathers what the agent is told of a run. It names no hidden file.
 type report struct {
@@ -28,6 +38,8 @@ type report struct {
 
 	losses      int
 	overlapping []string
+	// unsure says that some of the changes may be a person's.
+	unsure bool
 }
 
 // newReport returns the report of a run that could change the checkouts at tops.
@@ -39,8 +51,7 @@ func newReport(ctx context.Context, s *sdk.Session, tops []string) *report {
 	return r
 }
 
-func (r *report) add(d *difference, ops []history.Op, losses []loss) {
-	start := d.top
+func (r *report) add(start string, ops []history.Op, losses []loss) {
 	if roots.Within(start, r.session.Root) {
 		start = r.session.Root
 	}
@@ -65,9 +76,6 @@ func (r *report) add(d *difference, ops []history.Op, losses []loss) {
 		}
 		r.changes.CannotUndo = append(r.changes.CannotUndo, fmt.Sprintf("%s (%s)", name, lost.why))
 	}
-	if len(ops) > 0 {
-		r.overlapping = append(r.overlapping, d.overlapping...)
-	}
 }
 
 func (r *report) shown(path string) string {
@@ -85,6 +93,10 @@ func (r *report) finish() sdk.Changes {
 		}
 		r.changes.CannotUndo = append(r.changes.CannotUndo,
 			"by this step alone, what changed during other runs at the same time; that is in "+ids)
+	}
+	if r.unsure {
+		r.changes.CannotUndo = append(r.changes.CannotUndo, "by snapshot_id alone, since a person may have made some of "+
+			"these changes while the run lasted; name each file or folder to put back")
 	}
 	return r.changes
 }

@@ -105,7 +105,8 @@ func (c *cache) put(ctx context.Context, content io.Reader) (sum history.Sum, si
 func (c *cache) putTree(ctx context.Context, entries []Entry) (*Tree, error) {
 	writer := codec.NewWriter()
 	codec.List(writer, &entries, describeEntry)
-	tree := &Tree{Entries: entries, Sum: sha256.Sum256(writer.Data()), count: countAll(entries)}
+	tree := &Tree{Entries: entries, Sum: sha256.Sum256(writer.Data())}
+	tree.countAll()
 	if c.has(tree.Sum, int64(len(writer.Data()))) {
 		return tree, nil
 	}
@@ -113,14 +114,15 @@ func (c *cache) putTree(ctx context.Context, entries []Entry) (*Tree, error) {
 	return tree, err
 }
 
-func countAll(entries []Entry) int {
-	count := len(entries)
-	for i := range entries {
-		if entries[i].Tree != nil {
-			count += entries[i].Tree.count
+func (t *Tree) countAll() {
+	t.count = len(t.Entries)
+	for i := range t.Entries {
+		if entry := &t.Entries[i]; entry.Tree != nil {
+			t.count, t.uncopied = t.count+entry.Tree.count, t.uncopied+entry.Tree.uncopied
+		} else if entry.NeedsHolding() {
+			t.uncopied++
 		}
 	}
-	return count
 }
 
 // tree returns the Tree with the given sum. It reads only the folders that
@@ -156,7 +158,7 @@ func (c *cache) tree(sum history.Sum, like *Tree) (*Tree, error) {
 			return nil, err
 		}
 	}
-	tree.count = countAll(tree.Entries)
+	tree.countAll()
 	return tree, nil
 }
 

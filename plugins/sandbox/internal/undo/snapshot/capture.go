@@ -16,12 +16,11 @@ import (
 
 	"github.com/lds/lds/plugins/sandbox/internal/git"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
 )
 
 const (
-	// MaxIgnoredFile is the size up to which a file that git ignores is kept.
-	MaxIgnoredFile = 1 << 20
 	// maxConverted bounds a file that is compared with a blob but for its CRs.
 	maxConverted = 8 << 20
 	// maxListing bounds git's list of a commit's files, in bytes.
@@ -83,9 +82,6 @@ func (c *commit) blobAt(path string) string {
 // index nor its attributes, so filters and line-ending settings cannot mislead it.
 func (s *scan) capture(f folder, entry, old *Entry) (skipped Reason, _ error) {
 	path, size := f.Path()+"/"+entry.Name, entry.Stamp.Size
-	if size > MaxIgnoredFile && f.rules != nil && f.rules().Ignores(path, false) {
-		return Ignored, nil
-	}
 	if size > s.maxFile {
 		return TooLarge, nil
 	}
@@ -101,6 +97,9 @@ func (s *scan) capture(f folder, entry, old *Entry) (skipped Reason, _ error) {
 	var blob string
 	if s.copyFreely.Add(-size-fileCost) < 0 {
 		blob = f.commit.blobAt(path)
+	}
+	if blob == "" && s.cache.size()+size > s.maxCopies {
+		return NoRoom, nil
 	}
 	sum, asBlob := sha256.New(), blobHash(blob, size)
 	var sums io.Writer = sum
@@ -123,6 +122,10 @@ func (s *scan) capture(f folder, entry, old *Entry) (skipped Reason, _ error) {
 		return NoRoom, nil
 	default:
 		entry.Sum, entry.Stamp.Size, err = s.cache.put(s.ctx, io.NewSectionReader(file, 0, size))
+		if disk.IsFull(err) {
+			entry.Stamp.Size = size
+			return NoRoom, nil
+		}
 	}
 	return 0, err
 }

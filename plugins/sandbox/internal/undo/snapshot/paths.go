@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"cmp"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -9,10 +10,13 @@ import (
 	"github.com/lds/lds/sdk/disk"
 )
 
-// OfPaths returns a snapshot of some files alone, with the folders above them.
-// The paths are relative. Ignore rules do not apply.
+// OfPaths returns a snapshot of some files and folders alone, with the folders
+// above them. The paths are relative.
 func (t *Tracker) OfPaths(paths []string) (*Tree, error) {
 	dir, err := disk.OpenDir(t.top, "")
+	if disk.IsAbsent(err) {
+		return t.cache.putTree(t.ctx, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +49,16 @@ func (s *scan) one(dir *disk.Dir, name string, inside []string) (Entry, error) {
 	info, err := dir.Stat(name)
 	if err != nil {
 		return Entry{}, err
+	}
+	if info.Mode.IsDir() && slices.Contains(inside, "") {
+		entry := s.folderEntry(folder{Dir: dir}, name, info, nil)
+		if entry.isEntered() {
+			err = s.enter(folder{Dir: dir}, &entry, true)
+		}
+		if err == nil && entry.Name == "" {
+			err = fs.ErrNotExist
+		}
+		return entry, err
 	}
 	if !info.Mode.IsDir() {
 		return s.entry(folder{Dir: dir}, name, info, nil, time.Now())

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lds/lds/plugins/sandbox/internal/search/ignore"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/rebuild"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
@@ -23,7 +23,7 @@ import (
 const maxEntries = 1_000_000
 
 var errTooMany = sdk.Errorf(sdk.CodeTooLarge,
-	"the checkout has over %d files that git does not ignore; list their folders in .gitignore", maxEntries)
+	"the checkout has over %d files; put a CACHEDIR.TAG in the folders that can be rebuilt", maxEntries)
 
 // A scan brings a snapshot up to date.
 type scan struct {
@@ -39,23 +39,17 @@ type scan struct {
 	watcher *watcher
 	// changed names the folders to list. If it is nil, all are listed.
 	changed *changedFolders
-	// reconsider asks the ignore rules again about what the old snapshot holds.
-	// Otherwise they judge only what is new.
-	reconsider bool
 
 	workers chan struct{}
 	seen    atomic.Int64
 	// copyFreely counts down the bytes that are copied without asking git whether it has them.
 	copyFreely atomic.Int64
-	// rulesChanged says that an ignore file differs from the old snapshot.
-	rulesChanged atomic.Bool
 }
 
 // A folder is one that the scan is in.
 type folder struct {
 	*disk.Dir
-	// rules and commit are worked out on first need, since both take a run of git.
-	rules  func() *ignore.Rules
+	// commit is read on first need, since that takes a run of git.
 	commit *commit
 }
 
@@ -77,10 +71,7 @@ func (s *scan) run(old *Tree) (*Tree, error) {
 
 // checkout returns the folder at the top of the scan, or of a nested repository.
 func (s *scan) checkout(dir *disk.Dir) folder {
-	return folder{Dir: dir, commit: s.commitAt(dir.Path()), rules: sync.OnceValue(func() *ignore.Rules {
-		rules, _ := ignore.Above(s.ctx, s.session, dir.Path())
-		return rules.In(dir)
-	})}
+	return folder{Dir: dir, commit: s.commitAt(dir.Path())}
 }
 
 // folder returns the snapshot of f. With all, every folder in it is listed.
@@ -147,7 +138,6 @@ func (s *scan) enter(parent folder, entry *Entry, all bool) error {
 		return nil
 	}
 	f := folder{Dir: dir, commit: parent.commit}
-	f.rules = sync.OnceValue(func() *ignore.Rules { return parent.rules().In(dir) })
 	if _, err := dir.Stat(".git"); err == nil {
 		if checkout, ok := roots.FindCheckout(dir.Path()); ok && checkout.Path == dir.Path() && checkout.Linked() {
 			*entry = skippedFolder(entry.Name, info, Worktree)
@@ -173,7 +163,7 @@ func (s *scan) list(f folder, old *Tree) ([]Entry, error) {
 		return nil, errTooMany
 	}
 	entries := make([]Entry, 0, len(listed))
-	var shares, skips bool
+	var shares bool
 	for _, item := range listed {
 		name := item.Name()
 		if disk.IsTempName(name) {
@@ -187,16 +177,12 @@ func (s *scan) list(f folder, old *Tree) ([]Entry, error) {
 		}
 		if err == nil {
 			entries = append(entries, entry)
-			shares, skips = shares || info.Shared, skips || entry.Skipped == Ignored
+			shares = shares || info.Shared
 		} else if err := unlessGone(err); err != nil {
 			return nil, err
 		}
 	}
-	s.watcher.note(f.Path(), shares, skips)
-	before, after := old.find(ignore.FileName), (&Tree{Entries: entries}).find(ignore.FileName)
-	if old != nil && ((before == nil) != (after == nil) || before != nil && before.Sum != after.Sum) {
-		s.rulesChanged.Store(true)
-	}
+	s.watcher.note(f.Path(), shares)
 	return entries, nil
 }
 
@@ -209,8 +195,10 @@ func (s *scan) entry(f folder, name string, info disk.Info, old *Entry, now time
 	case fs.ModeSymlink:
 		entry.Text, err = f.Readlink(name)
 	case 0:
-		unchanged := old != nil && old.Mode == info.Mode && old.Stamp == info.Stamp && !old.Recent
-		if unchanged && (old.Skipped == 0 || !s.reconsider) {
+		if old != nil && old.NeedsHolding() {
+			info.Change = old.Stamp.Change // holding it by a link has changed that
+		}
+		if old != nil && old.Mode == info.Mode && old.Stamp == info.Stamp && !old.Recent {
 			return *old, nil
 		}
 		entry.Recent = info.Recent(now)
@@ -223,19 +211,19 @@ func (s *scan) entry(f folder, name string, info disk.Info, old *Entry, now time
 }
 
 func (s *scan) folderEntry(f folder, name string, info disk.Info, old *Entry) Entry {
-	known := old != nil && old.Mode.IsDir() && !s.reconsider
+	// A folder that has been covered stays so, or a run could exempt it.
+	wasCovered, wasSkipped := old != nil && old.isEntered(), old != nil && old.Mode.IsDir() && old.Skipped == Rebuildable
 	path := filepath.Join(f.Path(), name)
 	switch {
 	case name == ".git" || path == s.gitDir:
 		return skippedFolder(name, info, GitFolder)
 	case roots.Within(s.session.StateDir, path), roots.Within(s.session.CacheDir, path):
-		return skippedFolder(name, info, Ignored)
-	case known && old.Skipped == Ignored,
-		!known && (f.rules().Ignores(path, true) || f.rules().IgnoresItself(f.Dir, name)):
-		return skippedFolder(name, info, Ignored)
+		return skippedFolder(name, info, Rebuildable)
+	case wasSkipped && rebuild.Looks(f.Dir, name), !wasCovered && !wasSkipped && rebuild.Is(s.ctx, f.Dir, name):
+		return skippedFolder(name, info, Rebuildable)
 	}
 	entry := Entry{Name: name, Mode: info.Mode, Stamp: info.Stamp}
-	if old != nil && old.isEntered() {
+	if wasCovered {
 		entry.Tree, entry.Sum = old.Tree, old.Sum
 	}
 	return entry

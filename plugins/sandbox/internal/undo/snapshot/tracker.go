@@ -9,7 +9,6 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/disk"
-	"github.com/lds/lds/sdk/roots"
 )
 
 const (
@@ -30,11 +29,7 @@ type memory struct {
 	identity string
 	// unwatchable says that watching has failed, so it is not tried again.
 	unwatchable bool
-	// rulesKnown says that tree follows the ignore rules as they are, if git's
-	// index and its exclude file still have these stamps.
-	rulesKnown     bool
-	index, exclude disk.Stamp
-	forget         *time.Timer
+	forget      *time.Timer
 }
 
 var memories sync.Map
@@ -88,71 +83,41 @@ func (m *memory) stopWatching() {
 	m.watcher = nil
 }
 
-// MaxFile returns the size of the largest file that is kept.
-func (t *Tracker) MaxFile() int64 { return min(maxFile, t.bounds.HistoryBytes()/4) }
+// maxFile returns the size of the largest file that is copied.
+func (t *Tracker) maxFile() int64 { return min(maxFile, t.bounds.HistoryBytes()/4) }
 
 func (t *Tracker) maxCopies() int64 { return t.bounds.HistoryBytes() / 2 }
 
 func (t *Tracker) newScan() *scan {
 	s := &scan{
-		ctx: t.ctx, session: t.session, cache: t.cache, top: t.top, maxFile: t.MaxFile(), maxCopies: t.maxCopies(),
+		ctx: t.ctx, session: t.session, cache: t.cache, top: t.top, maxFile: t.maxFile(), maxCopies: t.maxCopies(),
 	}
 	s.copyFreely.Store(freeCopies)
 	return s
 }
 
-// Before returns the snapshot that a run starts from, under the ignore rules as they are now.
-func (t *Tracker) Before() (*Tree, error) {
-	m := t.memory
-	var index, exclude disk.Stamp
-	if checkout, ok := roots.FindCheckout(t.top); ok {
-		index, exclude = disk.StampOf(checkout.GitDir+"/index"), disk.StampOf(checkout.CommonDir+"/info/exclude")
-	}
-	if m.rulesKnown && m.tree != nil && exclude == m.exclude {
-		err := t.update(index != m.index, false)
-		m.index = index
-		if err != nil || m.rulesKnown {
-			return m.tree, err
-		}
-	}
-	err := t.update(true, true)
-	m.rulesKnown, m.index, m.exclude = err == nil, index, exclude
-	return m.tree, err
-}
-
-// After returns the snapshot that a run ends with. A folder is ignored as it was
-// before, so a run that changes the rules neither adds nor loses files by that.
-func (t *Tracker) After() (*Tree, error) {
-	err := t.update(false, false)
+// Take returns a snapshot of the checkout as it is now.
+func (t *Tracker) Take() (*Tree, error) {
+	err := t.update()
 	return t.memory.tree, err
 }
 
-// update scans the checkout. With reconsider, it asks the ignore rules again
-// about ignored entries, and with whole, about all.
-func (t *Tracker) update(reconsider, whole bool) (err error) {
+func (t *Tracker) update() (err error) {
 	m, s := t.memory, t.newScan()
 	if identity := disk.Identity(t.top); identity != m.identity {
 		m.stopWatching()
 		m.identity = identity
 	}
-	s.reconsider, s.changed = reconsider, m.watcher.take()
+	s.changed = m.watcher.take()
 	if m.tree == nil {
 		// Another process may have left a snapshot. Without one, all is read.
 		m.tree, _ = t.cache.tree(t.cache.latest, nil)
-		m.rulesKnown, whole = false, true
+		s.changed = nil
 	}
 	if m.tree == nil {
 		s.copyFreely.Store(0)
 	} else if m.watcher == nil && !m.unwatchable && m.tree.count >= minWatched {
 		m.watcher = newWatcher()
-	}
-	if whole {
-		s.changed = nil
-	}
-	if s.changed != nil && reconsider {
-		for dir := range m.watcher.skipping {
-			s.changed.add(dir)
-		}
 	}
 	s.watcher = m.watcher
 	tree, err := s.run(m.tree)
@@ -163,7 +128,6 @@ func (t *Tracker) update(reconsider, whole bool) (err error) {
 	if err != nil {
 		return err
 	}
-	m.rulesKnown = m.rulesKnown && !s.rulesChanged.Load()
 	m.tree = tree
 	if tree.Sum == t.cache.latest {
 		return nil

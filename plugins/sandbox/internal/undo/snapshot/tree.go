@@ -4,7 +4,8 @@
 // A snapshot is a [Tree] of folders that never changes. A later one shares the
 // folders in which nothing happened, so it is quick to take, store and compare.
 // A file whose bytes are those of a committed blob refers to git. Any other is
-// copied into the checkout's cache.
+// copied into the checkout's cache, unless it is too large for that. Such a
+// file is held by a clone or a hard link while a run lasts.
 package snapshot
 
 import (
@@ -23,8 +24,8 @@ type Tree struct {
 	Entries []Entry
 	// Sum names the Tree in the cache.
 	Sum history.Sum
-	// count is the number of entries at all depths.
-	count int
+	// count is the number of entries at all depths, and uncopied that of the files among them that need holding.
+	count, uncopied int
 }
 
 // An Entry is a file, a link or a folder.
@@ -51,7 +52,7 @@ type Reason uint8
 
 // The reasons.
 const (
-	Ignored Reason = iota + 1
+	Rebuildable Reason = iota + 1
 	TooLarge
 	NoRoom
 	Unreadable
@@ -128,6 +129,11 @@ func Compare(before, after *Tree, prefix string, visit func(path string)) {
 
 // isCopied reports whether the entry is a file whose content is in the cache.
 func (e *Entry) isCopied() bool { return e.Mode.IsRegular() && e.Skipped == 0 && e.Text == "" }
+
+// NeedsHolding reports whether the entry is a file that could have been copied but for its size.
+func (e *Entry) NeedsHolding() bool {
+	return e.Mode.IsRegular() && e.Skipped != 0 && e.Skipped != Unreadable
+}
 
 // isEntered reports whether the entry is a folder whose content is in the snapshot.
 func (e *Entry) isEntered() bool { return e.Mode.IsDir() && e.Skipped == 0 }

@@ -31,8 +31,8 @@ type watcher struct {
 	// failed says that some folder could not be watched.
 	failed bool
 	// sharing are folders with a file that has other hard links, through which it
-	// can change with no event. skipping are folders with an ignored entry.
-	sharing, skipping map[string]bool
+	// can change with no event.
+	sharing map[string]bool
 }
 
 func newWatcher() *watcher {
@@ -40,7 +40,7 @@ func newWatcher() *watcher {
 	if events == nil {
 		return nil
 	}
-	return &watcher{events: events, sharing: map[string]bool{}, skipping: map[string]bool{}}
+	return &watcher{events: events, sharing: map[string]bool{}}
 }
 
 func (w *watcher) add(dir string) {
@@ -52,19 +52,15 @@ func (w *watcher) add(dir string) {
 	w.failed = w.failed || !w.events.watch(dir)
 }
 
-func (w *watcher) note(dir string, shares, skips bool) {
+func (w *watcher) note(dir string, shares bool) {
 	if w == nil {
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.sharing, dir)
-	delete(w.skipping, dir)
 	if shares {
 		w.sharing[dir] = true
-	}
-	if skips {
-		w.skipping[dir] = true
 	}
 }
 

@@ -1,0 +1,112 @@
+// Package command is `lds undo`.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lds/lds/internal/terminal"
+	"github.com/lds/lds/sdk"
+)
+
+const usage = `List and revert what agents' file tools and commands changed in this project.
+
+Usage:
+  lds undo [list] [-n COUNT] [--brief]   recent changes with their diffs, newest first
+  lds undo show ID                       one change, with its whole diff
+  lds undo ID [PATH...]                  revert one change, or its part in some files or folders
+  lds undo --since POINT [PATH...]       revert all changes from POINT on
+
+ID can be "last". POINT is an ID, an age such as 15m, or a time such as
+"2026-03-01 14:30". A revert is all or nothing, and can itself be reverted.
+
+The list has the steps of the project's worktrees too. "last" and --since cover
+the checkout that you are in, or with --agent, wherever that agent has worked.
+
+Flags:
+`
+
+// Command returns `lds undo`.
+func Command() sdk.Command {
+	return sdk.Command{Name: "undo", Summary: "List and revert the changes that agents made to files", Run: run}
+}
+
+type options struct {
+	count                      uint
+	since, before, agent       string
+	brief, force, dryRun, json bool
+}
+
+func (o *options) flags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("undo", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.UintVarP(&o.count, "count", "n", 10, "how many changes to list")
+	flags.StringVar(&o.before, "before", "", "list only the changes that are older than this `ID`")
+	flags.BoolVar(&o.brief, "brief", false, "list without diffs")
+	flags.StringVar(&o.agent, "agent", "", "take only the changes of the agent with this `NAME`")
+	flags.StringVar(&o.since, "since", "", "revert all changes from this `POINT` on")
+	flags.BoolVar(&o.force, "force", false, "revert even a file that has been changed since")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "show what a revert would change, and change nothing")
+	flags.BoolVar(&o.json, "json", false, "print JSON")
+	return flags
+}
+
+func run(ctx context.Context, in *sdk.Invocation) error {
+	var o options
+	flags := o.flags()
+	switch err := flags.Parse(in.Args); {
+	case errors.Is(err, pflag.ErrHelp):
+		fmt.Fprint(in.Stdout, usage, flags.FlagUsages())
+		return nil
+	case err != nil:
+		return fmt.Errorf("%w; see `lds undo --help`", err)
+	case in.Session.Root == "":
+		return errors.New("run this inside a project, or name one with --root")
+	case flags.Changed("agent") && o.agent == "":
+		return errors.New("--agent needs a name; `lds agents` lists them")
+	}
+	p := openProject(ctx, in.Session, o.agent, in.Stdout)
+	defer p.view.Close()
+	err := p.do(o, flags.Args(), flags.Changed("since"))
+	if err != nil && o.json {
+		_ = p.printJSON(failure{problem{sdk.AsError(err).Code, err.Error()}})
+	}
+	if err != nil {
+		return errors.New(terminal.Text(err.Error())) // it may quote a name that the agent chose
+	}
+	return nil
+}
+
+func (p project) do(o options, args []string, hasSince bool) error {
+	switch {
+	case hasSince && (len(args) == 0 || args[0] != "list" && args[0] != "show"):
+		steps, since, err := p.since(o.since)
+		if err != nil {
+			return err
+		}
+		return p.revert(o, steps, args, since)
+	case hasSince:
+	case len(args) == 0, len(args) == 1 && args[0] == "list":
+		return p.list(o)
+	case len(args) == 2 && args[0] == "show":
+		parts, err := p.step(args[1])
+		if err != nil {
+			return err
+		}
+		if o.json {
+			return p.showJSON(joined(parts))
+		}
+		return p.print(joined(parts), unbounded)
+	case args[0] != "show" && args[0] != "list":
+		parts, err := p.step(args[0])
+		if err != nil {
+			return err
+		}
+		return p.revert(o, parts, args[1:], 0)
+	}
+	return errors.New("give one ID, `show ID` or --since POINT; see `lds undo --help`")
+}

@@ -1,0 +1,152 @@
+package command
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/internal/agents"
+	"github.com/lds/lds/internal/terminal"
+	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/files/place"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// maxNamed bounds the paths that the text of a revert names in each of its lists.
+const maxNamed = 50
+
+// revert undoes what steps did from the time since on. With names, it does so only in those files and folders.
+func (p project) revert(o options, steps []*history.Step, names []string, since int64) error {
+	how := change.Undo{Force: o.force, DryRun: o.dryRun, Since: since}
+	for _, name := range names {
+		path, err := p.resolve(name, steps)
+		if err != nil {
+			return err
+		}
+		how.Paths = append(how.Paths, path)
+	}
+	session, cleanUp, err := p.sessionFor(steps)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+	done, err := change.New(p.ctx, session, "lds undo", place.ForOperator(p.ctx, session)).Revert(p.view, steps, how)
+	if err != nil {
+		return err
+	}
+	if done.ID != "" {
+		p.tellAgents(steps, done)
+	}
+	if o.json {
+		return p.revertJSON(steps, done, o.dryRun)
+	}
+	p.printRevert(steps, done, o.dryRun)
+	return nil
+}
+
+// resolve returns the path that a person has named, from the working folder if
+// one of steps changed that, and otherwise from the root, as a list shows it.
+func (p project) resolve(name string, steps []*history.Step) (string, error) {
+	here, _ := os.Getwd()
+	for _, dir := range []string{here, p.session.Root} {
+		path := roots.Abs(dir, name)
+		path = filepath.Join(roots.Real(filepath.Dir(path)), filepath.Base(path))
+		if slices.ContainsFunc(steps, func(step *history.Step) bool { return step.Touches(path) }) {
+			return path, nil
+		}
+	}
+	return "", sdk.Errorf(sdk.CodeNotFound, "nothing was reverted: %s is not among those changes", name)
+}
+
+// sessionFor returns the session in which steps can be undone. That for a worktree
+// which has been removed has a plain folder at its place as the root.
+func (p project) sessionFor(steps []*history.Step) (_ *sdk.Session, cleanUp func(), _ error) {
+	for _, step := range steps {
+		checkout, ok := roots.FindCheckout(step.Worktree)
+		if step.Worktree == "" || ok && checkout.Path == step.Worktree || roots.Within(p.session.Root, step.Worktree) {
+			continue
+		}
+		if slices.ContainsFunc(steps, func(other *history.Step) bool { return other.Worktree != step.Worktree }) {
+			return nil, nil, sdk.Errorf(change.CodeConflict, "nothing was reverted: %s was made in the worktree %s, which "+
+				"has been removed. Revert that by its ID, and the others from a later point", step.ID, step.Worktree)
+		}
+		inside := *p.session
+		inside.Root = step.Worktree
+		if _, err := os.Lstat(inside.Root); err == nil {
+			return &inside, func() {}, nil
+		}
+		// The folder goes again if nothing has been put in it.
+		return &inside, func() { _ = os.Remove(inside.Root) }, os.MkdirAll(inside.Root, 0o777)
+	}
+	return p.session, func() {}, nil
+}
+
+func (p project) printRevert(steps []*history.Step, done change.Undone, dryRun bool) {
+	for i, left := range done.Left {
+		if i == maxNamed {
+			fmt.Fprintf(p.out, "Not reverted: %d more\n", len(done.Left)-i)
+			break
+		}
+		fmt.Fprintf(p.out, "Not reverted: %s: %s\n", terminal.Line(p.shown(left.Path)), left.Why)
+	}
+	switch changes := history.Net(done.Ops); {
+	case len(done.Ops) == 0:
+		fmt.Fprintln(p.out, "Nothing to revert.")
+	case dryRun:
+		for _, step := range steps {
+			fmt.Fprintln(p.out, "Would revert", p.headline(step))
+		}
+		for _, op := range changes {
+			fmt.Fprintf(p.out, "Would be %s: %s\n", op.ChangeKind(), terminal.Line(p.shown(op.Path)))
+		}
+	default:
+		for _, step := range steps {
+			fmt.Fprintln(p.out, "Reverted", p.headline(step))
+		}
+		if done.Freed > 0 {
+			fmt.Fprintf(p.out, "The disk is full, so %d files that the runs had made were not kept.\n", done.Freed)
+		}
+		fmt.Fprintf(p.out, "To take this back: lds undo %s\n", done.ID)
+	}
+}
+
+// tellAgents tells the agents whose steps were undone, if they are still at work.
+func (p project) tellAgents(steps []*history.Step, done change.Undone) {
+	ids := map[string][]string{}
+	for _, step := range steps {
+		if step.Owner != "" && claims.Live(p.session.StateDir, step.Owner) {
+			ids[step.Owner] = append(ids[step.Owner], step.ID)
+		}
+	}
+	var paths []string
+	for _, op := range history.Net(done.Ops) {
+		paths = append(paths, p.shown(op.Path))
+	}
+	// Hidden files' names are not for the agent.
+	if root, err := files.NewScope(p.ctx, p.session).Resolve("", files.Read); err == nil {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return root.Hides(roots.Abs(p.session.Root, path)) })
+	}
+	for owner, own := range ids {
+		message := fmt.Sprintf("I have undone %s with `lds undo`. That changed %s. Read those files again before you go on.",
+			firstFew(own), firstFew(paths))
+		if err := agents.Tell(p.session.StateDir, owner, message); err != nil {
+			sdk.Logger(p.ctx).Warn("the agent could not be told", "agent", owner, "error", err)
+		}
+	}
+}
+
+func firstFew(names []string) string {
+	const few = 10
+	text := clip.Line(strings.Join(names[:min(len(names), few)], ", "), 1500)
+	if len(names) > few {
+		text += fmt.Sprintf(" and %d more", len(names)-few)
+	}
+	return text
+}
