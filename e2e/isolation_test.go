@@ -220,21 +220,21 @@ func (c *cell) checkHooks() {
 
 func (c *cell) checkProtectedFiles() {
 	c.cannot("echo >> .git/config", "touch .git/hooks/pre-push", "mv .git moved", "echo >> hooks/pre-commit",
-		"touch hooks/pre-push", "echo >> justfile", "rm justfile", "echo >> .env", "echo >> .claude/settings.json",
-		"mv .claude moved", "grep . keys/deploy.pem", "mv keys moved")
-	made := []string{".mcp.json", "a/deep/Justfile", ".vscode", "node_modules/x/.git", "locked/.env"}
-	result := c.can(`mkdir -p a/deep node_modules/x/.git locked && ln -s a .vscode && ln -sf b/file .envrc &&
-		touch .mcp.json a/deep/Justfile locked/.env node_modules/x/.env && chmod 100 locked`)
-	for _, name := range made {
-		sdktest.Contains(c.t, result.Stderr, fmt.Sprintf("%q is protected and appeared", name))
-		aside, _ := filepath.Glob(filepath.Join(c.Dir, filepath.Dir(name), "set-aside."+filepath.Base(name)+".*"))
-		if _, err := os.Lstat(filepath.Join(c.Dir, name)); err == nil || len(aside) != 1 {
-			c.t.Errorf("%s was not set aside: %q", name, aside)
-		}
+		"touch hooks/pre-push", "echo >> .claude/settings.json", "mv .claude moved", "grep . keys/deploy.pem",
+		"mv keys moved", "echo >> .env") // .envrc is a link to it
+	c.can("echo >> justfile && touch node_modules.just && rm node_modules.just")
+	if c.backend == "container" {
+		// No listener tells a command's new file from a person's, so it is only reported.
+		sdktest.Contains(c.t, c.can("touch .mcp.json").Stderr, `".mcp.json" is protected, and appeared`)
+		return
 	}
-	if target, _ := os.Readlink(c.Dir + "/.envrc"); target != ".env" || strings.Contains(result.Stderr, "x/.env") {
-		c.t.Errorf(".envrc leads to %q, after:\n%s", target, result.Stderr)
+	c.cannot("touch .mcp.json", "ln -s a .vscode", "ln -sf b/file .envrc", "touch .claude/settings.local.json")
+	result := c.can("mkdir -p node_modules/x/.git && touch node_modules/x/.envrc && chmod 500 node_modules/x")
+	sdktest.Contains(c.t, result.Stderr, `"node_modules/x/.git" was moved into the undo history`)
+	if _, err := os.Lstat(c.Dir + "/node_modules/x/.git"); err == nil {
+		c.t.Error("a repository that a command made has stayed")
 	}
+	c.can("chmod 700 node_modules/x")
 }
 
 func (c *cell) checkWorktrees() {
@@ -275,7 +275,7 @@ func (c *cell) checkNothingOutlives() {
 
 	long := rig.Args{
 		"command":    "sh",
-		"args":       []string{"-c", daemon + "touch late.just held; sleep 100"},
+		"args":       []string{"-c", daemon + "touch held; sleep 100"},
 		"timeout_ms": 200_000,
 	}
 	for _, end := range []string{"a cancelled call", "its plugin"} {
@@ -289,10 +289,6 @@ func (c *cell) checkNothingOutlives() {
 		cancel()
 		call.Wait()
 		awaitEnd(end)
-		if end != "its plugin" {
-			sdktest.Eventually(c.t, "late.just to be set aside",
-				func() bool { _, err := os.Stat(c.Dir + "/late.just"); return err != nil })
-		}
 	}
 	got := rig.Get[ran](c.agent, "run_command",
 		rig.Args{"command": "sh", "args": []string{"-c", "sleep 100"}, "timeout_ms": 300})

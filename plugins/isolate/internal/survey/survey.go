@@ -1,5 +1,5 @@
 // Package survey finds what confined code must not change or read in a
-// workspace, and after the run sets aside the protected files that it has made.
+// workspace, and after the run reports the protected files that have come or changed.
 package survey
 
 import (
@@ -173,7 +173,7 @@ func (v *Survey) guards(path string, e entry) bool {
 		return true
 	case strings.HasPrefix(e.name, "lds-plugin-") && filepath.Dir(path) == filepath.Dir(v.session.HostPath):
 		return true
-	case strings.Contains(path[len(v.top):], "/node_modules/"):
+	case strings.Contains(path[len(v.top):], "/node_modules/"), strings.Contains(path[len(v.top):], "/site-packages/"):
 		return false // packages ship editor settings, and are replaced as a whole
 	}
 	return v.protection.Guards(path, e.isLink())

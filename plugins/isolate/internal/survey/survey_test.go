@@ -88,6 +88,7 @@ func TestASweepSparesANewWorktree(t *testing.T) {
 		remarks := before.Sweep()
 		sdktest.Equal(t, len(remarks), 2)
 		sdktest.Contains(t, strings.Join(remarks, "\n"), `"copy/.git"`, `"copy/deep/.env"`)
+		sdktest.Must(t, os.Remove(top+"/copy/.git")) // a sweep moves nothing
 		sdktest.Equal(t, names(top, take().Worktrees), ".worktrees/real")
 	})
 }

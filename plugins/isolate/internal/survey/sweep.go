@@ -1,11 +1,9 @@
 package survey
 
 import (
-	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/lds/lds/sdk/roots"
@@ -14,11 +12,11 @@ import (
 // maxRemarks bounds the report of one sweep.
 const maxRemarks = 20
 
-// A sweep undoes what no backend can forbid: the making of a protected file,
-// and the changing of a protected link.
+// A sweep reports what no mount can forbid: a new protected file, and a changed
+// protected link. It cannot tell who did that, so it moves nothing. Where the
+// recorder can listen to a run, that has refused the run's own attempts.
 type sweep struct {
 	*Survey
-	dir     *os.Root
 	remarks []string
 }
 
@@ -27,19 +25,13 @@ func (v *Survey) Sweep() []string {
 	v.tree.mu.Lock()
 	defer v.tree.mu.Unlock()
 	Permit(v.top, 0o500)
-	dir, err := os.OpenRoot(v.top)
-	if err != nil {
-		return []string{fmt.Sprintf("could not look for new protected files: %v", err)}
-	}
-	defer func() { _ = dir.Close() }()
-	s := &sweep{Survey: v, dir: dir}
+	s := &sweep{Survey: v}
 	v.tree.refresh(v.began)
 	s.visit(v.tree.root)
 	for path, was := range v.kept {
-		if was.target != "" && !exists(path) {
-			s.restore(path, was.target)
-		} else if was.info != nil && was.info.Mode().IsRegular() && !unchanged(path, was.info) {
-			s.remark("%q is protected, and changed during the run; the user should check it", s.relative(path))
+		isGone := was.target != "" && !exists(path)
+		if isGone || was.info != nil && was.info.Mode().IsRegular() && !unchanged(path, was.info) {
+			s.report(path, "changed")
 		}
 	}
 	if more := len(s.remarks) - maxRemarks; more > 0 {
@@ -68,14 +60,16 @@ func (s *sweep) visit(f *folder) {
 			info, err := os.Lstat(m.path)
 			replaced = err == nil && !os.SameFile(info, was.info)
 		}
-		if replaced || !kept && m.guard {
-			s.setAside(m.path)
+		if replaced {
+			s.report(m.path, "changed")
+		} else if !kept && m.guard {
+			s.report(m.path, "appeared")
 		}
 	}
 	for _, child := range f.children {
 		_, kept := s.kept[child.path]
-		wasSetAside := slices.ContainsFunc(f.marks, func(m mark) bool { return m.guard && m.path == child.path })
-		if !kept && !wasSetAside {
+		wasReported := slices.ContainsFunc(f.marks, func(m mark) bool { return m.guard && m.path == child.path })
+		if !kept && !wasReported {
 			s.visit(child)
 		}
 	}
@@ -89,32 +83,9 @@ func (s *sweep) isKnownWorktree(dir string) bool {
 	return ok && checkout.Path == dir && repo.CommonDir == checkout.CommonDir && slices.Contains(repo.All(), checkout)
 }
 
-func (s *sweep) setAside(path string) {
-	name := s.relative(path)
-	aside := filepath.Join(filepath.Dir(name), fmt.Sprintf("set-aside.%.40s.%.8s", filepath.Base(name), rand.Text()))
-	Permit(filepath.Dir(path), 0o700)
-	if err := s.dir.Rename(name, aside); err != nil {
-		s.remark("%q is protected, appeared during the run, and could not be set aside (%v); the user must check it",
-			name, err)
-		return
-	}
-	s.remark("%q is protected and appeared during the run, so it was set aside as %q", name, aside)
-}
-
-func (s *sweep) restore(path, target string) {
-	name := s.relative(path)
-	Permit(filepath.Dir(path), 0o700)
-	if err := s.dir.Symlink(target, name); err != nil {
-		s.remark("the protected link %q was removed during the run; the user should check it", name)
-		return
-	}
-	s.remark("the protected link %q was put back", name)
-}
-
-func (s *sweep) relative(path string) string { return path[len(s.top)+1:] }
-
-func (s *sweep) remark(format string, args ...any) {
-	s.remarks = append(s.remarks, fmt.Sprintf(format, args...))
+func (s *sweep) report(path, event string) {
+	const remark = "%q is protected, and %s during the run; unless the user did that, they should check it"
+	s.remarks = append(s.remarks, fmt.Sprintf(remark, path[len(s.top)+1:], event))
 }
 
 func unchanged(path string, was fs.FileInfo) bool {
