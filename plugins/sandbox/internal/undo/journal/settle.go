@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -89,7 +90,7 @@ func (w *Writer) inspect(c *change, e *Entry, final bool) (open bool) {
 	if wantsSum {
 		w.summed++
 		c.After.Open = func() (io.ReadCloser, error) { return io.NopCloser(file), nil }
-		_ = c.After.Measure(w.ctx)
+		_ = c.After.Measure(context.WithoutCancel(w.ctx)) // the program may have ended just now
 		c.After.Open = nil
 	}
 	return false
