@@ -40,6 +40,8 @@ type Change struct {
 	planned overlay
 	// undoing lets a folder that has gained other files stay. ofProgram is the step's.
 	undoing, ofProgram bool
+	// undoes are the steps that the plan takes back.
+	undoes []history.Undoing
 	// added is the text that the plan's only op adds to a large file.
 	added string
 	// applied, if set, is called with the step that has been made, under the lock.
@@ -104,7 +106,7 @@ func (c *Change) attempt(log *history.Log, plan func() error) (id string, err er
 	if err := plan(); err != nil || len(c.ops) == 0 {
 		return "", err
 	}
-	step := &history.Step{Tool: c.tool, Owner: c.session.Owner, OfProgram: c.ofProgram, Ops: c.ops}
+	step := &history.Step{Tool: c.tool, Owner: c.session.Owner, OfProgram: c.ofProgram, Undoes: c.undoes, Ops: c.ops}
 	drop, err := log.Add(c.ctx, step, log.Now())
 	if disk.IsAbsent(err) {
 		return "", changedError{"a file"}

@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
@@ -19,12 +20,16 @@ type Undo struct {
 	Paths []string
 	// Since, if set, leaves the changes that a run made before that time.
 	Since int64
+	// IfPlan, if set, is the Plan of a dry run. Nothing is changed unless the plan is still that one.
+	IfPlan string
 }
 
 // Undone is the outcome of undoing steps.
 type Undone struct {
 	// ID is the new step, and Restored the oldest one whose Before came back.
 	ID, Restored string
+	// Plan stands for all that a dry run would do.
+	Plan string
 	// Size is that of the old content.
 	Size int64
 	// Ops are what was done.
@@ -63,10 +68,10 @@ type pastOp struct {
 
 // Revert undoes all of steps, given newest first, as one new step, or none.
 func (c *Change) Revert(view *history.View, steps []*history.Step, how Undo) (Undone, error) {
-	if len(steps) == 0 {
-		return Undone{}, nil
-	}
 	var paths []string
+	if len(steps) == 0 {
+		paths = []string{c.session.Root}
+	}
 	for _, step := range steps {
 		paths = append(paths, cmp.Or(step.Worktree, c.session.Root))
 	}
@@ -86,7 +91,7 @@ func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error)
 	planAnew := func() error {
 		u.done = Undone{}
 		u.freed, u.undoneBy, u.placed = map[string]bool{}, map[string]*history.Step{}, map[string]int{}
-		return plan()
+		return u.checkPlan(plan())
 	}
 	if u.DryRun {
 		err = u.rehearse(planAnew)
@@ -111,11 +116,14 @@ func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error)
 // changes in the reverse order of time, since other steps can lie inside a run's.
 func (u *undoer) undo(steps []*history.Step) error {
 	var past []pastOp
+	// These say, by a step's id, that some of its changes are taken back, and that some stay.
+	taken, stays := map[string]bool{}, map[string]bool{}
 	for _, step := range steps {
-		ops, err := u.opsToUndo(step)
+		ops, isAll, err := u.opsToUndo(step)
 		if err != nil {
 			return err
 		}
+		stays[step.ID] = stays[step.ID] || !isAll
 		u.ofProgram = u.ofProgram || step.OfProgram
 		for _, op := range slices.Backward(ops) {
 			past = append(past, pastOp{step, op})
@@ -133,6 +141,7 @@ func (u *undoer) undo(steps []*history.Step) error {
 	}
 	for _, done := range past {
 		var err error
+		left := len(u.done.Left)
 		switch op := done.Inverse(); {
 		case done.step.Unsure && len(u.Paths) == 0:
 			u.leave(op, whyUnsure)
@@ -144,6 +153,15 @@ func (u *undoer) undo(steps []*history.Step) error {
 		if err != nil {
 			return fmt.Errorf("cannot undo %s: %w", done.step.ID, err)
 		}
+		if len(u.done.Left) > left {
+			stays[done.step.ID] = true
+		} else {
+			taken[done.step.ID] = true
+		}
+	}
+	u.undoes = nil
+	for _, id := range slices.Sorted(maps.Keys(taken)) {
+		u.undoes = append(u.undoes, history.Undoing{ID: id, Partly: stays[id]})
 	}
 	u.tidy()
 	return nil
@@ -151,8 +169,8 @@ func (u *undoer) undo(steps []*history.Step) error {
 
 const whyUnsure = "it changed while the run lasted, perhaps by a person's hand; name it or its folder to put it back"
 
-// opsToUndo returns those of the step's ops that are asked for.
-func (u *undoer) opsToUndo(step *history.Step) ([]history.Op, error) {
+// opsToUndo returns those of the step's ops that are asked for, and whether those are all.
+func (u *undoer) opsToUndo(step *history.Step) (ops []history.Op, isAll bool, err error) {
 	paths, within := u.Paths, ""
 	if len(paths) == 1 {
 		within = paths[0]
@@ -161,11 +179,14 @@ func (u *undoer) opsToUndo(step *history.Step) ([]history.Op, error) {
 			paths, within = nil, ""
 		}
 	}
-	ops, err := step.Expand(u.ctx, within)
-	return slices.DeleteFunc(ops, func(op history.Op) bool {
+	ops, err = step.Expand(u.ctx, within)
+	count := len(ops)
+	ops = slices.DeleteFunc(ops, func(op history.Op) bool {
 		isNeededFor := func(path string) bool { return bearsOn(op.Inverse(), path) }
 		return op.At < u.Since || len(paths) > 0 && !slices.ContainsFunc(paths, isNeededFor)
-	}), err
+	})
+	isReadInPart := func(op history.Op) bool { return op.Whole && within != "" && !roots.Within(within, op.Path) }
+	return ops, len(ops) == count && !slices.ContainsFunc(step.Ops, isReadInPart), err
 }
 
 // bearsOn reports whether op, which undoes part of a step, is needed to put path back.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -37,7 +38,7 @@ func Command() sdk.Command {
 
 type options struct {
 	count                      uint
-	since, before, agent       string
+	since, before, agent, plan string
 	brief, force, dryRun, json bool
 }
 
@@ -51,11 +52,23 @@ func (o *options) flags() *pflag.FlagSet {
 	flags.StringVar(&o.since, "since", "", "revert all changes from this `POINT` on")
 	flags.BoolVar(&o.force, "force", false, "revert even a file that has been changed since")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what a revert would change, and change nothing")
+	flags.StringVar(&o.plan, "if-plan", "", "revert only if that does just what the dry run with this `PLAN` showed")
 	flags.BoolVar(&o.json, "json", false, "print JSON")
 	return flags
 }
 
 func run(ctx context.Context, in *sdk.Invocation) error {
+	err := parseAndDo(ctx, in)
+	if err == nil {
+		return nil
+	}
+	if slices.Contains(in.Args, "--json") {
+		_ = printJSON(in.Stdout, failure{problem{sdk.AsError(err).Code, err.Error()}})
+	}
+	return errors.New(terminal.Text(err.Error())) // it may quote a name that the agent chose
+}
+
+func parseAndDo(ctx context.Context, in *sdk.Invocation) error {
 	var o options
 	flags := o.flags()
 	switch err := flags.Parse(in.Args); {
@@ -63,22 +76,26 @@ func run(ctx context.Context, in *sdk.Invocation) error {
 		fmt.Fprint(in.Stdout, usage, flags.FlagUsages())
 		return nil
 	case err != nil:
-		return fmt.Errorf("%w; see `lds undo --help`", err)
+		return misuse(err.Error())
 	case in.Session.Root == "":
-		return errors.New("run this inside a project, or name one with --root")
+		return sdk.Errorf(sdk.CodeNotFound, "run this inside a project, or name one with --root")
 	case flags.Changed("agent") && o.agent == "":
-		return errors.New("--agent needs a name; `lds agents` lists them")
+		return misuse("--agent needs a name, as `lds agents` lists them")
+	case flags.Changed("if-plan") && o.plan == "":
+		return misuse("--if-plan needs the plan that `--dry-run --json` prints")
+	case o.count == 0:
+		return misuse("-n must be at least 1")
 	}
-	p := openProject(ctx, in.Session, o.agent, in.Stdout)
-	defer p.view.Close()
-	err := p.do(o, flags.Args(), flags.Changed("since"))
-	if err != nil && o.json {
-		_ = p.printJSON(failure{problem{sdk.AsError(err).Code, err.Error()}})
-	}
+	p, err := openProject(ctx, in.Session, o.agent, in.Stdout)
 	if err != nil {
-		return errors.New(terminal.Text(err.Error())) // it may quote a name that the agent chose
+		return err
 	}
-	return nil
+	defer p.view.Close()
+	return p.do(o, flags.Args(), flags.Changed("since"))
+}
+
+func misuse(problem string) error {
+	return sdk.Errorf(sdk.CodeInvalidArgument, "%s; see `lds undo --help`", problem)
 }
 
 func (p project) do(o options, args []string, hasSince bool) error {
@@ -97,6 +114,7 @@ func (p project) do(o options, args []string, hasSince bool) error {
 		if err != nil {
 			return err
 		}
+		p.noteUndoings(parts[0].ID)
 		if o.json {
 			return p.showJSON(joined(parts))
 		}
@@ -108,5 +126,5 @@ func (p project) do(o options, args []string, hasSince bool) error {
 		}
 		return p.revert(o, parts, args[1:], 0)
 	}
-	return errors.New("give one ID, `show ID` or --since POINT; see `lds undo --help`")
+	return misuse("give one ID, `show ID` or --since POINT")
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,12 @@ type stepJSON struct {
 	// Worktree is empty for a step in the main checkout.
 	Worktree string `json:"worktree"`
 	// Unsure says that some changes may be a person's. They are reverted only if they are named.
-	Unsure    bool       `json:"unsure"`
+	Unsure bool `json:"unsure"`
+	// Undone is "no", "partly" or "yes", and UndoneBy the step that did it.
+	Undone   string `json:"undone"`
+	UndoneBy string `json:"undone_by"`
+	// Undoes are the steps that this one took back.
+	Undoes    []string   `json:"undoes"`
 	Paths     []pathJSON `json:"paths"`
 	MorePaths int        `json:"more_paths"`
 }
@@ -52,11 +58,11 @@ type problem struct {
 	Message string `json:"message"`
 }
 
-func (p project) printJSON(value any) error {
+func printJSON(out io.Writer, value any) error {
 	data, err := sdk.Marshal(value)
 	if err == nil {
 		// JSON allows some control characters unescaped, which a terminal would obey.
-		_, err = fmt.Fprintln(p.out, escapeControls(string(data)))
+		_, err = fmt.Fprintln(out, escapeControls(string(data)))
 	}
 	return err
 }
@@ -81,7 +87,15 @@ func (p project) pathOf(op history.Op) pathJSON {
 func (p project) stepOf(step *history.Step) stepJSON {
 	described := stepJSON{
 		ID: step.ID, Time: step.Time.UTC(), Agent: step.Owner, Tool: step.Tool, Summary: step.Summary,
-		RunID: step.RunID, Worktree: step.Worktree, Unsure: step.Unsure,
+		RunID: step.RunID, Worktree: step.Worktree, Unsure: step.Unsure, Undone: "no",
+	}
+	if undone := p.undone[step.ID]; undone.Partly {
+		described.Undone, described.UndoneBy = "partly", undone.By
+	} else if undone.By != "" {
+		described.Undone, described.UndoneBy = "yes", undone.By
+	}
+	for _, undone := range step.Undoes {
+		described.Undoes = append(described.Undoes, undone.ID)
 	}
 	for _, op := range step.Ops[:min(len(step.Ops), maxListedPaths)] {
 		described.Paths = append(described.Paths, p.pathOf(op))
@@ -103,7 +117,7 @@ func (p project) listJSON(steps []*history.Step, damaged []string, more bool) er
 			list.Next = step.ID
 		}
 	}
-	return p.printJSON(list)
+	return printJSON(p.out, list)
 }
 
 func (p project) showJSON(step *history.Step) error {
@@ -127,7 +141,7 @@ func (p project) showJSON(step *history.Step) error {
 		}
 		shown.Paths, size = append(shown.Paths, path), size+len(path.Diff)
 	}
-	return p.printJSON(shown)
+	return printJSON(p.out, shown)
 }
 
 func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bool) error {
@@ -137,6 +151,8 @@ func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bo
 	}
 	outcome := struct {
 		DryRun bool `json:"dry_run"`
+		// Plan is what --if-plan takes, after a dry run.
+		Plan string `json:"plan"`
 		// ID is the step that takes the revert back. It is empty if nothing was changed.
 		ID string `json:"id"`
 		// Steps are the ids of those that are reverted, and Paths what that does to the files.
@@ -145,7 +161,7 @@ func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bo
 		// Overwritten had been changed again since, and Left stay as they are.
 		Overwritten []string   `json:"overwritten"`
 		Left        []leftJSON `json:"left"`
-	}{DryRun: dryRun, ID: done.ID}
+	}{DryRun: dryRun, Plan: done.Plan, ID: done.ID}
 	for _, step := range steps {
 		outcome.Steps = append(outcome.Steps, step.ID)
 	}
@@ -159,5 +175,5 @@ func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bo
 	for _, left := range done.Left {
 		outcome.Left = append(outcome.Left, leftJSON{p.shown(left.Path), left.Why})
 	}
-	return p.printJSON(outcome)
+	return printJSON(p.out, outcome)
 }

@@ -59,6 +59,11 @@ func (p project) headline(step *history.Step) string {
 	if others := step.Count() - 1; others > 0 {
 		line += fmt.Sprintf(" (and %d more)", others)
 	}
+	if undone := p.undone[step.ID]; undone.Partly {
+		line += " [partly undone]"
+	} else if undone.By != "" {
+		line += " [undone]"
+	}
 	return line
 }
 

@@ -26,21 +26,37 @@ type project struct {
 	agent string
 	// checkouts are the root and the repository's worktrees, removed ones too.
 	checkouts []string
+	// undone has the standing of each step that has been read.
+	undone history.Undoings
 }
 
-func openProject(ctx context.Context, s *sdk.Session, agent string, out io.Writer) project {
-	if found, err := agents.Find(s.StateDir, agents.ProjectOf(s.Root), agent); agent != "" && err == nil {
-		agent = found.Name
+func openProject(ctx context.Context, s *sdk.Session, agent string, out io.Writer) (project, error) {
+	if agent != "" {
+		// The steps of an agent outlast its place in the register.
+		if found, err := agents.Find(s.StateDir, agents.ProjectOf(s.Root), agent); err == nil {
+			agent = found.Name
+		} else if sdk.AsError(err).Code != sdk.CodeNotFound {
+			return project{}, sdk.Errorf(sdk.CodeInvalidArgument, "%w", err)
+		}
 	}
 	operator := *s
 	operator.Owner = ""
-	p := project{ctx: ctx, session: &operator, agent: agent, out: out, checkouts: []string{s.Root}}
+	p := project{ctx: ctx, session: &operator, agent: agent, out: out, checkouts: []string{s.Root}, undone: history.Undoings{}}
 	p.view = record.OpenHistory(ctx, p.session, s.Root)
 	// From inside one worktree, the others are no part of the project.
 	if checkout, ok := roots.FindCheckout(s.Root); ok && !checkout.Linked() {
 		p.checkouts = append(p.checkouts, p.view.WithWorktrees(func(string, bool) bool { return true })...)
 	}
-	return p
+	return p, nil
+}
+
+// noteUndoings reads the steps back to the one with the id, so that its standing is known.
+func (p project) noteUndoings(id string) {
+	for step, err := range p.view.Steps(id) {
+		if err == nil {
+			p.undone.Note(step)
+		}
+	}
 }
 
 // steps yields the steps in checkouts, from the newest back to the id since, and
@@ -48,7 +64,10 @@ func openProject(ctx context.Context, s *sdk.Session, agent string, out io.Write
 func (p project) steps(checkouts []string, since string) iter.Seq2[*history.Step, error] {
 	return func(yield func(*history.Step, error) bool) {
 		for step, err := range p.view.Steps(since) {
-			wanted := err != nil || slices.ContainsFunc(checkouts, step.BelongsTo) && (p.agent == "" || step.Owner == p.agent)
+			if err == nil {
+				p.undone.Note(step)
+			}
+			wanted := err != nil || (p.agent == "" || step.Owner == p.agent) && slices.ContainsFunc(checkouts, step.BelongsTo)
 			if wanted && !yield(step, err) {
 				return
 			}

@@ -24,7 +24,7 @@ const maxNamed = 50
 
 // revert undoes what steps did from the time since on. With names, it does so only in those files and folders.
 func (p project) revert(o options, steps []*history.Step, names []string, since int64) error {
-	how := change.Undo{Force: o.force, DryRun: o.dryRun, Since: since}
+	how := change.Undo{Force: o.force, DryRun: o.dryRun, Since: since, IfPlan: o.plan}
 	for _, name := range names {
 		path, err := p.resolve(name, steps)
 		if err != nil {

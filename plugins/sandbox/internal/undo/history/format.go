@@ -174,6 +174,12 @@ func (l layout) describeStep(c *codec.Codec, step *Step) {
 	l.describePath(c, &step.Root)
 	l.describePath(c, &step.Worktree)
 	codec.List(c, &step.Ops, l.describeOp)
+	if c.More() {
+		codec.List(c, &step.Undoes, func(c *codec.Codec, undone *Undoing) {
+			c.String(&undone.ID)
+			c.Bool(&undone.Partly)
+		})
+	}
 }
 
 func (l layout) describeOp(c *codec.Codec, op *Op) {

@@ -108,6 +108,8 @@ type Step struct {
 	OfProgram bool
 	// Root is the session's, and Worktree the linked worktree that was changed, if any.
 	Root, Worktree string
+	// Undoes are the steps that this one has taken back.
+	Undoes []Undoing
 	// Ops are in the order in which they were applied.
 	Ops []Op
 	// KeptIn is the folder with the Kept files of a step that is yet to be stored.
