@@ -41,6 +41,8 @@ type Plugin struct {
 	OwnerEnded func(ctx context.Context, owner string)
 	// Recorder is set by the one plugin that keeps the undo history.
 	Recorder Recorder
+	// Checker is set by the one plugin that knows a project's checks.
+	Checker Checker
 	// Confine is set by the one plugin that confines programs. Its error says
 	// how to make confinement work.
 	Confine func(context.Context, *Session) (Confinement, error)

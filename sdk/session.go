@@ -2,7 +2,9 @@ package sdk
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -131,6 +133,12 @@ func (s Settings) ConfigText(tables ...ConfigTable) []byte {
 	}
 	text, _ := json.Marshal(kept)
 	return text
+}
+
+// Fingerprint returns a text that is the same for two sessions only if the operator's
+// flags and config let their programs do the same. What a person has granted since is not part of it.
+func (s Settings) Fingerprint() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s %s", s.Mode, s.Isolation, s.StateDir, s.config)))
 }
 
 // DecodeSession reads what [Session.Encode] returned. The process that has it can make no request of the host.

@@ -47,7 +47,7 @@ const (
 // Kind says what a run's steps are.
 type Kind string
 
-// A Shell or Recipe run has one step. The others have one for each target.
+// A Shell, Recipe or Hook run has one step. The others have one for each target.
 const (
 	Shell Kind = "shell"
 	// Command is a program that is run with no shell.
@@ -57,6 +57,7 @@ const (
 	Lint    Kind = "run_lint"
 	Format  Kind = "run_format"
 	Setup   Kind = "run_setup"
+	Hook    Kind = "git_hook"
 )
 
 // A Record is what is known of a run.

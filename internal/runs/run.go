@@ -117,11 +117,15 @@ func (r *run) perform(life context.Context) {
 	context.AfterFunc(r.stopped, cancel)
 	watcher.Go(func() { r.watchForCancel(ctx) })
 
-	// The recorder sees only the programs that are started behind its wrapper.
-	recorded, finish := sdk.RecordPrograms(ctx, r.session, sdk.Run{
-		Dir: cmp.Or(r.plan.Checkout, r.Dir), Summary: r.Summary(), LogID: r.ID, Background: r.plan.InBackground(),
-	})
-	r.session.Wrapper = recorded.Wrapper
+	finish := func() sdk.Changes { return sdk.Changes{} }
+	if !r.plan.Unrecorded {
+		// The recorder sees only the programs that are started behind its wrapper.
+		var recorded *sdk.Session
+		recorded, finish = sdk.RecordPrograms(ctx, r.session, sdk.Run{
+			Dir: cmp.Or(r.plan.Checkout, r.Dir), Summary: r.Summary(), LogID: r.ID, Background: r.plan.InBackground(),
+		})
+		r.session.Wrapper = recorded.Wrapper
+	}
 	state := r.performJobs(ctx)
 	if r.plan.Cleanup != nil {
 		r.plan.Cleanup()

@@ -41,6 +41,9 @@ type Plan struct {
 	// Then it goes on in the background.
 	MoveAfter time.Duration
 
+	// Unrecorded makes no undo step, for a checkout that is thrown away afterwards.
+	Unrecorded bool
+
 	// URL goes into the Record.
 	URL string
 	// Cleanup, if set, is called once: when the jobs have ended, or could not begin.

@@ -862,6 +862,8 @@ type Manifest struct {
 	AuthorWarnings []string `protobuf:"bytes,16,rep,name=author_warnings,json=authorWarnings,proto3" json:"author_warnings,omitempty"`
 	// The plugin implements Confine.
 	Confines bool `protobuf:"varint,17,opt,name=confines,proto3" json:"confines,omitempty"`
+	// The plugin implements FindChecks and RunCheck.
+	Checks bool `protobuf:"varint,18,opt,name=checks,proto3" json:"checks,omitempty"`
 	// Tools that the plugin has, and does not offer under these settings.
 	WithheldTools []string `protobuf:"bytes,30,rep,name=withheld_tools,json=withheldTools,proto3" json:"withheld_tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1013,6 +1015,13 @@ func (x *Manifest) GetAuthorWarnings() []string {
 func (x *Manifest) GetConfines() bool {
 	if x != nil {
 		return x.Confines
+	}
+	return false
+}
+
+func (x *Manifest) GetChecks() bool {
+	if x != nil {
+		return x.Checks
 	}
 	return false
 }
@@ -2242,6 +2251,8 @@ type HostRequest struct {
 	//	*HostRequest_BeginRun
 	//	*HostRequest_EndRun
 	//	*HostRequest_Confine
+	//	*HostRequest_FindChecks
+	//	*HostRequest_RunCheck
 	Request       isHostRequest_Request `protobuf_oneof:"request"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2327,6 +2338,24 @@ func (x *HostRequest) GetConfine() *ConfineRequest {
 	return nil
 }
 
+func (x *HostRequest) GetFindChecks() *FindChecksRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_FindChecks); ok {
+			return x.FindChecks
+		}
+	}
+	return nil
+}
+
+func (x *HostRequest) GetRunCheck() *RunCheckRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_RunCheck); ok {
+			return x.RunCheck
+		}
+	}
+	return nil
+}
+
 type isHostRequest_Request interface {
 	isHostRequest_Request()
 }
@@ -2349,6 +2378,14 @@ type HostRequest_Confine struct {
 	Confine *ConfineRequest `protobuf:"bytes,5,opt,name=confine,proto3,oneof"`
 }
 
+type HostRequest_FindChecks struct {
+	FindChecks *FindChecksRequest `protobuf:"bytes,6,opt,name=find_checks,json=findChecks,proto3,oneof"`
+}
+
+type HostRequest_RunCheck struct {
+	RunCheck *RunCheckRequest `protobuf:"bytes,7,opt,name=run_check,json=runCheck,proto3,oneof"`
+}
+
 func (*HostRequest_Call) isHostRequest_Request() {}
 
 func (*HostRequest_BeginRun) isHostRequest_Request() {}
@@ -2356,6 +2393,10 @@ func (*HostRequest_BeginRun) isHostRequest_Request() {}
 func (*HostRequest_EndRun) isHostRequest_Request() {}
 
 func (*HostRequest_Confine) isHostRequest_Request() {}
+
+func (*HostRequest_FindChecks) isHostRequest_Request() {}
+
+func (*HostRequest_RunCheck) isHostRequest_Request() {}
 
 type AnswerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2368,6 +2409,8 @@ type AnswerRequest struct {
 	//	*AnswerRequest_BeginRun
 	//	*AnswerRequest_EndRun
 	//	*AnswerRequest_Confine
+	//	*AnswerRequest_FindChecks
+	//	*AnswerRequest_RunCheck
 	Answer        isAnswerRequest_Answer `protobuf_oneof:"answer"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2453,6 +2496,24 @@ func (x *AnswerRequest) GetConfine() *ConfineResponse {
 	return nil
 }
 
+func (x *AnswerRequest) GetFindChecks() *FindChecksResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_FindChecks); ok {
+			return x.FindChecks
+		}
+	}
+	return nil
+}
+
+func (x *AnswerRequest) GetRunCheck() *RunCheckResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_RunCheck); ok {
+			return x.RunCheck
+		}
+	}
+	return nil
+}
+
 type isAnswerRequest_Answer interface {
 	isAnswerRequest_Answer()
 }
@@ -2473,6 +2534,14 @@ type AnswerRequest_Confine struct {
 	Confine *ConfineResponse `protobuf:"bytes,5,opt,name=confine,proto3,oneof"`
 }
 
+type AnswerRequest_FindChecks struct {
+	FindChecks *FindChecksResponse `protobuf:"bytes,6,opt,name=find_checks,json=findChecks,proto3,oneof"`
+}
+
+type AnswerRequest_RunCheck struct {
+	RunCheck *RunCheckResponse `protobuf:"bytes,7,opt,name=run_check,json=runCheck,proto3,oneof"`
+}
+
 func (*AnswerRequest_Result) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_BeginRun) isAnswerRequest_Answer() {}
@@ -2480,6 +2549,10 @@ func (*AnswerRequest_BeginRun) isAnswerRequest_Answer() {}
 func (*AnswerRequest_EndRun) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_Confine) isAnswerRequest_Answer() {}
+
+func (*AnswerRequest_FindChecks) isAnswerRequest_Answer() {}
+
+func (*AnswerRequest_RunCheck) isAnswerRequest_Answer() {}
 
 type AnswerResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2632,6 +2705,351 @@ func (x *ConfineResponse) GetNote() string {
 	return ""
 }
 
+type FindChecksRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// The top of a checkout of the session's repository.
+	Dir           string `protobuf:"bytes,2,opt,name=dir,proto3" json:"dir,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindChecksRequest) Reset() {
+	*x = FindChecksRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindChecksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindChecksRequest) ProtoMessage() {}
+
+func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindChecksRequest.ProtoReflect.Descriptor instead.
+func (*FindChecksRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *FindChecksRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *FindChecksRequest) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+type FindChecksResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The checks, in the order that they run. There may be none.
+	Names []string `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
+	// Names the command that installs what they need, if there is one.
+	Setup string `protobuf:"bytes,2,opt,name=setup,proto3" json:"setup,omitempty"`
+	// What they run, in lines for a person. It is the same for two checkouts only
+	// if their checks are, and holds no path of either.
+	Definition string `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
+	// What is not understood of the project's settings.
+	Fault string `protobuf:"bytes,4,opt,name=fault,proto3" json:"fault,omitempty"`
+	// The absolute paths in the checkout from which checks are read, present or not.
+	Files []string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	// Why there are no checks, and how to add some.
+	Note          string `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
+	Error         *Error `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FindChecksResponse) Reset() {
+	*x = FindChecksResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FindChecksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FindChecksResponse) ProtoMessage() {}
+
+func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FindChecksResponse.ProtoReflect.Descriptor instead.
+func (*FindChecksResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *FindChecksResponse) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *FindChecksResponse) GetSetup() string {
+	if x != nil {
+		return x.Setup
+	}
+	return ""
+}
+
+func (x *FindChecksResponse) GetDefinition() string {
+	if x != nil {
+		return x.Definition
+	}
+	return ""
+}
+
+func (x *FindChecksResponse) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *FindChecksResponse) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *FindChecksResponse) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *FindChecksResponse) GetError() *Error {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+type RunCheckRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The host gives the checking plugin a session that has a wrapper.
+	Session *Session `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	Dir     string   `protobuf:"bytes,2,opt,name=dir,proto3" json:"dir,omitempty"`
+	// One of FindChecksResponse's names, or its setup.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// The checkout is thrown away afterwards: the check runs with --apart, and makes no undo step.
+	Apart bool `protobuf:"varint,4,opt,name=apart,proto3" json:"apart,omitempty"`
+	// How long to wait for its end. After that it goes on in the background.
+	WaitMs int64 `protobuf:"varint,5,opt,name=wait_ms,json=waitMs,proto3" json:"wait_ms,omitempty"`
+	// If set, nothing is started. The answer comes when this run has ended, and
+	// the run is stopped if the request is cancelled.
+	RunId         string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunCheckRequest) Reset() {
+	*x = RunCheckRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunCheckRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunCheckRequest) ProtoMessage() {}
+
+func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunCheckRequest.ProtoReflect.Descriptor instead.
+func (*RunCheckRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *RunCheckRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *RunCheckRequest) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+func (x *RunCheckRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RunCheckRequest) GetApart() bool {
+	if x != nil {
+		return x.Apart
+	}
+	return false
+}
+
+func (x *RunCheckRequest) GetWaitMs() int64 {
+	if x != nil {
+		return x.WaitMs
+	}
+	return 0
+}
+
+func (x *RunCheckRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type RunCheckResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	RunId   string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Running bool                   `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
+	Passed  bool                   `protobuf:"varint,3,opt,name=passed,proto3" json:"passed,omitempty"`
+	Summary string                 `protobuf:"bytes,4,opt,name=summary,proto3" json:"summary,omitempty"`
+	// A bounded part of what the commands that failed have printed.
+	Output string   `protobuf:"bytes,5,opt,name=output,proto3" json:"output,omitempty"`
+	Notes  []string `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Set if the check has neither passed nor failed, as when it was cut off.
+	Error *Error `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	// Names the check's test commands that found no test to run. They count as passed.
+	NoTests       []string `protobuf:"bytes,8,rep,name=no_tests,json=noTests,proto3" json:"no_tests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunCheckResponse) Reset() {
+	*x = RunCheckResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunCheckResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunCheckResponse) ProtoMessage() {}
+
+func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunCheckResponse.ProtoReflect.Descriptor instead.
+func (*RunCheckResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *RunCheckResponse) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *RunCheckResponse) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
+func (x *RunCheckResponse) GetPassed() bool {
+	if x != nil {
+		return x.Passed
+	}
+	return false
+}
+
+func (x *RunCheckResponse) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *RunCheckResponse) GetOutput() string {
+	if x != nil {
+		return x.Output
+	}
+	return ""
+}
+
+func (x *RunCheckResponse) GetNotes() []string {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *RunCheckResponse) GetError() *Error {
+	if x != nil {
+		return x.Error
+	}
+	return nil
+}
+
+func (x *RunCheckResponse) GetNoTests() []string {
+	if x != nil {
+		return x.NoTests
+	}
+	return nil
+}
+
 type EndOwnerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Owner         string                 `protobuf:"bytes,1,opt,name=owner,proto3" json:"owner,omitempty"`
@@ -2641,7 +3059,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2653,7 +3071,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2666,7 +3084,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -2684,7 +3102,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2696,7 +3114,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2709,7 +3127,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 type BeginRunRequest struct {
@@ -2737,7 +3155,7 @@ type BeginRunRequest struct {
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2749,7 +3167,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2762,7 +3180,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -2835,7 +3253,7 @@ type BeginRunResponse struct {
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2847,7 +3265,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2860,7 +3278,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -2894,7 +3312,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2906,7 +3324,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2919,7 +3337,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -2951,7 +3369,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2963,7 +3381,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2976,7 +3394,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -3018,7 +3436,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3030,7 +3448,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3043,7 +3461,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Change) GetPath() string {
@@ -3068,7 +3486,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3080,7 +3498,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3093,7 +3511,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 type DrainResponse struct {
@@ -3104,7 +3522,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3116,7 +3534,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3129,7 +3547,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -3212,7 +3630,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
 	"\awarning\x18\x03 \x01(\bR\awarning\x12\x1f\n" +
 	"\vunknown_key\x18\x04 \x01(\bR\n" +
-	"unknownKey\"\xcb\x05\n" +
+	"unknownKey\"\xe3\x05\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -3231,7 +3649,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\finstructions\x18\x0e \x01(\tR\finstructions\x12!\n" +
 	"\frecords_runs\x18\x0f \x01(\bR\vrecordsRuns\x12'\n" +
 	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\x12\x1a\n" +
-	"\bconfines\x18\x11 \x01(\bR\bconfines\x12%\n" +
+	"\bconfines\x18\x11 \x01(\bR\bconfines\x12\x16\n" +
+	"\x06checks\x18\x12 \x01(\bR\x06checks\x12%\n" +
 	"\x0ewithheld_tools\x18\x1e \x03(\tR\rwithheldTools\"F\n" +
 	"\x0fDescribeRequest\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\"G\n" +
@@ -3305,20 +3724,26 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rWatchResponse\x12#\n" +
 	"\rtools_changed\x18\x01 \x01(\bR\ftoolsChanged\x124\n" +
 	"\arequest\x18\x02 \x01(\v2\x1a.lds.plugin.v1.HostRequestR\arequest\x12\x16\n" +
-	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\x8d\x02\n" +
+	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\x91\x03\n" +
 	"\vHostRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x120\n" +
 	"\x04call\x18\x02 \x01(\v2\x1a.lds.plugin.v1.CallRequestH\x00R\x04call\x12=\n" +
 	"\tbegin_run\x18\x03 \x01(\v2\x1e.lds.plugin.v1.BeginRunRequestH\x00R\bbeginRun\x127\n" +
 	"\aend_run\x18\x04 \x01(\v2\x1c.lds.plugin.v1.EndRunRequestH\x00R\x06endRun\x129\n" +
-	"\aconfine\x18\x05 \x01(\v2\x1d.lds.plugin.v1.ConfineRequestH\x00R\aconfineB\t\n" +
-	"\arequest\"\x90\x02\n" +
+	"\aconfine\x18\x05 \x01(\v2\x1d.lds.plugin.v1.ConfineRequestH\x00R\aconfine\x12C\n" +
+	"\vfind_checks\x18\x06 \x01(\v2 .lds.plugin.v1.FindChecksRequestH\x00R\n" +
+	"findChecks\x12=\n" +
+	"\trun_check\x18\a \x01(\v2\x1e.lds.plugin.v1.RunCheckRequestH\x00R\brunCheckB\t\n" +
+	"\arequest\"\x96\x03\n" +
 	"\rAnswerRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.lds.plugin.v1.ResultH\x00R\x06result\x12>\n" +
 	"\tbegin_run\x18\x03 \x01(\v2\x1f.lds.plugin.v1.BeginRunResponseH\x00R\bbeginRun\x128\n" +
 	"\aend_run\x18\x04 \x01(\v2\x1d.lds.plugin.v1.EndRunResponseH\x00R\x06endRun\x12:\n" +
-	"\aconfine\x18\x05 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseH\x00R\aconfineB\b\n" +
+	"\aconfine\x18\x05 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseH\x00R\aconfine\x12D\n" +
+	"\vfind_checks\x18\x06 \x01(\v2!.lds.plugin.v1.FindChecksResponseH\x00R\n" +
+	"findChecks\x12>\n" +
+	"\trun_check\x18\a \x01(\v2\x1f.lds.plugin.v1.RunCheckResponseH\x00R\brunCheckB\b\n" +
 	"\x06answer\"\x10\n" +
 	"\x0eAnswerResponse\"B\n" +
 	"\x0eConfineRequest\x120\n" +
@@ -3327,7 +3752,36 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\awrapper\x18\x01 \x03(\tR\awrapper\x12\x14\n" +
 	"\x05fault\x18\x02 \x01(\tR\x05fault\x12\x18\n" +
 	"\abackend\x18\x03 \x01(\tR\abackend\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04note\"'\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\"W\n" +
+	"\x11FindChecksRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
+	"\x03dir\x18\x02 \x01(\tR\x03dir\"\xcc\x01\n" +
+	"\x12FindChecksResponse\x12\x14\n" +
+	"\x05names\x18\x01 \x03(\tR\x05names\x12\x14\n" +
+	"\x05setup\x18\x02 \x01(\tR\x05setup\x12\x1e\n" +
+	"\n" +
+	"definition\x18\x03 \x01(\tR\n" +
+	"definition\x12\x14\n" +
+	"\x05fault\x18\x04 \x01(\tR\x05fault\x12\x14\n" +
+	"\x05files\x18\x05 \x03(\tR\x05files\x12\x12\n" +
+	"\x04note\x18\x06 \x01(\tR\x04note\x12*\n" +
+	"\x05error\x18\a \x01(\v2\x14.lds.plugin.v1.ErrorR\x05error\"\xaf\x01\n" +
+	"\x0fRunCheckRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
+	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n" +
+	"\x05apart\x18\x04 \x01(\bR\x05apart\x12\x17\n" +
+	"\await_ms\x18\x05 \x01(\x03R\x06waitMs\x12\x15\n" +
+	"\x06run_id\x18\x06 \x01(\tR\x05runId\"\xea\x01\n" +
+	"\x10RunCheckResponse\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x18\n" +
+	"\arunning\x18\x02 \x01(\bR\arunning\x12\x16\n" +
+	"\x06passed\x18\x03 \x01(\bR\x06passed\x12\x18\n" +
+	"\asummary\x18\x04 \x01(\tR\asummary\x12\x16\n" +
+	"\x06output\x18\x05 \x01(\tR\x06output\x12\x14\n" +
+	"\x05notes\x18\x06 \x03(\tR\x05notes\x12*\n" +
+	"\x05error\x18\a \x01(\v2\x14.lds.plugin.v1.ErrorR\x05error\x12\x19\n" +
+	"\bno_tests\x18\b \x03(\tR\anoTests\"'\n" +
 	"\x0fEndOwnerRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\"\x12\n" +
 	"\x10EndOwnerResponse\"\x88\x02\n" +
@@ -3373,14 +3827,17 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
 	"\x05Watch\x12\x1b.lds.plugin.v1.WatchRequest\x1a\x1c.lds.plugin.v1.WatchResponse0\x01\x12B\n" +
-	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\xce\x03\n" +
+	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\xee\x04\n" +
 	"\x13CoordinationService\x12E\n" +
 	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12E\n" +
 	"\x06Answer\x12\x1c.lds.plugin.v1.AnswerRequest\x1a\x1d.lds.plugin.v1.AnswerResponse\x12K\n" +
 	"\bEndOwner\x12\x1e.lds.plugin.v1.EndOwnerRequest\x1a\x1f.lds.plugin.v1.EndOwnerResponse\x12K\n" +
 	"\bBeginRun\x12\x1e.lds.plugin.v1.BeginRunRequest\x1a\x1f.lds.plugin.v1.BeginRunResponse\x12E\n" +
 	"\x06EndRun\x12\x1c.lds.plugin.v1.EndRunRequest\x1a\x1d.lds.plugin.v1.EndRunResponse\x12H\n" +
-	"\aConfine\x12\x1d.lds.plugin.v1.ConfineRequest\x1a\x1e.lds.plugin.v1.ConfineResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
+	"\aConfine\x12\x1d.lds.plugin.v1.ConfineRequest\x1a\x1e.lds.plugin.v1.ConfineResponse\x12Q\n" +
+	"\n" +
+	"FindChecks\x12 .lds.plugin.v1.FindChecksRequest\x1a!.lds.plugin.v1.FindChecksResponse\x12K\n" +
+	"\bRunCheck\x12\x1e.lds.plugin.v1.RunCheckRequest\x1a\x1f.lds.plugin.v1.RunCheckResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
 
 var (
 	file_lds_plugin_v1_plugin_proto_rawDescOnce sync.Once
@@ -3395,7 +3852,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 42)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -3431,15 +3888,19 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*AnswerResponse)(nil),           // 31: lds.plugin.v1.AnswerResponse
 	(*ConfineRequest)(nil),           // 32: lds.plugin.v1.ConfineRequest
 	(*ConfineResponse)(nil),          // 33: lds.plugin.v1.ConfineResponse
-	(*EndOwnerRequest)(nil),          // 34: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 35: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 36: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 37: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 38: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 39: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 40: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 41: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 42: lds.plugin.v1.DrainResponse
+	(*FindChecksRequest)(nil),        // 34: lds.plugin.v1.FindChecksRequest
+	(*FindChecksResponse)(nil),       // 35: lds.plugin.v1.FindChecksResponse
+	(*RunCheckRequest)(nil),          // 36: lds.plugin.v1.RunCheckRequest
+	(*RunCheckResponse)(nil),         // 37: lds.plugin.v1.RunCheckResponse
+	(*EndOwnerRequest)(nil),          // 38: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 39: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 40: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 41: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 42: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 43: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 44: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 45: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 46: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -3464,48 +3925,60 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	26, // 19: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
 	29, // 20: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
 	11, // 21: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	36, // 22: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	38, // 23: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	40, // 22: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	42, // 23: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
 	32, // 24: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
-	16, // 25: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	37, // 26: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	39, // 27: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	33, // 28: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
-	2,  // 29: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 30: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 31: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	40, // 32: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	9,  // 33: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	11, // 34: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	20, // 35: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	22, // 36: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	24, // 37: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	27, // 38: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	41, // 39: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	12, // 40: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	30, // 41: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	34, // 42: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	36, // 43: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	38, // 44: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	32, // 45: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
-	10, // 46: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	14, // 47: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	21, // 48: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	23, // 49: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	25, // 50: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	28, // 51: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	42, // 52: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	13, // 53: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	31, // 54: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	35, // 55: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	37, // 56: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	39, // 57: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	33, // 58: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
-	46, // [46:59] is the sub-list for method output_type
-	33, // [33:46] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	34, // 25: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
+	36, // 26: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
+	16, // 27: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	41, // 28: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	43, // 29: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	33, // 30: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	35, // 31: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
+	37, // 32: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
+	2,  // 33: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 34: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
+	19, // 35: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 36: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
+	19, // 37: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 38: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 39: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	44, // 40: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	9,  // 41: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	11, // 42: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	20, // 43: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	22, // 44: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	24, // 45: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	27, // 46: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	45, // 47: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	12, // 48: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	30, // 49: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	38, // 50: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	40, // 51: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	42, // 52: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	32, // 53: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	34, // 54: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
+	36, // 55: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
+	10, // 56: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	14, // 57: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	21, // 58: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	23, // 59: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	25, // 60: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	28, // 61: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	46, // 62: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	13, // 63: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	31, // 64: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	39, // 65: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	41, // 66: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	43, // 67: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	33, // 68: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	35, // 69: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
+	37, // 70: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
+	56, // [56:71] is the sub-list for method output_type
+	41, // [41:56] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -3529,12 +4002,16 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*HostRequest_BeginRun)(nil),
 		(*HostRequest_EndRun)(nil),
 		(*HostRequest_Confine)(nil),
+		(*HostRequest_FindChecks)(nil),
+		(*HostRequest_RunCheck)(nil),
 	}
 	file_lds_plugin_v1_plugin_proto_msgTypes[29].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
 		(*AnswerRequest_BeginRun)(nil),
 		(*AnswerRequest_EndRun)(nil),
 		(*AnswerRequest_Confine)(nil),
+		(*AnswerRequest_FindChecks)(nil),
+		(*AnswerRequest_RunCheck)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3542,7 +4019,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   42,
+			NumMessages:   46,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

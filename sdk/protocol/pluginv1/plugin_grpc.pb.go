@@ -383,12 +383,14 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 }
 
 const (
-	CoordinationService_Cancel_FullMethodName   = "/lds.plugin.v1.CoordinationService/Cancel"
-	CoordinationService_Answer_FullMethodName   = "/lds.plugin.v1.CoordinationService/Answer"
-	CoordinationService_EndOwner_FullMethodName = "/lds.plugin.v1.CoordinationService/EndOwner"
-	CoordinationService_BeginRun_FullMethodName = "/lds.plugin.v1.CoordinationService/BeginRun"
-	CoordinationService_EndRun_FullMethodName   = "/lds.plugin.v1.CoordinationService/EndRun"
-	CoordinationService_Confine_FullMethodName  = "/lds.plugin.v1.CoordinationService/Confine"
+	CoordinationService_Cancel_FullMethodName     = "/lds.plugin.v1.CoordinationService/Cancel"
+	CoordinationService_Answer_FullMethodName     = "/lds.plugin.v1.CoordinationService/Answer"
+	CoordinationService_EndOwner_FullMethodName   = "/lds.plugin.v1.CoordinationService/EndOwner"
+	CoordinationService_BeginRun_FullMethodName   = "/lds.plugin.v1.CoordinationService/BeginRun"
+	CoordinationService_EndRun_FullMethodName     = "/lds.plugin.v1.CoordinationService/EndRun"
+	CoordinationService_Confine_FullMethodName    = "/lds.plugin.v1.CoordinationService/Confine"
+	CoordinationService_FindChecks_FullMethodName = "/lds.plugin.v1.CoordinationService/FindChecks"
+	CoordinationService_RunCheck_FullMethodName   = "/lds.plugin.v1.CoordinationService/RunCheck"
 )
 
 // CoordinationServiceClient is the client API for CoordinationService service.
@@ -413,6 +415,10 @@ type CoordinationServiceClient interface {
 	// Confine returns the wrapper for a session. The host calls it on the first
 	// plugin whose manifest has confines.
 	Confine(ctx context.Context, in *ConfineRequest, opts ...grpc.CallOption) (*ConfineResponse, error)
+	// FindChecks and RunCheck give a project's checks. The host calls them on the
+	// first plugin whose manifest has checks, whichever tools the agent has.
+	FindChecks(ctx context.Context, in *FindChecksRequest, opts ...grpc.CallOption) (*FindChecksResponse, error)
+	RunCheck(ctx context.Context, in *RunCheckRequest, opts ...grpc.CallOption) (*RunCheckResponse, error)
 }
 
 type coordinationServiceClient struct {
@@ -483,6 +489,26 @@ func (c *coordinationServiceClient) Confine(ctx context.Context, in *ConfineRequ
 	return out, nil
 }
 
+func (c *coordinationServiceClient) FindChecks(ctx context.Context, in *FindChecksRequest, opts ...grpc.CallOption) (*FindChecksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FindChecksResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_FindChecks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *coordinationServiceClient) RunCheck(ctx context.Context, in *RunCheckRequest, opts ...grpc.CallOption) (*RunCheckResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RunCheckResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_RunCheck_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // CoordinationServiceServer is the server API for CoordinationService service.
 // All implementations must embed UnimplementedCoordinationServiceServer
 // for forward compatibility.
@@ -505,6 +531,10 @@ type CoordinationServiceServer interface {
 	// Confine returns the wrapper for a session. The host calls it on the first
 	// plugin whose manifest has confines.
 	Confine(context.Context, *ConfineRequest) (*ConfineResponse, error)
+	// FindChecks and RunCheck give a project's checks. The host calls them on the
+	// first plugin whose manifest has checks, whichever tools the agent has.
+	FindChecks(context.Context, *FindChecksRequest) (*FindChecksResponse, error)
+	RunCheck(context.Context, *RunCheckRequest) (*RunCheckResponse, error)
 	mustEmbedUnimplementedCoordinationServiceServer()
 }
 
@@ -532,6 +562,12 @@ func (UnimplementedCoordinationServiceServer) EndRun(context.Context, *EndRunReq
 }
 func (UnimplementedCoordinationServiceServer) Confine(context.Context, *ConfineRequest) (*ConfineResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Confine not implemented")
+}
+func (UnimplementedCoordinationServiceServer) FindChecks(context.Context, *FindChecksRequest) (*FindChecksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method FindChecks not implemented")
+}
+func (UnimplementedCoordinationServiceServer) RunCheck(context.Context, *RunCheckRequest) (*RunCheckResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RunCheck not implemented")
 }
 func (UnimplementedCoordinationServiceServer) mustEmbedUnimplementedCoordinationServiceServer() {}
 func (UnimplementedCoordinationServiceServer) testEmbeddedByValue()                             {}
@@ -662,6 +698,42 @@ func _CoordinationService_Confine_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinationService_FindChecks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FindChecksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).FindChecks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_FindChecks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).FindChecks(ctx, req.(*FindChecksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CoordinationService_RunCheck_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RunCheckRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).RunCheck(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_RunCheck_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).RunCheck(ctx, req.(*RunCheckRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // CoordinationService_ServiceDesc is the grpc.ServiceDesc for CoordinationService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -692,6 +764,14 @@ var CoordinationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Confine",
 			Handler:    _CoordinationService_Confine_Handler,
+		},
+		{
+			MethodName: "FindChecks",
+			Handler:    _CoordinationService_FindChecks_Handler,
+		},
+		{
+			MethodName: "RunCheck",
+			Handler:    _CoordinationService_RunCheck_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

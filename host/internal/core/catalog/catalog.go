@@ -34,7 +34,9 @@ type Catalog struct {
 	// Reserved are the paths that no tool may write.
 	Reserved []string
 
-	fixed List
+	// leftOut are installed plugins that the operator's list of plugins does not name.
+	leftOut []*Entry
+	fixed   List
 }
 
 // Skipped is a binary that could not be put in service.
@@ -68,6 +70,32 @@ func (c *Catalog) Provider(has func(*pluginv1.Manifest) bool) (*Entry, error) {
 		}
 	}
 	return nil, ErrNoProvider
+}
+
+// InstalledProvider is Provider for a capability that guards others. It also takes a
+// plugin that the operator has left out, and does not rule out one that gives no manifest.
+func (c *Catalog) InstalledProvider(ctx context.Context, has func(*pluginv1.Manifest) bool) (*Entry, error) {
+	found, err := c.Provider(has)
+	if !errors.Is(err, ErrNoProvider) {
+		return found, err
+	}
+	unknown := slices.Clone(c.leftOut)
+	for _, s := range c.Skipped {
+		unknown = append(unknown, s.entry)
+	}
+	for _, e := range unknown {
+		select {
+		case <-e.described:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if fault := e.outcome(); fault != nil {
+			err = fmt.Errorf("the %s plugin, which may be the one for that, is unavailable: %w", e.Name, fault)
+		} else if has(e.Manifest) {
+			return e, nil
+		}
+	}
+	return nil, err
 }
 
 // RunsCode reports whether a plugin may run code that the agent can edit.

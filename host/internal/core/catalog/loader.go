@@ -59,7 +59,7 @@ func NewLoader(own pluginv1.PluginServiceServer, serve supervisor.RequestHandler
 // new binary does not work stays as it was.
 func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 	wanted, consulted := l.choose(ctx, cfg)
-	next := &Catalog{Config: cfg}
+	next := &Catalog{Config: cfg, leftOut: consulted}
 	admit := func(e *Entry) error {
 		await(ctx, e.described, e.began.Add(maxWait))
 		if err := e.outcome(); err != nil {
@@ -100,7 +100,7 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 
 // choose returns the plugins to serve: those that cfg allows, and one that confines.
 // The others are consulted only if their manifests are needed, to find that one
-// or to tell their tables in the config from mistakes.
+// or one that checks, or to tell their tables in the config from mistakes.
 func (l *Loader) choose(ctx context.Context, cfg *config.Config) (wanted, consulted []*Entry) {
 	var others []launch.Binary
 	for _, b := range launch.Discover(cfg.Dirs.Search(), cfg.Attach) {
@@ -111,8 +111,9 @@ func (l *Loader) choose(ctx context.Context, cfg *config.Config) (wanted, consul
 		}
 	}
 	confines := func(e *Entry) bool { return e.awaitManifest(ctx).GetConfines() }
+	checks := func(e *Entry) bool { return e.awaitManifest(ctx).GetChecks() }
 	confined := func() bool { return cfg.Settings.GetIsolation() == "" || slices.ContainsFunc(wanted, confines) }
-	if len(others) == 0 || confined() && l.unknownKeys(cfg, wanted) == nil {
+	if len(others) == 0 || confined() && slices.ContainsFunc(wanted, checks) && l.unknownKeys(cfg, wanted) == nil {
 		return wanted, nil
 	}
 	for _, b := range others {

@@ -25,6 +25,12 @@ func (h *Hub) answer(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.A
 	case *pluginv1.HostRequest_Confine:
 		confined := h.confine(ctx, req.Confine.GetSession())
 		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_Confine{Confine: confined}}
+	case *pluginv1.HostRequest_FindChecks:
+		found := h.findChecks(ctx, req.FindChecks)
+		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_FindChecks{FindChecks: found}}
+	case *pluginv1.HostRequest_RunCheck:
+		run := h.runCheck(ctx, req.RunCheck)
+		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_RunCheck{RunCheck: run}}
 	case *pluginv1.HostRequest_Call:
 		result = h.callForPlugin(ctx, req.Call)
 	default:
@@ -43,26 +49,15 @@ func (h *Hub) callForPlugin(ctx context.Context, req *pluginv1.CallRequest) *plu
 		return errorResult(sdk.Errorf(code, format, args...))
 	}
 
-	chain, agents := outer.GetCallChain(), h.liveAgents()
-	i := slices.IndexFunc(agents, func(a *Agent) bool { return a.owner == outer.GetOwner() })
-	if i < 0 || len(chain) == 0 {
-		return refuse(sdk.CodeToolNotAllowed, "only a tool of a running agent can call %s", name)
+	a, s, err := h.agentBehind(ctx, outer, name)
+	if err != nil {
+		return refuse(sdk.CodeToolNotAllowed, "%w", err)
 	}
-	entry.Caller = chain[len(chain)-1]
-	if slices.Contains(chain, name) {
+	entry.Caller = callerOf(outer)
+	if chain := outer.GetCallChain(); slices.Contains(chain, name) {
 		return refuse(sdk.CodeCallLoop, "%s would call itself: %s, then %[1]s", name, strings.Join(chain, ", then "))
 	}
-
-	// The settings are today's, as the operator may have narrowed them since the outer call began.
-	a := &Agent{hub: h, identity: agents[i].identity, readOnly: outer.GetReadOnly()}
-	s := a.wire(h.Catalog(), session.Session{
-		ID: outer.GetId(), Root: outer.GetRoot(), GlobalRecipeDir: outer.GetGlobalRecipeDir(),
-	})
-	s.TimeoutMs, s.MaxOutput, s.CallChain = outer.GetTimeoutMs(), outer.GetMaxOutput(), append(chain, name)
 	inSession := func() *pluginv1.Session { return s }
-	caller, known := h.Catalog().Find(ctx, inSession, entry.Caller)
-	a.readOnly = a.readOnly || !known || caller.GetEffect() == pluginv1.Effect_EFFECT_READ
-
 	c, tool, err := a.find(ctx, name, inSession)
 	switch {
 	case errors.Is(err, errNotAllowed):
@@ -75,4 +70,30 @@ func (h *Hub) callForPlugin(ctx context.Context, req *pluginv1.CallRequest) *plu
 	}
 	inner := &pluginv1.CallRequest{Session: s, Tool: name, ArgumentsJson: req.GetArgumentsJson()}
 	return a.run(ctx, c, tool, inner, entry, func(*pluginv1.Progress) {})
+}
+
+// agentBehind returns the agent whose tool asks for the work of that name, and the session
+// for that work. The settings are today's, as the operator may have narrowed them since the tool's call began.
+func (h *Hub) agentBehind(ctx context.Context, outer *pluginv1.Session, name string) (*Agent, *pluginv1.Session, error) {
+	agents := h.liveAgents()
+	i := slices.IndexFunc(agents, func(a *Agent) bool { return a.owner == outer.GetOwner() })
+	if i < 0 || callerOf(outer) == "" {
+		return nil, nil, sdk.Errorf(sdk.CodeToolNotAllowed, "only a tool of a running agent can call %s", name)
+	}
+	a := &Agent{hub: h, identity: agents[i].identity, readOnly: outer.GetReadOnly()}
+	s := a.wire(h.Catalog(), session.Session{
+		ID: outer.GetId(), Root: outer.GetRoot(), GlobalRecipeDir: outer.GetGlobalRecipeDir(),
+	})
+	s.TimeoutMs, s.MaxOutput, s.CallChain = outer.GetTimeoutMs(), outer.GetMaxOutput(), append(outer.GetCallChain(), name)
+	caller, known := h.Catalog().Find(ctx, func() *pluginv1.Session { return s }, callerOf(outer))
+	a.readOnly = a.readOnly || !known || caller.GetEffect() == pluginv1.Effect_EFFECT_READ
+	return a, s, nil
+}
+
+// callerOf returns the tool whose call a session is for, or "".
+func callerOf(s *pluginv1.Session) string {
+	if chain := s.GetCallChain(); len(chain) > 0 {
+		return chain[len(chain)-1]
+	}
+	return ""
 }

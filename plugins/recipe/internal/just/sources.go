@@ -192,3 +192,9 @@ func (s *Sources) HasLine(prefixes ...string) bool {
 	}
 	return false
 }
+
+// Texts returns the text of the justfile at path, and of each file that it includes, by their paths.
+func Texts(path string) map[string]string {
+	sources, _ := readSources(path) // a file that cannot be read has no text, and just will say so
+	return sources.Texts
+}

@@ -67,13 +67,13 @@ type Config struct {
 // Load reads the first of paths that exists.
 func Load(paths []string) *Config {
 	for _, path := range paths {
-		info, err := os.Stat(path)
-		if err != nil {
+		if _, err := os.Lstat(path); err != nil {
 			continue
 		}
 		c := &Config{Path: path}
 		var top map[string]any
-		if !info.Mode().IsRegular() || info.Size() > maxFileSize {
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 			err = errors.New("it must be a regular file of at most 1 MiB")
 		} else if _, err = toml.DecodeFile(path, &top); err == nil {
 			c.read(top)
@@ -133,10 +133,14 @@ func (c *Config) target(t Target, table map[string]any, where string) (_ Target,
 		switch value := table[key]; key {
 		case "name":
 		case "lint", "test", "format", "setup":
-			if argv, ok := command(value); ok {
-				t.Commands[Kind(key)] = argv
-			} else {
+			switch argv, ok := command(value); {
+			case !ok:
 				fault = `must be a list of strings, such as ["make", "` + key + `"], so it is left out`
+			case shellWord(argv) != "":
+				fault = fmt.Sprintf(`has %q, which needs a shell, so it is left out; `+
+					`put the whole command in one string, as in ["sh", "-c", "make && make test"]`, shellWord(argv))
+			default:
+				t.Commands[Kind(key)] = argv
 			}
 		case "path_prefix", "cwd":
 			dir, ok := folder(value)

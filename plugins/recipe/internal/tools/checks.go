@@ -16,8 +16,7 @@ import (
 	"github.com/lds/lds/sdk/proc"
 )
 
-// setupWait is how long run_setup waits before it moves to the background. It
-// leaves time for the call that added the worktree, and that waits for this one.
+// setupWait is how long run_setup waits before it moves to the background.
 const setupWait = 20 * time.Second
 
 // runKinds maps each command of .safe-dev.toml to its kind of run, which is also the name of its tool.
@@ -85,15 +84,16 @@ func (sv *service) check(ctx context.Context, s *sdk.Session, kind targets.Kind,
 		}
 	}
 
-	plan := runs.Plan{
-		Kind:       runKinds[kind],
-		Dir:        at.dir,
-		Notes:      config.Problems[:min(len(config.Problems), 10)],
-		Background: args.Background,
-	}
+	plan := runs.Plan{Notes: config.Problems[:min(len(config.Problems), 10)], Background: args.Background}
 	if kind == targets.Setup {
 		plan.MoveAfter = min(setupWait, runs.CallWait(s))
 	}
+	return sv.perform(ctx, s, checkPlan(s, at, kind, chosen, plan))
+}
+
+// checkPlan completes a plan with a job for each of the chosen targets.
+func checkPlan(s *sdk.Session, at place, kind targets.Kind, chosen []targets.Target, plan runs.Plan) runs.Plan {
+	plan.Kind, plan.Dir = runKinds[kind], at.dir
 	for _, t := range chosen {
 		job, notes := targetJob(at, t, kind)
 		job.Cmd.Timeout = timeout(s, plan, t.Timeout)
@@ -104,7 +104,7 @@ func (sv *service) check(ctx context.Context, s *sdk.Session, kind targets.Kind,
 			}
 		}
 	}
-	return sv.perform(ctx, s, plan)
+	return plan
 }
 
 // targetJob returns the job for one command of a target, and notes on what its worktree lacks.

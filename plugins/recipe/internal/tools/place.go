@@ -101,16 +101,25 @@ func (p place) projects() []string {
 }
 
 // configs returns the .safe-dev.toml files that apply, the first that exists.
-// One that git ignores is only in the checkout where it was written.
-func (p place) configs() (paths []string) {
-	dirs := p.projects()
+func (p place) configs() []string {
+	if p.dir == "" {
+		return nil
+	}
+	paths, own := p.sharedConfigs(), filepath.Join(p.session.Root, targets.FileName)
+	if !slices.Contains(paths, own) {
+		paths = append(paths, own)
+	}
+	return paths
+}
+
+// sharedConfigs returns those of configs that are the same for every agent: the
+// checkout's own, and the main checkout's, since one that git ignores is only there.
+func (p place) sharedConfigs() []string {
+	paths := []string{filepath.Join(p.dir, targets.FileName)}
 	if checkout, ok := roots.FindCheckout(p.dir); ok && checkout.Linked() {
 		if all := checkout.All(); len(all) > 0 && !all[0].Linked() {
-			dirs = slices.Compact(slices.Insert(dirs, 1, twin(p.dir, checkout, all[0])))
+			paths = append(paths, filepath.Join(twin(p.dir, checkout, all[0]), targets.FileName))
 		}
-	}
-	for _, dir := range dirs {
-		paths = append(paths, filepath.Join(dir, targets.FileName))
 	}
 	return paths
 }

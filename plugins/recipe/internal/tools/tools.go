@@ -30,6 +30,7 @@ func Plugin() sdk.Plugin {
 		Tools:        []sdk.Tool{sv.listTool(), sv.runTool(), sv.logsTool(), sv.cancelTool()},
 		ProjectTools: sv.projectTools,
 		OwnerEnded:   sv.runner.EndOwner,
+		Checker:      checker{sv},
 		Inspect:      sv.inspect,
 		Commands:     []sdk.Command{dirs.Command(), starter.Command()},
 		Config:       []sdk.ConfigTable{dirs.Recipes, dirs.Paths},
