@@ -74,18 +74,77 @@ func TestAWorktreeOutsideTheProjectIsConfinedLikeTheRoot(t *testing.T) {
 	sdktest.Contains(t, a.OK("git_land", rig.Args{"working_dir": "w"}), "Landed")
 }
 
-func TestLandingWithoutTheChecksTools(t *testing.T) {
-	w := landingWorld(t, "true")
+func TestTheChecksDoNotDependOnTheAgentsTools(t *testing.T) {
+	w := landingWorld(t, "! ls bad*")
 	for name, flags := range map[string][]string{
-		"absent": {"--plugins", "git,sandbox"}, "excluded": {"--exclude-tools", "run_lint"},
+		"bad-absent": {"--plugins", "git,sandbox"}, "bad-excluded": {"--exclude-tools", "run_tests"},
+		"bad-lean": {"--profile", "lean"},
 	} {
 		a := w.Serve(flags...)
 		commitInWorktree(a, name)
-		a.Fail("git_land", rig.Args{"working_dir": name}, "checks_unavailable")
+		sdktest.ReadFile(t, w.Dir, ".worktrees", name, "installed")
+		sdktest.Contains(t, a.Fail("git_merge", rig.Args{"branch": name, "into_branch": "main"}, "checks_failed"), name)
 	}
-	added := w.Serve("--profile", "lean").OK("git_worktree_add", rig.Args{"name": "lean", "branch": "lean"})
-	sdktest.Contains(t, added, "setup did not run")
 	equal(t, "the commits of main", w.Git("rev-list", "--count", "main"), "1")
+}
+
+func TestAFaultInTheChecksHoldsTheLanding(t *testing.T) {
+	w := landingWorld(t, "false")
+	a := w.Serve()
+	commitInWorktree(a, "w")
+	for config, fault := range map[string]string{
+		`tests = ["sh", "check.sh"]`:              "did you mean test?",
+		"[commands]\ntest = ['sh', 'check.sh']":   "commands is not known",
+		`test = ["true", "&&", "sh", "check.sh"]`: "needs a shell",
+		`test = ["sh", "-c", "true", "check.sh"]`: "needs a shell",
+		`test = "sh check.sh"`:                    "must be a list",
+		`test = [`:                                ".safe-dev.toml",
+	} {
+		w.Write(map[string]string{".safe-dev.toml": config})
+		w.Git("commit", "-qam", "Config")
+		sdktest.Contains(t, a.Fail("git_land", rig.Args{"working_dir": "w"}, "invalid_config"), fault)
+	}
+}
+
+func TestWorkCannotPassByTakingTheTestsAway(t *testing.T) {
+	w := landingWorld(t, "if test -f moved -o ! -f tested; then echo 'Ran 0 tests in 0.000s'; fi")
+	a := w.Serve()
+	// A project that has no tests yet can land work.
+	for _, name := range []string{"first", "tested"} {
+		commitInWorktree(a, name)
+		a.OK("git_land", rig.Args{"working_dir": name})
+	}
+	commitInWorktree(a, "moved")
+	sdktest.Contains(t, a.Fail("git_land", rig.Args{"working_dir": "moved"}, "checks_failed"), "No test ran")
+}
+
+func TestChecksShareNothingWithTheAgentsRuns(t *testing.T) {
+	python := sdktest.Need(t, "python3")
+	connect := python + ` -c 'import socket; socket.create_connection(("127.0.0.1", 3000))'`
+	w := landingWorld(t, "test ! -f w || test -f /tmp/left || "+connect)
+	needBubblewrap(t)
+	a := w.Serve("--isolate")
+	commitInWorktree(a, "w")
+	server := "touch /tmp/left; " + python + " -um http.server -b 127.0.0.1 3000"
+	a.OK("shell_run", rig.Args{"working_dir": "w", "command": server, "wait_for": "Serving"})
+	sdktest.Contains(t, a.OK("run_tests", rig.Args{"working_dir": "w"}), "1 of 1 targets passed")
+	sdktest.Contains(t, a.Fail("git_land", rig.Args{"working_dir": "w"}, "checks_failed"), "Connection refused")
+}
+
+func TestAGoModuleBesideTheProjectBuildsEverywhere(t *testing.T) {
+	w := landingWorld(t, "grep -q library ../lib/lib.go")
+	// Outside the home, a folder in /tmp would be hidden from the root's runs too.
+	project := w.In(filepath.Join(w.Home, "src", "app"))
+	w.In(filepath.Join(w.Home, "src")).Write(map[string]string{"lib/lib.go": "library"})
+	w.Must(os.Rename(w.Dir, project.Dir))
+	project.Write(map[string]string{"go.mod": "module app\nreplace lib => ../lib\n"})
+	project.Git("add", "go.mod")
+	project.Git("commit", "-qm", "Module")
+	for _, profile := range []string{"full", "code"} {
+		a := project.Serve("--profile", profile)
+		commitInWorktree(a, profile)
+		a.OK("git_land", rig.Args{"working_dir": profile})
+	}
 }
 
 func TestAKilledLandingFreesItsPlace(t *testing.T) {
@@ -110,7 +169,7 @@ func TestAKilledLandingFreesItsPlace(t *testing.T) {
 			}()
 			sdktest.Eventually(t, "progress", func() bool { return len(second.Notices("notifications/progress")) > 0 })
 			sdktest.Contains(t, string(second.Notices("notifications/progress")[0].Params), "place 2")
-			sdktest.Contains(t, w.LDS("agents").Stdout, "1. slow onto main", "2. quick onto main")
+			sdktest.Contains(t, w.LDS("landings").Stdout, "1. slow onto main", "2. quick onto main")
 
 			if victim == "host" {
 				first.Kill()

@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-const submoduleMode = "160000"
+const (
+	submoduleMode = "160000"
+	linkMode      = "120000"
+)
 
 // entries maps each path of an index to its "MODE SHA STAGE", of which a conflict has several.
 type entries map[string][]string

@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
@@ -28,35 +26,40 @@ func (r *Repo) join(ctx context.Context, stdin string, args ...string) error {
 	return err
 }
 
-// ResetClean makes HEAD, the index and all files but the ignored ones those of the commit sha.
+// As returns a Repo whose commits are made by the one that the variables name,
+// such as GIT_AUTHOR_NAME=..., and not by those of this process.
+func (r *Repo) As(identity []string) *Repo {
+	other := *r
+	other.identity = append([]string{}, identity...)
+	return &other
+}
+
+// NamesCommitter reports whether an entry of the environment says who makes a commit.
+func NamesCommitter(entry string) bool {
+	return strings.HasPrefix(entry, "GIT_AUTHOR_") || strings.HasPrefix(entry, "GIT_COMMITTER_")
+}
+
+// ResetHard makes HEAD, the index and the tracked files those of the commit sha.
+func (r *Repo) ResetHard(ctx context.Context, sha string) error {
+	return r.join(ctx, "", "reset", "--quiet", "--hard", sha, "--")
+}
+
+// ResetClean is ResetHard that also deletes the untracked files, but for the ignored ones.
 func (r *Repo) ResetClean(ctx context.Context, sha string) error {
-	if err := r.join(ctx, "", "reset", "--quiet", "--hard", sha, "--"); err != nil {
+	if err := r.ResetHard(ctx, sha); err != nil {
 		return err
 	}
 	return r.join(ctx, "", "clean", "--quiet", "-ffd")
 }
 
-// RemoveBytecode deletes the __pycache__ folders beside the Python files that git tracks.
-func (r *Repo) RemoveBytecode(ctx context.Context) error {
-	out, err := r.read(ctx, "ls-files", "-z", "--", "*.py")
-	if err != nil {
-		return err
+// RemoveUntrackedBut deletes all untracked files, ignored ones too, that none
+// of the patterns matches. Those have the syntax of .gitignore.
+func (r *Repo) RemoveUntrackedBut(ctx context.Context, patterns []string) error {
+	args := []string{"clean", "--quiet", "-ffdx"}
+	for _, pattern := range patterns {
+		args = append(args, "--exclude="+pattern)
 	}
-	top, err := os.OpenRoot(r.Path) // which follows no link out of the checkout
-	if err != nil {
-		return err
-	}
-	defer func() { _ = top.Close() }()
-	folders := map[string]bool{}
-	for _, file := range split(out, "\x00") {
-		folders[path.Dir(file)] = true
-	}
-	for folder := range folders {
-		if err := top.RemoveAll(path.Join(folder, "__pycache__")); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.join(ctx, "", args...)
 }
 
 // JoinByMerge commits a merge of sha into HEAD, unless HEAD has it already.

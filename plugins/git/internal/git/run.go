@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/plugins/git/internal/delegate"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/proc"
@@ -39,6 +40,8 @@ type Repo struct {
 	index string
 	// settings are NAME=VALUE pairs that override the user's config.
 	settings []string
+	// identity, unless nil, replaces the variables that say who makes a commit.
+	identity []string
 	// prefix is the path of a submodule from the outermost checkout, with a slash.
 	prefix string
 }
@@ -94,6 +97,9 @@ func exitedWith(err error, status int) bool {
 // run is the only place where git is started.
 func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 	cmd := proc.Git(r.Path, c.argv()...)
+	if r.identity != nil {
+		cmd.Env = append(slices.DeleteFunc(cmd.Env, NamesCommitter), r.identity...)
+	}
 	cmd.Env, cmd.Stdout, cmd.MaxOutput = append(cmd.Env, c.env...), c.stream, maxParsed
 	if r.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
@@ -101,14 +107,11 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 	for _, setting := range r.settings {
 		cmd.Argv = slices.Insert(cmd.Argv, 1, "-c", setting)
 	}
-	if c.writes && r.session.Isolated {
-		flags, done, err := r.confineHooks(ctx)
-		if err != nil {
-			return nil, err
-		}
-		defer done()
-		cmd.Argv = slices.Insert(cmd.Argv, 1, flags...)
+	guard, err := delegate.NewGuard(ctx, r.session, r.Checkout, c.writes, r.IsLanding())
+	if err != nil {
+		return nil, err
 	}
+	guard.Apply(&cmd)
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
@@ -119,6 +122,7 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 		cmd.MaxOutput = r.session.MaxOutput
 	}
 	result, err := proc.Run(ctx, r.session, cmd)
+	hookFault := guard.Close()
 	if err != nil {
 		return nil, err
 	}
@@ -135,8 +139,8 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 		output = clip.String(Mask(strings.TrimSpace(output)), maxMessage)
 		cause := &failure{status: result.ExitCode, output: output, cutShort: cutShort}
 		code := CodeFailed
-		if r.session.Isolated && strings.Contains(result.Stderr, "\n"+sdk.CodeIsolationUnavailable+": ") {
-			code = sdk.CodeIsolationUnavailable // for a hook
+		if hookFault != nil {
+			code = sdk.AsError(hookFault).Code
 		}
 		return nil, sdk.Errorf(code, "git %s: %w", name, cause)
 	case result.Truncated && cmd.MaxOutput == maxParsed:

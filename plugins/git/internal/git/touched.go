@@ -70,3 +70,17 @@ func (r *Repo) InTheWayOf(ctx context.Context, in Incoming) ([]string, error) {
 	})
 	return r.OutsideIndex(ctx, Union(r.FilesAt(in.Added), changed))
 }
+
+// ChangedSinceFork lists the paths that the commit sha has changed since it left
+// HEAD. If the two have no commit in common, there are none, as git will not merge them.
+func (r *Repo) ChangedSinceFork(ctx context.Context, sha string) ([]string, error) {
+	paths, err := r.names(ctx, Comparison{"diff-tree", []string{"-r", "--merge-base", "HEAD", sha}})
+	if !exitedWith(err, 128) {
+		return paths, err
+	}
+	// There is no such commit, or there are several, and then any difference may come with a merge.
+	if base, _ := r.MergeBase(ctx, "HEAD", sha); base == "" {
+		return nil, nil
+	}
+	return r.names(ctx, Between("HEAD", sha))
+}

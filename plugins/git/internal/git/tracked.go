@@ -41,3 +41,35 @@ func (r *Repo) Tracked(ctx context.Context) (Tracked, error) {
 	tracked.Unwatched = Union(tracked.Unwatched, split(out, "\x00"))
 	return tracked, err
 }
+
+// A TrackedFile is a file of the index.
+type TrackedFile struct {
+	Path, Object string
+	Link         bool
+}
+
+// TrackedFiles lists the index.
+func (r *Repo) TrackedFiles(ctx context.Context) ([]TrackedFile, error) {
+	out, err := r.read(ctx, "ls-files", "--stage", "-z")
+	var files []TrackedFile
+	for _, record := range split(out, "\x00") {
+		entry, name, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(entry); len(fields) == 3 && fields[0] != submoduleMode {
+			files = append(files, TrackedFile{Path: name, Object: fields[1], Link: fields[0] == linkMode})
+		}
+	}
+	return files, err
+}
+
+// SubmodulesOf lists the submodules of the commit sha.
+func (r *Repo) SubmodulesOf(ctx context.Context, sha string) ([]Gitlink, error) {
+	out, err := r.read(ctx, "ls-tree", "-r", "-d", "-z", sha)
+	var links []Gitlink
+	for _, record := range split(out, "\x00") {
+		entry, name, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(entry); len(fields) == 3 && fields[0] == submoduleMode {
+			links = append(links, Gitlink{Path: name, SHA: fields[2]})
+		}
+	}
+	return links, err
+}

@@ -29,6 +29,9 @@ type Worktree struct {
 // the checks. That one is lds's own, and is left out of every list.
 const LandingPrefix = ".landing-"
 
+// IsLanding reports whether the checkout is the one in which landings are checked.
+func (r *Repo) IsLanding() bool { return strings.HasPrefix(filepath.Base(r.Path), LandingPrefix) }
+
 // Checkouts returns the repository's checkouts: the main one, and then the others by path.
 func (r *Repo) Checkouts() []roots.Checkout {
 	linked := slices.DeleteFunc(r.All(), func(c roots.Checkout) bool {

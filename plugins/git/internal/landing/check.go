@@ -3,137 +3,237 @@ package landing
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
+	"time"
 
-	"github.com/lds/lds/plugins/git/internal/checks"
 	"github.com/lds/lds/plugins/git/internal/prepare"
+	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
 )
 
 const (
-	// checkOutput and setupOutput bound, in bytes, what is passed on of a run that failed.
-	checkOutput = 20 << 10
+	// quickCheck is how long a check may take before those who watch the queue are given its run's id.
+	quickCheck = 200 * time.Millisecond
+	// setupOutput bounds, in bytes, what a note has of a setup that failed.
 	setupOutput = 2 << 10
 )
 
-// A Check is one that passed.
-type Check struct {
-	Tool    checks.Tool `json:"tool"`
-	Summary string      `json:"summary"`
+// A verdict is what the checks say of one commit. It has passed unless there is a failure.
+type verdict struct {
+	Checks     []queue.Check `json:"checks"`
+	Notes      []string      `json:"notes,omitempty"`
+	SetupFails bool          `json:"setup_fails,omitempty"`
+	// NoTests has a failure for each test command that found no test, in case the target's finds some.
+	NoTests map[string]failedCheck `json:"no_tests,omitempty"`
+
+	failure *failedCheck
 }
 
-// failure is the details of a checks_failed error.
-type failure struct {
-	Check
-	// TaskID gives all of the output, through recipe_logs.
-	TaskID string   `json:"task_id"`
-	Output string   `json:"output"`
-	Notes  []string `json:"notes,omitempty"`
+// check judges a commit as a fresh clone of it would be judged. watchers are the members that wait for the verdict.
+func (b *batch) check(ctx context.Context, commit string, checks sdk.Checks, watchers []*member) (verdict, error) {
+	found, err := b.runChecks(ctx, commit, checks, watchers)
+	if err != nil || found.failure != nil || len(found.NoTests) == 0 || commit == b.target ||
+		checks.Definition != b.checks.Definition {
+		return found, err
+	}
+	// A project may have no tests yet. But work must not pass by taking them all away.
+	before, err := b.runChecks(ctx, b.target, b.checks, nil)
+	for _, command := range slices.Sorted(maps.Keys(found.NoTests)) {
+		if _, hadNone := before.NoTests[command]; !hadNone {
+			found.failure = new(found.NoTests[command])
+			found.failure.Notes = []string{"No test ran, though " + b.leader.Into + " has tests there. That is not a pass."}
+		}
+	}
+	return found, err
 }
 
-// PlainText returns the output, and then the notes.
-func (f failure) PlainText() string { return f.Output + strings.Join(f.Notes, "\n") }
+// runChecks runs the checks of a commit, unless its files have passed them before.
+func (b *batch) runChecks(ctx context.Context, commit string, checks sdk.Checks, watchers []*member) (verdict, error) {
+	if len(checks.Names) == 0 {
+		return verdict{Notes: []string{"No checks ran: " + checks.Note}}, nil
+	}
+	key, err := b.keyOf(ctx, commit, checks)
+	if err != nil {
+		return verdict{}, err
+	}
+	if earlier, ok := b.passes.find(key); ok {
+		earlier.Notes = append(earlier.Notes, "These files had passed the checks before, so those did not run again.")
+		return earlier, nil
+	}
 
-// setUpForHooks runs setup in a new checkout before any commit is made there,
-// since a hook may need what that installs.
-func (l *Landing) setUpForHooks(ctx context.Context, c *checkout, source prepare.Source, sha string) error {
-	if !c.fresh {
+	t := &trial{batch: b, watchers: watchers, verdict: verdict{NoTests: map[string]failedCheck{}}}
+	for _, name := range slices.Concat([]string{checks.Setup}, checks.Names) {
+		if name != "" {
+			t.shown = append(t.shown, queue.Check{Name: name, State: queue.Pending})
+		}
+	}
+	if err := t.prepare(ctx, commit, checks.Setup); err != nil {
+		return verdict{}, err
+	}
+	for _, name := range checks.Names {
+		if t.failure != nil {
+			break
+		}
+		run, err := t.run(ctx, name)
+		if err != nil {
+			return verdict{}, err
+		}
+		for _, command := range run.NoTests {
+			t.NoTests[name+" "+command] = failedCheck{Tool: name, Summary: run.Summary, TaskID: run.ID, Output: run.Output}
+		}
+		if run.Passed {
+			t.Checks = append(t.Checks, t.shown[t.indexOf(name)])
+		} else {
+			t.fail(name, run)
+		}
+	}
+	if t.failure == nil {
+		b.passes.add(ctx, key, t.verdict)
+	}
+	return t.verdict, nil
+}
+
+// keyOf returns a text that is the same only where a verdict must be.
+func (b *batch) keyOf(ctx context.Context, commit string, checks sdk.Checks) (string, error) {
+	tree, err := b.root.TreeOf(ctx, commit)
+	return fmt.Sprintf("%s %s %q %q", tree, b.leader.Terms, b.checkout.contents, checks.Definition), err
+}
+
+// A trial is the checking of one commit.
+type trial struct {
+	verdict
+	batch    *batch
+	watchers []*member
+	// shown is each check's state, for those who watch the queue.
+	shown []queue.Check
+}
+
+// prepare brings the checkout to the commit, and runs its setup, if it has one.
+func (t *trial) prepare(ctx context.Context, commit, setup string) (err error) {
+	b := t.batch
+	for {
+		if t.Notes, err = b.renewCheckout(ctx, commit); err != nil || setup == "" {
+			return err
+		}
+		run, err := t.run(ctx, setup)
+		if err != nil {
+			return err
+		}
+		if t.SetupFails = !run.Passed; commit == b.target {
+			b.setupFails = new(t.SetupFails)
+		}
+		switch {
+		case run.Passed:
+		case b.setupFails == nil:
+			if err := t.tryTargetsSetup(ctx); err != nil {
+				return err
+			}
+			if *b.setupFails {
+				continue // the checkout must be brought back to the commit
+			}
+			fallthrough
+		case !*b.setupFails:
+			t.fail(setup, run)
+			return nil
+		default:
+			// As when it needs the network. The checks may pass with what is installed already.
+			t.Notes = append(t.Notes, fmt.Sprintf("%s failed before the checks, as it does on %s: %s\n%s",
+				setup, b.leader.Into, run.Summary, clip.String(run.Output, setupOutput)))
+		}
+		// It may have changed a tracked file, such as a lock file.
+		return b.checkout.ResetClean(ctx, commit)
+	}
+}
+
+// tryTargetsSetup finds whether setup fails without anyone's work.
+func (t *trial) tryTargetsSetup(ctx context.Context) error {
+	b := t.batch
+	b.setupFails = new(false)
+	if b.checks.Setup == "" {
 		return nil
 	}
-	configured, _ := source.Configured(c.Repo) // the work may be the fix for a broken file
-	if configured[checks.Setup] == 0 {
-		return nil
-	}
-	if hooked, err := c.HasCommitHooks(ctx); err != nil || !hooked {
+	key, err := b.keyOf(ctx, b.target, b.checks)
+	if earlier, ok := b.passes.find(key); ok || err != nil {
+		*b.setupFails = earlier.SetupFails
 		return err
 	}
-	prepare.Submodules(ctx, c.Repo, source.Repo)
-	_, err := l.setUp(ctx, c, sha)
+	if _, err := b.renewCheckout(ctx, b.target); err != nil {
+		return err
+	}
+	run, err := b.runCheck(ctx, b.checks.Setup, func(sdk.CheckRun) {})
+	*b.setupFails = !run.Passed
 	return err
 }
 
-// setUp runs setup in the checkout, which stands at the commit sha. A failure is
-// only a note: the checks may pass with what is installed already.
-func (l *Landing) setUp(ctx context.Context, c *checkout, sha string) (notes []string, err error) {
-	l.progress.say("running setup")
-	run, err := checks.Complete(ctx, l.From.Session, checks.Setup, c.Path)
-	switch why := checks.WhyUnavailable(err); {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case why != "":
-		return []string{"setup did not run before the checks: " + why + "."}, nil
-	case err != nil:
-		notes = []string{"setup failed before the checks: " + err.Error()}
-	case !run.Passed():
-		notes = []string{"setup failed before the checks: " + run.Summary + "\n" + run.Output(setupOutput)}
-	}
-	// It may have changed a tracked file, such as a lock file.
-	return notes, c.ResetClean(ctx, sha)
+func (t *trial) indexOf(name string) int {
+	return slices.IndexFunc(t.shown, func(c queue.Check) bool { return c.Name == name })
 }
 
-// check runs the project's checks in the checkout, which stands at outcome.After.
-func (l *Landing) check(ctx context.Context, c *checkout, source prepare.Source, outcome *Outcome) error {
-	configured, err := source.Configured(c.Repo)
+// run runs one check to its end, and keeps the watchers informed.
+func (t *trial) run(ctx context.Context, name string) (sdk.CheckRun, error) {
+	show := func(run sdk.CheckRun) {
+		check := queue.Check{Name: name, State: queue.Failed, RunID: run.ID, Summary: run.Summary}
+		if run.Running {
+			check.State, check.Summary = queue.Running, ""
+		} else if run.Passed {
+			check.State = queue.Passed
+		}
+		t.shown[t.indexOf(name)] = check
+		for _, m := range t.watchers {
+			m.status.Checks = t.shown
+		}
+	}
+	run, err := t.batch.runCheck(ctx, name, show)
+	if err == nil {
+		show(run)
+		t.Notes = append(t.Notes, run.Notes...)
+	}
+	return run, err
+}
+
+func (t *trial) fail(name string, run sdk.CheckRun) {
+	notes := slices.Concat(t.Notes, t.batch.source.Lacking(t.batch.checkout.Repo))
+	t.failure = &failedCheck{Tool: name, Summary: run.Summary, TaskID: run.ID, Output: run.Output, Notes: notes}
+}
+
+// runCheck runs a check in the checkout to its end. If that takes a while, it calls
+// going, and then tells the members how they stand, so that none with an outcome waits for it.
+func (b *batch) runCheck(ctx context.Context, name string, going func(sdk.CheckRun)) (sdk.CheckRun, error) {
+	s := b.root.Session
+	run, err := sdk.StartCheck(ctx, s, sdk.CheckPlan{Dir: b.checkout.Path, Name: name, Apart: true, Wait: quickCheck})
+	if err == nil && run.Running {
+		going(run)
+		_ = b.publish() // the end of the batch tries again, and reports a failure
+		run, err = sdk.AwaitCheck(ctx, s, run.ID)
+	}
 	if err != nil {
-		return fmt.Errorf("nothing landed: %w", err)
-	}
-	if len(configured.Checks()) == 0 {
-		outcome.Notes = []string{"No checks ran: " + checks.ConfigName + " has no test or lint command. " +
-			"The user can write one with `lds init`."}
-		return nil
-	}
-	// A hook may have left changes that the commit does not have.
-	if err := c.ResetClean(ctx, outcome.After); err != nil {
-		return err
-	}
-	outcome.Notes = slices.Concat(c.notes, prepare.Submodules(ctx, c.Repo, source.Repo, l.From.Repo))
-	if configured[checks.Setup] > 0 {
-		notes, err := l.setUp(ctx, c, outcome.After)
-		if err != nil {
-			return err
-		}
-		outcome.Notes = append(outcome.Notes, notes...)
-	}
-	for _, tool := range configured.Checks() {
-		run, err := l.runCheck(ctx, c, tool, configured[tool])
-		if err != nil {
-			return err
-		}
-		check := Check{Tool: tool, Summary: run.Summary}
-		outcome.Notes = append(outcome.Notes, run.Notes...)
-		if !run.Passed() {
-			notes := append(outcome.Notes, source.Lacking(c.Repo)...)
-			return l.failed(failure{Check: check, TaskID: run.ID, Output: run.Output(checkOutput), Notes: notes})
-		}
-		outcome.Checks = append(outcome.Checks, check)
-	}
-	return nil
-}
-
-// runCheck runs one check to its end. The project's file has that many commands for it.
-func (l *Landing) runCheck(ctx context.Context, c *checkout, tool checks.Tool, commands int) (checks.Run, error) {
-	l.progress.say("%s on %s joined with %s", tool, l.Name, l.Into)
-	run, err := checks.Complete(ctx, l.From.Session, tool, c.Path)
-	switch why := checks.WhyUnavailable(err); {
-	case why != "":
-		return run, sdk.Errorf(CodeChecksUnavailable,
-			"nothing landed: %s has a command for %s, which cannot be run here: %s. "+
-				"Ask the user to offer that tool, or whether to merge unchecked with git_merge",
-			checks.ConfigName, tool, why)
-	case err != nil:
-		return run, fmt.Errorf("nothing landed: %s: %w", tool, err)
-	case run.Passed() && len(run.Targets) < commands:
-		return run, sdk.Errorf(sdk.CodeInvalidConfig,
-			"nothing landed: %s ran only %d of its %d commands, so the user must fix %s. %s",
-			tool, len(run.Targets), commands, checks.ConfigName, strings.Join(run.Notes, " "))
+		return run, fmt.Errorf("nothing landed: %s: %w", name, err)
 	}
 	return run, nil
 }
 
-func (l *Landing) failed(f failure) error {
-	return sdk.Errorf(CodeChecksFailed,
-		"nothing landed: %s failed on the commits of %s joined with %s (%s). Fix that in your worktree, commit, and "+
-			"call git_land again. If it passes there, first bring %[3]s into your branch with git_merge or git_rebase",
-		f.Tool, l.Name, l.Into, f.Summary).WithDetails(f)
+// renewCheckout makes the checkout what a fresh clone of the commit would be, and returns notes on what it lacks.
+func (b *batch) renewCheckout(ctx context.Context, commit string) ([]string, error) {
+	notes, err := b.checkout.renew(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	sources := append(b.worktreesOf(b.members), b.source.Repo)
+	slices.Reverse(sources)
+	return append(notes, prepare.Submodules(ctx, b.checkout.Repo, sources...)...), nil
+}
+
+// setUpForHooks runs setup in a new checkout before any commit is made there,
+// since a hook may need what that installs.
+func (b *batch) setUpForHooks(ctx context.Context) error {
+	if !b.checkout.fresh || b.checks.Setup == "" {
+		return nil
+	}
+	if hooked, err := b.checkout.HasCommitHooks(ctx); err != nil || !hooked {
+		return err
+	}
+	t := &trial{batch: b, shown: []queue.Check{{Name: b.checks.Setup}}}
+	return t.prepare(ctx, b.target, b.checks.Setup)
 }

@@ -24,18 +24,19 @@ const keepUnused = 14 * 24 * time.Hour
 // beside the agents' worktrees, so that programs behave in it as they do in those.
 //
 // Between landings it is moved to the state folder, where neither git nor a test
-// runner finds it. So the next landing starts with the dependencies and build output
-// of the last. Only the landing whose turn it is may use it.
+// runner finds it. So the next landing starts with the dependencies and build caches
+// of the last. Only the leading landing may use it.
 type checkout struct {
 	*git.Repo
 	session *sdk.Session
 	stored  storage
+	source  prepare.Source
+	// ignored are the files that it gets from source, as a worktree does.
+	ignored prepare.Files
 	// contents is what its ignored files were made from. A stored checkout is used again only if that is the same.
 	contents string
 	// fresh says that it was made for this landing.
 	fresh bool
-	// notes say what it lacks.
-	notes []string
 }
 
 // storage is the folder that holds a checkout between landings.
@@ -59,11 +60,13 @@ func openCheckout(ctx context.Context, w *workspace.Workspace, source prepare.So
 	ignored := source.Files(ctx)
 	c := &checkout{
 		session:  w.Session,
+		source:   source,
+		ignored:  ignored,
 		stored:   storage(filepath.Join(w.Session.StateDir, "git", "landings", store.Key(w.CommonDir))),
 		contents: path + "\n" + ignored.Fingerprint(),
 	}
 	err = c.place(ctx, path, sha)
-	if err == nil && !c.fresh && c.reuse(ctx, sha) != nil {
+	if err == nil && !c.fresh && c.ResetClean(ctx, sha) != nil {
 		err = c.place(ctx, path, sha) // which now makes a new one
 	}
 	if err == nil && c.fresh {
@@ -74,19 +77,9 @@ func openCheckout(ctx context.Context, w *workspace.Workspace, source prepare.So
 		return nil, err
 	}
 	if c.fresh {
-		_, c.notes = ignored.CopyTo(ctx, c.Repo)
+		ignored.CopyTo(ctx, c.Repo) // hooks may need them. What is missing is noted before each check
 	}
 	return c, nil
-}
-
-// reuse brings the last landing's checkout to the commit sha.
-func (c *checkout) reuse(ctx context.Context, sha string) error {
-	// Python trusts its bytecode if the source has the same size and the same time, to the second.
-	// So after a quick landing, this one's checks could run that one's code.
-	if err := c.RemoveBytecode(ctx); err != nil {
-		return err
-	}
-	return c.ResetClean(ctx, sha)
 }
 
 // place brings the stored checkout to path, or else makes an empty one there.

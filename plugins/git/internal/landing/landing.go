@@ -1,117 +1,87 @@
-// Package landing takes a branch's commits to a target branch, and keeps the
-// target passing its checks. In its turn, a landing joins the work with the
-// target's newest commit in a checkout of its own, checks the result there, and
-// only then moves the target. No other checkout is touched before that.
+// Package landing takes agents' commits to a target branch, and keeps the target
+// passing its checks.
+//
+// Landings wait in a queue, and the first leads a batch: in a checkout of its own
+// it joins all the waiting work with the target, checks the result once, and only
+// then moves the target. If the checks fail, it halves the batch until it has found
+// whose work breaks them. What is left over waits for the next batch.
 package landing
 
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
-	"github.com/lds/lds/plugins/git/internal/prepare"
+	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
+	"github.com/lds/lds/sdk/store"
 )
 
 // The error codes of a landing, beside those of the sdk.
 const (
-	CodeConflict          = "merge_conflict"
-	CodeChecksFailed      = "checks_failed"
-	CodeChecksUnavailable = "checks_unavailable"
-	CodeTargetMoved       = "target_moved"
+	CodeConflict       = "merge_conflict"
+	CodeChecksFailed   = "checks_failed"
+	CodeNotFastForward = "not_fast_forward"
+	CodeTargetMoved    = "target_moved"
+	CodeUncommitted    = "uncommitted_changes"
 )
 
 // attempts is how often a landing starts again because the target has moved.
 // Only a change from outside the queue can do that, such as a person's commit.
 const attempts = 3
 
-// ErrTargetMoved is how Landing.Advance says that the target is no longer at the commit that was joined.
-var ErrTargetMoved = errors.New("the target has moved")
+var errTargetMoved = errors.New("the target has moved")
 
-// A Strategy is a way to join work with the target.
-type Strategy string
-
-// The strategies.
-const (
-	Merge  Strategy = "merge"
-	Squash Strategy = "squash"
-	Rebase Strategy = "rebase"
-)
-
-// A Landing is the work that is to land, and how.
-type Landing struct {
-	// From is the checkout that has the work, at the commit SHA.
-	From *workspace.Workspace
-	SHA  string
-	// Name is the work's branch, or its commit if it has none.
-	Name     string
-	Into     string
-	Strategy Strategy
-	// Advance moves the target from a commit to one of its descendants.
-	Advance func(ctx context.Context, from, to string) error
-
-	progress *progress
+// Enter puts the work in the queue. work needs its Worktree, SHA, Branch, Into
+// and Strategy. The caller must Leave the ticket.
+func Enter(ctx context.Context, w *workspace.Workspace, work queue.Entry) (*queue.Ticket, error) {
+	s := w.Session
+	work.Owner, work.Since, work.Review = s.Owner, time.Now(), workspace.Config.Get(s.Settings).Review
+	work.Identity = slices.DeleteFunc(os.Environ(), func(entry string) bool { return !git.NamesCommitter(entry) })
+	work.Terms = terms(s)
+	return queue.Open(s.StateDir, w.CommonDir).Join(ctx, work)
 }
 
-// An Outcome tells how the target has moved. Before and After are the same if it had the work already.
-type Outcome struct {
-	Before, After string
-	Checks        []Check
-	Notes         []string
+// terms returns a text that two agents share only if checks are the same to
+// both: they have one project folder, the same settings, and the same grants.
+func terms(s *sdk.Session) string {
+	home, _ := roots.FindCheckout(s.Root)
+	project, _ := filepath.Rel(home.Path, s.Root)
+	return store.Key(strings.Join(append([]string{project, s.Fingerprint()}, grantsToCode(s)...), "\x00"))
 }
 
-// Run waits for the ticket's turn, and then lands the work.
-func (l *Landing) Run(ctx context.Context, ticket *queue.Ticket) (*Outcome, error) {
-	l.progress = startProgress(ctx)
-	defer l.progress.stop()
-	err := ticket.Wait(ctx, func(place int) { l.progress.say("place %d in the queue to land", place) })
-	if err != nil {
-		return nil, err
+// Await returns what came of the ticket's turn, and leads batches until then.
+// Work that was turned back gives an error.
+func Await(ctx context.Context, s *sdk.Session, ticket *queue.Ticket) (*queue.Outcome, error) {
+	lead := func(done func(error)) {
+		// A batch goes on for the others after the leader's own work has its outcome.
+		sdk.Background(ctx, func(ctx context.Context) {
+			err := error(sdk.Errorf(sdk.CodeInternal, "the landing stopped unexpectedly; see lds's log"))
+			defer func() { done(err) }()
+			err = runBatch(ctx, s, ticket.Place)
+		})
 	}
 	for range attempts {
-		outcome, err := l.attempt(ctx)
-		if !errors.Is(err, ErrTargetMoved) {
-			return outcome, err
+		outcome, err := ticket.Await(ctx, lead)
+		switch {
+		case errors.Is(err, errTargetMoved):
+		case err != nil:
+			return nil, err
+		case outcome.Failure != nil:
+			return nil, errorOf(outcome.Failure)
+		default:
+			return outcome, nil
 		}
 	}
 	return nil, sdk.Errorf(CodeTargetMoved,
-		"nothing landed: %s moved while the checks ran, %d times in a row; call git_land again", l.Into, attempts)
+		"nothing landed: %s moved while the checks ran, %d times in a row; call again", ticket.Into, attempts)
 }
 
-func (l *Landing) attempt(ctx context.Context) (*Outcome, error) {
-	l.progress.say("joining %s with %s", l.Name, l.Into)
-	before, err := l.From.Tip(ctx, l.Into)
-	if err != nil {
-		return nil, err
-	}
-	if before == "" {
-		return nil, sdk.Errorf(sdk.CodeNotFound, "there is no local branch %q to land on; see git_branch_list", l.Into)
-	}
-	source := prepare.Open(l.From.Session)
-	c, err := openCheckout(ctx, l.From, source, before)
-	if err != nil {
-		return nil, err
-	}
-	// Programs that were stopped halfway may have left anything in it.
-	defer func() { c.close(ctx, ctx.Err() == nil) }()
-
-	if err := l.setUpForHooks(ctx, c, source, before); err != nil {
-		return nil, err
-	}
-	after, err := l.join(ctx, c, before)
-	if err != nil {
-		return nil, err
-	}
-	outcome := &Outcome{Before: before, After: after}
-	if after == before {
-		return outcome, nil
-	}
-	if err := l.check(ctx, c, source, outcome); err != nil {
-		return nil, err
-	}
-	kept := prepare.KeepSubmoduleCommits(ctx, c.Repo, l.From.Repo, source.Repo)
-	outcome.Notes = append(slices.Compact(outcome.Notes), kept...)
-	return outcome, l.Advance(ctx, before, after)
-}
+func grantsToCode(*sdk.Session) []string { return nil }

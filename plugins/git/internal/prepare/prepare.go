@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/lds/lds/internal/clientfiles"
-	"github.com/lds/lds/plugins/git/internal/checks"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
@@ -40,12 +39,6 @@ func Open(s *sdk.Session) Source {
 	return Source{Repo: git.Open(s, home), session: s, project: project}
 }
 
-// Configured returns the commands that apply in a checkout. They come from the
-// file that the recipe plugin reads there.
-func (src Source) Configured(checkout *git.Repo) (checks.Configured, error) {
-	return checks.Read(filepath.Join(checkout.Path, src.project), filepath.Join(src.Path, src.project), src.session.Root)
-}
-
 // Files are ignored files of the Source that a worktree needs.
 type Files struct {
 	source Source
@@ -70,7 +63,10 @@ func (src Source) Files(ctx context.Context) Files {
 	}
 	for _, dir := range []string{".", src.project} {
 		if include := filepath.Join(dir, IncludeName); src.Exists(include) {
-			f.add(src.IgnoredMatching(ctx, include))
+			matched, err := src.IgnoredMatching(ctx, include)
+			if f.add(matched, err); err == nil {
+				f.notes = append(f.notes, src.unmatchedLines(include, matched)...)
+			}
 			break
 		}
 	}
@@ -125,7 +121,7 @@ func (src Source) Lacking(checkout *git.Repo) []string {
 		}
 	}
 	return noteOn("The worktree lacks the main checkout's %s. The user can name ignored files in "+IncludeName+
-		", or install them with setup in "+checks.ConfigName+".", lacking)
+		", or give the project a setup command that installs them.", lacking)
 }
 
 // noteOn returns a note about the first few of paths, or none if there are none. format has one %s.

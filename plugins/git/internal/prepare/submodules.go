@@ -37,24 +37,27 @@ func Submodules(ctx context.Context, checkout *git.Repo, sources ...*git.Repo) (
 	return notes
 }
 
-// KeepSubmoduleCommits gives the submodules of main the commits that landed
-// points them at, where only those of the worktree from have them. Otherwise no
+// KeepSubmoduleCommits gives the submodules of main the commits that the commit
+// landed points them at, where only those of the worktree from have them. Otherwise no
 // other checkout could get those commits, and they would go with the worktree.
-func KeepSubmoduleCommits(ctx context.Context, landed, from, main *git.Repo) (notes []string) {
-	if !landed.Exists(".gitmodules") {
+func KeepSubmoduleCommits(ctx context.Context, landed string, from, main *git.Repo) (notes []string) {
+	if !from.Exists(".gitmodules") {
 		return nil
 	}
-	tracked, err := landed.Tracked(ctx)
+	links, err := from.SubmodulesOf(ctx, landed)
 	if err != nil {
 		return []string{"The submodules could not be read: " + err.Error()}
 	}
-	for _, link := range tracked.Submodules {
+	for _, link := range links {
 		theirs, ours := from.RepoAt(link.Path), main.RepoAt(link.Path)
 		if theirs == nil || ours == nil {
 			continue
 		}
 		if has, _ := ours.HasCommits(ctx, link.SHA); has {
 			continue
+		}
+		if has, _ := theirs.HasCommits(ctx, link.SHA); !has {
+			continue // other work in the batch has moved it
 		}
 		if err := ours.FetchCommit(ctx, theirs, link.SHA); err != nil {
 			notes = append(notes, fmt.Sprintf("The submodule %s lacks the commit %s, which the user must fetch there: %v",
@@ -63,14 +66,14 @@ func KeepSubmoduleCommits(ctx context.Context, landed, from, main *git.Repo) (no
 		}
 		notes = append(notes, fmt.Sprintf("The commit %s was copied to the submodule %s. The user must run "+
 			"git submodule update, and push that commit if its remote lacks it.", git.Short(link.SHA), ours.Path))
-		notes = append(notes, KeepSubmoduleCommits(ctx, theirs, theirs, ours)...)
+		notes = append(notes, KeepSubmoduleCommits(ctx, link.SHA, theirs, ours)...)
 	}
 	return notes
 }
 
 func checkOut(ctx context.Context, checkout *git.Repo, link git.Gitlink, copies []*git.Repo) (*git.Repo, error) {
-	if clone := checkout.RepoAt(link.Path); clone != nil && clone.ResetClean(ctx, link.SHA) == nil {
-		return clone, nil
+	if clone := checkout.RepoAt(link.Path); clone != nil && clone.ResetHard(ctx, link.SHA) == nil {
+		return clone, clone.RemoveUntrackedBut(ctx, nil)
 	}
 	dir := filepath.Join(checkout.Path, link.Path)
 	if err := makeEmpty(dir); err != nil {

@@ -1,8 +1,9 @@
-// Package queue makes the landings of one repository take turns, across
+// Package queue holds the landings of one repository that are waiting, across
 // processes and in the order that they came.
 //
 // Each landing has a numbered file, its ticket, which it keeps locked. The kernel
-// frees the lock of a process that dies, and so that landing's place.
+// frees the lock of a process that dies, and so that landing's place. One landing
+// at a time leads: it works for all that wait, and writes a Status beside each ticket.
 package queue
 
 import (
@@ -13,10 +14,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -25,18 +24,10 @@ import (
 
 const (
 	ticketSuffix = ".ticket"
-	// recountEvery is the time between two counts of the landings ahead.
-	recountEvery = 500 * time.Millisecond
+	statusSuffix = ".status"
+	// formatVersion is that of tickets and their statuses.
+	formatVersion = 2
 )
-
-// An Entry describes a landing to those who look at the queue.
-type Entry struct {
-	Owner    string    `json:"owner"`
-	Worktree string    `json:"worktree"`
-	Branch   string    `json:"branch"`
-	Into     string    `json:"into_branch"`
-	Since    time.Time `json:"since"`
-}
 
 // A Queue is the folder of one repository's tickets.
 type Queue struct{ dir string }
@@ -46,11 +37,10 @@ func Open(stateDir, commonDir string) Queue {
 	return Queue{dir: filepath.Join(stateDir, "git", "queues", store.Key(commonDir))}
 }
 
-// A Ticket is a place in a Queue.
-type Ticket struct {
-	queue  Queue
-	path   string
-	unlock func()
+// A Place is a landing in the Queue, as any process sees it.
+type Place struct {
+	Entry
+	path string
 }
 
 // Join takes the last place. The caller must Leave.
@@ -61,7 +51,7 @@ func (q Queue) Join(ctx context.Context, entry Entry) (*Ticket, error) {
 	}
 	defer unlock()
 	last := 0
-	for _, path := range q.tickets() {
+	for _, path := range q.files(ticketSuffix) {
 		if !held(path) {
 			_ = os.Remove(path)
 			continue
@@ -69,37 +59,55 @@ func (q Queue) Join(ctx context.Context, entry Entry) (*Ticket, error) {
 		number, _, _ := strings.Cut(filepath.Base(path), "-")
 		last, _ = strconv.Atoi(number)
 	}
-	// Numbers start again in an empty queue. The random part keeps each name unique.
-	t := &Ticket{queue: q, path: filepath.Join(q.dir, fmt.Sprintf("%012d-%s%s", last+1, rand.Text(), ticketSuffix))}
+	for _, path := range q.files(statusSuffix) {
+		if !held(strings.TrimSuffix(path, statusSuffix)) {
+			_ = os.Remove(path)
+		}
+	}
+	entry.Version = formatVersion
 	data, err := json.Marshal(entry)
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(t.path, data, 0o600); err != nil {
+	// Numbers start again in an empty queue. The random part keeps each name unique.
+	path := filepath.Join(q.dir, fmt.Sprintf("%012d-%s%s", last+1, rand.Text(), ticketSuffix))
+	if err := os.WriteFile(path, data, 0o600); err != nil {
 		return nil, err
 	}
-	t.unlock, err = store.Lock(ctx, t.path)
+	t := &Ticket{Place: Place{Entry: entry, path: path}, queue: q}
+	t.unlock, err = store.Lock(ctx, path)
 	return t, err
 }
 
-// Entries returns the live landings, the one whose turn it is first.
-func (q Queue) Entries() []Entry {
-	var entries []Entry
-	for _, path := range q.tickets() {
-		var entry Entry
-		if data, _ := os.ReadFile(path); json.Unmarshal(data, &entry) == nil && held(path) {
-			entries = append(entries, entry)
+// Places returns the landings whose processes are alive, in order.
+func (q Queue) Places() []Place {
+	var places []Place
+	for _, path := range q.files(ticketSuffix) {
+		place := Place{path: path}
+		if data, _ := os.ReadFile(path); json.Unmarshal(data, &place.Entry) == nil && held(path) {
+			places = append(places, place)
 		}
 	}
-	return entries
+	return places
 }
 
-// tickets returns the paths of all tickets, in order.
-func (q Queue) tickets() []string {
+// Waiting returns those of the Places that have no outcome yet.
+func (q Queue) Waiting() []Place {
+	var waiting []Place
+	for _, place := range q.Places() {
+		if place.Status().Outcome == nil {
+			waiting = append(waiting, place)
+		}
+	}
+	return waiting
+}
+
+// files returns the paths of the queue's files that end in suffix, in order.
+func (q Queue) files(suffix string) []string {
 	entries, _ := os.ReadDir(q.dir)
 	var paths []string
 	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), ticketSuffix) {
+		if strings.HasSuffix(entry.Name(), suffix) {
 			paths = append(paths, filepath.Join(q.dir, entry.Name()))
 		}
 	}
@@ -114,53 +122,33 @@ func held(path string) bool {
 	return !free && !errors.Is(err, os.ErrNotExist)
 }
 
-func (t *Ticket) ahead() []string {
-	return slices.DeleteFunc(t.queue.tickets(), func(path string) bool { return path >= t.path || !held(path) })
+// ID tells the landing from any other.
+func (p Place) ID() string { return strings.TrimSuffix(filepath.Base(p.path), ticketSuffix) }
+
+// Alive reports whether its agent still waits for the landing.
+func (p Place) Alive() bool { return held(p.path) }
+
+// Status returns how far the landing has come.
+func (p Place) Status() Status {
+	status := Status{State: Waiting}
+	if data, err := os.ReadFile(p.path + statusSuffix); err == nil {
+		_ = json.Unmarshal(data, &status) // it is written whole
+	}
+	return status
 }
 
-// Place returns the ticket's place in the queue. It is 1 when its turn has come.
-func (t *Ticket) Place() int { return len(t.ahead()) + 1 }
-
-// Wait returns when the ticket's turn has come. Until then it calls waiting now and then.
-func (t *Ticket) Wait(ctx context.Context, waiting func(place int)) error {
-	for {
-		ahead := t.ahead()
-		if len(ahead) == 0 {
-			return ctx.Err()
-		}
-		waiting(len(ahead) + 1)
-		if err := t.waitFor(ctx, ahead[len(ahead)-1], waiting); err != nil {
-			return err
-		}
+// SetStatus replaces the landing's status. It is not synced to disk, since no ticket outlasts its process.
+func (p Place) SetStatus(status Status) error {
+	data, err := json.Marshal(status)
+	if err != nil {
+		return err
 	}
-}
-
-// waitFor returns when the ticket at path is no longer held.
-func (t *Ticket) waitFor(ctx context.Context, path string, waiting func(place int)) error {
-	freed := make(chan error, 1)
-	go func() {
-		unlock, err := store.Lock(ctx, path)
-		if err == nil {
-			_ = os.Remove(path)
-			unlock()
-		}
-		freed <- err
-	}()
-	for ticks := time.Tick(recountEvery); ; {
-		select {
-		case err := <-freed:
-			return err
-		case <-ticks:
-			waiting(t.Place())
-		}
+	temp := filepath.Join(filepath.Dir(p.path), ".status-"+rand.Text())
+	if err = os.WriteFile(temp, data, 0o600); err == nil {
+		err = os.Rename(temp, p.path+statusSuffix)
 	}
-}
-
-// Leave gives up the place. It may be called more than once.
-func (t *Ticket) Leave() {
-	if t.unlock != nil {
-		_ = os.Remove(t.path)
-		t.unlock()
-		t.unlock = nil
+	if err != nil {
+		_ = os.Remove(temp)
 	}
+	return err
 }

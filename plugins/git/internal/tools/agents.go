@@ -32,7 +32,7 @@ Then show the queue to land. It changes nothing.
 type agentsReport struct {
 	Worktrees []*agentEntry `json:"worktrees"`
 	// Queue begins with the landing that is being checked.
-	Queue []queue.Entry `json:"queue"`
+	Queue []queue.Place `json:"queue"`
 }
 
 type agentEntry struct {
@@ -91,7 +91,7 @@ func surveyAgents(ctx context.Context, w *workspace.Workspace) (*agentsReport, e
 		return nil, err
 	}
 	defer survey.Close()
-	report := &agentsReport{Queue: queue.Open(w.Session.StateDir, w.CommonDir).Entries()}
+	report := &agentsReport{Queue: queue.Open(w.Session.StateDir, w.CommonDir).Waiting()}
 	for _, checkout := range w.Checkouts() {
 		entry := &agentEntry{Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch())}
 		if err := entry.findOwner(w); err != nil {

@@ -69,6 +69,11 @@ func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*comm
 	if err := args.check(open); err != nil {
 		return nil, err
 	}
+	if open.Operation == "" {
+		if err := guardShared(ctx, w, args.where, touches{files: true, history: args.Amend && args.Force, branch: true}); err != nil {
+			return nil, err
+		}
+	}
 	if err := args.settle(ctx, w, open); err != nil {
 		return nil, err
 	}

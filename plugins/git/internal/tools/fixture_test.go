@@ -42,7 +42,12 @@ func setup(t *testing.T) fixture {
 	return f
 }
 
-func (f fixture) another() fixture { return fixture{f.Another(), f.t, f.dir} }
+// another returns a second agent, which has the project's checks too.
+func (f fixture) another() fixture {
+	other := fixture{f.Another(), f.t, f.dir}
+	other.StubChecks(f.checker())
+	return other
+}
 
 // worktree adds a worktree and a branch of that name, and returns the fixture for it.
 func (f fixture) worktree(name string) fixture {

@@ -54,11 +54,11 @@ func opening[In, Out any](
 	return sdk.Handle(func(ctx context.Context, s *sdk.Session, in In) (out Out, err error) {
 		w, err := open(ctx, s, in)
 		if err != nil {
-			return out, inProfileTerms(s, err)
+			return out, inAgentsTerms(s, err)
 		}
 		defer w.Close()
 		out, err = act(ctx, w, in)
-		return out, inProfileTerms(s, err)
+		return out, inAgentsTerms(s, err)
 	})
 }
 

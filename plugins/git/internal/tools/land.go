@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/lds/lds/plugins/git/internal/git"
-	"github.com/lds/lds/plugins/git/internal/landing"
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
@@ -17,8 +15,8 @@ import (
 
 var landTool = sdk.Tool{
 	Name: "git_land",
-	Description: "Land a worktree's commits: wait in the queue, join them with the target branch, " +
-		"run the tests and lint on the result, and move the target only if they pass.",
+	Description: "Land a worktree's commits: join them with the target branch, run the project's checks on the " +
+		"result, and move the target only if they pass. A slow landing goes on in the background; call again to wait for it.",
 	Effect:     sdk.Write,
 	Core:       true,
 	OwnTimeout: true,
@@ -26,11 +24,11 @@ var landTool = sdk.Tool{
 }
 
 type landArgs struct {
-	WorkingDir string `json:"working_dir,omitempty" desc:"Your worktree's path or name; default: root"`
-	IntoBranch string `json:"into_branch,omitempty" desc:"Target; default: the main checkout's branch"`
-	Strategy   string `json:"strategy" default:"merge" enum:"merge,squash,rebase" desc:"How to join"`
-	Cleanup    bool   `json:"cleanup,omitempty" desc:"Then remove the worktree and its branch"`
-	Background bool   `json:"background,omitempty" desc:"Return at once; call again without it for the result"`
+	WorkingDir string `json:"working_dir,omitempty" desc:"The path or name of your worktree; default: the session's root"`
+	IntoBranch string `json:"into_branch,omitempty" desc:"The branch to land on; default: the main checkout's branch"`
+	Strategy   string `json:"strategy" default:"merge" enum:"merge,squash,rebase" desc:"How to join the commits with it"`
+	Cleanup    bool   `json:"cleanup,omitempty" desc:"Whether to remove the worktree and its branch once they have landed"`
+	Background bool   `json:"background,omitempty" desc:"Whether to return at once; call again without it for the result"`
 }
 
 // The states of a landResult.
@@ -45,17 +43,25 @@ type landResult struct {
 	Branch     string `json:"branch"`
 	IntoBranch string `json:"into_branch"`
 	Strategy   string `json:"strategy"`
-	// Place is that of a queued landing. The first is being checked.
+	// Place is that of a queued landing, among those that wait.
 	Place int `json:"place,omitempty"`
 	// SHA is the target's commit now, and PreviousSHA the one before.
-	SHA         string          `json:"sha,omitempty"`
-	ShortSHA    string          `json:"short_sha,omitempty"`
-	PreviousSHA string          `json:"previous_sha,omitempty"`
-	Checks      []landing.Check `json:"checks"`
+	SHA         string        `json:"sha,omitempty"`
+	ShortSHA    string        `json:"short_sha,omitempty"`
+	PreviousSHA string        `json:"previous_sha,omitempty"`
+	Checks      []passedCheck `json:"checks"`
 	// Saved has the commits that a squash or a rebase has replaced.
 	Saved     *git.Saved `json:"saved,omitempty"`
 	CleanedUp bool       `json:"cleaned_up"`
 	Notes     []string   `json:"notes,omitempty"`
+
+	// overwritten has the bytes that the target's checkout lost, and that git had no copy of.
+	overwritten *git.Saved
+}
+
+type passedCheck struct {
+	Tool    string `json:"tool"`
+	Summary string `json:"summary"`
 }
 
 // PlainText returns a line for the landing, and one for each check and note.
@@ -84,33 +90,30 @@ func (r *landResult) PlainText() string {
 
 func land(ctx context.Context, s *sdk.Session, args landArgs) (*landResult, error) {
 	request, err := newLandRequest(ctx, s, args)
-	if earlier := backgroundLandings.find(s, args, request); earlier != nil {
-		return earlier.report(ctx, args.Background)
+	if err != nil {
+		// A landing that has cleaned up leaves no worktree to name.
+		if earlier := backgroundLandings.findByName(s, args.WorkingDir); earlier != nil {
+			return earlier.report(ctx, args.Background)
+		}
+		return nil, err
 	}
+	running, isNew, err := backgroundLandings.startOrJoin(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	ticket, err := queue.Open(s.StateDir, request.from.CommonDir).Join(ctx, queue.Entry{
-		Owner: s.Owner, Worktree: request.from.Path, Branch: request.name(), Into: request.into, Since: time.Now(),
-	})
-	if err != nil {
-		return nil, err
+	if isNew && args.Background {
+		return running.queued(), nil
 	}
-	if args.Background {
-		return backgroundLandings.start(ctx, request, ticket), nil
-	}
-	return request.run(ctx, ticket)
+	return running.report(ctx, args.Background)
 }
 
-// A landRequest is a call of git_land whose arguments have been checked.
+// A landRequest is work that a call has asked to land.
 type landRequest struct {
-	args landArgs
-	from *workspace.Workspace
-	// status is that of from, when the call came.
+	work    queue.Entry
+	cleanup bool
+	from    *workspace.Workspace
+	// status is that of from, when the call came. It is nil if the work is a branch that git_merge has named.
 	status *git.Status
-	into   string
-	// savedNotes name the refs that hold what the landing has overwritten.
-	savedNotes []string
 }
 
 func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRequest, error) {
@@ -131,69 +134,70 @@ func newLandRequest(ctx context.Context, s *sdk.Session, args landArgs) (*landRe
 	if err := from.InProgress(ctx).Refusal(); err != nil {
 		return nil, err
 	}
-	r := &landRequest{args: args, from: from, into: args.IntoBranch}
-	if main, ok := from.MainCheckout(); ok && r.into == "" {
-		r.into = cmp.Or(main.Branch(), from.At(main).DetachedFrom())
-	}
-	if r.into == "" {
+	into := cmp.Or(args.IntoBranch, from.MainBranch())
+	if into == "" {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "no main checkout is on a branch; name the target in into_branch")
 	}
-	if err := git.CheckName(r.into); err != nil {
+	if err := git.CheckName(into); err != nil {
 		return nil, err
 	}
-	if r.status, err = from.Status(ctx); err != nil {
-		return nil, err
-	}
+	st, err := from.Status(ctx)
 	switch {
-	case r.status.Branch == r.into:
+	case err != nil:
+		return nil, err
+	case st.Branch == into:
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument,
-			"%s is on the target branch, %s; pass the worktree that has your commits as working_dir", from.Path, r.into)
-	case r.status.Head == "":
-		return nil, sdk.Errorf(sdk.CodeNotFound, "%s has no commit yet; make one with git_commit", r.status.Branch)
+			"%s is on the target branch, %s; pass the worktree that has your commits as working_dir", from.Path, into)
+	case st.Head == "":
+		return nil, sdk.Errorf(sdk.CodeNotFound, "%s has no commit yet; make one with git_commit", st.Branch)
 	}
 	// This is looked at again after the checks. Here it spares them.
-	if err := refuseOperationOn(ctx, from, r.into); err != nil {
+	if err := cmp.Or(from.RefuseOperationOn(ctx, into), from.RefuseForeign(claims.Branch(into))); err != nil {
 		return nil, err
 	}
-	return r, from.RefuseForeign(claims.Branch(r.into))
+	work := queue.Entry{
+		Worktree: from.Path, SHA: st.Head, Branch: cmp.Or(st.Branch, git.Short(st.Head)),
+		Into: into, Strategy: queue.Strategy(args.Strategy),
+	}
+	return &landRequest{work: work, cleanup: args.Cleanup, from: from, status: st}, nil
 }
-
-// name returns the work's branch, or its commit if it has none.
-func (r *landRequest) name() string { return cmp.Or(r.status.Branch, git.Short(r.status.Head)) }
 
 func (r *landRequest) result(state string) *landResult {
-	return &landResult{State: state, Branch: r.name(), IntoBranch: r.into, Strategy: r.args.Strategy}
+	return &landResult{State: state, Branch: r.work.Branch, IntoBranch: r.work.Into, Strategy: string(r.work.Strategy)}
 }
 
-// run lands the work in the ticket's turn, and gives up the ticket.
-func (r *landRequest) run(ctx context.Context, ticket *queue.Ticket) (*landResult, error) {
-	defer ticket.Leave()
-	l := landing.Landing{
-		From: r.from, SHA: r.status.Head, Name: r.name(), Into: r.into, Strategy: landing.Strategy(r.args.Strategy),
-		Advance: r.advanceTarget,
-	}
-	outcome, err := l.Run(ctx, ticket)
-	if err != nil {
-		return nil, err
-	}
-	ticket.Leave()
-
+// conclude tidies the worktree of work that has landed, and returns the result.
+func (r *landRequest) conclude(ctx context.Context, outcome *queue.Outcome) (*landResult, error) {
 	result := r.result(stateLanded)
-	result.SHA, result.ShortSHA, result.PreviousSHA = outcome.After, git.Short(outcome.After), outcome.Before
-	result.Checks, result.Notes = outcome.Checks, outcome.Notes
-	uncommitted := append(r.status.Changed(), r.status.Untracked...)
 	if outcome.After == outcome.Before {
 		result.State = stateAlreadyLanded
-		if len(uncommitted) > 0 {
-			return nil, aboutFiles(codeUncommitted,
-				"nothing landed: the target has all of your commits, and only commits land; call git_commit first for %s",
-				uncommitted)
-		}
+	}
+	result.SHA, result.ShortSHA, result.PreviousSHA = outcome.After, git.Short(outcome.After), outcome.Before
+	result.Notes, result.overwritten = outcome.Notes, outcome.Saved
+	for _, check := range outcome.Checks {
+		result.Checks = append(result.Checks, passedCheck{Tool: check.Name, Summary: check.Summary})
+	}
+	if r.status == nil {
+		return result, nil
+	}
+	result.noteSaved("the target's checkout", outcome.Saved)
+	uncommitted := append(r.status.Changed(), r.status.Untracked...)
+	if len(uncommitted) > 0 && result.State == stateAlreadyLanded {
+		return nil, aboutFiles(codeUncommitted,
+			"nothing landed: the target has all of your commits, and only commits land; call git_commit first for %s",
+			uncommitted)
 	}
 	if len(uncommitted) > 0 {
 		result.Notes = append(result.Notes, "Not landed, since not committed: "+git.FirstFew(uncommitted, 20))
 	}
 	r.finish(ctx, result)
-	result.Notes = append(result.Notes, r.savedNotes...)
 	return result, nil
+}
+
+// noteSaved names the ref that has what a landing overwrote in a checkout, if there is one.
+func (r *landResult) noteSaved(checkout string, saved *git.Saved) {
+	if saved != nil {
+		const note = "Files in %s held more than git stores of them, and are saved in %s"
+		r.Notes = append(r.Notes, fmt.Sprintf(note, checkout, saved.Ref))
+	}
 }

@@ -1,49 +1,22 @@
 package tools
 
 import (
-	"encoding/json"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )
-
-// stubScript answers for one of the recipe plugin's tools, by running script
-// in the folder that the call names. e2e tests landing with the real plugin.
-func (f fixture) stubScript(tool, script string) {
-	f.Stub(tool, func(arguments json.RawMessage) (any, error) {
-		var call struct {
-			WorkingDir string `json:"working_dir"`
-		}
-		if err := json.Unmarshal(arguments, &call); err != nil {
-			return nil, err
-		}
-		cmd := exec.Command("sh", "-c", script)
-		cmd.Dir = call.WorkingDir
-		out, _ := cmd.CombinedOutput()
-		return runReport("finished", cmd.ProcessState.ExitCode(), string(out)), nil
-	})
-}
-
-func runReport(state string, exit int, output string) args {
-	return args{
-		"id": "run1", "state": state, "exit_code": exit, "summary": "a summary",
-		"targets": []args{{"state": state, "exit_code": exit, "stdout": output}},
-	}
-}
 
 // checked returns an agent in a project whose tests are script.
 func checked(t *testing.T, script string) fixture {
 	f := setup(t)
-	f.commit("Checks", files{".safe-dev.toml": `test = ["stub"]`})
-	f.stubScript("run_tests", script)
+	f.commit("Checks", files{checksFile: "test"})
+	f.stubScript("test", script)
 	return f
 }
 
@@ -98,7 +71,7 @@ func TestChangesThatFailTogetherNeverBothLand(t *testing.T) {
 	var landings sync.WaitGroup
 	for _, name := range []string{"one", "two"} {
 		agent := f.another()
-		agent.stubScript("run_tests", script)
+		agent.stubScript("test", script)
 		w := agent.worktree(name)
 		w.commit(name, files{name: ""})
 		landings.Go(func() {
@@ -218,14 +191,14 @@ func TestLandStartsAgainWhenTheTargetMoves(t *testing.T) {
 	f := checked(t, "true")
 	w := f.worktree("w")
 	w.commit("Work", files{"c.txt": ""})
-	commit := "git -C '" + f.dir + "' commit -q --allow-empty -m Meanwhile"
-	f.stubScript("run_tests", commit)
+	commit := "cd '" + f.dir + "' && echo >> log && git add log && git commit -qm Meanwhile"
+	f.stubScript("test", commit)
 	f.Fail("git_land", args{"working_dir": "w"}, "target_moved")
 	equal(t, exists(f.dir, "c.txt"), false)
 
 	f.write(files{"person.txt": ""})
 	f.git("add", "person.txt")
-	f.stubScript("run_tests", "test -f person.txt || "+commit)
+	f.stubScript("test", "test -f person.txt || { "+commit+"; }")
 	get[landResult](w, "git_land", args{})
 	equal(t, f.git("log", "--first-parent", "-2", "--format=%s"), "Merge branch 'w' into main\nMeanwhile")
 }
@@ -265,65 +238,66 @@ func TestLandWithoutChecks(t *testing.T) {
 
 	// A check that is configured and does not run is no pass.
 	w.commit("More", files{"d.txt": ""})
-	f.commit("Checks", files{".safe-dev.toml": "[[targets]]\nname = 'a'\nlint = ['stub']"})
+	f.stubScript("test", "true")
+	f.commit("Checks", files{checksFile: "test\nlint"})
 	w.failLand(args{}, "checks_unavailable")
-	f.Stub("run_lint", func(json.RawMessage) (any, error) { return nil, sdk.Errorf(sdk.CodeToolNotAllowed, "no") })
-	sdktest.Contains(t, w.failLand(args{}, "checks_unavailable").Text, "run_lint", "operator")
-	f.Stub("run_lint", func(json.RawMessage) (any, error) { return nil, errors.New("crashed") })
-	w.failLand(args{}, "internal_error")
-	f.stubScript("run_lint", "true")
-	f.commit("One is left out", files{".safe-dev.toml": "lint = 'bad'\n[[targets]]\nname = 'a'\nlint = ['stub']"})
-	w.failLand(args{}, "invalid_config")
-	f.commit("Broken", files{".safe-dev.toml": "lint = ["})
-	w.failLand(args{}, "invalid_config")
+	f.commit("Broken", files{checksFile: "test\nlnit"})
+	sdktest.Contains(t, w.failLand(args{}, "invalid_config").Text, "lnit is not known")
 }
 
-func TestLandWaitsForARunThatOutlastsItsCall(t *testing.T) {
-	f := checked(t, "true")
-	w := f.worktree("w")
-	w.commit("Work", files{"c.txt": ""})
-	f.Stub("run_tests", func(json.RawMessage) (any, error) { return runReport("running", 0, ""), nil })
-	w.failLand(args{}, "checks_unavailable")
-	states := []string{"running", "interrupted", "finished"}
-	f.Stub("recipe_logs", func(json.RawMessage) (any, error) {
-		state := states[0]
-		states = states[1:]
-		return runReport(state, 0, ""), nil
-	})
-	w.failLand(args{}, "checks_failed")
-	equal(t, get[landResult](w, "git_land", args{}).State, "landed")
-}
-
-func TestLandPreparesItsCheckout(t *testing.T) {
+func TestLandKeepsOnlyDependenciesWarm(t *testing.T) {
 	f := setup(t)
 	f.commit("Checks", files{
-		".safe-dev.toml": "setup = ['stub']\ntest = ['stub']", ".gitignore": ".env\ninstalled\n", ".worktreeinclude": ".env",
+		checksFile: "setup\ntest", ".gitignore": ".env\nnode_modules\ndist\n", ".worktreeinclude": ".env",
 	})
 	f.write(files{".env": "one"})
-	f.stubScript("run_setup", "echo again >> installed; echo changed > a.txt")
+	f.stubScript("setup", "mkdir -p node_modules; echo again >> node_modules/installs; echo changed > a.txt")
 	w := f.worktree("w")
+	w.git("restore", ".")
+	installs := func(n string) string { return "test $(wc -l < node_modules/installs) = " + n }
 	for i, script := range []string{
-		"grep -qx one .env && grep -qx a a.txt && test $(wc -l < installed) = 1",
-		"test $(wc -l < installed) = 2", // the last landing's checkout is used again
+		"grep -qx one .env && grep -qx a a.txt && mkdir dist && touch dist/out && echo x > .env && " + installs("1"),
+		"test ! -e dist && grep -qx one .env && " + installs("2"),
+		installs("1"), // what is declared has changed
 		"grep -qx changed .env",
 	} {
-		if i == 2 {
+		work := files{"step": strconv.Itoa(i)}
+		switch i {
+		case 2:
+			work["package.json"] = "{}"
+		case 3:
 			f.write(files{".env": "changed"})
 		}
-		f.stubScript("run_tests", script)
-		w.git("commit", "-q", "--allow-empty", "-m", "Work")
+		f.stubScript("test", script)
+		w.commit("Work", work)
 		get[landResult](w, "git_land", args{})
 	}
 }
 
+func TestWorkThatBreaksSetupDoesNotLand(t *testing.T) {
+	f := checked(t, "true")
+	f.commit("Setup", files{checksFile: "setup\ntest"})
+	f.stubScript("setup", "test ! -f broken")
+	w := f.worktree("w")
+	w.commit("Work", files{"broken": ""})
+	sdktest.Contains(t, w.failLand(args{}, "checks_failed").Text, "setup failed on the commits of w")
+
+	// A setup that cannot work here at all, as without the network, is nobody's fault.
+	f.stubScript("setup", "echo offline; false")
+	f.commit("Main", files{"main.txt": ""})
+	sdktest.Contains(t, strings.Join(get[landResult](w, "git_land", args{}).Notes, ""), "as it does on main", "offline")
+}
+
 func TestLandSurvivesASetupThatRemovesGit(t *testing.T) {
 	f := checked(t, "true")
+	f.commit("Setup", files{checksFile: "setup\ntest"})
+	f.stubScript("setup", "true")
 	w := f.worktree("w")
-	w.commit("Work", files{".safe-dev.toml": "setup = ['stub']\ntest = ['stub']"})
+	w.commit("Work", files{"c.txt": ""})
 	f.write(files{"a.txt": "a person's edit"})
-	f.stubScript("run_setup", "rm .git")
+	f.stubScript("setup", "rm .git")
 	w.failLand(args{}, "git_failed")
-	f.stubScript("run_setup", "true")
+	f.stubScript("setup", "true")
 	get[landResult](w, "git_land", args{})
 	equal(t, f.read("a.txt"), "a person's edit")
 }
@@ -384,7 +358,7 @@ func TestLandDuringAPersonsRebaseOfTheTarget(t *testing.T) {
 	sdktest.Contains(t, strings.Join(result.Notes, "\n"), "middle of a rebase")
 
 	f.git("rebase", "--continue")
-	f.stubScript("run_tests", "true")
+	f.stubScript("test", "true")
 	equal(t, get[landResult](w, "git_land", args{}).State, "landed")
 }
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lds/lds/plugins/git/internal/git"
-	"github.com/lds/lds/plugins/git/internal/landing"
+	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/roots"
@@ -17,7 +17,7 @@ import (
 func (r *landRequest) finish(ctx context.Context, result *landResult) {
 	ctx, cancel := context.WithTimeout(ctx, r.from.Session.Timeout)
 	defer cancel()
-	if r.args.Cleanup {
+	if r.cleanup {
 		err := r.cleanUp(ctx, result)
 		if err == nil {
 			result.CleanedUp = true
@@ -28,13 +28,13 @@ func (r *landRequest) finish(ctx context.Context, result *landResult) {
 	if r.rewrites() && r.status.Branch != "" && r.from.Exists(".git") {
 		if err := r.follow(ctx, result); err != nil {
 			result.Notes = append(result.Notes, fmt.Sprintf(
-				"%s keeps its original commits, since %v. Start further work from %s.", r.name(), err, r.into))
+				"%s keeps its original commits, since %v. Start further work from %s.", r.work.Branch, err, r.work.Into))
 		}
 	}
 }
 
 // rewrites reports whether the target gets new commits in place of the work's own.
-func (r *landRequest) rewrites() bool { return landing.Strategy(r.args.Strategy) != landing.Merge }
+func (r *landRequest) rewrites() bool { return r.work.Strategy != queue.Merge }
 
 var errNewCommits = errors.New("the worktree's HEAD has moved since git_land was called")
 
@@ -66,7 +66,12 @@ func (r *landRequest) follow(ctx context.Context, result *landResult) error {
 	if err != nil {
 		return err
 	}
-	return r.apply(ctx, w, change, func(repo *git.Repo) error { return repo.ReplaceHead(ctx, st.Branch, result.SHA) })
+	saved, err := w.SaveHidden(ctx, change)
+	if err != nil {
+		return err
+	}
+	result.noteSaved(w.Path, saved)
+	return w.Apply(ctx, change, func(repo *git.Repo) error { return repo.ReplaceHead(ctx, st.Branch, result.SHA) })
 }
 
 // keepOriginals keeps the work's own commits reachable, unless the target has them.

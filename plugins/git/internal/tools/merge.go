@@ -11,17 +11,19 @@ import (
 )
 
 var mergeTool = sdk.Tool{
-	Name:        "git_merge",
-	Description: "Merge branch into into_branch, where that is checked out.",
-	Effect:      sdk.Write,
-	Lean:        true,
-	Handler:     reading(merge), // which checkout to write is not known yet
+	Name: "git_merge",
+	Description: "Merge branch into into_branch, where that is checked out. " +
+		"A merge into the main checkout's branch must first pass the project's checks.",
+	Effect:     sdk.Write,
+	Lean:       true,
+	OwnTimeout: true,           // the checks take the time that they need
+	Handler:    reading(merge), // which checkout to write is not known yet
 }
 
 type mergeArgs struct {
-	Branch     string `json:"branch" desc:"Source"`
-	IntoBranch string `json:"into_branch" desc:"Target"`
-	FFOnly     bool   `json:"ff_only,omitempty" desc:"Fast-forward only"`
+	Branch     string `json:"branch" desc:"The branch or commit to merge"`
+	IntoBranch string `json:"into_branch" desc:"The branch that gets the merge"`
+	FFOnly     bool   `json:"ff_only,omitempty" desc:"Whether to refuse unless into_branch can be fast-forwarded"`
 	conflictChoice
 	where
 }
@@ -46,6 +48,11 @@ func merge(ctx context.Context, from *workspace.Workspace, args mergeArgs) (*mer
 	if err != nil {
 		return nil, err
 	}
+	if result, landed, err := mergeByLanding(ctx, from, source, args); landed {
+		return result, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, from.Session.Timeout)
+	defer cancel()
 	w, err := openTarget(ctx, from, args.IntoBranch)
 	if err != nil {
 		return nil, err

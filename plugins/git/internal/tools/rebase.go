@@ -33,6 +33,9 @@ func rebase(ctx context.Context, w *workspace.Workspace, args rebaseArgs) (*hist
 	if err != nil {
 		return nil, err
 	}
+	if err := guardShared(ctx, w, args.where, touches{history: args.Force, branch: true}); err != nil {
+		return nil, err
+	}
 	own := git.Span{Tip: st.Head, Bases: []string{onto}}
 	commits, err := w.SpanCommits(ctx, own)
 	if err != nil {

@@ -40,12 +40,18 @@ func cherryPick(ctx context.Context, w *workspace.Workspace, args cherryPickArgs
 	if err != nil {
 		return nil, err
 	}
+	if err := guardShared(ctx, w, args.where, touches{branch: true}); err != nil {
+		return nil, err
+	}
 	return replay(ctx, w, git.CherryPick, shas, args.keep())
 }
 
 func revert(ctx context.Context, w *workspace.Workspace, args revertArgs) (*historyResult, error) {
 	sha, err := w.ResolveBranch(ctx, args.Commit)
 	if err != nil {
+		return nil, err
+	}
+	if err := guardShared(ctx, w, args.where, touches{branch: true}); err != nil {
 		return nil, err
 	}
 	return replay(ctx, w, git.Revert, []string{sha}, args.keep())

@@ -49,6 +49,9 @@ type restorePlan struct {
 }
 
 func restore(ctx context.Context, w *workspace.Workspace, args restoreArgs) (*restoreResult, error) {
+	if err := guardShared(ctx, w, args.where, touches{files: true}); err != nil {
+		return nil, err
+	}
 	paths, err := w.Confine(ctx, args.Paths)
 	if err != nil {
 		return nil, err

@@ -32,6 +32,9 @@ type stashPushResult struct {
 }
 
 func stashPush(ctx context.Context, w *workspace.Workspace, args stashPushArgs) (result stashPushResult, err error) {
+	if err := guardShared(ctx, w, args.where, touches{files: true}); err != nil {
+		return result, err
+	}
 	paths, err := w.Confine(ctx, args.Paths)
 	if err != nil {
 		return result, err

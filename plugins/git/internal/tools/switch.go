@@ -55,6 +55,10 @@ func switchBranch(ctx context.Context, w *workspace.Workspace, args switchArgs) 
 	if err != nil {
 		return nil, err
 	}
+	// The main checkout's branch is the target of everyone's landings.
+	if err := guardShared(ctx, w, args.where, touches{branch: !w.Linked() && args.Branch != st.Branch}); err != nil {
+		return nil, err
+	}
 	result := &switchResult{Previous: nullable(st.Branch), Detached: args.Detach}
 	if args.Detach {
 		result.Saved, err = detach(ctx, w, st, args)

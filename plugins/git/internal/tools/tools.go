@@ -45,6 +45,9 @@ func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 // The error codes of these tools, beside those of the sdk.
 const (
 	codeChoiceNeeded    = "conflict_needs_choice"
+	codeChecksRequired  = "checks_required"
+	codeSharedCheckout  = "shared_checkout"
+	codeStillLanding    = "landing_in_progress"
 	codeConflict        = "merge_conflict"
 	codeMarkers         = "conflict_markers"
 	codeNoMerge         = "no_merge"

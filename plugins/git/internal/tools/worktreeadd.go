@@ -8,17 +8,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/lds/lds/plugins/git/internal/checks"
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/prepare"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/clip"
 )
 
-// setupOutput bounds, in bytes, what a result shows of a setup that failed.
-const setupOutput = 4 << 10
+const (
+	// setupOutput bounds, in bytes, what a result shows of a setup that failed.
+	setupOutput = 4 << 10
+	// setupWait is how long the call waits for setup, which then goes on in the background.
+	setupWait = 20 * time.Second
+)
 
 var worktreeAddTool = sdk.Tool{
 	Name: "git_worktree_add",
@@ -79,7 +85,7 @@ func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*wo
 	}
 	result, err := args.create(ctx, s)
 	if err != nil {
-		return nil, inProfileTerms(s, err)
+		return nil, inAgentsTerms(s, err)
 	}
 	checkout, err := git.Find(s, result.Path)
 	if err != nil {
@@ -91,7 +97,10 @@ func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*wo
 	result.Copied = len(copied)
 	result.Notes = slices.Concat(result.Notes, notes,
 		ignored.MissingHooks(checkout), prepare.Submodules(ctx, checkout, source.Repo))
-	result.setUp(ctx, s, source, checkout)
+	if manifests, err := prepare.FindManifests(ctx, checkout); err == nil {
+		result.Notes = append(result.Notes, manifests.LinkNeighbours(source)...)
+	}
+	result.setUp(ctx, s, checkout)
 	if result.Setup == nil || result.Setup.State != "running" {
 		result.Notes = append(result.Notes, source.Lacking(checkout)...)
 	}
@@ -190,27 +199,27 @@ func (r *worktreeAddResult) explainFailure(
 }
 
 // setUp runs the project's setup in the new worktree.
-func (r *worktreeAddResult) setUp(ctx context.Context, s *sdk.Session, source prepare.Source, checkout *git.Repo) {
-	configured, err := source.Configured(checkout)
-	if err == nil && configured[checks.Setup] == 0 {
+func (r *worktreeAddResult) setUp(ctx context.Context, s *sdk.Session, checkout *git.Repo) {
+	checks, err := sdk.FindChecks(ctx, s, checkout.Path)
+	if err == nil && checks.Setup == "" {
 		return
 	}
-	var run checks.Run
+	var run sdk.CheckRun
 	if err == nil {
-		run, err = checks.Start(ctx, s, checks.Setup, checkout.Path)
+		plan := sdk.CheckPlan{Dir: checkout.Path, Name: checks.Setup, Wait: min(setupWait, runs.CallWait(s))}
+		run, err = sdk.StartCheck(ctx, s, plan)
 	}
 	switch {
 	case err != nil:
-		r.Notes = append(r.Notes, "setup did not run: "+cmp.Or(checks.WhyUnavailable(err), err.Error())+".")
-	case run.Running():
+		r.Notes = append(r.Notes, "setup did not run: "+err.Error()+".")
+	case run.Running:
 		r.Setup = &setupResult{State: "running", TaskID: run.ID}
-		r.Notes = append(r.Notes,
-			"setup is still running. Before you run tests, wait for it with recipe_logs: wait_secs=50 task_id="+run.ID)
-	case run.Passed():
+		r.Notes = slices.Concat(r.Notes, []string{"setup is still running; wait for it before you run tests."}, run.Notes)
+	case run.Passed:
 		r.Setup = &setupResult{State: "passed", TaskID: run.ID}
 	default:
 		r.Setup = &setupResult{State: "failed", TaskID: run.ID}
-		r.Notes = append(r.Notes, "setup failed; run_setup tries it again.\n"+strings.TrimSpace(run.Output(setupOutput)))
+		r.Notes = append(r.Notes, checks.Setup+" failed:\n"+strings.TrimSpace(clip.String(run.Output, setupOutput)))
 	}
 }
 

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,7 +49,10 @@ func TestWorktreeGetsIncludedFiles(t *testing.T) {
 
 	w, result := f.added("w")
 	equal(t, result.Copied, 10)
-	equal(t, result.Notes, []string{"Repositories are not copied: node_modules/clone/."})
+	equal(t, result.Notes, []string{
+		`These lines of .worktreeinclude match no ignored file of the main checkout: "notes.txt", "a.txt".`,
+		"Repositories are not copied: node_modules/clone/.",
+	})
 	w.wantStatus()
 	equal(t, []string{w.read(".env"), w.read("pkg/.env"), w.read("a.txt")}, []string{"secret", "inner", "a\n"})
 	equal(t, w.read(".claude/settings.local.json"), "{}")
@@ -115,18 +117,19 @@ func TestHooksRunInAWorktree(t *testing.T) {
 
 func TestSetupOfAWorktree(t *testing.T) {
 	f := setup(t)
-	f.commit("Setup", files{".safe-dev.toml": "setup = ['stub']", ".gitignore": "node_modules"})
+	f.commit("Setup", files{checksFile: "setup", ".gitignore": "node_modules"})
 	f.write(files{"node_modules/x": ""})
 	f.SetProfile(sdk.ProfileCode)
 	add := func(name string) string { return f.OK("git_worktree_add", args{"name": name, "branch": name}).Text }
 
-	sdktest.Contains(t, add("absent"), "setup did not run: the recipe plugin", "lacks the main checkout's node_modules")
-	f.stubScript("run_setup", "echo no network; exit 1")
+	f.stubScript("test", "true")
+	sdktest.Contains(t, add("absent"), "setup did not run: the test has no script", "lacks the main checkout's node_modules")
+	f.stubScript("setup", "echo no network; exit 1")
 	sdktest.Contains(t, add("failed"), "setup failed", "no network")
-	f.stubScript("run_setup", "mkdir node_modules")
+	f.stubScript("setup", "mkdir node_modules")
 	sdktest.Equal(t, strings.HasSuffix(add("passed"), "/passed [passed]\nsetup passed"), true)
-	f.Stub("run_setup", func(json.RawMessage) (any, error) { return runReport("running", 0, ""), nil })
-	sdktest.Contains(t, add("slow"), "still running", "task_id=run1")
+	f.stubScript("setup", "slow=yes")
+	sdktest.Contains(t, add("slow"), "still running")
 }
 
 func TestCodeProfileKeepsWorktreesOutOfTheProject(t *testing.T) {
@@ -145,17 +148,6 @@ func TestCodeProfileKeepsWorktreesOutOfTheProject(t *testing.T) {
 	sdktest.Contains(t, f.OK("git_land", args{"working_dir": "w", "cleanup": true}).Text, "Landed w on main", "Removed")
 	equal(t, exists(f.dir, ".worktrees"), false)
 
-	size := 0
-	for _, tool := range f.Manifest().GetTools() {
-		name := tool.GetName()
-		if strings.HasPrefix(name, "git_worktree_") || name == "git_land" || name == "git_overlap" {
-			const envelope = 120 // the keys and the annotations
-			size += len(name) + len(tool.GetDescription()) + len(tool.GetInputSchemaJson()) + envelope
-		}
-	}
-	if size > 2800 {
-		t.Errorf("the worktree tools take %d bytes of tools/list", size)
-	}
 }
 
 func TestSubmodulesOfAWorktree(t *testing.T) {

@@ -65,12 +65,12 @@ func worktreeRemove(ctx context.Context, s *sdk.Session, args worktreeRemoveArgs
 	deletes := args.DeleteBranch && branch != ""
 	if deletes {
 		if err := w.CheckRemovable(claims.Branch(branch)); err != nil {
-			return nil, inProfileTerms(s, err)
+			return nil, inAgentsTerms(s, err)
 		}
 	}
 	result, err := removal{checkout: checkout, force: args.Force}.run(ctx, s)
 	if err != nil || !deletes {
-		return result, inProfileTerms(s, err)
+		return result, inAgentsTerms(s, err)
 	}
 	result.DeletedBranch, err = saveAndDeleteBranch(ctx, s, branch)
 	if err != nil {

@@ -149,3 +149,16 @@ func operationFile(s *sdk.Session, repo *git.Repo) store.File[OperationStart] {
 	path := filepath.Join(s.StateDir, "git", store.Key(repo.GitDir)+".operation.json")
 	return store.File[OperationStart]{Path: path, Version: 1}
 }
+
+// RefuseOperationOn refuses a branch that is being rebased or bisected, and that no checkout is on meanwhile.
+func (w *Workspace) RefuseOperationOn(ctx context.Context, branch string) error {
+	if dir, err := w.CheckedOut(ctx, branch); err != nil || dir != "" {
+		return err
+	}
+	for _, checkout := range w.All() {
+		if repo := w.At(checkout); repo.DetachedFrom() == branch {
+			return InProgressIn(ctx, w.Session, repo).Refusal()
+		}
+	}
+	return nil
+}

@@ -18,7 +18,9 @@ import (
 
 // Settings is the [git] table of config.toml.
 type Settings struct {
-	AllowPush    bool   `json:"allow_push,omitempty"`
+	AllowPush bool `json:"allow_push,omitempty"`
+	// Review makes each landing wait for a person's yes.
+	Review       bool   `json:"review,omitempty"`
 	WorktreesDir string `json:"worktrees_dir,omitempty"`
 }
 
@@ -61,7 +63,7 @@ func (w *Workspace) NewWorktreePath(name string) (string, error) {
 	}
 	if _, err := os.Lstat(path); err == nil {
 		return "", sdk.Errorf(sdk.CodeAlreadyExists,
-			"worktree already exists: %s; choose another name or, if its agent has stopped, adopt it with git_session_release",
+			"worktree already exists: %s; choose another name or, if its agent has stopped, adopt it with git_adopt",
 			path)
 	}
 	return path, claims.CheckWrite(w.Session, filepath.Dir(path))
@@ -133,4 +135,10 @@ func (w *Workspace) Enter(ctx context.Context, c roots.Checkout) (*git.Repo, err
 func (w *Workspace) TradeLocksForRepository(ctx context.Context) error {
 	w.Close()
 	return w.lockRepository(ctx)
+}
+
+// Other returns the checkout at the top folder dir, for reading.
+func (w *Workspace) Other(dir string) *Workspace {
+	checkout, _ := roots.FindCheckout(dir)
+	return &Workspace{Repo: w.At(checkout), Session: w.Session, Claims: w.Claims}
 }

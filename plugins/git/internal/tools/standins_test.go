@@ -7,9 +7,9 @@ import (
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-func TestTheLeanProfileIsAdvisedOfItsOwnTools(t *testing.T) {
+func TestAdviceNamesTheToolsThatTheAgentHas(t *testing.T) {
 	f := setup(t)
-	f.SetProfile(sdk.ProfileLean)
+	f.Wire.Tools = []string{"git_commit", "git_merge_abort", "git_session_release"}
 	tree := f.worktree("w")
 	tree.commit("Theirs", files{"a.txt": "theirs\n"})
 	f.commit("Ours", files{"a.txt": "ours\n"})
@@ -19,7 +19,6 @@ func TestTheLeanProfileIsAdvisedOfItsOwnTools(t *testing.T) {
 	sdktest.Contains(t, kept.Details, "a.txt")
 
 	other := f.another()
-	other.SetProfile(sdk.ProfileLean)
 	f.Stop()
 	sdktest.Contains(t, other.OK("git_status", nil).Text, "git_session_release")
 	sdktest.Contains(t, other.Fail("git_worktree_remove", args{"name": "w"}, sdk.CodeNotOwned).Text, "git_session_release")
