@@ -30,7 +30,7 @@ var sessionReleaseTool = sdk.Tool{
 }
 
 type adoptArgs struct {
-	Name string `json:"name,omitempty" desc:"One worktree or branch; default all"`
+	Name string `json:"name,omitempty" desc:"The one worktree or branch to take; default: all that have no running owner"`
 }
 
 type adoptResult struct {

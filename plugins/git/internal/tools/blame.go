@@ -20,10 +20,10 @@ var blameTool = sdk.Tool{
 }
 
 type blameArgs struct {
-	Path      string `json:"path" desc:"A file"`
-	Ref       string `json:"ref,omitempty" desc:"Revision; default: as on disk"`
-	StartLine int    `json:"start_line" default:"1" min:"1" desc:"First line"`
-	EndLine   int    `json:"end_line,omitempty" min:"1" desc:"Last line"`
+	Path      string `json:"path" desc:"The path of the file to annotate"`
+	Ref       string `json:"ref,omitempty" desc:"The revision to read the file at; default: the file as it is on disk"`
+	StartLine int    `json:"start_line" default:"1" min:"1" desc:"The line to start at, counting from 1"`
+	EndLine   int    `json:"end_line,omitempty" min:"1" desc:"The last line to show; default: the end of the file"`
 	where
 }
 

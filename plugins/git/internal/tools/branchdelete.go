@@ -18,7 +18,7 @@ var branchDeleteTool = sdk.Tool{
 }
 
 type branchDeleteArgs struct {
-	Branch string `json:"branch" desc:"A local branch that no checkout is on"`
+	Branch string `json:"branch" desc:"The local branch to delete, which no checkout may be on"`
 }
 
 type branchDeleteResult struct {

@@ -23,9 +23,9 @@ var branchListTool = sdk.Tool{
 }
 
 type branchListArgs struct {
-	Remote bool   `json:"remote,omitempty" desc:"Include remote ones"`
-	Filter string `json:"filter,omitempty" desc:"Text or glob in the name"`
-	Offset int    `json:"offset,omitempty" min:"0" desc:"How many to skip"`
+	Remote bool   `json:"remote,omitempty" desc:"Whether to list the remotes' branches too"`
+	Filter string `json:"filter,omitempty" desc:"Only branches whose names have this text, or match this glob"`
+	Offset int    `json:"offset,omitempty" min:"0" desc:"How many branches to skip, from the last reply's note"`
 	Limit  int    `json:"limit" default:"100" min:"1" desc:"The most branches to list"`
 	where
 }

@@ -17,7 +17,7 @@ var branchStatusTool = sdk.Tool{
 
 type branchStatusArgs struct {
 	Branch string `json:"branch" desc:"The branch or revision to measure"`
-	Base   string `json:"base" desc:"What to measure it against, such as main"`
+	Base   string `json:"base" desc:"The branch or revision to measure against, such as main"`
 	where
 }
 

@@ -22,12 +22,12 @@ var commitTool = sdk.Tool{
 }
 
 type commitArgs struct {
-	Message     string   `json:"message,omitempty" desc:"Required, unless amend keeps the old one"`
-	Paths       []string `json:"paths,omitempty" desc:"Files, folders or globs"`
-	Patch       string   `json:"patch,omitempty" desc:"Part of git_diff's output"`
-	Amend       bool     `json:"amend,omitempty" desc:"Replace the last commit"`
-	OtherStaged string   `json:"other_staged" default:"stop" enum:"stop,restage" desc:"If other files are staged: fail, or leave them"`
-	ForceDot    bool     `json:"force_dot,omitempty" desc:"Include new dotfiles"`
+	Message     string   `json:"message,omitempty" desc:"The commit message, which only amend may leave out"`
+	Paths       []string `json:"paths,omitempty" desc:"The files, folders or globs to commit; default: all changes"`
+	Patch       string   `json:"patch,omitempty" desc:"A unified diff against HEAD, to commit only those hunks"`
+	Amend       bool     `json:"amend,omitempty" desc:"Whether to replace the last commit instead of adding one"`
+	OtherStaged string   `json:"other_staged" default:"stop" enum:"stop,restage" desc:"What to do if files outside paths are staged: stop, or commit without them and leave them staged"`
+	ForceDot    bool     `json:"force_dot,omitempty" desc:"Whether to commit new files whose names begin with a dot"`
 	forceChoice
 	sideChoice
 	where

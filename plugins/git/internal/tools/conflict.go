@@ -12,7 +12,7 @@ import (
 
 // conflictChoice is the argument of the tools that can meet conflicts.
 type conflictChoice struct {
-	OnConflict string `json:"on_conflict" default:"abort" enum:"abort,keep" desc:"keep leaves markers"`
+	OnConflict string `json:"on_conflict" default:"abort" enum:"abort,keep" desc:"What to do on a conflict: abort undoes it all, and keep leaves markers to resolve"`
 }
 
 func (c conflictChoice) keep() bool { return c.OnConflict == "keep" }

@@ -13,7 +13,7 @@ import (
 
 // sideChoice is the argument of the tools that conclude a conflict.
 type sideChoice struct {
-	Resolve map[string]string `json:"resolve,omitempty" desc:"For each conflicted path with no markers: ours (HEAD's), theirs or disk"`
+	Resolve map[string]string `json:"resolve,omitempty" desc:"The side to keep for each conflicted path that has no markers: ours (HEAD's), theirs or disk"`
 }
 
 // asOnDisk is the choice that keeps a file as it is.

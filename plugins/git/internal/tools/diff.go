@@ -22,10 +22,10 @@ var diffTool = sdk.Tool{
 }
 
 type diffArgs struct {
-	Staged *bool  `json:"staged" desc:"true: only staged; false: only unstaged"`
-	Path   string `json:"path,omitempty" desc:"File, folder or glob"`
-	Base   string `json:"base,omitempty" desc:"Revision in place of HEAD, or A..B or A...B"`
-	Stat   bool   `json:"stat,omitempty" desc:"Line counts only"`
+	Staged *bool  `json:"staged" desc:"Whether to show only staged changes (true) or only unstaged ones (false); default: both"`
+	Path   string `json:"path,omitempty" desc:"The file, folder or glob to limit the diff to"`
+	Base   string `json:"base,omitempty" desc:"The revision to compare with in place of HEAD, or a range such as A..B or A...B"`
+	Stat   bool   `json:"stat,omitempty" desc:"Whether to show only the number of changed lines in each file"`
 	where
 }
 

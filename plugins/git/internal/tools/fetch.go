@@ -20,8 +20,8 @@ var fetchTool = sdk.Tool{
 
 type fetchArgs struct {
 	remoteArg
-	Refspec string `json:"refspec,omitempty" desc:"One branch or tag; default all"`
-	Prune   bool   `json:"prune,omitempty" desc:"Forget deleted branches"`
+	Refspec string `json:"refspec,omitempty" desc:"The one branch or tag to fetch; default: all"`
+	Prune   bool   `json:"prune,omitempty" desc:"Whether to forget branches that the remote has deleted"`
 	where
 }
 

@@ -9,7 +9,7 @@ import (
 
 // where is the argument that chooses a checkout.
 type where struct {
-	WorkingDir string `json:"working_dir,omitempty" desc:"A worktree; default: root"`
+	WorkingDir string `json:"working_dir,omitempty" desc:"The path or name of the worktree to act in; default: the session's root"`
 }
 
 func (w where) dir() string { return w.WorkingDir }

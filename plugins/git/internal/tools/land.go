@@ -26,7 +26,7 @@ var landTool = sdk.Tool{
 type landArgs struct {
 	WorkingDir string `json:"working_dir,omitempty" desc:"The path or name of your worktree; default: the session's root"`
 	IntoBranch string `json:"into_branch,omitempty" desc:"The branch to land on; default: the main checkout's branch"`
-	Strategy   string `json:"strategy" default:"merge" enum:"merge,squash,rebase" desc:"How to join the commits with it"`
+	Strategy   string `json:"strategy" default:"merge" enum:"merge,squash,rebase" desc:"How to join the commits with the target branch"`
 	Cleanup    bool   `json:"cleanup,omitempty" desc:"Whether to remove the worktree and its branch once they have landed"`
 	Background bool   `json:"background,omitempty" desc:"Whether to return at once; call again without it for the result"`
 }

@@ -24,16 +24,16 @@ var logTool = sdk.Tool{
 }
 
 type logArgs struct {
-	MaxCount int      `json:"max_count" default:"20" min:"0" max:"10000" desc:"Limit"`
-	Ref      string   `json:"ref,omitempty" desc:"Revision or A..B; default HEAD"`
-	Author   string   `json:"author,omitempty" desc:"Text in the name or email"`
-	Grep     string   `json:"grep,omitempty" desc:"Text in the message"`
-	Pickaxe  string   `json:"pickaxe,omitempty" desc:"Text added or removed (-S)"`
-	Paths    []string `json:"paths,omitempty" desc:"Files, folders or globs"`
-	Follow   bool     `json:"follow,omitempty" desc:"Follow one file's renames"`
-	Since    string   `json:"since,omitempty" desc:"Epoch seconds or RFC 3339"`
-	Stat     bool     `json:"stat,omitempty" desc:"List changed files"`
-	Body     *bool    `json:"body" desc:"Show whole messages"`
+	MaxCount int      `json:"max_count" default:"20" min:"0" max:"10000" desc:"The most commits to list"`
+	Ref      string   `json:"ref,omitempty" desc:"The revision to start from, or a range such as main..topic; default HEAD"`
+	Author   string   `json:"author,omitempty" desc:"Only commits whose author has this text in their name or email"`
+	Grep     string   `json:"grep,omitempty" desc:"Only commits that have this text in their message"`
+	Pickaxe  string   `json:"pickaxe,omitempty" desc:"Only commits that add or remove this text, as with git log -S"`
+	Paths    []string `json:"paths,omitempty" desc:"Only commits that change these files, folders or globs"`
+	Follow   bool     `json:"follow,omitempty" desc:"Whether to follow the one file in paths across renames"`
+	Since    string   `json:"since,omitempty" desc:"Only commits after this time, in epoch seconds or RFC 3339"`
+	Stat     bool     `json:"stat,omitempty" desc:"Whether to list the files that each commit changes"`
+	Body     *bool    `json:"body" desc:"Whether to show whole messages, not only their first lines"`
 	where
 }
 

@@ -22,8 +22,8 @@ var publicityTool = sdk.Tool{
 }
 
 type publicityArgs struct {
-	Platform string `json:"platform,omitempty" desc:"github or crates; default: those that apply"`
-	Root     string `json:"root,omitempty" desc:"Another project"`
+	Platform string `json:"platform,omitempty" desc:"The platform to ask, github or crates; default: those that apply"`
+	Root     string `json:"root,omitempty" desc:"The folder of the project to ask about; default: the session's root"`
 }
 
 type publicityResult struct {

@@ -20,7 +20,7 @@ var pushTool = sdk.Tool{
 }
 
 type pushArgs struct {
-	Branch string `json:"branch,omitempty" desc:"Default: the current one"`
+	Branch string `json:"branch,omitempty" desc:"The local branch to push; default: the current one"`
 	remoteArg
 	where
 }

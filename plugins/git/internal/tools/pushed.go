@@ -39,7 +39,7 @@ var tagPushedTool = sdk.Tool{
 const maxUnpushed = 1000
 
 type unpushedArgs struct {
-	Branch string `json:"branch" desc:"A local branch"`
+	Branch string `json:"branch" desc:"The local branch whose commits to list"`
 	remoteArg
 	where
 }
@@ -73,7 +73,7 @@ func unpushedCommits(ctx context.Context, w *workspace.Workspace, args unpushedA
 }
 
 type isPushedArgs struct {
-	Commit string `json:"commit" desc:"Any revision"`
+	Commit string `json:"commit" desc:"The commit to look for, as any revision"`
 	remoteArg
 	where
 }
@@ -99,7 +99,7 @@ func isPushed(ctx context.Context, w *workspace.Workspace, args isPushedArgs) (*
 }
 
 type tagPushedArgs struct {
-	Tag string `json:"tag" desc:"Its name, such as v1.2.0"`
+	Tag string `json:"tag" desc:"The name of the tag, such as v1.2.0"`
 	remoteArg
 	where
 }

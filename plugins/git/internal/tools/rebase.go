@@ -18,7 +18,7 @@ var rebaseTool = sdk.Tool{
 }
 
 type rebaseArgs struct {
-	Onto string `json:"onto" desc:"Branch or commit"`
+	Onto string `json:"onto" desc:"The branch or commit to replay the commits on"`
 	conflictChoice
 	forceChoice
 	where

@@ -18,7 +18,7 @@ var remoteListTool = sdk.Tool{
 
 // remoteArg chooses a remote.
 type remoteArg struct {
-	Remote string `json:"remote" default:"origin" desc:"Its name"`
+	Remote string `json:"remote" default:"origin" desc:"The name of a configured remote"`
 }
 
 type remoteListResult struct {

@@ -24,13 +24,13 @@ var revertTool = sdk.Tool{
 }
 
 type cherryPickArgs struct {
-	Commits []string `json:"commits" min:"1" desc:"Oldest first; A..B is a range"`
+	Commits []string `json:"commits" min:"1" desc:"The commits to copy, oldest first; A..B is a range"`
 	conflictChoice
 	where
 }
 
 type revertArgs struct {
-	Commit string `json:"commit" desc:"The one to undo"`
+	Commit string `json:"commit" desc:"The commit or merge to undo"`
 	conflictChoice
 	where
 }

@@ -18,9 +18,9 @@ var resetTool = sdk.Tool{
 }
 
 type resetArgs struct {
-	Mode   string `json:"mode" enum:"soft,mixed,hard" desc:"As in git reset"`
-	Target string `json:"target" desc:"Revision"`
-	Force  bool   `json:"force,omitempty" desc:"Also rewind pushed or shared commits, or discard what may be an applied stash"`
+	Mode   string `json:"mode" enum:"soft,mixed,hard" desc:"What moves with the branch: nothing (soft), the index (mixed), or the files too (hard)"`
+	Target string `json:"target" desc:"The revision to move the current branch to"`
+	Force  bool   `json:"force,omitempty" desc:"Whether to go on even if that rewinds pushed or shared commits, or discards an applied stash"`
 	where
 }
 

@@ -19,8 +19,8 @@ var restoreTool = sdk.Tool{
 }
 
 type restoreArgs struct {
-	Paths  []string `json:"paths" min:"1" desc:"Files, folders or globs"`
-	Source string   `json:"source,omitempty" desc:"Revision to take them from; default HEAD"`
+	Paths  []string `json:"paths" min:"1" desc:"The files, folders or globs to restore"`
+	Source string   `json:"source,omitempty" desc:"The revision to take the files from; default HEAD"`
 	where
 }
 

@@ -11,7 +11,7 @@ import (
 
 // forceChoice is the argument of the tools that replace commits.
 type forceChoice struct {
-	Force bool `json:"force,omitempty" desc:"Rewrite pushed or shared commits"`
+	Force bool `json:"force,omitempty" desc:"Whether to go on even if that rewrites commits that are pushed or on other branches"`
 }
 
 // refuseSharedRewrite returns an error if others may rely on the commits that are about to leave branch.

@@ -22,9 +22,9 @@ var showTool = sdk.Tool{
 }
 
 type showArgs struct {
-	Ref       string `json:"ref" default:"HEAD" desc:"Revision"`
-	Path      string `json:"path,omitempty" desc:"File or folder"`
-	StartLine int    `json:"start_line,omitempty" min:"1" desc:"First line of the file"`
+	Ref       string `json:"ref" default:"HEAD" desc:"The commit to show, as any revision"`
+	Path      string `json:"path,omitempty" desc:"A file or folder to show as it is in that commit, in place of the patch"`
+	StartLine int    `json:"start_line,omitempty" min:"1" desc:"The line of that file to start at, counting from 1"`
 	where
 }
 

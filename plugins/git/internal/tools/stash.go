@@ -37,7 +37,7 @@ func stashList(ctx context.Context, w *workspace.Workspace, _ where) (stashListR
 }
 
 type stashShowArgs struct {
-	Index int `json:"index" min:"0" desc:"Place in git_stash_list; 0 is the newest"`
+	Index int `json:"index" min:"0" desc:"The entry's place in the stash list, where 0 is the newest"`
 	where
 }
 
@@ -68,8 +68,8 @@ func stashShow(ctx context.Context, w *workspace.Workspace, args stashShowArgs) 
 
 // entryArgs choose an entry of the stash.
 type entryArgs struct {
-	Index       int    `json:"index" min:"0" desc:"Place in git_stash_list; 0 is the newest"`
-	ExpectedSHA string `json:"expected_sha,omitempty" desc:"Fail unless the entry has this sha"`
+	Index       int    `json:"index" min:"0" desc:"The entry's place in the stash list, where 0 is the newest"`
+	ExpectedSHA string `json:"expected_sha,omitempty" desc:"The sha that the entry must have, in case the list has shifted"`
 	where
 }
 

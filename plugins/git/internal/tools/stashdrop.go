@@ -46,8 +46,8 @@ func stashFinalize(ctx context.Context, w *workspace.Workspace, args entryArgs) 
 }
 
 type stashRestoreArgs struct {
-	SHA     string `json:"sha" desc:"The dropped_sha of git_stash_finalize"`
-	Message string `json:"message,omitempty" desc:"Its name in the list; default: as it was"`
+	SHA     string `json:"sha" desc:"The dropped_sha that git_stash_finalize returned"`
+	Message string `json:"message,omitempty" desc:"The entry's message in the stash list; default: the one that it had"`
 	where
 }
 

@@ -19,9 +19,9 @@ var stashPushTool = sdk.Tool{
 }
 
 type stashPushArgs struct {
-	Message          string   `json:"message,omitempty" desc:"Its name in the list"`
-	Paths            []string `json:"paths,omitempty" desc:"Files, folders or globs; default all"`
-	IncludeUntracked bool     `json:"include_untracked,omitempty" desc:"Take untracked files too"`
+	Message          string   `json:"message,omitempty" desc:"The entry's message in the stash list"`
+	Paths            []string `json:"paths,omitempty" desc:"The files, folders or globs to stash; default: all changes"`
+	IncludeUntracked bool     `json:"include_untracked,omitempty" desc:"Whether to stash untracked files too"`
 	where
 }
 

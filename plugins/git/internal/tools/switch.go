@@ -19,9 +19,9 @@ var switchTool = sdk.Tool{
 }
 
 type switchArgs struct {
-	Branch string `json:"branch" desc:"With detach, any revision"`
-	Create bool   `json:"create,omitempty" desc:"Make it, at HEAD"`
-	Detach bool   `json:"detach,omitempty" desc:"Be on no branch; worktrees only"`
+	Branch string `json:"branch" desc:"The branch to check out or, with detach, any revision"`
+	Create bool   `json:"create,omitempty" desc:"Whether to make the branch first, at HEAD"`
+	Detach bool   `json:"detach,omitempty" desc:"Whether to check out the commit on no branch, which only a worktree may"`
 	where
 }
 

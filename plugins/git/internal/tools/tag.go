@@ -18,9 +18,9 @@ var tagTool = sdk.Tool{
 }
 
 type tagArgs struct {
-	Name    string `json:"name" desc:"Such as v1.2.0"`
+	Name    string `json:"name" desc:"The name of the new tag, such as v1.2.0"`
 	Ref     string `json:"ref" default:"HEAD" desc:"The commit to tag"`
-	Message string `json:"message,omitempty" desc:"Makes it an annotated tag"`
+	Message string `json:"message,omitempty" desc:"A message, which makes it an annotated tag"`
 	where
 }
 

@@ -79,7 +79,7 @@ func worktreeList(ctx context.Context, w *workspace.Workspace, _ where) (result 
 }
 
 type worktreeStateArgs struct {
-	Branch string `json:"branch,omitempty" desc:"A local branch; default: the current one"`
+	Branch string `json:"branch,omitempty" desc:"The local branch to describe; default: the current one"`
 	where
 }
 

@@ -21,9 +21,9 @@ var worktreeRemoveTool = sdk.Tool{
 }
 
 type worktreeRemoveArgs struct {
-	Name         string `json:"name" min:"1" desc:"Its name or path"`
-	Force        bool   `json:"force,omitempty" desc:"Save uncommitted work, and go on"`
-	DeleteBranch bool   `json:"delete_branch,omitempty" desc:"Save its commits, and delete its branch too"`
+	Name         string `json:"name" min:"1" desc:"The name or path of the worktree to remove"`
+	Force        bool   `json:"force,omitempty" desc:"Whether to remove it even with uncommitted work, which is saved first"`
+	DeleteBranch bool   `json:"delete_branch,omitempty" desc:"Whether to delete its branch too, whose commits are saved first"`
 }
 
 type worktreeRemoveResult struct {

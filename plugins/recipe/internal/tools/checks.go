@@ -51,7 +51,7 @@ func (sv *service) checkTools(config *targets.Config) (tools []sdk.Tool) {
 }
 
 type testArgs struct {
-	Path string `json:"path,omitempty" max:"4096" desc:"A file or folder; add ::name for one test"`
+	Path string `json:"path,omitempty" max:"4096" desc:"The file or folder to limit the run to; add ::name for one test"`
 	runOptions
 }
 

@@ -22,7 +22,7 @@ func (sv *service) listTool() sdk.Tool {
 }
 
 type listArgs struct {
-	WorkingDir string `json:"working_dir,omitempty" desc:"A worktree whose justfile to read"`
+	WorkingDir string `json:"working_dir,omitempty" desc:"The worktree whose justfile to read; default: the session's root"`
 }
 
 type listed struct {

@@ -21,7 +21,7 @@ func (sv *service) logsTool() sdk.Tool {
 
 type logsArgs struct {
 	runs.LogsArgs
-	OnlyNew bool `json:"only_new,omitempty" desc:"Skip what you have seen"`
+	OnlyNew bool `json:"only_new,omitempty" desc:"Whether to show only the output that you have not seen yet"`
 }
 
 func (sv *service) logs(ctx context.Context, s *sdk.Session, args logsArgs) (sdk.Noted, error) {
@@ -70,7 +70,7 @@ func (sv *service) cancelTool() sdk.Tool {
 }
 
 type cancelArgs struct {
-	TaskID string `json:"task_id" desc:"Run id"`
+	TaskID string `json:"task_id" desc:"The id of the run to stop"`
 }
 
 func (sv *service) cancel(ctx context.Context, s *sdk.Session, args cancelArgs) (*report, error) {

@@ -19,8 +19,8 @@ const backgroundTimeout = time.Hour
 
 // runOptions are the arguments that all tools that run something share.
 type runOptions struct {
-	WorkingDir string `json:"working_dir,omitempty" desc:"A worktree"`
-	Background bool   `json:"background,omitempty" desc:"Return at once"`
+	WorkingDir string `json:"working_dir,omitempty" desc:"The path or name of the worktree to run in; default: the session's root"`
+	Background bool   `json:"background,omitempty" desc:"Whether to return at once, and let the run go on"`
 }
 
 // timeout returns the limit that was set, or else the one that fits the plan.

@@ -40,10 +40,10 @@ func (sv *service) runTool() sdk.Tool {
 
 type runArgs struct {
 	Recipe      string            `json:"recipe,omitempty" desc:"The name of the recipe; leave it out to list the allowed ones"`
-	Args        []string          `json:"args,omitempty" desc:"As they would follow its name"`
-	Content     map[string]string `json:"content,omitempty" desc:"TASK_MCP_CONTENT_<KEY> variables"`
-	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill it after this"`
-	WaitFor     string            `json:"wait_for,omitempty" desc:"Regex; return when output matches"`
+	Args        []string          `json:"args,omitempty" desc:"The recipe's arguments, as they would follow its name on a command line"`
+	Content     map[string]string `json:"content,omitempty" desc:"Texts for the recipe, each of which it gets as the variable TASK_MCP_CONTENT_<KEY>"`
+	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"The seconds after which the recipe is stopped"`
+	WaitFor     string            `json:"wait_for,omitempty" desc:"A regular expression; return once the output matches it, and let the recipe go on"`
 	runOptions
 }
 
