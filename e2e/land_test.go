@@ -150,15 +150,13 @@ func TestAGoModuleBesideTheProjectBuildsEverywhere(t *testing.T) {
 func TestAKilledLandingFreesItsPlace(t *testing.T) {
 	for _, victim := range []string{"host", "plugin"} {
 		t.Run(victim, func(t *testing.T) {
-			w := landingWorld(t, "if test -f slow; then touch \"$HOME/began\"; sleep 60; fi")
+			sleeper := rig.NewSleeper()
+			w := landingWorld(t, "if test -f slow; then "+string(sleeper)+"; fi")
 			first, second := w.Serve(), w.Serve()
 			commitInWorktree(first, "slow")
 			commitInWorktree(second, "quick")
 			first.OK("git_land", rig.Args{"working_dir": "slow", "background": true})
-			sdktest.Eventually(t, "the check to begin", func() bool {
-				_, err := os.Stat(filepath.Join(w.Home, "began"))
-				return err == nil
-			})
+			sleeper.AwaitStart(t)
 			landed := make(chan string, 1)
 			go func() {
 				var result struct{ StructuredContent struct{ State string } }
@@ -191,14 +189,13 @@ func TestALandingKilledAsItsBranchFollowsCanBeCalledAgain(t *testing.T) {
 	w.Write(map[string]string{".gitattributes": "second filter=slow", "first": "1", "second": "2"})
 	w.Git("add", ".")
 	w.Git("commit", "-qm", "Main")
+	sleeper := rig.NewSleeper()
+	w.Must(os.Remove(filepath.Join(w.Dir, ".worktrees/w/installed")))
 	// Git stops once, in the agent's worktree, after it has written the first file.
-	w.Git("config", "filter.slow.smudge", `if [ "${PWD##*/}" = w ] && mkdir "$HOME/began"; then sleep 60; fi; cat`)
+	w.Git("config", "filter.slow.smudge", `if [ "${PWD##*/}" = w ] && mkdir installed; then `+string(sleeper)+"; fi; cat")
 	landing := rig.Args{"working_dir": ".worktrees/w", "strategy": "squash"}
 	a.OK("git_land", rig.Args{"working_dir": "w", "strategy": "squash", "background": true})
-	sdktest.Eventually(t, "the filter to begin", func() bool {
-		_, err := os.Stat(filepath.Join(w.Home, "began"))
-		return err == nil
-	})
+	sleeper.AwaitStart(t)
 	a.Kill()
 
 	a = w.Serve()
@@ -211,6 +208,18 @@ func TestALandingKilledAsItsBranchFollowsCanBeCalledAgain(t *testing.T) {
 func TestDoctorWarnsOfWorktreesThatTestRunnersWouldFind(t *testing.T) {
 	w := landingWorld(t, "true")
 	w.Write(map[string]string{"package.json": "{}"})
-
+	// Confined code does not see the worktrees.
+	equal(t, "a warning", strings.Contains(w.LDS("doctor").Stdout, "vitest and jest"), false)
+	w.Config("[isolation]\nbackend = 'off'")
 	sdktest.Contains(t, w.LDS("doctor").Stdout, "vitest and jest")
+}
+
+func TestCleanupLeavesAWorktreeInWhichARunIsGoing(t *testing.T) {
+	w := landingWorld(t, "true")
+	a := w.Serve("--isolate")
+	commitInWorktree(a, "w")
+	a.OK("shell_run", rig.Args{"working_dir": "w", "command": "sleep 600", "background": true})
+	landed := a.OK("git_land", rig.Args{"working_dir": "w", "cleanup": true})
+	sdktest.Contains(t, landed, `"state":"landed"`, `"cleaned_up":false`, "(sleep 600) is still going")
+	a.Fail("git_worktree_remove", rig.Args{"name": "w", "force": true}, "in_use")
 }

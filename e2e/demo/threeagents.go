@@ -42,9 +42,9 @@ func threeAgents(ctx context.Context, d *demo) {
 	for _, a := range all {
 		a.call(ctx, "git_land", client.Args{"working_dir": a.name, "cleanup": true, "background": true}, "in the queue")
 	}
-	agents := d.output(d.lds(ctx, "agents"))
+	agents := d.output(d.lds(ctx, "landings"))
 	if d.err == nil {
-		fmt.Println("$ lds agents")
+		fmt.Println("$ lds landings")
 		d.show(agents)
 	}
 

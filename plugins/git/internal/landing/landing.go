@@ -20,6 +20,7 @@ import (
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
@@ -84,4 +85,12 @@ func Await(ctx context.Context, s *sdk.Session, ticket *queue.Ticket) (*queue.Ou
 		"nothing landed: %s moved while the checks ran, %d times in a row; call again", ticket.Into, attempts)
 }
 
-func grantsToCode(*sdk.Session) []string { return nil }
+// grantsToCode returns what a person has granted to the agent that its confined code can use.
+func grantsToCode(s *sdk.Session) (grants []string) {
+	for _, kind := range []string{requests.Host, requests.Read, requests.Write, requests.Env} {
+		for _, subject := range slices.Sorted(slices.Values(requests.Granted(s, kind))) {
+			grants = append(grants, kind+" "+subject)
+		}
+	}
+	return grants
+}

@@ -48,6 +48,8 @@ type Changes struct {
 	repo *git.Repo
 	// Head is empty before the first commit.
 	Head string
+	// Base is the last commit that it shares with the main checkout, or else Head.
+	Base string
 	// Committed and Uncommitted are sorted paths.
 	Committed, Uncommitted []string
 
@@ -60,7 +62,7 @@ type Changes struct {
 
 // Changes reads the changes of a checkout, whose status is given.
 func (s *Survey) Changes(ctx context.Context, checkout *git.Repo, st *git.Status) (*Changes, error) {
-	c := &Changes{repo: checkout, Head: st.Head, Uncommitted: git.Union(st.Changed(), st.Untracked)}
+	c := &Changes{repo: checkout, Head: st.Head, Base: st.Head, Uncommitted: git.Union(st.Changed(), st.Untracked)}
 	for _, path := range st.Untracked {
 		if info, err := os.Lstat(filepath.Join(checkout.Path, path)); err == nil && info.Size() > maxUntracked {
 			c.tooLarge = append(c.tooLarge, path)
@@ -73,7 +75,7 @@ func (s *Survey) Changes(ctx context.Context, checkout *git.Repo, st *git.Status
 	if err != nil || fork == "" {
 		return c, err
 	}
-	c.related = true
+	c.related, c.Base = true, fork
 	c.Committed, err = s.committedSince(ctx, c, fork)
 	return c, err
 }
@@ -128,19 +130,47 @@ func (s *Survey) changedByBoth(ctx context.Context, a, b *Changes, base string) 
 	return git.Among(git.Union(ours, a.Uncommitted), git.Union(theirs, b.Uncommitted)), err
 }
 
-func (s *Survey) conflicts(ctx context.Context, a, b *Changes, base string) (_ []string, err error) {
-	if s.trial == nil {
-		if s.trial, err = s.repo.NewTrial(); err != nil {
-			return nil, err
-		}
-	}
+func (s *Survey) conflicts(ctx context.Context, a, b *Changes, base string) ([]string, error) {
 	for _, c := range []*Changes{a, b} {
-		if c.tree != "" {
-			continue
-		}
-		if c.tree, err = s.trial.Snapshot(ctx, c.repo, c.Head, git.Without(c.Uncommitted, c.tooLarge)); err != nil {
+		if err := s.snapshot(ctx, c); err != nil {
 			return nil, err
 		}
 	}
 	return s.trial.Conflicts(ctx, base, a.tree, b.tree)
+}
+
+// snapshot makes the tree of a checkout's files, unless that is done.
+func (s *Survey) snapshot(ctx context.Context, c *Changes) (err error) {
+	if s.trial == nil {
+		if s.trial, err = s.repo.NewTrial(); err != nil {
+			return err
+		}
+	}
+	if c.tree != "" {
+		return nil
+	}
+	head := c.Head
+	if head == "" {
+		if head, err = c.repo.HeadOrEmpty(ctx); err != nil {
+			return err
+		}
+		c.Base = head
+	}
+	c.tree, err = s.trial.Snapshot(ctx, c.repo, head, git.Without(c.Uncommitted, c.tooLarge))
+	return err
+}
+
+// Diff compares a checkout's files, untracked ones too, with its Base.
+func (s *Survey) Diff(ctx context.Context, c *Changes, withPatches bool) ([]git.FileDiff, error) {
+	if len(c.Committed)+len(c.Uncommitted) == 0 {
+		return nil, nil
+	}
+	if err := s.snapshot(ctx, c); err != nil {
+		return nil, err
+	}
+	files, err := s.trial.Diff(ctx, c.repo, c.Base, c.tree, withPatches)
+	for _, path := range c.tooLarge {
+		files = append(files, git.FileDiff{Change: git.Change{Path: path, Kind: "new"}, Truncated: true})
+	}
+	return files, err
 }

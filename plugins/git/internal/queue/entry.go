@@ -91,7 +91,9 @@ type Outcome struct {
 
 	// Concerns are sentences that say why a person must approve the work.
 	Concerns []string `json:"concerns,omitempty"`
-	Failure  *Failure `json:"failure,omitempty"`
+	// Request is the id of the request that asks for that.
+	Request string   `json:"request,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
 }
 
 // A Failure is an error on its way to another process.

@@ -36,8 +36,6 @@ type backgroundLanding struct {
 	ticket atomic.Pointer[queue.Ticket]
 	// inquiries is read while the landing waits for a person. Each gets the error that says so, or nil.
 	inquiries chan chan error
-	// callers counts the calls that wait for the result.
-	callers atomic.Int32
 	// done is closed when result and err are set.
 	done   chan struct{}
 	result *landResult
@@ -67,7 +65,6 @@ func (list *backgroundList) startOrJoin(
 		b.err = sdk.Errorf(sdk.CodeInternal, "the landing stopped unexpectedly; see lds's log")
 		defer close(b.done)
 		b.result, b.err = b.run(ctx)
-		b.announce(ctx)
 	})
 	return b, true, nil
 }
@@ -167,8 +164,6 @@ func (b *backgroundLanding) report(ctx context.Context, atOnce bool) (*landResul
 	if atOnce && !b.ended() {
 		return b.queued(), nil
 	}
-	b.callers.Add(1)
-	defer b.callers.Add(-1)
 	began, ticks, reply := time.Now(), time.Tick(reportEvery), make(chan error, 1)
 	for patience := time.After(runs.CallWait(b.request.from.Session)); !b.ended(); {
 		sdk.Progress(ctx, time.Since(began).Seconds(), 0, b.progress())

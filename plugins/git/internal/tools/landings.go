@@ -2,14 +2,10 @@ package tools
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
-	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/sdk"
@@ -47,39 +43,21 @@ type landingEntry struct {
 	MoreCommits bool          `json:"more_commits,omitempty"`
 	State       queue.State   `json:"state"`
 	Checks      []queue.Check `json:"checks"`
-	// Concerns say why it awaits a person's approval.
+	// Concerns say why it awaits a person's approval, and Request is the id to allow or deny.
 	Concerns []string `json:"concerns,omitempty"`
+	Request  string   `json:"request,omitempty"`
 }
 
 func runLandings(ctx context.Context, in *sdk.Invocation) error {
-	flags := flag.NewFlagSet("landings", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	asJSON := flags.Bool("json", false, "")
-	switch err := flags.Parse(in.Args); {
-	case errors.Is(err, flag.ErrHelp):
-		_, err := fmt.Fprint(in.Stdout, landingsUsage)
-		return err
-	case err != nil || flags.NArg() > 0:
-		_, _ = fmt.Fprint(in.Stderr, landingsUsage)
-		return sdk.ExitStatus(2)
-	}
-	repo, err := git.Find(in.Session, in.Session.Root)
-	if in.Session.Root == "" || err != nil {
-		return errors.New("this folder is in no git repository; run lds landings in one, or name one with --root")
-	}
-	var report landingsReport
-	for _, place := range queue.Open(in.Session.StateDir, repo.CommonDir).Places() {
-		report.Landings = append(report.Landings, describeLanding(ctx, repo, place))
-	}
-	if !*asJSON {
-		_, err := io.WriteString(in.Stdout, report.text())
+	c, err := startReport(in, "landings", landingsUsage, 0)
+	if err != nil {
 		return err
 	}
-	data, err := sdk.Marshal(report)
-	if err == nil {
-		_, err = fmt.Fprintf(in.Stdout, "%s\n", data)
+	var found landingsReport
+	for _, place := range queue.Open(in.Session.StateDir, c.CommonDir).Places() {
+		found.Landings = append(found.Landings, describeLanding(ctx, c.Repo, place))
 	}
-	return err
+	return c.print(found)
 }
 
 func describeLanding(ctx context.Context, repo *git.Repo, place queue.Place) landingEntry {
@@ -89,7 +67,7 @@ func describeLanding(ctx context.Context, repo *git.Repo, place queue.Place) lan
 		Strategy: place.Strategy, Since: place.Since, SHA: place.SHA, State: status.State, Checks: status.Checks,
 	}
 	if status.Outcome != nil {
-		entry.Concerns = status.Outcome.Concerns
+		entry.Concerns, entry.Request = status.Outcome.Concerns, status.Outcome.Request
 	}
 	// The entry is still of use if its target has gone.
 	query := git.LogQuery{Revision: "refs/heads/" + place.Into + ".." + place.SHA, Limit: mostCommitsShown}
@@ -97,28 +75,27 @@ func describeLanding(ctx context.Context, repo *git.Repo, place queue.Place) lan
 	return entry
 }
 
-func (r landingsReport) text() string {
-	var text strings.Builder
-	// Agents choose the names of branches and the messages of commits, which must not control the terminal.
-	line := func(format string, args ...any) { text.WriteString(terminal.Line(fmt.Sprintf(format, args...)) + "\n") }
+func (r landingsReport) writeText(text *terminalText) {
 	if len(r.Landings) == 0 {
-		line("Nothing waits to land.")
+		text.linef("Nothing waits to land.")
 	}
 	for i, e := range r.Landings {
-		line("%d. %s onto %s, by %s, for %s: %s", i+1, e.Branch, e.IntoBranch, e.Agent,
+		text.linef("%d. %s onto %s, by %s, for %s: %s", i+1, e.Branch, e.IntoBranch, e.Agent,
 			time.Since(e.Since).Round(time.Second), strings.ReplaceAll(string(e.State), "_", " "))
 		for _, commit := range e.Commits {
-			line("   %s %s", commit.ShortSHA, commit.Summary)
+			text.linef("   %s %s", commit.ShortSHA, commit.Summary)
 		}
 		if e.MoreCommits {
-			line("   and more commits")
+			text.linef("   and more commits")
 		}
 		for _, check := range e.Checks {
-			line("   %s", strings.TrimSpace(fmt.Sprintf("%s: %s  %s", check.Name, check.State, check.RunID)))
+			text.linef("   %s", strings.TrimSpace(fmt.Sprintf("%s: %s  %s", check.Name, check.State, check.RunID)))
 		}
 		for _, concern := range e.Concerns {
-			line("   %s", concern)
+			text.linef("   %s", concern)
+		}
+		if e.Request != "" {
+			text.linef("   To answer: lds allow %s, or lds deny %[1]s", e.Request)
 		}
 	}
-	return text.String()
 }

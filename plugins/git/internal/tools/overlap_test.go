@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/plugins/git/internal/overlap"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
@@ -89,7 +90,7 @@ func TestSharedCommitsAreNoOverlap(t *testing.T) {
 	equal(t, len(base.overlapsOf()), 0)
 }
 
-func TestAgentsCommand(t *testing.T) {
+func TestWorktreesCommand(t *testing.T) {
 	gate := filepath.Join(sdktest.TempDir(t), "gate")
 	f := checked(t, "until test -f '"+gate+"'; do sleep 0.01; done")
 	f.worktree("live").commit("Live", files{"a.txt": "live\n"})
@@ -99,21 +100,52 @@ func TestAgentsCommand(t *testing.T) {
 	f.git("worktree", "add", "-q", "--detach", ".worktrees/unowned")
 	f.OK("git_land", args{"working_dir": "live", "background": true})
 
-	out, _, exit := f.Command("agents")
+	out, _, exit := f.Command("worktrees")
 	equal(t, exit, 0)
 	sdktest.Contains(t, out,
-		"/live [live]\n  owner: "+f.Wire.GetOwner()+", running\n  committed: a.txt\n  conflicts with stopped: a.txt\n",
+		"/live [live] +1 -1\n  owner: "+f.Wire.GetOwner()+", running\n  committed: a.txt\n  conflicts with stopped: a.txt\n",
 		"  owner: "+stopped.Wire.GetOwner()+", stopped\n  uncommitted: a.txt, odd\\x1b[2J\n",
-		"/unowned [detached HEAD]\n  owner: none\n", "1. live onto main, by "+f.Wire.GetOwner())
-	out, _, _ = f.Command("agents", "--json")
-	var report agentsReport
+		"/unowned [detached HEAD] +0 -0\n  owner: none\n")
+	out, _, _ = f.Command("worktrees", "--json")
+	var report worktreesReport
 	sdktest.Must(t, json.Unmarshal([]byte(out), &report))
 	equal(t, []int{len(report.Worktrees), len(report.Queue), len(report.Worktrees[2].Overlaps)}, []int{4, 1, 1})
 
 	sdktest.Must(t, os.WriteFile(gate, nil, 0o644))
 	f.OK("git_land", args{"working_dir": "live"})
-	out, _, _ = f.Command("agents")
-	sdktest.Contains(t, out, "The queue to land is empty.")
-	_, _, exit = f.Command("agents", "extra")
-	equal(t, exit, 2)
+	_, stderr, _ := f.Command("worktrees", "extra")
+	sdktest.Contains(t, stderr, "unexpected argument")
+}
+
+func TestDiffCommand(t *testing.T) {
+	f := setup(t)
+	diff := func(agent fixture) checkoutDiff {
+		record := agents.Record{Name: agent.Wire.GetOwner(), Project: f.dir, Root: f.dir}
+		sdktest.Must(t, agents.Register(f.Session().StateDir, record))
+		out, _, _ := f.Command("diff", record.Name, "--json")
+		var found diffReport
+		sdktest.Must(t, json.Unmarshal([]byte(out), &found))
+		return found.Worktrees[0]
+	}
+	w := f.worktree("w")
+	w.git("mv", "b.txt", "moved.txt")
+	w.commit("Work", files{"c.txt": "diff --git a/x b/x\n"})
+	f.commit("Others' work", files{"theirs": ""})
+	w.remove("a.txt")
+	sdktest.Must(t, os.Symlink("c.txt", filepath.Join(w.dir, "a.txt")))
+	w.write(files{"new \"one\"": "n\n", "zero": "\x00", ".env": "API_TOKEN=kq83Jd92mXp0Lw71\n"})
+	f.write(files{"draft": "d\n"})
+
+	var kinds []string
+	found := diff(w)
+	for _, file := range found.Files {
+		kinds = append(kinds, file.Kind+" "+file.Path)
+	}
+	equal(t, kinds, []string{"new .env", "typechange a.txt", "new c.txt", "renamed moved.txt", `new new "one"`, "new zero"})
+	equal(t, []any{found.Added, found.Removed, found.Target, found.Files[5].Binary}, []any{4, 1, "main", true})
+	sdktest.Contains(t, found.Files[0].Patch, "[masked:API_TOKEN]")
+	sdktest.Contains(t, found.Files[4].Patch, "@@\n+n\n")
+	equal(t, diff(f.another()).Files[0].Path, "draft")
+	_, stderr, _ := f.Command("diff", "nobody")
+	sdktest.Contains(t, stderr, "no agent is named")
 }

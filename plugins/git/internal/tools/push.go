@@ -12,10 +12,9 @@ import (
 // Like a fetch, a push takes no lock of ours.
 var pushTool = sdk.Tool{
 	Name:        "git_push",
-	Description: "Push a branch (default: current) to the same name on a remote. Never forced.",
+	Description: "Push a branch to the same name on a remote, never by force. The user may have to allow it first.",
 	Effect:      sdk.Write,
 	Network:     true,
-	Offered:     func(s sdk.Settings) bool { return workspace.Config.Get(s).AllowPush },
 	Handler:     reading(push),
 }
 
@@ -53,6 +52,9 @@ func push(ctx context.Context, w *workspace.Workspace, args pushArgs) (*pushResu
 		return nil, err
 	}
 	if err := w.RefuseForeign(claims.Branch(name)); err != nil {
+		return nil, err
+	}
+	if err := w.AskToPush(ctx, "refs/heads/"+name, args.Remote, workspace.Advance); err != nil {
 		return nil, err
 	}
 	raw, err := w.Push(ctx, remote, branch)

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -77,8 +76,10 @@ func TestWhatIsPushed(t *testing.T) {
 
 func TestPush(t *testing.T) {
 	f, peer := withOrigin(t)
-	equal(t, slices.Contains(f.ToolNames(), "git_push"), false)
-	f.Fail("git_push", nil, "not_found")
+	f.Fail("git_push", nil, "approval_needed")
+	equal(t, f.allow().Text, "push main to origin")
+	f.OK("git_push", nil)
+	f.another().Fail("git_push", nil, "approval_needed")
 	f.SetConfig("[git]\nallow_push = true")
 
 	w := f.worktree("w")

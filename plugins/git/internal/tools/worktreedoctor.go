@@ -27,7 +27,7 @@ func checkWorktrees(s *sdk.Session) []sdk.Check {
 		check.Status = sdk.StatusWarn
 		check.Evidence += ". Test runners such as vitest and jest, when run in the root, also run the tests of " +
 			"worktrees inside the project. Exclude that folder in the runner's config, set [git] worktrees_dir to " +
-			"a folder outside the project, or use --profile code or --isolate"
+			"a folder outside the project, or turn confinement on"
 	}
 	return []sdk.Check{check}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
@@ -143,6 +144,10 @@ func (r removal) removeFiles(ctx context.Context, w *workspace.Workspace) (*work
 	}
 	if err := cmp.Or(w.CheckRemovable(claim), tree.CheckDeletable()); err != nil {
 		return nil, err
+	}
+	if going := runs.GoingIn(w.Session, tree.Path); len(going) > 0 {
+		return nil, sdk.Errorf(workspace.CodeInUse, "run %s (%s) is still going in the worktree; stop it or wait for it, "+
+			"and then remove the worktree", going[0].ID, going[0].Summary())
 	}
 	if r.confirm != nil {
 		if err := r.confirm(tree); err != nil {

@@ -8,4 +8,4 @@ var worktreeTools = []sdk.Tool{
 }
 
 // worktreeCommands are the operator's commands about those agents.
-var worktreeCommands = []sdk.Command{agentsCommand, landingsCommand}
+var worktreeCommands = []sdk.Command{worktreesCommand, landingsCommand, diffCommand}

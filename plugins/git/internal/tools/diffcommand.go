@@ -1,0 +1,150 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lds/lds/internal/agents"
+	"github.com/lds/lds/internal/secrets"
+	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/overlap"
+	"github.com/lds/lds/plugins/git/internal/workspace"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/roots"
+)
+
+var diffCommand = sdk.Command{
+	Name:    "diff",
+	Summary: "Show an agent's work against the target branch, committed or not",
+	Run:     runDiff,
+}
+
+const diffUsage = `Usage: lds diff AGENT [--json]
+
+Show what an agent's worktrees have that the target branch lacks: commits,
+uncommitted changes and untracked files. For an agent with no worktree, show the
+uncommitted changes of the main checkout, which others may have made too.
+`
+
+type diffReport struct {
+	Agent     string         `json:"agent"`
+	Worktrees []checkoutDiff `json:"worktrees"`
+}
+
+type checkoutDiff struct {
+	Path   string  `json:"path"`
+	Main   bool    `json:"main"`
+	Branch *string `json:"branch"`
+	Target string  `json:"target"`
+	// Base is the commit that the files are compared with, and Head the checkout's own.
+	Base    string         `json:"base"`
+	Head    string         `json:"head"`
+	Added   int            `json:"added"`
+	Removed int            `json:"removed"`
+	Files   []git.FileDiff `json:"files"`
+}
+
+func runDiff(ctx context.Context, in *sdk.Invocation) error {
+	c, err := startReport(in, "diff", diffUsage, 1)
+	if err != nil {
+		return err
+	}
+	if c.Flags.NArg() == 0 {
+		return c.Misuse("name an agent, as `lds agents` lists them")
+	}
+	agent, err := agents.Find(in.Session.StateDir, agents.ProjectOf(in.Session.Root), c.Flags.Arg(0))
+	if err != nil {
+		return err
+	}
+	if home, _ := roots.FindCheckout(agent.Root); home.CommonDir != c.CommonDir && agent.Project != agents.ProjectOf(c.Path) {
+		return fmt.Errorf("%s works in %s; run lds diff there", agent.Name, agent.Project)
+	}
+	checkouts, err := checkoutsOf(c.Workspace, agent)
+	if err != nil {
+		return err
+	}
+	survey, err := overlap.New(ctx, c.Repo)
+	if err != nil {
+		return err
+	}
+	defer survey.Close()
+	found := diffReport{Agent: agent.Name}
+	for _, checkout := range checkouts {
+		diff, err := diffCheckout(ctx, c.Workspace, survey, checkout)
+		if err != nil {
+			return err
+		}
+		found.Worktrees = append(found.Worktrees, diff)
+	}
+	return c.print(found)
+}
+
+// checkoutsOf returns an agent's worktrees or, if it has none, the checkout that it works in.
+func checkoutsOf(w *workspace.Workspace, agent agents.Agent) (found []roots.Checkout, _ error) {
+	home, hasHome := w.Holding(agent.Root)
+	for _, checkout := range w.Checkouts() {
+		owners, err := w.Claims.Owners(claims.Worktree(checkout.Path))
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(owners, agent.Name) || checkout == home && home.Linked() {
+			found = append(found, checkout)
+		}
+	}
+	if found == nil && hasHome {
+		found = append(found, home)
+	}
+	return found, nil
+}
+
+func diffCheckout(
+	ctx context.Context, w *workspace.Workspace, survey *overlap.Survey, checkout roots.Checkout,
+) (checkoutDiff, error) {
+	changes, err := changesAt(ctx, w, survey, checkout)
+	if err != nil {
+		return checkoutDiff{}, err
+	}
+	diff := checkoutDiff{
+		Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch()), Target: w.MainBranch(),
+		Base: changes.Base, Head: changes.Head,
+	}
+	diff.Files, err = survey.Diff(ctx, changes, true)
+	diff.Added, diff.Removed = totalLines(diff.Files)
+	masks := secrets.Of(checkout.Path, nil)
+	for i := range diff.Files {
+		diff.Files[i].Patch = masks.Text(diff.Files[i].Patch)
+	}
+	return diff, err
+}
+
+func totalLines(files []git.FileDiff) (added, removed int) {
+	for _, file := range files {
+		added, removed = added+file.Added, removed+file.Removed
+	}
+	return added, removed
+}
+
+func (r diffReport) writeText(text *terminalText) {
+	if len(r.Worktrees) == 0 {
+		text.linef("%s has no checkout any more.", r.Agent)
+	}
+	for _, diff := range r.Worktrees {
+		against := "against " + diff.Target
+		if diff.Main {
+			against = "uncommitted, in the main checkout"
+		}
+		text.linef("%s [%s]: %d changed, +%d -%d, %s",
+			diff.Path, branchLabel(diff.Branch), len(diff.Files), diff.Added, diff.Removed, against)
+		for _, file := range diff.Files {
+			for line := range strings.Lines(file.Patch) {
+				text.linef("%s", strings.TrimRight(line, "\r\n"))
+			}
+			if file.Truncated {
+				text.linef("[%s is too large to show whole]", file.Path)
+			}
+		}
+	}
+}
