@@ -129,27 +129,3 @@ func BenchmarkManyAgents(b *testing.B) {
 	report("Time for each cycle, 8 agents", "8 scripts under one lock", 1/0.7, "ms", perCycle(few), perCycle(scripts))
 	reportTimes("Slowest `git_worktree_add`, 32 agents", "the median", 4, slices.Max(many.adds), median(many.adds))
 }
-
-func BenchmarkLand(b *testing.B) {
-	const turns = 31
-	w := smallProject(b, map[string]string{".safe-dev.toml": `test = ["true"]`})
-	a := w.Serve()
-	var lands, merges []time.Duration
-	for turn := range turns {
-		timed := func(file int, tool string, args func(name string) rig.Args) time.Duration {
-			name := fmt.Sprint(tool, turn)
-			a.OK("git_worktree_add", rig.Args{"name": name, "branch": name})
-			a.OK("write_file", rig.Args{"working_dir": name, "path": sourceFile(file), "content": name})
-			a.OK("git_commit", rig.Args{"working_dir": name, "message": name})
-			defer a.OK("git_worktree_remove", rig.Args{"name": name})
-			began := time.Now()
-			a.OK(tool, args(name))
-			return time.Since(began)
-		}
-		lands = append(lands, timed(0, "git_land", func(name string) rig.Args { return rig.Args{"working_dir": name} }))
-		merges = append(merges, timed(1, "git_merge", func(name string) rig.Args {
-			return rig.Args{"branch": name, "into_branch": "main"}
-		}))
-	}
-	reportTimes("`git_land`, with a check that does nothing", "`git_merge`", 3, median(lands), median(merges))
-}

@@ -25,19 +25,24 @@ const (
 	// One landing in killEveryLanding meets a kill.
 	killEveryLanding = 3
 	// seatCheck fails if two files in seats/ name the same seat. Each agent writes
-	// only its own file, so no merge conflicts, and only the check keeps main whole.
-	seatCheck = `test -z "$(cat seats/* | sort | uniq -d)"`
+	// only its own file, so those never conflict, and only the check keeps main whole.
+	// It takes long enough for others to queue up behind it.
+	seatCheck = `sleep 0.3; test -z "$(cat seats/* | sort | uniq -d)"`
 	seats     = landers + 3
+	// One landing in conflictEvery also rewrites noticeFile, which all agents share.
+	conflictEvery = 3
+	noticeFile    = "notice.txt"
 	// personsFile is tracked, and a person has an edit to it in the main checkout throughout.
 	personsFile = "person.txt"
 )
 
-// TestLandingSoak has agents land changes that may fail together, while their
+// TestLandingSoak has agents land changes that may conflict or fail together, in batches, while their
 // hosts and plugins are killed. Every commit that main ever pointed to must pass the check.
 func TestLandingSoak(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(map[string]string{
-		".safe-dev.toml": `test = ["sh", "check.sh"]`, "check.sh": seatCheck, "seats/nobody": "", personsFile: "",
+		".safe-dev.toml": `test = ["sh", "check.sh"]`, "check.sh": seatCheck, "seats/nobody": "",
+		personsFile: "", noticeFile: "",
 	})
 	w.Write(map[string]string{personsFile: "unfinished"})
 
@@ -53,7 +58,7 @@ func TestLandingSoak(t *testing.T) {
 		a.call("git_worktree_add", rig.Args{"name": a.name, "branch": a.name})
 	}
 	for _, a := range agents {
-		working.Go(func() { a.work(max(2, *calls/callsPerLanding/landers)) })
+		working.Go(func() { a.work(max(6, *calls/callsPerLanding/landers)) })
 	}
 	working.Wait()
 
@@ -69,17 +74,22 @@ func TestLandingSoak(t *testing.T) {
 	tips := strings.Fields(w.Git("reflog", "--format=%H", "main"))
 	t.Logf("main pointed to %d commits; outcomes: %v", len(tips), outcomes)
 	verifyTips(t, w, tips, landed)
+	for _, outcome := range []string{"landed in a batch", "checks_failed", "merge_conflict", "called again"} {
+		if outcomes[outcome] == 0 {
+			t.Errorf("the soak never met the case %q; give it more -calls", outcome)
+		}
+	}
 	sdktest.Equal(t, w.Git("status", "--short"), " M "+personsFile)
 	sdktest.Equal(t, sdktest.ReadFile(t, w.Dir, personsFile)+w.Git("show", "main:"+personsFile), "unfinished")
 	sdktest.Equal(t, strings.Count(w.Git("worktree", "list"), "\n"), 0)
 	sdktest.Equal(t, w.Try(w.Command("git", "fsck", "--no-dangling", "--strict")), rig.Output{})
 }
 
-// verifyTips runs the check on each commit that main has pointed to, newest first.
+// verifyTips runs the check in a fresh clone of each commit that main has pointed to, newest first.
 func verifyTips(t *testing.T, w *rig.World, tips, landed []string) {
-	clone := w.In(sdktest.TempDir(t))
-	clone.Git("clone", "-q", w.Dir, ".")
 	for i, tip := range tips {
+		clone := w.In(sdktest.TempDir(t))
+		clone.Git("clone", "-q", "--no-checkout", w.Dir, ".")
 		clone.Git("checkout", "-q", tip)
 		if clone.Try(clone.Command("sh", "check.sh")).Exit != 0 {
 			t.Errorf("main pointed to %s, which fails its check", tip)
@@ -118,6 +128,10 @@ func (a *lander) launch() {
 
 func (a *lander) work(landings int) {
 	for i := 0; i < landings && !a.t.Failed(); i++ {
+		if a.random.IntN(conflictEvery) == 0 {
+			a.call("read_file", rig.Args{"working_dir": a.name, "path": noticeFile})
+			a.call("write_file", rig.Args{"working_dir": a.name, "path": noticeFile, "content": fmt.Sprint(a.name, i)})
+		}
 		a.takeSeat(fmt.Sprint("seat ", a.random.IntN(seats)))
 		strategy := []string{"merge", "merge", "squash", "rebase"}[a.random.IntN(4)]
 		// After a kill, an agent does what it is told: it calls again.
@@ -158,7 +172,10 @@ func (a *lander) land(args rig.Args, withKill bool) (cutOff bool) {
 	case err == nil && code == "":
 		a.outcomes[reply.State]++
 		a.landed = append(a.landed, reply.SHA)
-	case code == "checks_failed":
+		if strings.Contains(result.Text(), "in one batch") {
+			a.outcomes["landed in a batch"]++
+		}
+	case code == "checks_failed", code == "merge_conflict":
 		a.outcomes[code]++
 	default:
 		a.t.Errorf("%s: git_land %v, with %q killed: %v %s", a.name, args, victim, err, result.Text())
@@ -166,6 +183,9 @@ func (a *lander) land(args rig.Args, withKill bool) (cutOff bool) {
 	if victim == "host" {
 		a.launch()
 		a.call("git_session_release", rig.Args{"name": a.name})
+	}
+	if result.Code() == "merge_conflict" {
+		a.call("git_reset", rig.Args{"working_dir": a.name, "mode": "hard", "target": "main"})
 	}
 	return cutOff
 }
@@ -189,6 +209,7 @@ func (a *lander) planKill(killed chan<- string) {
 
 // finish shows that the agent can still land and clean up, with no help from a shell.
 func (a *lander) finish() {
+	a.call("git_reset", rig.Args{"working_dir": a.name, "mode": "hard", "target": "main"})
 	a.takeSeat(a.name + " stands")
 	a.call("git_land", rig.Args{"working_dir": a.name, "cleanup": true})
 	sdktest.Equal(a.t, a.world.Git("show", "main:seats/"+a.name), a.name+" stands")
