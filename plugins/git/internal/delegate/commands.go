@@ -22,11 +22,11 @@ var launcher = regexp.MustCompile(`^(?:(?:ba|da|z|k)?sh|(?:python|pypy|ruby|perl
 // confineCommands puts the wrapper in front of each filter and merge driver that may
 // run code from the checkout. Others, such as git-lfs and git-crypt, need the user's keys, and stay as they are.
 func (g *Guard) confineCommands(ctx context.Context) {
-	if monitor := g.config["core.fsmonitor"]; g.mayRunEditable(monitor) {
+	if monitor := g.config.Get("core.fsmonitor"); g.mayRunEditable(monitor) {
 		g.set("core.fsmonitor", "") // git then looks at the files itself
 	}
 	for _, step := range []string{"clean", "smudge", "process"} {
-		for name, command := range g.config.sections("filter", step) {
+		for name, command := range g.config.Sections("filter", step) {
 			if !g.mayRunEditable(command) {
 				continue
 			}
@@ -38,7 +38,7 @@ func (g *Guard) confineCommands(ctx context.Context) {
 			g.require(name)
 		}
 	}
-	for name, command := range g.config.sections("merge", "driver") {
+	for name, command := range g.config.Sections("merge", "driver") {
 		if g.mayRunEditable(command) {
 			g.set("merge."+name+".driver", g.confined(ctx, name, command, "OABLPSXY"))
 		}
@@ -51,7 +51,7 @@ func (g *Guard) require(filter string) {
 	prefix := "filter." + filter + "."
 	g.set(prefix+"required", "true")
 	for _, step := range []string{"clean", "smudge"} {
-		if g.config[prefix+step] == "" && g.config[prefix+"process"] == "" {
+		if g.config.Get(prefix+step) == "" && g.config.Get(prefix+"process") == "" {
 			g.set(prefix+step, "cat")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lds/lds/plugins/git/internal/gitconfig"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
 	"github.com/lds/lds/sdk/roots"
@@ -17,7 +18,7 @@ import (
 type Guard struct {
 	session  *sdk.Session
 	checkout roots.Checkout
-	config   config
+	config   *gitconfig.Config
 	// overrides are pairs of a config key and its value.
 	overrides [][2]string
 	relay     *relay
@@ -28,7 +29,7 @@ type Guard struct {
 func NewGuard(ctx context.Context, s *sdk.Session, checkout roots.Checkout, withHooks, apart bool) (*Guard, error) {
 	g := &Guard{session: s, checkout: checkout}
 	var err error
-	if g.config, err = readConfig(ctx, s, checkout); err != nil {
+	if g.config, err = gitconfig.Read(ctx, s, checkout); err != nil {
 		return nil, err
 	}
 	if s.Isolated {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/lds/lds/internal/shellquote"
-	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
 
@@ -28,11 +27,7 @@ type hook struct {
 
 // relayHooks points git at a folder of scripts, each of which has this process run one hook.
 func (g *Guard) relayHooks(ctx context.Context, apart bool) (err error) {
-	dir := filepath.Join(g.checkout.CommonDir, "hooks")
-	if path, ok := g.config["core.hookspath"]; ok {
-		dir = roots.Abs(g.checkout.Path, path)
-	}
-	files, configured := hooksIn(dir), g.config.sections("hook", "command")
+	files, configured := hooksIn(g.config.HooksDir(g.checkout)), g.config.Sections("hook", "command")
 	if len(files)+len(configured) == 0 || g.session.Effect == 0 {
 		// Even an empty folder must be passed over, since a merge can fill it before git looks there.
 		// An operator's command only deletes saved refs, which no hook needs to know.
@@ -70,7 +65,7 @@ func (g *Guard) relayHooks(ctx context.Context, apart bool) (err error) {
 // skipHooks keeps git from running any hook, in a folder or in its config.
 func (g *Guard) skipHooks() {
 	g.set("core.hooksPath", os.DevNull)
-	for name := range g.config.sections("hook", "command") {
+	for name := range g.config.Sections("hook", "command") {
 		g.set("hook."+name+".command", "true")
 	}
 }

@@ -14,7 +14,7 @@ import (
 // hookOutput bounds, in bytes, what git is given of a hook's output. The run's log has all of it.
 const hookOutput = 6 << 10
 
-var runner = runs.Runner{Plugin: "git"}
+var runner runs.Runner
 
 // run runs a hook to its end, as code of the agent's.
 func (r *relay) run(h hook, c call) (status int, output string, err error) {
