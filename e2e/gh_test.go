@@ -25,19 +25,19 @@ func TestGhReadsTheProjectsRepository(t *testing.T) {
 	sdktest.Contains(t, result.Content[1].Text, "More exist")
 }
 
-func TestGhWritesOnlyIfTheUsersConfigAllows(t *testing.T) {
+func TestGhPostsOnlyIfTheUserAllows(t *testing.T) {
 	t.Parallel()
 	const allow = "[gh]\nallow_write = true\n"
 	w := rig.New(t)
+	w.FakeGitHub(`{"data":{"repository":{"url":"https://github.com/acme/rocket"}}}`)
 	w.InitRepo(map[string]string{".safe-dev.toml": allow, "config.toml": allow, ".config/lds/config.toml": allow})
+	w.Git("remote", "add", "origin", "https://github.com/acme/rocket.git")
+	refusal := w.Serve("--plugins", "gh").Fail("gh_issue_comment", rig.Args{"number": 1, "body": "Hi"}, "approval_needed")
+	sdktest.Contains(t, refusal, "post to https://github.com/acme/rocket", "lds allow ")
+
 	offered := func(flags ...string) bool {
 		return slices.Contains(w.Serve(append(flags, "--plugins", "gh")...).Tools(), "gh_issue_comment")
 	}
-	equal(t, "offered by the project's files", offered(), false)
-
-	w.Config(allow)
-	equal(t, "offered by the user's config", offered(), true)
 	equal(t, "offered in the code profile", offered("--profile", "code"), true)
-	equal(t, "offered in the lean profile", offered("--profile", "lean"), false)
 	equal(t, "offered under --read-only", offered("--read-only"), false)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lds/lds/plugins/gh/internal/ghcli"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 )
 
 // targeted is what the arguments of every tool are: they may name a repository.
@@ -44,14 +45,15 @@ func (r repoArg) outsider(ctx context.Context, s *sdk.Session) (*repositoryFacts
 	return &facts, nil
 }
 
-// checkRead refuses a private repository that is not the project's. The user's token can often read many.
+// checkRead asks before it reads a private repository that is not the project's. The user's token can often read many.
 func (r repoArg) checkRead(ctx context.Context, s *sdk.Session) error {
 	other, err := r.outsider(ctx, s)
 	if err != nil || other == nil || other.IsPrivate != nil && !*other.IsPrivate {
 		return err
 	}
-	return sdk.Errorf(CodeOtherRepository,
-		"%s is private, and is not a remote of this project; only those and public repositories can be read", other.URL)
+	return requests.Ask(ctx, s, requests.Request{
+		Kind: "github-read", Subject: other.URL, Text: "read " + other.URL + ", which is private and not this project's",
+	})
 }
 
 // checkWrite refuses a repository that is not the project's. A post there could carry the project's files away.

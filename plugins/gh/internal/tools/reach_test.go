@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -23,8 +24,10 @@ func TestOnlyTheProjectsAndPublicRepositoriesAreReached(t *testing.T) {
 		h.change(func() {
 			h.answers["RepositoryInfo"] = strings.Replace(h.answers["RepositoryInfo"], `"id"`, `"isPrivate":true,"id"`, 1)
 		})
-		h.Fail("gh_issue_view", view, CodeOtherRepository)
-		h.Fail("gh_read", args{"kind": "pr", "repo": "acme/rocket"}, CodeOtherRepository)
+		h.Fail("gh_issue_view", view, requests.CodeNeeded)
+		h.Fail("gh_read", args{"kind": "pr", "repo": "acme/rocket"}, requests.CodeNeeded)
+		h.allowTheOneRequest(t, "github-read")
+		h.OK("gh_issue_view", view)
 
 		sdktest.Git(t, h.Root(), "remote", "add", "origin", "git@github.com:Acme/Rocket.git")
 		h.OK("gh_issue_view", view)

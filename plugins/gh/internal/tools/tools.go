@@ -60,7 +60,7 @@ func instructions(s sdk.Settings) string {
 	if config.Get(s).AllowWrite {
 		return "gh_* tools reach GitHub, and post under the user's name; repo defaults to the project's."
 	}
-	return "gh_* tools read GitHub; repo defaults to the project's."
+	return "gh_* tools read GitHub, and post once the user allows it; repo defaults to the project's."
 }
 
 type handler[In, Out any] = func(context.Context, *sdk.Session, In) (Out, error)
@@ -73,11 +73,10 @@ func reader[In targeted, Out any](name, description string, fn handler[In, Out])
 	}
 }
 
-// writer returns a tool that posts to GitHub, and exists only if the operator allows that.
+// writer returns a tool that posts to GitHub. Its handler asks before it does.
 func writer[In targeted, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
 	return sdk.Tool{
 		Name: name, Description: description, Effect: sdk.Write, Network: true, Handler: checked(repoArg.checkWrite, fn),
-		Offered: func(s sdk.Settings) bool { return config.Get(s).AllowWrite },
 	}
 }
 

@@ -2,11 +2,15 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lds/lds/plugins/gh/internal/ghcli"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/requests"
 )
 
 // The pattern of Head admits no URL, which gh would follow in its search for an existing pull request.
@@ -40,6 +44,9 @@ func prCreate(ctx context.Context, s *sdk.Session, args prCreateArgs) (posted, e
 	if args.Draft {
 		flags = append(flags, "--draft")
 	}
+	if err := args.askToPost(ctx, s, "open the pull request "+strconv.Quote(args.Title)); err != nil {
+		return posted{}, err
+	}
 	url, err := ghcli.Post(ctx, s, args.Body, args.command("pr create", flags...)...)
 	return posted{url}, err
 }
@@ -56,6 +63,24 @@ func (args commentArgs) post(ctx context.Context, s *sdk.Session, subcommand str
 	if strings.TrimSpace(args.Body) == "" {
 		return posted{}, sdk.Errorf(sdk.CodeInvalidArgument, "body must have some text")
 	}
+	what := fmt.Sprintf("comment %q on #%d", clip.Line(args.Body, 200), args.Number)
+	if err := args.askToPost(ctx, s, what); err != nil {
+		return posted{}, err
+	}
 	url, err := ghcli.Post(ctx, s, args.Body, args.command(subcommand)...)
 	return posted{url}, err
+}
+
+// askToPost returns nil if the user's config or an answer lets the agent post to the repository.
+func (r repoArg) askToPost(ctx context.Context, s *sdk.Session, first string) error {
+	if config.Get(s.Settings).AllowWrite {
+		return nil
+	}
+	repo, err := ghcli.JSON[repositoryFacts](ctx, s, r.view("url")...)
+	if err != nil {
+		return err
+	}
+	return requests.Ask(ctx, s, requests.Request{
+		Kind: "github", Subject: repo.URL, Text: "post to " + repo.URL + " under the user's name, first to " + first,
+	})
 }

@@ -1,12 +1,12 @@
 package tools
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/lds/lds/plugins/gh/internal/ghcli"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -48,20 +48,27 @@ func (h *hub) cloneWithUnpushedBranch(t *testing.T) {
 	t.Setenv("GIT_ALLOW_PROTOCOL", "none") // so that a push could reach nothing
 }
 
-func TestOnlyTheOperatorsSettingOffersWrites(t *testing.T) {
-	h := sdktest.New(t, Plugin())
-	before := h.ToolNames()
-	for _, tool := range Plugin().Tools {
-		if slices.Contains(before, tool.Name) && tool.Effect != sdk.Read {
-			t.Errorf("%s is offered unasked", tool.Name)
-		}
+func TestAPostWaitsForAYes(t *testing.T) {
+	h := newHub(t)
+	h.allowWrites()
+	h.SetConfig("")
+	comment := args{"number": 3, "body": "Hi"}
+	h.Fail("gh_issue_comment", comment, requests.CodeNeeded)
+	h.Fail("gh_pr_create", args{"title": "T", "head": "nose"}, requests.CodeNeeded)
+	h.allowTheOneRequest(t, "github")
+	h.OK("gh_issue_comment", comment)
+	h.written(t) // and nothing before it
+}
+
+func (h *hub) allowTheOneRequest(t *testing.T, kind string) {
+	t.Helper()
+	desk := requests.Desk{StateDir: h.Session().StateDir}
+	pending, err := desk.Pending("")
+	if err != nil || len(pending) != 1 || pending[0].Kind != kind || pending[0].Subject != "https://github.com/acme/rocket" {
+		t.Fatalf("the requests are %+v, %v", pending, err)
 	}
-	h.SetConfig("[gh]\nallow_write = true")
-	added := slices.DeleteFunc(h.ToolNames(), func(name string) bool { return slices.Contains(before, name) })
-	slices.Sort(added)
-	if want := []string{"gh_issue_comment", "gh_pr_comment", "gh_pr_create"}; !slices.Equal(added, want) {
-		t.Errorf("allow_write adds %q", added)
-	}
+	_, err = desk.Allow(t.Context(), pending[0].ID, false)
+	sdktest.Must(t, err)
 }
 
 func TestCommentsArriveAsText(t *testing.T) { onEachGh(t, testCommentsArriveAsText) }
