@@ -65,8 +65,10 @@ func (r *refusal) err(status int) error {
 	}
 	text := strings.TrimSpace(r.stderr.String())
 	lastLine := text[strings.LastIndexByte(text, '\n')+1:]
-	if reason, ok := strings.CutPrefix(lastLine, sdk.CodeIsolationUnavailable+": "); ok {
-		return sdk.Errorf(sdk.CodeIsolationUnavailable, "%s", reason)
+	for _, code := range []string{sdk.CodeIsolationUnavailable, sdk.CodeProgramNotFound} {
+		if reason, ok := strings.CutPrefix(lastLine, code+": "); ok {
+			return sdk.Errorf(code, "%s", reason)
+		}
 	}
 	return nil
 }

@@ -187,8 +187,8 @@ func command(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "a program's arguments and environment cannot hold a NUL byte")
 	}
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	// A container has programs of its own.
-	if cmd.Err != nil && (!c.confined(s) || s.Isolation != "container") {
+	// Confined code has programs of its own, so the wrapper does the search.
+	if cmd.Err != nil && !c.confined(s) {
 		return nil, sdk.Errorf(sdk.CodeProgramNotFound,
 			"%s was not found on PATH (%s); install it, or add its folder to the PATH that lds is started with",
 			clip.Line(c.Argv[0], 200), os.Getenv("PATH"))

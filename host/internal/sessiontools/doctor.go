@@ -65,7 +65,7 @@ func (m Manager) examine(ctx context.Context, s session.Session) report {
 	checkout, inRepo := roots.FindCheckout(s.Root)
 	check("git-bound", inRepo, checkout.Path, sdk.StatusWarn, "the root is not in a git repository")
 	if exists {
-		for _, c := range m.Inspect(ctx, s).Checks {
+		for _, c := range m.Inspect(ctx, s, "session_doctor").Checks {
 			add(c)
 		}
 	}

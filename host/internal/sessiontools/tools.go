@@ -23,8 +23,8 @@ const (
 // and what the plugins say of them.
 type Manager struct {
 	*session.Registry
-	// Inspect gathers the plugins' reports on a session.
-	Inspect func(context.Context, session.Session) sdk.Inspection
+	// Inspect gathers the plugins' reports on a session, for the named tool.
+	Inspect func(ctx context.Context, s session.Session, tool string) sdk.Inspection
 	// Programs names the outside programs that the plugins run.
 	Programs func() []string
 	// WillShowForm reports whether the client is to put a request to the person when the call has ended.

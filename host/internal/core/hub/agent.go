@@ -179,12 +179,13 @@ func (a *Agent) manager() sessiontools.Manager {
 
 // Inspect gathers the plugins' reports on the session that a call would run in.
 func (a *Agent) Inspect(ctx context.Context) sdk.Inspection {
-	return a.inspect(ctx, a.peek())
+	return a.inspect(ctx, a.peek(), "")
 }
 
-func (a *Agent) inspect(ctx context.Context, s session.Session) (all sdk.Inspection) {
+func (a *Agent) inspect(ctx context.Context, s session.Session, tool string) (all sdk.Inspection) {
 	c := a.hub.Catalog()
 	wire := a.wire(c, s)
+	wire.CallChain = []string{tool}
 	for _, e := range c.Entries {
 		report, err := e.Inspect(ctx, wire)
 		if err != nil {

@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/roots"
 )
 
 // unavailable stands for the backend when there is none.
@@ -22,15 +20,14 @@ const unavailable = "unavailable"
 // A backend is one way to enforce a plan.
 type backend struct {
 	name string
-	// opensProject means that it cannot make part of a writable folder read-only.
-	opensProject bool
+	// limitations says what does not work under it, for `lds doctor`.
+	limitations string
 	// find returns the program that it runs. It starts nothing.
 	find func(Config) (string, error)
 	// probe tries the backend out.
 	probe func(*Isolation) error
-	// doubt lists the exit statuses by which it may be saying that it could not start.
-	doubt []int
-	start func(*Isolation, *plan) (*process, error)
+	// run runs the code until nothing of it is left. The end of ctx stops it.
+	run func(context.Context, *Isolation, *plan) (ending, error)
 	// newNetwork, if set, makes cmd start in a new network namespace that runs can join.
 	newNetwork func(iso *Isolation, cmd *exec.Cmd)
 	// hostLoopback means that confined code shares the host's loopback.
@@ -48,12 +45,15 @@ type Isolation struct {
 	Fault string `json:"fault,omitempty"`
 	// Program is the backend's, as the host found it when it read the config.
 	Program string `json:"program,omitempty"`
+	// MaskedProc means that the backend can mount no /proc, as in Docker. Unsized means that it cannot size a tmpfs.
+	MaskedProc bool `json:"masked_proc,omitempty"`
+	Unsized    bool `json:"unsized,omitempty"`
 
 	findHosts sync.Once
 	hosts     allowedHosts
 }
 
-// choose returns the Isolation that c asks for. Only "auto" starts a program, to see what works.
+// choose returns the Isolation that c asks for.
 func choose(c Config) *Isolation {
 	wanted := c.Backend
 	if wanted == "" || wanted == "off" {
@@ -68,12 +68,14 @@ func choose(c Config) *Isolation {
 		iso := &Isolation{Config: c, Name: b.name, Program: program}
 		if err == nil && wanted == "auto" {
 			err = b.probe(iso)
+		} else if err == nil && b.name == "bubblewrap" {
+			_ = b.probe(iso) // to learn what it must do without; a run reports its failure
 		}
 		if err == nil {
 			iso.Fault = strings.Join(faults, "; ")
 			return iso
 		}
-		if wanted == "auto" && (b.start == nil || b.name == "container" && c.Image == "") {
+		if wanted == "auto" && (b.run == nil || b.name == "container" && c.Image == "") {
 			continue // nobody would expect it to work
 		}
 		faults = append(faults, b.name+": "+err.Error())
@@ -106,10 +108,14 @@ func (iso *Isolation) check(ctx context.Context, s *sdk.Session) sdk.Check {
 			fmt.Sprintf("%s, so no code will run (%v). Fix that, or set another backend under [isolation]", unavailable, err))
 	}
 	status, text := sdk.StatusOK, b.name
-	if _, inRepo := roots.FindCheckout(s.Root); b.opensProject && inRepo {
-		status, text = sdk.StatusFail, iso.cannotGuardGit().Error()+", so no code will run here"
-	} else if iso.Fault != "" {
+	if b.limitations != "" {
+		status, text = sdk.StatusWarn, text+", under which "+b.limitations
+	}
+	if iso.Fault != "" {
 		status, text = sdk.StatusWarn, text+". Passed over: "+iso.Fault
+	}
+	if iso.MaskedProc {
+		status, text = sdk.StatusWarn, text+". /proc is masked here, so a run cannot list or signal the processes of another"
 	}
 	if _, err := exec.LookPath(joinProgram); err != nil && b.newNetwork != nil {
 		status, text = sdk.StatusWarn, text+". "+noJoinProgram
@@ -120,12 +126,6 @@ func (iso *Isolation) check(ctx context.Context, s *sdk.Session) sdk.Check {
 		text += "; it may reach " + strings.Join(iso.hostsFor(ctx, []string{s.Root}).names, ", ")
 	}
 	return finding(status, text)
-}
-
-// cannotGuardGit says why a backend that opens the project runs nothing in a repository.
-func (iso *Isolation) cannotGuardGit() error {
-	return fmt.Errorf("%s cannot keep .git read-only; bubblewrap can (%s)",
-		iso.Name, cmp.Or(iso.Fault, `install it, and set backend = "auto"`))
 }
 
 // try runs a backend's program, and returns what it said if it failed.

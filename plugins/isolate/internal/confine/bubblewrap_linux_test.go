@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/lds/lds/plugins/isolate/internal/keeper"
@@ -14,10 +15,9 @@ func TestAppArmorIsNamedOnlyWhereItRestricts(t *testing.T) {
 	defer func(path string) { appArmorSwitch = path }(appArmorSwitch)
 	appArmorSwitch = filepath.Join(t.TempDir(), "switch")
 	failure := errors.New("setting up uid map: Permission denied")
-	sdktest.Equal(t, withAppArmorAdvice(failure, "/opt/bwrap"), failure)
+	sdktest.Equal(t, strings.Contains(withAdvice(failure, "/opt/bwrap").Error(), "AppArmor"), false)
 	sdktest.Must(t, os.WriteFile(appArmorSwitch, []byte("1\n"), 0o600))
-	sdktest.Equal(t, withAppArmorAdvice(nil, "/opt/bwrap"), nil)
-	sdktest.Contains(t, withAppArmorAdvice(failure, "/opt/bwrap").Error(), "uid map", "profile bwrap /opt/bwrap",
+	sdktest.Contains(t, withAdvice(failure, "/opt/bwrap").Error(), "uid map", "profile bwrap /opt/bwrap",
 		"userns,")
 }
 

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/plugins/isolate/internal/limits"
 	"github.com/lds/lds/plugins/isolate/internal/proxy"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
@@ -34,6 +35,7 @@ type Config struct {
 	// Hosts lists what confined code may reach: names, *.names, localhost:PORT and "registries".
 	Hosts []string `json:"hosts,omitempty"`
 	Grant
+	limits.Limits
 	// For holds the grants of single programs, recipes, targets and hooks, by name.
 	For map[string]Grant `json:"for,omitempty"`
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	homes "github.com/lds/lds/plugins/isolate/internal/home"
 	"github.com/lds/lds/plugins/isolate/internal/survey"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-var samplePlan = plan{
+var samplePlan = &plan{
 	argv: []string{
 		"go",
 		"test",
@@ -26,7 +27,7 @@ var samplePlan = plan{
 		{path: "/p", access: write, dir: true},
 		{path: `/p/a,"b`, access: pinned, dir: true},
 		{path: `/p/a,"b/.env`, access: read},
-		{path: "/p/key.pem", access: hidden},
+		{path: "/p/key.pem", access: hidden, source: "/stub"},
 		{path: "/p/keys", access: hidden, dir: true},
 		{path: "/tmp", access: private, dir: true, ambient: true},
 	},
@@ -46,26 +47,28 @@ func inOrder(t *testing.T, text string, parts ...string) {
 }
 
 func TestSeatbeltProfile(t *testing.T) {
-	args := seatbeltArgs(&samplePlan)
+	args := seatbeltCommand(samplePlan, "/p")
 	inOrder(t, strings.Join(args, " "),
 		"-DP0=/home/.ssh", `-DP3=/p/a,"b/.env`, "-p (version 1)\n(deny default)", `(remote ip "localhost:*")`,
 		`(deny file-read* file-write* (subpath (param "P0")))`, `(allow file-read* file-write* (subpath (param "P1")))`,
 		`(deny file-write-unlink (literal (param "P2")))`, `(deny file-write* (subpath (param "P3")))`,
-		"-- "+ownProgram+" confine become go test")
+		`(remote unix-socket (subpath (param "P7")))`, "(deny system-fcntl (fcntl-command 80 110))\n --", "confine supervise")
 	if profile := args[slices.Index(args, "-p")+1]; strings.Contains(profile, `"*:*"`) ||
-		strings.Contains(profile, "/p/") ||
+		strings.Contains(profile, "/p/") || strings.Contains(profile, "trustd") ||
 		strings.Count(profile, "(") != strings.Count(profile, ")") {
 		t.Errorf("the profile opens the network, holds a path, or is unbalanced:\n%s", profile)
 	}
 	inOrder(t, strings.Join(seatbeltArgs(&plan{network: true}), " "), `(remote ip "*:*")`)
+	inOrder(t, strings.Join(seatbeltArgs(&plan{hasHosts: true}), " "), `(deny sysctl-read (sysctl-name-regex #"procargs"`,
+		"xpc-service-name-prefix", "com.apple.FSEvents", "com.apple.sandbox.pty", "com.apple.trustd.agent")
 }
 
 func TestDockerCommandLine(t *testing.T) {
 	iso := &Isolation{Program: "/usr/bin/docker", Config: Config{Image: "golang"}}
-	line := strings.Join(containerArgs(iso, "n", "/variables", &samplePlan), " ")
+	line := strings.Join(containerArgs(iso, "n", "/variables", samplePlan), " ")
 	inOrder(t, line, "run --rm", "--pull=never", "--read-only --cap-drop=ALL", "--workdir=/p",
 		fmt.Sprintf("--user=%d:", os.Getuid()), "--network=none", "--mount=type=bind,src=/p,dst=/p ",
-		`--mount=type=bind,"src=/p/a,""b/.env","dst=/p/a,""b/.env",readonly`, "src=/dev/null,dst=/p/key.pem",
+		`--mount=type=bind,"src=/p/a,""b/.env","dst=/p/a,""b/.env",readonly`, "src=/stub,dst=/p/key.pem",
 		"--mount=type=tmpfs,dst=/p/keys ", "--env=TOKEN --env-file=/variables golang go test")
 	for _, unwanted := range []string{".ssh", "PATH", "granted", "x.so", "--http-proxy", "dst=/tmp"} {
 		if strings.Contains(line, unwanted) {
@@ -115,11 +118,11 @@ func TestRules(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	set := ruleSet{rules: map[string]rule{}}
+	set := (&wrapper{session: s, user: homes.CurrentUser(top)}).systemRules(top)
 	grant := Grant{Read: []string{"~/.aws", "src"}, Write: []string{"out", "~", "~/.local/state/lds", "~/.config/lds"}}
-	for _, r := range systemRules(s, top, false).complete(s, found.Found, grant) {
-		set.rules[r.path] = r
-	}
+	set.addProject(found.Found, grant)
+	set.guardOwnFiles(s)
+	set.sorted()
 	for path, want := range map[string]access{
 		home + "/notes": write, home + "/.aws/config": read, home + "/.ssh/bin/key": hidden,
 		home + "/.local/state/lds/x": hidden, home + "/.config/lds/new": read,

@@ -1,6 +1,8 @@
 package confine
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/csv"
 	"errors"
@@ -9,26 +11,31 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/lds/lds/plugins/isolate/internal/supervisor"
 )
 
 func container() backend {
 	return backend{
 		name:  "container",
-		doubt: []int{125, 126, 127},
 		find:  findEngine,
-		probe: func(iso *Isolation) error {
-			// The image may get its programs from folders that the user has granted.
-			set := ruleSet{rules: map[string]rule{}}
-			for _, path := range iso.Read {
-				set.add(rule{access: read}, path)
-			}
-			return try(iso.Program,
-				containerArgs(iso, containerName(), os.DevNull, &plan{dir: "/", argv: []string{"true"}, rules: set.sorted()}))
-		},
-		start: startContainer,
+		probe: probeContainer,
+		run:   runContainer,
 	}
+}
+
+func probeContainer(iso *Isolation) error {
+	// The image may get its programs from folders that the user has granted.
+	set := ruleSet{rules: map[string]rule{}}
+	for _, path := range iso.Read {
+		set.add(rule{access: read}, path)
+	}
+	return try(iso.Program,
+		containerArgs(iso, containerName(), os.DevNull, &plan{dir: "/", argv: []string{"true"}, rules: set.sorted()}))
 }
 
 func findEngine(c Config) (string, error) {
@@ -51,13 +58,18 @@ func containerName() string { return "lds-" + strings.ToLower(rand.Text()) }
 
 func (iso *Isolation) podman() bool { return filepath.Base(iso.Program) == "podman" }
 
-// startContainer starts the engine, and a janitor. A container is no child of
+// runContainer runs the engine, and a janitor. A container is no child of
 // ours, and would survive us. The janitor is outside our POSIX session, and
 // removes the container unless it is told that there is no need.
-func startContainer(iso *Isolation, p *plan) (*process, error) {
-	variables, err := writeVariables(p.set)
+func runContainer(ctx context.Context, iso *Isolation, p *plan) (ending, error) {
+	scratch, err := os.MkdirTemp("", "lds-container-")
 	if err != nil {
-		return nil, err
+		return ending{}, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	variables := filepath.Join(scratch, "variables")
+	if err := errors.Join(writeVariables(variables, p.environ(nil)), writeStubs(scratch, p)); err != nil {
+		return ending{}, err
 	}
 	name := containerName()
 	remove := []string{iso.Program, "rm", "--force"}
@@ -73,33 +85,60 @@ func startContainer(iso *Isolation, p *plan) (*process, error) {
 		err = janitor.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.Remove(variables))
+		return ending{}, err
 	}
-	cmd := p.command(iso.Program, containerArgs(iso, name, variables, p), os.Environ())
-	return &process{cmd: cmd, finish: func(stopped bool) {
-		if !stopped {
-			fmt.Fprintln(lifeline)
-		}
-		_ = lifeline.Close()
-		_ = janitor.Wait()
-		_ = os.Remove(variables)
-	}}, cmd.Start()
+	cmd := p.command(iso.Program, containerArgs(iso, name, variables, p))
+	cmd.Env = os.Environ()
+	status, stopped, err := runEngine(ctx, cmd)
+	if !stopped {
+		fmt.Fprintln(lifeline)
+	}
+	_ = lifeline.Close()
+	_ = janitor.Wait()
+	// By these statuses the engine may be saying that it could not start.
+	if err == nil && !stopped && status >= 125 && status <= 127 {
+		err = probeContainer(iso)
+	}
+	return ending{status: status}, err
 }
 
-// writeVariables returns the path of a new file that holds entries for --env-file.
-// As arguments anyone could list them, and in the engine's environment they could act on it.
-func writeVariables(entries []string) (string, error) {
-	for _, entry := range entries {
-		if name, _, _ := strings.Cut(entry, "="); strings.ContainsAny(entry, "\r\n") {
-			return "", fmt.Errorf("a container cannot be given the variable %q, which holds a line break", name)
+// runEngine returns the engine's exit status, and whether it did not end by itself.
+func runEngine(ctx context.Context, cmd *exec.Cmd) (status int, stopped bool, _ error) {
+	if err := cmd.Start(); err != nil {
+		return 0, false, err
+	}
+	defer context.AfterFunc(ctx, func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		time.AfterFunc(250*time.Millisecond, func() { _ = cmd.Process.Kill() })
+	})()
+	_ = cmd.Wait()
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	ended := cmd.ProcessState.Sys().(syscall.WaitStatus)
+	return supervisor.ShellStatus(ended), ctx.Err() != nil || ended.Signaled(), nil
+}
+
+// writeStubs gives each hidden file a source in dir to stand in for it.
+func writeStubs(dir string, p *plan) error {
+	for i, r := range p.rules {
+		if outer, _ := enclosing(p.rules, r.path); r.access == hidden && !r.dir && !outer.access.hides() {
+			p.rules[i].source = filepath.Join(dir, strconv.Itoa(i))
+			if err := os.WriteFile(p.rules[i].source, []byte(stubFor(r.path)), 0o444); err != nil {
+				return err
+			}
 		}
 	}
-	file, err := os.CreateTemp("", "lds-variables-")
-	if err != nil {
-		return "", err
+	return nil
+}
+
+// writeVariables writes entries for --env-file.
+// As arguments anyone could list them, and in the engine's environment they could act on it.
+func writeVariables(path string, entries []string) error {
+	for _, entry := range entries {
+		if name, _, _ := strings.Cut(entry, "="); strings.ContainsAny(entry, "\r\n") {
+			return fmt.Errorf("a container cannot be given the variable %q, which holds a line break", name)
+		}
 	}
-	_, err = file.WriteString(strings.Join(entries, "\n") + "\n")
-	return file.Name(), errors.Join(err, file.Close())
+	return os.WriteFile(path, []byte(strings.Join(entries, "\n")+"\n"), 0o600)
 }
 
 // containerArgs returns the engine's arguments. Folders keep their paths in the
@@ -121,6 +160,16 @@ func containerArgs(iso *Isolation, name, variables string, p *plan) []string {
 	} else {
 		args = append(args, fmt.Sprintf("--user=%d:%d", os.Getuid(), os.Getgid()))
 	}
+	// Not every engine can enforce these, so they have no default here.
+	if iso.MemoryMB > 0 {
+		args = append(args, fmt.Sprintf("--memory=%dm", iso.MemoryMB))
+	}
+	if iso.Processes > 0 {
+		args = append(args, fmt.Sprintf("--pids-limit=%d", iso.Processes))
+	}
+	if p.terminal {
+		args = append(args, "--tty")
+	}
 	if p.network {
 		args = append(args, "--network=host")
 	} else {
@@ -130,13 +179,11 @@ func containerArgs(iso *Isolation, name, variables string, p *plan) []string {
 	for _, r := range seen {
 		outer, inside := enclosing(seen, r.path)
 		switch {
-		case r.access.writable():
-			args = append(args, mount("type=bind", "src="+r.path, "dst="+r.path))
-		case r.access == read:
-			args = append(args, mount("type=bind", "src="+r.path, "dst="+r.path, "readonly"))
-		case !inside || outer.access == hidden:
-		case !r.dir:
-			args = append(args, mount("type=bind", "src="+os.DevNull, "dst="+r.path, "readonly"))
+		case r.access.writable() || r.access == private && r.source != "":
+			args = append(args, mount("type=bind", "src="+cmp.Or(r.source, r.path), "dst="+r.path))
+		case r.access == read || r.source != "" && inside:
+			args = append(args, mount("type=bind", "src="+cmp.Or(r.source, r.path), "dst="+r.path, "readonly"))
+		case !inside || !r.dir || r.access == hidden && outer.access.hides():
 		case iso.podman():
 			// It would otherwise fill the new folder with what that covers.
 			args = append(args, mount("type=tmpfs", "dst="+r.path, "notmpcopyup"))
@@ -154,7 +201,7 @@ func containerArgs(iso *Isolation, name, variables string, p *plan) []string {
 }
 
 // hostOnly names the variables that say where the host's programs are. An image has its own.
-const hostOnly = `PATH SHELL SSL_CERT_FILE SSL_CERT_DIR GOROOT RUSTUP_HOME NODE_PATH NVM_DIR VOLTA_HOME VIRTUAL_ENV
+const hostOnly = `PATH HOME SHELL SSL_CERT_FILE SSL_CERT_DIR GOROOT RUSTUP_HOME NODE_PATH NVM_DIR VOLTA_HOME VIRTUAL_ENV
 	PYENV_ROOT CONDA_PREFIX JAVA_HOME GEM_HOME GEM_PATH CC CXX PKG_CONFIG_PATH SDKROOT DEVELOPER_DIR`
 
 // mount returns a --mount flag, whose value is a line of CSV.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -29,12 +28,16 @@ var (
 	missingError  = lazyPattern(`(?i)no such file or directory|ENOENT`)
 	// Node reports a folder that it may not make as a missing one.
 	nodeMkdirError = lazyPattern(`ENOENT: no such file or directory, mkdir '`)
-	gitError       = lazyPattern(`^(fatal|error): `)
-	stashes        = lazyPattern(`\bgit stash\b`)
-	offlineError   = lazyPattern(`(?i)could not resolve|failure in name resolution|name or service not known|` +
-		`EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
-	hostInLine = lazyPattern(
-		`(?i)(?:resolve host(?:name)?:? |EAI_AGAIN |ENOTFOUND |lookup |host='|https?://)([a-z0-9][a-z0-9.-]*[a-z0-9])`)
+	// gitWriteError finds git's failure to write, where it names no path.
+	gitWriteError = lazyPattern(`(?i)index\.lock|\.lock['"]|cannot lock|unable to (create|write) (temporary|loose|new)|` +
+		`insufficient permission for adding`)
+	socketError   = lazyPattern(`(?i)socket|listen|bind|connect`)
+	fullError     = lazyPattern(`(?i)no space left on device|ENOSPC`)
+	nestedSandbox = lazyPattern(`sandbox_apply: Operation not permitted`)
+	gitError      = lazyPattern(`^(fatal|error): `)
+	stashes       = lazyPattern(`\bgit stash\b`)
+	offlineError  = lazyPattern(`(?i)could not resolve|failure in name resolution|name or service not known|` +
+		`nodename nor servname|EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
 )
 
 // pathInLine finds what may be a path in an error message.
@@ -58,16 +61,12 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		}
 	}
 	for _, v := range ended.visits {
-		switch v.outcome {
-		case proxy.NotListed:
-			add(w.hostHint(v.Host, "is not an allowed host"))
-		case proxy.NotPublic:
-			add(w.hostHint(v.Host, "has an address that is not public, which a wildcard never allows"))
-		case proxy.Unreachable:
-			// The program sees only the proxy's failure, and may report it as a missing package.
-			if ended.status != 0 {
-				add(v.Host + " is an allowed host, but this machine could not reach it")
-			}
+		if len(hints) == maxHints {
+			break
+		}
+		// The program sees only the proxy's failure, and may report it as a missing package.
+		if v.outcome != proxy.Unreachable || ended.status != 0 {
+			add(w.visitHint(v))
 		}
 	}
 	// git stash fails without a word when it cannot write.
@@ -76,11 +75,11 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 	}
 	tried := 0
 	for line := range strings.Lines(ended.output) {
-		if len(line) > maxLineLength || tried > maxPathsTried {
+		if len(line) > maxLineLength || tried > maxPathsTried || len(hints) == maxHints {
 			continue
 		}
 		// A pipeline can end well though git has failed. Any other such line may only be text that was printed.
-		gitFailed := gitError().MatchString(line) && readOnlyError().MatchString(line)
+		gitFailed := gitError().MatchString(line) && (readOnlyError().MatchString(line) || deniedError().MatchString(line))
 		if ended.status == 0 && !gitFailed {
 			continue
 		}
@@ -88,39 +87,45 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 			add(w.offlineHint(ended))
 		}
 		add(w.localPortHint(p, line, ended))
-		add(cmp.Or(w.unseenHint(p, line, &tried), w.fileHint(p, line, &tried)))
+		add(w.backendHint(p, line))
+		add(w.loginHint(p, line))
+		if hint := w.unseenHint(p, line, &tried); hint != "" {
+			add(hint)
+		} else {
+			add(w.fileHint(p, line, &tried))
+		}
 	}
 	return hints
 }
 
-func (w *wrapper) hostHint(host, fault string) string {
-	var quoted []string
-	for _, listed := range append(slices.Clone(w.Isolation.Hosts), host) {
-		quoted = append(quoted, strconv.Quote(listed))
+// visitHint explains why the proxy did not reach a host, and asks for the host if it was refused.
+func (w *wrapper) visitHint(v visit) string {
+	switch {
+	case v.Port == 0:
+	case v.outcome == proxy.NotListed:
+		return v.Host + " is not an allowed host. " + w.askForHost(v.Host, v.Port)
+	case v.outcome == proxy.NotPublic:
+		return v.Host + " has an address that is not public, which a wildcard never allows. " + w.askForHost(v.Host, v.Port)
+	case v.outcome == proxy.RedirectNotPublic:
+		return v.Host + " redirects a download to an address that is not public. The user can list that host"
+	case v.outcome == proxy.Unreachable:
+		return v.Host + " is an allowed host, but this machine could not reach it"
 	}
-	return fmt.Sprintf("%s %s. The user can allow it with hosts = [%s] under [isolation] in %s",
-		host, fault, strings.Join(quoted, ", "), w.session.ConfigPath)
+	return ""
 }
 
 // offlineHint explains a failure to reach a host without the proxy.
 func (w *wrapper) offlineHint(ended outcome) string {
 	if ended.noProxy != nil {
-		return fmt.Sprintf("the listed hosts are out of reach, as %v. %s", ended.noProxy, w.grantHint("network = true"))
+		return fmt.Sprintf("commands can reach no host, as %v. %s", ended.noProxy, w.grantHint("network = true"))
 	}
-	if len(w.Hosts) > 0 {
-		return "only programs that use HTTPS_PROXY can reach the allowed hosts. " + w.grantHint("network = true")
-	}
-	for line := range strings.Lines(ended.output) {
-		if match := hostInLine().FindStringSubmatch(line); match != nil && offlineError().MatchString(line) {
-			return w.hostHint(match[1], "is not an allowed host")
-		}
-	}
-	return "commands have no network. " + w.grantHint(`hosts = ["registries"], or other names,`)
+	return "only programs that use HTTPS_PROXY can reach a host, and this one seems not to. " +
+		w.grantHint("network = true")
 }
 
 func (w *wrapper) grantHint(setting string) string {
 	table := "[isolation]"
-	if w.name != "" && !strings.HasPrefix(setting, "hosts") {
+	if w.name != "" {
 		table += fmt.Sprintf(" or [isolation.for.%q]", w.name)
 	}
 	return fmt.Sprintf("The user can allow it with %s under %s in %s", setting, table, w.session.ConfigPath)
@@ -144,6 +149,12 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		switch inWorkspace := p.top != "" && roots.Within(p.top, path); {
 		case r.access == hidden:
 			return w.hiddenHint(p, r, path)
+		case r.access.writable() && denied && slices.Contains(p.fixedFolders, filepath.Dir(path)):
+			return fmt.Sprintf("under Landlock, commands cannot add, remove or rename a file directly in %s, since it "+
+				"holds .git or a protected file. Use the file tools for that, or work in a worktree. `lds doctor` says "+
+				"how the user can lift this", filepath.Dir(path))
+		case r.access == private && !w.Isolation.mounts() && denied:
+			return w.privateHint(r, path)
 		case roots.InGitDir(path) && r.access == read && (refusedWrite || busy):
 			return gitHint
 		case r.access == pinned && r.path == path && busy:
@@ -151,12 +162,12 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		case r.access == read && inWorkspace && (refusedWrite || busy):
 			return fmt.Sprintf("%s is protected, because it decides what may run. Ask the user to make the change, "+
 				"or to list it under [files] unprotect in %s", r.path, w.session.ConfigPath)
-		case r.access == read && refusedWrite:
+		case (r.access == read || r.access == passage) && refusedWrite:
 			return fmt.Sprintf("%s is outside the checkout that this command may write; $TMPDIR is open too. %s",
-				path, w.grantHint(fmt.Sprintf("write = [%q]", folderToGrant(path))))
+				path, w.askToWrite(folderToGrant(path)))
 		}
 	}
-	if readOnly && gitError().MatchString(line) {
+	if (readOnly || denied) && gitError().MatchString(line) && gitWriteError().MatchString(line) {
 		return gitHint
 	}
 	return ""
@@ -178,11 +189,18 @@ func (w *wrapper) hiddenHint(p *plan, r rule, path string) string {
 		return r.path + " is another checkout, which commands here do not see. If it is yours, pass it as working_dir"
 	case p.top != "" && roots.Within(p.top, path):
 		return r.path + " is hidden by [files] hide in the user's config"
-	case roots.Within(w.session.StateDir, path) || path == w.session.ConfigPath:
+	case w.isOwn(path):
 		return r.path + " belongs to lds itself, and is hidden from commands"
 	}
 	return fmt.Sprintf("%s is hidden from commands, as it may hold credentials. %s",
-		r.path, w.grantHint(fmt.Sprintf("read = [%q]", r.path)))
+		r.path, w.askToRead(r.path))
+}
+
+// isOwn reports whether a resolved path is among lds's own files, which no grant opens.
+func (w *wrapper) isOwn(path string) bool {
+	s := w.session
+	holds := func(own string) bool { return own != "" && roots.Within(roots.Real(own), path) }
+	return slices.ContainsFunc([]string{s.StateDir, s.CacheDir, s.ConfigPath}, holds)
 }
 
 // mounts reports whether the backend makes paths read-only by mounting them so.

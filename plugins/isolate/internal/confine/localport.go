@@ -31,7 +31,7 @@ func (w *wrapper) localPortHint(p *plan, line string, ended outcome) string {
 	}
 	for _, match := range named {
 		port, _ := strconv.Atoi(match[1]) // nothing listens on a number that is too large
-		listed := slices.ContainsFunc(w.Hosts, func(r proxy.Rule) bool { return r.IsLocal() && r.Port == port })
+		listed := slices.ContainsFunc(w.allowedHosts(), func(r proxy.Rule) bool { return r.IsLocal() && r.Port == port })
 		if listed && ended.noProxy == nil || !slices.Contains(servedPorts(), port) {
 			continue
 		}
@@ -40,7 +40,7 @@ func (w *wrapper) localPortHint(p *plan, line string, ended outcome) string {
 		if listed || p.keeper == nil || !p.keeper.OwnNetwork {
 			return fmt.Sprintf("%s %s. %s", host, fault, w.grantHint("network = true"))
 		}
-		return w.hostHint(host, fault)
+		return fmt.Sprintf("%s %s. %s", host, fault, w.askForHost("localhost", port))
 	}
 	return ""
 }

@@ -33,12 +33,14 @@ func (iso *Isolation) hostsFor(ctx context.Context, projects []string) allowedHo
 	iso.findHosts.Do(func() {
 		isWord := func(host string) bool { return strings.EqualFold(host, registries.Word) }
 		iso.hosts.names = slices.DeleteFunc(slices.Clone(iso.Hosts), isWord)
+		listed := len(iso.hosts.names)
 		if slices.ContainsFunc(iso.Hosts, isWord) {
 			found := registries.Find(context.WithoutCancel(ctx), withCheckouts(projects))
 			iso.hosts.names, iso.hosts.env = append(iso.hosts.names, found.Hosts...), found.Env
 		}
-		for _, name := range iso.hosts.names {
+		for i, name := range iso.hosts.names {
 			if rule, err := proxy.ParseRule(name); err == nil {
+				rule.Registry = i >= listed
 				iso.hosts.rules = append(iso.hosts.rules, rule)
 			}
 		}
@@ -76,12 +78,13 @@ type hostLog struct {
 
 func newHostLog(s *sdk.Session) *hostLog { return &hostLog{session: s} }
 
-func (l *hostLog) note(host string, port int, outcome string) {
+// note reports whether the visit is new.
+func (l *hostLog) note(host string, port int, outcome string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	v := visit{host, port, outcome}
 	if slices.Contains(l.visits, v) || len(l.visits) > maxVisits {
-		return
+		return false
 	}
 	if len(l.visits) == maxVisits {
 		v = visit{Host: "(more, which are not recorded)", outcome: outcome}
@@ -94,6 +97,7 @@ func (l *hostLog) note(host string, port int, outcome string) {
 	}
 	record.Input, _ = sdk.Marshal(v)
 	_ = audit.Open(s.StateDir).Append(record) // the host reports a log that cannot be written
+	return true
 }
 
 func (l *hostLog) all() []visit {
@@ -126,13 +130,28 @@ func (w *wrapper) loopback(b backend) (loopback, error) {
 	return loopback{}, errors.New("this run has a loopback of its own, which nothing outside can reach")
 }
 
-// trustVariables say which certificates to trust. A run that may reach hosts gets them.
+// trustVariables say which certificates to trust.
 var trustVariables = strings.Fields(
 	"NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO")
 
-var setsRegistry = lazyPattern(`(?m)^\W*registry\s*=`)
+var (
+	setsRegistry = lazyPattern(`(?m)^\W*registry\s*=`)
+	goProxyEntry = lazyPattern(`[^,|]+`)
+)
 
-// startProxy serves the listed hosts on the run's loopback, and names the proxy in the plan.
+// proxyVariables returns the variables that name the proxy at address, and adds it to the options of Java.
+func (p *plan) proxyVariables(address string) []string {
+	env := []string{"NODE_USE_ENV_PROXY=1", "NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1"}
+	for name := range strings.FieldsSeq("HTTP_PROXY HTTPS_PROXY http_proxy https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY") {
+		env = append(env, name+"=http://"+address)
+	}
+	host, port, _ := net.SplitHostPort(address)
+	p.javaOptions = append(p.javaOptions, "-Dhttp.proxyHost="+host, "-Dhttp.proxyPort="+port,
+		"-Dhttps.proxyHost="+host, "-Dhttps.proxyPort="+port, "-Daether.connector.http.useSystemProperties=true")
+	return env
+}
+
+// startProxy serves the allowed hosts on the run's loopback, and names the proxy in the plan.
 func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err error) {
 	lo, err := w.loopback(b)
 	if err != nil {
@@ -142,19 +161,29 @@ func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err
 	if err != nil {
 		return nil, err
 	}
-	server := &proxy.Proxy{Rules: w.Hosts, Report: log.note, DialInside: lo.dial, Network: proxy.SystemNetwork()}
+	report := func(host string, port int, outcome string) {
+		if log.note(host, port, outcome) && (outcome == proxy.NotListed || outcome == proxy.NotPublic) {
+			// A server may run for hours, and the agent must learn of the request before that.
+			hint := w.visitHint(visit{host, port, outcome})
+			time.AfterFunc(time.Second, func() { p.remarkWhileRunning(hint) })
+		}
+	}
+	server := &proxy.Proxy{Rules: w.allowedHosts, Report: report, DialInside: lo.dial, Network: proxy.SystemNetwork()}
 	go server.Serve(listener)
 
-	env := []string{"NODE_USE_ENV_PROXY=1", "NO_PROXY=localhost,127.0.0.1,::1", "no_proxy=localhost,127.0.0.1,::1"}
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
-		env = append(env, name+"=http://"+listener.Addr().String())
-	}
+	env := p.proxyVariables(listener.Addr().String())
 	// A variable would override the project's own choice, which the user's file does not.
 	var npmrc []byte
 	if info, err := os.Stat(filepath.Join(p.top, ".npmrc")); err == nil && info.Mode().IsRegular() && info.Size() < 1<<20 {
 		npmrc, _ = os.ReadFile(filepath.Join(p.top, ".npmrc"))
 	}
 	for _, entry := range w.registryEnv {
+		// A login in the user's .netrc is for the registry's own name, and Go would not send it to the relay.
+		if list, ok := strings.CutPrefix(entry, "GOPROXY="); ok && p.ruleFor(roots.Real(w.user.Path(".netrc"))).access.hides() {
+			entry = "GOPROXY=" + goProxyEntry().ReplaceAllStringFunc(list, func(address string) string {
+				return proxy.RelayURL(listener.Addr().String(), address)
+			})
+		}
 		if !strings.Contains(entry, "npm_config_registry=") || !setsRegistry().Match(npmrc) {
 			env = append(env, entry)
 		}

@@ -1,22 +1,28 @@
 package confine
 
 import (
-	"fmt"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
+	"github.com/lds/lds/plugins/isolate/internal/limits"
 	"golang.org/x/sys/unix"
 )
 
 func seatbelt() backend { return elsewhere("seatbelt", "macOS") }
 
-func tiedGroup() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+// trueCase returns path, since names differ by their case here.
+func trueCase(path string) string { return path }
+
+// killFamily kills a process and all below it.
+func killFamily(pid int) {
+	for _, member := range append(limits.Descendants(pid), pid) {
+		_ = unix.Kill(member, unix.SIGKILL)
+	}
 }
 
 // adoptOrphans makes this process the parent of every descendant whose own parent ends.
@@ -31,7 +37,7 @@ func endOrphans() {
 		case pid > 0:
 			continue
 		}
-		orphans := children(os.Getpid())
+		orphans := limits.Children(os.Getpid())
 		for _, pid := range orphans {
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
@@ -42,17 +48,21 @@ func endOrphans() {
 	}
 }
 
-func children(parent int) (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list)
-		for field := range strings.FieldsSeq(string(text)) {
-			if pid, err := strconv.Atoi(field); err == nil {
-				pids = append(pids, pid)
-			}
+// isReachable reports whether confined code could get to path. Root has no special rights in the confinement,
+// and bwrap cannot mount below another user's private folder.
+func isReachable(path string) bool {
+	for dir := filepath.Dir(path); dir != "/" && os.Getuid() == 0; dir = filepath.Dir(dir) {
+		var st unix.Stat_t
+		if unix.Stat(dir, &st) != nil {
+			return false
+		}
+		groups, _ := os.Getgroups()
+		isOurGroup := int(st.Gid) == os.Getgid() || slices.Contains(groups, int(st.Gid))
+		if st.Uid != 0 && st.Mode&unix.S_IXOTH == 0 && (!isOurGroup || st.Mode&unix.S_IXGRP == 0) {
+			return false
 		}
 	}
-	return pids
+	return true
 }
 
 // listeningSockets returns the files that Unix sockets are bound to. A
@@ -91,13 +101,17 @@ func listeningPorts() (ports []int) {
 	return ports
 }
 
-// memoryFile returns an empty file that has no name.
-func memoryFile() (*os.File, error) {
+// memoryFile returns a file that has no name, and holds text.
+func memoryFile(text string) (*os.File, error) {
 	fd, err := unix.MemfdCreate("lds", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	return os.NewFile(uintptr(fd), "memory"), nil
+	file := os.NewFile(uintptr(fd), "memory")
+	if _, err := file.WriteAt([]byte(text), 0); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // openPath returns a handle on path, which must hold no link. Code that is

@@ -31,6 +31,9 @@ func Plugin() sdk.Plugin {
 		Confine:    sv.confine,
 		Inspect:    inspect,
 		OwnerEnded: sv.endOwner,
+		Commands: []sdk.Command{
+			{Name: "home", Summary: "Show or free the space that confined commands use", Run: homeCommand},
+		},
 	}
 }
 
@@ -78,7 +81,12 @@ func inspect(ctx context.Context, s *sdk.Session) sdk.Inspection {
 		return sdk.Inspection{Checks: []sdk.Check{{Name: checkName, Status: sdk.StatusWarn, Evidence: evidence}}}
 	}
 	config := table.Get(s.Settings)
-	checks := []sdk.Check{choose(config).check(ctx, s)}
+	iso := choose(config)
+	checks := []sdk.Check{iso.check(ctx, s)}
+	// An agent's session_info asks too, and has no use for what takes this long.
+	if checks[0].Status != sdk.StatusFail && s.Tool != "session_info" {
+		checks = append(append(checks, iso.tryOut(ctx, s)...), checkHomes(s))
+	}
 	for _, path := range config.missingPaths() {
 		evidence := fmt.Sprintf("the grant of %s has no effect until that path exists", path)
 		checks = append(checks, sdk.Check{Name: checkName, Status: sdk.StatusWarn, Evidence: evidence})

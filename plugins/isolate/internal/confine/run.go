@@ -13,49 +13,66 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/lds/lds/plugins/isolate/internal/gocache"
+	"github.com/lds/lds/plugins/isolate/internal/home"
 	"github.com/lds/lds/plugins/isolate/internal/keeper"
+	"github.com/lds/lds/plugins/isolate/internal/promises"
+	"github.com/lds/lds/plugins/isolate/internal/supervisor"
 	"github.com/lds/lds/plugins/isolate/internal/survey"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
 
-// These first arguments are how a backend starts this program again: to enter
-// Landlock, and to become the code inside Seatbelt.
-const (
-	innerStage  = "landlock"
-	becomeStage = "become"
-)
-
 // refused is the exit status when nothing was run.
 const refused = 125
-
-// maxPlans bounds the tries at starting one run.
-const maxPlans = 5
 
 // A request is what a plugin adds to the wrapper. plugin.proto has the syntax.
 type request struct {
 	name             string
 	env, write, argv []string
 	publish          int
-	apart            bool
+	apart, terminal  bool
+	// linger is the file in which to tell that the command has left something running.
+	linger string
 }
 
 // Main runs the wrapper or the keeper, and returns its exit status.
 func Main(args []string) int {
 	status, err := run(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "\n%s: %s\n", sdk.CodeIsolationUnavailable, strings.Join(strings.Fields(err.Error()), " "))
+		code := sdk.CodeIsolationUnavailable
+		if isNotFound(err) {
+			code = sdk.CodeProgramNotFound
+		}
+		fmt.Fprintf(os.Stderr, "\n%s: %s\n", code, strings.Join(strings.Fields(err.Error()), " "))
 		return refused
 	}
 	return status
 }
 
-func run(args []string) (int, error) {
-	if len(args) > 0 && args[0] == innerStage {
-		return enterLandlock(args[1:])
+func isNotFound(err error) bool {
+	failure, ok := errors.AsType[*sdk.Error](err)
+	return ok && failure.Code == sdk.CodeProgramNotFound
+}
+
+// helper returns the job that args name, if that is one which this program does inside the confinement.
+func helper(args []string) func() error {
+	switch {
+	case len(args) == 1 && args[0] == supervisor.Command:
+		return func() error { return supervisor.Main(nil) }
+	case len(args) == 2 && args[0] == supervisor.Command:
+		return func() error { return supervisor.Main(enterLandlock(args[1])) }
+	case len(args) == 3 && args[0] == gocache.Command:
+		return func() error { return gocache.Serve(os.Stdin, os.Stdout, args[1], args[2]) }
+	case len(args) > 0 && args[0] == promises.Command:
+		return func() error { return promises.Try(os.Stdout, args[1:]) }
 	}
-	if len(args) > 1 && args[0] == becomeStage {
-		return become(args[1:]), nil
+	return nil
+}
+
+func run(args []string) (int, error) {
+	if job := helper(args); job != nil {
+		return 0, job()
 	}
 	if err := withholdFiles(); err != nil {
 		return 0, err
@@ -81,11 +98,11 @@ func run(args []string) (int, error) {
 	if err == nil {
 		status, err = w.run(ctx, b)
 	}
-	if err != nil {
+	if err != nil && !isNotFound(err) {
 		return 0, fmt.Errorf("%s was not run, as it cannot be confined (%w). The user can fix that, or set another "+
 			"backend under [isolation] in %s; `lds doctor` checks it", append(w.argv, "it")[0], err, w.session.ConfigPath)
 	}
-	return status, nil
+	return status, err
 }
 
 func parseArguments(args []string) (*wrapper, error) {
@@ -97,6 +114,8 @@ func parseArguments(args []string) (*wrapper, error) {
 	flags.StringArrayVar(&req.write, "write", nil, "")
 	flags.IntVar(&req.publish, "publish", 0, "")
 	flags.BoolVar(&req.apart, "apart", false, "")
+	flags.BoolVar(&req.terminal, "terminal", false, "")
+	flags.StringVar(&req.linger, "linger", "", "")
 	err := flags.Parse(args)
 	runs, publishes := flags.ArgsLenAtDash() == 1 && flags.NArg() > 1, req.publish > 0 && flags.NArg() == 1
 	if err != nil || !runs && !publishes {
@@ -111,130 +130,56 @@ func parseArguments(args []string) (*wrapper, error) {
 	return w, nil
 }
 
-func (w *wrapper) grant() Grant { return w.Isolation.plus(w.Isolation.For[w.name]) }
-
-// run runs the code at most once. A backend cannot mount over a path that has
-// just gone, such as another program's socket, so then it gets a new plan.
-func (w *wrapper) run(ctx context.Context, b backend) (int, error) {
-	if w.apart {
-		stop, err := w.useOwnKeeper(b)
-		if err != nil {
-			return 0, err
-		}
-		defer stop()
-	}
-	for plans := 1; ; plans++ {
-		p, sweep, err := w.plan(ctx)
-		if err != nil {
-			return 0, err
-		}
-		if b.opensProject && p.holdsGit() {
-			sweep()
-			return 0, w.Isolation.cannotGuardGit()
-		}
-		ended, err := w.execute(ctx, b, p)
-		remarks := sweep()
-		if err != nil {
-			return 0, err
-		}
-		again := ended.neverRan && plans < maxPlans && p.outdated()
-		if again {
-			remarks = append(remarks, "a path went away before the code had started; trying again")
-		} else if ctx.Err() == nil {
-			if b.mayHaveFailed(ended) {
-				if err := b.probe(w.Isolation); err != nil {
-					return 0, err
-				}
-			}
-			remarks = append(remarks, w.explain(p, ended)...)
-		}
-		if len(remarks) > 0 && ended.stderrMidLine {
-			fmt.Fprintln(os.Stderr)
-		}
-		for _, remark := range remarks {
-			fmt.Fprintln(os.Stderr, "lds:", remark)
-		}
-		if !again {
-			return ended.status, nil
-		}
-	}
+func (w *wrapper) grant() Grant {
+	return w.Isolation.plus(w.Isolation.For[w.name]).plus(answeredGrant(w.session))
 }
 
-// An outcome is how a run ended.
-type outcome struct {
-	status int
-	// neverRan means that the code surely did not start, and surelyRan that it did.
-	neverRan, surelyRan bool
-	// output is the head and the tail of what the code printed.
-	output        string
-	stderrMidLine bool
-	visits        []visit
-	// noProxy says why the listed hosts were out of reach, if they were.
-	noProxy error
-}
-
-func (b backend) mayHaveFailed(ended outcome) bool {
-	return !ended.surelyRan && slices.Contains(b.doubt, ended.status)
-}
-
-func (w *wrapper) execute(ctx context.Context, b backend, p *plan) (ended outcome, err error) {
-	log := newHostLog(w.session)
-	if len(w.Hosts) > 0 && !p.network {
-		stop, err := w.startProxy(b, p, log)
-		if err == nil {
-			defer stop()
-		}
-		ended.noProxy = err
-	}
-	output, err := watchOutput()
-	if err != nil {
-		return ended, err
-	}
-	p.stdout, p.stderr = output.stdout.writer, output.stderr.writer
-	child, err := b.start(w.Isolation, p)
-	if err == nil {
-		ended.status = child.wait(ctx)
-		ended.neverRan, ended.surelyRan = child.neverRan, child.surelyRan
-	}
-	ended.output, ended.stderrMidLine = output.finish()
-	ended.visits = log.all()
-	return ended, err
-}
-
-// plan surveys the workspace and plans the run. Call sweep when the run has ended.
-func (w *wrapper) plan(ctx context.Context) (p *plan, sweep func() []string, err error) {
+// plan surveys the workspace and plans the run. When the run has ended, close the plan's home and call sweep.
+// Later attempts do without what may have kept the earlier ones from starting.
+func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() []string, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, nil, err
 	}
-	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper}
+	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper, terminal: w.terminal}
+	p.hasHosts = len(w.allowedHosts()) > 0
+	p.ownProcesses = attempt > maxPlans*2/3 // the keeper may not see a disk that was mounted after it began
 	if p.top, err = workspace(w.session, p.dir); err != nil {
 		return nil, nil, err
 	}
-	grant := w.grant()
-	online := grant.Network || len(w.Hosts) > 0
+	p.hasClient = roots.Within(p.top, w.session.LaunchRoot)
+	w.user = home.CurrentUser(p.top)
+	if w.Trial != nil && w.Trial.Home != "" {
+		w.user = home.User{Home: w.Trial.Home}
+	}
 	system := make(chan ruleSet, 1)
-	go func(top string) { system <- systemRules(w.session, top, online) }(p.top) // while the survey waits for git
+	go func(top string) { system <- w.systemRules(top) }(p.top) // while the survey waits for git
 	found, sweep, err := w.survey(ctx, p.top)
 	if err != nil {
 		return nil, nil, err
 	}
+	grant := w.grant()
 	for _, path := range w.write {
 		grant.Write = append(grant.Write, roots.Abs(p.dir, path))
 	}
-	p.set = cacheVariables(p.top)
 	for _, entry := range w.env {
 		if strings.Contains(entry, "=") {
-			p.set = append(p.set, entry)
+			p.asked = append(p.asked, entry)
 		} else {
 			grant.Env = append(grant.Env, entry)
 		}
 	}
-	if online {
-		grant.Env = append(grant.Env, trustVariables...)
+	p.network, p.env, p.worktrees = grant.Network, inherited(append(grant.Env, trustVariables...)), found.Worktrees
+
+	set := <-system
+	set.addProject(found, grant)
+	set.guardOwnFiles(w.session)
+	set.hideSockets(attempt > maxPlans/3)
+	if err := w.addHome(set, p); err != nil {
+		sweep()
+		return nil, nil, err
 	}
-	p.rules, p.network, p.env = (<-system).complete(w.session, found, grant), grant.Network, inherited(grant.Env)
-	p.worktrees = found.Worktrees
+	p.rules = set.sorted()
 	return p, sweep, nil
 }
 
@@ -243,7 +188,7 @@ func (w *wrapper) survey(ctx context.Context, top string) (survey.Found, func() 
 	if top == "" {
 		return survey.Found{}, func() []string { return nil }, nil
 	}
-	if w.Keeper != nil {
+	if w.Keeper != nil && w.Trial == nil {
 		if found, sweep, err := w.Keeper.Survey(w.Session, top); err == nil {
 			return found, sweep, nil
 		}

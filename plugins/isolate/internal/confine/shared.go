@@ -40,6 +40,8 @@ type shared struct {
 	keeper *keeper.Address
 	// forwards are the listeners in the sandbox that lead to ports of the host, by port.
 	forwards map[int][]net.Listener
+	// stopWatching ends the watch for ports that a person grants.
+	stopWatching func()
 }
 
 // wrapper returns the command for a run that shares the agent's temp folder and
@@ -51,9 +53,33 @@ func (sh *shared) wrapper(ctx context.Context, iso *Isolation, s *sdk.Session) (
 	defer sh.mu.Unlock()
 	err := sh.ensureKeeper(iso, s)
 	if err == nil {
-		err = errors.Join(sh.forward(hosts.rules, s), writeRegistryEnv(sh.keeper, hosts.env))
+		err = errors.Join(sh.forward(withGrantedHosts(hosts.rules, s), s), writeRegistryEnv(sh.keeper, hosts.env))
+		sh.watchGrants(hosts.rules, s)
 	}
 	return spec{Isolation: iso, Keeper: sh.keeper, Hosts: hosts.rules}.wrapper(s), err
+}
+
+// watchGrants keeps the forwarded ports up to date, so that a grant or its end reaches a run that is going.
+func (sh *shared) watchGrants(listed []proxy.Rule, s *sdk.Session) {
+	if sh.stopWatching != nil {
+		sh.stopWatching()
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	sh.stopWatching = stop
+	go func() {
+		for ticks := time.Tick(250 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			sh.mu.Lock()
+			if ctx.Err() == nil {
+				_ = sh.forward(withGrantedHosts(listed, s), s) // the next call reports a port that is taken
+			}
+			sh.mu.Unlock()
+		}
+	}()
 }
 
 // close ends the keeper, which removes the temp folder.
@@ -64,6 +90,9 @@ func (sh *shared) close() {
 }
 
 func (sh *shared) stop() {
+	if sh.stopWatching != nil {
+		sh.stopWatching()
+	}
 	if sh.keeper != nil {
 		_ = sh.forward(nil, nil) // it only closes listeners
 		sh.keeper.Stop()
@@ -98,7 +127,7 @@ func (w *wrapper) useOwnKeeper(b backend) (stop func(), err error) {
 	}
 	own := &shared{keeper: w.Keeper}
 	if b.newNetwork != nil {
-		_ = own.forward(w.Hosts, w.session) // the run's output will show a port that is missing
+		_ = own.forward(w.allowedHosts(), w.session) // the run's output will show a port that is missing
 	}
 	return func() {
 		own.close()

@@ -3,6 +3,7 @@ package confine
 import (
 	"encoding/json"
 
+	"github.com/lds/lds/plugins/isolate/internal/home"
 	"github.com/lds/lds/plugins/isolate/internal/keeper"
 	"github.com/lds/lds/plugins/isolate/internal/proxy"
 	"github.com/lds/lds/sdk"
@@ -22,6 +23,8 @@ type spec struct {
 	Keeper *keeper.Address `json:"keeper,omitempty"`
 	// Hosts are the rules of the proxy.
 	Hosts []proxy.Rule `json:"hosts,omitempty"`
+	// Trial is set when `lds doctor` tries the backend out.
+	Trial *trial `json:"trial,omitempty"`
 }
 
 // wrapper returns the command that confines a program in the given session.
@@ -36,6 +39,7 @@ type wrapper struct {
 	spec
 	request
 	session *sdk.Session
+	user    home.User
 	// registryEnv points package managers at their registries.
 	registryEnv []string
 }
@@ -45,6 +49,8 @@ func parseSpec(text string) (_ *wrapper, err error) {
 	if err := json.Unmarshal([]byte(text), &w.spec); err != nil {
 		return nil, err
 	}
-	w.session, err = sdk.DecodeSession(w.Session)
+	if w.session, err = sdk.DecodeSession(w.Session); err == nil && w.Trial != nil {
+		w.Trial.move(w.session)
+	}
 	return w, err
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,9 +19,10 @@ const maxSteps = 40
 var (
 	// notFoundError finds a file or a program that is missing. bash says "required file" of an interpreter.
 	notFoundError = lazyPattern(`(?i)no such file or directory|ENOENT|not found`)
-	// programInLine finds the name of a program that could not be started, as bwrap, bash, dash and env print it.
+	// programInLine finds the name of a program that could not be started, as bash, dash and env print it.
 	programInLine = lazyPattern(
-		`^bwrap: execvp (.+): |(?:line )?\d+: (.+?): (?:cannot execute|command not found|not found)|env: ['‘](.+)['’]: `)
+		`(?:line )?\d+: (.+?): (?:cannot execute|command not found|not found)|env: ['‘](.+)['’]: `)
+	createError     = lazyPattern(`cannot (touch|create)`)
 	interpreterLine = lazyPattern(`^#![ \t]*(/\S+)`)
 )
 
@@ -34,13 +36,16 @@ func (w *wrapper) unseenHint(p *plan, line string, tried *int) string {
 		path := roots.Abs(p.dir, name)
 		unseen := p.firstUnseen(path)
 		if unseen == "" {
+			if hint := w.unseenFolderHint(p, line, path); hint != "" {
+				return hint
+			}
 			continue
 		}
 		r := p.ruleFor(unseen)
 		switch {
 		case r.access == hidden && unseen != path:
 			return fmt.Sprintf("%s needs %s. %s", name, unseen, w.hiddenHint(p, r, unseen))
-		case r.access == private && unseen != r.path:
+		case r.access != hidden && unseen != r.path && (r.source == "" || !exists(r.source+unseen[len(r.path):])):
 			needs := ""
 			if unseen != path {
 				needs = fmt.Sprintf("%s needs %s. ", name, unseen)
@@ -49,6 +54,18 @@ func (w *wrapper) unseenHint(p *plan, line string, tried *int) string {
 		}
 	}
 	return ""
+}
+
+// unseenFolderHint explains a failure to make a file in a folder that the user's home has, and the project's has not.
+func (w *wrapper) unseenFolderHint(p *plan, line, path string) string {
+	folder := filepath.Dir(path)
+	r := p.ruleFor(folder)
+	if r.access != private || r.source == "" || !createError().MatchString(line) || !isFolder(folder) ||
+		exists(r.source+folder[len(r.path):]) {
+		return ""
+	}
+	return fmt.Sprintf("Commands have a home of their own, which has no %s until you make it. Or you may "+
+		"mean the user's. %s", folder, w.askToWrite(folder))
 }
 
 // missedNames returns the paths in a line, and the place on PATH of a program that it names.
@@ -67,22 +84,44 @@ func missedNames(line string) (names []string) {
 
 func (w *wrapper) privateHint(r rule, path string) string {
 	hint := fmt.Sprintf("Commands have a %s of their own, so the user's %s is hidden", r.path, path)
+	if roots.Within(w.user.Home, path) {
+		hint = fmt.Sprintf("Commands have a home of their own, so the user's %s is hidden", path)
+	} else if !w.Isolation.mounts() {
+		hint = fmt.Sprintf("%s is closed to commands, whose temp folder is $TMPDIR", r.path)
+		if !exists(path) {
+			return hint
+		}
+	}
 	if info, err := os.Stat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
 		return hint + ". Commands reach no socket of another program" // and no grant is suggested that would change that
 	}
-	// A program needs what lies beside its bin folder, and a link can be opened only with its folder.
-	grant := filepath.Dir(path)
-	if filepath.Base(grant) == "bin" && filepath.Dir(grant) != r.path {
-		grant = filepath.Dir(grant)
+	grant := pathToGrant(r, path)
+	if grant == "" {
+		return hint + ". It is a link; use its target instead"
 	}
-	if grant == r.path {
-		if roots.Real(path) != path {
-			return hint + ". It is a link; use its target instead"
-		}
-		grant = path
-	}
-	return hint + ". " + w.grantHint(fmt.Sprintf("read = [%q]", grant))
+	return hint + ". " + w.askToRead(grant)
 }
+
+// pathToGrant returns the least that lets code use a path which the rule r hides, or "" if nothing would.
+// A program needs what lies beside its bin folder, and a link can be opened only with its folder.
+func pathToGrant(r rule, path string) string {
+	folder := filepath.Dir(path)
+	isWide := func(dir string) bool {
+		return roots.Within(dir, r.path) || slices.Contains(wideFolders, filepath.Base(dir))
+	}
+	switch {
+	case filepath.Base(folder) == "bin" && !isWide(filepath.Dir(folder)):
+		return filepath.Dir(folder)
+	case roots.Real(path) == path:
+		return path
+	case !isWide(folder):
+		return folder
+	}
+	return ""
+}
+
+// wideFolders hold the files of many programs.
+var wideFolders = []string{".local", ".config", ".cache", ".cargo", "share"}
 
 // firstUnseen follows path through its links and the interpreters of scripts. It returns the first file on that way
 // that exists and that the code cannot see, or "". It opens no such file.
@@ -92,7 +131,7 @@ func (p *plan) firstUnseen(path string) string {
 		if !exists(step) {
 			return ""
 		}
-		if seen := p.ruleFor(step).access; seen == hidden || seen == private {
+		if p.ruleFor(step).access.hides() {
 			return step
 		}
 		if target, err := os.Readlink(step); err == nil {

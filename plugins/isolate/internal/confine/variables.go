@@ -1,28 +1,18 @@
 package confine
 
 import (
-	"fmt"
+	"maps"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/lds/lds/internal/toolenv"
+	"github.com/lds/lds/plugins/isolate/internal/home"
 	"github.com/lds/lds/sdk/protocol"
 )
 
-// deferVariables returns env with the variables that only the confined program may get,
-// under names that mean nothing until [become]. LD_PRELOAD, for one, must not reach nsenter.
-func deferVariables(env, deferred []string) []string {
-	env = slices.Clone(env)
-	for _, entry := range deferred {
-		env = append(env, protocol.SetPrefix+entry)
-	}
-	return env
-}
-
-// takeDeferredVariables removes the deferred variables from this process's environment, and returns them.
+// takeDeferredVariables removes from this process's environment the variables that a plugin has set for the code,
+// and returns them. Until then their names mean nothing: LD_PRELOAD, for one, must not act on the wrapper.
 func takeDeferredVariables() (deferred []string) {
 	for _, entry := range os.Environ() {
 		if rest, ok := strings.CutPrefix(entry, protocol.SetPrefix); ok {
@@ -34,17 +24,32 @@ func takeDeferredVariables() (deferred []string) {
 	return deferred
 }
 
-// become sets the deferred variables, and turns this process, which is confined
-// by now, into the program. If that fails, it returns the exit status that a shell would.
-func become(argv []string) int {
-	for _, entry := range takeDeferredVariables() {
+// inherited returns the entries of this process's environment that locate
+// toolchains, or that one of the granted patterns lets through.
+func inherited(granted []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return (!toolenv.Passes(name) || home.Moves(name)) && !toolenv.Matches(granted, name)
+	})
+}
+
+// environ returns the code's variables, each once: those of base, then lds's own, then the plugin's.
+func (p *plan) environ(base []string) (env []string) {
+	values := map[string]string{}
+	for _, entry := range slices.Concat(base, p.set, p.asked) {
 		name, value, _ := strings.Cut(entry, "=")
-		_ = os.Setenv(name, value)
+		values[name] = value
 	}
-	program, err := exec.LookPath(argv[0])
-	if err == nil {
-		err = unix.Exec(program, argv, os.Environ())
+	if path, ok := values["PATH"]; ok && p.home != nil {
+		values["PATH"] = p.home.SearchPath(path, p.top)
 	}
-	fmt.Fprintf(os.Stderr, "lds: cannot run %s: %v\n", argv[0], err)
-	return 127
+	if len(p.javaOptions) > 0 {
+		for _, name := range []string{"MAVEN_OPTS", "GRADLE_OPTS"} {
+			values[name] = strings.TrimSpace(strings.Join(p.javaOptions, " ") + " " + values[name])
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		env = append(env, name+"="+values[name])
+	}
+	return env
 }

@@ -3,6 +3,7 @@ package keeper
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
@@ -19,6 +20,8 @@ type Address struct {
 	PID int    `json:"pid"`
 	// OwnNetwork means that it is in a network namespace, which the runs join.
 	OwnNetwork bool `json:"own_network,omitempty"`
+	// OwnProcesses means that it is the first process of a namespace, which the runs join. They all end with it.
+	OwnProcesses bool `json:"own_processes,omitempty"`
 }
 
 // TempDir returns the temp folder that the runs share.
@@ -68,6 +71,14 @@ func (r *reply) err() error {
 		return nil
 	}
 	return errors.New(r.Error)
+}
+
+// EndOrphans has the keeper kill the processes that have lost their run's supervisor.
+func (a *Address) EndOrphans() {
+	if conn, err := a.send(request{EndOrphans: true}); err == nil {
+		_, _ = io.Copy(io.Discard, conn)
+		_ = conn.Close()
+	}
 }
 
 // Listen listens on an address of the runs' loopback.

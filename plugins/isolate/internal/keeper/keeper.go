@@ -1,5 +1,5 @@
 // Package keeper holds what the confined runs of one agent share: a temp folder,
-// a network namespace, and the listing of the project's folders.
+// a network, a space of processes, and the listing of the project's folders.
 //
 // The keeper is a process, which the plugin starts inside a new network namespace
 // where the system has those. It answers on a socket in its folder. It removes
@@ -52,6 +52,8 @@ type request struct {
 	// Describe is answered with the keeper's Address. Stop is not answered.
 	Describe bool `json:"describe,omitempty"`
 	Stop     bool `json:"stop,omitempty"`
+	// EndOrphans is answered by closing the connection, when they have gone.
+	EndOrphans bool `json:"end_orphans,omitempty"`
 	// Listen and Dial are addresses on the keeper's loopback. The reply brings the socket.
 	Listen string `json:"listen,omitempty"`
 	Dial   string `json:"dial,omitempty"`
@@ -98,6 +100,10 @@ func Main(dir string, ownNetwork bool) error {
 	defer func() { _ = held.Close() }()
 	defer RemoveAll(dir)
 	signal.Ignore(os.Interrupt, syscall.SIGHUP, syscall.SIGTERM) // it must outlast the runs
+	isFirst := ownNetwork && os.Getpid() == 1
+	if isFirst {
+		actAsFirstProcess()
+	}
 	debug.SetGCPercent(50)
 	RaiseLoopback()
 	var listener *net.UnixListener
@@ -115,7 +121,7 @@ func Main(dir string, ownNetwork bool) error {
 		_ = listener.Close()
 	}()
 
-	address := Address{Dir: dir, PID: os.Getpid(), OwnNetwork: ownNetwork}
+	address := Address{Dir: dir, PID: os.Getpid(), OwnNetwork: ownNetwork, OwnProcesses: isFirst}
 	s := &server{address: address, listener: listener, trees: map[string]*survey.Tree{}}
 	var serving sync.WaitGroup
 	for {
@@ -142,6 +148,8 @@ func (s *server) serve(conn *net.UnixConn) {
 	case req.Stop:
 		s.stop(conn)
 		return
+	case req.EndOrphans:
+		endOrphans()
 	case req.Describe:
 		err = json.NewEncoder(conn).Encode(s.address)
 	case req.Survey != nil:

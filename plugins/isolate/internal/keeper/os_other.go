@@ -13,3 +13,9 @@ func withSocketPath(dir string, use func(*net.UnixAddr) error) error {
 
 // RaiseLoopback does nothing, as this system has no network namespaces.
 func RaiseLoopback() {}
+
+func actAsFirstProcess() {}
+
+func endOrphans() {}
+
+func peerPID(*net.UnixConn) int { return 0 }

@@ -46,6 +46,9 @@ func Find(dir string) *Address {
 	if json.NewDecoder(conn).Decode(address) != nil || address.PID == 0 {
 		return nil
 	}
+	if address.OwnProcesses {
+		address.PID = peerPID(conn) // the keeper knows only the id that it has inside
+	}
 	if _, err := os.Stat(address.TempDir()); err != nil {
 		return nil
 	}

@@ -24,13 +24,16 @@ const (
 	// NotListed is for a host that no rule allows.
 	NotListed = "host_not_allowed"
 	// NotPublic is for a host that a wildcard allows, but whose address is not public.
-	NotPublic   = "address_not_allowed"
-	Unreachable = "unreachable"
+	NotPublic = "address_not_allowed"
+	// RedirectNotPublic is for a registry that sends a download to an address that is not public.
+	RedirectNotPublic = "redirect_not_allowed"
+	Unreachable       = "unreachable"
 )
 
 // A Proxy serves HTTP and CONNECT. All of its fields must be set.
 type Proxy struct {
-	Rules []Rule
+	// Rules is asked for each request, since the user can allow a host at any time.
+	Rules func() []Rule
 	// Report is told of each request's outcome, before the client is.
 	Report func(host string, port int, outcome string)
 	// DialInside connects to a port of the sandbox's own loopback.
@@ -74,12 +77,10 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	target := *r.URL
 	if r.Method == http.MethodConnect {
 		target.Scheme = "https"
+	} else if registry, ok := relayed(r); ok {
+		target = *registry
 	}
-	port := map[string]int{"http": 80, "https": 443}[target.Scheme]
-	if port != 0 && target.Port() != "" {
-		port = parsePort(target.Port())
-	}
-	host := canonical(target.Hostname())
+	host, port := hostAndPort(&target)
 	if host == "" || port == 0 {
 		http.Error(w, "lds: this is a proxy, for http and https addresses with a valid host", http.StatusBadRequest)
 		return
@@ -97,7 +98,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		report(outcome)
 		http.Error(w, "lds: "+err.Error(), status)
 	}
-	way, err := p.route(r.Context(), &target, host, port)
+	rules := p.Rules()
+	way, err := p.route(r.Context(), &target, judge(rules, host, port))
 	if err != nil {
 		fail(w, r, err)
 		return
@@ -112,12 +114,13 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		serveTunnel(w, conn)
 		return
 	}
+	transport := way.transport()
+	if isDownload(r) && isRegistry(rules, host, port) {
+		transport = follower{p, way}
+	}
 	relay := &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: &http.Transport{
-			Proxy: http.ProxyURL(way.upstream), DisableKeepAlives: true, DisableCompression: true,
-			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return way.dial(ctx) },
-		},
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL, r.Out.Host = &target, target.Host },
+		Transport: transport,
 		ModifyResponse: func(*http.Response) error {
 			report(Reached)
 			return nil
@@ -129,13 +132,22 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	relay.ServeHTTP(w, r)
 }
 
-// route judges a host. A wildcard's host is dialled by the addresses that were
+// hostAndPort returns "" or 0 for a part of a web address that is not valid.
+func hostAndPort(u *url.URL) (host string, port int) {
+	port = map[string]int{"http": 80, "https": 443}[u.Scheme]
+	if port != 0 && u.Port() != "" {
+		port = parsePort(u.Port())
+	}
+	return canonical(u.Hostname()), port
+}
+
+// route acts on the verdict on a host. A wildcard's host is dialled by the addresses that were
 // checked, so that its name cannot lead elsewhere a moment later.
-func (p *Proxy) route(ctx context.Context, target *url.URL, host string, port int) (route, error) {
+func (p *Proxy) route(ctx context.Context, target *url.URL, verdict verdict) (route, error) {
+	host, port := hostAndPort(target)
 	if host == localhost {
 		return route{dial: func(context.Context) (net.Conn, error) { return p.DialInside(port) }}, nil
 	}
-	verdict := judge(p.Rules, host, port)
 	if verdict == refused {
 		return route{}, &refusal{NotListed, host + " is not among the hosts that the user allows"}
 	}

@@ -100,7 +100,13 @@ func (n *fakeNetwork) get(t *testing.T, address string, listed ...string) string
 		*list = append(*list, text)
 	}
 	front := httptest.NewServer(&Proxy{
-		Rules: rules(t, listed...),
+		Rules: func() []Rule {
+			all := rules(t, listed...)
+			for i := range all {
+				all[i].Registry = all[i].Host == "registry.test"
+			}
+			return all
+		},
 		Report: func(host string, port int, outcome string) {
 			note(&n.report, fmt.Sprint(host, " ", port, " ", outcome))
 		},
@@ -188,4 +194,25 @@ func TestTheUsersOwnProxyIsUsed(t *testing.T) {
 		"200 example.test http://example.test/x Basic dTpw")
 	sdktest.Equal(t, n.get(t, "https://example.test/x", "example.test"), "200 example.test /x ")
 	sdktest.Equal(t, fmt.Sprint(n.dialled), "[proxy.test:3128 proxy.test:3128]")
+}
+
+func TestOnlyARegistrysRedirectsAreFollowed(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Host == "storage.test" {
+			echoRequest(w, r)
+		} else {
+			http.Redirect(w, r, "http://storage.test/one-file", http.StatusFound)
+		}
+	}))
+	defer server.Close()
+	n := &fakeNetwork{server: server, addresses: []string{"93.184.215.14"}}
+	sdktest.Equal(t, n.get(t, "http://registry.test/a.zip", "registry.test"), "200 storage.test /one-file ")
+	sdktest.Contains(t, n.get(t, "http://storage.test/another", "registry.test"), "403 lds: storage.test is not among")
+	sdktest.Contains(t, n.get(t, "http://example.test/a.zip", "example.test"), "403 lds: storage.test is not among")
+	n.addresses = []string{"10.1.2.3"}
+	sdktest.Contains(t, n.get(t, "http://registry.test/a.zip", "registry.test"), "403", "not a public host")
+
+	relay := RelayURL("127.0.0.1:1", "https://registry.test/go") + "/a/%21b/@v/list"
+	target, ok := relayed(httptest.NewRequest(http.MethodGet, strings.TrimPrefix(relay, "http://127.0.0.1:1"), nil))
+	sdktest.Equal(t, fmt.Sprint(target, ok), "https://registry.test/go/a/%21b/@v/list true")
 }

@@ -21,6 +21,8 @@ type Rule struct {
 	Wildcard bool `json:"wildcard,omitempty"`
 	// Port is 0 for any port.
 	Port int `json:"port,omitempty"`
+	// Registry means that the proxy follows the host's redirects of downloads.
+	Registry bool `json:"registry,omitempty"`
 }
 
 const localhost = "localhost"

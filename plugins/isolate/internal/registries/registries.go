@@ -3,7 +3,6 @@
 package registries
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -16,8 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
+	"github.com/lds/lds/plugins/isolate/internal/home"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -30,8 +28,8 @@ const askTimeout = 20 * time.Second
 type Settings struct {
 	// Hosts each have a port if their address names one.
 	Hosts []string
-	// Env holds the variables that send a confined package manager to them. It
-	// cannot read all of the user's own settings, since some hold credentials.
+	// Env holds the variables that send a confined package manager to them. Its copies of
+	// the user's settings files lack what the user has set in variables.
 	Env []string
 }
 
@@ -49,19 +47,19 @@ func (s *Settings) add(address string) string {
 	return u.String()
 }
 
-// Find returns the settings of Go, npm, pip and Cargo, as far as those are
+// Find returns the settings of Go, npm, Yarn, pip, uv, Maven, Gradle and Cargo, as far as those are
 // installed. It runs no program that lies in one of projects.
 func Find(ctx context.Context, projects []string) Settings {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	a := asker{ctx: ctx}
+	a := asker{ctx: ctx, user: home.CurrentUser("")}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		holds := func(project string) bool { return project != "" && roots.Within(project, roots.Real(dir)) }
 		if filepath.IsAbs(dir) && !slices.ContainsFunc(projects, holds) {
 			a.path = append(a.path, dir)
 		}
 	}
-	finders := []func(*Settings){a.findGo, a.findNPM, a.findPip, findCargo}
+	finders := []func(*Settings){a.findGo, a.findNPM, a.findYarn, a.findPip, a.findUV, a.findJava, a.findCargo}
 	found := make([]Settings, len(finders))
 	var asking sync.WaitGroup
 	for i, find := range finders {
@@ -72,6 +70,9 @@ func Find(ctx context.Context, projects []string) Settings {
 	for _, s := range found {
 		all.Hosts, all.Env = append(all.Hosts, s.Hosts...), append(all.Env, s.Env...)
 	}
+	for _, host := range slices.Clone(all.Hosts) {
+		all.Hosts = append(all.Hosts, strings.Fields(downloadHosts[host])...)
+	}
 	slices.Sort(all.Hosts)
 	all.Hosts = slices.Compact(all.Hosts)
 	return all
@@ -81,6 +82,7 @@ func Find(ctx context.Context, projects []string) Settings {
 type asker struct {
 	ctx  context.Context
 	path []string
+	user home.User
 }
 
 // ask decodes the JSON that a program prints. It leaves answer alone if that fails.
@@ -142,23 +144,18 @@ func (a asker) findNPM(s *Settings) {
 	}
 }
 
-// askPip prints pip's indexes. Its default one keeps the files on a second host.
+// askPip prints pip's indexes.
 const askPip = `
 import json
 from pip._internal.commands import create_command
-from pip._internal.models.index import PyPI
 options, _ = create_command("install").parse_args([])
-indexes = [options.index_url] + options.extra_index_urls
-default = any(index.rstrip("/") == PyPI.simple_url for index in indexes)
 print(json.dumps({
     "index": options.index_url,
     "extra": " ".join(options.extra_index_urls),
-    "files": "https://" + PyPI.file_storage_domain if default else "",
 }))`
 
 func (a asker) findPip(s *Settings) {
 	config := a.texts("python3", "-I", "-c", askPip)
-	s.add(config["files"])
 	if config["index"] != "" {
 		s.Env = append(s.Env, "PIP_INDEX_URL="+s.add(config["index"]))
 	}
@@ -168,25 +165,5 @@ func (a asker) findPip(s *Settings) {
 	}
 	if len(extra) > 0 {
 		s.Env = append(s.Env, "PIP_EXTRA_INDEX_URL="+strings.Join(extra, " "))
-	}
-}
-
-// findCargo reads Cargo's config, which confined code can read too. Cargo has no
-// command that prints its default registry, so the user must list that one.
-func findCargo(s *Settings) {
-	home, _ := os.UserHomeDir()
-	var config struct {
-		Registries map[string]struct{ Index string }
-		Source     map[string]struct{ Registry string }
-	}
-	for _, name := range []string{"config", "config.toml"} {
-		_, _ = toml.DecodeFile(filepath.Join(cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(home, ".cargo")), name), &config)
-	}
-	add := func(index string) { s.add(strings.TrimPrefix(index, "sparse+")) }
-	for _, registry := range config.Registries {
-		add(registry.Index)
-	}
-	for _, source := range config.Source {
-		add(source.Registry)
 	}
 }

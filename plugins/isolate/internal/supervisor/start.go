@@ -1,0 +1,65 @@
+package supervisor
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+)
+
+// start starts the code, from a thread that ends afterwards. So no thread of the supervisor stays restricted.
+func start(orders Orders, restrict func() error) (pid int, outcome Report) {
+	if err := prepare(orders, restrict != nil); err != nil {
+		return 0, Report{Fault: err.Error()}
+	}
+	if restrict == nil {
+		return forkExec(orders)
+	}
+	runtime.LockOSThread() // so that the other goroutine cannot get this thread
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if err := restrict(); err != nil {
+			outcome = Report{Fault: err.Error()}
+			return
+		}
+		pid, outcome = forkExec(orders)
+	}()
+	<-done
+	return pid, outcome
+}
+
+func forkExec(orders Orders) (int, Report) {
+	argv, env := toStrings(orders.Argv), toStrings(orders.Env)
+	for _, entry := range env {
+		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
+			_ = os.Setenv("PATH", path) // for the search below
+		}
+	}
+	program, err := exec.LookPath(argv[0])
+	if failure, ok := errors.AsType[*exec.Error](err); ok && !errors.Is(err, exec.ErrDot) {
+		return 0, Report{Unstartable: failure.Err.Error()}
+	}
+	// A session of its own keeps the code from the user's terminal, and from the supervisor's process group.
+	attributes := &syscall.ProcAttr{
+		Env: env, Files: []uintptr{0, 1, stderrFile}, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: orders.Terminal},
+	}
+	pid, err := syscall.ForkExec(program, argv, attributes)
+	if errors.Is(err, syscall.ENOEXEC) { // a script with no first line, which a shell would run
+		pid, err = syscall.ForkExec("/bin/sh", append([]string{"sh", program}, argv[1:]...), attributes)
+	}
+	if err != nil {
+		return 0, Report{Unstartable: err.Error()}
+	}
+	return pid, Report{Started: true}
+}
+
+func toStrings(all [][]byte) (texts []string) {
+	for _, one := range all {
+		texts = append(texts, string(one))
+	}
+	return texts
+}
