@@ -185,10 +185,15 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	w.Env = without(w.Env, "HTTP_PROXY", "http_proxy")
 	w.Setenv("HTTP_PROXY", upstream.URL)
 	w.Config("[isolation]\nbackend = 'auto'\nhosts = ['listed.test']")
-	a := w.Serve()
+	a := w.Serve("--isolate")
 	equal(t, "a listed host", mustRun(t, a, "curl -sSf http://listed.test/x"), "http://listed.test/x")
-	sdktest.Contains(t, shell(a, "curl -sSf http://other.test/x").Stderr,
-		`other.test is not an allowed host`, `hosts = ["listed.test", "other.test"] under [isolation]`)
+	refusal := shell(a, "curl -sSf http://other.test/x").Stderr
+	sdktest.Contains(t, refusal, "other.test is not an allowed host")
+	equal(t, "the same request again", requestIn(t, shell(a, "curl -sSf http://other.test/y").Stderr), requestIn(t, refusal))
+	equal(t, "what is asked for", allowRequest(t, w, refusal), "host other.test:80")
+	equal(t, "the granted host", mustRun(t, a, "curl -sSf http://other.test/x"), "http://other.test/x")
+	equal(t, "the listed host still", mustRun(t, a, "curl -sSf http://listed.test/x"), "http://listed.test/x")
+	equal(t, "another agent's query", shell(w.Serve("--isolate"), "curl -sSf http://other.test/x").passed(), false)
 	equal(t, "a port of the host that is not listed", shell(a, "curl -sS "+upstream.URL).passed(), false)
 	sdktest.Contains(t, w.LDS("log").Stdout,
 		`ok  0ms  {"host":"listed.test","port":80}`, `host_not_allowed  0ms  {"host":"other.test","port":80}`)
@@ -200,7 +205,7 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	sdktest.Contains(t, w.LDS("tools").Stderr, `config.toml:1: isolation: hosts: "https://listed.test"`, "is no host")
 }
 
-func TestAPortOfTheUsersMachineComesWithTheLineThatAllowsIt(t *testing.T) {
+func TestAPortOfTheUsersMachineIsAskedFor(t *testing.T) {
 	sdktest.Need(t, "curl")
 	sdktest.Need(t, "node")
 	w := confinedWorld(t, nil)
@@ -211,11 +216,13 @@ func TestAPortOfTheUsersMachineComesWithTheLineThatAllowsIt(t *testing.T) {
 	w.Write(map[string]string{"query.js": `require("net").connect(` + port + `, "127.0.0.1")`})
 	a := w.Serve("--isolate")
 	for _, command := range []string{query, "node query.js", "exec 3<>/dev/tcp/localhost/" + port} {
-		sdktest.Contains(t, shell(a, command).Stderr, setting)
+		sdktest.Contains(t, shell(a, command).Stderr, "localhost:"+port+" is served on the user's machine")
 	}
+	equal(t, "what is asked for", allowRequest(t, w, shell(a, query).Stderr), "host localhost:"+port)
+	equal(t, "with the grant", mustRun(t, a, query), "up")
 
 	w.Config("[isolation]\n" + setting)
-	equal(t, "with that line", mustRun(t, w.Serve("--isolate"), query), "up")
+	equal(t, "with a setting", mustRun(t, w.Serve("--isolate"), query), "up")
 	w.Config("")
 	database.Close()
 	equal(t, "a hint where nothing listens", strings.Contains(shell(w.Serve("--isolate"), query).Stderr, "lds: "), false)
@@ -234,10 +241,8 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		"echo >> app/justfile":        "justfile is protected",
 		"mv app moved":                "app holds a protected file",
 		"cat secrets/key":             "[files] hide",
-		"touch ~/cache/new": fmt.Sprintf(`write = [%q] under [isolation] or `+
-			`[isolation.for."shell"]`, w.Home+"/cache"),
-		`node -e 'fs.mkdirSync(os.homedir() + "/cache/a/b", {recursive: true})'`: "is outside the checkout",
-		"echo 'curl: (6) Could not resolve host: a.test'; exit 6":                `hosts = ["a.test"]`,
+		"touch ~/cache/new":           "a home of their own",
+		"echo 'curl: (6) Could not resolve host: a.test'; exit 6": "only programs that use HTTPS_PROXY",
 		"cat absent":                   "",
 		"chmod 0 notes; cat notes":     "",
 		"echo 'Read-only file system'": "",
@@ -264,7 +269,7 @@ func TestAProgramThatNeedsAHiddenFileSaysWhich(t *testing.T) {
 		os.Symlink(installed+"/bin/absent", w.Dir+"/venv/broken"),
 		os.WriteFile(w.Dir+"/venv/pytest", []byte("#!"+w.Dir+"/venv/python\necho ran"), 0o755),
 	))
-	grant := fmt.Sprintf("read = [%q]", installed)
+	const grant = "`lds allow "
 	a := w.Serve("--isolate")
 	for _, command := range []string{"venv/python", "venv/pytest", "sh -c venv/pytest", "env venv/pytest"} {
 		sdktest.Contains(t, shell(a, command).Stderr, "needs "+installed+"/bin/python", grant)
@@ -279,8 +284,8 @@ func TestAProgramThatNeedsAHiddenFileSaysWhich(t *testing.T) {
 		equal(t, "a hint after "+command, strings.Contains(shell(a, command).Stderr, "lds: "), false)
 	}
 
-	w.Config("[isolation]\n" + grant)
-	equal(t, "with the grant", mustRun(t, w.Serve("--isolate"), "venv/pytest"), "ran\n")
+	equal(t, "what is asked for", allowRequest(t, w, shell(a, "venv/pytest").Stderr), "read "+installed)
+	equal(t, "with the grant", mustRun(t, a, "venv/pytest"), "ran\n")
 }
 
 func TestTheTempFolderGoesWithAKilledHost(t *testing.T) {

@@ -143,7 +143,7 @@ func (c *cell) checkFiles() {
 	}
 	equal(c.t, "the hint on a failure that is not the confinement's", c.sh("cat absent; exit 3").Stderr,
 		"cat: absent: No such file or directory\n")
-	sdktest.Contains(c.t, c.sh("cat ~/.ssh/id_ed25519").Stderr, fmt.Sprintf("read = [%q]", c.Home+"/.ssh"), "config.toml")
+	sdktest.Contains(c.t, c.sh("cat ~/.ssh/id_ed25519").Stderr, c.Home+"/.ssh is hidden", "`lds allow ")
 }
 
 func (c *cell) listen(network, address string) string {
@@ -175,7 +175,7 @@ func (c *cell) checkNetworkAndGrants() {
 		c.t.Errorf("the recipe wrote %q", text)
 	}
 	got = rig.Get[ran](c.agent, "recipe_run", rig.Args{"recipe": "other", "args": []string{port}})
-	sdktest.Contains(c.t, got.Stderr, `[isolation.for."other"]`, "credentials")
+	sdktest.Contains(c.t, got.Stderr, "credentials", "`lds allow ")
 	if got.passed() {
 		c.t.Errorf("another recipe got the grants: %+v", got)
 	}

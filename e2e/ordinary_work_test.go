@@ -54,7 +54,9 @@ func valueOf(name, text string) string {
 func TestOrdinaryWork(t *testing.T) {
 	sdktest.Need(t, "npm")
 	sdktest.Need(t, "curl")
-	for name, flags := range map[string][]string{"confined": {"--isolate", "--hosts", "registries"}, "strict": nil} {
+	for name, flags := range map[string][]string{
+		"confined": {"--isolate", "--hosts", "registries"}, "strict": {"--hosts", "registries"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := confinedWorld(t, cartProject)
 			sdktest.WriteFiles(t, w.Home, map[string]string{".npmrc": "registry=" + serveRegistries(t).URL + "/npm/\n"})
@@ -68,7 +70,7 @@ func TestOrdinaryWork(t *testing.T) {
 			first.fixTheTotal()
 			first.addADependency()
 			first.do("replace_in_files", rig.Args{"query": `\bsum\b`, "replacement": "total", "regex": true}, "3 files")
-			if flags != nil {
+			if name == "confined" {
 				first.queryTheServer()
 				first.undo(first.do("shell_run", rig.Args{"command": "rm -rf ./*.js"}, "deleted: cart.js"))
 			} else {

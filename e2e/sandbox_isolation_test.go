@@ -23,7 +23,7 @@ func TestRunCommandGetsTheGrantsOfItsProgram(t *testing.T) {
 	}
 	run("cp", "a", w.Home+"/granted/copied")
 	equal(t, "the copy", sdktest.ReadFile(t, w.Home, "granted/copied"), "a")
-	sdktest.Contains(t, run("touch", w.Home+"/granted/touched").Stderr, `[isolation.for."touch"]`)
+	sdktest.Contains(t, run("touch", w.Home+"/granted/touched").Stderr, "`lds allow ")
 	_, err := os.Stat(w.Home + "/granted/touched")
 	equal(t, "another program's file is absent", os.IsNotExist(err), true)
 	equal(t, "the granted variable", run("printenv", "DEPLOY_TARGET").Stdout, "staging\n")

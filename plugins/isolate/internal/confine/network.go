@@ -172,6 +172,12 @@ func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err
 	go server.Serve(listener)
 
 	env := p.proxyVariables(listener.Addr().String())
+	if len(w.registryEnv) == 0 {
+		// npm and pnpm wait over a minute between their tries at a registry, which here is most likely refused.
+		for _, prefix := range []string{"npm_config_", "pnpm_config_"} {
+			env = append(env, prefix+"fetch_retry_mintimeout=100", prefix+"fetch_retry_maxtimeout=1000")
+		}
+	}
 	// A variable would override the project's own choice, which the user's file does not.
 	var npmrc []byte
 	if info, err := os.Stat(filepath.Join(p.top, ".npmrc")); err == nil && info.Mode().IsRegular() && info.Size() < 1<<20 {
