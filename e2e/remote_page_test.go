@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -86,6 +88,8 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 	equal(t, "the choice is kept",
 		look(ctx, w, chromedp.Evaluate[bool](`document.querySelector("[value=full]").checked`)), true)
 	w.Must(os.WriteFile(filepath.Join(t.ArtifactDir(), "approval.png"), look(ctx, w, chromedp.CaptureScreenshot()), 0o644))
+	equal(t, "the typed code is kept", look(ctx, w, chromedp.Evaluate[string](`code.value`)), "wrong")
+	look(ctx, w, chromedp.Evaluate[string](`code.value = ""`))
 	w.Must(chromedp.Do(ctx, chromedp.SendKeys(field, r.ApprovalCode+"\r")))
 	sdktest.Contains(t, text("#back"), "code=", "iss=")
 	w.Must(chromedp.Do(ctx, chromedp.Navigate(page), chromedp.Click(chromedp.CSS("[value=deny]"))))
@@ -95,6 +99,53 @@ func TestTheApprovalPageInABrowser(t *testing.T) {
 		w.Must(chromedp.Do(ctx, chromedp.Navigate(site.URL+"?frame="+url.QueryEscape(framed))))
 		frame := look(ctx, w, chromedp.Nodes(chromedp.CSS("iframe")))[0]
 		equal(t, "a frame shows "+framed, frame.ContentDocument != nil && frame.ContentDocument.DocumentURL == framed, want)
+	}
+}
+
+func TestASecondClickOnAllowKeepsTheGrant(t *testing.T) {
+	w := probeWorld(t)
+	ctx := browser(t, w)
+	r := w.ServeHTTP()
+	base, verifier := strings.TrimSuffix(r.URL, "/mcp"), strings.Repeat("v", 43)
+	var registered struct {
+		ID string `json:"client_id"`
+	}
+	// The client redeems each code that it is sent, and takes 500 ms to answer the browser.
+	tokens := make(chan string, 8)
+	site := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
+		if req.FormValue("code") == "" {
+			return
+		}
+		var issued struct {
+			Token string `json:"access_token"`
+		}
+		if reply, err := http.PostForm(base+"/oauth/token", url.Values{
+			"grant_type": {"authorization_code"}, "client_id": {registered.ID},
+			"code": {req.FormValue("code")}, "code_verifier": {verifier},
+		}); err == nil {
+			_, _ = json.NewDecoder(reply.Body).Decode(&issued), reply.Body.Close()
+		}
+		tokens <- issued.Token
+		time.Sleep(500 * time.Millisecond)
+		fmt.Fprint(out, `<!doctype html><p id="connected">Done</p>`)
+	}))
+	defer site.Close()
+	registrar := r.Caller("")
+	registrar.URL = base + "/oauth/register"
+	w.Must(json.Unmarshal([]byte(registrar.Post(fmt.Sprintf(`{"redirect_uris":[%q]}`, site.URL)).Body), &registered))
+	challenge := sha256.Sum256([]byte(verifier))
+	page := base + "/oauth/authorize?" + url.Values{
+		"client_id": {registered.ID}, "response_type": {"code"}, "code_challenge_method": {"S256"},
+		"code_challenge": {base64.RawURLEncoding.EncodeToString(challenge[:])},
+	}.Encode()
+
+	w.Must(chromedp.Do(ctx, chromedp.Navigate(page), chromedp.SendKeys(chromedp.CSS("#code"), r.ApprovalCode)))
+	look(ctx, w, chromedp.Evaluate[bool](`const allow = document.querySelector("[value=allow]");
+		setTimeout(() => allow.click(), 0); setTimeout(() => allow.click(), 250); true`))
+	look(ctx, w, chromedp.Text(chromedp.CSS("#connected")))
+	const ping = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	if reply := r.Caller(<-tokens).Post(ping); reply.Status == http.StatusUnauthorized {
+		t.Errorf("the grant is gone: %+v", reply)
 	}
 }
 

@@ -2,6 +2,7 @@ package oauth
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"strings"
@@ -10,15 +11,31 @@ import (
 	"github.com/lds/lds/sdk/sdktest"
 )
 
-func TestASecondClickGetsTheSameAnswer(t *testing.T) {
+func TestASecondClickNeverSendsACodeAgain(t *testing.T) {
 	f := newFixture(t)
-	for decision, want := range map[string]string{"allow": "code=", "deny": "error=access_denied"} {
+	open := func() (click func(decision string) *httptest.ResponseRecorder) {
 		id := regexp.MustCompile(`name="request" value="(\w+)"`).FindStringSubmatch(f.authorize(nil).Body.String())[1]
-		form := url.Values{"request": {id}, "decision": {decision}, "approval_code": {f.ApprovalCode}}.Encode()
-		first := f.do("POST", "/oauth/authorize", form)
-		f.want(first, http.StatusSeeOther, want)
-		f.want(f.do("POST", "/oauth/authorize", form), http.StatusSeeOther, first.Header().Get("Location"))
+		return func(decision string) *httptest.ResponseRecorder {
+			form := url.Values{"request": {id}, "decision": {decision}, "approval_code": {f.ApprovalCode}}
+			return f.do("POST", "/oauth/authorize", form.Encode())
+		}
 	}
+	codeIn := func(reply *httptest.ResponseRecorder) string {
+		return regexp.MustCompile(`code=(\w+)`).FindStringSubmatch(reply.Header().Get("Location"))[1]
+	}
+
+	click := open()
+	first, second := codeIn(click("allow")), codeIn(click("allow"))
+	earlier, later := f.issued(f.redeemCode(first, "")), f.issued(f.redeemCode(second, ""))
+	f.want(click("allow"), http.StatusOK, "is connected")
+	f.want(f.use(earlier), http.StatusOK, f.clientID)
+	f.want(f.use(later), http.StatusOK, f.clientID)
+
+	click = open()
+	unused := codeIn(click("allow"))
+	f.want(click("deny"), http.StatusSeeOther, "error=access_denied")
+	f.want(click("allow"), http.StatusSeeOther, "error=access_denied")
+	f.want(f.redeemCode(unused, ""), http.StatusBadRequest, "invalid_grant")
 }
 
 func TestTheCodeIsTakenWithoutItsHyphens(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -31,14 +32,14 @@ type question struct {
 	request
 
 	mu sync.Mutex
-	// redirect is set once the person has decided. A double click sends the form
-	// twice, and the browser follows only the second answer.
-	redirect string
+	// isDenied is set once the person has said no, and isRedeemed once the client has used a code.
+	isDenied   bool
+	isRedeemed atomic.Bool
 }
 
 // An approval is what an authorization code stands for.
 type approval struct {
-	request
+	*question
 	readOnly bool
 	// family is set once the code has been used, under the Store's lock.
 	family string
@@ -99,7 +100,8 @@ func (s *Server) readRequest(r *http.Request) (request, error) {
 	return req, nil
 }
 
-// decide takes the approval page's form.
+// decide takes the approval page's form. A second click or a reload sends it again, and the browser follows only the
+// last answer. Each answer has a new code, since a client that redeems one twice loses its grant.
 func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	id := r.PostFormValue("request")
 	q, ok := s.requests.get(id)
@@ -109,31 +111,35 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	switch {
-	case q.redirect != "":
-	case r.PostFormValue("decision") != "allow":
-		q.redirect = q.denial(&refusal{"access_denied", "the request was denied"})
-	default:
-		readOnly := r.PostFormValue("access") != "full" || s.Offer().ReadOnly
-		status, problem := s.checkCode(r.PostFormValue("approval_code"))
-		if problem == "" && readOnly {
-			// The first of two clicks is aborted, and must still have its effect.
-			if err := s.revokeFullAccess(context.WithoutCancel(r.Context()), q.client.ID); err != nil {
-				status, problem = http.StatusInternalServerError, s.explain(err).Description
-			}
-		}
-		if problem != "" {
-			again := s.pageFor(id, q.request, problem)
-			again.Full = !readOnly
-			s.show(w, status, again)
-			return
-		}
-		code := rand.Text()
-		s.codes.put(code, &approval{request: q.request, readOnly: readOnly})
-		s.Log.Info("approved", "client", q.client.ID, "name", q.client.Name, "read_only", readOnly)
-		q.redirect = q.answer(url.Values{"code": {code}})
+	if q.isRedeemed.Load() {
+		s.show(w, http.StatusOK, page{Name: q.client.Name, Connected: true})
+		return
 	}
-	http.Redirect(w, r, q.redirect, http.StatusSeeOther)
+	if q.isDenied || r.PostFormValue("decision") != "allow" {
+		q.isDenied = true
+		s.codes.removeIf(func(a *approval) bool { return a.question == q })
+		http.Redirect(w, r, q.denial(&refusal{"access_denied", "the request was denied"}), http.StatusSeeOther)
+		return
+	}
+	typed := r.PostFormValue("approval_code")
+	readOnly := r.PostFormValue("access") != "full" || s.Offer().ReadOnly
+	status, problem := s.checkCode(typed)
+	if problem == "" && readOnly {
+		// The first of two clicks is aborted, and must still have its effect.
+		if err := s.revokeFullAccess(context.WithoutCancel(r.Context()), q.client.ID); err != nil {
+			status, problem = http.StatusInternalServerError, s.explain(err).Description
+		}
+	}
+	if problem != "" {
+		again := s.pageFor(id, q.request, problem)
+		again.Full, again.Typed = !readOnly, typed
+		s.show(w, status, again)
+		return
+	}
+	code := rand.Text()
+	s.codes.put(code, &approval{question: q, readOnly: readOnly})
+	s.Log.Info("approved", "client", q.client.ID, "name", q.client.Name, "read_only", readOnly)
+	http.Redirect(w, r, q.answer(url.Values{"code": {code}}), http.StatusSeeOther)
 }
 
 // revokeFullAccess ends a client's tokens and codes that can write.

@@ -27,7 +27,7 @@ type Offer struct {
 	Outside []string
 }
 
-// A page is the approval page. Without a Request it shows only the Problem.
+// A page is the approval page. Without a Request it shows only the Problem, or that the client is Connected.
 type page struct {
 	Offer
 	Request, Problem string
@@ -35,7 +35,10 @@ type page struct {
 	Name, Publisher string
 	RedirectHost    string
 	Loopback, Full  bool
-	Nonce           string
+	Connected       bool
+	// Typed is the approval code that was refused.
+	Typed string
+	Nonce string
 }
 
 func (s *Server) pageFor(id string, req request, problem string) page {

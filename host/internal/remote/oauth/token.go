@@ -71,6 +71,7 @@ func (s *Server) redeem(state *State, r *http.Request, clientID string) (tokens,
 		return tokens{}, errReused
 	}
 	a.family = rand.Text()
+	a.isRedeemed.Store(true)
 	grant := Grant{Audience: s.audience(), ReadOnly: a.readOnly}
 	issued := grant.issue(a.family, accessLifetime)
 	state.approve(a.client, grant)
