@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -22,9 +23,9 @@ func (q *Queue) Add(ctx context.Context, d Definition) (*Test, error) {
 		return nil, err
 	}
 	defer unlock()
-	id := newID(d.Name)
+	id := newID(d)
 	for q.restingPlace(id) != "" {
-		id = newID(d.Name)
+		id = newID(d)
 	}
 	var o object
 	o.set("id", id)
@@ -43,15 +44,18 @@ func (q *Queue) Add(ctx context.Context, d Definition) (*Test, error) {
 	return q.write(Pending, id, o)
 }
 
-func newID(name string) string {
+// slug returns the start of the id of a test with this name.
+func slug(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !alphanumeric(r) })
-	slug := strings.Join(words, "-")
-	if slug == "" {
-		slug = "test"
-	}
+	return fmt.Sprintf("%.40s", cmp.Or(strings.Join(words, "-"), "test"))
+}
+
+// newID returns an id that is made of the test's name, without any password in that.
+func newID(d Definition) string {
+	name := (&Test{Definition: d}).Mask(nil)(d.Name)
 	var suffix [4]byte
 	_, _ = rand.Read(suffix[:])
-	return fmt.Sprintf("%.40s-%x", slug, suffix)
+	return fmt.Sprintf("%s-%x", slug(name), suffix)
 }
 
 // Claim gives a pending test to owner, and returns it as it then stands.

@@ -3,7 +3,7 @@ package queue
 import (
 	"encoding/json"
 	"maps"
-	"net/url"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,6 +21,11 @@ var secretField = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)pass(word|wd|code|phrase)|secret|token|api.?key|(\b|_)(pass|pwd?|pin)(\b|_)`)
 })
 
+// identityField finds the words of a step that types who the user is.
+var identityField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)user.?name|e-?mail|(^|[#=\["'_-])(user|login)(["'\]]|\s|$)`)
+})
+
 // secret reports whether step i types a password: the runner saw a password
 // field, or the step's words suggest one.
 func (t *Test) secret(i int, results []StepResult) bool {
@@ -29,38 +34,38 @@ func (t *Test) secret(i int, results []StepResult) bool {
 		slices.ContainsFunc(results, func(r StepResult) bool { return r.Index == i && r.Secret }))
 }
 
-// doubtful reports whether step i has a value that may be a password. Only one
-// that the worker has seen go into a plain field is known not to be.
+// doubtful reports whether step i has a value that may be a password. It is none if the worker has seen it go into
+// a plain field, or if the step's target is a field for a user name.
 func (t *Test) doubtful(i int, results []StepResult) bool {
 	step := t.Steps[i]
-	seenPlain := slices.ContainsFunc(results, func(r StepResult) bool { return r.Index == i && r.Plain })
-	return t.secret(i, results) || (step.Action == "type" || step.Action == "custom") && step.Value != "" && !seenPlain
+	isPlain := slices.ContainsFunc(results, func(r StepResult) bool { return r.Index == i && r.Plain }) ||
+		step.Action == "type" && identityField().MatchString(step.Target)
+	return t.secret(i, results) || (step.Action == "type" || step.Action == "custom") && step.Value != "" && !isPlain
 }
 
 // A hideRule reports whether the value of step i is to be hidden.
 type hideRule func(i int, results []StepResult) bool
 
 // Mask returns a function that hides the test's passwords in a text, also as
-// they are spelled in URLs and JSON.
+// they are spelled in URLs, JSON and HTML.
 func (t *Test) Mask(results []StepResult) func(string) string { return t.mask(results, t.secret) }
 
 func (t *Test) mask(results []StepResult, hides hideRule) func(string) string {
-	var spellings, pairs []string
+	var values []typedValue
 	for i, step := range t.Steps {
 		if len(step.Value) >= minSecret && hides(i, results) {
-			quoted, _ := json.Marshal(step.Value)
-			query := url.QueryEscape(step.Value)
-			form := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query)
-			component := strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").
-				Replace(query)
-			spellings = append(spellings, step.Value, query, form, component, string(quoted[1:len(quoted)-1]))
+			// A word that is only doubtful is more likely a folder's name, as in /admin/login.
+			isWord := !strings.ContainsFunc(strings.ToLower(step.Value), func(r rune) bool { return r < 'a' || r > 'z' })
+			values = append(values, typedValue{step.Value, spellingsOf(step.Value), isWord && !t.secret(i, results)})
 		}
 	}
-	slices.SortFunc(spellings, func(a, b string) int { return len(b) - len(a) })
-	for _, spelling := range spellings {
-		pairs = append(pairs, spelling, Hidden)
+	slices.SortFunc(values, func(a, b typedValue) int { return len(b.text) - len(a.text) })
+	return func(text string) string {
+		for _, value := range values {
+			text = value.hideIn(text)
+		}
+		return text
 	}
-	return strings.NewReplacer(pairs...).Replace
 }
 
 func (o Outcome) masked(mask func(string) string) Outcome {
@@ -97,18 +102,23 @@ func (t *Test) ForRunners() *Test {
 func (t *Test) ForReaders() *Test { return t.without(t.doubtful) }
 
 func (t *Test) without(hides hideRule) *Test {
-	public, mask, found := *t, t.mask(t.StepResults, hides), false
+	public, maskTyped := *t, t.mask(t.StepResults, hides)
+	mask := func(text string) string { return hideInAddresses(maskTyped(text)) }
 	public.Steps = slices.Clone(t.Steps)
 	for i, step := range t.Steps {
 		public.Steps[i] = Step{step.Action, mask(step.Target), mask(step.Value), mask(step.Description)}
 		if hides(i, t.StepResults) {
-			public.Steps[i].Value, found = Hidden, true
+			public.Steps[i].Value = Hidden
 		}
 	}
-	if !found {
+	public.Name, public.URL, public.Context = mask(t.Name), mask(t.URL), mask(t.Context)
+	public.Outcome, public.Tags = t.masked(mask), slices.Clone(t.Tags)
+	for i, tag := range t.Tags {
+		public.Tags[i] = mask(tag)
+	}
+	if reflect.DeepEqual(public.Definition, t.Definition) && reflect.DeepEqual(public.Outcome, t.Outcome) {
 		return t
 	}
-	public.URL, public.Context, public.Outcome = mask(t.URL), mask(t.Context), t.masked(mask)
 
 	o := members(t.raw)
 	var stored []json.RawMessage
@@ -123,6 +133,8 @@ func (t *Test) without(hides hideRule) *Test {
 			o.set(key, value)
 		}
 	}
+	replace("name", public.Name)
+	replace("tags", public.Tags)
 	replace("url", public.URL)
 	replace("steps", steps)
 	replace("context", public.Context)
@@ -131,6 +143,15 @@ func (t *Test) without(hides hideRule) *Test {
 	replace("environment", public.Environment)
 	public.raw = o.indented()
 	return &public
+}
+
+// PublicID returns the id for a report. An id is made of the name, and so can spell a password in it.
+func (t *Test) PublicID() string {
+	name := t.ForReaders().Name
+	if ending, isOfName := strings.CutPrefix(t.ID, slug(t.Name)); isOfName && name != t.Name {
+		return slug(name) + ending
+	}
+	return t.ID
 }
 
 // JSON returns the whole test, unknown fields included.

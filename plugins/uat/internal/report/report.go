@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lds/lds/plugins/uat/internal/queue"
 )
@@ -27,6 +28,8 @@ type Report struct {
 type Test struct {
 	*queue.Test
 	Rows []Row
+	// Failure is the first step that failed, or nil.
+	Failure *Row
 }
 
 // A Row is a step. Its Status is empty if the runner said nothing of it.
@@ -34,6 +37,8 @@ type Row struct {
 	Number int
 	queue.Step
 	queue.StepResult
+	// Image is the screenshot's true path, which is not for showing.
+	Image string
 }
 
 // Total counts the tests that the report covers, whether or not they have a result.
@@ -67,25 +72,41 @@ func New(list queue.Listing, wanted func(*queue.Test) bool) *Report {
 		case t.State == queue.Results:
 			completed = append(completed, t)
 		default:
-			r.NotRun = append(r.NotRun, t)
+			r.NotRun = append(r.NotRun, forReport(t))
 		}
 	}
 	r.Tally = queue.Count(completed)
 	for _, t := range completed {
-		test := Test{Test: t.ForReaders()}
-		for i, step := range test.Steps {
-			test.Rows = append(test.Rows, Row{Number: i + 1, Step: step})
-		}
-		for _, result := range test.StepResults {
-			if 0 <= result.Index && result.Index < len(test.Rows) {
-				test.Rows[result.Index].StepResult = result
-			}
-		}
-		r.Tests = append(r.Tests, test)
+		r.Tests = append(r.Tests, joinSteps(t))
 	}
 	order := []queue.Verdict{queue.Passed, queue.Skipped, queue.Blocked, queue.Failed}
 	slices.SortStableFunc(r.Tests, func(a, b Test) int {
 		return cmp.Compare(slices.Index(order, b.Result), slices.Index(order, a.Result))
 	})
 	return r
+}
+
+func forReport(t *queue.Test) *queue.Test {
+	public := *t.ForReaders()
+	public.ID = t.PublicID()
+	return &public
+}
+
+func joinSteps(t *queue.Test) Test {
+	test := Test{Test: forReport(t)}
+	for i, step := range test.Steps {
+		test.Rows = append(test.Rows, Row{Number: i + 1, Step: step})
+	}
+	for _, result := range test.StepResults {
+		if result.Index < 0 || result.Index >= len(test.Rows) {
+			continue
+		}
+		row := &test.Rows[result.Index]
+		row.StepResult, row.Image = result, result.Screenshot
+		row.Screenshot = strings.ReplaceAll(result.Screenshot, t.ID, test.ID)
+		if result.Status == queue.Failed && (test.Failure == nil || row.Number < test.Failure.Number) {
+			test.Failure = row
+		}
+	}
+	return test
 }

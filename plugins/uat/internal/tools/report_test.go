@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/lds/lds/sdk/sdktest"
@@ -59,4 +60,27 @@ func TestAnotherSpellingOfAKeyDoesNotShadowAResult(t *testing.T) {
 	result := h.OK("uat_get_results", id).Text
 	has(t, result, "fresh")
 	lacks(t, result, "stale", "passed")
+}
+
+func TestAReportShowsNoSpellingOfAPassword(t *testing.T) {
+	h, dir := newHost(t)
+	const steps = `"steps":[{"action":"type","target":"#user","value":"admin","description":"Name"},
+		{"action":"type","target":"#realm","value":"staff","description":"Realm"},
+		{"action":"type","target":"#password","value":"Don't-tell!","description":"Next"},
+		{"action":"click","target":"Go","description":"Send"}]`
+	sdktest.WriteFiles(t, dir, map[string]string{
+		"results/as-don-t-tell-0a1b2c3d.json": `{"name":"As Don't-tell!","tags":["Don't-tell!"],"result":"failed",
+			"url":"http://me:basic-99@localhost/admin/login?token=untyped-77&next=/staff/home","completed_at":"2030-01-01",
+			"summary":"Saw Don%27t-tell! Don%27t%2dtell%21 Don%2527t-tell! Don\\u0027t-tell! Don\\'t-tell! Don&#39;t-tell!",
+			"step_results":[{"step_index":3,"status":"failed","actual":"No such button",
+				"screenshot_path":"results/screenshots/as-don-t-tell-0a1b2c3d/step-4.png"}],` + steps + `}`,
+		"pending/later.json": `{"name":"Later as Don't-tell!","url":"http://localhost/",` + steps + `}`,
+	})
+	page := uat(t, h, 0, "report", "--out", "-")
+	lacks(t, page+uat(t, h, 0, "report", "--junit"), "t-tell", "2dtell", "basic-99", "untyped-77")
+	has(t, page, "/admin/login", "/staff/home")
+	order := `(?s)No such button.*step-4.png</code> is missing.*<ol>.*Not run: Later`
+	if !regexp.MustCompile(order).MatchString(page) {
+		t.Errorf("a failure and its screenshot should come first:\n%s", page)
+	}
 }
