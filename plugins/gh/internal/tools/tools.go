@@ -22,7 +22,10 @@ func Plugin() sdk.Plugin {
 		InstructionsFor: instructions,
 		Config:          []sdk.ConfigTable{config},
 		Programs: []sdk.Program{
-			{Name: "gh", Hint: "install it from https://cli.github.com, then run `gh auth login`", MinVersion: "2.23"},
+			{
+				Name: "gh", Optional: true, MinVersion: "2.23",
+				Hint: "only work on GitHub needs it; install it from https://cli.github.com, then run `gh auth login`",
+			},
 		},
 		Tools: []sdk.Tool{
 			forModels(reader("gh_read", "List GitHub's pull requests, issues, CI runs or releases, or show one.", read)),
