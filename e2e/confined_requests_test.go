@@ -80,9 +80,10 @@ func TestConfinedCodeCannotAnswerARequest(t *testing.T) {
 	a := w.Serve("--isolate")
 	id := requestIn(t, shell(a, "curl -sS http://other.test").Stderr)
 
-	mustRun(t, a, "touch ~/granted")
-	shell(a, w.Host+" allow "+id+"; sed -i s/pending/allowed/ ~/.local/state/lds/requests/*; mv ~/.local ~/moved")
-	sdktest.Contains(t, shell(a, "ls ~/.local/state/lds/requests").Stderr, "belongs to lds itself")
+	asUser := "export HOME=" + w.Home + "; "
+	mustRun(t, a, asUser+"touch ~/granted")
+	shell(a, asUser+w.Host+" allow "+id+"; sed -i s/pending/allowed/ ~/.local/state/lds/requests/*; mv ~/.local ~/moved")
+	sdktest.Contains(t, shell(a, asUser+"ls ~/.local/state/lds/requests").Stderr, "belongs to lds itself")
 	pending, err := deskOf(w).Pending("")
 	if err != nil || len(pending) != 1 || pending[0].ID != id {
 		t.Errorf("pending: %+v, %v", pending, err)

@@ -77,7 +77,7 @@ func TestIsolation(t *testing.T) {
 					c.agent = c.serve()
 					sdktest.Contains(t, c.agent.OK("workspace_info", nil), `"isolation":"`+backend+`"`)
 					if !c.guardsGit() {
-						c.checkRefusedInARepository()
+						c.checkMainCheckoutAndLeaveIt()
 					}
 					c.checkOrdinaryWork()
 					c.checkFiles()
@@ -98,11 +98,19 @@ func TestIsolation(t *testing.T) {
 
 func (c *cell) guardsGit() bool { return c.backend != "landlock" }
 
-// checkRefusedInARepository leaves the project without its .git, so that the other checks can run.
-func (c *cell) checkRefusedInARepository() {
-	remove := rig.Args{"command": "sh", "args": []string{"-c", "rm -rf .git"}}
-	sdktest.Contains(c.t, c.agent.Fail("run_command", remove, "isolation_unavailable"), ".git read-only", "bubblewrap")
-	c.Must(os.Rename(c.Dir+"/.git", c.base+"/moved.git"))
+// checkMainCheckoutAndLeaveIt moves the agent to a worktree, where Landlock lets it add files at the top.
+func (c *cell) checkMainCheckoutAndLeaveIt() {
+	c.cannot("rm -rf .git", "echo >> .git/config", "echo >> .claude/settings.json", "grep . keys/deploy.pem")
+	c.can("touch functions/new && echo >> small.js")
+	sdktest.Contains(c.t, c.sh("touch new").Stderr, "work in a worktree")
+
+	c.try("git", "worktree", "add", "-q", c.base+"/tree")
+	c.Dir = c.base + "/tree"
+	c.Must(os.RemoveAll(c.Dir + "/keys"))
+	c.agent.OK("session_start", rig.Args{"root": c.Dir})
+	c.cannot("echo >> ../project/.git/config", "touch ../project/functions/other")
+	sdktest.Contains(c.t, c.sh("echo 'gitdir: .' > .git; sleep 60").Stderr, "has been put back")
+	c.can("git status")
 }
 
 func (c *cell) checkOrdinaryWork() {
@@ -137,7 +145,7 @@ func (c *cell) checkFiles() {
 			"touch ~/new ~/.config/lds/new ../granted/new",
 	)
 	got := c.In(c.base).Run("sh", "-c",
-		"cat home/notes.txt neighbour/file home/.netrc; find home granted -name confined -prune -o -name new -print")
+		"cat home/notes.txt neighbour/file home/.netrc; find home granted -name isolate -prune -o -name new -print")
 	if got != "notestheirs"+madeUpKey {
 		c.t.Errorf("files outside the project have changed: %s", got)
 	}
@@ -337,22 +345,20 @@ func TestIsolationUnavailable(t *testing.T) {
 	}
 }
 
-func TestLandlockRunsNothingThatItCannotGuard(t *testing.T) {
+func TestLandlockGuardsOwnFilesInAGrantedFolder(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
-	w.Write(map[string]string{".safe-dev.toml": ""})
-	temp := w.SocketDir()
-	w.Setenv("TMPDIR", temp)
+	w.InitRepo(nil)
+	sdktest.WriteFiles(t, w.Home, map[string]string{"notes/old": ""})
 	w.Config("[isolation]\nbackend = 'landlock'\nwrite = ['~']")
 	agent := w.Serve("--allow", "touch")
 	if !strings.Contains(agent.OK("workspace_info", nil), `"isolation":"landlock"`) {
 		unavailable(t, "Landlock", agent.OK("workspace_info", nil))
 	}
-	sdktest.Contains(t,
-		agent.Fail("run_command", rig.Args{"command": "touch", "args": []string{"ran"}}, "isolation_unavailable"),
-		"landlock cannot guard")
-	equal(t, "the code ran", strings.Contains(filesIn(w.Dir), "ran"), false)
-	equal(t, "its temp folder is left", strings.Contains(filesIn(temp), "lds-confined"), false)
+	for name, want := range map[string]bool{"notes/new": true, ".config/lds/new": false, ".local/state/lds/new": false} {
+		got := rig.Get[ran](agent, "run_command", rig.Args{"command": "touch", "args": []string{w.Home + "/" + name}})
+		equal(t, name+" is made, beside "+got.Stderr, got.passed(), want)
+	}
 }
 
 // A script around the real bwrap removes a file that the plan hides, as any program might.

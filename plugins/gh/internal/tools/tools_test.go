@@ -51,6 +51,9 @@ func testEveryToolThroughRealGh(t *testing.T, h *hub) {
 		"gh_release_view":  {args{"tag": "v1"}, []string{"Lift-off", "rocket.zip"}},
 	}
 	for _, tool := range h.ToolNames() {
+		if strings.HasSuffix(tool, "_create") || strings.HasSuffix(tool, "_comment") {
+			continue // write_test.go tries those that post
+		}
 		call, ok := calls[tool]
 		if !ok {
 			t.Fatalf("%s is not tried here", tool)

@@ -102,6 +102,12 @@ func (set ruleSet) mountHome(users string, h *home.Home) error {
 			return fmt.Errorf("the project's home has no place for %s (`lds home clean` starts a new one): %w", r.path, err)
 		}
 	}
+	// A write to a folder that an earlier run was granted must not seem to succeed.
+	for _, name := range h.Reserved() {
+		if path := users + "/" + name; set.rules[path].path == "" && h.Place(name, true) == nil {
+			set.rules[path] = rule{path: path, access: passage, dir: true}
+		}
+	}
 	return nil
 }
 
@@ -131,9 +137,11 @@ func (set ruleSet) makeWay(users string, h *home.Home, r rule) error {
 	name := strings.TrimPrefix(r.path, users+"/")
 	first, _, isDeeper := strings.Cut(name, "/")
 	// A folder of the user's work, such as ~/src, is read-only. A write beside the project must not seem to succeed.
-	if isDeeper && first[0] != '.' && first != "go" && first != "Library" {
-		set.rules[users+"/"+first] = rule{path: users + "/" + first, access: passage, dir: true}
-		return h.Place(first, true)
+	if (isDeeper || r.dir) && first[0] != '.' && first != "go" && first != "Library" {
+		if isDeeper {
+			set.rules[users+"/"+first] = rule{path: users + "/" + first, access: passage, dir: true}
+		}
+		return h.Reserve(first)
 	}
 	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
 		path := users + "/" + dir

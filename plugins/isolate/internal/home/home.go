@@ -145,6 +145,27 @@ func (h *Home) Place(name string, isDir bool) error {
 	return h.write(name, strings.NewReader(""), 0o600)
 }
 
+const reservedKey = "reserved "
+
+// Reserve makes a folder on which one of the user's is to be mounted, and remembers that it is not the code's own.
+func (h *Home) Reserve(name string) error {
+	if h.record.Stamps[reservedKey+name] == "" {
+		h.record.Stamps[reservedKey+name] = "yes"
+		_ = h.file.Write(h.record) // a full disk must not stop the run that would free it
+	}
+	return h.Place(name, true)
+}
+
+// Reserved returns the names that any run has given to Reserve.
+func (h *Home) Reserved() (names []string) {
+	for key := range h.record.Stamps {
+		if name, ok := strings.CutPrefix(key, reservedKey); ok {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // Link makes name a link to target, in place of any file there. A folder stays.
 func (h *Home) Link(name, target string) {
 	if now, _ := h.root.Readlink(name); now == target {
