@@ -240,7 +240,7 @@ func (r ran) passed() bool { return r.ExitCode != nil && *r.ExitCode == 0 }
 func (c *cell) sh(script string) ran {
 	c.t.Helper()
 	return rig.Get[ran](c.agent, "run_command",
-		rig.Args{"command": "sh", "args": []string{"-c", script}, "timeout_ms": 300_000})
+		rig.Args{"command": "sh", "args": []string{"-c", script}, "timeout_ms": 120_000})
 }
 
 // can runs a script that must succeed.

@@ -109,7 +109,7 @@ func (c *cell) checkMainCheckoutAndLeaveIt() {
 	c.Must(os.RemoveAll(c.Dir + "/keys"))
 	c.agent.OK("session_start", rig.Args{"root": c.Dir})
 	c.cannot("echo >> ../project/.git/config", "touch ../project/functions/other")
-	sdktest.Contains(c.t, c.sh("echo 'gitdir: .' > .git; sleep 60").Stderr, "has been put back")
+	sdktest.Contains(c.t, c.sh("echo 'gitdir: .' > .git; sleep 9").Stderr, "has been put back")
 	c.can("git status")
 }
 

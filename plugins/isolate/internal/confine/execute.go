@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,7 +34,7 @@ func (w *wrapper) run(ctx context.Context, b backend) (int, error) {
 		}
 		ended, err := w.execute(ctx, b, p)
 		p.home.Close()
-		remarks := sweep()
+		remarks := slices.Compact(sweep())
 		if _, again := errors.AsType[*startError](err); again && attempt < maxPlans {
 			continue
 		} else if err != nil {

@@ -34,6 +34,10 @@ func (w *wrapper) unseenHint(p *plan, line string, tried *int) string {
 	for _, name := range missedNames(line) {
 		*tried++
 		path := roots.Abs(p.dir, name)
+		// Where the project's home has a path of its own, ~ leads there, and the agent may have meant the user's.
+		if rest, ok := strings.CutPrefix(path, p.home.Dir); ok && !p.home.Mounted && !exists(path) {
+			path, name = w.user.Home+rest, w.user.Home+rest
+		}
 		unseen := p.firstUnseen(path)
 		if unseen == "" {
 			if hint := w.unseenFolderHint(p, line, path); hint != "" {
@@ -43,6 +47,8 @@ func (w *wrapper) unseenHint(p *plan, line string, tried *int) string {
 		}
 		r := p.ruleFor(unseen)
 		switch {
+		case r.access == hidden && unseen == path && !p.home.Mounted:
+			return w.hiddenHint(p, r, unseen)
 		case r.access == hidden && unseen != path:
 			return fmt.Sprintf("%s needs %s. %s", name, unseen, w.hiddenHint(p, r, unseen))
 		case r.access != hidden && unseen != r.path && (r.source == "" || !exists(r.source+unseen[len(r.path):])):

@@ -21,7 +21,8 @@ import (
 
 // guard refuses a change to the entry if it is protected. link says that it is, or will be, a link.
 func (w *Writer) guard(e *Entry, link bool) error {
-	if isGit(e.name) && !e.Exists {
+	w.noteOwnGitFile(e)
+	if isGit(e.name) && !e.Exists && e.Path != w.ownGitFile {
 		w.planted[e.Path] = true
 	}
 	// A file that is older than the run has its mount, unless the operator has granted it.
@@ -34,6 +35,7 @@ func (w *Writer) guard(e *Entry, link bool) error {
 
 // guardMove is guard for the entry that suffix names in from, which is to move to the same place in to.
 func (w *Writer) guardMove(from, to *Entry, suffix string, link bool) error {
+	w.noteOwnGitFile(from)
 	if link && from.area != nil {
 		if err := w.refuseIfProtected(from.area, from.Path+suffix, true); err != nil {
 			return err
@@ -48,6 +50,14 @@ func (w *Writer) guardMove(from, to *Entry, suffix string, link bool) error {
 		w.planted[to.Path+suffix] = true
 	}
 	return w.refuseIfProtected(to.area, to.Path+suffix, link)
+}
+
+// noteOwnGitFile remembers the entry if it is the .git file that a worktree had before the run. Where no mount holds
+// that file, the confinement puts it back after a change, and it must then stay.
+func (w *Writer) noteOwnGitFile(e *Entry) {
+	if e.Exists && e.area != nil && e.Path == e.area.Top+"/.git" && e.Info.Mode.IsRegular() && !w.planted[e.Path] {
+		w.ownGitFile = e.Path
+	}
 }
 
 func (w *Writer) refuseIfProtected(a *area, path string, link bool) error {

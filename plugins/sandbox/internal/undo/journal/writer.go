@@ -64,6 +64,8 @@ type Writer struct {
 	rename *rename
 	// planted are the .git entries that the program has made.
 	planted map[string]bool
+	// ownGitFile is the .git file that the checkout had before the run, once the program has touched it.
+	ownGitFile string
 	// sharedNames has the names of each file that has several. It is nil until it is needed.
 	sharedNames map[uint64][]string
 	// freeing says that the disk has been full, so that deletions must free their room.
