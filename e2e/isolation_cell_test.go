@@ -155,7 +155,7 @@ func (c *cell) handOver() {
 
 func (c *cell) serve() *rig.Agent {
 	program, args := c.as("sh", "-c", `exec "$0" --allow sh 9<~/.netrc`, c.Host) // as a client that leaks a file
-	return c.Connect(program, args...)
+	return c.In(c.base+"/project").Connect(program, args...)
 }
 
 // buildImage imports an image that holds only links into /usr, and has the
