@@ -109,28 +109,55 @@ func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish 
 		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID, Background: run.Background,
 	}
 	ctx = context.WithoutCancel(ctx)
-	ask := func(req *pluginv1.HostRequest) (*pluginv1.AnswerRequest, error) {
-		answer, err := askHost(ctx, s, req)
-		if failure := answer.GetResult().GetError(); failure != nil {
-			err = errorFromProto(failure)
-		}
-		return answer, err
-	}
-	begun, err := ask(&pluginv1.HostRequest{Request: &pluginv1.HostRequest_BeginRun{BeginRun: begin}})
-	if warning := begun.GetBeginRun().GetWarning(); warning != "" {
+	recorder := recorderOf(ctx, s)
+	begun, err := recorder.BeginRun(ctx, begin)
+	if warning := begun.GetWarning(); warning != "" {
 		err = errors.New(warning)
 	}
-	return begun.GetBeginRun().GetWrapper(), func() Changes {
-		var ended *pluginv1.AnswerRequest
-		if id := begun.GetBeginRun().GetRunId(); id != "" {
-			end := &pluginv1.EndRunRequest{Session: s.wire, RunId: id}
-			ended, err = ask(&pluginv1.HostRequest{Request: &pluginv1.HostRequest_EndRun{EndRun: end}})
+	return begun.GetWrapper(), func() Changes {
+		var ended *pluginv1.EndRunResponse
+		if id := begun.GetRunId(); id != "" {
+			ended, err = recorder.EndRun(ctx, &pluginv1.EndRunRequest{Session: s.wire, RunId: id})
 		}
 		if err != nil && !errors.Is(err, errNoHost) {
 			return Changes{CannotUndo: []string{"this run was not recorded: " + err.Error()}}
 		}
-		return changesFromProto(ended.GetEndRun())
+		return changesFromProto(ended)
 	}
+}
+
+// A wireRecorder is a [Recorder] as the protocol has it.
+type wireRecorder interface {
+	BeginRun(context.Context, *pluginv1.BeginRunRequest) (*pluginv1.BeginRunResponse, error)
+	EndRun(context.Context, *pluginv1.EndRunRequest) (*pluginv1.EndRunResponse, error)
+}
+
+// recorderOf returns this plugin if it is the one that records, and otherwise the way to that one.
+func recorderOf(ctx context.Context, s *Session) wireRecorder {
+	if own, ok := ctx.Value(serverKey{}).(*server); ok && own.plugin.Recorder != nil {
+		return own
+	}
+	return recorderViaHost{s}
+}
+
+type recorderViaHost struct{ session *Session }
+
+func (r recorderViaHost) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*pluginv1.BeginRunResponse, error) {
+	answer, err := r.ask(ctx, &pluginv1.HostRequest{Request: &pluginv1.HostRequest_BeginRun{BeginRun: req}})
+	return answer.GetBeginRun(), err
+}
+
+func (r recorderViaHost) EndRun(ctx context.Context, req *pluginv1.EndRunRequest) (*pluginv1.EndRunResponse, error) {
+	answer, err := r.ask(ctx, &pluginv1.HostRequest{Request: &pluginv1.HostRequest_EndRun{EndRun: req}})
+	return answer.GetEndRun(), err
+}
+
+func (r recorderViaHost) ask(ctx context.Context, req *pluginv1.HostRequest) (*pluginv1.AnswerRequest, error) {
+	answer, err := askHost(ctx, r.session, req)
+	if failure := answer.GetResult().GetError(); failure != nil {
+		err = errorFromProto(failure)
+	}
+	return answer, err
 }
 
 func changesFromProto(wire *pluginv1.EndRunResponse) Changes {

@@ -45,7 +45,8 @@ type run struct {
 
 // begin makes the run's folder in home, and its first record.
 func begin(ctx context.Context, s *sdk.Session, home string, plan Plan) (_ *run, err error) {
-	r := &run{session: s, plan: plan, done: make(chan struct{}), Record: Record{
+	// The run has a session of its own, since it gains the recorder's wrapper.
+	r := &run{session: new(*s), plan: plan, done: make(chan struct{}), Record: Record{
 		Version:    formatVersion,
 		Owner:      s.Owner,
 		Root:       s.Root,
@@ -175,7 +176,9 @@ func (r *run) performJobs(ctx context.Context) State {
 			}
 		case result.TimedOut:
 			step.State, state = TimedOut, TimedOut
-			r.streams[Stderr].remark(fmt.Sprintf("%s timed out after %gs", r.subject(job), job.Cmd.Timeout.Seconds()))
+			if r.Kind != Command { // whose result has the streams as they were
+				r.streams[Stderr].remark(fmt.Sprintf("%s timed out after %gs", r.subject(job), job.Cmd.Timeout.Seconds()))
+			}
 		case result.Signal != "" && r.Kind == Shell:
 			step.ExitCode = 128 + int(unix.SignalNum(result.Signal)) // as bash reports it
 		default:

@@ -61,6 +61,12 @@ func (v View) Show(outputs Outputs) (shown Shown) {
 	return shown
 }
 
+// ShowEach gives each stream the whole limit.
+func (v View) ShowEach(outputs Outputs) Shown {
+	stdout, stderr := v.Show(Outputs{Stdout: outputs[Stdout]}), v.Show(Outputs{Stderr: outputs[Stderr]})
+	return Shown{Stdout: stdout.Stdout, Stderr: stderr.Stderr, Cut: [2]bool{stdout.Cut[Stdout], stderr.Cut[Stderr]}}
+}
+
 // An excerpt is the two ends of a stream. If nothing is missing, all of it is in tail.
 type excerpt struct {
 	head, tail string

@@ -14,7 +14,7 @@ import (
 type Limits struct {
 	// TimeoutMS and MaxOutput bound a program's time, and each of its streams.
 	TimeoutMS int `json:"timeout_ms" default:"120000" min:"1" max:"2147483647"`
-	MaxOutput int `json:"max_output" default:"200000" min:"1" max:"2147483647"`
+	MaxOutput int `json:"max_output,omitempty" min:"1" max:"2147483647"`
 	// MaxFile bounds a text file that is read whole, and the text of a write.
 	MaxFile  int `json:"max_file,omitempty" min:"1" max:"2147483647"`
 	MaxImage int `json:"max_image" default:"50000000" min:"1" max:"2147483647"`
@@ -61,6 +61,9 @@ func Get(s *sdk.Session) (Limits, error) {
 		}
 		*v.limit = int(n)
 	}
+	// By default both streams, and what is said about them, fit in one result.
+	const forNotes = 2000
+	l.MaxOutput = cmp.Or(l.MaxOutput, max((s.MaxOutput-forNotes)/2, 100))
 	l.MaxFileIsSet = l.MaxFile != 0
 	l.MaxFile, l.MaxEdited = cmp.Or(l.MaxFile, defaultMaxFile), cmp.Or(l.MaxFile, defaultMaxEdited)
 	return l, nil

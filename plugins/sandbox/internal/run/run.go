@@ -1,4 +1,4 @@
-// Package run starts programs: those that the agent chose.
+// Package run is how the tools that run a program with no shell use package runs.
 package run
 
 import (
@@ -12,11 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/internal/shellquote"
-	"github.com/lds/lds/internal/toolenv"
 	"github.com/lds/lds/plugins/sandbox/internal/files/place"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
-	"github.com/lds/lds/plugins/sandbox/internal/undo/record"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/clip"
@@ -30,8 +29,8 @@ const CodeNotAllowed = "command_not_allowed"
 
 // A Job is a program, or code, of the agent's choosing.
 type Job struct {
-	// Tool and Summary are for the history. Summary defaults to the command.
-	Tool, Summary string
+	// Summary is for the history and the log. It defaults to the command.
+	Summary string
 	// Name is the one by which [isolation.for.NAME] grants the program more.
 	Name string
 	Argv []string
@@ -52,6 +51,8 @@ type Result struct {
 	TimedOut   bool    `json:"timed_out"`
 	Truncated  bool    `json:"truncated"`
 	DurationMS int64   `json:"duration_ms"`
+	// ID is the run's.
+	ID string `json:"id"`
 	sdk.Changes
 }
 
@@ -77,9 +78,10 @@ func (r Result) PlainText() string {
 	return out.String() + r.Lines()
 }
 
-// Run runs the job with a minimal environment, as one undo step. Everything that
-// the agent chooses to run passes through here. If the call is cancelled, the
-// error's details are the Result so far.
+// runner makes the runs. No run of this plugin outlasts its call, so its messages name no tool.
+var runner runs.Runner
+
+// Run runs the job, as one undo step. If the call is cancelled, the error's details are the Result so far.
 func (j Job) Run(ctx context.Context, s *sdk.Session, at *place.Place) (Result, error) {
 	bounds, err := limits.Get(s)
 	if err != nil {
@@ -89,42 +91,41 @@ func (j Job) Run(ctx context.Context, s *sdk.Session, at *place.Place) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	if s.Profile == sdk.ProfileCode {
-		const forNotes = 2000
-		bounds.MaxOutput = min(bounds.MaxOutput, max((s.MaxOutput-forNotes)/2, 100))
-	}
-	s, finish := record.Run(ctx, s, j.Tool, sdk.Run{Dir: dir, Summary: cmp.Or(j.Summary, commandLine(j.Argv))})
-	ran, err := proc.Run(ctx, s, proc.Cmd{
-		Name:      j.Name,
-		Argv:      j.Argv,
-		Dir:       dir,
-		Env:       proc.Environ(isPrivate),
-		Stdin:     j.Stdin,
-		Timeout:   cmp.Or(j.Timeout, time.Duration(bounds.TimeoutMS)*time.Millisecond),
-		MaxOutput: bounds.MaxOutput,
-	})
-	changes := finish()
-	if ran == nil {
+	record, err := runner.Run(ctx, s, runs.Plan{Kind: runs.Command, Dir: dir, Jobs: []runs.Job{{
+		Step: runs.Step{Name: j.Name, Dir: dir, Command: []string{clip.Line(cmp.Or(j.Summary, commandLine(j.Argv)), 1000)}},
+		Cmd: proc.Cmd{
+			Argv: j.Argv, Dir: dir, Stdin: j.Stdin, Timeout: cmp.Or(j.Timeout, time.Duration(bounds.TimeoutMS)*time.Millisecond),
+		},
+	}}})
+	if err != nil {
 		return Result{}, err
 	}
-	result := Result{
-		Stdout:     ran.Stdout,
-		Stderr:     ran.Stderr,
-		TimedOut:   ran.TimedOut,
-		Truncated:  ran.Truncated,
-		DurationMS: ran.Duration.Milliseconds(),
-		Changes:    changes,
-	}
-	if ran.ExitCode >= 0 {
-		result.ExitCode = &ran.ExitCode
-	}
-	if ran.Signal != "" {
-		result.Signal = &ran.Signal
-	}
-	if err != nil {
-		return result, sdk.AsError(err).WithDetails(result)
+	result := resultOf(record, bounds.MaxOutput)
+	if record.State == runs.Cancelled || record.State == runs.Interrupted {
+		return result, sdk.Errorf(sdk.CodeCancelled, "the program was stopped before it ended").WithDetails(result)
 	}
 	return result, nil
+}
+
+// resultOf keeps at most maxOutput bytes of each stream.
+func resultOf(record *runs.Record, maxOutput int) Result {
+	step, shown := record.Steps[0], runs.View{Limit: int64(maxOutput)}.ShowEach(record.Outputs())
+	result := Result{
+		ID:         record.ID,
+		Stdout:     shown.Stdout,
+		Stderr:     shown.Stderr,
+		TimedOut:   step.State == runs.TimedOut,
+		Truncated:  shown.Truncated(),
+		DurationMS: step.Duration.Milliseconds(),
+		Changes:    record.Changes,
+	}
+	if step.ExitCode >= 0 {
+		result.ExitCode = &step.ExitCode
+	}
+	if step.Signal != "" {
+		result.Signal = &step.Signal
+	}
+	return result
 }
 
 func commandLine(argv []string) string {
@@ -157,11 +158,6 @@ func workingDir(s *sdk.Session, at *place.Place, cwd string) (string, error) {
 	}
 	// A folder outside the project may be readable, and is still no place to run.
 	return claims.WriteDir(s, dir.Abs())
-}
-
-// isPrivate reports whether a variable is kept from the agent's programs.
-func isPrivate(name string) bool {
-	return !toolenv.Passes(name) && name != "TMPDIR" && name != "TMP" && name != "TEMP"
 }
 
 // CheckAllowed refuses a command that the mode does not let the agent run.

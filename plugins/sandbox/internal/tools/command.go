@@ -17,13 +17,12 @@ type commandArgs struct {
 }
 
 func runCommand() sdk.Tool {
-	const name = "run_command"
 	return sdk.Tool{
-		Name:           name,
+		Name:           "run_command",
 		Description:    "Run an allowed program, with no shell.",
 		Effect:         sdk.Exec,
 		Lean:           true,
-		Offered:        func(s sdk.Settings) bool { return sdk.NotInCodeProfile(s) || !mayRunCode(s) },
+		Listed:         func(s sdk.Settings) bool { return sdk.NotInCodeProfile(s) || !mayRunCode(s) },
 		OwnTimeout:     true,
 		OwnOutputLimit: true,
 		RecordsOwnRuns: true,
@@ -32,7 +31,6 @@ func runCommand() sdk.Tool {
 				return run.Result{}, err
 			}
 			return c.run(run.Job{
-				Tool:    name,
 				Name:    filepath.Base(in.Command),
 				Argv:    append([]string{in.Command}, in.Args...),
 				Cwd:     in.Cwd,

@@ -78,11 +78,12 @@ func listFuncs() sdk.Tool {
 		Description: "List the JavaScript functions in functions/*.js, " +
 			"each a default export {name, description, inputSchema, run(args, context)}.",
 		Effect:         sdk.Exec,
-		Offered:        offersInterpreters,
+		Offered:        mayRunCode,
+		Listed:         sdk.NotInCodeProfile,
 		OwnTimeout:     true,
 		RecordsOwnRuns: true,
 		Handler: handle(func(c call, _ inDir) (funcList, error) {
-			reply, err := c.runNode(name, funcCall{})
+			reply, err := c.runNode(funcCall{})
 			return reply.funcList, err
 		}),
 	}
@@ -94,11 +95,12 @@ func executeFunc() sdk.Tool {
 		Name:           name,
 		Description:    "Run a function from list_funcs.",
 		Effect:         sdk.Exec,
-		Offered:        offersInterpreters,
+		Offered:        mayRunCode,
+		Listed:         sdk.NotInCodeProfile,
 		OwnTimeout:     true,
 		RecordsOwnRuns: true,
 		Handler: handle(func(c call, in funcArgs) (funcResult, error) {
-			reply, err := c.runNode(name, in.funcCall)
+			reply, err := c.runNode(in.funcCall)
 			out := funcResult{in.Name, reply.Result, reply.logs, reply.Changes}
 			switch {
 			case err != nil:
@@ -115,7 +117,7 @@ func executeFunc() sdk.Tool {
 }
 
 // runNode loads the functions in a new process, so an edit always takes effect.
-func (c call) runNode(tool string, wanted funcCall) (reply funcReply, err error) {
+func (c call) runNode(wanted funcCall) (reply funcReply, err error) {
 	modules, err := c.findModules()
 	if err != nil || len(modules) == 0 {
 		return reply, err
@@ -125,7 +127,6 @@ func (c call) runNode(tool string, wanted funcCall) (reply funcReply, err error)
 		return reply, err
 	}
 	ran, err := c.run(run.Job{
-		Tool:    tool,
 		Summary: cmp.Or(wanted.Name, "functions/"),
 		Name:    "node",
 		Argv:    []string{"node", "--no-warnings", "--input-type=module", "--eval", funcsRunner},

@@ -41,12 +41,13 @@ func sandboxPython() sdk.Tool {
 		Name:           name,
 		Description:    "Run Python code in the root.",
 		Effect:         sdk.Exec,
-		Offered:        offersInterpreters,
+		Offered:        mayRunCode,
+		Listed:         sdk.NotInCodeProfile,
 		OwnTimeout:     true,
 		RecordsOwnRuns: true,
 		Handler: handle(func(c call, in pythonArgs) (pythonResult, error) {
 			// Standard input, unlike an argument, takes a script of any length.
-			job := run.Job{Tool: name, Summary: in.Script, Stdin: strings.NewReader(in.Script)}
+			job := run.Job{Summary: in.Script, Stdin: strings.NewReader(in.Script)}
 			return c.runPython(job, "-", in.TimeoutSecs)
 		}),
 	}
@@ -58,7 +59,8 @@ func sandboxPythonFile() sdk.Tool {
 		Name:           name,
 		Description:    "Run a Python file of the project, in the root.",
 		Effect:         sdk.Exec,
-		Offered:        offersInterpreters,
+		Offered:        mayRunCode,
+		Listed:         sdk.NotInCodeProfile,
 		OwnTimeout:     true,
 		RecordsOwnRuns: true,
 		Handler: handle(func(c call, in pythonFileArgs) (pythonResult, error) {
@@ -73,7 +75,7 @@ func sandboxPythonFile() sdk.Tool {
 			if !info.Mode().IsRegular() {
 				return pythonResult{}, sdk.Errorf(sdk.CodeInvalidArgument, "%s is not a regular file", p)
 			}
-			return c.runPython(run.Job{Tool: name, Summary: in.Path}, p.Abs(), in.TimeoutSecs)
+			return c.runPython(run.Job{Summary: in.Path}, p.Abs(), in.TimeoutSecs)
 		}),
 	}
 }

@@ -57,10 +57,6 @@ func instructions(sdk.Settings) string {
 // mayRunCode reports whether the agent may run code of its own. The shell is offered then.
 func mayRunCode(s sdk.Settings) bool { return s.AnyCommand }
 
-// offersInterpreters decides on the Python and JavaScript tools, whose job the
-// shell does in the code profile.
-func offersInterpreters(s sdk.Settings) bool { return mayRunCode(s) && sdk.NotInCodeProfile(s) }
-
 func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 	if _, err := limits.Get(s); err != nil {
 		return sdk.Inspection{Checks: []sdk.Check{{Name: "limits", Status: sdk.StatusFail, Evidence: err.Error()}}}

@@ -105,20 +105,3 @@ func OpenHistory(ctx context.Context, s *sdk.Session, paths ...string) *history.
 func isGone(s *sdk.Session, owner string) bool {
 	return owner != s.Owner && (owner == "" || !claims.Live(s.StateDir, owner))
 }
-
-// Run records a run by one of this plugin's own tools, as [sdk.RecordPrograms] does for others.
-func Run(ctx context.Context, s *sdk.Session, tool string, run sdk.Run) (*sdk.Session, func() sdk.Changes) {
-	recorded := *s
-	run.ProgramsOnly = len(s.Wrapper) > 0
-	recording, err := Recorder{}.Begin(ctx, s, tool, nil, run)
-	recorded.Wrapper = slices.Concat(recording.Wrapper, s.Wrapper)
-	return &recorded, func() (changes sdk.Changes) {
-		if recording.ID != "" {
-			changes, err = Recorder{}.End(ctx, s, recording.ID)
-		}
-		if err != nil {
-			changes.CannotUndo = append(changes.CannotUndo, "this run was not recorded: "+err.Error())
-		}
-		return changes
-	}
-}
