@@ -69,7 +69,7 @@ demo: build
 	@go run ./e2e/demo
 
 install:
-	@scripts/install '$(PREFIX)/bin' '$(or $(PLUGINS),git gh recipe sandbox shell pack)'
+	@scripts/install '$(PREFIX)/bin' '$(or $(PLUGINS),git gh recipe sandbox shell pack console)'
 
 uninstall:
 	@scripts/install '$(PREFIX)/bin' --remove

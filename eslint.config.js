@@ -5,5 +5,5 @@ export default [
   { ignores: [".tools/", "bin/", "dist/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
-  { files: ["plugins/uat/**"], languageOptions: { globals: globals.browser } },
+  { files: ["plugins/uat/**", "plugins/console/**"], languageOptions: { globals: globals.browser } },
 ];

@@ -83,6 +83,15 @@ func recordFile(stateDir, name string) store.File[Record] {
 	return store.File[Record]{Path: filepath.Join(folder(stateDir, name), "agent.json"), Version: 1}
 }
 
+// Paths returns those that change when an agent comes, or when one of the named is stopped or has messages.
+func Paths(stateDir string, names []string) []string {
+	paths := []string{home(stateDir)}
+	for _, name := range names {
+		paths = append(paths, folder(stateDir, name))
+	}
+	return paths
+}
+
 // Register puts an agent in the register, or brings its record up to date.
 func Register(stateDir string, r Record) error { return recordFile(stateDir, r.Name).Write(r) }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
@@ -48,6 +49,31 @@ func Tell(stateDir, name, text string) error {
 func Unread(stateDir, name string) []string {
 	waiting, _ := inbox(stateDir, name).Read()
 	return waiting
+}
+
+// Withdraw gives the unread messages that begin with prefix to deliver, which passes them on in
+// another way. If that succeeds, the notice that it returns takes their place.
+func Withdraw(stateDir, name, prefix string, deliver func([]string) (notice string, _ error)) error {
+	file := inbox(stateDir, name)
+	return withLock(stateDir, name, func() error {
+		waiting, err := file.Read()
+		if err != nil {
+			return err
+		}
+		var taken, left []string
+		for _, message := range waiting {
+			if strings.HasPrefix(message, prefix) {
+				taken = append(taken, message)
+			} else {
+				left = append(left, message)
+			}
+		}
+		notice, err := deliver(taken)
+		if err != nil {
+			return err
+		}
+		return file.Write(append(left, notice))
+	})
 }
 
 // TakeMessages returns the oldest messages that wait for the agent. Each is returned once.

@@ -58,6 +58,9 @@ type Log struct{ path string }
 // Open returns the Log in a state folder. It touches no file.
 func Open(stateDir string) Log { return Log{path: filepath.Join(stateDir, "audit.jsonl")} }
 
+// Paths returns those that change when a call begins or ends.
+func (l Log) Paths() []string { return []string{l.path, l.startedDir()} }
+
 func (l Log) previous() string { return l.path + ".1" }
 
 // Append adds a record, in one write so that hosts do not interleave.

@@ -34,6 +34,9 @@ func markGoing(folder string) error {
 	return err
 }
 
+// Paths returns those that change when a run begins or ends.
+func Paths(stateDir string) []string { return []string{filepath.Join(stateDir, storeName, goingName)} }
+
 // Going returns every agent's runs that are in progress, oldest first.
 func Going(stateDir string) (records []*Record) {
 	store := home(stateDir)

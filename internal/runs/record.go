@@ -27,6 +27,7 @@ import (
 
 const (
 	formatVersion = 1
+	storeName     = "runs"
 	journalName   = "journal"
 )
 
@@ -114,7 +115,7 @@ type Step struct {
 // home returns the folder that holds all runs.
 func home(stateDir string) string {
 	adoptOldRuns(stateDir)
-	return filepath.Join(stateDir, "runs")
+	return filepath.Join(stateDir, storeName)
 }
 
 // Open returns a run of the caller's, or one that another agent made in the same root.
