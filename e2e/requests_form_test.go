@@ -62,7 +62,9 @@ func (c *formClient) call(tool string, args rig.Args) (text string) {
 	return text
 }
 
-func accept(content rig.Args) mcp.ElicitResult { return mcp.ElicitResult{Action: "accept", Content: content} }
+func accept(content rig.Args) mcp.ElicitResult {
+	return mcp.ElicitResult{Action: "accept", Content: content}
+}
 
 func TestAYesInAFormGrantsAndTheCallGoesOn(t *testing.T) {
 	eachRevision(t, func(t *testing.T, revision string) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// isEnvFile reports whether a file of this name holds variables, as .env, .env.local and prod.env do.
-func isEnvFile(name string) bool {
+// IsEnvFile reports whether a file of this name holds variables, as .env, .env.local and prod.env do.
+func IsEnvFile(name string) bool {
 	name = strings.ToLower(name)
 	return strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") ||
 		name == ".envrc" || name == ".dev.vars"

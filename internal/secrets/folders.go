@@ -80,7 +80,7 @@ func (x *folderIndex) namedIn(hint []byte) (dirs []string) {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(" \"'\\<>|;&(),=*", r) }
 	for word := range strings.FieldsFuncSeq(string(hint), isSeparator) {
 		name := filepath.Base(word)
-		if !isEnvFile(name) || name == "process.env" || strings.HasSuffix(name, "meta.env") || len(dirs) == 16 {
+		if !IsEnvFile(name) || name == "process.env" || strings.HasSuffix(name, "meta.env") || len(dirs) == 16 {
 			continue
 		}
 		if !filepath.IsAbs(word) {
@@ -114,7 +114,7 @@ func (x *folderIndex) list(dir string) listing {
 		switch name := entry.Name(); {
 		case entry.IsDir() && !slices.Contains(skippedFolders, name):
 			now.folders = append(now.folders, filepath.Join(dir, name))
-		case !entry.IsDir() && isEnvFile(name):
+		case !entry.IsDir() && IsEnvFile(name):
 			if path := filepath.Join(dir, name); !slices.Contains(x.found, path) {
 				x.found = append(x.found, path)
 			}

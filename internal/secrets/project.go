@@ -133,7 +133,7 @@ func trackedEnvFiles(dir string) map[string]bool {
 	for entry := range strings.SplitSeq(string(out), "\x00") {
 		// An entry is "MODE HASH STAGE\tNAME".
 		about, name, _ := strings.Cut(entry, "\t")
-		if fields := strings.Fields(about); len(fields) == 3 && !strings.Contains(name, "/") && isEnvFile(name) {
+		if fields := strings.Fields(about); len(fields) == 3 && !strings.Contains(name, "/") && IsEnvFile(name) {
 			tracked[name] = hasBlobHash(filepath.Join(dir, name), fields[1])
 		}
 	}

@@ -17,6 +17,8 @@ type Step struct {
 	Tool    string    `json:"tool"`
 	Summary string    `json:"summary"`
 	RunID   string    `json:"run_id"`
+	// Worktree is empty for the main checkout.
+	Worktree string `json:"worktree"`
 	// Unsure says that it may hold a person's changes.
 	Unsure bool `json:"unsure"`
 	// Undone is "no", "partly" or "yes".

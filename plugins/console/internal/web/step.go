@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path/filepath"
 	"strings"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/plugins/console/internal/board"
 )
 
@@ -19,6 +21,7 @@ func (s *Site) step(look *board.Look, r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
+	masks := secrets.Of(step.Worktree, nil) // those of the main checkout are applied already
 	files := make([]file, len(step.Paths))
 	for i, path := range step.Paths {
 		f := file{File: board.File{Path: path.Path, Kind: path.Action}}
@@ -26,8 +29,11 @@ func (s *Site) step(look *board.Look, r *http.Request) (view, error) {
 			f.Path, f.OldPath = path.To, path.Path
 		}
 		switch {
+		case secrets.IsEnvFile(filepath.Base(f.Path)):
+			// Its values may be in no file any more, and so have no mask.
+			f.Note = "It may hold secrets. `lds undo show " + step.ID + "` prints its diff."
 		case strings.HasPrefix(path.Diff, "@@ "):
-			f.Patch, f.Added, f.Removed = path.Diff, strings.Count(path.Diff, "\n+"), strings.Count(path.Diff, "\n-")
+			f.Patch, f.Added, f.Removed = masks.Text(path.Diff), strings.Count(path.Diff, "\n+"), strings.Count(path.Diff, "\n-")
 		case path.Diff == "" && step.Truncated:
 			f.Note = "The step is too large for this diff to be shown."
 		default:

@@ -21,14 +21,14 @@ type reportCommand struct {
 }
 
 // startReport reads the command line, and opens the repository that the command was run in.
-func startReport(in *sdk.Invocation, name, usage string, operands int) (_ *reportCommand, err error) {
-	c := &reportCommand{Line: subcommand.New(in, "lds "+name), stdout: in.Stdout}
+func startReport(in *sdk.Invocation, line *subcommand.Line, usage string, operands int) (_ *reportCommand, err error) {
+	c := &reportCommand{Line: line, stdout: in.Stdout}
 	c.Flags.BoolVar(&c.asJSON, "json", false, "print JSON")
 	if err := c.Parse(usage, operands); err != nil {
 		return nil, err
 	}
 	if _, ok := roots.FindCheckout(in.Session.Root); !ok {
-		return nil, fmt.Errorf("this folder is in no git repository; run lds %s in one, or name one with --root", name)
+		return nil, fmt.Errorf("this folder is in no git repository; run %s in one, or name one with --root", c.Flags.Name())
 	}
 	c.Workspace, err = workspace.Read(in.Session, "")
 	return c, err

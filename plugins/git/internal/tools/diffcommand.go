@@ -8,8 +8,10 @@ import (
 
 	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/internal/secrets"
+	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/overlap"
+	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
@@ -22,7 +24,7 @@ var diffCommand = sdk.Command{
 	Run:     runDiff,
 }
 
-const diffUsage = `Usage: lds diff AGENT [--json]
+const diffUsage = `Usage: lds diff AGENT [--landing COMMIT] [--json]
 
 Show what an agent's worktrees have that the target branch lacks: commits,
 uncommitted changes and untracked files. For an agent with no worktree, show the
@@ -48,7 +50,9 @@ type checkoutDiff struct {
 }
 
 func runDiff(ctx context.Context, in *sdk.Invocation) error {
-	c, err := startReport(in, "diff", diffUsage, 1)
+	line := subcommand.New(in, "lds diff")
+	landing := line.Flags.String("landing", "", "show only what the agent's landing of this `COMMIT` would bring")
+	c, err := startReport(in, line, diffUsage, 1)
 	if err != nil {
 		return err
 	}
@@ -61,6 +65,13 @@ func runDiff(ctx context.Context, in *sdk.Invocation) error {
 	}
 	if home, _ := roots.FindCheckout(agent.Root); home.CommonDir != c.CommonDir && agent.Project != agents.ProjectOf(c.Path) {
 		return fmt.Errorf("%s works in %s; run lds diff there", agent.Name, agent.Project)
+	}
+	if *landing != "" {
+		diff, err := diffLanding(ctx, c.Workspace, agent.Name, *landing)
+		if err != nil {
+			return err
+		}
+		return c.print(diffReport{Agent: agent.Name, Worktrees: []checkoutDiff{diff}})
 	}
 	checkouts, err := checkoutsOf(c.Workspace, agent)
 	if err != nil {
@@ -111,13 +122,41 @@ func diffCheckout(
 		Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch()), Target: w.MainBranch(),
 		Base: changes.Base, Head: changes.Head,
 	}
-	diff.Files, err = survey.Diff(ctx, changes, true)
-	diff.Added, diff.Removed = totalLines(diff.Files)
-	masks := secrets.Of(checkout.Path, nil)
-	for i := range diff.Files {
-		diff.Files[i].Patch = masks.Text(diff.Files[i].Patch)
+	files, err := survey.Diff(ctx, changes, true)
+	return diff.withFiles(files), err
+}
+
+// diffLanding returns what the agent's landing of a commit would bring, whatever its worktree holds by now.
+func diffLanding(ctx context.Context, w *workspace.Workspace, agent, commit string) (checkoutDiff, error) {
+	places := queue.Open(w.Session.StateDir, w.CommonDir).Places()
+	i := slices.IndexFunc(places, func(p queue.Place) bool { return p.Owner == agent && strings.HasPrefix(p.SHA, commit) })
+	if i < 0 {
+		return checkoutDiff{}, fmt.Errorf("%s is not waiting to land %q; `lds landings` shows the queue", agent, commit)
 	}
-	return diff, err
+	place := places[i]
+	base, err := w.MergeBase(ctx, "refs/heads/"+place.Into, place.SHA)
+	if err != nil {
+		return checkoutDiff{}, err
+	}
+	trial, err := w.NewTrial()
+	if err != nil {
+		return checkoutDiff{}, err
+	}
+	defer trial.Close()
+	files, err := trial.Diff(ctx, w.Repo, base, place.SHA, true)
+	diff := checkoutDiff{Path: place.Worktree, Branch: nullable(place.Branch), Target: place.Into, Base: base, Head: place.SHA}
+	return diff.withFiles(files), err
+}
+
+// withFiles returns the diff with these files, their secrets masked.
+func (d checkoutDiff) withFiles(files []git.FileDiff) checkoutDiff {
+	masks := secrets.Of(d.Path, nil)
+	for i := range files {
+		files[i].Patch = masks.Text(files[i].Patch)
+	}
+	d.Files = files
+	d.Added, d.Removed = totalLines(files)
+	return d
 }
 
 func totalLines(files []git.FileDiff) (added, removed int) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/sdk"
@@ -49,7 +50,7 @@ type landingEntry struct {
 }
 
 func runLandings(ctx context.Context, in *sdk.Invocation) error {
-	c, err := startReport(in, "landings", landingsUsage, 0)
+	c, err := startReport(in, subcommand.New(in, "lds landings"), landingsUsage, 0)
 	if err != nil {
 		return err
 	}

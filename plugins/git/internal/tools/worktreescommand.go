@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/overlap"
 	"github.com/lds/lds/plugins/git/internal/queue"
@@ -54,7 +55,7 @@ type checkoutEntry struct {
 }
 
 func runWorktrees(ctx context.Context, in *sdk.Invocation) error {
-	c, err := startReport(in, "worktrees", worktreesUsage, 0)
+	c, err := startReport(in, subcommand.New(in, "lds worktrees"), worktreesUsage, 0)
 	if err != nil {
 		return err
 	}
