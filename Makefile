@@ -19,7 +19,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MODULE ?= all
 BASELINE := sdk/testdata/baseline
 
-.PHONY: build test test-race test-clients fuzz format lint bench soak demo install uninstall dist release reference generate baseline clean
+.PHONY: build test test-race test-clients fuzz format lint bench soak demo install uninstall dist release reference screenshot generate baseline clean
 
 # go build touches even a binary that is up to date, and a running host would
 # take that for an upgrade. So it is given only the stale ones.
@@ -83,6 +83,10 @@ release:
 # Rewrites docs/tools and the schema snapshots.
 reference: build
 	go test ./e2e -count=1 -run '^TestReference$$' -update
+
+# Rewrites docs/ui.png.
+screenshot: build
+	go test ./e2e -count=1 -run '^TestTheConsolesFirstScreen$$' -update
 
 # Rewrites the code that is made from the .proto.
 generate:

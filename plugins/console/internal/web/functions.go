@@ -25,6 +25,7 @@ func (s *Site) functions() template.FuncMap {
 		"firstFew":      overview.FirstFew,
 		"firstOverlaps": firstOverlaps,
 		"instant":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"arguments":     argumentsOf,
 		"clock":         clock,
 		"took":          took,
 		"count":         count,
