@@ -66,3 +66,18 @@ func TestARunWhosePluginOrHostIsKilledIsUndone(t *testing.T) {
 		equal(t, "the work", sdktest.ReadFile(t, w.Dir, "a")+sdktest.ReadFile(t, w.Dir, "d/new"), "editeduntracked")
 	}
 }
+
+func TestAStepEndsWithItsRunThoughTheShellPluginIsKilled(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"--isolate", "--yolo"} {
+		w := rig.New(t)
+		w.InitRepo(map[string]string{"a": "old", "b": "old"})
+		a := w.Serve("--plugins", "shell,sandbox", mode)
+		a.OK("shell_run", rig.Args{"command": "echo new > a; echo up; sleep 300", "wait_for": "up"})
+		a.KillPlugin("shell")
+		sdktest.Eventually(t, "the step", func() bool { return strings.Contains(w.Run(w.Host, "undo"), "modified a") })
+		w.Write(map[string]string{"b": "a person's"})
+		w.Run(w.Host, "undo", "last", ".")
+		equal(t, mode, sdktest.ReadFile(t, w.Dir, "a")+sdktest.ReadFile(t, w.Dir, "b"), "olda person's")
+	}
+}

@@ -31,6 +31,8 @@ type Hub struct {
 	catalog atomic.Pointer[catalog.Catalog]
 	said    sync.Map     // warnings already logged
 	calls   atomic.Int64 // how many are in progress
+	// pluginsRuns has, by its id, what stops the wait for the death of the plugin that began a run.
+	pluginsRuns sync.Map
 
 	loading     sync.Mutex
 	loader      *catalog.Loader

@@ -17,10 +17,10 @@ func (h *Hub) answer(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.A
 	var result *pluginv1.Result
 	switch req := req.GetRequest().(type) {
 	case *pluginv1.HostRequest_BeginRun:
-		begun := h.beginRun(ctx, req.BeginRun)
+		begun := h.beginPluginsRun(ctx, req.BeginRun)
 		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_BeginRun{BeginRun: begun}}
 	case *pluginv1.HostRequest_EndRun:
-		ended := h.endRun(ctx, req.EndRun)
+		ended := h.endPluginsRun(ctx, req.EndRun)
 		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_EndRun{EndRun: ended}}
 	case *pluginv1.HostRequest_Confine:
 		confined := h.confine(ctx, req.Confine.GetSession())

@@ -80,6 +80,26 @@ func (h *Hub) endRun(ctx context.Context, req *pluginv1.EndRunRequest) *pluginv1
 	return reply
 }
 
+// beginPluginsRun begins a run that the asking plugin is to end. If that dies first, the
+// host ends the run, so that its step takes in no later change.
+func (h *Hub) beginPluginsRun(ctx context.Context, req *pluginv1.BeginRunRequest) *pluginv1.BeginRunResponse {
+	begun := h.beginRun(ctx, req)
+	if id := begun.GetRunId(); id != "" {
+		h.pluginsRuns.Store(id, supervisor.AfterAskerEnds(ctx, func() {
+			time.Sleep(stopWait)
+			h.endPluginsRun(context.WithoutCancel(ctx), &pluginv1.EndRunRequest{Session: req.GetSession(), RunId: id})
+		}))
+	}
+	return begun
+}
+
+func (h *Hub) endPluginsRun(ctx context.Context, req *pluginv1.EndRunRequest) *pluginv1.EndRunResponse {
+	if stop, ok := h.pluginsRuns.LoadAndDelete(req.GetRunId()); ok {
+		stop.(func() bool)()
+	}
+	return h.endRun(ctx, req)
+}
+
 func notRecorded(reason string) *pluginv1.EndRunResponse {
 	return &pluginv1.EndRunResponse{CannotUndo: []string{"this run was not recorded: " + reason}}
 }

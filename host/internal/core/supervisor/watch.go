@@ -18,6 +18,18 @@ var HostID = rand.Text()
 // plugin gives the request up, or dies.
 type RequestHandler func(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.AnswerRequest
 
+type lifeKey struct{}
+
+// AfterAskerEnds calls do once the process that made the request with the context
+// ctx has ended, unless stop is called first.
+func AfterAskerEnds(ctx context.Context, do func()) (stop func() bool) {
+	life, ok := ctx.Value(lifeKey{}).(context.Context)
+	if !ok {
+		life = context.Background() // the host itself has asked
+	}
+	return context.AfterFunc(life, do)
+}
+
 // watch serves the notices and the requests of a process, and notices its death.
 func (p *Plugin) watch(proc *process) {
 	var cancels sync.Map // from a request's id to its context.CancelFunc
@@ -31,7 +43,7 @@ func (p *Plugin) watch(proc *process) {
 			cancel.(context.CancelFunc)()
 		}
 		if req := notice.GetRequest(); req.GetId() != 0 && p.Serve != nil {
-			ctx, cancel := context.WithCancel(proc.life)
+			ctx, cancel := context.WithCancel(context.WithValue(proc.life, lifeKey{}, proc.life))
 			cancels.Store(req.GetId(), cancel)
 			go func() {
 				defer cancel()

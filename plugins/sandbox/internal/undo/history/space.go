@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/disk"
 )
 
@@ -79,15 +80,24 @@ func (l *Log) WithSpace(needed int64, write func() error) error {
 			RemoveAll(l.CacheDir())
 		case tries == 0: // write may have made room itself
 		case lacking <= reserveSize/8 && UseReserve(l.session.StateDir):
-		case !l.free(max(lacking, reserveSize/8)):
+		case !l.free(max(lacking, reserveSize/8), onlyCopy):
 			return err
 		}
 	}
 }
 
-// free prunes size bytes of the history, or nothing if it has fewer to give.
-func (l *Log) free(size int64) bool {
-	candidates := candidatesIn(l.withOthers())
+// MakeRoom reports whether the history's disk can take size bytes more without
+// being full. For that it prunes what it must, but not the only copy of anything.
+func MakeRoom(stateDir, top string, size int64) bool {
+	log := For(&sdk.Session{StateDir: stateDir}, top)
+	room := RoomAt(filepath.Dir(reservePath(stateDir)))
+	lacking := size - (room.Free - room.Floor())
+	return lacking <= 0 || log.free(lacking, replaced)
+}
+
+// free prunes size bytes of what is worth at most limit, or nothing if the history has fewer to give.
+func (l *Log) free(size int64, limit worth) bool {
+	candidates := slices.DeleteFunc(candidatesIn(l.withOthers()), func(c candidate) bool { return c.worth > limit })
 	var total int64
 	for _, c := range candidates {
 		total += c.size

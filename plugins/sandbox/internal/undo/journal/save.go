@@ -99,11 +99,16 @@ func (w *Writer) keep(e *Entry, size int64, link *bool) (name string, err error)
 		if e.dir.Clone(e.name, kept, name) == nil {
 			return name, nil
 		}
-		if room := history.RoomAt(kept.Path()); room.Free-size < room.Floor() {
+		if !history.MakeRoom(w.run.StateDir, e.area.Top, size) {
 			return "", unix.ENOSPC
 		}
 	}
-	if err := w.copyFile(e, size, kept, name); err != nil {
+	err = w.copyFile(e, size, kept, name)
+	if disk.IsFull(err) && history.MakeRoom(w.run.StateDir, e.area.Top, size) {
+		_ = kept.Remove(name)
+		err = w.copyFile(e, size, kept, name)
+	}
+	if err != nil {
 		_ = kept.Remove(name)
 		return "", err
 	}
