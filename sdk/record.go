@@ -20,6 +20,10 @@ type Run struct {
 	Dir string
 	// Paths, if set, are the only absolute paths that the work may change.
 	Paths []string
+	// Refs, if set, are the git refs of Dir's checkout that the work may move: a branch's
+	// full name, or "HEAD", which takes in the branches that it is on before and after.
+	// The work then changes no file but those of Paths.
+	Refs []string
 	// Summary is a few words for the history, such as the command.
 	Summary string
 	// LogID is the id under which the run's output is kept, if it is.
@@ -106,7 +110,7 @@ func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session
 func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish func() Changes) {
 	begin := &pluginv1.BeginRunRequest{
 		Session: s.wire, Dir: validText(run.Dir), Paths: validTexts(run.Paths), Summary: validText(run.Summary),
-		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID, Background: run.Background,
+		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID, Background: run.Background, Refs: validTexts(run.Refs),
 	}
 	ctx = context.WithoutCancel(ctx)
 	recorder := recorderOf(ctx, s)
@@ -201,7 +205,7 @@ func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*
 		defer s.contain("recording a run", &err)
 		session := sessionFromProto(req.GetSession())
 		run := Run{
-			Dir: req.GetDir(), Paths: req.GetPaths(), Summary: req.GetSummary(),
+			Dir: req.GetDir(), Paths: req.GetPaths(), Refs: req.GetRefs(), Summary: req.GetSummary(),
 			LogID: req.GetLogId(), ProgramsOnly: req.GetProgramsOnly(), Background: req.GetBackground(),
 		}
 		return s.plugin.Recorder.Begin(s.bind(ctx), session, session.Tool, req.GetArgumentsJson(), run)

@@ -3148,7 +3148,10 @@ type BeginRunRequest struct {
 	// The id under which the run's output is kept, if it is.
 	LogId string `protobuf:"bytes,7,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
 	// The agent does not wait for the run, so a person is likely to work beside it.
-	Background    bool `protobuf:"varint,8,opt,name=background,proto3" json:"background,omitempty"`
+	Background bool `protobuf:"varint,8,opt,name=background,proto3" json:"background,omitempty"`
+	// The git refs of dir's checkout that the run may move: HEAD, or a branch's
+	// full name. If there are any, no file but those of paths may change.
+	Refs          []string `protobuf:"bytes,9,rep,name=refs,proto3" json:"refs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3237,6 +3240,13 @@ func (x *BeginRunRequest) GetBackground() bool {
 		return x.Background
 	}
 	return false
+}
+
+func (x *BeginRunRequest) GetRefs() []string {
+	if x != nil {
+		return x.Refs
+	}
+	return nil
 }
 
 type BeginRunResponse struct {
@@ -3784,7 +3794,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\bno_tests\x18\b \x03(\tR\anoTests\"'\n" +
 	"\x0fEndOwnerRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\"\x12\n" +
-	"\x10EndOwnerResponse\"\x88\x02\n" +
+	"\x10EndOwnerResponse\"\x9c\x02\n" +
 	"\x0fBeginRunRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
@@ -3795,7 +3805,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06log_id\x18\a \x01(\tR\x05logId\x12\x1e\n" +
 	"\n" +
 	"background\x18\b \x01(\bR\n" +
-	"background\"]\n" +
+	"background\x12\x12\n" +
+	"\x04refs\x18\t \x03(\tR\x04refs\"]\n" +
 	"\x10BeginRunResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x18\n" +
 	"\awarning\x18\x02 \x01(\tR\awarning\x12\x18\n" +

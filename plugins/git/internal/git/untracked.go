@@ -31,3 +31,8 @@ func (r *Repo) others(ctx context.Context, specs []Pathspec, options ...string) 
 	out, err := r.read(ctx, withPaths(specs, append([]string{"ls-files", "--others", "-z"}, options...)...)...)
 	return split(out, "\x00"), err
 }
+
+// IgnoredEntries lists the ignored, untracked files, and the folders that hold nothing else, each as a whole.
+func (r *Repo) IgnoredEntries(ctx context.Context) ([]string, error) {
+	return r.others(ctx, nil, "--ignored", "--exclude-standard", "--directory", "--no-empty-directory")
+}

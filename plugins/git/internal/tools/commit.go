@@ -82,6 +82,7 @@ func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*comm
 		if err := prepareAmend(ctx, w, &args, result); err != nil {
 			return nil, err
 		}
+		w.Record(ctx, nil)
 	}
 	makeCommit := commitFiles
 	if args.Patch != "" {

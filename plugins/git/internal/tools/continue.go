@@ -38,6 +38,7 @@ func continueOperation(ctx context.Context, w *workspace.Workspace, args continu
 	if err != nil {
 		return nil, err
 	}
+	w.Record(ctx, open.Start.PlannedPaths())
 	if err := commitResolution(ctx, w, plan, open); err != nil {
 		return nil, err
 	}

@@ -98,9 +98,15 @@ func (r *landRequest) cleanUp(ctx context.Context, result *landResult) error {
 		}
 		return r.keepOriginals(ctx, tree, result)
 	}
-	_, err := removal{checkout: r.from.Checkout, confirm: onlyLandedWork}.run(ctx, s)
-	if err != nil || r.status.Branch == "" {
+	removed, err := removal{checkout: r.from.Checkout, confirm: onlyLandedWork}.run(ctx, s)
+	if err != nil {
 		return err
+	}
+	if removed.SnapshotID != "" {
+		result.Notes = append(result.Notes, "The worktree's ignored files are in the undo history, as "+removed.SnapshotID)
+	}
+	if r.status.Branch == "" {
+		return nil
 	}
 	if err := r.deleteBranch(ctx); err != nil {
 		return fmt.Errorf("the worktree is removed, and its branch stays: %w", err)

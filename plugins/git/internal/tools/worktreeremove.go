@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -34,6 +35,10 @@ type worktreeRemoveResult struct {
 	Kept string `json:"kept,omitempty"`
 	// DeletedBranch has the commits of the branch, if that was deleted.
 	DeletedBranch *git.Saved `json:"deleted_branch,omitempty"`
+	// SnapshotID is the undo step that has the ignored and the uncommitted files.
+	SnapshotID string `json:"snapshot_id,omitempty"`
+	// CannotUndo names those that the step does not have.
+	CannotUndo []string `json:"cannot_undo,omitempty"`
 }
 
 // PlainText returns a line for the worktree, and one for each place where its work is now.
@@ -43,6 +48,12 @@ func (r *worktreeRemoveResult) whereWorkIs() string {
 	text := ""
 	if r.Saved != nil {
 		text += "\nIts uncommitted work is saved at " + r.Saved.Ref
+	}
+	if r.SnapshotID != "" {
+		text += "\nIts ignored and uncommitted files are in the undo history, as " + r.SnapshotID
+	}
+	if len(r.CannotUndo) > 0 {
+		text += "\nNot kept: " + strings.Join(r.CannotUndo, "; ")
 	}
 	if r.Kept != "" {
 		text += "\nWhat git could not save was moved to " + r.Kept
@@ -97,6 +108,7 @@ func saveAndDeleteBranch(ctx context.Context, s *sdk.Session, branch string) (*g
 	if err != nil {
 		return nil, err
 	}
+	defer sdk.RecordRun(ctx, s, sdk.Run{Dir: w.Path, Refs: []string{"refs/heads/" + branch}})()
 	if err := w.DeleteBranch(ctx, branch); err != nil {
 		return nil, err
 	}
@@ -166,21 +178,37 @@ func (r removal) removeFiles(ctx context.Context, w *workspace.Workspace) (*work
 	if err := tree.AwaitIndex(ctx); err != nil {
 		return nil, err
 	}
-	if err := saveWork(ctx, tree, r.force, result); err != nil {
+	st, err := tree.Status(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := tree.DeleteFiles(); err != nil {
-		return nil, fmt.Errorf("the worktree is only partly deleted%s: %w", result.whereWorkIs(), err)
+	if err := saveWork(ctx, tree, st, r.force, result); err != nil {
+		return nil, err
 	}
-	return result, nil
+	return result, deleteFiles(ctx, w.Session, tree, st, result)
 }
 
-// saveWork saves what would be lost with a worktree, and refuses if it cannot or may not.
-func saveWork(ctx context.Context, tree *git.Repo, force bool, result *worktreeRemoveResult) error {
-	st, err := tree.Status(ctx)
+// deleteFiles deletes a worktree's folder. What is in no commit goes to the undo history.
+func deleteFiles(ctx context.Context, s *sdk.Session, tree *git.Repo, st *git.Status, result *worktreeRemoveResult) error {
+	ignored, err := tree.IgnoredEntries(ctx)
 	if err != nil {
 		return err
 	}
+	finish := func() sdk.Changes { return sdk.Changes{} }
+	if paths := workspace.Recordable(tree.Path, git.Union(ignored, st.Changed(), st.Untracked)); len(paths) > 0 {
+		finish = sdk.RecordRun(ctx, s, sdk.Run{Dir: tree.Path, Paths: paths})
+	}
+	err = tree.DeleteFiles()
+	changes := finish()
+	result.SnapshotID, result.CannotUndo = changes.SnapshotID, changes.CannotUndo
+	if err != nil {
+		return fmt.Errorf("the worktree is only partly deleted%s: %w", result.whereWorkIs(), err)
+	}
+	return nil
+}
+
+// saveWork saves what would be lost with a worktree, and refuses if it cannot or may not.
+func saveWork(ctx context.Context, tree *git.Repo, st *git.Status, force bool, result *worktreeRemoveResult) error {
 	unsavable, err := findUnsavable(ctx, tree)
 	if err != nil {
 		return err

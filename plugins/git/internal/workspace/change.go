@@ -48,6 +48,7 @@ func (f *Failure) Unwrap() error { return f.Cause }
 func (w *Workspace) Apply(ctx context.Context, c Change, run func(*git.Repo) error) error {
 	plan := git.BackupPlan{Tool: c.Tool, Head: c.Before.Head, Branch: c.Before.Branch, Target: c.Target}
 	plan.Operation, _ = w.Operation(ctx)
+	w.Record(ctx, c.Paths)
 	backup, err := w.BackUp(plan, c.Paths)
 	if err != nil {
 		return fmt.Errorf("nothing was changed, because the files could not be backed up first: %w", err)

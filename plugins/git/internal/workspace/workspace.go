@@ -28,6 +28,8 @@ type Workspace struct {
 
 	unlocks []func()
 	record  *writeRecord // of the checkout's lock
+	// finishStep is set while a step of the undo history is being recorded.
+	finishStep func() sdk.Changes
 }
 
 // Read opens the checkout that workingDir names: the session's root, which is
@@ -91,8 +93,9 @@ func open(
 	return w, nil
 }
 
-// Close frees the locks.
+// Close ends the step that is being recorded, and frees the locks.
 func (w *Workspace) Close() {
+	w.endStep()
 	for _, unlock := range slices.Backward(w.unlocks) {
 		unlock()
 	}

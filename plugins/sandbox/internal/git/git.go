@@ -1,4 +1,4 @@
-// Package git runs the git commands that the plugin needs. All of them only read.
+// Package git runs the git commands that the plugin needs.
 package git
 
 import (
@@ -24,8 +24,8 @@ func Command(dir string, args ...string) proc.Cmd {
 	return proc.Git(dir, slices.Concat(options, args)...)
 }
 
-// Plumbing is Command for config, rev-parse, ls-files, ls-tree and cat-file. These
-// run no filter or hook, and are kept from fetching, so they need no confinement.
+// Plumbing is Command for those that run no filter or hook, such as rev-parse and
+// ls-files. They are kept from fetching, so they need no confinement.
 func Plumbing(dir string, args ...string) proc.Cmd {
 	cmd := Command(dir, args...)
 	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1")

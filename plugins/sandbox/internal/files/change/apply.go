@@ -125,6 +125,9 @@ func (c *Change) chmodFolder(path string, mode fs.FileMode) error {
 }
 
 func (c *Change) applyOne(ctx context.Context, op history.Op, sync bool) error {
+	if op.MovesRef() {
+		return c.moveRef(ctx, op)
+	}
 	if op.Whole {
 		return c.moveWithTrash(ctx, op, true)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/refs"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -58,6 +59,8 @@ type undoer struct {
 	undoneBy map[string]*history.Step
 	// placed has the index of the op that last put a file at a path, since the last rename.
 	placed map[string]int
+	// refValues has the git refs of each checkout, as the plan so far leaves them.
+	refValues map[string]refs.Values
 }
 
 // A pastOp is one of a step's ops.
@@ -89,7 +92,7 @@ func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error)
 	u.undoing = true
 	u.diskIsFull = history.RoomAt(paths[0]).IsFull() && history.RoomAt(u.session.StateDir).IsFull()
 	planAnew := func() error {
-		u.done = Undone{}
+		u.done, u.refValues = Undone{}, map[string]refs.Values{}
 		u.freed, u.undoneBy, u.placed = map[string]bool{}, map[string]*history.Step{}, map[string]int{}
 		return u.checkPlan(plan())
 	}
@@ -145,6 +148,8 @@ func (u *undoer) undo(steps []*history.Step) error {
 		switch op := done.Inverse(); {
 		case done.step.Unsure && len(u.Paths) == 0:
 			u.leave(op, whyUnsure)
+		case op.MovesRef():
+			err = u.redoRef(op)
 		case op.To != "":
 			err = u.redoRename(op)
 		case !u.isTurnedBack(op, deleted[done.step][op.Path]):

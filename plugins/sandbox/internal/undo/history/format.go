@@ -46,7 +46,7 @@ var errUnknownVersion = errors.New("its format is not known; a newer lds may hav
 func encode(ctx context.Context, w io.Writer, step *Step, top string) (size int64, err error) {
 	out := bufio.NewWriter(w)
 	keep := func(s *State, wanted bool) error {
-		s.Stored = wanted && s.Kind == File && s.Open != nil && s.Kept == "" && !s.Prefix
+		s.Stored = wanted && (s.Kind == File || s.Kind == Ref) && s.Open != nil && s.Kept == "" && !s.Prefix
 		if !s.Stored {
 			return nil
 		}
@@ -64,7 +64,7 @@ func encode(ctx context.Context, w io.Writer, step *Step, top string) (size int6
 	for i := range step.Ops {
 		op := &step.Ops[i]
 		op.Before.Blob, op.After.Blob, op.After.Kept = GitBlob{}, GitBlob{}, ""
-		keepAfter := op.After.Size <= maxAfter && allAfter <= maxAllAfter
+		keepAfter := !op.MovesRef() && op.After.Size <= maxAfter && allAfter <= maxAllAfter
 		if keepAfter {
 			allAfter += op.After.Size + fileCost
 		}
@@ -143,7 +143,7 @@ func decodeChecked(description []byte, describe func(*codec.Codec, *Step)) (*Ste
 func (s *Step) sound(contentSize int64) bool {
 	clean := func(path string) bool { return filepath.IsAbs(path) && filepath.Clean(path) == path }
 	fits := func(s State) bool {
-		return s.Kind <= Special && s.Size >= 0 && !strings.Contains(s.Kept, "/") &&
+		return s.Kind <= Ref && s.Size >= 0 && !strings.Contains(s.Kept, "/") &&
 			(!s.Stored || s.Offset >= 0 && s.Offset <= contentSize-s.Size)
 	}
 	return len(s.Ops) > 0 && !slices.ContainsFunc(s.Ops, func(o Op) bool {
@@ -152,7 +152,8 @@ func (s *Step) sound(contentSize int64) bool {
 				return true
 			}
 		}
-		return !clean(o.Path) || o.To != "" && !clean(o.To) || !fits(o.Before) || !fits(o.After)
+		return !clean(o.Path) || o.To != "" && !clean(o.To) || !fits(o.Before) || !fits(o.After) ||
+			o.MovesRef() && !strings.Contains(o.Path, "/.git/")
 	})
 }
 
@@ -212,10 +213,10 @@ func DescribeState(c *codec.Codec, s *State) {
 	codec.Int(c, &s.Kind)
 	codec.Int(c, &s.Mode)
 	codec.Int(c, &s.Size)
-	switch s.Kind {
-	case Link:
+	if s.Kind == Link || s.Kind == Ref {
 		c.String(&s.Target)
-	case File:
+	}
+	if s.Kind == File || s.Kind == Ref {
 		c.Fixed(s.Sum[:])
 		c.Bool(&s.Unread)
 		codec.Int(c, &s.Modified)

@@ -89,7 +89,7 @@ func (l *Log) WithSpace(needed int64, write func() error) error {
 // MakeRoom reports whether the history's disk can take size bytes more without
 // being full. For that it prunes what it must, but not the only copy of anything.
 func MakeRoom(stateDir, top string, size int64) bool {
-	log := For(&sdk.Session{StateDir: stateDir}, top)
+	log := For(&sdk.Session{Settings: sdk.Settings{StateDir: stateDir}}, top)
 	room := RoomAt(filepath.Dir(reservePath(stateDir)))
 	lacking := size - (room.Free - room.Floor())
 	return lacking <= 0 || log.free(lacking, replaced)

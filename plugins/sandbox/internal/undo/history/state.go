@@ -14,13 +14,14 @@ import (
 type Kind uint8
 
 // The kinds. Their numbers are stored. A Special, such as a socket, can be
-// deleted but not brought back.
+// deleted but not brought back. A Ref is one of git's: see [RefPath].
 const (
 	Absent Kind = iota
 	File
 	Link
 	Folder
 	Special
+	Ref
 )
 
 // KindOf returns the Kind of an entry with the given mode.
@@ -44,7 +45,7 @@ type State struct {
 	Kind Kind
 	// Mode has the permission bits, and no type.
 	Mode fs.FileMode
-	// Size and Sum are a File's, and Target a Link's.
+	// Size and Sum are a File's, and Target a Link's or a Ref's.
 	Size   int64
 	Sum    Sum
 	Target string

@@ -28,18 +28,12 @@ func areasOf(ctx context.Context, s *sdk.Session, run sdk.Run) (areas []area) {
 	paths := map[string][]string{}
 	watchAll := func(dir string) { paths[watchedTop(ctx, s, dir)] = nil }
 	dir := roots.Real(run.Dir)
-	isTop := func(path string) bool { return history.Top(s, roots.Real(path)) == roots.Real(path) }
-	switch {
-	case len(run.Paths) > 0 && !slices.ContainsFunc(run.Paths, isTop):
-		for _, path := range run.Paths {
-			// A link may be replaced itself, or be written through.
-			entry := filepath.Join(roots.Real(filepath.Dir(path)), filepath.Base(path))
-			for _, path := range slices.Compact([]string{entry, roots.Real(path)}) {
-				if top := history.Top(s, path); roots.Within(top, path) {
-					paths[top] = append(paths[top], path[len(top)+1:])
-				}
-			}
-		}
+	if len(run.Refs) > 0 {
+		run.Paths = append(slices.Clip(run.Paths), dir+"/.git") // so that the checkout is among the areas
+	}
+	switch named, hasTop := byCheckout(s, run.Paths); {
+	case len(run.Paths) > 0 && !hasTop:
+		paths = named
 	case run.Dir != "" && history.Top(s, dir) != history.Top(s, s.Root):
 		watchAll(dir)
 	default:
@@ -52,6 +46,36 @@ func areasOf(ctx context.Context, s *sdk.Session, run sdk.Run) (areas []area) {
 		areas = append(areas, area{top, paths[top]})
 	}
 	return areas
+}
+
+// byCheckout returns the absolute paths as relative ones, under the tops of their
+// checkouts. hasTop says that one of them is a whole checkout.
+func byCheckout(s *sdk.Session, paths []string) (named map[string][]string, hasTop bool) {
+	named = map[string][]string{}
+	add := func(top, path string) {
+		if hasTop = hasTop || path == top; path != top && roots.Within(top, path) {
+			named[top] = append(named[top], path[len(top)+1:])
+		}
+	}
+	// Thousands of paths may come, folder by folder.
+	var folder, resolved, top string
+	for _, path := range paths {
+		if filepath.Dir(path) != folder {
+			folder = filepath.Dir(path)
+			resolved = roots.Real(folder)
+			top = history.Top(s, resolved)
+		}
+		path = filepath.Join(resolved, filepath.Base(path))
+		info, err := os.Lstat(path)
+		if err != nil || !info.IsDir() {
+			add(top, path)
+		}
+		// A link may be replaced itself, or be written through.
+		if err == nil && !info.Mode().IsRegular() {
+			add(history.Top(s, roots.Real(path)), roots.Real(path))
+		}
+	}
+	return named, hasTop
 }
 
 // watchedTop returns the checkout that holds dir. If that ignores the root, as
@@ -108,4 +132,32 @@ func freeWorktreesOfBareRoot(ctx context.Context, s *sdk.Session) (paths []strin
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
+}
+
+// A selection is some relative paths, which are true, and the folders above them,
+// which are false. An empty one stands for everything.
+type selection map[string]bool
+
+func newSelection(paths []string) selection {
+	chosen := selection{}
+	for _, path := range paths {
+		chosen[path] = true
+		for dir := filepath.Dir(path); dir != "." && !chosen[dir]; dir = filepath.Dir(dir) {
+			chosen[dir] = false
+		}
+	}
+	return chosen
+}
+
+// bearsOn reports whether path is one of the selection's, or lies above or below one.
+func (s selection) bearsOn(path string) bool {
+	if _, ok := s[path]; ok || len(s) == 0 {
+		return true
+	}
+	for dir := filepath.Dir(path); dir != "." && dir != "/"; dir = filepath.Dir(dir) {
+		if s[dir] {
+			return true
+		}
+	}
+	return false
 }

@@ -37,7 +37,7 @@ func beginComparing(
 		recoverCompared(ctx, s, log)
 		m.paths = area.paths
 		begun = append(begun, log)
-		if err := beginIn(ctx, s, log, bounds, m, run.Background); err != nil {
+		if err := beginIn(ctx, s, log, bounds, m, run); err != nil {
 			for _, log := range begun {
 				removeMarker(log, m.token)
 			}
@@ -48,9 +48,10 @@ func beginComparing(
 	return id, nil
 }
 
-func beginIn(
-	ctx context.Context, s *sdk.Session, log *history.Log, bounds limits.Limits, m marker, background bool,
-) error {
+func beginIn(ctx context.Context, s *sdk.Session, log *history.Log, bounds limits.Limits, m marker, run sdk.Run) error {
+	if err := m.noteRefs(ctx, s, log.Top(), run); err != nil {
+		return err
+	}
 	unlock, err := log.Lock(ctx)
 	if err != nil {
 		return err
@@ -66,7 +67,7 @@ func beginIn(
 		before, err := m.takeSnapshot(tracker)
 		if err == nil {
 			m.began, m.before = log.Now(), before.Sum
-			if m.sureUntil = m.began; !background {
+			if m.sureUntil = m.began; !run.Background {
 				m.sureUntil += int64(sureFor)
 			}
 			err = cmp.Or(m.write(log), tracker.Hold(before, heldDir(log, m.token)))
@@ -136,6 +137,9 @@ func endComparing(ctx context.Context, s *sdk.Session, token string, tops []stri
 		m, readErr := readMarker(log, token)
 		if readErr == nil {
 			m.summary += remark
+			if len(m.paths) > 0 && remark == "" {
+				m.sureUntil = now // it has named its files beforehand, and has ended in good order
+			}
 			readErr = log.WithSpace(0, func() error { return endIn(ctx, s, log, bounds, m, now, out) })
 		}
 		if readErr != nil {

@@ -20,8 +20,8 @@ type difference struct {
 	top           string
 	began         int64
 	before, after *snapshot.Tree
-	// only, if not empty, are the files that the snapshots are of.
-	only []string
+	// only has the files that the snapshots are of.
+	only selection
 	// held is the folder in which the large files of before are held.
 	held string
 
@@ -50,8 +50,7 @@ func (d *difference) covered(abs string) (path string, ok bool) {
 	path, ok = strings.CutPrefix(abs, d.top+"/")
 	_, knownBefore := d.before.Lookup(path)
 	_, knownAfter := d.after.Lookup(path)
-	leadsTo := func(file string) bool { return roots.Within(path, file) || roots.Within(file, path) }
-	return path, ok && knownBefore && knownAfter && (len(d.only) == 0 || slices.ContainsFunc(d.only, leadsTo))
+	return path, ok && knownBefore && knownAfter && d.only.bearsOn(path)
 }
 
 // subtract takes account of the steps that were made since the run began.
@@ -82,7 +81,7 @@ func (d *difference) subtract(ctx context.Context, view *history.View) error {
 	}
 	slices.SortStableFunc(all, func(a, b history.Op) int { return cmp.Compare(a.At, b.At) })
 	for _, op := range all {
-		if op.At < began {
+		if op.At < began || op.MovesRef() {
 			continue
 		}
 		if op.To != "" {

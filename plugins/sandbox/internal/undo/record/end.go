@@ -36,14 +36,17 @@ func endIn(
 		}
 	}()
 	d := &difference{
-		tracker: tracker, top: log.Top(), began: m.began, only: m.paths, held: heldDir(log, m.token),
+		tracker: tracker, top: log.Top(), began: m.began, only: newSelection(m.paths), held: heldDir(log, m.token),
 		byOthers: map[string]history.State{}, earlier: map[string][]history.Op{},
 	}
 	if d.before, err = tracker.Load(m.before); err != nil {
 		return fmt.Errorf("what was saved before it cannot be read: %w", err)
 	}
-	d.after, err = m.takeSnapshot(tracker)
-	if err != nil || d.before.Sum == d.after.Sum {
+	if d.after, err = m.takeSnapshot(tracker); err != nil {
+		return err
+	}
+	movedRefs, err := m.movedRefs(ctx, s, d.top)
+	if err != nil || d.before.Sum == d.after.Sum && len(movedRefs) == 0 {
 		return err
 	}
 	view := history.NewView(ctx, s, log.Top(), s.Root)
@@ -70,7 +73,7 @@ func endIn(
 			losses = append(losses, loss{path: op.Path, why: why})
 		}
 	}
-	if len(step.Ops) > 0 {
+	if step.Ops = append(step.Ops, movedRefs...); len(step.Ops) > 0 {
 		if _, err := log.Add(ctx, step, now); err != nil {
 			return err
 		}

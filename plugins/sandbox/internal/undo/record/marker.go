@@ -1,11 +1,14 @@
 package record
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/codec"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/refs"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/snapshot"
 )
 
@@ -21,6 +24,9 @@ type marker struct {
 	// which are relative, it is of those alone.
 	before history.Sum
 	paths  []string
+	// refs are those that the run may move, and refValues what all were before it.
+	refs      []string
+	refValues refs.Values
 }
 
 const markerSuffix = ".run1" // the number is the format's
@@ -36,6 +42,17 @@ func (m *marker) describe(c *codec.Codec) {
 	c.Bool(new(bool)) // a flag that is no longer used
 	if c.More() {
 		c.String(&m.logID)
+	}
+	if c.More() {
+		codec.List(c, &m.refs, (*codec.Codec).String)
+		names, values := slices.Sorted(maps.Keys(m.refValues)), refs.Values{}
+		codec.List(c, &names, func(c *codec.Codec, name *string) {
+			c.String(name)
+			value := m.refValues[*name]
+			c.String(&value)
+			values[*name] = value
+		})
+		m.refValues = values
 	}
 }
 

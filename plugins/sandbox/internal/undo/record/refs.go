@@ -1,0 +1,44 @@
+package record
+
+import (
+	"context"
+
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/refs"
+	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
+)
+
+// noteRefs remembers the refs of the checkout at top, if it is the one whose refs the run may move.
+func (m *marker) noteRefs(ctx context.Context, s *sdk.Session, top string, run sdk.Run) (err error) {
+	if len(run.Refs) == 0 || roots.Real(run.Dir) != top {
+		return nil
+	}
+	if checkout, ok := refs.Open(ctx, s, top); ok {
+		m.refs = run.Refs
+		m.refValues, err = checkout.Read()
+	}
+	return err
+}
+
+// movedRefs returns an op for each of the run's refs that has moved since it began.
+func (m *marker) movedRefs(ctx context.Context, s *sdk.Session, top string) (ops []history.Op, _ error) {
+	if len(m.refs) == 0 {
+		return nil, nil
+	}
+	checkout, ok := refs.Open(ctx, s, top)
+	if !ok {
+		return nil, nil
+	}
+	now, err := checkout.Read()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range refs.Moved(m.refs, m.refValues, now) {
+		was := m.refValues[name]
+		op := history.Op{Path: history.RefPath(top, name), Before: history.RefState(was), After: history.RefState(now[name])}
+		op.Before.Open = checkout.Pack(name, was, now[name])
+		ops = append(ops, op)
+	}
+	return ops, nil
+}
