@@ -22,8 +22,7 @@ func landlocked() backend { return elsewhere("landlock", "Linux") }
 func enterLandlock(string) func() error { return func() error { return errors.ErrUnsupported } }
 
 // macOS gives orphans to launchd.
-func adoptOrphans() error { return nil }
-func endOrphans()         {}
+func adoptOrphans() (endOrphans func(), _ error) { return func() {}, nil }
 
 func killFamily(pid int) { _ = syscall.Kill(-pid, syscall.SIGKILL) }
 

@@ -26,26 +26,23 @@ func killFamily(pid int) {
 }
 
 // adoptOrphans makes this process the parent of every descendant whose own parent ends.
-func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
-
-// endOrphans kills and waits for this process's children, until it has none.
-func endOrphans() {
-	for {
-		switch pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil); {
-		case err == unix.ECHILD:
-			return
-		case pid > 0:
-			continue
+// endOrphans kills and waits for all children but those that it has now, such as a keeper of its own.
+func adoptOrphans() (endOrphans func(), _ error) {
+	earlier := limits.Children(os.Getpid())
+	return func() {
+		for {
+			orphans := slices.DeleteFunc(limits.Children(os.Getpid()), func(pid int) bool { return slices.Contains(earlier, pid) })
+			if len(orphans) == 0 {
+				return
+			}
+			for _, pid := range orphans {
+				_ = unix.Kill(pid, unix.SIGKILL)
+			}
+			for _, pid := range orphans {
+				_, _ = unix.Wait4(pid, nil, unix.WALL, nil)
+			}
 		}
-		orphans := limits.Children(os.Getpid())
-		for _, pid := range orphans {
-			_ = unix.Kill(pid, unix.SIGKILL)
-		}
-		if len(orphans) == 0 {
-			return // this kernel does not list them
-		}
-		_, _ = unix.Wait4(-1, nil, 0, nil)
-	}
+	}, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
 // isReachable reports whether confined code could get to path. Root has no special rights in the confinement,

@@ -38,7 +38,8 @@ func (p *plan) supervise(
 	said := clip.NewBuffer(4 << 10)
 	cmd.Stderr, cmd.WaitDelay = said, lastOutput
 	cmd.ExtraFiles = append([]*os.File{theirs, p.stderr}, files...)
-	err = errors.Join(adoptOrphans(), cmd.Start(), theirs.Close())
+	endOrphans, err := adoptOrphans()
+	err = errors.Join(err, cmd.Start(), theirs.Close())
 	if cmd.Process == nil {
 		return ended, err
 	}
