@@ -384,20 +384,20 @@ func TestIsolationOutlastsAPathThatGoes(t *testing.T) {
 	}
 }
 
-func TestIsolationLeavesTrustedHooksAlone(t *testing.T) {
+func TestIsolationConfinesEveryHook(t *testing.T) {
 	t.Parallel()
 	needBubblewrap(t)
 	w := rig.New(t)
 	w.InitRepo(nil)
 	w.Write(
-		map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ntouch ~/trusted\n", "post-commit": "touch ran ~/edited\n"},
+		map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ntouch before ~/trusted\n", "post-commit": "touch ran ~/edited\n"},
 	)
 	w.Must(os.Chmod(w.Dir+"/post-commit", 0o755))
 	w.Must(os.Symlink("../../post-commit", w.Dir+"/.git/hooks/post-commit"))
 	agent := w.Serve("--isolate")
 	sdktest.Contains(t, agent.OK("workspace_info", nil), `"isolation":"bubblewrap"`)
 	agent.OK("git_commit", rig.Args{"message": "Add", "paths": []string{"post-commit"}})
-	if got := w.Run("sh", "-c", "ls ~; ls ran"); got != "trusted\nran" {
-		t.Errorf("only the hook that leads into the project should be confined: %q", got)
+	if got := w.Run("sh", "-c", "ls ~; ls before ran"); got != "before\nran" {
+		t.Errorf("both hooks should have run, confined: %q", got)
 	}
 }
