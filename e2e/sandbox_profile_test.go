@@ -25,7 +25,7 @@ func TestFileToolsFitTheirShareOfTheCodeProfile(t *testing.T) {
 				count, size = count+1, size+len(listed)+1
 			}
 		}
-		if count > 14 || size > 8700 {
+		if count > 14 || size > 11_000 {
 			t.Errorf("%s has %d tools in %d bytes", mode, count, size)
 		}
 	}

@@ -81,3 +81,23 @@ func TestAStepEndsWithItsRunThoughTheShellPluginIsKilled(t *testing.T) {
 		equal(t, mode, sdktest.ReadFile(t, w.Dir, "a")+sdktest.ReadFile(t, w.Dir, "b"), "olda person's")
 	}
 }
+
+func TestWriteFileRemembersWhatWasReadAcrossARestart(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(map[string]string{"changed": "old", "kept": "old", "restored": "old"})
+	a := w.Serve("--plugins", "git,sandbox")
+	w.Write(map[string]string{"kept": "\ufeffsaved\r\n", "restored": "saved"})
+	for _, name := range []string{"changed", "kept", "restored"} {
+		a.OK("read_file", rig.Args{"path": name})
+	}
+	a.KillPlugin("sandbox")
+	w.Write(map[string]string{"changed": "saved"})
+	a.Fail("write_file", rig.Args{"path": "changed", "content": "new"}, "conflict")
+	a.OK("write_file", rig.Args{"path": "kept", "content": "new\n"})
+	equal(t, "the file", sdktest.ReadFile(t, w.Dir, "kept"), "\ufeffnew\r\n")
+
+	// What the agent's own git tool has changed is not someone else's change.
+	a.OK("git_restore", rig.Args{"paths": []string{"restored"}})
+	a.OK("write_file", rig.Args{"path": "restored", "content": "new"})
+}

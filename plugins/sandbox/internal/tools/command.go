@@ -9,10 +9,10 @@ import (
 )
 
 type commandArgs struct {
-	Command   string   `json:"command" min:"1" desc:"The program"`
-	Args      []string `json:"args,omitempty" desc:"Its arguments"`
-	Cwd       string   `json:"cwd,omitempty" desc:"A folder to run in"`
-	TimeoutMS int      `json:"timeout_ms,omitempty" min:"1" max:"600000" desc:"Default 120000"`
+	Command   string   `json:"command" min:"1" desc:"The program to run, by name or path; no shell reads it"`
+	Args      []string `json:"args,omitempty" desc:"The program's arguments, one item each"`
+	Cwd       string   `json:"cwd,omitempty" desc:"The folder to run in; default: working_dir"`
+	TimeoutMS int      `json:"timeout_ms,omitempty" min:"1" max:"600000" desc:"The milliseconds after which it is stopped; default: 120000"`
 	inDir
 }
 

@@ -10,9 +10,9 @@ import (
 
 // A replacement converts to an edit.Edit.
 type replacement struct {
-	Old string `json:"old_text" desc:"Exact text"`
-	New string `json:"new_text" desc:"Its replacement"`
-	All bool   `json:"replace_all,omitempty" desc:"Every occurrence"`
+	Old string `json:"old_text" desc:"The exact text to replace, which must occur once"`
+	New string `json:"new_text" desc:"The text to put in its place"`
+	All bool   `json:"replace_all,omitempty" desc:"Whether to replace every occurrence"`
 }
 
 type editArgs struct {
@@ -22,9 +22,9 @@ type editArgs struct {
 
 type sandboxEditArgs struct {
 	textArgs
-	Old string `json:"old_string" desc:"Exact text"`
-	New string `json:"new_string" desc:"Its replacement"`
-	All bool   `json:"replace_all,omitempty" desc:"Every occurrence"`
+	Old string `json:"old_string" desc:"The exact text to replace, which must occur once"`
+	New string `json:"new_string" desc:"The text to put in place of old_string"`
+	All bool   `json:"replace_all,omitempty" desc:"Whether to replace every occurrence"`
 }
 
 type editResult struct {

@@ -11,10 +11,10 @@ import (
 )
 
 type findArgs struct {
-	Pattern     string   `json:"pattern" desc:"Like *.go or src/**"`
-	Path        string   `json:"path,omitempty" desc:"The folder"`
-	Exclude     []string `json:"exclude,omitempty" desc:"Globs"`
-	NewestFirst bool     `json:"newest_first,omitempty" desc:"Sort by mtime"`
+	Pattern     string   `json:"pattern" desc:"The glob that files must match, such as *.go or src/**"`
+	Path        string   `json:"path,omitempty" desc:"The folder to look in; default: all"`
+	Exclude     []string `json:"exclude,omitempty" desc:"The globs of files and folders to leave out"`
+	NewestFirst bool     `json:"newest_first,omitempty" desc:"Whether to list the latest changed files first"`
 	withIgnored
 	pageArgs
 	inDir

@@ -20,8 +20,8 @@ const codeFunctionFailed = "function_failed"
 var funcsRunner string
 
 type funcCall struct {
-	Name string          `json:"name" min:"1" desc:"As list_funcs gives it"`
-	Args json.RawMessage `json:"args,omitempty" desc:"What its inputSchema asks for"`
+	Name string          `json:"name" min:"1" desc:"The name of the function, as list_funcs gives it"`
+	Args json.RawMessage `json:"args,omitempty" desc:"The function's arguments, as its inputSchema describes them"`
 }
 
 type funcArgs struct {

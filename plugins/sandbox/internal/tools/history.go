@@ -16,8 +16,8 @@ import (
 )
 
 type historyArgs struct {
-	Path  string `json:"path,omitempty" desc:"Only steps that changed this file or folder"`
-	Limit int    `json:"limit" default:"100" min:"1" desc:"The most steps to list"`
+	Path  string `json:"path,omitempty" desc:"The file or folder whose steps to list; default: all"`
+	Limit int    `json:"limit" default:"100" min:"1" desc:"The most steps to list, newest first"`
 	inDir
 }
 

@@ -16,13 +16,13 @@ type textArgs struct {
 
 type offsetArgs struct {
 	textArgs
-	Offset int  `json:"offset,omitempty" min:"0" desc:"Lines to skip"`
-	Limit  *int `json:"limit" min:"0" desc:"Lines to read; default all"`
+	Offset int  `json:"offset,omitempty" min:"0" desc:"How many lines to skip at the start"`
+	Limit  *int `json:"limit" min:"0" desc:"The most lines to read; default: all"`
 }
 
 type endArgs struct {
 	textArgs
-	Lines int `json:"lines" default:"20" min:"0" desc:"How many"`
+	Lines int `json:"lines" default:"20" min:"0" desc:"How many lines to read"`
 }
 
 func sandboxRead() sdk.Tool {

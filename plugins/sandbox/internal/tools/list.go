@@ -15,7 +15,7 @@ import (
 const maxListed = 1000
 
 type listArgs struct {
-	Path string `json:"path,omitempty" desc:"The folder"`
+	Path string `json:"path,omitempty" desc:"The folder to list; default: the top one"`
 	inDir
 }
 

@@ -2,12 +2,12 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/plugins/sandbox/internal/files/place"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/clip"
 )
 
 // rollBackInTime waits for a rollback as long as a call may take. One that takes longer goes on by itself.
@@ -60,11 +60,12 @@ func (stillRollingBack) PlainText() string {
 	return "The rollback is large, and goes on. A later result will tell of its end."
 }
 
+// tellOfRollback names no file, since the message comes as the user's and an agent may have chosen the name.
 func tellOfRollback(s *sdk.Session, result rollbackResult, err error) {
-	outcome := "has ended:\n" + result.PlainText()
+	message := fmt.Sprintf("The rollback that was going on has ended, with %s; %s",
+		counted(len(result.Warnings), "warning"), result.line())
 	if err != nil {
-		outcome = "has failed: " + err.Error()
+		message = fmt.Sprintf("The rollback that was going on has failed (%s); call it again for the reason", sdk.AsError(err).Code)
 	}
-	message := clip.String("The rollback that was going on "+outcome, agents.MaxMessage-200)
 	_ = agents.Tell(s.StateDir, s.Owner, message) // the history shows it too
 }

@@ -7,8 +7,8 @@ import (
 )
 
 type deleteArgs struct {
-	Path      string `json:"path" desc:"A file, link or folder"`
-	Recursive bool   `json:"recursive,omitempty" desc:"With a folder's content"`
+	Path      string `json:"path" desc:"The file, link or folder to delete"`
+	Recursive bool   `json:"recursive,omitempty" desc:"Whether to delete a folder with all that it holds"`
 	inDir
 }
 
@@ -44,9 +44,9 @@ func deleteFile() sdk.Tool {
 }
 
 type moveArgs struct {
-	Source      string `json:"source" desc:"The old path"`
-	Destination string `json:"destination" desc:"The whole new path"`
-	Overwrite   bool   `json:"overwrite,omitempty" desc:"Replace what is there"`
+	Source      string `json:"source" desc:"The file, link or folder to move"`
+	Destination string `json:"destination" desc:"The whole new path, with the name"`
+	Overwrite   bool   `json:"overwrite,omitempty" desc:"Whether to replace a file at destination"`
 	inDir
 }
 

@@ -12,8 +12,8 @@ import (
 
 // pageArgs are the arguments of a tool whose list may be long.
 type pageArgs struct {
-	MaxResults int `json:"max_results" default:"100" min:"1" desc:"Page size"`
-	Offset     int `json:"offset,omitempty" min:"0" desc:"Results to skip"`
+	MaxResults int `json:"max_results" default:"100" min:"1" desc:"The most results to return"`
+	Offset     int `json:"offset,omitempty" min:"0" desc:"How many results to skip, from the last reply's note"`
 }
 
 // needed is how many results must be found to fill the page, and to know whether there is another.

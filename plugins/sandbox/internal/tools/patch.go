@@ -14,9 +14,9 @@ import (
 const maxFilesListed = 100
 
 type patchArgs struct {
-	Patch string        `json:"patch,omitempty" desc:"A git diff, or *** Begin Patch"`
-	Path  string        `json:"path,omitempty" desc:"The file for edits"`
-	Edits []replacement `json:"edits,omitempty" min:"1" max:"1000" desc:"In place of patch"`
+	Patch string        `json:"patch,omitempty" desc:"The changes, as a git diff or in the *** Begin Patch form"`
+	Path  string        `json:"path,omitempty" desc:"The file that edits apply to"`
+	Edits []replacement `json:"edits,omitempty" min:"1" max:"1000" desc:"The replacements to make in path, instead of a patch"`
 	inEncoding
 	inDir
 }

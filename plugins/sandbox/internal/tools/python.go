@@ -12,12 +12,12 @@ import (
 const maxPythonSecs = 300
 
 type pythonTimeout struct {
-	TimeoutSecs int `json:"timeout_secs" default:"30" min:"1" desc:"At most 300"`
+	TimeoutSecs int `json:"timeout_secs" default:"30" min:"1" desc:"The seconds after which it is stopped, at most 300"`
 	inDir
 }
 
 type pythonArgs struct {
-	Script string `json:"script" desc:"The code"`
+	Script string `json:"script" desc:"The Python code to run"`
 	pythonTimeout
 }
 

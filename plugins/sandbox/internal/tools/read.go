@@ -25,9 +25,9 @@ const notUTF8 = "This file is not UTF-8, and the bytes that are not are shown as
 
 type fileRange struct {
 	pathArgs
-	StartLine int `json:"start_line,omitempty" min:"1" desc:"From 1"`
-	EndLine   int `json:"end_line,omitempty" min:"1" desc:"Inclusive"`
-	StartByte int `json:"start_byte,omitempty" min:"0" desc:"Inside a long line"`
+	StartLine int `json:"start_line,omitempty" min:"1" desc:"The line to start at, counting from 1"`
+	EndLine   int `json:"end_line,omitempty" min:"1" desc:"The last line to read; default: the end"`
+	StartByte int `json:"start_byte,omitempty" min:"0" desc:"How many bytes of a long start_line to skip"`
 	inEncoding
 }
 
@@ -166,7 +166,7 @@ func (c call) openText(name string, in inEncoding) (*text.File, error) {
 }
 
 type readManyArgs struct {
-	Files []fileRange `json:"files" min:"1" max:"50" desc:"Each as for read_file"`
+	Files []fileRange `json:"files" min:"1" max:"50" desc:"The files to read, each with its own range of lines"`
 	inDir
 }
 

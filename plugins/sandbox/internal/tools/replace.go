@@ -21,8 +21,8 @@ const (
 
 type replaceArgs struct {
 	queryArgs
-	Replacement string `json:"replacement" desc:"With regex, $1 is a group"`
-	DryRun      bool   `json:"dry_run,omitempty" desc:"Only show the diff"`
+	Replacement string `json:"replacement" desc:"The text to put in; with regex, $1 is the first group"`
+	DryRun      bool   `json:"dry_run,omitempty" desc:"Whether to show the diff and change nothing"`
 	fileChoice
 }
 

@@ -15,9 +15,9 @@ const maxRolledBack = 30
 const rollbackTool = "sandbox_rollback"
 
 type rollbackArgs struct {
-	SnapshotID string  `json:"snapshot_id,omitempty" desc:"The step to undo; by default, path's newest"`
-	Path       *string `json:"path" desc:"Put back only this file or folder"`
-	Force      bool    `json:"force,omitempty" desc:"Replace others' later changes too"`
+	SnapshotID string  `json:"snapshot_id,omitempty" desc:"The step to undo; default: path's newest"`
+	Path       *string `json:"path" desc:"The one file or folder to put back; default: all"`
+	Force      bool    `json:"force,omitempty" desc:"Whether to replace someone else's later change too"`
 	inDir
 }
 

@@ -20,29 +20,29 @@ const maxResults, maxFound = 20_000, 500_000
 
 // fileChoice is the arguments that say which files are searched.
 type fileChoice struct {
-	Path    string   `json:"path,omitempty" desc:"A folder or file"`
-	Include []string `json:"include,omitempty" desc:"Globs, like *.go"`
-	Exclude []string `json:"exclude,omitempty" desc:"Globs"`
+	Path    string   `json:"path,omitempty" desc:"The folder or file to search; default: all"`
+	Include []string `json:"include,omitempty" desc:"The globs of the files to search, such as *.go"`
+	Exclude []string `json:"exclude,omitempty" desc:"The globs of files and folders to leave out"`
 	withIgnored
 	inEncoding
 	inDir
 }
 
 type withIgnored struct {
-	Ignored bool `json:"ignored,omitempty" desc:"Also git-ignored"`
+	Ignored bool `json:"ignored,omitempty" desc:"Whether to take in what git ignores"`
 }
 
 type queryArgs struct {
-	Query string `json:"query" min:"1" desc:"Text to find"`
-	Regex bool   `json:"regex,omitempty" desc:"RE2 syntax"`
+	Query string `json:"query" min:"1" desc:"The text or regular expression to find"`
+	Regex bool   `json:"regex,omitempty" desc:"Whether query is a regular expression, in RE2 syntax"`
 }
 
 type searchArgs struct {
 	queryArgs
-	CaseSensitive bool          `json:"case_sensitive,omitempty" desc:"Match case"`
-	Multiline     bool          `json:"multiline,omitempty" desc:"Match across lines"`
-	Output        search.Output `json:"output,omitempty" enum:"matches,files,count" desc:"What to list"`
-	ContextLines  int           `json:"context_lines,omitempty" min:"0" max:"50" desc:"Lines around"`
+	CaseSensitive bool          `json:"case_sensitive,omitempty" desc:"Whether upper and lower case must match"`
+	Multiline     bool          `json:"multiline,omitempty" desc:"Whether a match may span several lines"`
+	Output        search.Output `json:"output,omitempty" enum:"matches,files,count" desc:"What to list: matching lines (default), file names, or counts"`
+	ContextLines  int           `json:"context_lines,omitempty" min:"0" max:"50" desc:"How many lines to show around each match"`
 	pageArgs
 	fileChoice
 }

@@ -13,10 +13,10 @@ import (
 )
 
 type snapshotArgs struct {
-	MaxDepth    int  `json:"max_depth" default:"2" min:"1" desc:"Levels of the tree"`
-	MaxEntries  int  `json:"max_entries" default:"200" min:"1" desc:"Most paths in the tree"`
-	ReadmeBytes int  `json:"readme_bytes" default:"12000" min:"0" desc:"How much of the README"`
-	IncludeGit  bool `json:"include_git" default:"true" desc:"With git's status"`
+	MaxDepth    int  `json:"max_depth" default:"2" min:"1" desc:"How many levels of folders to list"`
+	MaxEntries  int  `json:"max_entries" default:"200" min:"1" desc:"The most paths to list in the tree"`
+	ReadmeBytes int  `json:"readme_bytes" default:"12000" min:"0" desc:"The most bytes of the README to return"`
+	IncludeGit  bool `json:"include_git" default:"true" desc:"Whether to include git's status"`
 	inDir
 }
 

@@ -66,18 +66,18 @@ func inspect(_ context.Context, s *sdk.Session) sdk.Inspection {
 
 // inDir is the argument that every file tool has.
 type inDir struct {
-	WorkingDir string `json:"working_dir,omitempty" desc:"Your worktree"`
+	WorkingDir string `json:"working_dir,omitempty" desc:"The worktree or folder that paths start from"`
 }
 
 func (in inDir) workingDir() string { return in.WorkingDir }
 
 // inEncoding is the argument of the tools that read or write text.
 type inEncoding struct {
-	Encoding string `json:"encoding,omitempty" desc:"If not UTF-8"`
+	Encoding string `json:"encoding,omitempty" desc:"The file's encoding, if it is not UTF-8"`
 }
 
 type pathArgs struct {
-	Path string `json:"path" desc:"The file"`
+	Path string `json:"path" desc:"The path of the file"`
 }
 
 // A call is what each file tool works with.

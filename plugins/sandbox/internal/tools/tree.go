@@ -6,11 +6,11 @@ import (
 )
 
 type treeArgs struct {
-	Path             string   `json:"path,omitempty" desc:"The folder"`
-	MaxDepth         int      `json:"max_depth" default:"4" min:"1" desc:"Levels to list"`
-	MaxEntries       int      `json:"max_entries" default:"1000" min:"1" desc:"Most paths"`
-	RespectGitignore bool     `json:"respect_gitignore" default:"true" desc:"Leave out what git ignores"`
-	Exclude          []string `json:"exclude,omitempty" desc:"Globs"`
+	Path             string   `json:"path,omitempty" desc:"The folder to list; default: the top one"`
+	MaxDepth         int      `json:"max_depth" default:"4" min:"1" desc:"How many levels of folders to list"`
+	MaxEntries       int      `json:"max_entries" default:"1000" min:"1" desc:"The most files and folders to list"`
+	RespectGitignore bool     `json:"respect_gitignore" default:"true" desc:"Whether to leave out what git ignores"`
+	Exclude          []string `json:"exclude,omitempty" desc:"The globs of files and folders to leave out"`
 	inDir
 }
 

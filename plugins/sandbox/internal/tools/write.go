@@ -11,7 +11,7 @@ import (
 
 type contentArgs struct {
 	textArgs
-	Content string `json:"content" desc:"The text"`
+	Content string `json:"content" desc:"The text to write to the file"`
 }
 
 type writeArgs struct {

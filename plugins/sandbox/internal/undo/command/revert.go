@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lds/lds/internal/agents"
@@ -132,6 +133,10 @@ func (p project) tellAgents(steps []*history.Step, done change.Undone) {
 	// Hidden files' names are not for the agent.
 	if root, err := files.NewScope(p.ctx, p.session).Resolve("", files.Read); err == nil {
 		paths = slices.DeleteFunc(paths, func(path string) bool { return root.Hides(roots.Abs(p.session.Root, path)) })
+	}
+	// The message comes as the user's, so a name that an agent chose must not pass for a sentence of it.
+	for i, path := range paths {
+		paths[i] = strconv.Quote(path)
 	}
 	for owner, own := range ids {
 		message := fmt.Sprintf("I have undone %s with `lds undo`. That changed %s. Read those files again before you go on.",
