@@ -81,6 +81,8 @@ type Record struct {
 	URL string `json:"url,omitempty"`
 	// TakesInput says that standard input was left open for [Record.Send].
 	TakesInput bool `json:"takes_input,omitempty"`
+	// Terminal says that its streams are a terminal, whose output counts as standard output.
+	Terminal bool `json:"terminal,omitempty"`
 
 	// Matched says whether the wait that returned this Record found its pattern.
 	// It is nil if there was no pattern.

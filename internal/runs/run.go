@@ -55,7 +55,8 @@ func begin(ctx context.Context, s *sdk.Session, home string, plan Plan) (_ *run,
 		Notes:      plan.Notes,
 		URL:        plan.URL,
 		State:      Running,
-		TakesInput: plan.Kind == Shell && plan.InBackground() && plan.Jobs[0].Cmd.Stdin == nil,
+		TakesInput: plan.Kind == Shell && (plan.InBackground() || plan.Terminal) && plan.Jobs[0].Cmd.Stdin == nil,
+		Terminal:   plan.Terminal,
 	}}
 	r.stopped, r.stop = context.WithCancelCause(context.Background())
 	if err := os.MkdirAll(home, 0o700); err != nil {
@@ -220,28 +221,7 @@ func (r *run) execute(ctx context.Context, job Job) (*proc.Result, error) {
 	if r.Kind != Shell {
 		return proc.Run(ctx, r.session, cmd)
 	}
-
-	if cmd.Stdin == nil && !r.TakesInput {
-		// Given an empty pipe, programs such as ripgrep would search it and not the folder.
-		null, err := os.Open(os.DevNull)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = null.Close() }()
-		cmd.Stdin = null
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	var forwarder sync.WaitGroup
-	defer forwarder.Wait()
-	defer cancel()
-	child, err := proc.Start(ctx, r.session, cmd)
-	if err != nil {
-		return nil, err
-	}
-	if r.TakesInput {
-		forwarder.Go(func() { r.forwardInput(ctx, child.Stdin) })
-	}
-	return child.Wait()
+	return r.executeShell(ctx, cmd)
 }
 
 // subject names a job in a message.

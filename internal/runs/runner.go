@@ -41,6 +41,9 @@ type Plan struct {
 	// Then it goes on in the background.
 	MoveAfter time.Duration
 
+	// Terminal gives a Shell run a terminal, into which [Record.Send] types.
+	Terminal bool
+
 	// Unrecorded makes no undo step, for a checkout that is thrown away afterwards.
 	Unrecorded bool
 
@@ -58,9 +61,9 @@ func (p Plan) wait(s *sdk.Session) Wait {
 	case p.WaitFor != nil:
 		return Wait{Limit: CallWait(s), Pattern: p.WaitFor}
 	case p.MoveAfter > 0:
-		return Wait{Limit: p.MoveAfter}
+		return Wait{Limit: p.MoveAfter, ForCommand: true}
 	}
-	return Wait{Limit: math.MaxInt64}
+	return Wait{Limit: math.MaxInt64, ForCommand: true}
 }
 
 // A Job is a Step, and the process behind it.
@@ -215,7 +218,10 @@ func (rn *Runner) Hints(r *Record) (hints []string) {
 	if r.Matched != nil && !*r.Matched {
 		hints = append(hints, "The output did not match wait_for.")
 	}
-	if r.State == Running {
+	if r.LingeringExitCode() != nil {
+		hints = append(hints, fmt.Sprintf("The command has ended. What it started goes on in the background: "+
+			"use %s or %s with task_id=%s", rn.LogsTool, rn.StopTool, r.ID))
+	} else if r.State == Running {
 		hints = append(hints, fmt.Sprintf("Still running: use %s or %s with task_id=%s", rn.LogsTool, rn.StopTool, r.ID))
 	}
 	return hints

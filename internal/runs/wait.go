@@ -53,6 +53,8 @@ type Wait struct {
 	// Quiet, if set, ends it when output has come after From, and then none for this long.
 	Quiet time.Duration
 	From  Position
+	// ForCommand ends it when a shell command has ended, though something that it started goes on.
+	ForCommand bool
 }
 
 // Await returns the run as it is when it has ended, or when w ends the wait.
@@ -76,6 +78,7 @@ func (r *Record) await(ctx context.Context, w Wait, done <-chan struct{}) (match
 	for {
 		// Ask first, so that the output of a run that has ended is searched to its end.
 		ended := isClosed(done) || done == nil && !live(r.folder)
+		ended = ended || w.ForCommand && r.LingeringExitCode() != nil
 		if output.satisfied(r) || ended || !time.Now().Before(deadline) {
 			break
 		}

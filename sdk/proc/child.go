@@ -31,7 +31,7 @@ type Child struct {
 func Start(ctx context.Context, s *sdk.Session, c Cmd) (*Child, error) {
 	child := &Child{done: make(chan struct{})}
 	var stdout *os.File
-	if c.Stdin == nil {
+	if c.Stdin == nil && c.Terminal == nil {
 		read, write, err := os.Pipe()
 		if err != nil {
 			return nil, err
@@ -39,7 +39,7 @@ func Start(ctx context.Context, s *sdk.Session, c Cmd) (*Child, error) {
 		defer closeAll(read)
 		c.Stdin, child.Stdin = read, write
 	}
-	if c.Stdout == nil {
+	if c.Stdout == nil && c.Terminal == nil {
 		read, write, err := os.Pipe()
 		if err != nil {
 			closeAll(child.Stdin)

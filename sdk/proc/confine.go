@@ -37,6 +37,12 @@ func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 	if c.Apart {
 		args = append(args, "--apart")
 	}
+	if c.Terminal != nil {
+		args = append(args, "--terminal")
+	}
+	if c.LingerFile != "" {
+		args = append(args, "--linger="+c.LingerFile)
+	}
 	own, env := os.Environ(), os.Environ()
 	for _, entry := range c.Env {
 		// An entry that comes twice was set on purpose, to the value that it had.

@@ -4,18 +4,16 @@ package proc
 
 import (
 	"os"
-	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// start starts cmd as the leader of a new process group. Call release once
-// it has been waited for.
-func start(cmd *exec.Cmd) (release func(), err error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	return startTied(cmd)
-}
+// ownGroup makes a program the leader of a new process group.
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+// ownTerminal does that too, and makes its standard input its controlling terminal.
+func ownTerminal() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true, Setctty: true} }
 
 func terminate(leader *os.Process) error { return unix.Kill(-leader.Pid, unix.SIGTERM) }
 

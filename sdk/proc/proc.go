@@ -60,6 +60,13 @@ type Cmd struct {
 	// Apart gives a confined program a temp folder, a loopback and processes of
 	// its own, in place of those that the agent's runs share.
 	Apart bool
+	// LingerFile, if set, lets what a confined program leaves running go on, as
+	// part of the program. Its exit code is written to this file when that begins.
+	LingerFile string
+
+	// Terminal, if set, is the program's end of a pseudo-terminal. It takes the
+	// place of all three streams, and Stderr gets only what lds has to say.
+	Terminal *os.File
 }
 
 // A Result tells how a program ended, and what it printed.
@@ -126,14 +133,20 @@ func launch(ctx context.Context, s *sdk.Session, c Cmd, stdout *os.File) (*proce
 	if stdout != nil {
 		cmd.Stdout = stdout
 	}
+	cmd.SysProcAttr = ownGroup()
+	if c.Terminal != nil {
+		cmd.Stdin, cmd.Stdout = c.Terminal, c.Terminal
+	}
 	if c.confined(s) {
 		cmd.Stderr = p.refusal.watch(cmd.Stderr)
+	} else if c.Terminal != nil {
+		cmd.Stderr, cmd.SysProcAttr = c.Terminal, ownTerminal()
 	}
 	cmd.Cancel = func() error {
 		p.stopped = true
 		return terminate(cmd.Process)
 	}
-	release, err := start(cmd)
+	release, err := startTied(cmd)
 	if err != nil {
 		cancel()
 		return nil, err

@@ -247,6 +247,9 @@ type Session struct {
 	// Anyone can list a process's arguments, so a better way to set a variable is
 	// to put LDS_SET_VARIABLE=VALUE in that environment. With --apart the code
 	// shares no temp folder, loopback or process with the agent's other runs.
+	// With --terminal, standard input and output are a terminal, which becomes the
+	// code's own. With --linger FILE, what the code leaves running goes on until it
+	// ends or the wrapper is stopped, and the code's exit status is written to FILE.
 	// NAME selects grants in the user's config. If the code cannot be confined it
 	// is not run: the exit status is 125, and the last line of standard error is
 	// "isolation_unavailable: " and the reason. What the confinement refused is told

@@ -109,7 +109,7 @@ func (w *wrapper) execute(ctx context.Context, b backend, p *plan) (ended outcom
 		ended.noProxy = err
 	}
 	var output watchedOutput
-	p.stdout, p.stderr = os.Stdout, os.Stderr
+	p.stdout, p.stderr = os.Stdout, os.Stdout
 	if !p.terminal {
 		if output, err = watchOutput(); err != nil {
 			return ended, err

@@ -26,7 +26,7 @@ const (
 	// grace is how long the code has to obey SIGTERM.
 	grace = 250 * time.Millisecond
 	// settling is how long a process may outlast the command without counting as left running.
-	settling = 100 * time.Millisecond
+	settling = 300 * time.Millisecond
 )
 
 // Orders say what to run.

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/lds/lds/internal/runs"
@@ -19,7 +18,7 @@ const (
 func (sv *service) inputTool() sdk.Tool {
 	return sdk.Tool{
 		Name:        "shell_input",
-		Description: "Send a line to a background run.",
+		Description: "Send a line to a background run, or keys to one that has a terminal.",
 		// What the input changes belongs to the undo step of the run that reads it.
 		Effect:         sdk.Exec,
 		RecordsOwnRuns: true,
@@ -28,9 +27,10 @@ func (sv *service) inputTool() sdk.Tool {
 }
 
 type inputArgs struct {
-	TaskID string `json:"task_id" desc:"The id of one of your runs"`
-	Text   string `json:"text,omitempty" desc:"The line to send; a line break is added if it has none"`
-	EOF    bool   `json:"eof,omitempty" desc:"Whether to close the run's input after the line"`
+	TaskID string   `json:"task_id" desc:"The id of one of your runs"`
+	Text   string   `json:"text,omitempty" desc:"The line to send; a line break is added if it has none, unless keys follow"`
+	Keys   []string `json:"keys,omitempty" desc:"Keys to press after the text, in a terminal: enter, tab, esc, up, down, left, right, space, backspace, ctrl-c and the like, or single characters"`
+	EOF    bool     `json:"eof,omitempty" desc:"Whether to close the run's input after the line"`
 }
 
 func (sv *service) input(ctx context.Context, s *sdk.Session, args inputArgs) (*result, error) {
@@ -41,9 +41,9 @@ func (sv *service) input(ctx context.Context, s *sdk.Session, args inputArgs) (*
 	if err != nil {
 		return nil, err
 	}
-	text := args.Text
-	if !strings.HasSuffix(text, "\n") && (text != "" || !args.EOF) {
-		text += "\n"
+	text, err := args.typed(record.Terminal)
+	if err != nil {
+		return nil, err
 	}
 	wait := runs.Wait{Limit: replyWait, Quiet: replyQuiet, From: record.Outputs().End()}
 	if args.EOF {

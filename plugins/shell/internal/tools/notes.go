@@ -40,7 +40,7 @@ func forWorktree(dir, command string) (env, notes []string) {
 }
 
 // leftoverJobsNote warns of a command that starts a job with & and then neither
-// waits for it nor kills it. In a terminal the job would stay, and here it ends with its run.
+// waits for it nor kills it. Unconfined or in a container, the job ends with its run.
 func leftoverJobsNote(command string) []string {
 	if !strings.Contains(strings.NewReplacer("&&", "", ">&", "", "&>", "").Replace(command), "&") {
 		return nil

@@ -35,7 +35,7 @@ func (sv *service) describe(r *runs.Record) *result {
 		Notes: slices.Concat(r.Notes, sv.runner.Hints(r)),
 	}
 	if r.State == runs.Running {
-		out.URL = r.URL
+		out.URL, out.ExitCode = r.URL, r.LingeringExitCode()
 	}
 	return out
 }
@@ -55,6 +55,9 @@ func (sv *service) showNew(s *sdk.Session, r *runs.Record, tail *int) *result {
 	}
 	shown := view.Show(outputs)
 	out.Stdout, out.Stderr, out.Truncated = shown.Stdout, shown.Stderr, shown.Truncated()
+	if r.Terminal {
+		out.Stdout = strings.ReplaceAll(out.Stdout, "\r\n", "\n")
+	}
 	if out.Truncated {
 		out.Notes = append(out.Notes, sv.runner.HowToPage(r.ID, outputs, shown))
 	}
@@ -83,7 +86,11 @@ func (out *result) PlainText() string {
 	output := runs.JoinStreams(out.Stdout, out.Stderr)
 	parts := []string{output}
 	if out.ExitCode != nil && (*out.ExitCode != 0 || output == "" || !out.fromRun) {
-		parts = append(parts, "["+runs.Status(out.State, *out.ExitCode)+"]")
+		state := out.State
+		if state == runs.Running {
+			state = runs.Finished // the command has, and only what it started goes on
+		}
+		parts = append(parts, "["+runs.Status(state, *out.ExitCode)+"]")
 	}
 	if out.URL != "" {
 		parts = append(parts, "url: "+out.URL)

@@ -36,6 +36,7 @@ type runArgs struct {
 	TimeoutSecs int               `json:"timeout_secs,omitempty" min:"1" max:"86400" desc:"Kill the command after this many seconds; by default a slow one moves to the background"`
 	Background  bool              `json:"background,omitempty" desc:"Whether to return at once, with the run's id"`
 	WaitFor     string            `json:"wait_for,omitempty" desc:"A regular expression; run in the background, and return when the output matches it"`
+	TTY         bool              `json:"tty,omitempty" desc:"Whether to run in a terminal, for a program that prompts or draws; shell_input then types into it"`
 	Publish     int               `json:"publish,omitempty" min:"1" max:"65535" desc:"A port that the command listens on, to open to the user's browser"`
 }
 
@@ -55,6 +56,12 @@ func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*resu
 	env, notes := forWorktree(dir, args.Command)
 	// Python holds back what it prints to a pipe, which wait_for and shell_logs would then not see.
 	env = append(env, "PWD="+dir, "PYTHONUNBUFFERED=1")
+	if args.TTY {
+		env = append(env, "TERM=xterm-256color")
+	} else {
+		// Nobody could close an editor or a pager.
+		env = append(env, "EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "PAGER=cat", "GIT_PAGER=cat")
+	}
 	for _, name := range slices.Sorted(maps.Keys(args.Env)) {
 		env = append(env, name+"="+args.Env[name])
 	}
@@ -67,7 +74,10 @@ func (sv *service) run(ctx context.Context, s *sdk.Session, args runArgs) (*resu
 		cmd.Stdin = strings.NewReader(*args.Stdin)
 	}
 	plan := runs.ShellPlan(args.Command, cmd)
-	plan.Notes = append(notes, leftoverJobsNote(args.Command)...)
+	plan.Notes, plan.Terminal = notes, args.TTY
+	if !s.Isolated || s.Isolation == "container" {
+		plan.Notes = append(notes, leftoverJobsNote(args.Command)...)
+	}
 	plan.Background, plan.WaitFor = args.Background || args.Publish != 0, pattern
 	if args.TimeoutSecs == 0 {
 		plan.MoveAfter = runs.CallWait(s)
@@ -94,6 +104,8 @@ func (args runArgs) check() error {
 		return sdk.Errorf(sdk.CodeInvalidArgument, "command is empty")
 	case strings.ContainsRune(args.Command, 0):
 		return sdk.Errorf(sdk.CodeInvalidArgument, "command cannot hold a NUL byte; pass such data as stdin")
+	case args.TTY && args.Stdin != nil:
+		return sdk.Errorf(sdk.CodeInvalidArgument, "a terminal takes no stdin; type into it with shell_input")
 	case len(args.Command) > maxArgument:
 		return sdk.Errorf(sdk.CodeTooLarge, "command is over %d KiB; pass the long part as stdin", maxArgument>>10)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 const instructions = "shell_run keeps no folder or variables between calls, " +
-	"but your runs share $TMPDIR and loopback. Start a server with wait_for, not with &."
+	"but your runs share $TMPDIR, loopback and processes. Start a server with wait_for."
 
 // A service holds what the tools share for the life of the process.
 type service struct{ runner runs.Runner }
