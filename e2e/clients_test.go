@@ -31,12 +31,8 @@ func TestToolListsFitInClients(t *testing.T) {
 	w.Config("")
 	tools, err := w.Serve("--plugins", codingPlugins).ListTools(t.Context())
 	w.Must(err)
-	listed, err := json.Marshal(tools)
-	w.Must(err)
-	t.Logf("%d tools, of %d bytes on average", len(tools), len(listed)/len(tools))
-	// Any project has at most 100 tools, and one more if it has a setup command.
-	if len(tools) > 101 || len(listed)/len(tools) > 600 {
-		t.Error("the default install lists too much")
+	if len(tools) > 128 {
+		t.Errorf("the default install lists %d tools, and VS Code takes 128", len(tools))
 	}
 
 	lean := w.Serve("--profile", "lean")

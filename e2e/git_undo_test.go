@@ -93,8 +93,10 @@ func TestARemovedWorktreesIgnoredFilesComeBack(t *testing.T) {
 	a := w.Serve("--plugins", "git,recipe,sandbox")
 	large := strings.Repeat("d", 3<<20)
 	for name, remove := range map[string]func(dir string) string{
-		"removed": func(dir string) string { return a.OK("git_worktree_remove", rig.Args{"name": dir, "delete_branch": true}) },
-		"landed":  func(dir string) string { return a.OK("git_land", rig.Args{"working_dir": dir, "cleanup": true}) },
+		"removed": func(dir string) string {
+			return a.OK("git_worktree_remove", rig.Args{"name": dir, "delete_branch": true})
+		},
+		"landed": func(dir string) string { return a.OK("git_land", rig.Args{"working_dir": dir, "cleanup": true}) },
 	} {
 		dir := rig.Get[struct{ Path string }](a, "git_worktree_add", rig.Args{"name": name, "branch": name}).Path
 		a.OK("write_file", rig.Args{"path": name, "content": "work", "working_dir": dir})

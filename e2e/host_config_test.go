@@ -18,7 +18,7 @@ func TestThePolicyNarrowsTheListAndTheCalls(t *testing.T) {
 		"--tools probe_* --read-only":               "probe_echo probe_rootless",
 		"--exclude-tools session_*,*_fault,*_shell": "probe_echo probe_rootless",
 		"--plugins other --tools *_echo,*_start":    "session_start",
-		"--profile lean":                            "probe_echo session_start",
+		"--profile lean":                            "probe_echo session_request session_start",
 	} {
 		a := w.Serve(strings.Fields(flags)...)
 		equal(t, flags, strings.Join(a.Tools(), " "), want)
@@ -77,7 +77,8 @@ func TestNoCodeRunsWithoutAPluginThatConfines(t *testing.T) {
 	sdktest.Need(t, "bwrap")
 	putPlugin(w, "any-name", rig.Bin("lds-plugin-isolate"))
 	w.Serve("--plugins", "probe").OK("probe_shell", script)
-	equal(t, "the project, and what is beside it", filesIn(w.Dir)+", "+filesIn(w.Dir+"/.."), ".git ran, home project")
+	equal(t, "the project", filesIn(w.Dir), ".git ran")
+	equal(t, "a file was made outside", strings.Contains(filesIn(w.Dir+"/.."), "outside"), false)
 }
 
 func awaitTool(t *testing.T, a *rig.Agent, name string, listed bool) {

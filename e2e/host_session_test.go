@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +47,13 @@ func TestWithNoProjectThereIsNoSession(t *testing.T) {
 	equal(t, "root", echo(a).Root, w.Dir)
 }
 
+// startInOtherProject has the agent ask for another project, which the operator allows.
+func startInOtherProject(w *rig.World, a *rig.Agent, root string) {
+	refusal := a.Fail("session_start", rig.Args{"root": root}, "approval_needed")
+	w.Run(w.Host, "allow", regexp.MustCompile(`lds allow (\w+)`).FindStringSubmatch(refusal)[1])
+	a.OK("session_start", rig.Args{"root": root})
+}
+
 func TestSessionStartCannotWidenTheGrant(t *testing.T) {
 	w := probeWorld(t)
 	other, hidden := project(t, w, "other"), project(t, w, "home/.hidden/project")
@@ -53,19 +62,19 @@ func TestSessionStartCannotWidenTheGrant(t *testing.T) {
 	w.Must(os.Symlink(other, filepath.Join(w.Dir, "link")))
 
 	pinned := w.Serve("--root", w.Dir)
-	pinned.Fail("session_start", rig.Args{"root": other}, "path_not_allowed")
-	pinned.Fail("session_create", rig.Args{"root": "link"}, "path_not_allowed")
+	pinned.Fail("session_start", rig.Args{"root": other}, "approval_needed")
+	pinned.Fail("session_create", rig.Args{"root": "link"}, "approval_needed")
 	pinned.Fail("session_start", rig.Args{"root": ".", "global_recipe_dir": other}, "path_not_allowed")
 	pinned.OK("session_start", rig.Args{"root": worktree})
 
 	free := w.Serve()
-	free.OK("session_start", rig.Args{"root": other})
+	startInOtherProject(w, free, other)
 	free.Fail("session_start", rig.Args{"root": hidden}, "path_not_allowed")
 	equal(t, "launched in a dot-folder", echo(w.In(hidden).Serve()).Root, hidden)
 
 	w.Config("allowed_roots = ['" + other + "']")
 	listed := w.Serve()
-	listed.Fail("session_start", rig.Args{"root": w.Dir}, "path_not_allowed")
+	listed.Fail("session_start", rig.Args{"root": w.Dir}, "approval_needed")
 	listed.OK("session_start", rig.Args{"root": other})
 }
 
@@ -73,6 +82,7 @@ func TestTheDefaultSessionBindsTheTools(t *testing.T) {
 	w := probeWorld(t)
 	other := project(t, w, "other")
 	sdktest.WriteFiles(t, other, map[string]string{"probe-tools": "from_other"})
+	w.Config(fmt.Sprintf("allowed_roots = [%q, %q]", w.Dir, other))
 	a := w.Serve()
 	a.Tools()
 	owner := echo(a).Owner
@@ -113,7 +123,7 @@ func TestADeletedRootIsNamed(t *testing.T) {
 		"session root path no longer exists, please call session_start again: "+w.Dir)
 	sdktest.Contains(t, a.OK("session_doctor", nil), `"verdict":"fail"`)
 	other := project(t, w, "other")
-	a.OK("session_start", rig.Args{"root": other})
+	startInOtherProject(w.In(other), a, other)
 	a.KillPlugin("probe") // so that it must start where the host's own folder has gone
 	equal(t, "root", echo(a).Root, other)
 }

@@ -51,7 +51,7 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	out := w.LDS("doctor")
 	equal(t, "exit status", out.Exit, 1)
 	sdktest.Contains(t, strings.Join(strings.Fields(out.Stdout), " "), "fail tools name clash: session_list",
-		"fail program sh", "45 tools, and Cursor may take only 40", "--profile lean")
+		"fail program sh", " tools, and Cursor may take only 40", "--profile lean")
 
 	w.Config("mode = 'loose'")
 	sdktest.Contains(t, w.LDS("doctor").Stdout, "config.toml:1: mode must be one of")

@@ -93,7 +93,7 @@ func TestAFormWithNoAnswerLeavesTheRequestPending(t *testing.T) {
 		w := confinedWorld(t, nil)
 		marker := filepath.Join(w.Home, "marker")
 		for i, filled := range []mcp.ElicitResult{
-			{Action: "cancel"}, {Action: "decline"}, accept(nil), accept(rig.Args{"answer": "yes"}),
+			{Action: "cancel"}, {Action: "decline"}, accept(nil), accept(rig.Args{"reason": "allow"}),
 			{Action: "decline", Content: rig.Args{"answer": "allow"}},
 		} {
 			c := newFormClient(t, w, revision, filled)

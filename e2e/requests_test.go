@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -23,8 +24,9 @@ import (
 type requestAnswer struct {
 	ID, State, Message string
 	Run                *struct {
-		ExitCode *int `json:"exit_code"`
-		Stdout   string
+		ExitCode   *int `json:"exit_code"`
+		Stdout     string
+		SnapshotID string `json:"snapshot_id"`
 	}
 }
 
@@ -42,9 +44,15 @@ func pending(w *rig.World) []requests.Filed { return printed[[]requests.Filed](w
 
 // serveGreeting starts a server on loopback, and returns its address and a command that prints its page.
 func serveGreeting(t *testing.T) (address, fetch string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, "hello from outside")
 	}))
+	// To confined code, 127.0.0.1 is its own loopback. Any other address is outside.
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.2:0")
+	sdktest.Must(t, err)
+	sdktest.Must(t, server.Listener.Close())
+	server.Listener = listener
+	server.Start()
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String(), "curl -fsS --noproxy '' " + server.URL
 }
@@ -120,7 +128,7 @@ func TestAnAllowedCommandRunsOutsideOnceAndIsRecorded(t *testing.T) {
 		t.Errorf("one yes ran the command twice: %+v", again)
 	}
 
-	w.Run(w.Host, "undo")
+	w.Run(w.Host, "undo", ran.Run.SnapshotID)
 	if _, err := os.Stat(filepath.Join(w.Dir, "made")); err == nil {
 		t.Error("the command was not recorded")
 	}

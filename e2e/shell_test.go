@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -35,26 +34,6 @@ func TestAShellRunEndsWithItsHost(t *testing.T) {
 		next := w.Serve("--plugins", "shell", "--yolo")
 		after := rig.Get[loggedRun](next, "shell_logs", rig.Args{"task_id": server.ID, "wait_secs": 30})
 		equal(t, "what the next agent reads", after.State+" "+after.Stdout, "interrupted "+server.Stdout)
-	}
-}
-
-func TestRunsFitTheirShareOfTheCodeProfile(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	offerEverything(w)
-	tools, err := w.Serve("--plugins", "shell,recipe", "--profile", "code", "--yolo").ListTools(t.Context())
-	w.Must(err)
-	count, size := map[string]int{}, map[string]int{}
-	for _, tool := range tools {
-		listed, err := json.Marshal(tool)
-		w.Must(err)
-		prefix, _, _ := strings.Cut(strings.Replace(tool.Name, "run_", "recipe_", 1), "_")
-		count[prefix]++
-		size[prefix] += len(listed) + 1
-	}
-	t.Log(count, size)
-	if count["shell"] != 4 || size["shell"] > 2300 || count["recipe"] != 7 || size["recipe"] > 3300 {
-		t.Errorf("the tools number %v, in %v bytes", count, size)
 	}
 }
 

@@ -32,10 +32,19 @@ var nameWords = strings.Fields(`ant bat bee boar carp cat cod colt crab crow dee
 	gull hare hawk hen ibis jay kiwi koi lark lion lynx mink mole moth mule newt orca owl pike puma ram ray seal swan
 	teal toad trout vole wasp wolf wren yak`)
 
-// NewName returns a name for an agent, such as fox-7k2p: a word that a person can
-// tell from others, and enough more that no earlier agent's grants or claims fit it.
-func NewName() string {
-	return nameWords[mathrand.N(len(nameWords))] + "-" + strings.ToLower(rand.Text()[:4])
+// NewName returns a name for an agent, such as fox-7k2p: a word that no connected agent has,
+// if one is left, and enough more that no earlier agent's grants or claims fit it.
+func NewName(stateDir string) string {
+	entries, _ := os.ReadDir(home(stateDir)) // there is none before the first agent
+	var prefix string
+	for _, i := range mathrand.Perm(len(nameWords)) {
+		prefix = nameWords[i] + "-"
+		hasIt := func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), prefix) && claims.Live(stateDir, e.Name()) }
+		if !slices.ContainsFunc(entries, hasIt) {
+			break
+		}
+	}
+	return prefix + strings.ToLower(rand.Text()[:4])
 }
 
 // A Record is what a host says of one of its agents.

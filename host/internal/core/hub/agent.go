@@ -56,9 +56,12 @@ type identity struct {
 // it or the Hub is closed. With no owner it gets a new name, which ends with it.
 func (h *Hub) NewAgent(ctx context.Context, owner string) *Agent {
 	a := &Agent{hub: h, identity: &identity{
-		owner: cmp.Or(owner, agents.NewName()), passing: owner == "", started: time.Now(),
+		owner: owner, passing: owner == "", started: time.Now(),
 		sessions: new(session.Registry), mark: newMark(),
 	}}
+	if owner == "" {
+		a.owner = agents.NewName(a.stateDir())
+	}
 	a.life, a.end = context.WithCancel(context.Background())
 	a.coOwnLaunchWorktree(ctx)
 	return h.admit(a)

@@ -13,7 +13,7 @@ import (
 func (sv *service) listTool() sdk.Tool {
 	return sdk.Tool{
 		Name:        "recipe_list",
-		Description: "List the just recipes that recipe_run may run, with what each takes.",
+		Description: "List the just recipes that may be run, with what each takes.",
 		Effect:      sdk.Read,
 		Lean:        true,
 		Listed:      sdk.NotInCodeProfile,
