@@ -28,6 +28,7 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		Checks:          p.Checker != nil,
 		Confines:        p.Confine != nil,
 	}
+	m.HasGateway = p.Gateway != nil
 	for _, t := range p.Tools {
 		if !t.offered(s) {
 			m.WithheldTools = append(m.WithheldTools, t.Name)

@@ -46,6 +46,13 @@ type Plugin struct {
 	// Confine is set by the one plugin that confines programs. Its error says
 	// how to make confinement work.
 	Confine func(context.Context, *Session) (Confinement, error)
+	// Gateway lets an agent's confined shell use a service whose credentials it
+	// must not see. It is called before each call that runs code. dir is an empty
+	// folder at first, and the same for each call of one agent. Its path is short.
+	// The code can read it, and connect to the Unix sockets in it. Gateway returns
+	// the variables that lead there, as NAME=value or as the NAME of one of the
+	// user's; none may hold a secret. If it returns none, the folder is not shown.
+	Gateway func(ctx context.Context, s *Session, dir string) (variables []string, err error)
 }
 
 // ProjectTools is a list of tools, and what it was made from.

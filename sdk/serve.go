@@ -50,7 +50,7 @@ func Serve(p Plugin) {
 func serveHost(p Plugin) {
 	log := hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: os.Stderr, JSONFormat: true})
 	server := newServer(p, log)
-	socketDir := os.Getenv(plugin.EnvUnixSocketDir)
+	server.socketDir = os.Getenv(plugin.EnvUnixSocketDir)
 
 	// Without a handler, logging to a dead host would end the process before
 	// it has ended its children.
@@ -81,7 +81,7 @@ func serveHost(p Plugin) {
 	defer cancel()
 	_ = server.Shutdown(grace)
 	hostside.EndFamily(os.Getpid())
-	removeSocketDir(socketDir)
+	removeSocketDir(server.socketDir)
 }
 
 func newGRPCServer(options []grpc.ServerOption) *grpc.Server {

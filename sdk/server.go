@@ -26,6 +26,8 @@ type server struct {
 	changed chan struct{}
 	busy    tally
 	hosts   hostRequests
+	// socketDir is the folder that the host has made for the plugin's sockets.
+	socketDir string
 	// ownHost is set if the plugin is served by the host's own process.
 	ownHost hostside.Answerer
 	// cancels maps the id of each call in progress to its context.CancelFunc.

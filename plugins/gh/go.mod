@@ -4,6 +4,8 @@ go 1.26.0
 
 require github.com/lds/lds/sdk v0.0.0
 
+require github.com/vektah/gqlparser/v2 v2.5.67
+
 require (
 	github.com/BurntSushi/toml v1.6.0 // indirect
 	github.com/agnivade/levenshtein v1.2.2 // indirect

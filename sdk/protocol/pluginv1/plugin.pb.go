@@ -869,6 +869,8 @@ type Manifest struct {
 	Checks bool `protobuf:"varint,18,opt,name=checks,proto3" json:"checks,omitempty"`
 	// Tools that the plugin has, and does not offer under these settings.
 	WithheldTools []string `protobuf:"bytes,30,rep,name=withheld_tools,json=withheldTools,proto3" json:"withheld_tools,omitempty"`
+	// The plugin implements OpenGateway.
+	HasGateway    bool `protobuf:"varint,31,opt,name=has_gateway,json=hasGateway,proto3" json:"has_gateway,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1036,6 +1038,102 @@ func (x *Manifest) GetWithheldTools() []string {
 	return nil
 }
 
+func (x *Manifest) GetHasGateway() bool {
+	if x != nil {
+		return x.HasGateway
+	}
+	return false
+}
+
+type OpenGatewayRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenGatewayRequest) Reset() {
+	*x = OpenGatewayRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenGatewayRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenGatewayRequest) ProtoMessage() {}
+
+func (x *OpenGatewayRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenGatewayRequest.ProtoReflect.Descriptor instead.
+func (*OpenGatewayRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *OpenGatewayRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+type OpenGatewayResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Flags of the wrapper. --gateway DIR lets the code read a folder, and connect to the sockets in it.
+	Flags         []string `protobuf:"bytes,1,rep,name=flags,proto3" json:"flags,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenGatewayResponse) Reset() {
+	*x = OpenGatewayResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenGatewayResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenGatewayResponse) ProtoMessage() {}
+
+func (x *OpenGatewayResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenGatewayResponse.ProtoReflect.Descriptor instead.
+func (*OpenGatewayResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *OpenGatewayResponse) GetFlags() []string {
+	if x != nil {
+		return x.Flags
+	}
+	return nil
+}
+
 type DescribeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Settings      *Settings              `protobuf:"bytes,1,opt,name=settings,proto3" json:"settings,omitempty"`
@@ -1045,7 +1143,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1057,7 +1155,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1070,7 +1168,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DescribeRequest) GetSettings() *Settings {
@@ -1089,7 +1187,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1101,7 +1199,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1114,7 +1212,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DescribeResponse) GetManifest() *Manifest {
@@ -1138,7 +1236,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1150,7 +1248,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1163,7 +1261,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *CallRequest) GetSession() *Session {
@@ -1203,7 +1301,7 @@ type CancelRequest struct {
 
 func (x *CancelRequest) Reset() {
 	*x = CancelRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1313,7 @@ func (x *CancelRequest) String() string {
 func (*CancelRequest) ProtoMessage() {}
 
 func (x *CancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1326,7 @@ func (x *CancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRequest.ProtoReflect.Descriptor instead.
 func (*CancelRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CancelRequest) GetCallId() string {
@@ -1248,7 +1346,7 @@ type CancelResponse struct {
 
 func (x *CancelResponse) Reset() {
 	*x = CancelResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1260,7 +1358,7 @@ func (x *CancelResponse) String() string {
 func (*CancelResponse) ProtoMessage() {}
 
 func (x *CancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1273,7 +1371,7 @@ func (x *CancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelResponse.ProtoReflect.Descriptor instead.
 func (*CancelResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CancelResponse) GetFound() bool {
@@ -1296,7 +1394,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1308,7 +1406,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1321,7 +1419,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CallResponse) GetEvent() isCallResponse_Event {
@@ -1377,7 +1475,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1389,7 +1487,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1402,7 +1500,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Progress) GetDone() float64 {
@@ -1445,7 +1543,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1457,7 +1555,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1470,7 +1568,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Result) GetOutcome() isResult_Outcome {
@@ -1574,7 +1672,7 @@ type RunNote struct {
 
 func (x *RunNote) Reset() {
 	*x = RunNote{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1684,7 @@ func (x *RunNote) String() string {
 func (*RunNote) ProtoMessage() {}
 
 func (x *RunNote) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +1697,7 @@ func (x *RunNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunNote.ProtoReflect.Descriptor instead.
 func (*RunNote) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RunNote) GetId() string {
@@ -1643,7 +1741,7 @@ type Content struct {
 
 func (x *Content) Reset() {
 	*x = Content{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +1753,7 @@ func (x *Content) String() string {
 func (*Content) ProtoMessage() {}
 
 func (x *Content) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +1766,7 @@ func (x *Content) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Content.ProtoReflect.Descriptor instead.
 func (*Content) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Content) GetBlocksJson() [][]byte {
@@ -1706,7 +1804,7 @@ type Error struct {
 
 func (x *Error) Reset() {
 	*x = Error{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1718,7 +1816,7 @@ func (x *Error) String() string {
 func (*Error) ProtoMessage() {}
 
 func (x *Error) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1731,7 +1829,7 @@ func (x *Error) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Error.ProtoReflect.Descriptor instead.
 func (*Error) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Error) GetCode() string {
@@ -1771,7 +1869,7 @@ type ListProjectToolsRequest struct {
 
 func (x *ListProjectToolsRequest) Reset() {
 	*x = ListProjectToolsRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1783,7 +1881,7 @@ func (x *ListProjectToolsRequest) String() string {
 func (*ListProjectToolsRequest) ProtoMessage() {}
 
 func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1796,7 +1894,7 @@ func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListProjectToolsRequest) GetSession() *Session {
@@ -1822,7 +1920,7 @@ type ListProjectToolsResponse struct {
 
 func (x *ListProjectToolsResponse) Reset() {
 	*x = ListProjectToolsResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1834,7 +1932,7 @@ func (x *ListProjectToolsResponse) String() string {
 func (*ListProjectToolsResponse) ProtoMessage() {}
 
 func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1847,7 +1945,7 @@ func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListProjectToolsResponse) GetTools() []*Tool {
@@ -1888,7 +1986,7 @@ type ReadResourceRequest struct {
 
 func (x *ReadResourceRequest) Reset() {
 	*x = ReadResourceRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1900,7 +1998,7 @@ func (x *ReadResourceRequest) String() string {
 func (*ReadResourceRequest) ProtoMessage() {}
 
 func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1913,7 +2011,7 @@ func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceRequest.ProtoReflect.Descriptor instead.
 func (*ReadResourceRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ReadResourceRequest) GetSession() *Session {
@@ -1939,7 +2037,7 @@ type ReadResourceResponse struct {
 
 func (x *ReadResourceResponse) Reset() {
 	*x = ReadResourceResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1951,7 +2049,7 @@ func (x *ReadResourceResponse) String() string {
 func (*ReadResourceResponse) ProtoMessage() {}
 
 func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1964,7 +2062,7 @@ func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceResponse.ProtoReflect.Descriptor instead.
 func (*ReadResourceResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ReadResourceResponse) GetText() string {
@@ -1983,7 +2081,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1995,7 +2093,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2008,7 +2106,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *InspectRequest) GetSession() *Session {
@@ -2029,7 +2127,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2041,7 +2139,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2054,7 +2152,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *InspectResponse) GetInfo() []string {
@@ -2083,7 +2181,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2095,7 +2193,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2108,7 +2206,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Check) GetName() string {
@@ -2142,7 +2240,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2154,7 +2252,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2167,7 +2265,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *WatchRequest) GetHostId() string {
@@ -2191,7 +2289,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2203,7 +2301,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2216,7 +2314,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *WatchResponse) GetToolsChanged() bool {
@@ -2263,7 +2361,7 @@ type HostRequest struct {
 
 func (x *HostRequest) Reset() {
 	*x = HostRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2275,7 +2373,7 @@ func (x *HostRequest) String() string {
 func (*HostRequest) ProtoMessage() {}
 
 func (x *HostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2288,7 +2386,7 @@ func (x *HostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostRequest.ProtoReflect.Descriptor instead.
 func (*HostRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *HostRequest) GetId() uint64 {
@@ -2421,7 +2519,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2433,7 +2531,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2446,7 +2544,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *AnswerRequest) GetId() uint64 {
@@ -2565,7 +2663,7 @@ type AnswerResponse struct {
 
 func (x *AnswerResponse) Reset() {
 	*x = AnswerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2577,7 +2675,7 @@ func (x *AnswerResponse) String() string {
 func (*AnswerResponse) ProtoMessage() {}
 
 func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2590,7 +2688,7 @@ func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
 func (*AnswerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 type ConfineRequest struct {
@@ -2602,7 +2700,7 @@ type ConfineRequest struct {
 
 func (x *ConfineRequest) Reset() {
 	*x = ConfineRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2614,7 +2712,7 @@ func (x *ConfineRequest) String() string {
 func (*ConfineRequest) ProtoMessage() {}
 
 func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2627,7 +2725,7 @@ func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfineRequest.ProtoReflect.Descriptor instead.
 func (*ConfineRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ConfineRequest) GetSession() *Session {
@@ -2652,7 +2750,7 @@ type ConfineResponse struct {
 
 func (x *ConfineResponse) Reset() {
 	*x = ConfineResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2664,7 +2762,7 @@ func (x *ConfineResponse) String() string {
 func (*ConfineResponse) ProtoMessage() {}
 
 func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2677,7 +2775,7 @@ func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfineResponse.ProtoReflect.Descriptor instead.
 func (*ConfineResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ConfineResponse) GetWrapper() []string {
@@ -2719,7 +2817,7 @@ type FindChecksRequest struct {
 
 func (x *FindChecksRequest) Reset() {
 	*x = FindChecksRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2731,7 +2829,7 @@ func (x *FindChecksRequest) String() string {
 func (*FindChecksRequest) ProtoMessage() {}
 
 func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2744,7 +2842,7 @@ func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindChecksRequest.ProtoReflect.Descriptor instead.
 func (*FindChecksRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *FindChecksRequest) GetSession() *Session {
@@ -2783,7 +2881,7 @@ type FindChecksResponse struct {
 
 func (x *FindChecksResponse) Reset() {
 	*x = FindChecksResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2795,7 +2893,7 @@ func (x *FindChecksResponse) String() string {
 func (*FindChecksResponse) ProtoMessage() {}
 
 func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2808,7 +2906,7 @@ func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindChecksResponse.ProtoReflect.Descriptor instead.
 func (*FindChecksResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *FindChecksResponse) GetNames() []string {
@@ -2880,7 +2978,7 @@ type RunCheckRequest struct {
 
 func (x *RunCheckRequest) Reset() {
 	*x = RunCheckRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2892,7 +2990,7 @@ func (x *RunCheckRequest) String() string {
 func (*RunCheckRequest) ProtoMessage() {}
 
 func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2905,7 +3003,7 @@ func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCheckRequest.ProtoReflect.Descriptor instead.
 func (*RunCheckRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RunCheckRequest) GetSession() *Session {
@@ -2969,7 +3067,7 @@ type RunCheckResponse struct {
 
 func (x *RunCheckResponse) Reset() {
 	*x = RunCheckResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2981,7 +3079,7 @@ func (x *RunCheckResponse) String() string {
 func (*RunCheckResponse) ProtoMessage() {}
 
 func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2994,7 +3092,7 @@ func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCheckResponse.ProtoReflect.Descriptor instead.
 func (*RunCheckResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RunCheckResponse) GetRunId() string {
@@ -3062,7 +3160,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3074,7 +3172,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3087,7 +3185,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -3105,7 +3203,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3117,7 +3215,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3130,7 +3228,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 type BeginRunRequest struct {
@@ -3161,7 +3259,7 @@ type BeginRunRequest struct {
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3173,7 +3271,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3186,7 +3284,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -3266,7 +3364,7 @@ type BeginRunResponse struct {
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3278,7 +3376,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3291,7 +3389,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -3325,7 +3423,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3337,7 +3435,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3350,7 +3448,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -3382,7 +3480,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3394,7 +3492,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3407,7 +3505,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -3449,7 +3547,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3461,7 +3559,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3474,7 +3572,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *Change) GetPath() string {
@@ -3499,7 +3597,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3511,7 +3609,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3524,7 +3622,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
 }
 
 type DrainResponse struct {
@@ -3535,7 +3633,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3547,7 +3645,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3560,7 +3658,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{47}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -3643,7 +3741,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
 	"\awarning\x18\x03 \x01(\bR\awarning\x12\x1f\n" +
 	"\vunknown_key\x18\x04 \x01(\bR\n" +
-	"unknownKey\"\xe3\x05\n" +
+	"unknownKey\"\x84\x06\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -3664,7 +3762,13 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\x12\x1a\n" +
 	"\bconfines\x18\x11 \x01(\bR\bconfines\x12\x16\n" +
 	"\x06checks\x18\x12 \x01(\bR\x06checks\x12%\n" +
-	"\x0ewithheld_tools\x18\x1e \x03(\tR\rwithheldTools\"F\n" +
+	"\x0ewithheld_tools\x18\x1e \x03(\tR\rwithheldTools\x12\x1f\n" +
+	"\vhas_gateway\x18\x1f \x01(\bR\n" +
+	"hasGateway\"F\n" +
+	"\x12OpenGatewayRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"+\n" +
+	"\x13OpenGatewayResponse\x12\x14\n" +
+	"\x05flags\x18\x01 \x03(\tR\x05flags\"F\n" +
 	"\x0fDescribeRequest\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\"G\n" +
 	"\x10DescribeResponse\x123\n" +
@@ -3841,13 +3945,14 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
 	"\x05Watch\x12\x1b.lds.plugin.v1.WatchRequest\x1a\x1c.lds.plugin.v1.WatchResponse0\x01\x12B\n" +
-	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\xee\x04\n" +
+	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\xc4\x05\n" +
 	"\x13CoordinationService\x12E\n" +
 	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12E\n" +
 	"\x06Answer\x12\x1c.lds.plugin.v1.AnswerRequest\x1a\x1d.lds.plugin.v1.AnswerResponse\x12K\n" +
 	"\bEndOwner\x12\x1e.lds.plugin.v1.EndOwnerRequest\x1a\x1f.lds.plugin.v1.EndOwnerResponse\x12K\n" +
 	"\bBeginRun\x12\x1e.lds.plugin.v1.BeginRunRequest\x1a\x1f.lds.plugin.v1.BeginRunResponse\x12E\n" +
-	"\x06EndRun\x12\x1c.lds.plugin.v1.EndRunRequest\x1a\x1d.lds.plugin.v1.EndRunResponse\x12H\n" +
+	"\x06EndRun\x12\x1c.lds.plugin.v1.EndRunRequest\x1a\x1d.lds.plugin.v1.EndRunResponse\x12T\n" +
+	"\vOpenGateway\x12!.lds.plugin.v1.OpenGatewayRequest\x1a\".lds.plugin.v1.OpenGatewayResponse\x12H\n" +
 	"\aConfine\x12\x1d.lds.plugin.v1.ConfineRequest\x1a\x1e.lds.plugin.v1.ConfineResponse\x12Q\n" +
 	"\n" +
 	"FindChecks\x12 .lds.plugin.v1.FindChecksRequest\x1a!.lds.plugin.v1.FindChecksResponse\x12K\n" +
@@ -3866,7 +3971,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -3877,44 +3982,46 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*Program)(nil),                  // 6: lds.plugin.v1.Program
 	(*ConfigProblem)(nil),            // 7: lds.plugin.v1.ConfigProblem
 	(*Manifest)(nil),                 // 8: lds.plugin.v1.Manifest
-	(*DescribeRequest)(nil),          // 9: lds.plugin.v1.DescribeRequest
-	(*DescribeResponse)(nil),         // 10: lds.plugin.v1.DescribeResponse
-	(*CallRequest)(nil),              // 11: lds.plugin.v1.CallRequest
-	(*CancelRequest)(nil),            // 12: lds.plugin.v1.CancelRequest
-	(*CancelResponse)(nil),           // 13: lds.plugin.v1.CancelResponse
-	(*CallResponse)(nil),             // 14: lds.plugin.v1.CallResponse
-	(*Progress)(nil),                 // 15: lds.plugin.v1.Progress
-	(*Result)(nil),                   // 16: lds.plugin.v1.Result
-	(*RunNote)(nil),                  // 17: lds.plugin.v1.RunNote
-	(*Content)(nil),                  // 18: lds.plugin.v1.Content
-	(*Error)(nil),                    // 19: lds.plugin.v1.Error
-	(*ListProjectToolsRequest)(nil),  // 20: lds.plugin.v1.ListProjectToolsRequest
-	(*ListProjectToolsResponse)(nil), // 21: lds.plugin.v1.ListProjectToolsResponse
-	(*ReadResourceRequest)(nil),      // 22: lds.plugin.v1.ReadResourceRequest
-	(*ReadResourceResponse)(nil),     // 23: lds.plugin.v1.ReadResourceResponse
-	(*InspectRequest)(nil),           // 24: lds.plugin.v1.InspectRequest
-	(*InspectResponse)(nil),          // 25: lds.plugin.v1.InspectResponse
-	(*Check)(nil),                    // 26: lds.plugin.v1.Check
-	(*WatchRequest)(nil),             // 27: lds.plugin.v1.WatchRequest
-	(*WatchResponse)(nil),            // 28: lds.plugin.v1.WatchResponse
-	(*HostRequest)(nil),              // 29: lds.plugin.v1.HostRequest
-	(*AnswerRequest)(nil),            // 30: lds.plugin.v1.AnswerRequest
-	(*AnswerResponse)(nil),           // 31: lds.plugin.v1.AnswerResponse
-	(*ConfineRequest)(nil),           // 32: lds.plugin.v1.ConfineRequest
-	(*ConfineResponse)(nil),          // 33: lds.plugin.v1.ConfineResponse
-	(*FindChecksRequest)(nil),        // 34: lds.plugin.v1.FindChecksRequest
-	(*FindChecksResponse)(nil),       // 35: lds.plugin.v1.FindChecksResponse
-	(*RunCheckRequest)(nil),          // 36: lds.plugin.v1.RunCheckRequest
-	(*RunCheckResponse)(nil),         // 37: lds.plugin.v1.RunCheckResponse
-	(*EndOwnerRequest)(nil),          // 38: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 39: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 40: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 41: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 42: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 43: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 44: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 45: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 46: lds.plugin.v1.DrainResponse
+	(*OpenGatewayRequest)(nil),       // 9: lds.plugin.v1.OpenGatewayRequest
+	(*OpenGatewayResponse)(nil),      // 10: lds.plugin.v1.OpenGatewayResponse
+	(*DescribeRequest)(nil),          // 11: lds.plugin.v1.DescribeRequest
+	(*DescribeResponse)(nil),         // 12: lds.plugin.v1.DescribeResponse
+	(*CallRequest)(nil),              // 13: lds.plugin.v1.CallRequest
+	(*CancelRequest)(nil),            // 14: lds.plugin.v1.CancelRequest
+	(*CancelResponse)(nil),           // 15: lds.plugin.v1.CancelResponse
+	(*CallResponse)(nil),             // 16: lds.plugin.v1.CallResponse
+	(*Progress)(nil),                 // 17: lds.plugin.v1.Progress
+	(*Result)(nil),                   // 18: lds.plugin.v1.Result
+	(*RunNote)(nil),                  // 19: lds.plugin.v1.RunNote
+	(*Content)(nil),                  // 20: lds.plugin.v1.Content
+	(*Error)(nil),                    // 21: lds.plugin.v1.Error
+	(*ListProjectToolsRequest)(nil),  // 22: lds.plugin.v1.ListProjectToolsRequest
+	(*ListProjectToolsResponse)(nil), // 23: lds.plugin.v1.ListProjectToolsResponse
+	(*ReadResourceRequest)(nil),      // 24: lds.plugin.v1.ReadResourceRequest
+	(*ReadResourceResponse)(nil),     // 25: lds.plugin.v1.ReadResourceResponse
+	(*InspectRequest)(nil),           // 26: lds.plugin.v1.InspectRequest
+	(*InspectResponse)(nil),          // 27: lds.plugin.v1.InspectResponse
+	(*Check)(nil),                    // 28: lds.plugin.v1.Check
+	(*WatchRequest)(nil),             // 29: lds.plugin.v1.WatchRequest
+	(*WatchResponse)(nil),            // 30: lds.plugin.v1.WatchResponse
+	(*HostRequest)(nil),              // 31: lds.plugin.v1.HostRequest
+	(*AnswerRequest)(nil),            // 32: lds.plugin.v1.AnswerRequest
+	(*AnswerResponse)(nil),           // 33: lds.plugin.v1.AnswerResponse
+	(*ConfineRequest)(nil),           // 34: lds.plugin.v1.ConfineRequest
+	(*ConfineResponse)(nil),          // 35: lds.plugin.v1.ConfineResponse
+	(*FindChecksRequest)(nil),        // 36: lds.plugin.v1.FindChecksRequest
+	(*FindChecksResponse)(nil),       // 37: lds.plugin.v1.FindChecksResponse
+	(*RunCheckRequest)(nil),          // 38: lds.plugin.v1.RunCheckRequest
+	(*RunCheckResponse)(nil),         // 39: lds.plugin.v1.RunCheckResponse
+	(*EndOwnerRequest)(nil),          // 40: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 41: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 42: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 43: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 44: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 45: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 46: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 47: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 48: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -3924,75 +4031,78 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	5,  // 4: lds.plugin.v1.Manifest.commands:type_name -> lds.plugin.v1.Command
 	6,  // 5: lds.plugin.v1.Manifest.programs:type_name -> lds.plugin.v1.Program
 	7,  // 6: lds.plugin.v1.Manifest.config_problems:type_name -> lds.plugin.v1.ConfigProblem
-	1,  // 7: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
-	8,  // 8: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
-	2,  // 9: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
-	15, // 10: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
-	16, // 11: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
-	18, // 12: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
-	19, // 13: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
-	17, // 14: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
-	2,  // 15: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
-	3,  // 16: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
-	2,  // 17: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 18: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
-	26, // 19: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
-	29, // 20: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
-	11, // 21: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	40, // 22: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	42, // 23: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
-	32, // 24: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
-	34, // 25: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
-	36, // 26: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
-	16, // 27: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	41, // 28: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	43, // 29: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	33, // 30: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
-	35, // 31: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
-	37, // 32: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
-	2,  // 33: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 34: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
-	19, // 35: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 36: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
-	19, // 37: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 38: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 39: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	44, // 40: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	9,  // 41: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	11, // 42: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	20, // 43: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	22, // 44: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	24, // 45: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	27, // 46: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	45, // 47: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	12, // 48: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	30, // 49: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	38, // 50: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	40, // 51: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	42, // 52: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	32, // 53: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
-	34, // 54: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
-	36, // 55: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
-	10, // 56: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	14, // 57: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	21, // 58: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	23, // 59: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	25, // 60: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	28, // 61: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	46, // 62: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	13, // 63: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	31, // 64: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	39, // 65: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	41, // 66: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	43, // 67: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	33, // 68: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
-	35, // 69: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
-	37, // 70: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
-	56, // [56:71] is the sub-list for method output_type
-	41, // [41:56] is the sub-list for method input_type
-	41, // [41:41] is the sub-list for extension type_name
-	41, // [41:41] is the sub-list for extension extendee
-	0,  // [0:41] is the sub-list for field type_name
+	2,  // 7: lds.plugin.v1.OpenGatewayRequest.session:type_name -> lds.plugin.v1.Session
+	1,  // 8: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
+	8,  // 9: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
+	2,  // 10: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
+	17, // 11: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
+	18, // 12: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
+	20, // 13: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
+	21, // 14: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
+	19, // 15: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
+	2,  // 16: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
+	3,  // 17: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
+	2,  // 18: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 19: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
+	28, // 20: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
+	31, // 21: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
+	13, // 22: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
+	42, // 23: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	44, // 24: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	34, // 25: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
+	36, // 26: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
+	38, // 27: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
+	18, // 28: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	43, // 29: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	45, // 30: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	35, // 31: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	37, // 32: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
+	39, // 33: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
+	2,  // 34: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 35: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
+	21, // 36: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 37: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
+	21, // 38: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 39: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 40: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	46, // 41: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	11, // 42: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	13, // 43: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	22, // 44: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	24, // 45: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	26, // 46: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	29, // 47: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	47, // 48: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	14, // 49: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	32, // 50: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	40, // 51: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	42, // 52: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	44, // 53: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	9,  // 54: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
+	34, // 55: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	36, // 56: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
+	38, // 57: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
+	12, // 58: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	16, // 59: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	23, // 60: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	25, // 61: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	27, // 62: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	30, // 63: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	48, // 64: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	15, // 65: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	33, // 66: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	41, // 67: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	43, // 68: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	45, // 69: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	10, // 70: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
+	35, // 71: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	37, // 72: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
+	39, // 73: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
+	58, // [58:74] is the sub-list for method output_type
+	42, // [42:58] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -4000,18 +4110,18 @@ func file_lds_plugin_v1_plugin_proto_init() {
 	if File_lds_plugin_v1_plugin_proto != nil {
 		return
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[13].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[15].OneofWrappers = []any{
 		(*CallResponse_Progress)(nil),
 		(*CallResponse_Result)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[15].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[17].OneofWrappers = []any{
 		(*Result_Json)(nil),
 		(*Result_Text)(nil),
 		(*Result_Content)(nil),
 		(*Result_Error)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[16].OneofWrappers = []any{}
-	file_lds_plugin_v1_plugin_proto_msgTypes[28].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[18].OneofWrappers = []any{}
+	file_lds_plugin_v1_plugin_proto_msgTypes[30].OneofWrappers = []any{
 		(*HostRequest_Call)(nil),
 		(*HostRequest_BeginRun)(nil),
 		(*HostRequest_EndRun)(nil),
@@ -4019,7 +4129,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*HostRequest_FindChecks)(nil),
 		(*HostRequest_RunCheck)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[29].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[31].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
 		(*AnswerRequest_BeginRun)(nil),
 		(*AnswerRequest_EndRun)(nil),
@@ -4033,7 +4143,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   46,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -383,14 +383,15 @@ var PluginService_ServiceDesc = grpc.ServiceDesc{
 }
 
 const (
-	CoordinationService_Cancel_FullMethodName     = "/lds.plugin.v1.CoordinationService/Cancel"
-	CoordinationService_Answer_FullMethodName     = "/lds.plugin.v1.CoordinationService/Answer"
-	CoordinationService_EndOwner_FullMethodName   = "/lds.plugin.v1.CoordinationService/EndOwner"
-	CoordinationService_BeginRun_FullMethodName   = "/lds.plugin.v1.CoordinationService/BeginRun"
-	CoordinationService_EndRun_FullMethodName     = "/lds.plugin.v1.CoordinationService/EndRun"
-	CoordinationService_Confine_FullMethodName    = "/lds.plugin.v1.CoordinationService/Confine"
-	CoordinationService_FindChecks_FullMethodName = "/lds.plugin.v1.CoordinationService/FindChecks"
-	CoordinationService_RunCheck_FullMethodName   = "/lds.plugin.v1.CoordinationService/RunCheck"
+	CoordinationService_Cancel_FullMethodName      = "/lds.plugin.v1.CoordinationService/Cancel"
+	CoordinationService_Answer_FullMethodName      = "/lds.plugin.v1.CoordinationService/Answer"
+	CoordinationService_EndOwner_FullMethodName    = "/lds.plugin.v1.CoordinationService/EndOwner"
+	CoordinationService_BeginRun_FullMethodName    = "/lds.plugin.v1.CoordinationService/BeginRun"
+	CoordinationService_EndRun_FullMethodName      = "/lds.plugin.v1.CoordinationService/EndRun"
+	CoordinationService_OpenGateway_FullMethodName = "/lds.plugin.v1.CoordinationService/OpenGateway"
+	CoordinationService_Confine_FullMethodName     = "/lds.plugin.v1.CoordinationService/Confine"
+	CoordinationService_FindChecks_FullMethodName  = "/lds.plugin.v1.CoordinationService/FindChecks"
+	CoordinationService_RunCheck_FullMethodName    = "/lds.plugin.v1.CoordinationService/RunCheck"
 )
 
 // CoordinationServiceClient is the client API for CoordinationService service.
@@ -412,6 +413,9 @@ type CoordinationServiceClient interface {
 	// them on the first plugin whose manifest has records_runs.
 	BeginRun(ctx context.Context, in *BeginRunRequest, opts ...grpc.CallOption) (*BeginRunResponse, error)
 	EndRun(ctx context.Context, in *EndRunRequest, opts ...grpc.CallOption) (*EndRunResponse, error)
+	// OpenGateway returns what to add to the wrapper of an agent that has a shell.
+	// The host calls it, beside Confine, on each plugin whose manifest has has_gateway.
+	OpenGateway(ctx context.Context, in *OpenGatewayRequest, opts ...grpc.CallOption) (*OpenGatewayResponse, error)
 	// Confine returns the wrapper for a session. The host calls it on the first
 	// plugin whose manifest has confines.
 	Confine(ctx context.Context, in *ConfineRequest, opts ...grpc.CallOption) (*ConfineResponse, error)
@@ -479,6 +483,16 @@ func (c *coordinationServiceClient) EndRun(ctx context.Context, in *EndRunReques
 	return out, nil
 }
 
+func (c *coordinationServiceClient) OpenGateway(ctx context.Context, in *OpenGatewayRequest, opts ...grpc.CallOption) (*OpenGatewayResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(OpenGatewayResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_OpenGateway_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *coordinationServiceClient) Confine(ctx context.Context, in *ConfineRequest, opts ...grpc.CallOption) (*ConfineResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ConfineResponse)
@@ -528,6 +542,9 @@ type CoordinationServiceServer interface {
 	// them on the first plugin whose manifest has records_runs.
 	BeginRun(context.Context, *BeginRunRequest) (*BeginRunResponse, error)
 	EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error)
+	// OpenGateway returns what to add to the wrapper of an agent that has a shell.
+	// The host calls it, beside Confine, on each plugin whose manifest has has_gateway.
+	OpenGateway(context.Context, *OpenGatewayRequest) (*OpenGatewayResponse, error)
 	// Confine returns the wrapper for a session. The host calls it on the first
 	// plugin whose manifest has confines.
 	Confine(context.Context, *ConfineRequest) (*ConfineResponse, error)
@@ -559,6 +576,9 @@ func (UnimplementedCoordinationServiceServer) BeginRun(context.Context, *BeginRu
 }
 func (UnimplementedCoordinationServiceServer) EndRun(context.Context, *EndRunRequest) (*EndRunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EndRun not implemented")
+}
+func (UnimplementedCoordinationServiceServer) OpenGateway(context.Context, *OpenGatewayRequest) (*OpenGatewayResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method OpenGateway not implemented")
 }
 func (UnimplementedCoordinationServiceServer) Confine(context.Context, *ConfineRequest) (*ConfineResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Confine not implemented")
@@ -680,6 +700,24 @@ func _CoordinationService_EndRun_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinationService_OpenGateway_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(OpenGatewayRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).OpenGateway(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_OpenGateway_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).OpenGateway(ctx, req.(*OpenGatewayRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _CoordinationService_Confine_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ConfineRequest)
 	if err := dec(in); err != nil {
@@ -760,6 +798,10 @@ var CoordinationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EndRun",
 			Handler:    _CoordinationService_EndRun_Handler,
+		},
+		{
+			MethodName: "OpenGateway",
+			Handler:    _CoordinationService_OpenGateway_Handler,
 		},
 		{
 			MethodName: "Confine",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/supervisor"
@@ -33,14 +34,34 @@ func (h *Hub) confine(ctx context.Context, s *pluginv1.Session) *pluginv1.Confin
 	if s.GetSettings().GetIsolation() == "" {
 		return &pluginv1.ConfineResponse{}
 	}
+	gateways := make(chan []string, 1)
+	go func() { gateways <- h.openGateways(ctx, s) }()
 	reply, err := h.askConfiner(ctx, s)
 	if err == nil {
+		reply.Wrapper = append(reply.Wrapper, <-gateways...)
 		return reply
 	}
 	fault := strings.Join(strings.Fields(err.Error()), " ")
 	lastLine := sdk.CodeIsolationUnavailable + ": nothing was run, as " + fault
 	refusing := []string{"/bin/sh", "-c", `printf '\n%s\n' "$0" >&2; exit 125`, lastLine}
 	return &pluginv1.ConfineResponse{Wrapper: refusing, Backend: "unavailable", Note: fault}
+}
+
+// openGateways returns the wrapper's flags for the services that plugins offer to a shell.
+// A plugin that fails or hangs costs only its own.
+func (h *Hub) openGateways(ctx context.Context, s *pluginv1.Session) (flags []string) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	for _, e := range h.Catalog().Entries {
+		if e.Manifest.GetHasGateway() && s.GetSettings().GetAnyCommand() {
+			reply, _ := supervisor.Tell(ctx, e.Plugin,
+				func(c pluginv1.CoordinationServiceClient) (*pluginv1.OpenGatewayResponse, error) {
+					return c.OpenGateway(ctx, &pluginv1.OpenGatewayRequest{Session: s})
+				})
+			flags = append(flags, reply.GetFlags()...)
+		}
+	}
+	return flags
 }
 
 func (h *Hub) askConfiner(ctx context.Context, s *pluginv1.Session) (*pluginv1.ConfineResponse, error) {

@@ -79,6 +79,7 @@ func Stream(ctx context.Context, s *sdk.Session, w io.Writer, args ...string) er
 
 func run(ctx context.Context, s *sdk.Session, cmd proc.Cmd, args []string) (*proc.Result, error) {
 	cmd.Argv, cmd.Env = append([]string{"gh"}, args...), environ()
+	cmd.Unconfined = true // the gateway has the session of a call that runs code
 	result, err := proc.Run(ctx, s, cmd)
 	switch {
 	case Is(err, sdk.CodeProgramNotFound):

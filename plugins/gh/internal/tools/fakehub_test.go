@@ -107,7 +107,7 @@ func (h *hub) serve(t *testing.T, w http.ResponseWriter, r *http.Request) {
 	if writes {
 		graphQL.Variables.Name = key
 		h.mutations = append(h.mutations, graphQL.Variables)
-		if h.answers[key] == "" || graphQL.Query == "" {
+		if h.answers[key] == "" {
 			t.Errorf("gh tried to write: %s %s %s", r.Method, r.URL, body)
 		}
 	}

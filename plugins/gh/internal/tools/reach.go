@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/lds/lds/plugins/gh/internal/ghcli"
+	"github.com/lds/lds/plugins/gh/internal/remotes"
 	"github.com/lds/lds/sdk"
-	"github.com/lds/lds/sdk/requests"
 )
 
 // targeted is what the arguments of every tool are: they may name a repository.
@@ -25,21 +25,21 @@ type repositoryFacts struct {
 
 // outsider returns the facts of the repository that a call is for, or nil if that is one of the project's.
 func (r repoArg) outsider(ctx context.Context, s *sdk.Session) (*repositoryFacts, error) {
-	dir := projectDir(s)
+	dir := remotes.ProjectDir(s)
 	chosenByUser := os.Getenv("GH_REPO")
 	if r.Repo == "" && (dir == s.Root || chosenByUser != "") || r.Repo != "" && strings.EqualFold(r.Repo, chosenByUser) {
 		return nil, nil
 	}
-	remotes, err := remotesOf(ctx, s, dir)
-	if err != nil || slices.ContainsFunc(remotes, func(own remote) bool { return own.is(defaultHost(), r.Repo) }) {
+	all, err := remotes.Of(ctx, s, dir)
+	if err != nil || slices.ContainsFunc(all, func(own remotes.Remote) bool { return own.Is(remotes.DefaultHost(), r.Repo) }) {
 		return nil, err
 	}
 	facts, err := ghcli.JSON[repositoryFacts](ctx, s, r.view("url,isPrivate")...)
 	if err != nil {
 		return nil, err
 	}
-	found := parseRemote(facts.URL)
-	if slices.ContainsFunc(remotes, func(own remote) bool { return own.is(found.host, found.name) }) {
+	found := remotes.Parse(facts.URL)
+	if slices.ContainsFunc(all, func(own remotes.Remote) bool { return own.Is(found.Host, found.Name) }) {
 		return nil, nil
 	}
 	return &facts, nil
@@ -51,9 +51,7 @@ func (r repoArg) checkRead(ctx context.Context, s *sdk.Session) error {
 	if err != nil || other == nil || other.IsPrivate != nil && !*other.IsPrivate {
 		return err
 	}
-	return requests.Ask(ctx, s, requests.Request{
-		Kind: "github-read", Subject: other.URL, Text: "read " + other.URL + ", which is private and not this project's",
-	})
+	return remotes.AskToRead(ctx, s, other.URL)
 }
 
 // checkWrite refuses a repository that is not the project's. A post there could carry the project's files away.
@@ -62,13 +60,8 @@ func (r repoArg) checkWrite(ctx context.Context, s *sdk.Session) error {
 	if err != nil || other == nil {
 		return err
 	}
-	return sdk.Errorf(CodeOtherRepository,
-		"%s is not a remote of this project, so nothing is posted there; the user can add it with `git remote add`",
-		other.URL)
+	return remotes.NotOwn(other.URL)
 }
-
-// CodeOtherRepository is the error code for a repository that is out of the agent's reach.
-const CodeOtherRepository = "gh_other_repository"
 
 // checkSearch refuses text for GitHub's search that would widen it beyond the one repository.
 func checkSearch(texts ...string) error {

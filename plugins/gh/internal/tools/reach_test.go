@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/plugins/gh/internal/remotes"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/sdktest"
@@ -19,7 +20,7 @@ func TestOnlyTheProjectsAndPublicRepositoriesAreReached(t *testing.T) {
 		view := args{"number": 3, "repo": "acme/rocket"}
 		comment := args{"number": 3, "repo": "acme/rocket", "body": "Hi"}
 		h.OK("gh_issue_view", view)
-		h.Fail("gh_issue_comment", comment, CodeOtherRepository)
+		h.Fail("gh_issue_comment", comment, remotes.CodeOtherRepository)
 
 		h.change(func() {
 			h.answers["RepositoryInfo"] = strings.Replace(h.answers["RepositoryInfo"], `"id"`, `"isPrivate":true,"id"`, 1)
@@ -46,11 +47,11 @@ func TestARepositoryInsideTheProjectAddsNoRemote(t *testing.T) {
 	nested := filepath.Join(root, "nested")
 	sdktest.InitRepo(t, root, map[string]string{"nested/a": ""})
 	s := &sdk.Session{Root: nested, LaunchRoot: root}
-	if got := projectDir(s); got != nested {
+	if got := remotes.ProjectDir(s); got != nested {
 		t.Errorf("for a subfolder, got %s", got)
 	}
 	sdktest.Git(t, nested, "init", "-q")
-	if got := projectDir(s); got != root {
+	if got := remotes.ProjectDir(s); got != root {
 		t.Errorf("for a nested repository, got %s", got)
 	}
 }

@@ -5,6 +5,7 @@ package tools
 import (
 	"context"
 
+	"github.com/lds/lds/plugins/gh/internal/gateway"
 	"github.com/lds/lds/sdk"
 )
 
@@ -17,10 +18,15 @@ var config = sdk.NewTable[settings]("gh")
 
 // Plugin returns the gh plugin.
 func Plugin() sdk.Plugin {
+	var gateways gateway.Agents
 	return sdk.Plugin{
 		Name:            "gh",
 		InstructionsFor: instructions,
 		Config:          []sdk.ConfigTable{config},
+		OwnerEnded:      gateways.Close,
+		Gateway: func(_ context.Context, s *sdk.Session, dir string) ([]string, error) {
+			return gateways.Open(gateway.Terms{Session: s, MayPost: config.Get(s.Settings).AllowWrite}, dir)
+		},
 		Programs: []sdk.Program{
 			{
 				Name: "gh", Optional: true, MinVersion: "2.23",

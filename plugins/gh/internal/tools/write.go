@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/lds/lds/plugins/gh/internal/ghcli"
+	"github.com/lds/lds/plugins/gh/internal/remotes"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
-	"github.com/lds/lds/sdk/requests"
 )
 
 // The pattern of Head admits no URL, which gh would follow in its search for an existing pull request.
@@ -80,7 +80,5 @@ func (r repoArg) askToPost(ctx context.Context, s *sdk.Session, first string) er
 	if err != nil {
 		return err
 	}
-	return requests.Ask(ctx, s, requests.Request{
-		Kind: "github", Subject: repo.URL, Text: "post to " + repo.URL + " under the user's name, first to " + first,
-	})
+	return remotes.AskToPost(ctx, s, repo.URL, first)
 }

@@ -78,6 +78,8 @@ type plan struct {
 	ownProcesses bool
 	// fixedFolders are those in which the backend lets the code add, remove and rename nothing.
 	fixedFolders []string
+	// gateways are the folders outside in which the code may connect to sockets.
+	gateways []string
 	// noSockets means that the backend could give the code no network at all.
 	noSockets bool
 	// hasClient means that the agent's client was started in the workspace.

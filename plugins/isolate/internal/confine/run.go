@@ -34,6 +34,8 @@ type request struct {
 	apart, terminal  bool
 	// linger is the file in which to tell that the command has left something running.
 	linger string
+	// gateways are folders in which plugins serve sockets for the code.
+	gateways []string
 }
 
 // Main runs the wrapper or the keeper, and returns its exit status.
@@ -115,6 +117,7 @@ func parseArguments(args []string) (*wrapper, error) {
 	flags.IntVar(&req.publish, "publish", 0, "")
 	flags.BoolVar(&req.apart, "apart", false, "")
 	flags.BoolVar(&req.terminal, "terminal", false, "")
+	flags.StringArrayVar(&req.gateways, "gateway", nil, "")
 	flags.StringVar(&req.linger, "linger", "", "")
 	err := flags.Parse(args)
 	runs, publishes := flags.ArgsLenAtDash() == 1 && flags.NArg() > 1, req.publish > 0 && flags.NArg() == 1
@@ -175,6 +178,8 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 	set.addProject(found, grant)
 	set.guardOwnFiles(w.session)
 	set.hideSockets(attempt > maxPlans/3)
+	set.add(rule{access: read}, w.gateways...)
+	p.gateways = w.gateways
 	if err := w.addHome(set, p); err != nil {
 		sweep()
 		return nil, nil, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lds/lds/plugins/isolate/internal/supervisor"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // seatbeltBase is the part of the profile that every run shares. Services are denied but for a few, as the keychain
@@ -79,8 +80,8 @@ var seatbeltRules = map[access]string{
 
 const (
 	seatbeltHidden  = "(deny file-read* file-write* (subpath PATH))\n(allow file-read-metadata (subpath PATH))\n"
-	seatbeltSockets = "(allow network-bind network-inbound (local unix-socket (subpath PATH)))\n" +
-		"(allow network-outbound (remote unix-socket (subpath PATH)))\n"
+	seatbeltConnect = "(allow network-outbound (remote unix-socket (subpath PATH)))\n"
+	seatbeltSockets = "(allow network-bind network-inbound (local unix-socket (subpath PATH)))\n" + seatbeltConnect
 )
 
 // seatbeltArgs returns the arguments of sandbox-exec, up to the program. The last line of the profile that matches
@@ -112,6 +113,9 @@ func seatbeltArgs(p *plan, socketDirs ...string) (args []string) {
 		if dir != "" {
 			addFor(dir, seatbeltSockets)
 		}
+	}
+	for _, dir := range p.gateways {
+		addFor(roots.Real(dir), seatbeltConnect)
 	}
 	return append(args, "-p", profile.String()+seatbeltLast, "--")
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/internal/secrets"
@@ -14,6 +15,8 @@ import (
 // backendHint explains a line of output that tells of something which this backend cannot give.
 func (w *wrapper) backendHint(p *plan, line string) string {
 	switch isSocketDenied := deniedError().MatchString(line) && socketError().MatchString(line); {
+	case isSocketDenied && slices.ContainsFunc(p.gateways, func(dir string) bool { return strings.Contains(line, dir) }):
+		return "under Landlock, commands have no Unix sockets, and this program needs one. Use lds's tools for the job"
 	case p.noSockets && (isSocketDenied || connectError().MatchString(line)):
 		return "commands have no network here, not even loopback: this machine forbids the user namespace that would " +
 			"keep it apart from the user's. `lds doctor` gives the command that allows one. " + w.grantHint("network = true")
