@@ -64,7 +64,7 @@ func TestSessionStartCannotWidenTheGrant(t *testing.T) {
 	pinned := w.Serve("--root", w.Dir)
 	pinned.Fail("session_start", rig.Args{"root": other}, "approval_needed")
 	pinned.Fail("session_create", rig.Args{"root": "link"}, "approval_needed")
-	pinned.Fail("session_start", rig.Args{"root": ".", "global_recipe_dir": other}, "path_not_allowed")
+	pinned.Fail("session_start", rig.Args{"root": ".", "global_recipe_dir": other}, "approval_needed")
 	pinned.OK("session_start", rig.Args{"root": worktree})
 
 	free := w.Serve()

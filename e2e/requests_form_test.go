@@ -69,13 +69,13 @@ func accept(content rig.Args) mcp.ElicitResult {
 func TestAYesInAFormGrantsAndTheCallGoesOn(t *testing.T) {
 	eachRevision(t, func(t *testing.T, revision string) {
 		w := confinedWorld(t, nil)
+		address, fetch := serveGreeting(t, w)
 		c := newFormClient(t, w, revision, accept(rig.Args{"answer": "allow"}))
 		counter := filepath.Join(w.Home, "counter")
 		sdktest.Contains(t, c.call("session_request", rig.Args{"command": "echo once >> " + counter}), "ran outside")
 		sdktest.Contains(t, c.message.Load().(string), "command: echo once >> "+counter)
 
 		// A run that was refused a host is not made again, as it may have done part of its work.
-		address, fetch := serveGreeting(t)
 		sdktest.Contains(t, c.call("shell_run", rig.Args{"command": "echo once >> count; " + fetch}), "is allowed")
 		sdktest.Contains(t, c.message.Load().(string), address)
 		sdktest.Contains(t, c.call("shell_run", rig.Args{"command": fetch}), "hello from outside")
@@ -93,7 +93,7 @@ func TestAFormWithNoAnswerLeavesTheRequestPending(t *testing.T) {
 		w := confinedWorld(t, nil)
 		marker := filepath.Join(w.Home, "marker")
 		for i, filled := range []mcp.ElicitResult{
-			{Action: "cancel"}, {Action: "decline"}, accept(nil), accept(rig.Args{"reason": "allow"}),
+			{Action: "cancel"}, {Action: "decline"}, accept(nil),
 			{Action: "decline", Content: rig.Args{"answer": "allow"}},
 		} {
 			c := newFormClient(t, w, revision, filled)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -42,24 +41,20 @@ func printed[T any](w *rig.World, args ...string) (value T) {
 
 func pending(w *rig.World) []requests.Filed { return printed[[]requests.Filed](w, "requests") }
 
-// serveGreeting starts a server on loopback, and returns its address and a command that prints its page.
-func serveGreeting(t *testing.T) (address, fetch string) {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "hello from outside")
+// serveGreeting returns the address of a host outside, and a command that prints its page.
+// It is reached through the user's own proxy, which is a mock that answers by itself.
+func serveGreeting(t *testing.T, w *rig.World) (address, fetch string) {
+	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(out, "hello from outside")
 	}))
-	// To confined code, 127.0.0.1 is its own loopback. Any other address is outside.
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.2:0")
-	sdktest.Must(t, err)
-	sdktest.Must(t, server.Listener.Close())
-	server.Listener = listener
-	server.Start()
 	t.Cleanup(server.Close)
-	return server.Listener.Addr().String(), "curl -fsS --noproxy '' " + server.URL
+	w.Setenv("HTTP_PROXY", server.URL)
+	return "greeting.test:80", "curl -fsS http://greeting.test/"
 }
 
 func TestARefusedHostIsAskedForOnceAndThenReached(t *testing.T) {
 	w := confinedWorld(t, nil)
-	address, fetch := serveGreeting(t)
+	address, fetch := serveGreeting(t, w)
 	// A grant adds to the flag's list.
 	asker, other := w.Serve("--isolate", "--hosts", "registries"), w.Serve("--isolate")
 

@@ -32,10 +32,7 @@ func Worktree(path string) Item { return Item{Kind: "worktree", Name: path} }
 func Branch(name string) Item { return Item{Kind: "branch", Name: name} }
 
 // Ownership says whose an item is, from the caller's point of view.
-type Ownership = Standing
-
-// Standing is another name for [Ownership].
-type Standing int
+type Ownership int
 
 const (
 	// Free means that no live owner has it.
@@ -75,10 +72,7 @@ type record struct {
 }
 
 // A Registry holds the claims of one repository, as one owner sees them.
-type Registry = Book
-
-// Book is another name for [Registry].
-type Book struct {
+type Registry struct {
 	session *sdk.Session
 	file    store.File[[]record]
 }
@@ -110,7 +104,7 @@ func (b *Registry) All() ([]Claim, error) {
 
 // Owners returns those who are on record for item, live or not: its owner, and
 // then the owners whose hosts were launched in it.
-func (b *Book) Owners(item Item) ([]string, error) {
+func (b *Registry) Owners(item Item) ([]string, error) {
 	records, err := b.read()
 	i := index(records, item)
 	if i < 0 {
@@ -135,7 +129,7 @@ func (b *Registry) Take(ctx context.Context, items ...Item) error {
 
 // TakeOver claims items for the caller, whoever owns them. It is for what a plugin
 // lends to one agent at a time, under a lock of its own.
-func (b *Book) TakeOver(ctx context.Context, items ...Item) error {
+func (b *Registry) TakeOver(ctx context.Context, items ...Item) error {
 	return b.edit(ctx, items, func(r *record) error {
 		r.Owner, r.Residents = b.session.Owner, nil
 		return nil
