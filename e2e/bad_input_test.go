@@ -114,17 +114,18 @@ func TestBadInput(t *testing.T) {
 			// Neither GitHub nor a real pane must be reached.
 			sdktest.WriteFiles(t, w.Home, map[string]string{"bin/gh": "#!/bin/sh\nexit 4", "bin/herdr": "#!/bin/sh\nexit 1"})
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
-			strict, yolo := w.Serve("--allow", "true"), w.Serve("--yolo")
+			// Each tool is tried with no more flags than it needs.
+			strict, withShell := w.Serve("--allow", "true"), w.Serve("--isolate")
 			inStrict := strict.Tools()
 			for _, tool := range tools {
 				if slices.Contains(inStrict, tool.Name) {
 					drive(t, w, strict, tool, outside)
 				} else {
-					drive(t, w, yolo, tool, outside)
+					drive(t, w, withShell, tool, outside)
 				}
 			}
 			equal(t, "outside the project", filesIn(outside)+": "+sdktest.ReadFile(t, outside, "canary"), "canary: "+canary)
-			equal(t, "a plugin died", strings.Contains(strict.Log()+yolo.Log(), "plugin died"), false)
+			equal(t, "a plugin died", strings.Contains(strict.Log()+withShell.Log(), "plugin died"), false)
 		})
 	}
 }

@@ -44,6 +44,7 @@ func TestSoak(t *testing.T) {
 			name:     fmt.Sprint("agent", i),
 			random:   rand.New(rand.NewPCG(*seed, uint64(i))),
 			outcomes: map[string]int{},
+			hasShell: i%2 == 0,
 		}
 		workers[i].begin()
 	}

@@ -35,6 +35,8 @@ type worker struct {
 	random *rand.Rand
 	host   *client.Client
 	chaos  bool
+	// hasShell says that it has the shell that `lds setup` gives. Otherwise it is in strict mode.
+	hasShell bool
 
 	// What lds has acknowledged.
 	ownLines, sharedLines []string
@@ -52,7 +54,10 @@ func (a *worker) begin() {
 }
 
 func (a *worker) launch() {
-	command := a.world.Command(a.world.Host, "--plugins", "git,sandbox,recipe", "--allow", "sh")
+	command := a.world.Command(a.world.Host, "--allow", "sh")
+	if a.hasShell {
+		command = a.world.Command(a.world.Host, "--isolate")
+	}
 	var err error
 	if a.host, err = client.Start(a.t.Context(), command); err != nil {
 		panic(err)
@@ -107,7 +112,11 @@ func (a *worker) mangleAndRollBack(mark string) {
 		return string(now) == before && os.IsNotExist(err)
 	}
 	script := fmt.Sprintf("mv %[1]s.txt junk; echo %[2]s > %[1]s.txt; : > junk", a.name, mark)
-	_, ran := a.call("run_command", rig.Args{"command": "sh", "args": []string{"-c", script}, "working_dir": a.name})
+	tool, args := "run_command", rig.Args{"command": "sh", "args": []string{"-c", script}, "working_dir": a.name}
+	if a.hasShell {
+		tool, args = "shell_run", rig.Args{"command": script, "working_dir": a.name}
+	}
+	_, ran := a.call(tool, args)
 	if !ran {
 		sdktest.Eventually(a.t, "the killed run to end", func() bool { return !a.isRunning(script) })
 	}
@@ -217,6 +226,8 @@ func (a *worker) planKill(tool string) <-chan string {
 		victim, delay = "git", 8*delay
 	case tool == "run_tests":
 		victim = "recipe"
+	case tool == "shell_run":
+		victim = []string{"shell", "sandbox", "isolate"}[a.random.IntN(3)]
 	}
 	pid, err := a.host.PluginPID(victim)
 	time.AfterFunc(delay, func() {
