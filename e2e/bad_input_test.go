@@ -115,17 +115,15 @@ func TestBadInput(t *testing.T) {
 			sdktest.WriteFiles(t, w.Home, map[string]string{"bin/gh": "#!/bin/sh\nexit 4", "bin/herdr": "#!/bin/sh\nexit 1"})
 			w.Setenv("PATH", w.Home+"/bin:"+os.Getenv("PATH"))
 			// Each tool is tried with no more flags than it needs.
-			strict, withShell := w.Serve("--allow", "true"), w.Serve("--isolate")
-			inStrict := strict.Tools()
+			agents := []*rig.Agent{w.Serve("--allow", "true"), w.Serve("--isolate"), w.Serve("--yolo")}
 			for _, tool := range tools {
-				if slices.Contains(inStrict, tool.Name) {
-					drive(t, w, strict, tool, outside)
-				} else {
-					drive(t, w, withShell, tool, outside)
-				}
+				first := slices.IndexFunc(agents, func(a *rig.Agent) bool { return slices.Contains(a.Tools(), tool.Name) })
+				drive(t, w, agents[first], tool, outside)
 			}
 			equal(t, "outside the project", filesIn(outside)+": "+sdktest.ReadFile(t, outside, "canary"), "canary: "+canary)
-			equal(t, "a plugin died", strings.Contains(strict.Log()+withShell.Log(), "plugin died"), false)
+			for _, a := range agents {
+				equal(t, "a plugin died", strings.Contains(a.Log(), "plugin died"), false)
+			}
 		})
 	}
 }
