@@ -138,12 +138,16 @@ func Refusal(stateDir, name string) error {
 
 // Allow grants a request as [requests.Desk.Allow] does, and tells each agent whose request that settles.
 func Allow(ctx context.Context, stateDir, id string, always bool) (requests.Filed, error) {
-	allowed, err := requests.Desk{StateDir: stateDir}.Allow(ctx, id, always)
+	desk := requests.Desk{StateDir: stateDir}
+	before, _ := desk.Find(id) // Allow reports a fault
+	allowed, err := desk.Allow(ctx, id, always)
 	if err != nil {
 		return requests.Filed{}, err
 	}
 	for _, filed := range allowed {
-		_ = Tell(stateDir, filed.Agent, Verdict(filed)) // the agent also learns it by trying again
+		if filed.ID != before.ID || before.State != requests.Allowed {
+			_ = Tell(stateDir, filed.Agent, Verdict(filed)) // the agent also learns it by trying again
+		}
 	}
 	return allowed[0], nil
 }

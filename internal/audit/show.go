@@ -18,6 +18,8 @@ func (r Record) InProject(project string) bool {
 // Outcome returns how the call went, or how its run did: "ok", an error code, or words such as "exit code 2".
 func (r Record) Outcome() string {
 	switch {
+	case r.Run == nil && r.Status == "ok" && len(r.Requests) > 0:
+		return "asked"
 	case r.Run == nil:
 		return r.Status
 	case r.Status == StatusRunEnded:

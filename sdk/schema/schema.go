@@ -4,6 +4,9 @@
 // client accepts: one type for each value, and no references, alternatives or
 // formats. Most plugins never import this package, since sdk.Handle derives
 // the schema from a struct; see [For] for the tags.
+//
+// A general validator would not do: it cannot coerce by declared type, list every violation or
+// give a field its own error code, and it would accept schemas that some clients refuse.
 package schema
 
 import (

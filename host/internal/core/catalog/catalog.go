@@ -1,5 +1,10 @@
 // Package catalog knows what the installed plugins offer, without starting
 // them when it can help it.
+//
+// A manifest is cached under the binary's inode, size and change time, and the settings. Tools
+// that depend on the project are cached under the files that the plugin names. A slow plugin
+// delays a tool list by under 3 s, and joins it later. A running host polls those files, because
+// a watcher follows neither links nor folders that are yet to be made.
 package catalog
 
 import (

@@ -1,4 +1,8 @@
 // Package mcpserver presents one agent's view of the hub as an MCP server.
+//
+// A result's text and its structured form are each complete, since some clients show only one,
+// and no tool has an outputSchema. Gemini CLI fails on a result whose text is JSON but no object,
+// such as 42, so for that client such a result also carries an empty structuredContent.
 package mcpserver
 
 import (

@@ -103,6 +103,9 @@ func (a *app) rootCommand() *cobra.Command {
 		versionCommand(),
 	)
 	a.addPluginHelp(root)
+	// The flags of a launch would bury a command's own.
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(),
+		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}", "The flags in `lds --help` apply too.", 1))
 	return root
 }
 

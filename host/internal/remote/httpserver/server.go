@@ -1,5 +1,8 @@
 // Package httpserver serves MCP over streamable HTTP. Each OAuth client is one
 // agent, however many MCP sessions it opens.
+//
+// A client keeps at most 64 MCP sessions, and each for four idle hours. SIGTERM lets calls in
+// flight finish, and gives clients 3 s to read their replies. A second signal stops at once.
 package httpserver
 
 import (

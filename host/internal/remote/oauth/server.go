@@ -1,6 +1,16 @@
 // Package oauth is the OAuth 2.1 authorization server of `lds serve`, and the
 // check of its tokens. Clients are public, tokens are opaque, and a person
 // approves each grant with the code that the server printed.
+//
+//   - A client id may be the https URL of a metadata document. It is fetched from public
+//     addresses only, with no redirect, in at most 5 s and 5 KiB.
+//   - A redirect URI is https, or http on loopback, where any port matches. A client's other
+//     URIs, such as Cursor's cursor:// one, are dropped when it registers.
+//   - The one scope is "mcp". Whether access is read-only is the person's choice.
+//   - For 3 s the same refresh gets the same answer, as a client with parallel calls sends it
+//     more than once.
+//   - The oldest goes when there are over 100 clients that were never approved, 200 requests
+//     that await approval, which last ten minutes, or 20 grants of one client.
 package oauth
 
 import (

@@ -1,4 +1,10 @@
 // Package keyboard types into a pane, and never over what the operator has typed there.
+//
+// Sends to a pane take turns across all lds processes, and each waits up to 2 s for the
+// pane to draw it. An agent takes an Enter that follows text at once for a part of a paste.
+// So in an agent's pane Enter comes 300 ms later, as with Herdr's own "agent prompt", and
+// after the line has been read again. A shell gets the line and Enter together. If the
+// screen does not tell whether the line has gone, the result says only that Enter was pressed.
 package keyboard
 
 import (

@@ -1,4 +1,15 @@
 // Package screen finds the input line on a pane's screen, and what it holds.
+//
+// It knows agents' boxes between rules or in a frame, and the usual prompts of bash,
+// zsh, fish, oh-my-zsh, Starship and Powerline, with prefixes, right-hand prompts,
+// wrapped commands and open quotes. Some things a screen cannot tell:
+//
+//   - A silent command that is running looks like one not yet sent.
+//   - Text after a prompt of an unknown form is missed, as is input that is not echoed.
+//   - The pane's width is guessed from its widest row, so output directly under such
+//     a row can be taken for a wrapped command.
+//   - Spaces at the end of a row cannot be seen. Nor can text too long for an agent's
+//     box, unless the agent shows [Pasted text #N] for it.
 package screen
 
 import (

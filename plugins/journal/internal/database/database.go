@@ -1,6 +1,14 @@
 // Package database keeps a project's journal in SQLite, in the tables that
 // journal-mcp uses. A connection lasts for one transaction, so a file that was
 // replaced or moved is judged afresh on every call.
+//
+// The first write adds three indexes and the table lds_setting, which holds loaded schemas,
+// the projection's path and a format number. Until then, reads of a journal-mcp file scan it.
+// Reading a chapter that journal-mcp imported parses all that it imported.
+//
+// A database is refused if it leads outside the root or has a second hard link, or if its
+// -wal, -shm or -journal file is a link. session_doctor reports that under
+// journal-db-writable, and a .journal.db.lock over an hour old under stale-lock.
 package database
 
 import (

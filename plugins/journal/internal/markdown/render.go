@@ -3,6 +3,14 @@
 // What headings cannot say, such as ids, times and where an entry ends, is in
 // HTML comments, which readers do not see. With them the text reads back to
 // the same chapters. Without them it is read by its headings.
+//
+//   - "## " starts a closed chapter under the canonical schema. Its id is the heading in lower
+//     case, with hyphens between the words. It is dated by a year-first date in the heading,
+//     in UTC, or else now.
+//   - "### " starts a section. Canonical names are recognised in any case. Other headings,
+//     and those in code fences, are text.
+//   - Text before a chapter's first section goes to Notes, and text before the first chapter
+//     to its Preamble.
 package markdown
 
 import (

@@ -1,5 +1,7 @@
 // Package export turns a book into files for people and other programs, and
 // reads the JSON ones back.
+//
+// Unknown fields are not exported. A node keeps its own when it is imported into the book that it came from.
 package export
 
 import (

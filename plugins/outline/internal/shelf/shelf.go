@@ -1,5 +1,12 @@
 // Package shelf keeps books, their history and their snapshots in one folder,
 // which any number of processes may share.
+//
+//   - SLUG.json is the book. It is replaced whole, and keeps unknown fields.
+//   - SLUG.snap.MS.json and .meta.json are a snapshot and its label.
+//   - SLUG.changelog.json is the history, and is appended to in place. If it is cut short,
+//     its whole entries are still shown. The next edit repairs it, and keeps the original
+//     as SLUG.changelog.MS.damaged.
+//   - SLUG.events.db has outline-mcp's snapshots, and its history from 0.11 on. It is only read.
 package shelf
 
 import (

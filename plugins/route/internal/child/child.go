@@ -1,5 +1,11 @@
 // Package child runs the MCP servers behind routes. Each starts when it is
 // first needed, and again after it has exited.
+//
+// A slow server holds up a tool list by 1.5 s at most, and its exports join when it answers.
+// From then on they are cached. A message may have 64 MiB. The session's output limit covers
+// all of a result's blocks together: the longest texts are cut first, a block that still does
+// not fit is left out, and a last block says so. Images and sounds have 5 MiB together
+// instead. Structured content over the limit is dropped.
 package child
 
 import (
