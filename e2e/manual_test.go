@@ -36,6 +36,8 @@ var exampleProject = map[string]string{
 		"func TestTotal(t *testing.T) {\n\tif Total(1) != 1 {\n\t\tt.Fail()\n\t}\n}\n",
 }
 
+const exampleEnv = "PORT=3000\nSTRIPE_KEY=k9Xw2mQv7Lp4Zr8T\nDATABASE_URL=postgres://app:Hq3vN8sLw5Yt@localhost/app\n"
+
 // exampleID matches what the manual shows as the id of a step, a run or a request.
 var exampleID = regexp.MustCompile(`\bsnap-[0-9a-f]{16}\b|\b[0-9a-f]{16}-[0-9a-f]+\b|\b(?:k3x9ab|6vw5au)\b`)
 
@@ -50,6 +52,7 @@ func TestTheManualsExamples(t *testing.T) {
 		}
 		t.Run(page, func(t *testing.T) {
 			w := confinedWorld(t, exampleProject)
+			w.Write(map[string]string{".env": exampleEnv})
 			w.Setenv("PATH", filepath.Dir(w.Host)+":"+os.Getenv("PATH"))
 			ids := realIDs{}
 			for _, example := range strings.Split("\n"+transcript, "\n$ ")[1:] {

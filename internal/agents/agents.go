@@ -39,7 +39,9 @@ func NewName(stateDir string) string {
 	var prefix string
 	for _, i := range mathrand.Perm(len(nameWords)) {
 		prefix = nameWords[i] + "-"
-		hasIt := func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), prefix) && claims.Live(stateDir, e.Name()) }
+		hasIt := func(e os.DirEntry) bool {
+			return strings.HasPrefix(e.Name(), prefix) && claims.Live(stateDir, e.Name())
+		}
 		if !slices.ContainsFunc(entries, hasIt) {
 			break
 		}

@@ -80,7 +80,7 @@ func Load(dirs Dirs, flags Flags) (*Config, error) {
 	mode := cmp.Or(flags.Mode, strings.TrimSpace(os.Getenv("LOCALMCP_MODE")), c.Mode)
 	c.Mode = strings.ToLower(mode)
 	if c.Mode != string(sdk.Strict) && c.Mode != string(sdk.Yolo) {
-		return nil, fmt.Errorf("the mode (--mode or LOCALMCP_MODE) must be strict or yolo, not %q", mode)
+		return nil, fmt.Errorf("the mode must be strict or yolo, not %q", mode)
 	}
 	if list, ok := os.LookupEnv("LOCALMCP_ALLOWED_COMMANDS"); ok {
 		c.AllowedCommands = strings.Split(list, ",")

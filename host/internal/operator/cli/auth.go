@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -30,7 +29,7 @@ func knownServers() ([]knownServer, error) {
 		return nil, err
 	}
 	paths := oauth.Paths(dirs.State)
-	if path := os.Getenv(stateVariable); path != "" {
+	if path := namedStateFile(); path != "" {
 		paths = []string{new(address).statePath("", "")}
 	}
 	var servers []knownServer

@@ -21,8 +21,11 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// stateVariable names a file that stands in for a server's own OAuth state.
-const stateVariable = "LOCALMCP_OAUTH_STATE"
+// setting returns the variable LDS_NAME, or else the one of localmcp's that means the same.
+func setting(name string) string { return cmp.Or(os.Getenv("LDS_"+name), os.Getenv("LOCALMCP_"+name)) }
+
+// namedStateFile returns the file that stands in for a server's own OAuth state, or "".
+func namedStateFile() string { return setting("OAUTH_STATE") }
 
 // An address says which HTTP server is meant.
 type address struct {
@@ -32,10 +35,10 @@ type address struct {
 func (ad *address) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&ad.port, "port", os.Getenv("PORT"), "the port on 127.0.0.1 (default 8787; PORT)")
-	f.StringVar(&ad.publicURL, "public-url", os.Getenv("LOCALMCP_PUBLIC_URL"),
-		"the https `origin` of a tunnel to that port (LOCALMCP_PUBLIC_URL)")
-	f.StringVar(&ad.instance, "instance-id", os.Getenv("LOCALMCP_INSTANCE_ID"),
-		"a `name` that keeps servers at one URL from sharing clients (LOCALMCP_INSTANCE_ID)")
+	f.StringVar(&ad.publicURL, "public-url", setting("PUBLIC_URL"),
+		"the https `origin` of a tunnel to that port (LDS_PUBLIC_URL)")
+	f.StringVar(&ad.instance, "instance-id", setting("INSTANCE_ID"),
+		"a `name` that keeps servers at one URL from sharing clients (LDS_INSTANCE_ID)")
 }
 
 func (ad *address) local() string { return net.JoinHostPort("127.0.0.1", cmp.Or(ad.port, "8787")) }
@@ -52,7 +55,7 @@ func (ad *address) baseURL() (string, error) {
 }
 
 func (ad *address) statePath(stateDir, baseURL string) string {
-	return roots.Real(roots.Abs("", cmp.Or(os.Getenv(stateVariable), oauth.PathFor(stateDir, baseURL, ad.instance))))
+	return roots.Real(roots.Abs("", cmp.Or(namedStateFile(), oauth.PathFor(stateDir, baseURL, ad.instance))))
 }
 
 type serveOptions struct {
@@ -74,9 +77,9 @@ func (a *app) serveCommand() *cobra.Command {
 			if len(args) > 0 {
 				a.flags.Root = args[0]
 			}
-			const codeVariable = "LOCALMCP_APPROVAL_CODE"
-			o.approvalCode = cmp.Or(o.approvalCode, os.Getenv(codeVariable))
-			if err := os.Unsetenv(codeVariable); err != nil { // or the agent's programs would inherit it
+			o.approvalCode = cmp.Or(o.approvalCode, setting("APPROVAL_CODE"))
+			// No plugin or routed server may inherit the code.
+			if err := errors.Join(os.Unsetenv("LDS_APPROVAL_CODE"), os.Unsetenv("LOCALMCP_APPROVAL_CODE")); err != nil {
 				return err
 			}
 			return a.serve(cmd.Context(), func(ctx context.Context, h *hub.Hub, log hclog.Logger) error {
@@ -85,12 +88,12 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}
 	o.addFlags(cmd)
-	origins := strings.FieldsFunc(os.Getenv("LOCALMCP_ALLOWED_ORIGINS"), func(r rune) bool { return r == ',' || r == ' ' })
+	origins := strings.FieldsFunc(setting("ALLOWED_ORIGINS"), func(r rune) bool { return r == ',' || r == ' ' })
 	cmd.Flags().
 		StringSliceVar(&o.origins, "origin", origins, "the `origins` of web pages that may call /mcp "+
-			"(LOCALMCP_ALLOWED_ORIGINS)")
+			"(LDS_ALLOWED_ORIGINS)")
 	cmd.Flags().
-		StringVar(&o.approvalCode, "approval-code", "", "a `code` in place of the generated one (LOCALMCP_APPROVAL_CODE)")
+		StringVar(&o.approvalCode, "approval-code", "", "a `code` in place of the generated one (LDS_APPROVAL_CODE)")
 	return cmd
 }
 
@@ -117,7 +120,7 @@ func (o serveOptions) serve(ctx context.Context, cmd *cobra.Command, h *hub.Hub,
 			"the OAuth state (%s) lies in the root, where a client could read the approval code; "+
 				"serve a narrower folder, or set %s",
 			path,
-			stateVariable,
+			"LDS_OAUTH_STATE",
 		)
 	}
 	auth, err := oauth.New(ctx, oauth.Options{

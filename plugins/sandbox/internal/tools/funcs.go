@@ -141,9 +141,9 @@ func (c call) runNode(wanted funcCall) (reply funcReply, err error) {
 		reply.logs, reply.Changes = ran.Stdout[:end]+ran.Stderr, ran.Changes
 		return reply, nil
 	case ran.TimedOut:
-		return reply, sdk.Errorf(sdk.CodeTimeout, "the function did not finish within LOCALMCP_TIMEOUT_MS").WithDetails(ran)
+		return reply, sdk.Errorf(sdk.CodeTimeout, "the function did not finish within [sandbox] timeout_ms").WithDetails(ran)
 	case ran.Truncated:
-		const problem = "the function's result is larger than LOCALMCP_MAX_OUTPUT; have it return less"
+		const problem = "the function's result is larger than [sandbox] max_output; have it return less"
 		return reply, sdk.Errorf(sdk.CodeTooLarge, problem).WithDetails(ran.Changes)
 	}
 	const problem = "node exited without a result; the details hold what it printed"

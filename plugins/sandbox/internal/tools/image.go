@@ -38,7 +38,7 @@ func loadImage(c call, in imageArgs) (out sdk.Content, err error) {
 	data, err := p.ReadAll(int64(bounds.MaxImage))
 	if err != nil {
 		if sdk.AsError(err).Code == sdk.CodeTooLarge {
-			err = fmt.Errorf("%w (LOCALMCP_MAX_IMAGE); scale it down", err)
+			err = fmt.Errorf("%w ([sandbox] max_image); scale it down", err)
 		}
 		return out, c.Explain(in.Path, err)
 	}

@@ -90,7 +90,7 @@ func (c call) read(in fileRange) (content string, numbered bool, err error) {
 	numbered, size := in.StartLine != 0 || in.EndLine != 0 || in.StartByte != 0, f.Info.Size()
 	switch {
 	case !numbered && size > int64(bounds.MaxFile) && bounds.MaxFileIsSet:
-		err = sdk.Errorf(sdk.CodeTooLarge, "%s is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE). "+
+		err = sdk.Errorf(sdk.CodeTooLarge, "%s is too large: it has %d bytes, and the limit is %d ([sandbox] max_file). "+
 			"It can still be searched, and read in parts with start_line and end_line", in.Path, size, bounds.MaxFile)
 	case numbered || size > int64(min(c.budget(), bounds.MaxFile)):
 		// Of a long file, the start and how to go on serve better than the two ends.

@@ -45,7 +45,7 @@ func (c *Change) readText(p files.Path, encoding text.Encoding) (f textFile, err
 	f.Document, err = text.NewDocument(name, data, encoding)
 	if int64(len(data)) > limit && (err == nil || sdk.AsError(err).Code != text.CodeBinary) {
 		return f, sdk.Errorf(sdk.CodeTooLarge, "%s is too large to edit: it has %d bytes, and the limit is %d "+
-			"(LOCALMCP_MAX_FILE)", name, state.Size, limit)
+			"([sandbox] max_file)", name, state.Size, limit)
 	}
 	return f, err
 }

@@ -76,7 +76,7 @@ func (c *Change) checkContentSize(size int) error {
 	if size <= c.limits.MaxFile {
 		return nil
 	}
-	const problem = "the content is too large: it has %d bytes, and the limit is %d (LOCALMCP_MAX_FILE)"
+	const problem = "the content is too large: it has %d bytes, and the limit is %d ([sandbox] max_file)"
 	return sdk.Errorf(sdk.CodeTooLarge, problem, size, c.limits.MaxFile)
 }
 

@@ -56,7 +56,7 @@ func (s *splicer) replace(start, end int, added string) bool {
 func (s *splicer) finish() (string, int, error) {
 	s.out.WriteString(s.content[s.copied:])
 	if s.out.Len() > s.limit {
-		const problem = "the edit would make the file larger than %d bytes (LOCALMCP_MAX_FILE)"
+		const problem = "the edit would make the file larger than %d bytes ([sandbox] max_file)"
 		return "", 0, sdk.Errorf(sdk.CodeTooLarge, problem, s.limit)
 	}
 	return s.out.String(), s.count, nil
