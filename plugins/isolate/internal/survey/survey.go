@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -156,25 +155,19 @@ func (v *Survey) marks(f *folder) []mark {
 		return f.marks
 	}
 	f.marks, f.marksFor = nil, v.rules
+	// Both are decided once for the folder, since it may have thousands of entries.
+	holdsReserved := roots.HoldsReserved(v.session, f.path)
+	inside := f.path[len(v.top):] + "/"
+	inPackages := strings.Contains(inside, "/node_modules/") || strings.Contains(inside, "/site-packages/")
 	for _, e := range f.entries {
 		m := mark{entry: e, path: f.path + "/" + e.name}
-		m.hide, m.guard = !e.isLink() && v.root.Hides(m.path), v.guards(m.path, e)
+		m.hide = !e.isLink() && v.root.Hides(m.path)
+		// Packages ship editor settings, and are replaced as a whole.
+		m.guard = e.isGit() || holdsReserved && roots.Reserved(v.session, m.path) ||
+			!inPackages && v.protection.Guards(m.path, e.isLink())
 		if m.hide || m.guard {
 			f.marks = append(f.marks, m)
 		}
 	}
 	return f.marks
-}
-
-// guards reports whether confined code may neither change nor make the entry at path.
-func (v *Survey) guards(path string, e entry) bool {
-	switch {
-	case e.isGit(), roots.Reserved(v.session, path):
-		return true
-	case strings.HasPrefix(e.name, "lds-plugin-") && filepath.Dir(path) == filepath.Dir(v.session.HostPath):
-		return true
-	case strings.Contains(path[len(v.top):], "/node_modules/"), strings.Contains(path[len(v.top):], "/site-packages/"):
-		return false // packages ship editor settings, and are replaced as a whole
-	}
-	return v.protection.Guards(path, e.isLink())
 }

@@ -47,7 +47,8 @@ func (e entry) isLink() bool { return e.kind&fs.ModeSymlink != 0 }
 // refresh brings the listings up to date. A folder that has changed since
 // openedSince is first made readable, unless that time is zero.
 func (t *Tree) refresh(openedSince time.Time) {
-	if t.folders >= watchFrom && t.watcher == nil {
+	// Watching starts with the second run, since the first has had all the listing to pay for.
+	if t.folders >= watchFrom && t.watcher == nil && openedSince.IsZero() {
 		t.watcher = newWatcher()
 	}
 	t.watcher.markChanged()
