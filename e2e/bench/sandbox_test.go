@@ -60,7 +60,7 @@ func BenchmarkFindFiles(b *testing.B) {
 	w := corpus(b)
 	agent := serveUncut(w)
 	var ours, theirs string
-	compare("`find_files`, `*_test.go`", "`rg --files -g`", 1.2, 21,
+	compare("`find_files`, `*_test.go`", "`rg --files -g`", 1.1, 21,
 		func() { ours = agent.OK("find_files", rig.Args{"pattern": "*_test.go", "max_results": 100_000}) },
 		func() { theirs = w.Run("rg", "--files", "--hidden", "--glob=!.git", "--glob=*_test.go") })
 	sdktest.Equal(b, strings.Count(ours, "_test.go"), strings.Count(theirs, "_test.go"))
