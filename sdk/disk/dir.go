@@ -21,14 +21,23 @@ const readFlags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOC
 
 const createFlags = unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL | unix.O_CLOEXEC
 
-// A Dir is an open folder.
+// A Dir is an open folder. It must be closed.
 type Dir struct {
-	file *os.File
 	fd   int
+	path string
+	// file is made only if it is needed, since a walk opens thousands of folders. It then owns fd.
+	file *os.File
+}
+
+func (d *Dir) asFile() *os.File {
+	if d.file == nil {
+		d.file = os.NewFile(uintptr(d.fd), d.path)
+	}
+	return d.file
 }
 
 // NewDir takes over an open folder.
-func NewDir(f *os.File) *Dir { return &Dir{file: f, fd: int(f.Fd())} }
+func NewDir(f *os.File) *Dir { return &Dir{file: f, fd: int(f.Fd()), path: f.Name()} }
 
 // OpenDir opens the folder top, which is trusted, and then the folder at the
 // relative path rel, which may be empty.
@@ -37,7 +46,7 @@ func OpenDir(top, rel string) (*Dir, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: top, Err: err}
 	}
-	d := NewDir(os.NewFile(uintptr(fd), top))
+	d := &Dir{fd: fd, path: top}
 	for name := range strings.FieldsFuncSeq(rel, func(c rune) bool { return c == '/' }) {
 		child, err := d.Child(name)
 		d.Close()
@@ -50,10 +59,17 @@ func OpenDir(top, rel string) (*Dir, error) {
 }
 
 // Path returns the path by which d was opened.
-func (d *Dir) Path() string { return d.file.Name() }
+func (d *Dir) Path() string { return d.path }
 
 // Close closes the folder.
-func (d *Dir) Close() { _ = d.file.Close() }
+func (d *Dir) Close() {
+	if d.file != nil {
+		_ = d.file.Close()
+	} else if d.fd >= 0 {
+		_ = unix.Close(d.fd)
+	}
+	d.fd = -1
+}
 
 // Child opens the folder name.
 func (d *Dir) Child(name string) (*Dir, error) {
@@ -61,7 +77,7 @@ func (d *Dir) Child(name string) (*Dir, error) {
 	if err != nil {
 		return nil, d.explain("open", name, err)
 	}
-	return NewDir(os.NewFile(uintptr(fd), d.join(name))), nil
+	return &Dir{fd: fd, path: d.join(name)}, nil
 }
 
 // List returns the entries, sorted by name. It can be called once.
@@ -72,7 +88,13 @@ func (d *Dir) List() ([]fs.DirEntry, error) {
 }
 
 // ListUnsorted is List in the file system's own order.
-func (d *Dir) ListUnsorted() ([]fs.DirEntry, error) { return d.file.ReadDir(0) }
+func (d *Dir) ListUnsorted() ([]fs.DirEntry, error) { return d.asFile().ReadDir(0) }
+
+// An Entry is a name in a folder, with the type bits of its mode.
+type Entry struct {
+	Name string
+	Type fs.FileMode
+}
 
 // Open opens the regular file name for reading.
 func (d *Dir) Open(name string) (*os.File, error) { return d.open(name, readFlags, false) }
@@ -136,7 +158,7 @@ func (d *Dir) ChmodDir(name string, mode fs.FileMode) error {
 		return err
 	}
 	defer child.Close()
-	return child.file.Chmod(mode)
+	return child.asFile().Chmod(mode)
 }
 
 // ChmodUnreadable sets the mode of an entry that its owner may not open. It has

@@ -49,3 +49,13 @@ func IsOlder(path string, nanos int64) bool {
 	var stat unix.Stat_t
 	return unix.Lstat(path, &stat) == nil && stat.Btim.Nano() < nanos
 }
+
+// Entries is [Dir.ListUnsorted] for a walk of many folders.
+func (d *Dir) Entries() ([]Entry, error) {
+	listed, err := d.ListUnsorted()
+	entries := make([]Entry, len(listed))
+	for i, entry := range listed {
+		entries[i] = Entry{entry.Name(), entry.Type()}
+	}
+	return entries, err
+}

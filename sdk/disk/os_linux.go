@@ -57,7 +57,7 @@ func (d *Dir) Below(rel string) (*Dir, error) {
 	if err != nil {
 		return nil, d.explain("open", rel, err)
 	}
-	return NewDir(os.NewFile(uintptr(fd), d.join(rel))), nil
+	return &Dir{fd: fd, path: d.join(rel)}, nil
 }
 
 // Clone makes newName in the folder to a copy of the file name that shares its

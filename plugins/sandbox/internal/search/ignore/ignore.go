@@ -76,25 +76,6 @@ func patternsIn(d *disk.Dir) []byte {
 	return patterns
 }
 
-// IgnoresItself reports whether the folder name in parent has a .gitignore that
-// leaves git nothing there, as a virtual environment or a tool's cache has.
-func (r *Rules) IgnoresItself(parent *disk.Dir, name string) bool {
-	if !parent.Has(name + "/" + FileName) {
-		return false
-	}
-	d, err := parent.Child(name)
-	if err != nil {
-		return false
-	}
-	defer d.Close()
-	ignoresAll := false
-	for line := range strings.Lines(string(patternsIn(d))) {
-		line = strings.TrimRight(line, " \r\n")
-		ignoresAll = line == "*" || ignoresAll && !strings.HasPrefix(line, "!")
-	}
-	return ignoresAll && !d.Has(".git") && !r.repo.tracks(d.Path()[len(r.top):])
-}
-
 func (r *Rules) with(prefix string, patterns []byte) *Rules {
 	if len(patterns) == 0 {
 		return r

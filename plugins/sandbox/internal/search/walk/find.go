@@ -44,7 +44,9 @@ func Find(
 		return nil, omitted, err
 	}
 	first := w.segment
-	w.pool = &pool{slots: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)), limit: limit, withTimes: withTimes}
+	// Most folders are small. With several waiting for each processor, none falls idle between two.
+	const perProcessor = 4
+	w.pool = &pool{slots: make(chan struct{}, perProcessor*min(runtime.GOMAXPROCS(0), 8)), limit: limit, withTimes: withTimes}
 	w.visit = w.collect()
 	err = w.run()
 	w.pool.working.Wait()

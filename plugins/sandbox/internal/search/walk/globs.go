@@ -24,6 +24,8 @@ type selector struct {
 	readings []glob.Pattern
 	// filesOnly says that matching a folder does not select what it holds.
 	filesOnly bool
+	// ending is what the name of each file that it selects must end with, if that is known.
+	ending string
 	// used is set once it has selected a file.
 	used atomic.Bool
 }
@@ -92,9 +94,18 @@ func newFilter(o Options, base string) (f filter, _ error) {
 		}
 		parts := s.readings[0].Parts()
 		s.filesOnly = o.WildcardsNameFiles && strings.ContainsAny(parts[len(parts)-1], "*?") && !strings.HasSuffix(text, "/")
+		if s.filesOnly {
+			last := parts[len(parts)-1]
+			s.ending = last[strings.LastIndexAny(last, `*?[]{}\`)+1:]
+		}
 		f.include = append(f.include, s)
 	}
 	return f, nil
+}
+
+// rulesOut reports whether a file's name alone shows that no glob in include selects it.
+func (f filter) rulesOut(name string) bool {
+	return f.include != nil && !slices.ContainsFunc(f.include, func(s *selector) bool { return strings.HasSuffix(name, s.ending) })
 }
 
 func anySelects(selectors []*selector, fromBase, fromStart string) bool {

@@ -114,7 +114,7 @@ func (w *walker) run() error {
 	if w.GitIgnore {
 		at.rules, _ = ignore.Above(w.ctx, w.session, w.start.Abs())
 	}
-	entries, err := top.List()
+	entries, err := top.Entries()
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (w *walker) run() error {
 }
 
 // walk visits the entries of d.
-func (w *walker) walk(d *dir, entries []fs.DirEntry, at position) error {
+func (w *walker) walk(d *dir, entries []disk.Entry, at position) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
@@ -133,13 +133,16 @@ func (w *walker) walk(d *dir, entries []fs.DirEntry, at position) error {
 	if rules != nil && has(entries, ignore.FileName) {
 		rules = rules.In(d.Dir)
 	}
+	// Most files of a search by name can go before they are sorted, or given a path.
+	entries = slices.DeleteFunc(entries, func(e disk.Entry) bool { return !e.Type.IsDir() && w.filter.rulesOut(e.Name) })
+	slices.SortFunc(entries, func(a, b disk.Entry) int { return strings.Compare(a.Name, b.Name) })
 	for _, entry := range entries {
-		path := at.path + "/" + entry.Name()
-		e := Entry{Path: w.shown(path), Name: entry.Name(), Type: entry.Type(), dir: d}
+		path := at.path + "/" + entry.Name
+		e := Entry{Path: w.shown(path), Name: entry.Name, Type: entry.Type, dir: d}
 		inside := position{path, at.depth + 1, rules}
 		switch {
 		case !w.admits(e, path, rules):
-		case !entry.IsDir():
+		case !entry.Type.IsDir():
 			if !w.visit(e) {
 				return errStop
 			}
@@ -183,13 +186,13 @@ func (e Entry) WithSlash() string {
 
 // enter visits the folder e, and its content.
 func (w *walker) enter(e Entry, at position) error {
-	var entries []fs.DirEntry
+	var entries []disk.Entry
 	isLast, hasGit := at.depth == w.MaxDepth, false
 	d, err := e.dir.child(e.Name)
 	if err == nil {
 		defer d.release()
 		if !isLast {
-			entries, err = d.List()
+			entries, err = d.Entries()
 		}
 		hasGit = has(entries, ".git") || isLast && d.Has(".git")
 	}
@@ -224,8 +227,6 @@ func (w *walker) shown(path string) string {
 	return path
 }
 
-func has(sorted []fs.DirEntry, name string) bool {
-	byName := func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) }
-	_, found := slices.BinarySearchFunc(sorted, name, byName)
-	return found
+func has(entries []disk.Entry, name string) bool {
+	return slices.ContainsFunc(entries, func(e disk.Entry) bool { return e.Name == name })
 }
