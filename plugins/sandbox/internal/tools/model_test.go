@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
 )
@@ -123,6 +124,10 @@ func (m *model) act(withPerson bool) {
 	default:
 		run := m.runs[m.random.IntN(len(m.runs))]
 		command := m.command()
+		// Room is made by pruning, so a history that is to be undone whole never meets a full disk.
+		if withPerson && choice == 11 {
+			command = "cat /dev/zero > $TMPDIR/filler; " + command + "; rm $TMPDIR/filler"
+		}
 		m.t.Log(run.id, command)
 		run.do(command)
 		run.settle()
@@ -139,7 +144,15 @@ func (m *model) end(i int, kill bool) {
 		sdktest.Must(m.t, run.cmd.Process.Kill())
 	}
 	ran := run.end()
-	equal(m.t, ran.CannotUndo, nil)
+	// A full disk may refuse a change, or let a deletion free its room. The result names both.
+	var freed []string
+	for _, sentence := range ran.CannotUndo {
+		if name, ok := strings.CutSuffix(sentence, " ("+journal.Freed+")"); ok {
+			freed = append(freed, filepath.Join(m.root(), name))
+		} else {
+			sdktest.Contains(m.t, sentence, "so the change was refused")
+		}
+	}
 	got := map[string][]modelChange{}
 	if ran.SnapshotID != "" {
 		view := history.NewView(m.t.Context(), run.h.Session(), m.root())
@@ -153,20 +166,22 @@ func (m *model) end(i int, kill bool) {
 			got[op.Path] = then(got[op.Path], modelChange{describeState(op.Before, op.Before.Sum), describeState(op.After, op.After.Sum)})
 		}
 	}
-	isEmpty := func(_ string, changes []modelChange) bool { return len(changes) == 0 }
+	isEmpty := func(path string, changes []modelChange) bool { return len(changes) == 0 || slices.Contains(freed, path) }
 	maps.DeleteFunc(got, isEmpty)
 	maps.DeleteFunc(m.made[run], isEmpty)
 	equal(m.t, got, m.made[run])
 }
 
-// TestEveryStepIsExact has runs of three agents overlap with file tools, a person and kills.
+// TestEveryStepIsExact has runs of three agents overlap with file tools, a person, kills and a
+// full disk. LDS_MODEL_SEEDS says how many seeds to try, and LDS_MODEL_SEED which comes first.
 func TestEveryStepIsExact(t *testing.T) {
 	if !onSmallDisk(t) {
 		return
 	}
 	listened(t)
 	seeds, _ := strconv.Atoi(cmp.Or(os.Getenv("LDS_MODEL_SEEDS"), "6"))
-	for seed := range seeds {
+	first, _ := strconv.Atoi(cmp.Or(os.Getenv("LDS_MODEL_SEED"), "0"))
+	for seed := first; seed < first+seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := newRepo(t, fileSet{"a/a": "1", "b": "2", ".gitignore": "data\n"})
 			sdktest.WriteFiles(t, h.Root(), fileSet{"data/x": "3"})
