@@ -41,6 +41,7 @@ func TestReleases(t *testing.T) {
 		old := buildRelease(t, commit)
 		for name, check := range map[string]func(*testing.T){
 			"tools":                  func(t *testing.T) { checkToolsRemain(t, old) },
+			"the undo history":       func(t *testing.T) { checkHistory(t, old) },
 			"what the old ones kept": func(t *testing.T) { checkStoredData(t, old) },
 		} {
 			t.Run(commit+"/"+name, func(t *testing.T) {
@@ -162,4 +163,34 @@ func checkStoredData(t *testing.T, old string) {
 	call("sandbox_rollback", "path=moved.txt")
 	call("sandbox_rollback", "path=a.txt")
 	equal(t, "undone", sdktest.ReadFile(t, w.Dir, "a.txt")+sdktest.ReadFile(t, w.Dir, "b.txt"), "one\none\n")
+}
+
+// checkHistory makes each kind of step with a release, and lists and undoes them with today's lds.
+func checkHistory(t *testing.T, old string) {
+	w := releaseWorld(t, old)
+	// A step that replaced this much of what is committed referred to git for it.
+	w.Write(map[string]string{"large": strings.Repeat("line\n", 2<<20), "folder/in/c.txt": "c"})
+	w.Git("add", ".")
+	w.Git("commit", "-qm", "Add more")
+	w.Write(map[string]string{"b.txt": "uncommitted\n"})
+	before := gitState(w)
+	a := w.Serve("--allow", "sh")
+	a.OK("edit_file", rig.Args{"path": "a.txt", "old_text": "one", "new_text": "two"})
+	a.OK("move_file", rig.Args{"source": "a.txt", "destination": "new/a.txt"})
+	a.OK("delete_file", rig.Args{"path": "folder", "recursive": true})
+	run := func(script string) string {
+		return a.OK("run_command", rig.Args{"command": "sh", "args": []string{"-c", script}})
+	}
+	if recordsRuns := strings.Contains(run("echo > probe"), "snapshot_id"); recordsRuns {
+		run("rm large; echo run > b.txt")
+	} else {
+		run("rm probe")
+	}
+	w.Must(a.Close())
+
+	w.Host = rig.Bin("lds")
+	w.Serve().OK("write_file", rig.Args{"path": "today.txt", "content": ""})
+	sdktest.Contains(t, w.Run(w.Host, "undo"), "edit_file  modified a.txt", "-one\n+two", "moved a.txt", "deleted folder")
+	w.Run(w.Host, "undo", "--since", "1h")
+	equal(t, "the checkout", gitState(w), before)
 }
