@@ -3,6 +3,12 @@
 //
 // A person takes no lock. So a file is replaced only if it is still as the plan
 // found it; if not, the change is taken back and planned again.
+//
+// The new file is swapped with the old, which is then checked. A save that met the
+// swap and cannot be put back becomes a step of its own. A save can still be lost if
+// lds is killed between the swap and the check, or if the file system cannot swap
+// two names and the save falls between the check and the rename. A kill can leave a
+// temporary file beside the real one, which the next write in that folder removes.
 package change
 
 import (
