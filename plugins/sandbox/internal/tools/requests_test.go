@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/internal/agents"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/requests"
@@ -97,4 +98,24 @@ func TestTheOperatorUndoesInARunningAgentsWorktree(t *testing.T) {
 	sdktest.Contains(t, fmt.Sprint(agents.TakeMessages(h.Session().StateDir, name)), first, dir+"/b")
 	stdout, _, exit := h.Command("undo", "snap-1", "--json")
 	sdktest.Contains(t, fmt.Sprint(exit, stdout), `1{"error":{"code":"not_found"`)
+}
+
+func TestALongRollbackOutlastsItsCall(t *testing.T) {
+	content := fileSet{}
+	for i := range 300 {
+		content[fmt.Sprint("many/", i)] = "x"
+	}
+	h := newHost(t, content)
+	s, before := h.Session(), allFiles(t, h)
+	sdktest.Must(t, agents.Register(s.StateDir, agents.Record{Name: s.Owner, Project: h.Root()}))
+	id := idOf(h, "delete_file", args{"path": "many", "recursive": true})
+	// While the history is locked, the rollback cannot end.
+	unlock, err := history.For(s, h.Root()).Lock(t.Context())
+	sdktest.Must(t, err)
+	h.Wire.TimeoutMs = 1
+	equal(t, h.OK("sandbox_rollback", args{"snapshot_id": id}).Text, `{"running":true}`)
+	unlock()
+	sdktest.Eventually(t, "the message", func() bool { return len(agents.Unread(s.StateDir, s.Owner)) > 0 })
+	sdktest.Contains(t, agents.Unread(s.StateDir, s.Owner)[0], "has ended, with 0 warnings; snapshot_id: snap-")
+	equal(t, allFiles(t, h), before)
 }
