@@ -19,7 +19,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MODULE ?= all
 BASELINE := sdk/testdata/baseline
 
-.PHONY: build test test-race test-clients fuzz format lint bench soak demo install uninstall dist release reference screenshot generate baseline clean
+.PHONY: build test test-race test-clients test-toolchains fuzz format lint bench soak demo install uninstall dist release reference screenshot generate baseline clean
 
 # go build touches even a binary that is up to date, and a running host would
 # take that for an upgrade. So it is given only the stale ones.
@@ -40,6 +40,9 @@ test-clients: build
 	@scripts/tools test
 	@scripts/test-clients
 
+test-toolchains: build
+	@scripts/test-toolchains
+
 fuzz:
 	@scripts/fuzz '$(FUZZTIME)' '$(FUZZ)'
 
@@ -49,7 +52,7 @@ format:
 
 lint:
 	@scripts/tools lint
-	go vet -tags realclients work
+	go vet -tags realclients,toolchains work
 	golangci-lint run $(MODULES:%=./%/...)
 	node_modules/.bin/eslint
 	node_modules/.bin/tsc
