@@ -79,17 +79,20 @@ func (h *Hub) askConfiner(ctx context.Context, s *pluginv1.Session) (*pluginv1.C
 	return reply, err
 }
 
-// CheckConfinement returns why the agent's code cannot run, or nil if it can.
-func (a *Agent) CheckConfinement(ctx context.Context) error {
+// CheckConfinement tries the confinement out. It returns what the agent's code will lack, or why none can run.
+func (a *Agent) CheckConfinement(ctx context.Context) (limitations []string, err error) {
 	confiner, err := a.hub.Confiner(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	report, err := confiner.Inspect(ctx, a.Session())
 	for _, check := range report.GetChecks() {
-		if check.GetStatus() == string(sdk.StatusFail) {
-			return errors.New(check.GetEvidence())
+		switch sdk.Status(check.GetStatus()) {
+		case sdk.StatusFail:
+			return nil, errors.New(check.GetEvidence())
+		case sdk.StatusWarn:
+			limitations = append(limitations, check.GetName()+": "+check.GetEvidence())
 		}
 	}
-	return err
+	return limitations, err
 }

@@ -27,6 +27,8 @@ type serverPreview struct {
 	hasShell bool
 	// unconfinable says why no code could run, or is nil.
 	unconfinable error
+	// limitations say what confined code will lack on this machine.
+	limitations []string
 	// missingPrograms is a sentence on the programs that its plugins need and cannot find, or empty.
 	missingPrograms string
 }
@@ -44,7 +46,7 @@ func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, e
 		p.config = h.Catalog().Config
 		p.entry.Command = p.config.Dirs.Host
 		agent := h.NewAgent(cmd.Context(), "")
-		p.unconfinable = agent.CheckConfinement(cmd.Context())
+		p.limitations, p.unconfinable = agent.CheckConfinement(cmd.Context())
 		tools, _ := agent.Offer(cmd.Context())
 		for _, tool := range tools {
 			p.entry.Tools = append(p.entry.Tools, tool.GetName())

@@ -140,18 +140,26 @@ func (r *setupRun) chooseServer() (serverPreview, error) {
 		return server, err
 	}
 	r.say(server.missingPrograms)
-	switch settings := server.config.Settings; {
+	const unchanged = "so nothing was changed, and the client keeps its own shell"
+	settings, policy := server.config.Settings, server.config.Policy
+	isNarrowed := policy.ReadOnly || len(policy.Plugins)+len(policy.Tools)+len(policy.ExcludeTools) > 0
+	if settings.GetIsolation() != "" {
+		for _, limitation := range server.limitations {
+			r.say("On this machine, " + limitation + ".")
+		}
+	}
+	switch {
+	case settings.GetIsolation() != "" && server.unconfinable != nil && !policy.ReadOnly:
+		return server, fmt.Errorf("lds cannot confine commands here, %s: %w", unchanged, server.unconfinable)
 	case !settings.GetAnyCommand():
 		r.say("In strict mode the agent has no shell, only the typed tools and your tests.")
+	case !server.hasShell && isNarrowed:
+		r.say("Your flags or your config leave the shell out, so the agent will have none.")
+	case !server.hasShell:
+		return server, fmt.Errorf("lds has no shell to offer, %s; `lds doctor` shows whether the plugin for that is "+
+			"missing or has a fault", unchanged)
 	case settings.GetIsolation() == "":
 		r.say("Isolation is off, so the agent's commands will have all your rights.")
-	case server.unconfinable != nil:
-		r.say("WARNING: nothing here can confine a shell: "+server.unconfinable.Error()+".",
-			"Until that is fixed, the agent has no shell, and cannot run scripts, installs or dev servers.",
-			"On Linux, install bubblewrap. `lds doctor --isolate` then checks it.")
-	case !server.hasShell:
-		r.say("WARNING: lds will offer no shell, so the agent will have no shell at all.",
-			"The plugin for that is not installed or has a fault, or your flags or config leave it out. See `lds doctor`.")
 	case len(server.config.Hosts) > 0 || flags.Changed("hosts"):
 	case r.yes:
 		r.say("Confined commands will have no network. --hosts registries would let them install packages.")
