@@ -101,18 +101,14 @@ func TestTheOperatorUndoesInARunningAgentsWorktree(t *testing.T) {
 }
 
 func TestALongRollbackOutlastsItsCall(t *testing.T) {
-	content := fileSet{}
-	for i := range 300 {
-		content[fmt.Sprint("many/", i)] = "x"
-	}
-	h := newHost(t, content)
+	h := newHost(t, fileSet{"many/a": "a", "many/b": "b"})
 	s, before := h.Session(), allFiles(t, h)
 	sdktest.Must(t, agents.Register(s.StateDir, agents.Record{Name: s.Owner, Project: h.Root()}))
 	id := idOf(h, "delete_file", args{"path": "many", "recursive": true})
 	// While the history is locked, the rollback cannot end.
 	unlock, err := history.For(s, h.Root()).Lock(t.Context())
 	sdktest.Must(t, err)
-	h.Wire.TimeoutMs = 1
+	h.Wire.TimeoutMs = 2000
 	equal(t, h.OK("sandbox_rollback", args{"snapshot_id": id}).Text, `{"running":true}`)
 	unlock()
 	sdktest.Eventually(t, "the message", func() bool { return len(agents.Unread(s.StateDir, s.Owner)) > 0 })
