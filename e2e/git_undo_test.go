@@ -76,7 +76,11 @@ func TestARebaseThroughAConflictIsUndone(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t)
 	w.InitRepo(map[string]string{"a": "1\n"})
-	w.Run("sh", "-c", "git branch work; echo main > a; git commit -qam Main; git switch -q work; echo work > a; git commit -qam Work")
+	w.Run(
+		"sh",
+		"-c",
+		"git branch work; echo main > a; git commit -qam Main; git switch -q work; echo work > a; git commit -qam Work",
+	)
 	before, a := gitState(w), w.Serve("--plugins", "git,sandbox")
 	a.Fail("git_rebase", rig.Args{"onto": "main", "on_conflict": "keep", "force": true}, "merge_conflict")
 	sdktest.Contains(t, w.LDS("undo", "last").Stderr, "in progress")
@@ -108,7 +112,8 @@ func TestARemovedWorktreesIgnoredFilesComeBack(t *testing.T) {
 		equal(t, name, w.In(dir).Run("ls", "-A"), ".env\ndata")
 		equal(t, "the database of "+name, sdktest.ReadFile(t, dir, "data/app.db") == large, true)
 	}
-	deletion := regexp.MustCompile(`(snap-\w+).*deleted .git/refs/heads/removed`).FindStringSubmatch(w.Run(w.Host, "undo", "--brief", "-n", "99"))
+	deletion := regexp.MustCompile(`(snap-\w+).*deleted .git/refs/heads/removed`).
+		FindStringSubmatch(w.Run(w.Host, "undo", "--brief", "-n", "99"))
 	w.Run(w.Host, "undo", deletion[1])
 	equal(t, "the deleted branch", w.Git("show", "removed:removed"), "work")
 }

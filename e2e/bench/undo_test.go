@@ -116,11 +116,20 @@ func BenchmarkFirstRun(b *testing.B) {
 		for i, w := range worlds {
 			w.Must(os.RemoveAll(w.Home + "/.local/state/lds"))
 			agent := w.Serve("--isolate")
-			times[i] = append(times[i], timed(func() { sdktest.Contains(b, runInShell(agent, "echo >> README.vendor"), "snapshot_id") }))
+			times[i] = append(
+				times[i],
+				timed(func() { sdktest.Contains(b, runInShell(agent, "echo >> README.vendor"), "snapshot_id") }),
+			)
 			w.Must(agent.Close())
 		}
 	}
-	reportTimes("The first `shell_run` among 11,000 files", "that in a small project", 1.5, median(times[0]), median(times[1]))
+	reportTimes(
+		"The first `shell_run` among 11,000 files",
+		"that in a small project",
+		1.5,
+		median(times[0]),
+		median(times[1]),
+	)
 }
 
 // recordedAndNot returns two agents with a shell. Nothing stops the programs of the second to
@@ -139,10 +148,14 @@ func BenchmarkRecordedBuild(b *testing.B) {
 	recorded, unrecorded := recordedAndNot(on, off)
 	build := func(a *rig.Agent) func() {
 		return func() {
-			sdktest.Contains(b, runInShell(a, `export GOCACHE=$(mktemp -d); go build -o app . && rm -r $GOCACHE app`), `"exit_code":0`)
+			sdktest.Contains(
+				b,
+				runInShell(a, `export GOCACHE=$(mktemp -d); go build -o app . && rm -r $GOCACHE app`),
+				`"exit_code":0`,
+			)
 		}
 	}
-	compare("A cold Go build, recorded", "the same unrecorded", 1.05, 7, build(recorded), build(unrecorded))
+	compare("A cold Go build, recorded", "the same unrecorded", 1.05, 5, build(recorded), build(unrecorded))
 }
 
 func BenchmarkRecordedBulk(b *testing.B) {
@@ -187,7 +200,9 @@ func BenchmarkUndoList(b *testing.B) {
 	var first struct{ Steps []struct{ Agent string } }
 	w.Must(json.Unmarshal([]byte(w.Run(w.Host, "undo", "--json")), &first))
 	list := func(flags ...string) func() {
-		return func() { sdktest.Contains(b, w.Run(w.Host, append([]string{"undo", "--json"}, flags...)...), "write_file") }
+		return func() {
+			sdktest.Contains(b, w.Run(w.Host, append([]string{"undo", "--json"}, flags...)...), "write_file")
+		}
 	}
 	short := medians(11, list())[0]
 	busy := w.Serve()

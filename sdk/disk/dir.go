@@ -180,7 +180,11 @@ func (d *Dir) Chmod(name string, mode fs.FileMode) error {
 // SetTime sets the times at which name was last read and modified.
 func (d *Dir) SetTime(name string, t time.Time) error {
 	at := unix.Timespec{Sec: t.Unix(), Nsec: int64(t.Nanosecond())}
-	return d.explain("set the time of", name, unix.UtimesNanoAt(d.fd, name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW))
+	return d.explain(
+		"set the time of",
+		name,
+		unix.UtimesNanoAt(d.fd, name, []unix.Timespec{at, at}, unix.AT_SYMLINK_NOFOLLOW),
+	)
 }
 
 // Link gives the file name a second name, newName in the folder to.

@@ -15,7 +15,10 @@ import (
 
 func TestEntriesAreThoseThatPackageOSLists(t *testing.T) {
 	top := t.TempDir()
-	sdktest.Must(t, cmp.Or(os.Mkdir(top+"/folder", 0o700), os.Symlink("folder", top+"/link"), syscall.Mkfifo(top+"/fifo", 0o600)))
+	sdktest.Must(
+		t,
+		cmp.Or(os.Mkdir(top+"/folder", 0o700), os.Symlink("folder", top+"/link"), syscall.Mkfifo(top+"/fifo", 0o600)),
+	)
 	// These take several reads, and have names of every length.
 	for i := range 750 {
 		sdktest.Must(t, os.WriteFile(fmt.Sprint(top, "/", i, strings.Repeat(".", i%250)), nil, 0o600))

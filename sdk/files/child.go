@@ -16,7 +16,13 @@ func (p Path) Child(name string, link bool) (Path, error) {
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\x00") {
 		return Path{}, refuse(name, "it is not the name of an entry in "+p.String())
 	}
-	child := Path{scope: sc, top: p.top, abs: strings.TrimSuffix(p.abs, "/") + "/" + name, writable: true, outside: p.outside}
+	child := Path{
+		scope:    sc,
+		top:      p.top,
+		abs:      strings.TrimSuffix(p.abs, "/") + "/" + name,
+		writable: true,
+		outside:  p.outside,
+	}
 	rules := p.folderRules()
 	guarded := func(protection *Protection) bool { return protection.Guards(child.abs, link) }
 	if rules.plain && len(child.abs) <= maxPath && !strings.EqualFold(name, ".git") && !p.Hides(child.abs) &&

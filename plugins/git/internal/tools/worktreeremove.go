@@ -189,7 +189,13 @@ func (r removal) removeFiles(ctx context.Context, w *workspace.Workspace) (*work
 }
 
 // deleteFiles deletes a worktree's folder. What is in no commit goes to the undo history.
-func deleteFiles(ctx context.Context, s *sdk.Session, tree *git.Repo, st *git.Status, result *worktreeRemoveResult) error {
+func deleteFiles(
+	ctx context.Context,
+	s *sdk.Session,
+	tree *git.Repo,
+	st *git.Status,
+	result *worktreeRemoveResult,
+) error {
 	ignored, err := tree.IgnoredEntries(ctx)
 	if err != nil {
 		return err

@@ -13,7 +13,11 @@ import (
 func (w *Workspace) Record(ctx context.Context, paths []string) {
 	w.endStep()
 	if !w.IsLanding() {
-		w.finishStep = sdk.RecordRun(ctx, w.Session, sdk.Run{Dir: w.Path, Paths: Recordable(w.Path, paths), Refs: []string{"HEAD"}})
+		w.finishStep = sdk.RecordRun(
+			ctx,
+			w.Session,
+			sdk.Run{Dir: w.Path, Paths: Recordable(w.Path, paths), Refs: []string{"HEAD"}},
+		)
 	}
 }
 

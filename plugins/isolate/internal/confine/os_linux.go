@@ -9,8 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lds/lds/plugins/isolate/internal/limits"
 	"golang.org/x/sys/unix"
+
+	"github.com/lds/lds/plugins/isolate/internal/limits"
 )
 
 func seatbelt() backend { return elsewhere("seatbelt", "macOS") }
@@ -31,7 +32,10 @@ func adoptOrphans() (endOrphans func(), _ error) {
 	earlier := limits.Children(os.Getpid())
 	return func() {
 		for {
-			orphans := slices.DeleteFunc(limits.Children(os.Getpid()), func(pid int) bool { return slices.Contains(earlier, pid) })
+			orphans := slices.DeleteFunc(
+				limits.Children(os.Getpid()),
+				func(pid int) bool { return slices.Contains(earlier, pid) },
+			)
 			if len(orphans) == 0 {
 				return
 			}

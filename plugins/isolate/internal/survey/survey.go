@@ -88,7 +88,9 @@ func (t *Tree) Take(ctx context.Context, s *sdk.Session) (*Survey, error) {
 		return nil, err
 	}
 	v.ReadOnly = v.protection.Paths() // those in .git too, in case that is granted
-	v.rules = store.Key(fmt.Sprintf("%q %q %q %q", s.ConfigText(files.Config()...), v.ReadOnly, s.ReservedDirs, links(t.root, nil)))
+	v.rules = store.Key(
+		fmt.Sprintf("%q %q %q %q", s.ConfigText(files.Config()...), v.ReadOnly, s.ReservedDirs, links(t.root, nil)),
+	)
 	v.keep(t.root)
 	return v, nil
 }

@@ -173,5 +173,9 @@ func TestAChangeWithNoRoomToSaveItFailsUntilItIsWaived(t *testing.T) {
 	equal(t, refused.Stdout, "d")
 	sdktest.Contains(t, fmt.Sprint(refused.CannotUndo), "lds allow "+allowPending(t, h, "unsaved", h.Root()+"/app.db"))
 	waived := sh(t, h, update)
-	sdktest.Contains(t, waived.Stdout+fmt.Sprint(waived.CannotUndo), "X[app.db (there was no room to save it, and the user waived")
+	sdktest.Contains(
+		t,
+		waived.Stdout+fmt.Sprint(waived.CannotUndo),
+		"X[app.db (there was no room to save it, and the user waived",
+	)
 }

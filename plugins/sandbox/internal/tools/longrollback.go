@@ -65,7 +65,10 @@ func tellOfRollback(s *sdk.Session, result rollbackResult, err error) {
 	message := fmt.Sprintf("The rollback that was going on has ended, with %s; %s",
 		counted(len(result.Warnings), "warning"), result.line())
 	if err != nil {
-		message = fmt.Sprintf("The rollback that was going on has failed (%s); call it again for the reason", sdk.AsError(err).Code)
+		message = fmt.Sprintf(
+			"The rollback that was going on has failed (%s); call it again for the reason",
+			sdk.AsError(err).Code,
+		)
 	}
 	_ = agents.Tell(s.StateDir, s.Owner, message) // the history shows it too
 }

@@ -163,10 +163,15 @@ func (m *model) end(i int, kill bool) {
 			if op.Before.Kind == history.File && !op.Before.Prefix {
 				sdktest.Must(m.t, op.Before.Measure(m.t.Context())) // which shows that the content is kept
 			}
-			got[op.Path] = then(got[op.Path], modelChange{describeState(op.Before, op.Before.Sum), describeState(op.After, op.After.Sum)})
+			got[op.Path] = then(
+				got[op.Path],
+				modelChange{describeState(op.Before, op.Before.Sum), describeState(op.After, op.After.Sum)},
+			)
 		}
 	}
-	isEmpty := func(path string, changes []modelChange) bool { return len(changes) == 0 || slices.Contains(freed, path) }
+	isEmpty := func(path string, changes []modelChange) bool {
+		return len(changes) == 0 || slices.Contains(freed, path)
+	}
 	maps.DeleteFunc(got, isEmpty)
 	maps.DeleteFunc(m.made[run], isEmpty)
 	equal(m.t, got, m.made[run])

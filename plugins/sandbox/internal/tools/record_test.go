@@ -30,7 +30,11 @@ func TestARunIsUndoneExactly(t *testing.T) {
 		sdktest.Git(t, h.Root(), "config", "filter.up.smudge", "tr a-z A-Z")
 		sdktest.Git(t, h.Root(), "config", "filter.up.clean", "tr A-Z a-z")
 		sdktest.WriteFiles(t, h.Root(), fileSet{"dirty": "uncommitted\n", "new/file": "untracked", "x.local": "ignored"})
-		sh(t, h, "rm a.up a.crlf; git checkout -q a.up a.crlf; chmod 751 d/e/run; mkdir -m 750 empty; chmod 770 d; ln -s d link")
+		sh(
+			t,
+			h,
+			"rm a.up a.crlf; git checkout -q a.up a.crlf; chmod 751 d/e/run; mkdir -m 750 empty; chmod 770 d; ln -s d link",
+		)
 		equal(t, sdktest.ReadFile(t, h.Root(), "a.up")+sdktest.ReadFile(t, h.Root(), "a.crlf"), "LOWER\n1\r\n2\r\n")
 		sdktest.Must(t, os.RemoveAll(h.Session().StateDir+"/sandbox"))
 
@@ -212,7 +216,11 @@ func TestAServersStepLeavesAPersonsWorkAlone(t *testing.T) {
 		got := server.end()
 		back := rollBackWhole(h, got.SnapshotID)
 		if listening {
-			equal(t, got.Changes, sdk.Changes{Changed: []sdk.Change{{Path: "cache.json", Kind: "modified"}}, SnapshotID: got.SnapshotID})
+			equal(
+				t,
+				got.Changes,
+				sdk.Changes{Changed: []sdk.Change{{Path: "cache.json", Kind: "modified"}}, SnapshotID: got.SnapshotID},
+			)
 		} else {
 			sdktest.Contains(t, fmt.Sprint(got.CannotUndo, back.Warnings), "name each file", "app.js was not put back")
 			undoOK(t, h, got.SnapshotID, "cache.json")

@@ -137,7 +137,13 @@ func (c *Change) fitToFile(p files.Path, before history.State, w Write, done *Wr
 			if isText {
 				diff = " The write would have done this:\n" + edit.Diff(plain(old), plain(content), diffLines)
 			}
-			return "", sdk.Errorf(CodeConflict, "%s %s, so it was not written. Read it first, or use edit_file.%s", p, unseen, diff)
+			return "", sdk.Errorf(
+				CodeConflict,
+				"%s %s, so it was not written. Read it first, or use edit_file.%s",
+				p,
+				unseen,
+				diff,
+			)
 		}
 	}
 	return encoding.Encode(content)

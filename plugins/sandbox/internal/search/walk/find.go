@@ -46,7 +46,11 @@ func Find(
 	first := w.segment
 	// Most folders are small. With several waiting for each processor, none falls idle between two.
 	const perProcessor = 4
-	w.pool = &pool{slots: make(chan struct{}, perProcessor*min(runtime.GOMAXPROCS(0), 8)), limit: limit, withTimes: withTimes}
+	w.pool = &pool{
+		slots:     make(chan struct{}, perProcessor*min(runtime.GOMAXPROCS(0), 8)),
+		limit:     limit,
+		withTimes: withTimes,
+	}
 	w.visit = w.collect()
 	err = w.run()
 	w.pool.working.Wait()

@@ -105,7 +105,8 @@ func newFilter(o Options, base string) (f filter, _ error) {
 
 // rulesOut reports whether a file's name alone shows that no glob in include selects it.
 func (f filter) rulesOut(name string) bool {
-	return f.include != nil && !slices.ContainsFunc(f.include, func(s *selector) bool { return strings.HasSuffix(name, s.ending) })
+	return f.include != nil &&
+		!slices.ContainsFunc(f.include, func(s *selector) bool { return strings.HasSuffix(name, s.ending) })
 }
 
 func anySelects(selectors []*selector, fromBase, fromStart string) bool {

@@ -119,7 +119,15 @@ func diffOf(op history.Op, maxLines int) (string, error) {
 		return mode, nil
 	}
 	if !ok1 || !ok2 {
-		return fmt.Sprintf("%sbinary, large or not kept: %d bytes, then %d\n", mode, op.Before.Size, op.After.Size), cmp.Or(err1, err2)
+		return fmt.Sprintf(
+				"%sbinary, large or not kept: %d bytes, then %d\n",
+				mode,
+				op.Before.Size,
+				op.After.Size,
+			), cmp.Or(
+				err1,
+				err2,
+			)
 	}
 	return mode + edit.Diff(before, after, maxLines), nil
 }

@@ -41,7 +41,14 @@ func openProject(ctx context.Context, s *sdk.Session, agent string, out io.Write
 	}
 	operator := *s
 	operator.Owner = ""
-	p := project{ctx: ctx, session: &operator, agent: agent, out: out, checkouts: []string{s.Root}, undone: history.Undoings{}}
+	p := project{
+		ctx:       ctx,
+		session:   &operator,
+		agent:     agent,
+		out:       out,
+		checkouts: []string{s.Root},
+		undone:    history.Undoings{},
+	}
 	p.view = record.OpenHistory(ctx, p.session, s.Root)
 	// From inside one worktree, the others are no part of the project.
 	if checkout, ok := roots.FindCheckout(s.Root); ok && !checkout.Linked() {
@@ -137,7 +144,10 @@ func (p project) step(id string) ([]*history.Step, error) {
 		return nil, err
 	}
 	first := parts[0]
-	parts = slices.DeleteFunc(parts, func(step *history.Step) bool { return !slices.ContainsFunc(p.checkouts, step.BelongsTo) })
+	parts = slices.DeleteFunc(
+		parts,
+		func(step *history.Step) bool { return !slices.ContainsFunc(p.checkouts, step.BelongsTo) },
+	)
 	switch {
 	case len(parts) == 0:
 		return nil, sdk.Errorf(sdk.CodeNotFound, "%s was made in another project or worktree; run this in the folder "+

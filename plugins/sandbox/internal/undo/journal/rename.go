@@ -179,8 +179,11 @@ func (w *Writer) finishRename() {
 
 func (w *Writer) hasArrived() bool {
 	e, err := w.Find(w.rename.To)
+	if err != nil {
+		return false
+	}
 	defer e.Close()
-	return err == nil && e.Exists && e.Info.Inode == w.rename.Inode
+	return e.Exists && e.Info.Inode == w.rename.Inode
 }
 
 func (w *Writer) closeRename() {

@@ -27,8 +27,9 @@ type Intent int
 const (
 	// Create makes an entry, and fails if there is one.
 	Create Intent = iota
-	// Write opens a file to change any of it, and Append to add to its end.
+	// Write opens a file to change any of it.
 	Write
+	// Append opens a file to add to its end.
 	Append
 	// SetMode changes the mode.
 	SetMode

@@ -73,7 +73,12 @@ func install(program []unix.SockFilter) (listener int, _ error) {
 	// From Linux 5.19 on, a signal need not make a call fail while its file is being saved.
 	for _, flags := range []uintptr{flags | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, flags} {
 		var fd uintptr
-		fd, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&described)))
+		fd, _, errno = unix.Syscall(
+			unix.SYS_SECCOMP,
+			unix.SECCOMP_SET_MODE_FILTER,
+			flags,
+			uintptr(unsafe.Pointer(&described)),
+		)
 		if errno == 0 {
 			return int(fd), nil
 		}

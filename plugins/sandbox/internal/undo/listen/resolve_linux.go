@@ -201,5 +201,10 @@ func (c *call) readText(address uint64) (string, error) {
 func readMemory(thread int, address uint64, into []byte) (int, error) {
 	local := unix.Iovec{Base: &into[0]}
 	local.SetLen(len(into))
-	return unix.ProcessVMReadv(thread, []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
+	return unix.ProcessVMReadv(
+		thread,
+		[]unix.Iovec{local},
+		[]unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}},
+		0,
+	)
 }

@@ -116,7 +116,13 @@ func findAbandoned(ctx context.Context, s *sdk.Session, log *history.Log) []*mar
 
 // endComparing makes a step, under one id, in each checkout that the run changed. tops
 // are sorted, so two runs take their locks in the same order.
-func endComparing(ctx context.Context, s *sdk.Session, token string, tops []string, remark string) (sdk.Changes, error) {
+func endComparing(
+	ctx context.Context,
+	s *sdk.Session,
+	token string,
+	tops []string,
+	remark string,
+) (sdk.Changes, error) {
 	bounds, err := limits.Get(s)
 	if err != nil {
 		return sdk.Changes{}, err

@@ -176,7 +176,10 @@ func (d *difference) complete(path string, op history.Op) history.Op {
 func (d *difference) findRenames(ops []history.Op) (rest, renames []history.Op) {
 	gone := map[uint64]history.Op{}
 	for _, op := range ops {
-		if old, _ := d.before.Lookup(op.Path[len(d.top)+1:]); old != nil && old.Skipped != 0 && op.After.Kind == history.Absent {
+		if old, _ := d.before.Lookup(
+			op.Path[len(d.top)+1:],
+		); old != nil && old.Skipped != 0 &&
+			op.After.Kind == history.Absent {
 			gone[old.Stamp.Inode] = op
 		}
 	}
@@ -194,7 +197,10 @@ func (d *difference) findRenames(ops []history.Op) (rest, renames []history.Op) 
 		}
 	}
 	return slices.DeleteFunc(ops, func(op history.Op) bool {
-		return slices.ContainsFunc(renames, func(r history.Op) bool { return op.Path == r.Path || roots.Within(r.To, op.Path) })
+		return slices.ContainsFunc(
+			renames,
+			func(r history.Op) bool { return op.Path == r.Path || roots.Within(r.To, op.Path) },
+		)
 	}), renames
 }
 

@@ -85,9 +85,12 @@ func Moved(names []string, before, after Values) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return before[name] == after[name] })
 }
 
+// inProgress are the files by which git marks an operation that has stopped partway.
+var inProgress = []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"}
+
 // Obstacle says why the ref cannot get that value now, or returns "".
 func (c Checkout) Obstacle(name, value string) string {
-	for _, marker := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"} {
+	for _, marker := range inProgress {
 		if _, err := os.Lstat(c.GitDir + "/" + marker); err == nil {
 			return "a merge, a rebase or the like is in progress in " + c.Path + "; finish or abort that first"
 		}
@@ -112,7 +115,8 @@ func (c Checkout) Pack(name, from, to string) func() (io.ReadCloser, error) {
 		if to != "" && BranchOf(to) == "" {
 			query = append(query, to)
 		}
-		objects, err := c.git(append(query, "--exclude="+strings.TrimPrefix(name, branches), "--branches", "--tags", "--remotes")...)
+		objects, err := c.git(
+			append(query, "--exclude="+strings.TrimPrefix(name, branches), "--branches", "--tags", "--remotes")...)
 		if objects == "" || err != nil {
 			return io.NopCloser(strings.NewReader("")), err
 		}
