@@ -154,7 +154,7 @@ func (r *setupRun) chooseServer() (serverPreview, error) {
 	case !settings.GetAnyCommand():
 		r.say("In strict mode the agent has no shell, only the typed tools and your tests.")
 	case !server.hasShell && isNarrowed:
-		r.say("Your flags or your config leave the shell out, so the agent will have none.")
+		r.say("Your flags or your config leave the shell out, so the agent will have no shell.")
 	case !server.hasShell:
 		return server, fmt.Errorf("lds has no shell to offer, %s; `lds doctor` shows whether the plugin for that is "+
 			"missing or has a fault", unchanged)
