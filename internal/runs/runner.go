@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/proc"
@@ -79,7 +80,7 @@ type Job struct {
 // ShellPlan returns the Plan that runs a command in bash. It sets cmd's Argv.
 func ShellPlan(command string, cmd proc.Cmd) Plan {
 	cmd.Argv = []string{"bash", "-c", "--", command}
-	step := Step{Name: "shell", Dir: cmd.Dir, Command: []string{clip.Line(command, 1000)}}
+	step := Step{Name: "shell", Dir: cmd.Dir, Command: []string{clip.Line(secrets.Redact(command), 1000)}}
 	return Plan{Kind: Shell, Dir: cmd.Dir, Jobs: []Job{{Step: step, Cmd: cmd}}}
 }
 
