@@ -12,6 +12,8 @@ type Confinement struct {
 	Wrapper []string
 	// Backend is the one in force, or "unavailable". Note says why a better one was passed over, if one was.
 	Backend, Note string
+	// Mounts means that the backend can show a folder in another's place.
+	Mounts bool
 }
 
 // FindConfinement asks the host how the session's programs are confined. The
@@ -26,7 +28,7 @@ func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
 	if err == nil && len(found.GetWrapper()) == 0 {
 		err = Errorf(CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
-	return Confinement{Wrapper: found.GetWrapper(), Backend: found.GetBackend(), Note: found.GetNote()}, err
+	return Confinement{Wrapper: found.GetWrapper(), Backend: found.GetBackend(), Note: found.GetNote(), Mounts: found.GetMounts()}, err
 }
 
 // Wrapper returns the command that confines a program, as [Session.Wrapper] does
@@ -50,5 +52,5 @@ func (s *server) Confine(ctx context.Context, req *pluginv1.ConfineRequest) (_ *
 	if fault != nil {
 		return &pluginv1.ConfineResponse{Fault: validText(fault.Error())}, nil
 	}
-	return &pluginv1.ConfineResponse{Wrapper: made.Wrapper, Backend: made.Backend, Note: validText(made.Note)}, nil
+	return &pluginv1.ConfineResponse{Wrapper: made.Wrapper, Backend: made.Backend, Note: validText(made.Note), Mounts: made.Mounts}, nil
 }

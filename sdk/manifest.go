@@ -25,6 +25,7 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		HasProjectTools: p.ProjectTools != nil,
 		Inspects:        p.Inspect != nil,
 		RecordsRuns:     p.Recorder != nil,
+		LendsGit:        p.GitLender != nil,
 		Checks:          p.Checker != nil,
 		Confines:        p.Confine != nil,
 	}

@@ -43,6 +43,8 @@ type Plugin struct {
 	Recorder Recorder
 	// Checker is set by the one plugin that knows a project's checks.
 	Checker Checker
+	// GitLender is set by the one plugin that lets confined runs write to git.
+	GitLender GitLender
 	// Confine is set by the one plugin that confines programs. Its error says
 	// how to make confinement work.
 	Confine func(context.Context, *Session) (Confinement, error)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -119,16 +120,21 @@ func (r *run) perform(life context.Context) {
 	context.AfterFunc(r.stopped, cancel)
 	watcher.Go(func() { r.watchForCancel(ctx) })
 
-	finish := func() sdk.Changes { return sdk.Changes{} }
+	var borrowing sync.WaitGroup
+	var gitFlags []string
+	var collectGit func()
+	borrowing.Go(func() { gitFlags, collectGit = r.borrowGit(ctx) })
+	recorded, finish := r.session, func() sdk.Changes { return sdk.Changes{} }
 	if !r.plan.Unrecorded {
 		// The recorder sees only the programs that are started behind its wrapper.
-		var recorded *sdk.Session
 		recorded, finish = sdk.RecordPrograms(ctx, r.session, sdk.Run{
 			Dir: cmp.Or(r.plan.Checkout, r.Dir), Summary: r.Summary(), LogID: r.ID, Background: r.plan.InBackground(),
 		})
-		r.session.Wrapper = recorded.Wrapper
 	}
+	borrowing.Wait()
+	r.session.Wrapper = slices.Concat(recorded.Wrapper, gitFlags)
 	state := r.performJobs(ctx)
+	collectGit()
 	if r.plan.Cleanup != nil {
 		r.plan.Cleanup()
 	}

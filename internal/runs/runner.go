@@ -47,6 +47,8 @@ type Plan struct {
 
 	// Unrecorded makes no undo step, for a checkout that is thrown away afterwards.
 	Unrecorded bool
+	// Index is the absolute path of the index that git has given a Hook.
+	Index string
 
 	// URL goes into the Record.
 	URL string

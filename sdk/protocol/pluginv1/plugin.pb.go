@@ -255,6 +255,11 @@ type Session struct {
 	// "isolation_unavailable: " and the reason. What the confinement refused is told
 	// in last lines of standard error that begin with "lds: ".
 	//
+	// A plugin can lend the code a folder with --bind or --ro-bind, whose value is
+	// the folder, a line break, and the path at which the code sees it. The two may
+	// differ only where ConfineResponse has mounts. --read PATH lets the code read
+	// there, and --path DIR puts a folder first on its PATH.
+	//
 	//	WRAPPER... [--name NAME] --publish PORT
 	//
 	// prints an http:// address on the host's loopback that leads to that port of the
@@ -867,6 +872,8 @@ type Manifest struct {
 	Confines bool `protobuf:"varint,17,opt,name=confines,proto3" json:"confines,omitempty"`
 	// The plugin implements FindChecks and RunCheck.
 	Checks bool `protobuf:"varint,18,opt,name=checks,proto3" json:"checks,omitempty"`
+	// The plugin implements LendGit.
+	LendsGit bool `protobuf:"varint,25,opt,name=lends_git,json=lendsGit,proto3" json:"lends_git,omitempty"`
 	// Tools that the plugin has, and does not offer under these settings.
 	WithheldTools []string `protobuf:"bytes,30,rep,name=withheld_tools,json=withheldTools,proto3" json:"withheld_tools,omitempty"`
 	// The plugin implements OpenGateway.
@@ -1027,6 +1034,13 @@ func (x *Manifest) GetConfines() bool {
 func (x *Manifest) GetChecks() bool {
 	if x != nil {
 		return x.Checks
+	}
+	return false
+}
+
+func (x *Manifest) GetLendsGit() bool {
+	if x != nil {
+		return x.LendsGit
 	}
 	return false
 }
@@ -2354,6 +2368,7 @@ type HostRequest struct {
 	//	*HostRequest_Confine
 	//	*HostRequest_FindChecks
 	//	*HostRequest_RunCheck
+	//	*HostRequest_LendGit
 	Request       isHostRequest_Request `protobuf_oneof:"request"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2457,6 +2472,15 @@ func (x *HostRequest) GetRunCheck() *RunCheckRequest {
 	return nil
 }
 
+func (x *HostRequest) GetLendGit() *LendGitRequest {
+	if x != nil {
+		if x, ok := x.Request.(*HostRequest_LendGit); ok {
+			return x.LendGit
+		}
+	}
+	return nil
+}
+
 type isHostRequest_Request interface {
 	isHostRequest_Request()
 }
@@ -2487,6 +2511,10 @@ type HostRequest_RunCheck struct {
 	RunCheck *RunCheckRequest `protobuf:"bytes,7,opt,name=run_check,json=runCheck,proto3,oneof"`
 }
 
+type HostRequest_LendGit struct {
+	LendGit *LendGitRequest `protobuf:"bytes,12,opt,name=lend_git,json=lendGit,proto3,oneof"`
+}
+
 func (*HostRequest_Call) isHostRequest_Request() {}
 
 func (*HostRequest_BeginRun) isHostRequest_Request() {}
@@ -2498,6 +2526,8 @@ func (*HostRequest_Confine) isHostRequest_Request() {}
 func (*HostRequest_FindChecks) isHostRequest_Request() {}
 
 func (*HostRequest_RunCheck) isHostRequest_Request() {}
+
+func (*HostRequest_LendGit) isHostRequest_Request() {}
 
 type AnswerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2512,6 +2542,7 @@ type AnswerRequest struct {
 	//	*AnswerRequest_Confine
 	//	*AnswerRequest_FindChecks
 	//	*AnswerRequest_RunCheck
+	//	*AnswerRequest_LendGit
 	Answer        isAnswerRequest_Answer `protobuf_oneof:"answer"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2615,6 +2646,15 @@ func (x *AnswerRequest) GetRunCheck() *RunCheckResponse {
 	return nil
 }
 
+func (x *AnswerRequest) GetLendGit() *LendGitResponse {
+	if x != nil {
+		if x, ok := x.Answer.(*AnswerRequest_LendGit); ok {
+			return x.LendGit
+		}
+	}
+	return nil
+}
+
 type isAnswerRequest_Answer interface {
 	isAnswerRequest_Answer()
 }
@@ -2643,6 +2683,10 @@ type AnswerRequest_RunCheck struct {
 	RunCheck *RunCheckResponse `protobuf:"bytes,7,opt,name=run_check,json=runCheck,proto3,oneof"`
 }
 
+type AnswerRequest_LendGit struct {
+	LendGit *LendGitResponse `protobuf:"bytes,12,opt,name=lend_git,json=lendGit,proto3,oneof"`
+}
+
 func (*AnswerRequest_Result) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_BeginRun) isAnswerRequest_Answer() {}
@@ -2654,6 +2698,8 @@ func (*AnswerRequest_Confine) isAnswerRequest_Answer() {}
 func (*AnswerRequest_FindChecks) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_RunCheck) isAnswerRequest_Answer() {}
+
+func (*AnswerRequest_LendGit) isAnswerRequest_Answer() {}
 
 type AnswerResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2742,8 +2788,10 @@ type ConfineResponse struct {
 	// Why no code can be confined, and how to fix that. The wrapper is then empty.
 	Fault string `protobuf:"bytes,2,opt,name=fault,proto3" json:"fault,omitempty"`
 	// The backend in force, and why a better one was passed over, if one was.
-	Backend       string `protobuf:"bytes,3,opt,name=backend,proto3" json:"backend,omitempty"`
-	Note          string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	Backend string `protobuf:"bytes,3,opt,name=backend,proto3" json:"backend,omitempty"`
+	Note    string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
+	// The backend can show a folder in another's place.
+	Mounts        bool `protobuf:"varint,5,opt,name=mounts,proto3" json:"mounts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2806,6 +2854,163 @@ func (x *ConfineResponse) GetNote() string {
 	return ""
 }
 
+func (x *ConfineResponse) GetMounts() bool {
+	if x != nil {
+		return x.Mounts
+	}
+	return false
+}
+
+type LendGitRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// The id of the run's log, and the absolute folder that the run starts in.
+	RunId string `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Dir   string `protobuf:"bytes,3,opt,name=dir,proto3" json:"dir,omitempty"`
+	// For a git hook, the absolute path of the index that git has given it.
+	Index string `protobuf:"bytes,4,opt,name=index,proto3" json:"index,omitempty"`
+	// The run has ended, so what it did is to be brought into the real repository.
+	Collect       bool `protobuf:"varint,5,opt,name=collect,proto3" json:"collect,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LendGitRequest) Reset() {
+	*x = LendGitRequest{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LendGitRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LendGitRequest) ProtoMessage() {}
+
+func (x *LendGitRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LendGitRequest.ProtoReflect.Descriptor instead.
+func (*LendGitRequest) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *LendGitRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *LendGitRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *LendGitRequest) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
+}
+
+func (x *LendGitRequest) GetIndex() string {
+	if x != nil {
+		return x.Index
+	}
+	return ""
+}
+
+func (x *LendGitRequest) GetCollect() bool {
+	if x != nil {
+		return x.Collect
+	}
+	return false
+}
+
+type LendGitResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// To add to the wrapper of the run's programs. With none, nothing is to be collected.
+	Flags []string `protobuf:"bytes,1,rep,name=flags,proto3" json:"flags,omitempty"`
+	// Sentences for the agent.
+	Remarks []string `protobuf:"bytes,2,rep,name=remarks,proto3" json:"remarks,omitempty"`
+	// Something that the run's git reported as done is not done.
+	Refused       bool   `protobuf:"varint,3,opt,name=refused,proto3" json:"refused,omitempty"`
+	Fault         string `protobuf:"bytes,4,opt,name=fault,proto3" json:"fault,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LendGitResponse) Reset() {
+	*x = LendGitResponse{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LendGitResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LendGitResponse) ProtoMessage() {}
+
+func (x *LendGitResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LendGitResponse.ProtoReflect.Descriptor instead.
+func (*LendGitResponse) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *LendGitResponse) GetFlags() []string {
+	if x != nil {
+		return x.Flags
+	}
+	return nil
+}
+
+func (x *LendGitResponse) GetRemarks() []string {
+	if x != nil {
+		return x.Remarks
+	}
+	return nil
+}
+
+func (x *LendGitResponse) GetRefused() bool {
+	if x != nil {
+		return x.Refused
+	}
+	return false
+}
+
+func (x *LendGitResponse) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
 type FindChecksRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -2817,7 +3022,7 @@ type FindChecksRequest struct {
 
 func (x *FindChecksRequest) Reset() {
 	*x = FindChecksRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2829,7 +3034,7 @@ func (x *FindChecksRequest) String() string {
 func (*FindChecksRequest) ProtoMessage() {}
 
 func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2842,7 +3047,7 @@ func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindChecksRequest.ProtoReflect.Descriptor instead.
 func (*FindChecksRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *FindChecksRequest) GetSession() *Session {
@@ -2881,7 +3086,7 @@ type FindChecksResponse struct {
 
 func (x *FindChecksResponse) Reset() {
 	*x = FindChecksResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2893,7 +3098,7 @@ func (x *FindChecksResponse) String() string {
 func (*FindChecksResponse) ProtoMessage() {}
 
 func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2906,7 +3111,7 @@ func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindChecksResponse.ProtoReflect.Descriptor instead.
 func (*FindChecksResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *FindChecksResponse) GetNames() []string {
@@ -2978,7 +3183,7 @@ type RunCheckRequest struct {
 
 func (x *RunCheckRequest) Reset() {
 	*x = RunCheckRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2990,7 +3195,7 @@ func (x *RunCheckRequest) String() string {
 func (*RunCheckRequest) ProtoMessage() {}
 
 func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3003,7 +3208,7 @@ func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCheckRequest.ProtoReflect.Descriptor instead.
 func (*RunCheckRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *RunCheckRequest) GetSession() *Session {
@@ -3067,7 +3272,7 @@ type RunCheckResponse struct {
 
 func (x *RunCheckResponse) Reset() {
 	*x = RunCheckResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3079,7 +3284,7 @@ func (x *RunCheckResponse) String() string {
 func (*RunCheckResponse) ProtoMessage() {}
 
 func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3092,7 +3297,7 @@ func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCheckResponse.ProtoReflect.Descriptor instead.
 func (*RunCheckResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *RunCheckResponse) GetRunId() string {
@@ -3160,7 +3365,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3172,7 +3377,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3185,7 +3390,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -3203,7 +3408,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3215,7 +3420,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3228,7 +3433,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 type BeginRunRequest struct {
@@ -3259,7 +3464,7 @@ type BeginRunRequest struct {
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3271,7 +3476,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3284,7 +3489,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -3364,7 +3569,7 @@ type BeginRunResponse struct {
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3376,7 +3581,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3389,7 +3594,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -3423,7 +3628,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3435,7 +3640,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3448,7 +3653,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -3480,7 +3685,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3492,7 +3697,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3505,7 +3710,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -3547,7 +3752,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3559,7 +3764,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3572,7 +3777,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *Change) GetPath() string {
@@ -3597,7 +3802,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3609,7 +3814,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3622,7 +3827,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{48}
 }
 
 type DrainResponse struct {
@@ -3633,7 +3838,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3645,7 +3850,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3658,7 +3863,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{47}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{49}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -3741,7 +3946,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
 	"\awarning\x18\x03 \x01(\bR\awarning\x12\x1f\n" +
 	"\vunknown_key\x18\x04 \x01(\bR\n" +
-	"unknownKey\"\x84\x06\n" +
+	"unknownKey\"\xa1\x06\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -3761,7 +3966,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\frecords_runs\x18\x0f \x01(\bR\vrecordsRuns\x12'\n" +
 	"\x0fauthor_warnings\x18\x10 \x03(\tR\x0eauthorWarnings\x12\x1a\n" +
 	"\bconfines\x18\x11 \x01(\bR\bconfines\x12\x16\n" +
-	"\x06checks\x18\x12 \x01(\bR\x06checks\x12%\n" +
+	"\x06checks\x18\x12 \x01(\bR\x06checks\x12\x1b\n" +
+	"\tlends_git\x18\x19 \x01(\bR\blendsGit\x12%\n" +
 	"\x0ewithheld_tools\x18\x1e \x03(\tR\rwithheldTools\x12\x1f\n" +
 	"\vhas_gateway\x18\x1f \x01(\bR\n" +
 	"hasGateway\"F\n" +
@@ -3841,7 +4047,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rWatchResponse\x12#\n" +
 	"\rtools_changed\x18\x01 \x01(\bR\ftoolsChanged\x124\n" +
 	"\arequest\x18\x02 \x01(\v2\x1a.lds.plugin.v1.HostRequestR\arequest\x12\x16\n" +
-	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\x91\x03\n" +
+	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\xcd\x03\n" +
 	"\vHostRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x120\n" +
 	"\x04call\x18\x02 \x01(\v2\x1a.lds.plugin.v1.CallRequestH\x00R\x04call\x12=\n" +
@@ -3850,8 +4056,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aconfine\x18\x05 \x01(\v2\x1d.lds.plugin.v1.ConfineRequestH\x00R\aconfine\x12C\n" +
 	"\vfind_checks\x18\x06 \x01(\v2 .lds.plugin.v1.FindChecksRequestH\x00R\n" +
 	"findChecks\x12=\n" +
-	"\trun_check\x18\a \x01(\v2\x1e.lds.plugin.v1.RunCheckRequestH\x00R\brunCheckB\t\n" +
-	"\arequest\"\x96\x03\n" +
+	"\trun_check\x18\a \x01(\v2\x1e.lds.plugin.v1.RunCheckRequestH\x00R\brunCheck\x12:\n" +
+	"\blend_git\x18\f \x01(\v2\x1d.lds.plugin.v1.LendGitRequestH\x00R\alendGitB\t\n" +
+	"\arequest\"\xd3\x03\n" +
 	"\rAnswerRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.lds.plugin.v1.ResultH\x00R\x06result\x12>\n" +
@@ -3860,16 +4067,29 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aconfine\x18\x05 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseH\x00R\aconfine\x12D\n" +
 	"\vfind_checks\x18\x06 \x01(\v2!.lds.plugin.v1.FindChecksResponseH\x00R\n" +
 	"findChecks\x12>\n" +
-	"\trun_check\x18\a \x01(\v2\x1f.lds.plugin.v1.RunCheckResponseH\x00R\brunCheckB\b\n" +
+	"\trun_check\x18\a \x01(\v2\x1f.lds.plugin.v1.RunCheckResponseH\x00R\brunCheck\x12;\n" +
+	"\blend_git\x18\f \x01(\v2\x1e.lds.plugin.v1.LendGitResponseH\x00R\alendGitB\b\n" +
 	"\x06answer\"\x10\n" +
 	"\x0eAnswerResponse\"B\n" +
 	"\x0eConfineRequest\x120\n" +
-	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"o\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"\x87\x01\n" +
 	"\x0fConfineResponse\x12\x18\n" +
 	"\awrapper\x18\x01 \x03(\tR\awrapper\x12\x14\n" +
 	"\x05fault\x18\x02 \x01(\tR\x05fault\x12\x18\n" +
 	"\abackend\x18\x03 \x01(\tR\abackend\x12\x12\n" +
-	"\x04note\x18\x04 \x01(\tR\x04note\"W\n" +
+	"\x04note\x18\x04 \x01(\tR\x04note\x12\x16\n" +
+	"\x06mounts\x18\x05 \x01(\bR\x06mounts\"\x9b\x01\n" +
+	"\x0eLendGitRequest\x120\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x15\n" +
+	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x10\n" +
+	"\x03dir\x18\x03 \x01(\tR\x03dir\x12\x14\n" +
+	"\x05index\x18\x04 \x01(\tR\x05index\x12\x18\n" +
+	"\acollect\x18\x05 \x01(\bR\acollect\"q\n" +
+	"\x0fLendGitResponse\x12\x14\n" +
+	"\x05flags\x18\x01 \x03(\tR\x05flags\x12\x18\n" +
+	"\aremarks\x18\x02 \x03(\tR\aremarks\x12\x18\n" +
+	"\arefused\x18\x03 \x01(\bR\arefused\x12\x14\n" +
+	"\x05fault\x18\x04 \x01(\tR\x05fault\"W\n" +
 	"\x11FindChecksRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\"\xcc\x01\n" +
@@ -3945,7 +4165,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fReadResource\x12\".lds.plugin.v1.ReadResourceRequest\x1a#.lds.plugin.v1.ReadResourceResponse\x12H\n" +
 	"\aInspect\x12\x1d.lds.plugin.v1.InspectRequest\x1a\x1e.lds.plugin.v1.InspectResponse\x12D\n" +
 	"\x05Watch\x12\x1b.lds.plugin.v1.WatchRequest\x1a\x1c.lds.plugin.v1.WatchResponse0\x01\x12B\n" +
-	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\xc4\x05\n" +
+	"\x05Drain\x12\x1b.lds.plugin.v1.DrainRequest\x1a\x1c.lds.plugin.v1.DrainResponse2\x8e\x06\n" +
 	"\x13CoordinationService\x12E\n" +
 	"\x06Cancel\x12\x1c.lds.plugin.v1.CancelRequest\x1a\x1d.lds.plugin.v1.CancelResponse\x12E\n" +
 	"\x06Answer\x12\x1c.lds.plugin.v1.AnswerRequest\x1a\x1d.lds.plugin.v1.AnswerResponse\x12K\n" +
@@ -3956,7 +4176,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aConfine\x12\x1d.lds.plugin.v1.ConfineRequest\x1a\x1e.lds.plugin.v1.ConfineResponse\x12Q\n" +
 	"\n" +
 	"FindChecks\x12 .lds.plugin.v1.FindChecksRequest\x1a!.lds.plugin.v1.FindChecksResponse\x12K\n" +
-	"\bRunCheck\x12\x1e.lds.plugin.v1.RunCheckRequest\x1a\x1f.lds.plugin.v1.RunCheckResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
+	"\bRunCheck\x12\x1e.lds.plugin.v1.RunCheckRequest\x1a\x1f.lds.plugin.v1.RunCheckResponse\x12H\n" +
+	"\aLendGit\x12\x1d.lds.plugin.v1.LendGitRequest\x1a\x1e.lds.plugin.v1.LendGitResponseB4Z2github.com/lds/lds/sdk/protocol/pluginv1b\x06proto3"
 
 var (
 	file_lds_plugin_v1_plugin_proto_rawDescOnce sync.Once
@@ -3971,7 +4192,7 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
@@ -4009,19 +4230,21 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(*AnswerResponse)(nil),           // 33: lds.plugin.v1.AnswerResponse
 	(*ConfineRequest)(nil),           // 34: lds.plugin.v1.ConfineRequest
 	(*ConfineResponse)(nil),          // 35: lds.plugin.v1.ConfineResponse
-	(*FindChecksRequest)(nil),        // 36: lds.plugin.v1.FindChecksRequest
-	(*FindChecksResponse)(nil),       // 37: lds.plugin.v1.FindChecksResponse
-	(*RunCheckRequest)(nil),          // 38: lds.plugin.v1.RunCheckRequest
-	(*RunCheckResponse)(nil),         // 39: lds.plugin.v1.RunCheckResponse
-	(*EndOwnerRequest)(nil),          // 40: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 41: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 42: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 43: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 44: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 45: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 46: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 47: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 48: lds.plugin.v1.DrainResponse
+	(*LendGitRequest)(nil),           // 36: lds.plugin.v1.LendGitRequest
+	(*LendGitResponse)(nil),          // 37: lds.plugin.v1.LendGitResponse
+	(*FindChecksRequest)(nil),        // 38: lds.plugin.v1.FindChecksRequest
+	(*FindChecksResponse)(nil),       // 39: lds.plugin.v1.FindChecksResponse
+	(*RunCheckRequest)(nil),          // 40: lds.plugin.v1.RunCheckRequest
+	(*RunCheckResponse)(nil),         // 41: lds.plugin.v1.RunCheckResponse
+	(*EndOwnerRequest)(nil),          // 42: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 43: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 44: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 45: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 46: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 47: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 48: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 49: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 50: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
@@ -4047,62 +4270,67 @@ var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	28, // 20: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
 	31, // 21: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
 	13, // 22: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	42, // 23: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	44, // 24: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	44, // 23: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	46, // 24: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
 	34, // 25: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
-	36, // 26: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
-	38, // 27: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
-	18, // 28: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	43, // 29: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	45, // 30: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	35, // 31: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
-	37, // 32: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
-	39, // 33: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
-	2,  // 34: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 35: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
-	21, // 36: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 37: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
-	21, // 38: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 39: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 40: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	46, // 41: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	11, // 42: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	13, // 43: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	22, // 44: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	24, // 45: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	26, // 46: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	29, // 47: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	47, // 48: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	14, // 49: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	32, // 50: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	40, // 51: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	42, // 52: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	44, // 53: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	9,  // 54: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
-	34, // 55: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
-	36, // 56: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
-	38, // 57: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
-	12, // 58: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	16, // 59: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	23, // 60: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	25, // 61: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	27, // 62: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	30, // 63: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	48, // 64: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	15, // 65: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	33, // 66: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	41, // 67: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	43, // 68: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	45, // 69: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	10, // 70: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
-	35, // 71: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
-	37, // 72: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
-	39, // 73: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
-	58, // [58:74] is the sub-list for method output_type
-	42, // [42:58] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	38, // 26: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
+	40, // 27: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
+	36, // 28: lds.plugin.v1.HostRequest.lend_git:type_name -> lds.plugin.v1.LendGitRequest
+	18, // 29: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	45, // 30: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	47, // 31: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	35, // 32: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	39, // 33: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
+	41, // 34: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
+	37, // 35: lds.plugin.v1.AnswerRequest.lend_git:type_name -> lds.plugin.v1.LendGitResponse
+	2,  // 36: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 37: lds.plugin.v1.LendGitRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 38: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
+	21, // 39: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 40: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
+	21, // 41: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 42: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 43: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	48, // 44: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	11, // 45: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	13, // 46: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	22, // 47: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	24, // 48: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	26, // 49: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	29, // 50: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	49, // 51: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	14, // 52: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	32, // 53: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	42, // 54: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	44, // 55: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	46, // 56: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	9,  // 57: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
+	34, // 58: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	38, // 59: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
+	40, // 60: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
+	36, // 61: lds.plugin.v1.CoordinationService.LendGit:input_type -> lds.plugin.v1.LendGitRequest
+	12, // 62: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	16, // 63: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	23, // 64: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	25, // 65: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	27, // 66: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	30, // 67: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	50, // 68: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	15, // 69: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	33, // 70: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	43, // 71: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	45, // 72: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	47, // 73: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	10, // 74: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
+	35, // 75: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	39, // 76: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
+	41, // 77: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
+	37, // 78: lds.plugin.v1.CoordinationService.LendGit:output_type -> lds.plugin.v1.LendGitResponse
+	62, // [62:79] is the sub-list for method output_type
+	45, // [45:62] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -4128,6 +4356,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*HostRequest_Confine)(nil),
 		(*HostRequest_FindChecks)(nil),
 		(*HostRequest_RunCheck)(nil),
+		(*HostRequest_LendGit)(nil),
 	}
 	file_lds_plugin_v1_plugin_proto_msgTypes[31].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
@@ -4136,6 +4365,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*AnswerRequest_Confine)(nil),
 		(*AnswerRequest_FindChecks)(nil),
 		(*AnswerRequest_RunCheck)(nil),
+		(*AnswerRequest_LendGit)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -4143,7 +4373,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   48,
+			NumMessages:   50,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

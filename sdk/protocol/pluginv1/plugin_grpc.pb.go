@@ -392,6 +392,7 @@ const (
 	CoordinationService_Confine_FullMethodName     = "/lds.plugin.v1.CoordinationService/Confine"
 	CoordinationService_FindChecks_FullMethodName  = "/lds.plugin.v1.CoordinationService/FindChecks"
 	CoordinationService_RunCheck_FullMethodName    = "/lds.plugin.v1.CoordinationService/RunCheck"
+	CoordinationService_LendGit_FullMethodName     = "/lds.plugin.v1.CoordinationService/LendGit"
 )
 
 // CoordinationServiceClient is the client API for CoordinationService service.
@@ -423,6 +424,9 @@ type CoordinationServiceClient interface {
 	// first plugin whose manifest has checks, whichever tools the agent has.
 	FindChecks(ctx context.Context, in *FindChecksRequest, opts ...grpc.CallOption) (*FindChecksResponse, error)
 	RunCheck(ctx context.Context, in *RunCheckRequest, opts ...grpc.CallOption) (*RunCheckResponse, error)
+	// LendGit comes before and after a confined run that may write to git. The
+	// host calls it on the first plugin whose manifest has lends_git.
+	LendGit(ctx context.Context, in *LendGitRequest, opts ...grpc.CallOption) (*LendGitResponse, error)
 }
 
 type coordinationServiceClient struct {
@@ -523,6 +527,16 @@ func (c *coordinationServiceClient) RunCheck(ctx context.Context, in *RunCheckRe
 	return out, nil
 }
 
+func (c *coordinationServiceClient) LendGit(ctx context.Context, in *LendGitRequest, opts ...grpc.CallOption) (*LendGitResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(LendGitResponse)
+	err := c.cc.Invoke(ctx, CoordinationService_LendGit_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // CoordinationServiceServer is the server API for CoordinationService service.
 // All implementations must embed UnimplementedCoordinationServiceServer
 // for forward compatibility.
@@ -552,6 +566,9 @@ type CoordinationServiceServer interface {
 	// first plugin whose manifest has checks, whichever tools the agent has.
 	FindChecks(context.Context, *FindChecksRequest) (*FindChecksResponse, error)
 	RunCheck(context.Context, *RunCheckRequest) (*RunCheckResponse, error)
+	// LendGit comes before and after a confined run that may write to git. The
+	// host calls it on the first plugin whose manifest has lends_git.
+	LendGit(context.Context, *LendGitRequest) (*LendGitResponse, error)
 	mustEmbedUnimplementedCoordinationServiceServer()
 }
 
@@ -588,6 +605,9 @@ func (UnimplementedCoordinationServiceServer) FindChecks(context.Context, *FindC
 }
 func (UnimplementedCoordinationServiceServer) RunCheck(context.Context, *RunCheckRequest) (*RunCheckResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RunCheck not implemented")
+}
+func (UnimplementedCoordinationServiceServer) LendGit(context.Context, *LendGitRequest) (*LendGitResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method LendGit not implemented")
 }
 func (UnimplementedCoordinationServiceServer) mustEmbedUnimplementedCoordinationServiceServer() {}
 func (UnimplementedCoordinationServiceServer) testEmbeddedByValue()                             {}
@@ -772,6 +792,24 @@ func _CoordinationService_RunCheck_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _CoordinationService_LendGit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LendGitRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CoordinationServiceServer).LendGit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CoordinationService_LendGit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CoordinationServiceServer).LendGit(ctx, req.(*LendGitRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // CoordinationService_ServiceDesc is the grpc.ServiceDesc for CoordinationService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -814,6 +852,10 @@ var CoordinationService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RunCheck",
 			Handler:    _CoordinationService_RunCheck_Handler,
+		},
+		{
+			MethodName: "LendGit",
+			Handler:    _CoordinationService_LendGit_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

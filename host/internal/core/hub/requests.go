@@ -31,6 +31,9 @@ func (h *Hub) answer(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.A
 	case *pluginv1.HostRequest_RunCheck:
 		run := h.runCheck(ctx, req.RunCheck)
 		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_RunCheck{RunCheck: run}}
+	case *pluginv1.HostRequest_LendGit:
+		lent := h.lendGit(ctx, req.LendGit)
+		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_LendGit{LendGit: lent}}
 	case *pluginv1.HostRequest_Call:
 		result = h.callForPlugin(ctx, req.Call)
 	default:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lds/lds/internal/shellquote"
+	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
 
@@ -27,14 +28,14 @@ type hook struct {
 
 // relayHooks points git at a folder of scripts, each of which has this process run one hook.
 func (g *Guard) relayHooks(ctx context.Context, apart bool) (err error) {
-	files, configured := hooksIn(g.config.HooksDir(g.checkout)), g.config.Sections("hook", "command")
+	files, configured := g.hookFiles(), g.config.Sections("hook", "command")
 	if len(files)+len(configured) == 0 || g.session.Effect == 0 {
 		// Even an empty folder must be passed over, since a merge can fill it before git looks there.
 		// An operator's command only deletes saved refs, which no hook needs to know.
 		g.skipHooks()
 		return nil
 	}
-	if g.relay, err = startRelay(ctx, g.session, apart); err != nil {
+	if g.relay, err = startRelay(ctx, g.session, g.checkout, apart); err != nil {
 		return err
 	}
 	g.set("core.hooksPath", g.relay.dir)
@@ -42,7 +43,7 @@ func (g *Guard) relayHooks(ctx context.Context, apart bool) (err error) {
 		name := filepath.Base(path)
 		// Through a shell, since git lets a hook go without a #! line.
 		script := g.relay.scriptFor(hook{name: name, argv: []string{"/bin/sh", "-c", `"$0" "$@"`, path}})
-		if isStockLFSHook(path) {
+		if IsStockLFSHook(path) {
 			// git-lfs needs the network and the user's credentials. The file itself, which could change, is not run.
 			script = "#!/bin/sh\nexec git lfs " + name + ` "$@"` + "\n"
 		}
@@ -60,6 +61,29 @@ func (g *Guard) relayHooks(ctx context.Context, apart bool) (err error) {
 	}
 	g.relay.serve()
 	return nil
+}
+
+// HooksPathName is the file, among [InstalledHooks], that has the core.hooksPath which the agent has set.
+const HooksPathName = "hooks.path"
+
+// InstalledHooks returns the folder of the hooks that an agent's commands have installed for a checkout.
+func InstalledHooks(stateDir, owner string, checkout roots.Checkout) string {
+	return filepath.Join(roots.Real(stateDir), "git", "installed", store.Key(owner+" "+checkout.GitDir))
+}
+
+// hookFiles returns the hooks that git would run for the agent, whose own replace the user's as they would in .git.
+func (g *Guard) hookFiles() []string {
+	installed := InstalledHooks(g.session.StateDir, g.session.Owner, g.checkout)
+	if !g.session.Isolated {
+		return hooksIn(g.config.HooksDir(g.checkout))
+	}
+	if path, err := os.ReadFile(filepath.Join(installed, HooksPathName)); err == nil {
+		return hooksIn(roots.Abs(g.checkout.Path, string(path)))
+	}
+	if g.config.Get("core.hookspath") != "" {
+		return hooksIn(g.config.HooksDir(g.checkout))
+	}
+	return append(hooksIn(g.config.HooksDir(g.checkout)), hooksIn(installed)...) // of two with one name, the last counts
 }
 
 // skipHooks keeps git from running any hook, in a folder or in its config.
@@ -85,7 +109,8 @@ func hooksIn(dir string) (paths []string) {
 	return paths
 }
 
-func isStockLFSHook(path string) bool {
+// IsStockLFSHook reports whether the file at path is a hook that does nothing but start git-lfs.
+func IsStockLFSHook(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxStockHook {
 		return false
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/roots"
 )
 
 // hookVariables are those by which git tells a hook what it is working on.
@@ -36,11 +37,12 @@ exit "$status"
 // A relay is a folder of scripts that stand in for hooks, and the server that they call.
 // So each hook is a run of this process: confined, recorded and logged as any other.
 type relay struct {
-	session *sdk.Session
-	apart   bool
-	dir     string
-	hooks   []hook
-	calls   *os.File
+	session  *sdk.Session
+	checkout roots.Checkout
+	apart    bool
+	dir      string
+	hooks    []hook
+	calls    *os.File
 
 	ctx     context.Context
 	cancel  func()
@@ -49,12 +51,12 @@ type relay struct {
 	fault error
 }
 
-func startRelay(ctx context.Context, s *sdk.Session, apart bool) (_ *relay, err error) {
+func startRelay(ctx context.Context, s *sdk.Session, checkout roots.Checkout, apart bool) (_ *relay, err error) {
 	parent := filepath.Join(s.StateDir, "git", "hooks")
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, err
 	}
-	r := &relay{session: s, apart: apart}
+	r := &relay{session: s, checkout: checkout, apart: apart}
 	if r.dir, err = os.MkdirTemp(parent, ""); err != nil {
 		return nil, err
 	}

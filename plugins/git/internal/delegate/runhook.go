@@ -2,6 +2,7 @@ package delegate
 
 import (
 	"bytes"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +28,14 @@ func (r *relay) run(h hook, c call) (status int, output string, err error) {
 		// Such a hook may change the message, which is in .git.
 		s.Wrapper = append(slices.Clone(s.Wrapper), "--write="+roots.Abs(c.dir, c.args[0]))
 	}
+	index := ""
+	if s.Isolated {
+		// The hook gets a private git folder, whose index stands in for the one that git has given it.
+		index, c.variables = r.takeIndex(c)
+		if own := InstalledHooks(s.StateDir, s.Owner, r.checkout); len(hooksIn(own)) > 0 {
+			s.Wrapper = append(slices.Clone(s.Wrapper), "--ro-bind="+own+"\n"+own)
+		}
+	}
 	job := runs.Job{
 		Step: runs.Step{Name: h.name, Dir: c.dir, Command: append([]string{h.name}, c.args...)},
 		Cmd: proc.Cmd{
@@ -34,7 +43,7 @@ func (r *relay) run(h hook, c call) (status int, output string, err error) {
 			Stdin: bytes.NewReader(c.input), Timeout: s.Timeout, Apart: r.apart,
 		},
 	}
-	record, err := runner.Run(r.ctx, &s, runs.Plan{Kind: runs.Hook, Dir: c.dir, Jobs: []runs.Job{job}, Unrecorded: r.apart})
+	record, err := runner.Run(r.ctx, &s, runs.Plan{Kind: runs.Hook, Dir: c.dir, Jobs: []runs.Job{job}, Unrecorded: r.apart, Index: index})
 	if err != nil {
 		return 0, "", err
 	}
@@ -43,4 +52,23 @@ func (r *relay) run(h hook, c call) (status int, output string, err error) {
 		return 1, runs.JoinLines(shown.Stdout, shown.Stderr, "lds: the "+h.name+" hook failed, in run "+record.ID+"\n"), nil
 	}
 	return 0, runs.JoinLines(shown.Stdout, shown.Stderr), nil
+}
+
+// takeIndex returns the index of a call, and its variables without those that lead to the real git folder.
+func (r *relay) takeIndex(c call) (index string, variables []string) {
+	checkout := r.checkout
+	if found, ok := roots.FindCheckout(roots.Real(c.dir)); ok {
+		checkout = found // the hook may be one of a new worktree's
+	}
+	index = filepath.Join(checkout.GitDir, "index")
+	for _, entry := range c.variables {
+		switch name, value, _ := strings.Cut(entry, "="); name {
+		case "GIT_INDEX_FILE":
+			index = roots.Abs(c.dir, value)
+		case "GIT_DIR", "GIT_WORK_TREE":
+		default:
+			variables = append(variables, entry)
+		}
+	}
+	return index, variables
 }

@@ -72,11 +72,15 @@ type command struct {
 	// writes marks a command that may take locks and run the user's hooks.
 	writes bool
 	stdin  string
-	env    []string
+	// input, if set, is read in place of stdin.
+	input io.Reader
+	env   []string
 	// stream, if set, gets standard output. It may fail with errEnough.
 	stream io.Writer
 	// clipped cuts the output to the session's limit. Otherwise it is whole.
 	clipped bool
+	// anyStatus makes every exit status a result.
+	anyStatus bool
 }
 
 // A failure is git's exit with a status other than 0, or with files cut short.
@@ -112,6 +116,7 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 		return nil, err
 	}
 	guard.Apply(&cmd)
+	cmd.Stdin = c.input
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
@@ -131,7 +136,7 @@ func (r *Repo) run(ctx context.Context, c command) (*proc.Result, error) {
 	switch {
 	case result.TimedOut:
 		return nil, sdk.Errorf(sdk.CodeTimeout, "git %s: timed out; raise timeout_secs with session_start", name)
-	case result.ExitCode != 0 || cutShort:
+	case result.ExitCode != 0 && !c.anyStatus || cutShort:
 		output := result.Stderr
 		if c.writes {
 			output = result.Stdout + output

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/lds/lds/internal/gitstep"
 )
 
 // Saved names the commit that holds work which a tool was about to discard.
@@ -77,7 +78,7 @@ func (r *Repo) save(ctx context.Context, status *Status, before string, extra []
 
 // SaveCommit keeps a commit and its history reachable, under refs/lds/.
 func (r *Repo) SaveCommit(ctx context.Context, sha string) (*Saved, error) {
-	saved := &Saved{Ref: savedPrefix + time.Now().UTC().Format(savedTime) + "-" + Short(sha), SHA: sha}
+	saved := &Saved{Ref: gitstep.SavedName(sha), SHA: sha}
 	_, err := r.write(ctx, "update-ref", saved.Ref, sha)
 	return saved, err
 }

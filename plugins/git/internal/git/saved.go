@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/sdk"
 )
 
 const (
-	savedPrefix = "refs/lds/saved/"
-	// savedTime begins the name of each saved ref.
-	savedTime = "20060102-150405"
+	savedPrefix = gitstep.SavedPrefix
+	savedTime   = gitstep.SavedTime
 	// exactNote ends the message of a saved commit whose changes went through no filter.
 	exactNote = "The files that differ from the last parent are stored unfiltered."
 )

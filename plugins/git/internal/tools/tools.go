@@ -4,6 +4,7 @@ package tools
 import (
 	"context"
 
+	"github.com/lds/lds/plugins/git/internal/lend"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	sdkfiles "github.com/lds/lds/sdk/files"
@@ -11,6 +12,7 @@ import (
 
 // Plugin returns the git plugin.
 func Plugin() sdk.Plugin {
+	lender := new(lend.Lender)
 	return sdk.Plugin{
 		Name:         "git",
 		Instructions: instructions,
@@ -29,8 +31,10 @@ func Plugin() sdk.Plugin {
 			remoteListTool, fetchTool, pushTool, unpushedCommitsTool, isPushedTool, tagPushedTool,
 			publicityTool,
 		}, worktreeTools...),
-		Commands: append([]sdk.Command{savedCommand}, worktreeCommands...),
-		Inspect:  inspect,
+		Commands:   append([]sdk.Command{savedCommand}, worktreeCommands...),
+		Inspect:    inspect,
+		GitLender:  lender,
+		OwnerEnded: lender.EndOwner,
 	}
 }
 

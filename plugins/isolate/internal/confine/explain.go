@@ -70,7 +70,7 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		}
 	}
 	// git stash fails without a word when it cannot write.
-	if ended.status != 0 && strings.TrimSpace(ended.output) == "" && stashes().MatchString(strings.Join(p.argv, " ")) {
+	if ended.status != 0 && len(w.binds) == 0 && strings.TrimSpace(ended.output) == "" && stashes().MatchString(strings.Join(p.argv, " ")) {
 		add(gitHint)
 	}
 	tried := 0

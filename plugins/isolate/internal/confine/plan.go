@@ -67,6 +67,8 @@ type plan struct {
 	// env is the part of the wrapper's environment that the code gets. set is what lds adds, and asked what the plugin
 	// does. Those two must not reach a program that is not yet confined.
 	env, set, asked []string
+	// firstOnPath are folders of programs that a plugin lends to the code.
+	firstOnPath []string
 	// javaOptions are for the JVMs of Maven and Gradle.
 	javaOptions []string
 	home        *home.Home

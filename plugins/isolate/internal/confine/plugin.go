@@ -47,7 +47,7 @@ func (sv *service) confine(ctx context.Context, s *sdk.Session) (sdk.Confinement
 	if err != nil {
 		sdk.Logger(ctx).Warn("confined runs lack something", "error", err)
 	}
-	return sdk.Confinement{Wrapper: wrapper, Backend: iso.Name, Note: iso.Fault}, nil
+	return sdk.Confinement{Wrapper: wrapper, Backend: iso.Name, Note: iso.Fault, Mounts: iso.mounts()}, nil
 }
 
 // find returns the backend for the session's config, and what the runs of its agent share.

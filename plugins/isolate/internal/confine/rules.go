@@ -189,7 +189,7 @@ func (set ruleSet) hideSockets(wholeFolders bool) {
 func (set ruleSet) sorted() []rule {
 	for _, r := range slices.Collect(maps.Values(set.rules)) {
 		outer := set.over(r.path)
-		if r.access.writable() || !outer.access.writable() {
+		if r.access.writable() && r.source == "" || !outer.access.writable() {
 			continue
 		}
 		for dir := filepath.Dir(r.path); dir != outer.path; dir = filepath.Dir(dir) {

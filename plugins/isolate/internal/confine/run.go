@@ -30,8 +30,10 @@ const refused = 125
 type request struct {
 	name             string
 	env, write, argv []string
-	publish          int
-	apart, terminal  bool
+	// read, binds and readOnlyBinds are what the plugin lends to the code, and path goes first on its PATH.
+	read, binds, readOnlyBinds, path []string
+	publish                          int
+	apart, terminal                  bool
 	// linger is the file in which to tell that the command has left something running.
 	linger string
 	// gateways are folders in which plugins serve sockets for the code.
@@ -114,6 +116,10 @@ func parseArguments(args []string) (*wrapper, error) {
 	flags.StringVar(&req.name, "name", "", "")
 	flags.StringArrayVar(&req.env, "env", nil, "")
 	flags.StringArrayVar(&req.write, "write", nil, "")
+	flags.StringArrayVar(&req.read, "read", nil, "")
+	flags.StringArrayVar(&req.binds, "bind", nil, "")
+	flags.StringArrayVar(&req.readOnlyBinds, "ro-bind", nil, "")
+	flags.StringArrayVar(&req.path, "path", nil, "")
 	flags.IntVar(&req.publish, "publish", 0, "")
 	flags.BoolVar(&req.apart, "apart", false, "")
 	flags.BoolVar(&req.terminal, "terminal", false, "")
@@ -162,6 +168,7 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 		return nil, nil, err
 	}
 	grant := w.grant()
+	grant.Read, p.firstOnPath = slices.Concat(grant.Read, w.read), w.path
 	for _, path := range w.write {
 		grant.Write = append(grant.Write, roots.Abs(p.dir, path))
 	}
@@ -181,6 +188,11 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 	set.add(rule{access: read}, w.gateways...)
 	p.gateways = w.gateways
 	if err := w.addHome(set, p); err != nil {
+		sweep()
+		return nil, nil, err
+	}
+	if err := w.addBinds(set, p); err != nil {
+		p.home.Close()
 		sweep()
 		return nil, nil, err
 	}

@@ -11,7 +11,11 @@ import (
 
 // redoRef plans op, which moves a git ref back. Only the operator may: an agent
 // could get round the git tools' guards of a branch by it.
-func (u *undoer) redoRef(op history.Op) error {
+func (u *undoer) redoRef(step *history.Step, op history.Op) error {
+	if c, ok := op.GitChange(); ok {
+		u.redoGit(step, op, c)
+		return nil
+	}
 	top, name := op.Ref()
 	checkout, ok := refs.Open(u.ctx, u.session, top)
 	if !ok {
@@ -64,6 +68,9 @@ func describeRef(value string) string {
 }
 
 func (c *Change) moveRef(ctx context.Context, op history.Op) error {
+	if change, ok := op.GitChange(); ok {
+		return change.Apply(ctx, c.session)
+	}
 	top, name := op.Ref()
 	checkout, ok := refs.Open(ctx, c.session, top)
 	if !ok {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/refs"
 	"github.com/lds/lds/sdk/roots"
@@ -61,6 +62,8 @@ type undoer struct {
 	placed map[string]int
 	// refValues has the git refs of each checkout, as the plan so far leaves them.
 	refValues map[string]refs.Values
+	// gitChanges undo what runs did to git, in their order.
+	gitChanges []gitstep.Change
 }
 
 // A pastOp is one of a step's ops.
@@ -92,7 +95,7 @@ func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error)
 	u.undoing = true
 	u.diskIsFull = history.RoomAt(paths[0]).IsFull() && history.RoomAt(u.session.StateDir).IsFull()
 	planAnew := func() error {
-		u.done, u.refValues = Undone{}, map[string]refs.Values{}
+		u.done, u.refValues, u.gitChanges = Undone{}, map[string]refs.Values{}, nil
 		u.freed, u.undoneBy, u.placed = map[string]bool{}, map[string]*history.Step{}, map[string]int{}
 		return u.checkPlan(plan())
 	}
@@ -149,7 +152,7 @@ func (u *undoer) undo(steps []*history.Step) error {
 		case done.step.Unsure && len(u.Paths) == 0:
 			u.leave(op, whyUnsure)
 		case op.MovesRef():
-			err = u.redoRef(op)
+			err = u.redoRef(done.step, op)
 		case op.To != "":
 			err = u.redoRename(op)
 		case !u.isTurnedBack(op, deleted[done.step][op.Path]):
@@ -169,7 +172,7 @@ func (u *undoer) undo(steps []*history.Step) error {
 		u.undoes = append(u.undoes, history.Undoing{ID: id, Partly: stays[id]})
 	}
 	u.tidy()
-	return nil
+	return u.planGit()
 }
 
 const whyUnsure = "it changed while the run lasted, perhaps by a person's hand; name it or its folder to put it back"

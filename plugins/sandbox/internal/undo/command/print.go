@@ -138,7 +138,8 @@ func content(s history.State) (_ string, ok bool, err error) {
 	case s.Kind == history.Link:
 		return "link to " + s.Target + "\n", true, nil
 	case s.Kind == history.Ref:
-		return s.Target + "\n", true, nil
+		shown, _, _ := strings.Cut(s.Target, "\x00")
+		return shown + "\n", true, nil
 	case s.Kind != history.File:
 		return "", true, nil
 	case s.Open == nil || s.Size > maxDiffed:

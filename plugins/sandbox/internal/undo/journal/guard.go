@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
@@ -82,8 +83,8 @@ func isInPackages(path string) bool {
 	return strings.Contains(path, "/node_modules/") || strings.Contains(path, "/site-packages/")
 }
 
-// moveOutPlanted moves the .git entries that the program has made into the run's
-// folder. Git would obey their config and run their hooks outside the sandbox.
+// moveOutPlanted moves away the .git entries that the program has made. Git would obey their config and run
+// their hooks outside the sandbox. If the run was lent a git folder, its lender makes real ones in their place.
 // They are not refused at once, since tests make repositories and delete them again.
 func (w *Writer) moveOutPlanted() {
 	for _, path := range slices.Sorted(maps.Keys(w.planted)) {
@@ -99,13 +100,16 @@ func (w *Writer) moveOutPlanted() {
 }
 
 func (w *Writer) moveOut(e *Entry) error {
-	run, err := disk.OpenDir(w.run.Folder, "")
+	folder, err := gitstep.LoanOf(w.run.StateDir, w.run.LogID).Receive(e.Path)
+	isLent := err == nil
+	if !isLent {
+		folder = w.run.Folder
+	}
+	run, err := disk.OpenDir(folder, "")
 	if err != nil {
 		return err
 	}
 	defer run.Close()
-	record := w.newRecord(MovedOut, e)
-	record.Before = history.State{Kind: history.File, Unread: true, Kept: "git-" + w.name + "-" + strconv.Itoa(w.numbers)}
 	// The command may have taken away the rights that a rename needs.
 	if folder, err := e.dir.Stat("."); err == nil && folder.Mode&0o700 != 0o700 {
 		_ = e.dir.Chmod(".", folder.Mode|0o700)
@@ -114,6 +118,11 @@ func (w *Writer) moveOut(e *Entry) error {
 	if e.Info.Mode.IsDir() {
 		_ = e.dir.ChmodDir(e.name, 0o700)
 	}
+	if isLent {
+		return history.Move(w.ctx, e.dir, e.name, run, gitstep.MadeName)
+	}
+	record := w.newRecord(MovedOut, e)
+	record.Before = history.State{Kind: history.File, Unread: true, Kept: "git-" + w.name + "-" + strconv.Itoa(w.numbers)}
 	if err := history.Move(w.ctx, e.dir, e.name, run, record.Before.Kept); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/snapshot"
@@ -138,11 +139,11 @@ func endComparing(
 		defer unlock()
 		logs, now = append(logs, log), max(now, log.Now())
 	}
-	out := newReport(ctx, s, tops)
+	out, runID := newReport(ctx, s, tops), ""
 	for _, log := range logs {
 		m, readErr := readMarker(log, token)
 		if readErr == nil {
-			m.summary += remark
+			m.summary, runID = m.summary+remark, m.logID
 			if len(m.paths) > 0 && remark == "" {
 				m.sureUntil = now // it has named its files beforehand, and has ended in good order
 			}
@@ -153,5 +154,6 @@ func endComparing(
 		}
 		removeMarker(log, token)
 	}
+	gitstep.LoanOf(s.StateDir, runID).Close()
 	return out.finish(), err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
@@ -46,6 +47,7 @@ func endIn(
 		return err
 	}
 	movedRefs, err := m.movedRefs(ctx, s, d.top)
+	movedRefs = append(movedRefs, gitOps(gitstep.LoanOf(s.StateDir, m.logID).Changes(), d.top, []string{d.top}, now)...)
 	if err != nil || d.before.Sum == d.after.Sum && len(movedRefs) == 0 {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
@@ -117,7 +118,10 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 	if err != nil {
 		return sdk.Changes{}, err
 	}
-	if len(records) == 0 {
+	loan, ended := gitstep.LoanOf(s.StateDir, run.LogID), time.Now().UnixNano()
+	gitChanges := loan.Changes()
+	if len(records) == 0 && (len(gitChanges) == 0 || run.GuardOnly) {
+		loan.Close()
 		run.Remove()
 		return sdk.Changes{}, nil
 	}
@@ -129,12 +133,16 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 	}
 	view := history.NewView(ctx, s, tops...)
 	defer view.Close()
-	others := othersSince(ctx, view, records[0].At)
+	var others map[string][]history.Op
+	if len(records) > 0 {
+		others = othersSince(ctx, view, records[0].At)
+	}
 	out := newReport(ctx, s, tops)
 	logs, steps := map[int]*history.Log{}, map[int]*history.Step{}
 	var last int64
 	for area, top := range tops {
-		if !slices.ContainsFunc(records, func(r journal.Record) bool { return r.Area == area }) {
+		ofGit := gitOps(gitChanges, top, tops, ended)
+		if len(ofGit) == 0 && !slices.ContainsFunc(records, func(r journal.Record) bool { return r.Area == area }) {
 			continue
 		}
 		logs[area] = history.For(s, top)
@@ -145,7 +153,7 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 		defer unlock()
 		step, losses := stepOf(ctx, run, area, records, others)
 		out.add(top, append(slices.Clone(step.Ops), opsOf(losses)...), losses)
-		if len(step.Ops) > 0 {
+		if step.Ops = append(step.Ops, ofGit...); len(step.Ops) > 0 {
 			steps[area], last = step, max(last, step.LastAt("/"))
 		}
 	}
@@ -170,6 +178,7 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 			out.changes.CannotUndo = append(out.changes.CannotUndo, askToWaive(ctx, s, out.shown(record.Path), record.Path))
 		}
 	}
+	loan.Close()
 	run.Remove()
 	for _, log := range logs {
 		log.Prune(bounds, time.Now())

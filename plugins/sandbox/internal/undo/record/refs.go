@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/refs"
 	"github.com/lds/lds/sdk"
@@ -41,4 +42,20 @@ func (m *marker) movedRefs(ctx context.Context, s *sdk.Session, top string) (ops
 		ops = append(ops, op)
 	}
 	return ops, nil
+}
+
+// gitOps returns an op for each of the changes to git that belong to the checkout at top, of all those of a run.
+func gitOps(changes []gitstep.Change, top string, tops []string, at int64) (ops []history.Op) {
+	for _, c := range changes {
+		holder := ""
+		for _, other := range tops {
+			if roots.Within(other, c.Checkout) && len(other) > len(holder) {
+				holder = other
+			}
+		}
+		if holder == top {
+			ops = append(ops, history.GitOp(c, at))
+		}
+	}
+	return ops
 }

@@ -1,0 +1,415 @@
+//go:build linux
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/lds/lds/e2e/rig"
+	"github.com/lds/lds/sdk/sdktest"
+)
+
+// A gitShell is an agent that has the confined shell in a repository, and the person beside it.
+type gitShell struct {
+	*rig.World
+	t     *testing.T
+	agent *rig.Agent
+}
+
+func newGitShell(t *testing.T, files map[string]string) gitShell {
+	all := map[string]string{"src/a": "a\n", "src/b": "b\n"}
+	for name, text := range files {
+		all[name] = text
+	}
+	w := confinedWorld(t, all)
+	return gitShell{World: w, t: t}.start()
+}
+
+// start returns the same place with a new agent.
+func (g gitShell) start() gitShell {
+	g.agent = g.Serve("--isolate")
+	return g
+}
+
+// inWorktree gives the agent a worktree, on a branch of the same name, and moves its session there.
+func (g gitShell) inWorktree(name string) gitShell {
+	path := filepath.Join(g.Dir, ".worktrees", name)
+	g.agent.OK("git_worktree_add", rig.Args{"name": name, "branch": name})
+	g.agent.OK("session_start", rig.Args{"root": path})
+	g.World = g.In(path)
+	return g
+}
+
+// run returns what a command prints, which must work with no word from lds.
+func (g gitShell) run(command string) string {
+	g.t.Helper()
+	result := shell(g.agent, command)
+	if !result.passed() || strings.Contains(result.Stderr, "lds: ") {
+		g.t.Fatalf("%s:\n%s%s", command, result.Stdout, result.Stderr)
+	}
+	return strings.TrimSpace(result.Stdout)
+}
+
+// refused runs a command that must fail, with a line from lds that has all of words.
+func (g gitShell) refused(command string, words ...string) string {
+	g.t.Helper()
+	result := shell(g.agent, command)
+	if result.passed() {
+		g.t.Errorf("%s should fail:\n%s%s", command, result.Stdout, result.Stderr)
+	}
+	sdktest.Contains(g.t, result.Stderr, append(words, "lds: ")...)
+	return result.Stderr
+}
+
+// remarked runs a command that must work, with a line from lds that has all of words.
+func (g gitShell) remarked(command string, words ...string) {
+	g.t.Helper()
+	result := shell(g.agent, command)
+	if !result.passed() {
+		g.t.Fatalf("%s:\n%s%s", command, result.Stdout, result.Stderr)
+	}
+	sdktest.Contains(g.t, result.Stderr, append(words, "lds: ")...)
+}
+
+// sees checks what a person's git prints.
+func (g gitShell) sees(want string, args ...string) {
+	g.t.Helper()
+	equal(g.t, "git "+strings.Join(args, " "), g.Git(args...), want)
+}
+
+func (g gitShell) subjects(want string, revisions ...string) {
+	g.t.Helper()
+	equal(g.t, "the log", strings.ReplaceAll(g.Git(append([]string{"log", "--format=%s"}, revisions...)...), "\n", ", "), want)
+}
+
+// commit commits a file as the person.
+func (g gitShell) commit(name, text string) {
+	g.Write(map[string]string{name: text})
+	g.Git("add", "--", name)
+	g.Git("commit", "-qm", "Person's "+filepath.Base(name), "--", name)
+}
+
+func (g gitShell) hook(name, script string) {
+	path := filepath.Join(g.Git("rev-parse", "--path-format=absolute", "--git-common-dir"), "hooks", name)
+	g.Must(os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o755))
+}
+
+func (g gitShell) isSound() {
+	g.t.Helper()
+	equal(g.t, "git fsck", g.Try(g.Command("git", "fsck", "--strict", "--no-dangling")), rig.Output{})
+}
+
+func TestShellGitIsSharedWithAPersonAndTheTools(t *testing.T) {
+	g := newGitShell(t, nil)
+	g.run("echo more >> src/a && git commit -qam Mine && git tag -am One v1 && echo new > src/c && git add src/c")
+	g.subjects("Mine, First commit")
+	g.sees("A  src/c", "status", "--short")
+	g.sees("commit: Mine", "reflog", "-1", "--format=%gs")
+	sdktest.Contains(t, g.agent.OK("git_status", nil), "src/c")
+
+	g.commit("src/b", "theirs\n")
+	g.agent.OK("git_commit", rig.Args{"message": "By the tool"})
+	equal(t, "the agent's view", g.run("git status --short; git log -2 --format=%s; git describe --abbrev=0"), "By the tool\nPerson's b\nv1")
+
+	equal(t, "the stashed tree", g.run("echo wrong > src/a; git stash -q; cat src/a; git stash pop -q; cat src/a"), "a\nmore\nwrong")
+	g.run("git switch -qc topic && git branch -u main && git stash -q")
+	g.sees("topic", "branch", "--show-current")
+	g.sees("main", "rev-parse", "--abbrev-ref", "@{upstream}")
+	sdktest.Contains(t, g.Git("stash", "list"), "WIP on topic")
+	g.run("git switch -q - && git stash drop -q && git branch -qD topic && git tag -d v1 && git gc -q")
+	g.sees("refs/heads/main", "for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags", "refs/stash")
+	g.remarked("git config alias.st status", "alias.st", "only to your own commands")
+	g.run("git st")
+	equal(t, "the real config", strings.Contains(sdktest.ReadFile(t, g.Dir, ".git/config"), "alias"), false)
+	g.isSound()
+}
+
+func TestShellGitInTheBackground(t *testing.T) {
+	g := newGitShell(t, nil)
+	g.agent.OK("shell_run", rig.Args{"background": true, "command": "git commit -q --allow-empty -m Early; echo x >> src/a; " +
+		"git stash -q; until git log -1 --format=%s | grep -q Person; do sleep 0.05; done; git tag seen; sleep 600"})
+	sdktest.Eventually(t, "the stash", func() bool { return g.Git("stash", "list") != "" })
+	g.commit("src/b", "theirs\n")
+	sdktest.Eventually(t, "the tag", func() bool { return g.Git("tag") == "seen" })
+	g.run("git commit -q --allow-empty -m Beside")
+	g.subjects("Beside, Person's b, Early, First commit")
+}
+
+func TestShellGitOperationsGoOnOverCalls(t *testing.T) {
+	g := newGitShell(t, nil)
+	main := g
+	g = g.inWorktree("w")
+	main.commit("src/a", "theirs\n")
+	g.run("echo mine > src/a; git commit -qam One; echo mine > src/b; git commit -qam Two")
+	g.run("! git rebase -x 'touch src/ran' main")
+	sdktest.Contains(t, g.Git("status"), "rebase in progress")
+	todo := sdktest.ReadFile(t, main.Dir, ".git/worktrees/w/rebase-merge/git-rebase-todo")
+	equal(t, "a person's git would run the command", strings.Contains("\n"+todo, "\nexec"), false)
+	g.run("echo both > src/a; git add src/a")
+	g.run("GIT_EDITOR=true git rebase --continue && rm src/ran")
+	g.subjects("Two, One, Person's a, First commit")
+	g.sees("", "status", "--short")
+
+	g.run("git bisect start HEAD HEAD~3")
+	sdktest.Contains(t, g.run("git bisect run grep -qv both src/a"), "first bad commit", "One")
+	g.run("git bisect reset")
+	g.sees("w", "branch", "--show-current")
+
+	// The tools take up what the shell has begun, and the reverse.
+	main.commit("src/b", "theirs\n")
+	g.run("! git merge main")
+	g.agent.OK("git_abort", nil)
+	g.sees("", "status", "--short")
+	g.agent.Call("git_merge", rig.Args{"branch": "main"})
+	g.run("echo both > src/b; git commit -qam Merged")
+	g.subjects("Merged, Two, One, Person's a, First commit", "--first-parent")
+	g.isSound()
+}
+
+func TestShellGitLeavesWhatIsNotTheAgents(t *testing.T) {
+	main := newGitShell(t, nil)
+	main.Git("branch", "persons")
+	main.Git("tag", "v1")
+	main.Write(map[string]string{"src/a": "unfinished"})
+	main.Git("stash", "-q")
+	main.commit("src/b", "second\n")
+	other := main.start().inWorktree("other")
+	other.run("git commit -q --allow-empty -m Others")
+	g := main.inWorktree("w")
+	g.run("git commit -q --allow-empty -m Mine")
+	before := main.Git("for-each-ref", "refs/heads", "refs/tags", "refs/stash", "refs/remotes", "refs/replace")
+
+	// The private hook refuses at once, and the merge whatever gets past that.
+	sdktest.Contains(t, g.refused("git update-ref refs/heads/main HEAD && echo it went on >&2", "git_land"), "aborted")
+	g.refused("git update-ref refs/heads/other HEAD", "another agent")
+	const unhooked = "git -c core.hooksPath=/dev/null "
+	stray := "$(git commit-tree -p HEAD -m Stray HEAD^{tree})"
+	said := g.refused(unhooked+"update-ref refs/heads/main "+stray, "main was not moved", "kept as refs/lds/saved/")
+	equal(t, "the kept commit", g.run("git log -1 --format=%s "+strings.TrimSpace(said[strings.Index(said, "refs/lds/"):])), "Stray")
+	g.refused(unhooked+"update-ref -d refs/heads/other", "another agent")
+	g.refused("git branch -D persons", "not yours")
+	g.refused("git branch -f persons $(git commit-tree -m Root HEAD^{tree})", "not yours")
+	g.refused("git tag -f v1", "not yours")
+	g.refused("git tag main", "same name")
+	g.refused("git stash clear", "not yours")
+	g.refused("git symbolic-ref HEAD refs/heads/main", "cannot be checked out")
+	g.run("git replace HEAD~1 HEAD~2")
+	g.refused(`rm -rf "$(git rev-parse --git-common-dir)"/*`, "damaged")
+	shell(g.agent, "git reflog expire --expire=now --all; git gc -q --prune=now")
+	main.sees(before, "for-each-ref", "refs/heads", "refs/tags", "refs/stash", "refs/remotes", "refs/replace")
+	g.sees("w", "branch", "--show-current")
+	main.isSound()
+}
+
+func TestShellGitPlantsNothing(t *testing.T) {
+	g := newGitShell(t, map[string]string{".vscode/tasks.json": "{}\n"})
+	planted := filepath.Join(g.Home, "planted")
+	script := "printf '#!/bin/sh\\ntouch " + planted + "\\n' > "
+	shell(g.agent, script+".git/hooks/post-commit; chmod +x .git/hooks/post-commit; cp .git/hooks/post-commit src/evil; "+
+		"git config core.fsmonitor $PWD/src/evil; echo /tmp > .git/commondir; rm .git/commondir")
+	g.Git("status")
+	g.Git("commit", "-q", "--allow-empty", "-m", "The person's")
+	shell(g.agent, "git config --unset core.fsmonitor; rm .git/hooks/post-commit")
+
+	// A repository that is staged runs its config on a person's git status.
+	shell(g.agent, "git init -q nested && cd nested && git commit -q --allow-empty -m One && "+
+		"git config core.fsmonitor $OLDPWD/src/evil && cd .. && git -c core.fsmonitor= add nested")
+	g.Git("status")
+	_, err := os.Stat(planted)
+	equal(t, "nothing has run outside", os.IsNotExist(err), true)
+	g.run("git rm -qf --cached nested")
+
+	tip := g.Git("rev-parse", "HEAD")
+	const stage = "git update-index --cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.vscode/tasks.json"
+	g.refused(stage, "was not staged", "protected")
+	g.refused(stage+" && git commit -qm Evil", "main was not moved", "protected")
+	g.refused(stage+" && git reset -q --soft $(git commit-tree -p HEAD -p HEAD~ -m Evil $(git write-tree))", "protected")
+	g.refused("git update-index --add --cacheinfo 100644,$(git rev-parse :src/a),xgit/x && "+
+		"sed -i s,xgit/x,.git/x, .git/index", "")
+	g.refused("echo "+strings.Repeat("1", 40)+" > .git/refs/heads/hollow", "missing")
+	g.refused("mkfifo .git/HEAD.new && mv .git/HEAD.new .git/HEAD", "damaged")
+	g.run("ln -sf " + g.Dir + "/src/a .git/logs/HEAD")
+	g.sees(tip, "rev-parse", "HEAD")
+	g.sees("", "diff", "HEAD", "--stat")
+	g.sees("", "diff", "--cached", "--stat")
+
+	// The person's own change to a protected file can be committed.
+	g.commit(".vscode/tasks.json", "[]\n")
+	g.Write(map[string]string{".vscode/tasks.json": "[1]\n"})
+	g.run("git commit -qam Theirs")
+	equal(t, "a file that a link led to", sdktest.ReadFile(t, g.Dir, "src/a"), "a\n")
+	g.isSound()
+}
+
+func TestShellGitLeavesAPersonsOperation(t *testing.T) {
+	g := newGitShell(t, nil)
+	g.Git("switch", "-qc", "side")
+	g.commit("src/a", "side\n")
+	g.Git("switch", "-q", "main")
+	g.commit("src/a", "main\n")
+	g.Try(g.Command("git", "merge", "side"))
+	g.refused("git commit -qam Mine", "a person began")
+	g.sees("UU src/a", "status", "--short")
+	g.Git("merge", "--abort")
+
+	// A person is writing a commit message.
+	g.Write(map[string]string{".git/index.lock": ""})
+	g.refused("echo mine > src/b; git commit -qam Later", "index.lock")
+	g.Must(os.Remove(g.Dir + "/.git/index.lock"))
+	g.run("true")
+	g.subjects("Later, Person's a, First commit")
+	g.sees("", "status", "--short")
+}
+
+func TestShellGitAndHiddenFiles(t *testing.T) {
+	w := confinedWorld(t, map[string]string{"src/a": "a\n", "keys/deploy.pem": "secret\n"})
+	w.Config("[sandbox]\nhide = ['*.pem']")
+	g := gitShell{World: w, t: t}.start()
+	g.run("echo more >> src/a; git stash -q; git stash pop -q; git add -A; git commit -qm Mine")
+	g.sees("src/a", "show", "--format=", "--name-only")
+	g.sees("H keys/deploy.pem\nH src/a", "ls-files", "-t")
+}
+
+func TestShellGitAcrossAProtectedFile(t *testing.T) {
+	const name = ".vscode/tasks.json"
+	g := newGitShell(t, map[string]string{name: "old\n"})
+	g.Git("branch", "behind")
+	g.Git("switch", "-qc", "strangers")
+	g.commit(name, "strange\n")
+	g.Git("switch", "-q", "main")
+	g.commit(name, "new\n")
+	has := func(want string) {
+		t.Helper()
+		equal(t, name, sdktest.ReadFile(t, g.Dir, name), want)
+		g.sees("", "status", "--short")
+	}
+	g.remarked("git switch -q behind", "lds has now done that")
+	has("old\n")
+	g.run("echo mine > src/a; git commit -qam Mine")
+	for _, command := range []string{"git rebase main", "git merge -q --no-edit main", "git reset -q --hard main"} {
+		if result := shell(g.agent, command); result.passed() {
+			has("new\n")
+			break
+		} else {
+			t.Log(command, result.Stderr)
+			has("old\n")
+			g.sees("behind", "branch", "--show-current")
+		}
+	}
+	g.refused("git switch -q strangers", "lds allow")
+}
+
+func TestUndoingAShellCommandPutsGitBack(t *testing.T) {
+	g := newGitShell(t, nil)
+	undo := func(command string) {
+		t.Helper()
+		state := func() string {
+			return g.Run("sh", "-c", "git status; git for-each-ref refs/heads refs/tags; git stash list; git ls-files -s; cat src/*")
+		}
+		before := state()
+		step := rig.Get[struct {
+			ID string `json:"snapshot_id"`
+		}](g.agent, "shell_run", rig.Args{"command": command})
+		equal(t, command+" changes something", state() != before, true)
+		g.agent.OK("sandbox_rollback", rig.Args{"snapshot_id": step.ID})
+		equal(t, "after undoing "+command, state(), before)
+		equal(t, "the agent's view", g.run("git status --short"), strings.TrimSpace(g.Git("status", "--short")))
+	}
+	g.run("for n in 1 2 3; do echo $n > src/a; git commit -qam $n; done; git switch -qc side HEAD~2; echo side > src/a; " +
+		"git commit -qam Side; git switch -q main; echo stashed > src/b; git stash -q")
+	undo("git merge side")
+	g.run("echo staged > src/c; git add src/c; echo loose >> src/c")
+	for _, command := range []string{
+		"git reset -q --hard HEAD~3", "git commit -qm Mine", "git stash -qu", "git stash drop", "git switch -qc new; git tag v1",
+		"git branch -D side", "git switch -q --detach",
+	} {
+		undo(command)
+	}
+
+	g.run("git reset -q --hard HEAD~3")
+	equal(t, "lds undo", g.LDS("undo").Exit, 0)
+	g.subjects("3, 2, 1, First commit")
+	g.isSound()
+}
+
+func TestHooksCanStage(t *testing.T) {
+	main := newGitShell(t, nil)
+	main.hook("pre-commit", "echo hooked >> src/b; git add src/b; touch ~/escaped")
+	main.hook("commit-msg", `echo Checked >> "$1"`)
+	check := func(g gitShell) {
+		t.Helper()
+		g.sees("src/a\nsrc/b", "show", "--format=", "--name-only")
+		sdktest.Contains(t, g.Git("log", "-1", "--format=%B"), "Checked")
+		g.sees("", "status", "--short")
+	}
+	for _, g := range []gitShell{main, main.start().inWorktree("w")} {
+		g.run("echo more >> src/a; git commit -qam Shell")
+		check(g)
+		g.run("echo more >> src/a")
+		g.agent.OK("git_commit", rig.Args{"message": "Tool"})
+		check(g)
+	}
+	_, err := os.Stat(main.Home + "/escaped")
+	equal(t, "the hook was confined", os.IsNotExist(err), true)
+
+	main.run(`printf '#!/bin/sh\necho Installed >> "$1"' > .git/hooks/commit-msg; echo more >> src/a; git commit -qam Shell`)
+	sdktest.Contains(t, main.Git("log", "-1", "--format=%B"), "Installed")
+	main.run("echo more >> src/a")
+	main.agent.OK("git_commit", rig.Args{"message": "Tool"})
+	sdktest.Contains(t, main.Git("log", "-1", "--format=%B"), "Installed")
+	sdktest.Contains(t, sdktest.ReadFile(t, main.Dir, ".git/hooks/commit-msg"), "Checked")
+}
+
+func TestAnAgentStartsAProject(t *testing.T) {
+	t.Parallel()
+	needBubblewrap(t)
+	g := gitShell{World: rig.New(t), t: t}.start()
+	g.run("git init -q -b trunk && echo a > a && git add a && git commit -qm One && git config core.pager evil && " +
+		"git remote add origin https://example.invalid/x.git")
+	g.subjects("One", "trunk")
+	g.sees("", "status", "--short")
+	sdktest.Contains(t, g.Git("remote", "-v"), "example.invalid")
+	equal(t, "the real config has the pager", strings.Contains(g.Git("config", "--list"), "evil"), false)
+	g.run("echo b >> a; git commit -qam Two")
+	g.subjects("Two, One")
+	g.refused("git fetch", "lds allow", "your credentials")
+
+	g.run("git clone -q . copy && git -C copy commit -q --allow-empty -m Three")
+	g.run("cd copy; git commit -q --allow-empty -m Four")
+	clone := gitShell{World: g.In(g.Dir + "/copy"), t: t}
+	clone.subjects("Four, Three, Two, One")
+	clone.isSound()
+
+	g.remarked("git worktree add -q tree -b topic && cd tree && echo c > c && git add c && git commit -qm Five", "working_dir")
+	g.agent.OK("shell_run", rig.Args{"command": "git commit -q --allow-empty -m Six", "working_dir": "tree"})
+	g.subjects("Six, Five, Two, One", "topic")
+	g.sees("", "-C", "tree", "status", "--short")
+	g.run("git worktree add -q --detach /tmp/old HEAD~")
+	g.run("git -C /tmp/old log -1 && git worktree remove /tmp/old")
+	g.isSound()
+}
+
+func TestShellGitInSubmodules(t *testing.T) {
+	g := newGitShell(t, map[string]string{".gitignore": "sources/"})
+	for _, name := range []string{"old", "new"} {
+		source := g.In(g.Dir + "/sources/" + name)
+		g.Must(os.MkdirAll(source.Dir, 0o755))
+		source.InitRepo(map[string]string{name: name})
+	}
+	const add = "git -c protocol.file.allow=always submodule -q add "
+	g.Run("sh", "-c", add+"$PWD/sources/old lib/old && git commit -qm Old")
+	g.run("cd lib/old; echo more >> old; git commit -qam Inner; cd ../..; git commit -qam Outer")
+	g.subjects("Outer, Old, First commit")
+	g.sees("Inner", "-C", "lib/old", "log", "-1", "--format=%s")
+	g.run("git checkout -q HEAD~ && git submodule -q update")
+	g.sees("", "status", "--short")
+
+	g.run("git switch -q main && git submodule -q update && " + add + "$PWD/sources/new lib/new && git commit -qm New")
+	g.run("git -C lib/new commit -q --allow-empty -m Inner")
+	g.sees("Inner", "-C", "lib/new", "log", "-1", "--format=%s")
+	g.sees(" M lib/new", "status", "--short")
+	g.In(g.Dir + "/lib/new").Git("fsck", "--strict")
+}

@@ -1,0 +1,189 @@
+package private
+
+import (
+	"bufio"
+	"compress/zlib"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lds/lds/plugins/git/internal/gitindex"
+	"github.com/lds/lds/sdk/roots"
+)
+
+const (
+	alternatesName = "objects/info/alternates"
+	largeFiles     = "lfs/objects"
+)
+
+var errForged = errors.New("its content does not match its name")
+
+// Borrowed returns the real folders of objects that the private git of a checkout reads.
+func Borrowed(c roots.Checkout) (own, others []string) {
+	own = []string{filepath.Join(c.CommonDir, "objects")}
+	if _, err := os.Stat(filepath.Join(c.CommonDir, largeFiles)); err == nil {
+		own = append(own, filepath.Join(c.CommonDir, largeFiles))
+	}
+	for line := range strings.Lines(trustedTree(c.CommonDir).read(alternatesName)) {
+		if line[0] == '/' {
+			others = append(others, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return own, others
+}
+
+func (m *merge) borrowObjects() error {
+	return errors.Join(
+		m.root.MkdirAll(m.mine.name("objects/pack"), 0o777),
+		m.mine.write(alternatesName, m.folder.Seen(m.real.path("objects"))+"\n", 0o666),
+	)
+}
+
+// receiveObjects moves the private side's objects to the real one, where the private git still finds them.
+func (m *merge) receiveObjects() error {
+	for _, folder := range m.mine.list("objects") {
+		if name := folder.Name(); len(name) == 2 && isHex(name) {
+			if err := m.receiveLoose(name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, entry := range m.mine.list("objects/pack") {
+		if stem, ok := strings.CutSuffix("objects/pack/"+entry.Name(), ".idx"); ok && strings.HasPrefix(entry.Name(), "pack-") {
+			m.receivePack(stem)
+		}
+	}
+	return m.receiveLargeFiles()
+}
+
+func (m *merge) receiveLoose(folder string) error {
+	for _, entry := range m.mine.list("objects/" + folder) {
+		id, name := folder+entry.Name(), "objects/"+folder+"/"+entry.Name()
+		if !m.isID(id) {
+			continue
+		}
+		err := m.receiveFile(name, func(content io.Reader) bool { return m.nameOfLoose(content) == id })
+		if err != nil && !errors.Is(err, errForged) {
+			return err
+		}
+		m.received[id] = err == nil
+		_ = m.mine.fs.Remove(m.mine.name(name))
+	}
+	if m.moment == Alone {
+		_ = m.mine.fs.Remove(m.mine.name("objects/" + folder)) // a running git may be about to write there
+	}
+	return nil
+}
+
+// nameOfLoose returns the id of a loose object, or "" if it is none.
+func (m *merge) nameOfLoose(file io.Reader) string {
+	packed := bufio.NewReader(file)
+	inflated, err := zlib.NewReader(packed)
+	if err != nil {
+		return ""
+	}
+	sum := gitindex.NewHash(m.idSize)
+	content := bufio.NewReader(io.TeeReader(inflated, sum))
+	header, _ := content.ReadSlice(0)
+	kind, size, _ := strings.Cut(string(header), " ")
+	length, err := io.Copy(io.Discard, content)
+	if _, end := packed.ReadByte(); err != nil || end != io.EOF || size != strconv.FormatInt(length, 10)+"\x00" ||
+		!slices.Contains([]string{"blob", "tree", "commit", "tag"}, kind) {
+		return ""
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// receiveFile copies a private file to the same real name, if there is none yet and isSound says so of all its bytes.
+func (m *merge) receiveFile(name string, isSound func(io.Reader) bool) error {
+	target := m.real.path(name)
+	if _, err := os.Lstat(target); err == nil {
+		return nil
+	}
+	source, _, err := m.mine.open(name)
+	if err != nil {
+		return errForged
+	}
+	defer func() { _ = source.Close() }()
+	if err := m.makeRealFolder(filepath.Dir(target)); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(target), "tmp_obj_") // git gc removes any that is left
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	// The copy is what is checked, since a running program can still change the source.
+	size, err := io.Copy(temp, source)
+	if err == nil && !isSound(io.NewSectionReader(temp, 0, size)) {
+		err = errForged
+	}
+	if err = errors.Join(err, temp.Chmod(0o444), temp.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temp.Name(), target)
+}
+
+// makeRealFolder makes a folder with the rights of that of the objects, which a group may share.
+func (m *merge) makeRealFolder(path string) error {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	info, err := os.Stat(m.real.path("objects"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.MkdirAll(path, 0o777), os.Chmod(path, info.Mode()))
+}
+
+func (m *merge) receivePack(stem string) {
+	// Git keeps a pack while it is fetching it.
+	if m.mine.has(stem+".keep") && m.leave() {
+		return
+	}
+	pack, _, err := m.mine.open(stem + ".pack")
+	if err != nil {
+		return
+	}
+	defer func() { _ = pack.Close() }()
+	if err := m.w.ReceivePack(m.ctx, pack); err != nil {
+		if !m.leave() {
+			m.unfinished = true
+			m.remark("a pack of objects could not be added to the real repository: %s", oneLine(err))
+		}
+		return
+	}
+	for _, suffix := range []string{".idx", ".pack", ".rev", ".keep", ".bitmap", ".mtimes", ".promisor"} {
+		_ = m.mine.fs.Remove(m.mine.name(stem + suffix))
+	}
+	_ = m.mine.fs.Remove(m.mine.name("objects/pack/multi-pack-index"))
+}
+
+// receiveLargeFiles copies the objects of git-lfs.
+func (m *merge) receiveLargeFiles() error {
+	for _, name := range m.mine.walk(largeFiles) {
+		id := filepath.Base(name)
+		if len(id) != 2*sha256.Size || !isHex(id) || name != filepath.Join(largeFiles, id[:2], id[2:4], id) {
+			continue
+		}
+		err := m.receiveFile(name, func(content io.Reader) bool {
+			sum := sha256.New()
+			_, err := io.Copy(sum, content)
+			return err == nil && hex.EncodeToString(sum.Sum(nil)) == id
+		})
+		if err != nil && !errors.Is(err, errForged) {
+			return err
+		}
+		if m.moment == Alone {
+			m.mine.remove(name, 2)
+		}
+	}
+	return nil
+}
