@@ -79,8 +79,8 @@ git notes add -fm TEXT
 git pack-refs --all
 git gc`, "\n")
 
-// gitState prints all that the two repositories must have alike.
-const gitState = `git symbolic-ref -q HEAD; git rev-parse HEAD; git for-each-ref refs/heads refs/tags refs/notes
+// printGitState prints all that the two repositories must have alike.
+const printGitState = `git symbolic-ref -q HEAD; git rev-parse HEAD; git for-each-ref refs/heads refs/tags refs/notes
 git stash list --format='%H %gs'; git ls-files --stage; git status --porcelain=v2
 find src -type f -printf '%p %m ' -exec cat {} \; | sort`
 
@@ -113,13 +113,13 @@ func TestShellGitDoesWhatBashDoes(t *testing.T) {
 				command = fmt.Sprintf("export GIT_EDITOR=true GIT_AUTHOR_DATE='%d +0000' GIT_COMMITTER_DATE='%[1]d +0000'; %s",
 					1700000000+call, command)
 				got, want := shell(agent, command), plain.Try(plain.Command("bash", "-c", command))
-				gotState, wantState := confined.Run("sh", "-c", gitState), plain.Run("sh", "-c", gitState)
+				gotState, wantState := confined.Run("sh", "-c", printGitState), plain.Run("sh", "-c", printGitState)
 				if got.passed() != (want.Exit == 0) || gotState != wantState || strings.Contains(got.Stderr, "lds: ") {
 					t.Fatalf("after\n%s\n\nthe shell said\n%s%s\n%s\n\nand bash\n%s%s\n%s",
 						strings.Join(history, "\n"), got.Stdout, got.Stderr, gotState, want.Stdout, want.Stderr, wantState)
 				}
 			}
-			equal(t, "git fsck", confined.Try(confined.Command("git", "fsck", "--strict", "--no-dangling")).Exit, 0)
+			confined.Run("sh", "-c", "git fsck --strict --no-dangling")
 		})
 	}
 }

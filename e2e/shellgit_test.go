@@ -227,8 +227,8 @@ func TestShellGitPlantsNothing(t *testing.T) {
 	g.refused(stage, "was not staged", "protected")
 	g.refused(stage+" && git commit -qm Evil", "main was not moved", "protected")
 	g.refused(stage+" && git reset -q --soft $(git commit-tree -p HEAD -p HEAD~ -m Evil $(git write-tree))", "protected")
-	g.refused("git update-index --add --cacheinfo 100644,$(git rev-parse :src/a),xgit/x && "+
-		"sed -i s,xgit/x,.git/x, .git/index", "")
+	g.refused("export GIT_INDEX_FILE=/tmp/index; git read-tree HEAD; git update-index --add --cacheinfo "+
+		"100644,$(git rev-parse :src/a),.gia/x; sed s,.gia/x,.git/x, /tmp/index > .git/new; mv .git/new .git/index", "never write")
 	g.refused("echo "+strings.Repeat("1", 40)+" > .git/refs/heads/hollow", "missing")
 	g.refused("mkfifo .git/HEAD.new && mv .git/HEAD.new .git/HEAD", "damaged")
 	g.run("ln -sf " + g.Dir + "/src/a .git/logs/HEAD")
@@ -266,7 +266,7 @@ func TestShellGitLeavesAPersonsOperation(t *testing.T) {
 
 func TestShellGitAndHiddenFiles(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"src/a": "a\n", "keys/deploy.pem": "secret\n"})
-	w.Config("[sandbox]\nhide = ['*.pem']")
+	w.Config("[files]\nhide = ['*.pem']")
 	g := gitShell{World: w, t: t}.start()
 	g.run("echo more >> src/a; git stash -q; git stash pop -q; git add -A; git commit -qm Mine")
 	g.sees("src/a", "show", "--format=", "--name-only")
@@ -280,41 +280,62 @@ func TestShellGitAcrossAProtectedFile(t *testing.T) {
 	g.Git("switch", "-qc", "strangers")
 	g.commit(name, "strange\n")
 	g.Git("switch", "-q", "main")
+	g.commit(".envrc", "later\n")
 	g.commit(name, "new\n")
 	has := func(want string) {
 		t.Helper()
 		equal(t, name, sdktest.ReadFile(t, g.Dir, name), want)
 		g.sees("", "status", "--short")
 	}
-	g.remarked("git switch -q behind", "lds has now done that")
+	const carried = "lds has written"
+	g.remarked("git switch -q behind", carried)
 	has("old\n")
 	g.run("echo mine > src/a; git commit -qam Mine")
-	for _, command := range []string{"git rebase main", "git merge -q --no-edit main", "git reset -q --hard main"} {
-		if result := shell(g.agent, command); result.passed() {
-			has("new\n")
-			break
-		} else {
-			t.Log(command, result.Stderr)
-			has("old\n")
-			g.sees("behind", "branch", "--show-current")
-		}
+	for _, command := range []string{
+		"git rebase -q main && echo more >> src/b && git commit -qam More", "git merge -q --no-edit main", "git reset -q --hard main",
+	} {
+		from := g.Git("rev-parse", "HEAD")
+		g.remarked(command, carried)
+		has("new\n")
+		g.sees("", "diff", "main", "HEAD", "--", name)
+		g.remarked("git reset -q --hard "+from, carried)
+		has("old\n")
 	}
+	g.remarked("git switch -q main", carried)
+	equal(t, "a file that has come", sdktest.ReadFile(t, g.Dir, ".envrc"), "later\n")
+
+	// By its path, git is not helped, and says that all went well.
+	g.remarked("$(git --exec-path)/git checkout -q HEAD~", carried)
+	has("old\n")
+	g.remarked("git switch -q main", carried)
 	g.refused("git switch -q strangers", "lds allow")
+	equal(t, name, sdktest.ReadFile(t, g.Dir, name), "new\n")
+	shell(g.agent, "git switch -q main")
+	has("new\n")
+
+	// A person's own edit is neither hidden from the agent, nor replaced.
+	g.Write(map[string]string{name: "edited\n"})
+	equal(t, "the agent's view", g.run("git status --short"), "M "+name)
+	equal(t, "the switch", shell(g.agent, "git switch -q behind").passed(), false)
+	equal(t, name, sdktest.ReadFile(t, g.Dir, name), "edited\n")
 }
 
 func TestUndoingAShellCommandPutsGitBack(t *testing.T) {
 	g := newGitShell(t, nil)
+	stepOf := func(command string) string {
+		return rig.Get[struct {
+			ID string `json:"snapshot_id"`
+		}](g.agent, "shell_run", rig.Args{"command": command}).ID
+	}
 	undo := func(command string) {
 		t.Helper()
 		state := func() string {
 			return g.Run("sh", "-c", "git status; git for-each-ref refs/heads refs/tags; git stash list; git ls-files -s; cat src/*")
 		}
 		before := state()
-		step := rig.Get[struct {
-			ID string `json:"snapshot_id"`
-		}](g.agent, "shell_run", rig.Args{"command": command})
+		step := stepOf(command)
 		equal(t, command+" changes something", state() != before, true)
-		g.agent.OK("sandbox_rollback", rig.Args{"snapshot_id": step.ID})
+		g.agent.OK("sandbox_rollback", rig.Args{"snapshot_id": step})
 		equal(t, "after undoing "+command, state(), before)
 		equal(t, "the agent's view", g.run("git status --short"), strings.TrimSpace(g.Git("status", "--short")))
 	}
@@ -329,8 +350,7 @@ func TestUndoingAShellCommandPutsGitBack(t *testing.T) {
 		undo(command)
 	}
 
-	g.run("git reset -q --hard HEAD~3")
-	equal(t, "lds undo", g.LDS("undo").Exit, 0)
+	equal(t, "lds undo", g.LDS("undo", stepOf("git reset -q --hard HEAD~3")).Exit, 0)
 	g.subjects("3, 2, 1, First commit")
 	g.isSound()
 }
@@ -366,7 +386,8 @@ func TestHooksCanStage(t *testing.T) {
 func TestAnAgentStartsAProject(t *testing.T) {
 	t.Parallel()
 	needBubblewrap(t)
-	g := gitShell{World: rig.New(t), t: t}.start()
+	g := gitShell{World: rig.New(t), t: t}
+	g.agent = g.Serve("--isolate", "--root", g.Dir)
 	g.run("git init -q -b trunk && echo a > a && git add a && git commit -qm One && git config core.pager evil && " +
 		"git remote add origin https://example.invalid/x.git")
 	g.subjects("One", "trunk")

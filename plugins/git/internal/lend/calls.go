@@ -1,6 +1,7 @@
 package lend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -10,14 +11,14 @@ import (
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/private"
-	"github.com/lds/lds/sdk"
 )
 
 // beatEvery is the time between the signs of life that a waiting script is given.
 const beatEvery = 2 * time.Second
 
 // answer does what a script of the private git's asks. Its first line is "sign", or "remote" and a name.
-func answer(ctx context.Context, s *sdk.Session, f *private.Folder, call *private.Call) {
+func (ld *Lender) answer(ctx context.Context, l *loan, f *private.Folder, call *private.Call) {
+	s := l.session
 	working, done := context.WithCancel(ctx)
 	var beating sync.WaitGroup
 	beating.Go(func() {
@@ -40,7 +41,9 @@ func answer(ctx context.Context, s *sdk.Session, f *private.Folder, call *privat
 			stderr = remote.Said.String()
 		}
 	} else if first == "sign" {
-		stdout, err = git.Open(s, call.Checkout).Sign(ctx, rest)
+		if stdout, err = git.Open(s, call.Checkout).Sign(ctx, rest); err != nil {
+			ld.remark(cmp.Or(ld.newestWith(f), l), err.Error()) // an older git does not show what its signer has said
+		}
 	}
 	done()
 	beating.Wait()

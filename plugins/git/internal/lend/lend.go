@@ -248,7 +248,7 @@ func (ld *Lender) watch(life, stopped context.Context, l *loan) {
 			}
 			for _, call := range waiting {
 				called = time.Now()
-				calls.Go(func() { answer(calling, l.session, f, call) })
+				calls.Go(func() { ld.answer(calling, l, f, call) })
 			}
 		}
 		if wait = mergeEvery; time.Since(called) < eagerFor {
@@ -282,9 +282,10 @@ func (ld *Lender) finish(ctx context.Context, l *loan) {
 	var err error
 	for _, f := range l.folders {
 		err = errors.Join(err, ld.merge(ctx, l, f, ld.momentFor(l, f)))
-		for _, change := range l.shared.Changes() {
-			report, fault := f.CarryProtected(ctx, l.session, change)
-			err = errors.Join(err, fault, ld.note(l, report))
+		report, fault := f.CarryProtected(ctx, l.session, l.shared.Changes())
+		err = errors.Join(err, fault, ld.note(l, report))
+		if report.Unfinished() {
+			err = errors.Join(err, ld.merge(ctx, l, f, ld.momentFor(l, f)))
 		}
 	}
 	ld.adoptMade(ctx, l)

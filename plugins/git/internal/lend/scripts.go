@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -48,16 +49,13 @@ func makeKit(ctx context.Context, s *sdk.Session, mounts bool) (k kit, err error
 		"bin/git-remote-" + private.RemoteHelper: shebang + askScript + remoteScript,
 		"bin/lds-sign":                           shebang + askScript + signScript,
 	}
-	var helpers []string
-	if !mounts {
-		var realGit string
-		if realGit, helpers, err = findGit(ctx, s); err != nil {
-			return k, err
-		}
-		scripts["bin/git"] = shebang + "real_git=" + shellquote.Word(realGit) + "\n" + gitScript
-		scripts["core/git"] = scripts["bin/git"]
+	realGit, helpers, err := findGit(ctx, s)
+	if err != nil {
+		return k, err
 	}
-	key := store.Key(askScript + remoteScript + signScript + scripts["bin/git"] + strings.Join(helpers, "\n"))
+	scripts["front/git"] = shebang + "real_git=" + shellquote.Word(realGit) + "\n" + gitScript
+	scripts["core/git"] = scripts["front/git"]
+	key := store.Key(askScript + remoteScript + signScript + scripts["front/git"] + strings.Join(helpers, "\n"))
 	k = kit{View: private.View{Mounts: mounts}, dir: filepath.Join(roots.Real(s.StateDir), "git", "scripts", key)}
 	k.Signer = k.bin() + "/lds-sign"
 	if _, err := os.Stat(k.dir); err == nil {
@@ -93,7 +91,7 @@ func writeKit(dir string, scripts map[string]string, helpers []string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }()
-	err = errors.Join(os.Mkdir(draft+"/bin", 0o700), os.Mkdir(draft+"/core", 0o700))
+	err = errors.Join(os.Mkdir(draft+"/bin", 0o700), os.Mkdir(draft+"/front", 0o700), os.Mkdir(draft+"/core", 0o700))
 	// A child that is forked meanwhile would hold a script open for writing, which makes it "busy".
 	syscall.ForkLock.RLock()
 	for name, text := range scripts {
@@ -136,6 +134,9 @@ func (k kit) flags(folders []*private.Folder) []string {
 				flags = append(flags, "--read="+dir)
 			}
 		}
+	}
+	if !k.Mounts || slices.ContainsFunc(folders, (*private.Folder).TracksGuarded) {
+		flags = append(flags, "--path="+k.Seen(k.dir)+"/front")
 	}
 	if !k.Mounts {
 		flags = append(flags, "--env=LDS_GIT_FOLDERS="+table.String(), "--env=GIT_EXEC_PATH="+k.core())

@@ -2,8 +2,11 @@ package private
 
 import (
 	"context"
+	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,28 +16,89 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// CarryProtected writes the protected files that a run's git could not, when it went to a commit where they differ.
-// Git says so, and may still exit with 0. Content that the target branch has never had needs a person's yes.
-func (f *Folder) CarryProtected(ctx context.Context, s *sdk.Session, done gitstep.Change) (report Report, err error) {
-	if len(done.Refs) == 0 || len(done.Index) == 0 || done.Checkout != f.Path {
-		return report, nil
+// These files, in a checkout's private folder, are shared with the script that stands in front of git. The first has
+// the patterns of the guarded files. The script makes the second when it has told git to skip those.
+const guardedName, skippingName = "lds/guarded", "lds/skipping"
+
+// TracksGuarded reports whether git has files that confined programs cannot write, as of the last merge.
+func (f *Folder) TracksGuarded() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(f.mirrors, func(m *mirror) bool { return len(m.guardedPatterns) > 0 })
+}
+
+// describeGuarded adds the files by which the script has git skip the guarded files, if git has any.
+func (m *merge) describeGuarded(wanted map[string]string) error {
+	if m.config.IsOn("core.sparsecheckout") || m.folder.IndexFile != "" {
+		return nil
 	}
-	err = f.with(ctx, s, f.Checkout, &report, func(m *merge) error {
-		if reason := m.myReason(head); strings.HasPrefix(reason, "reset") || strings.HasPrefix(reason, "commit") {
-			return nil // those leave the files alone, or fail
-		}
+	if m.guardedAmong != len(m.baseIndex.entries) {
 		if err := m.loadGuard(); err != nil {
 			return err
 		}
-		for _, entry := range done.Index {
-			if len(entry.Old) < 2 && len(entry.New) < 2 && m.guard.protection.Guards(m.Path+"/"+string(entry.Path), false) {
-				m.carry(string(entry.Path), wordsOf(entry.Old), wordsOf(entry.New))
+		m.guardedPatterns, m.guardedAmong = nil, len(m.baseIndex.entries)
+		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace
+		for _, e := range m.baseIndex.entries {
+			if m.isGuarded(e.Path, false) {
+				m.guardedPatterns = append(m.guardedPatterns, "/"+escape(e.Path))
 			}
 		}
-		report.Changes = append(report.Changes, m.change)
-		return nil
-	})
+		// These take in a protected file that comes with another commit.
+		if len(m.guardedPatterns) > 0 && len(m.guard.rules.Unprotect)+len(m.guard.granted) == 0 {
+			m.guardedPatterns = append(m.guardedPatterns, m.guard.rules.Protect...)
+		}
+	}
+	if own := m.folderOfOwn(); len(m.guardedPatterns) > 0 {
+		wanted[filepath.Join(own, guardedName)] = strings.Join(m.guardedPatterns, "\n") + "\n"
+		wanted[filepath.Join(own, "info/sparse-checkout")] = "/*\n!" + strings.Join(m.guardedPatterns, "\n!") + "\n"
+	}
+	return nil
+}
+
+// CarryProtected writes the guarded files that a run's git could not, when it went to a commit where they differ.
+// Content that the target branch has never had needs a person's yes.
+func (f *Folder) CarryProtected(ctx context.Context, s *sdk.Session, changes []gitstep.Change) (report Report, err error) {
+	for _, checkout := range f.Checkouts() {
+		var done gitstep.Change
+		if i := slices.IndexFunc(changes, func(c gitstep.Change) bool { return c.Checkout == checkout.Path }); i >= 0 {
+			done = changes[i]
+		}
+		_, unmarked := os.Lstat(filepath.Join(f.PathOf(checkout.GitDir), skippingName))
+		if unmarked == nil || len(done.Refs) > 0 && len(done.Index) > 0 {
+			err = errors.Join(err, f.with(ctx, s, checkout, &report, func(m *merge) error { return m.carryAll(done, unmarked == nil) }))
+		}
+	}
 	return report, err
+}
+
+func (m *merge) carryAll(done gitstep.Change, skipped bool) error {
+	// With no help from the script, these two leave the files alone, or fail. A switch only warns.
+	if reason := m.myReason(head); !skipped && (strings.HasPrefix(reason, "reset") || strings.HasPrefix(reason, "commit")) {
+		return nil
+	}
+	if err := m.loadGuard(); err != nil {
+		return err
+	}
+	for _, entry := range done.Index {
+		if len(entry.Old) < 2 && len(entry.New) < 2 && m.isGuarded(string(entry.Path), false) {
+			m.carry(string(entry.Path), wordsOf(entry.Old), wordsOf(entry.New))
+		}
+	}
+	m.Changes = append(m.Changes, m.change)
+	if !skipped || m.readMyIndex() != nil {
+		return nil
+	}
+	// A file that was not carried stays skipped, or the agent's next commit would take its old content.
+	entries := slices.Clone(m.myIndex.entries)
+	for i, e := range entries {
+		if e.Skipped && !m.guard.top.Hides(m.Path+"/"+e.Path) && m.fileIs(e.Path, hex.EncodeToString([]byte(e.ID))) {
+			entries[i].Skipped = false
+		}
+	}
+	if m.unfinished = m.writeMyIndex(entries) == nil; m.unfinished {
+		m.myOwn.remove(skippingName, 1)
+	}
+	return nil
 }
 
 // wordsOf returns the mode and the id of the one entry, or empty words if there is none.
@@ -71,7 +135,7 @@ func (m *merge) carry(path string, old, next []string) {
 		return
 	}
 	m.change.Files = append(m.change.Files, change)
-	m.remark("%q is protected, so git could not change it. lds has now done that for it", path)
+	m.remark("%q is protected, so lds has written it for git, now that the command has ended", path)
 }
 
 // mayCarry returns nil if the target branch, here or on a remote, has had that object at path, or a person allows it.

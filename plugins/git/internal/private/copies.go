@@ -26,6 +26,7 @@ func (m *merge) copyFiles() (err error) {
 		}
 	}
 	m.describeCheckouts(wanted)
+	err = m.describeGuarded(wanted)
 	for name := range m.agreed.Copies {
 		if _, ok := wanted[name]; !ok {
 			m.mine.remove(name, 1)

@@ -33,6 +33,9 @@ type Report struct {
 	unfinished bool
 }
 
+// Unfinished reports whether the next merge has something to do.
+func (r *Report) Unfinished() bool { return r.unfinished }
+
 func (r *Report) remark(format string, args ...any) {
 	if remark := fmt.Sprintf(format, args...); !slices.Contains(r.Remarks, remark) {
 		r.Remarks = append(r.Remarks, remark)

@@ -21,6 +21,9 @@ type mirror struct {
 	realPacked, myPacked          packedRefs
 	realIndex, myIndex, baseIndex index
 	submodulePaths                []string
+	// guardedPatterns match the guarded files, and were found among that many entries of the index.
+	guardedPatterns []string
+	guardedAmong    int
 	// advertised has, by remote, the refs that it was last heard to have.
 	advertised map[string]map[string]string
 	// gatedAt is when the checkout's branch was last found to need checks, or not.

@@ -19,6 +19,7 @@ var notTrusted = []string{"--not", "--exclude=refs/lds/*", "--all"}
 
 // A guard knows which files confined programs cannot change. Through git they must not be able to either.
 type guard struct {
+	rules      files.Rules
 	protection *files.Protection
 	top        files.Path
 	granted    []string
@@ -51,7 +52,7 @@ func (m *merge) loadGuard() error {
 		return err
 	}
 	m.guard = &guard{
-		protection: rules.Protection(), top: top, granted: requests.Granted(&s, requests.Protected), parents: map[string]string{},
+		rules: rules, protection: rules.Protection(), top: top, granted: requests.Granted(&s, requests.Protected), parents: map[string]string{},
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (w *wrapper) run(ctx context.Context, b backend) (int, error) {
 		}
 		ended, err := w.execute(ctx, b, p)
 		p.home.Close()
-		remarks := slices.Compact(sweep())
+		remarks := slices.Compact(w.withoutNewRepositories(sweep()))
 		if _, again := errors.AsType[*startError](err); again && attempt < maxPlans {
 			continue
 		} else if err != nil {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/lds/lds/sdk/roots"
 )
@@ -96,4 +97,9 @@ func unchanged(path string, was fs.FileInfo) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// IsOfNewRepository reports whether a remark of a sweep is about a .git that has appeared.
+func IsOfNewRepository(remark string) bool {
+	return strings.Contains(remark, `.git" is protected, and appeared `)
 }

@@ -1,36 +1,71 @@
-# Where no folder can be mounted over .git, this leads git to the private one.
-# LDS_GIT_FOLDERS has three lines for each checkout: its real git folder, its private one, and its top.
+# This stands in front of git, for two reasons.
+#
+# Where no folder can be mounted over .git, it leads git to the private one. LDS_GIT_FOLDERS then
+# has three lines for each checkout: its real git folder, its private one, and its top.
+#
+# Git cannot write a protected file, and would stop halfway to a commit in which one differs. So a command that
+# goes to another commit treats those files as a sparse checkout does, and lds writes them when the run has ended.
+[ -x "$real_git" ] || real_git=/usr/bin/git
 
-# found prints the git folder that git would use, given the options before its command.
-found() {
-	left=$#
-	takes_value=
-	while [ "$left" -gt 0 ]; do
-		word=$1
+# read_command sets command, and counts the options before it.
+read_command() {
+	command= options=0 takes_value=
+	for word; do
 		case $takes_value$word in
 		value*) takes_value= ;;
 		-C | -c | --git-dir | --work-tree | --namespace | --config-env) takes_value=value ;;
-		-v | -h | --version | --help | --exec-path | --*-path | init | clone) return ;;
+		-v | -h | --version | --help | --exec-path | --*-path) return ;;
 		-*) ;;
-		*) break ;;
+		*)
+			command=$word
+			return
+			;;
 		esac
-		shift
-		set -- "$@" "$word"
-		left=$((left - 1))
+		options=$((options + 1))
 	done
-	shift "$left"
-	"$real_git" "$@" rev-parse --absolute-git-dir 2>/dev/null
 }
 
-if [ -z "$GIT_DIR" ] && git_dir=$(found "$@") && [ -n "$git_dir" ]; then
-	folders=$LDS_GIT_FOLDERS
-	newline='
-'
-	while [ -n "$folders" ]; do
-		real=${folders%%"$newline"*} folders=${folders#*"$newline"}
-		private=${folders%%"$newline"*} folders=${folders#*"$newline"}
-		top=${folders%%"$newline"*} folders=${folders#*"$newline"}
-		[ "$git_dir" != "$real" ] || export GIT_DIR="$private" GIT_WORK_TREE="$top"
+# find_checkout prints the git folder and the top that git would use.
+find_checkout() {
+	all=$# taken=0
+	for word; do
+		[ $((taken += 1)) -gt "$options" ] || set -- "$@" "$word"
 	done
+	shift "$all"
+	"$real_git" "$@" rev-parse --absolute-git-dir --show-toplevel 2>/dev/null
+}
+
+read_command "$@"
+moves=
+case $command in
+'' | init | clone) exec "$real_git" "$@" ;;
+switch | checkout | merge | rebase | pull | cherry-pick | revert | bisect) moves=yes ;;
+reset) case " $* " in *' --hard '* | *' --keep '* | *' --merge '*) moves=yes ;; esac ;;
+esac
+[ -n "$moves" ] || [ -n "$LDS_GIT_FOLDERS" ] || exec "$real_git" "$@"
+found=$(find_checkout "$@") || exec "$real_git" "$@"
+newline='
+'
+git_dir=${found%%"$newline"*} top=${found#*"$newline"}
+
+folders=$LDS_GIT_FOLDERS
+while [ -z "$GIT_DIR" ] && [ -n "$folders" ]; do
+	real=${folders%%"$newline"*} folders=${folders#*"$newline"}
+	private=${folders%%"$newline"*} folders=${folders#*"$newline"}
+	its_top=${folders%%"$newline"*} folders=${folders#*"$newline"}
+	if [ "$git_dir" = "$real" ]; then
+		git_dir=$private top=$its_top
+		export GIT_DIR="$git_dir" GIT_WORK_TREE="$top"
+	fi
+done
+
+at_top() { GIT_DIR=$git_dir GIT_WORK_TREE=$top "$real_git" -C "$top" "$@"; }
+if [ -n "$moves" ] && [ -s "$git_dir/lds/guarded" ] && [ "$(at_top config --bool core.sparseCheckout)" != true ]; then
+	# Git must still see a file that someone has edited, so that it refuses to replace it.
+	at_top update-index -q --refresh >/dev/null 2>&1
+	at_top diff-files -z --name-only --diff-filter=MDT >"$git_dir/lds/skipping"
+	at_top ls-files -z -ci -X "$git_dir/lds/guarded" | at_top update-index -z --skip-worktree --stdin 2>/dev/null
+	at_top update-index -z --no-skip-worktree --stdin <"$git_dir/lds/skipping" 2>/dev/null
+	set -- -c core.sparseCheckout=true -c core.sparseCheckoutCone=false -c sparse.expectFilesOutsideOfPatterns=true "$@"
 fi
 exec "$real_git" "$@"
