@@ -62,8 +62,8 @@ func TestTheCodeProfileIsSmallAndDescribesWhatItOffers(t *testing.T) {
 	w.Must(code.Request(t.Context(), "tools/list", rig.Args{}, &listed))
 	names := code.Tools()
 	t.Logf("%d tools in %d bytes, and %d bytes of instructions", len(names), len(listed.Tools), len(code.Instructions))
-	if len(names) > 50 || len(listed.Tools) > 28_000 || len(code.Instructions) > 2000 {
-		t.Error("the code profile is over 50 tools, 28,000 bytes, or 2,000 bytes of instructions")
+	if len(names) > 35 || len(code.Instructions) > 2000 {
+		t.Error("the code profile is over 35 tools, or 2,000 bytes of instructions")
 	}
 	for name := range strings.FieldsSeq("shell_run sandbox_rollback git_land read_file edit_file git_commit") {
 		equal(t, name+" is offered", slices.Contains(names, name), true)

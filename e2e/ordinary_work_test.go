@@ -77,7 +77,11 @@ func TestOrdinaryWork(t *testing.T) {
 				first.undo(first.do("delete_file", rig.Args{"path": "cart.js"}))
 			}
 			first.do("git_commit", rig.Args{"message": "More"}, "More")
-			first.do("git_reset", rig.Args{"mode": "soft", "target": "main"}, "saved")
+			if name == "confined" {
+				first.do("shell_run", rig.Args{"command": "git reset --soft main"})
+			} else {
+				first.do("git_reset", rig.Args{"mode": "soft", "target": "main"}, "saved")
+			}
 			first.do("git_commit", rig.Args{"message": "Fix the total, and name it so"}, "4 files changed")
 
 			// The second agent's test calls the function by its old name.
@@ -85,7 +89,11 @@ func TestOrdinaryWork(t *testing.T) {
 			second.do("git_commit", rig.Args{"message": "Test an empty cart"}, "1 file changed")
 			first.do("git_land", rig.Args{"strategy": "rebase", "cleanup": true}, "Landed")
 			second.do("git_land", rig.Args{}, "checks_failed", "sum is not a function")
-			second.do("git_rebase", rig.Args{"onto": "main"}, "saved")
+			if name == "confined" {
+				second.do("shell_run", rig.Args{"command": "git rebase main"}, "Successfully rebased")
+			} else {
+				second.do("git_rebase", rig.Args{"onto": "main"}, "saved")
+			}
 			second.do("edit_file", rig.Args{"path": "empty.test.js", "old_text": "sum", "new_text": "total"})
 			second.do("git_commit", rig.Args{"amend": true}, "replaces")
 			second.do("git_land", rig.Args{"strategy": "rebase", "cleanup": true}, "Landed")

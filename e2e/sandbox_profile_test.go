@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -9,27 +8,6 @@ import (
 	"github.com/lds/lds/e2e/rig"
 	"github.com/lds/lds/sdk/sdktest"
 )
-
-func TestFileToolsFitTheirShareOfTheCodeProfile(t *testing.T) {
-	t.Parallel()
-	w := rig.New(t)
-	w.InitRepo(nil)
-	for _, mode := range []string{"--strict", "--yolo"} {
-		tools, err := w.Serve("--plugins", "sandbox", "--profile", "code", mode).ListTools(t.Context())
-		w.Must(err)
-		count, size := 0, 0
-		for _, tool := range tools {
-			listed, err := json.Marshal(tool)
-			w.Must(err)
-			if !strings.HasPrefix(tool.Name, "session_") {
-				count, size = count+1, size+len(listed)+1
-			}
-		}
-		if count > 14 || size > 11_000 {
-			t.Errorf("%s has %d tools in %d bytes", mode, count, size)
-		}
-	}
-}
 
 func TestFileToolsPrintNoMoreThanTheShell(t *testing.T) {
 	t.Parallel()

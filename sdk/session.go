@@ -42,6 +42,10 @@ const (
 // tool does in the code profile.
 func NotInCodeProfile(s Settings) bool { return s.Profile != ProfileCode }
 
+// NotBesideAShell is a [Tool.Listed] function, for a tool whose job a command
+// does. The code profile leaves it out where the agent may run any command.
+func NotBesideAShell(s Settings) bool { return s.Profile != ProfileCode || !s.AnyCommand }
+
 // Settings are what the operator decided, for every session alike.
 type Settings struct {
 	Mode Mode
@@ -55,7 +59,7 @@ type Settings struct {
 	// HostPath is the lds binary.
 	HostPath string
 	// Isolated means that code which the agent could have written runs confined,
-	// with .git read-only, or not at all. Package proc sees to it. It is false
+	// with the real .git read-only, or not at all. Package proc sees to it. It is false
 	// only if the operator has turned confinement off.
 	Isolated bool
 	// Isolation then names the backend that the config asks for, or is "auto".

@@ -66,7 +66,7 @@ func (sc *Scope) refuseOutside(name, path string, use Use) error {
 		return refuse(name, reason)
 	}
 	if worktree := innermost(sc.checkouts(), path); worktree != "" && !roots.Within(worktree, sc.session.Root) {
-		return refuse(name, reason+", to another checkout of the repository. git_diff and git_show can read that")
+		return refuse(name, reason+", to another checkout of the repository. git_diff can read that")
 	}
 	if folders := sc.ReadableFolders(); len(folders) > 0 {
 		reason += ". These can be read too: " + strings.Join(folders, ", ")

@@ -66,6 +66,9 @@ func Plugin() sdk.Plugin {
 }
 
 func instructions(s sdk.Settings) string {
+	if !sdk.NotBesideAShell(s) {
+		return "For GitHub, run gh in the shell."
+	}
 	if config.Get(s).AllowWrite {
 		return "gh_* tools reach GitHub, and post under the user's name; repo defaults to the project's."
 	}
@@ -85,7 +88,8 @@ func reader[In targeted, Out any](name, description string, fn handler[In, Out])
 // writer returns a tool that posts to GitHub. Its handler asks before it does.
 func writer[In targeted, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
 	return sdk.Tool{
-		Name: name, Description: description, Effect: sdk.Write, Network: true, Handler: checked(repoArg.checkWrite, fn),
+		Name: name, Description: description, Effect: sdk.Write, Network: true,
+		Listed: sdk.NotBesideAShell, Handler: checked(repoArg.checkWrite, fn),
 	}
 }
 
@@ -106,8 +110,8 @@ func lean(t sdk.Tool) sdk.Tool {
 	return t
 }
 
-// forModels lists a tool in the code profile too.
+// forModels lists a tool in the code profile too, unless the agent can run gh itself.
 func forModels(t sdk.Tool) sdk.Tool {
-	t.Listed = nil
+	t.Listed = sdk.NotBesideAShell
 	return t
 }

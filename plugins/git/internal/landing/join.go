@@ -47,7 +47,7 @@ func (b *batch) joinWaiting(ctx context.Context) (chain []*member, err error) {
 // outcome, or waits for a later batch since the work before it may yet be turned back.
 func (b *batch) join(ctx context.Context, m *member, tip string) (joined bool, err error) {
 	first := tip == b.target
-	m.commit, err = commitJoin(ctx, b.checkout.As(m.Identity), m.Entry, tip)
+	m.commit, err = commitJoin(ctx, b.root.Session, b.checkout.As(m.Identity), m.Entry, tip)
 	switch {
 	case ctx.Err() != nil:
 		return false, ctx.Err()
@@ -89,7 +89,7 @@ func (b *batch) join(ctx context.Context, m *member, tip string) (joined bool, e
 
 // commitJoin joins the work with the commit tip by its strategy. It leaves the
 // checkout at the commit that results, and returns that.
-func commitJoin(ctx context.Context, c *git.Repo, work queue.Entry, tip string) (string, error) {
+func commitJoin(ctx context.Context, s *sdk.Session, c *git.Repo, work queue.Entry, tip string) (string, error) {
 	var err error
 	switch work.Strategy {
 	case queue.Squash:
@@ -107,7 +107,7 @@ func commitJoin(ctx context.Context, c *git.Repo, work queue.Entry, tip string) 
 		return c.Head(ctx)
 	}
 	if files, unreadable := c.Unmerged(ctx); unreadable == nil && len(files) > 0 {
-		return "", conflict(work, files)
+		return "", conflict(s, work, files)
 	}
 	if work.Strategy == queue.Merge && c.Merging() {
 		return "", fmt.Errorf("nothing landed: %w\nThe merge is undone. If the project's hooks allow no merge commit, "+
@@ -172,13 +172,17 @@ func fastForward(ctx context.Context, c *git.Repo, work queue.Entry, tip string)
 	return c.ResetClean(ctx, work.SHA)
 }
 
-func conflict(work queue.Entry, files []string) error {
-	advice := fmt.Sprintf("call git_merge with branch %q, into_branch %q", work.Into, work.Branch)
+func conflict(s *sdk.Session, work queue.Entry, files []string) error {
+	command := "merge"
+	advice := fmt.Sprintf(`call git_merge with branch %q, into_branch %q and on_conflict "keep"`, work.Into, work.Branch)
 	if work.Strategy == queue.Rebase || work.Branch == git.Short(work.SHA) {
-		advice = fmt.Sprintf("call git_rebase there with onto %q", work.Into)
+		command, advice = "rebase", fmt.Sprintf(`call git_rebase there with onto %q and on_conflict "keep"`, work.Into)
 	}
-	return sdk.Errorf(CodeConflict, "nothing landed: %s conflicts with %s in %s. Resolve that in your worktree: %s and "+
-		`on_conflict "keep", edit out the markers, conclude that, and then land again`,
+	if s.AnyCommand && !s.HasTool("git_merge") {
+		advice = fmt.Sprintf("run `git %s %s` there", command, work.Into)
+	}
+	return sdk.Errorf(CodeConflict, "nothing landed: %s conflicts with %s in %s. Resolve that in your worktree: %s, "+
+		"edit out the markers, conclude that, and then land again",
 		work.Branch, work.Into, git.FirstFew(files, 20), advice,
 	).WithDetails(struct {
 		Files      []string `json:"files"`

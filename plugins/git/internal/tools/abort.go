@@ -13,6 +13,7 @@ var abortTool = sdk.Tool{
 	Name:        "git_abort",
 	Description: "Undo your unfinished merge, rebase, pick or revert.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     writing(abort),
 }
 

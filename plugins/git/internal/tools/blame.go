@@ -15,6 +15,7 @@ var blameTool = sdk.Tool{
 	Name:        "git_blame",
 	Description: "Show the commit that last changed each line.",
 	Effect:      sdk.Read,
+	Listed:      sdk.NotBesideAShell,
 	More:        "Ask for a range with start_line and end_line.",
 	Handler:     reading(blame),
 }

@@ -18,6 +18,7 @@ var branchListTool = sdk.Tool{
 	Name:        "git_branch_list",
 	Description: "List branches, and whose they are.",
 	Effect:      sdk.Read,
+	Listed:      sdk.NotBesideAShell,
 	Lean:        true,
 	Handler:     reading(branchList),
 }

@@ -13,6 +13,7 @@ var continueTool = sdk.Tool{
 	Name:        "git_continue",
 	Description: "Go on with your merge, rebase, pick or revert after fixing its conflicts.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     writing(continueOperation),
 }
 

@@ -14,6 +14,7 @@ var fetchTool = sdk.Tool{
 	Name:        "git_fetch",
 	Description: "Fetch from a configured remote.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Network:     true,
 	Handler:     reading(fetch),
 }

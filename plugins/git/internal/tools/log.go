@@ -17,6 +17,7 @@ var logTool = sdk.Tool{
 	Name:        "git_log",
 	Description: "List commits, newest first.",
 	Effect:      sdk.Read,
+	Listed:      sdk.NotBesideAShell,
 	Lean:        true,
 	Core:        true,
 	More:        "Pass the last sha as ref to go on from there.",

@@ -15,6 +15,7 @@ var mergeTool = sdk.Tool{
 	Description: "Merge branch into into_branch, where that is checked out. " +
 		"A merge into the main checkout's branch must first pass the project's checks.",
 	Effect:     sdk.Write,
+	Listed:     sdk.NotBesideAShell,
 	Lean:       true,
 	OwnTimeout: true,           // the checks take the time that they need
 	Handler:    reading(merge), // which checkout to write is not known yet

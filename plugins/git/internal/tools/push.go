@@ -14,6 +14,7 @@ var pushTool = sdk.Tool{
 	Name:        "git_push",
 	Description: "Push a branch to the same name on a remote, never by force. The user may have to allow it first.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Network:     true,
 	Handler:     reading(push),
 }

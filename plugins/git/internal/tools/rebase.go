@@ -14,6 +14,7 @@ var rebaseTool = sdk.Tool{
 	Name:        "git_rebase",
 	Description: "Replay the current branch's commits on top of onto.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     writing(rebase),
 }
 

@@ -13,6 +13,7 @@ var cherryPickTool = sdk.Tool{
 	Name:        "git_cherry_pick",
 	Description: "Copy commits onto the current branch.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     writing(cherryPick),
 }
 
@@ -20,6 +21,7 @@ var revertTool = sdk.Tool{
 	Name:        "git_revert",
 	Description: "Undo a commit or merge by a new commit.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     writing(revert),
 }
 

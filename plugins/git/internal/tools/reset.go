@@ -14,6 +14,7 @@ var resetTool = sdk.Tool{
 	Name:        "git_reset",
 	Description: "Move the current branch to target. What this discards is saved first.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     writing(reset),
 }
 

@@ -14,6 +14,7 @@ var restoreTool = sdk.Tool{
 	Name:        "git_restore",
 	Description: "Discard uncommitted changes to tracked paths, after saving them.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Lean:        true,
 	Handler:     writing(restore),
 }

@@ -16,6 +16,7 @@ var showTool = sdk.Tool{
 	Name:        "git_show",
 	Description: "Show a commit and its patch or, with path, a file or folder in it.",
 	Effect:      sdk.Read,
+	Listed:      sdk.NotBesideAShell,
 	Lean:        true,
 	More:        "Read on in a file with start_line. For one file's patch, use git_diff with path and base REF^..REF.",
 	Handler:     reading(show),

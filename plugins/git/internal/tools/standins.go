@@ -12,12 +12,21 @@ var standIns = map[string]string{
 	"git_continue": "git_commit", "git_abort": "git_merge_abort", "git_adopt": "git_session_release", "git_land": "git_merge",
 }
 
+// commands do the jobs of the tools that are not listed beside a shell.
+var commands = strings.NewReplacer(
+	"git_abort", "git's --abort", "git_continue", "git's --continue", "git_branch_list", "`git branch`",
+	"git_log", "`git log`", "git_merge ", "`git merge` ", "git_rebase", "`git rebase`", "git_show", "`git show`",
+)
+
 // withOfferedTools returns advice that names the stand-ins of tools which the agent lacks.
 func withOfferedTools(s *sdk.Session, advice string) string {
 	for tool, standIn := range standIns {
 		if !s.HasTool(tool) && s.HasTool(standIn) {
 			advice = strings.ReplaceAll(advice, tool, standIn)
 		}
+	}
+	if s.AnyCommand && !s.HasTool("git_merge") {
+		return commands.Replace(advice)
 	}
 	return advice
 }

@@ -75,7 +75,7 @@ func (r *statusResult) PlainText() string {
 	switch r.StartedBy {
 	case "":
 	case workspace.Caller:
-		fmt.Fprintf(&text, "## your %s is in progress: git_continue or git_abort\n", r.Operation)
+		fmt.Fprintf(&text, "## your %s is in progress: continue or abort it\n", r.Operation)
 	default:
 		fmt.Fprintf(&text, "## %s in progress, begun by %s: git writes here are refused\n", r.Operation, r.StartedBy)
 	}

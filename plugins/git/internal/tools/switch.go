@@ -14,6 +14,7 @@ var switchTool = sdk.Tool{
 	Name:        "git_switch",
 	Description: "Check out a branch, keeping uncommitted changes. Others share the root: prefer a worktree.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Lean:        true,
 	Handler:     writingShared(switchBranch),
 }

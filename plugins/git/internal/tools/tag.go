@@ -14,6 +14,7 @@ var tagTool = sdk.Tool{
 	Name:        "git_tag",
 	Description: "Make a tag. An existing one is never moved.",
 	Effect:      sdk.Write,
+	Listed:      sdk.NotBesideAShell,
 	Handler:     reading(tag), // git locks the one ref that it makes
 }
 
