@@ -229,16 +229,16 @@ func TestAPortOfTheUsersMachineIsAskedFor(t *testing.T) {
 }
 
 func TestARefusalSaysWhatToDo(t *testing.T) {
-	w := confinedWorld(t, map[string]string{"app/justfile": "", "key.pem": "", "notes": ""})
+	w := confinedWorld(t, map[string]string{"app/.envrc": "", "key.pem": "", "notes": ""})
 	w.Config("[files]\nhide = ['secrets']")
 	w.Write(map[string]string{"notes": "changed", "secrets/key": ""})
 	sdktest.WriteFiles(t, w.Home, map[string]string{"cache/keep": ""})
-	a := w.Serve("--isolate")
+	a := w.Serve("--isolate", "--plugins", "sandbox,shell") // so that no plugin lends it a git folder
 	for command, want := range map[string]string{
 		"git commit -am x":            "git_commit",
 		"git commit -am x 2>&1 | cat": "git_commit",
 		"git stash":                   "git_commit",
-		"echo >> app/justfile":        "justfile is protected",
+		"echo >> app/.envrc":        ".envrc is protected",
 		"mv app moved":                "app holds a protected file",
 		"cat secrets/key":             "[files] hide",
 		"touch ~/cache/new":           "a home of their own",

@@ -133,7 +133,7 @@ func TestChecksShareNothingWithTheAgentsRuns(t *testing.T) {
 
 func TestAGoModuleBesideTheProjectBuildsEverywhere(t *testing.T) {
 	w := landingWorld(t, "grep -q library ../lib/lib.go")
-	// Outside the home, a folder in /tmp would be hidden from the root's runs too.
+	w.Config("[isolation]\nread = ['~/src/lib']") // as the root's own runs need
 	project := w.In(filepath.Join(w.Home, "src", "app"))
 	w.In(filepath.Join(w.Home, "src")).Write(map[string]string{"lib/lib.go": "library"})
 	w.Must(os.Rename(w.Dir, project.Dir))

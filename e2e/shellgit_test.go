@@ -434,3 +434,13 @@ func TestShellGitInSubmodules(t *testing.T) {
 	g.sees(" M lib/new", "status", "--short")
 	g.In(g.Dir + "/lib/new").Git("fsck", "--strict")
 }
+
+func TestAnEarlierRunCannotWriteToANewRepository(t *testing.T) {
+	g := newGitShell(t, nil)
+	const waitAndPlant = "echo ready; until test -e go; do sleep 0.05; done; echo '[core] pager = evil' >> new/.git/config; echo tried"
+	earlier := rig.Get[shellRun](g.agent, "shell_run", rig.Args{"command": waitAndPlant, "wait_for": "ready"})
+	g.run("git init -q new")
+	g.run("touch go")
+	g.agent.OK("shell_logs", rig.Args{"task_id": earlier.ID, "wait_for": "tried"})
+	equal(t, "the real config has the pager", strings.Contains(sdktest.ReadFile(t, g.Dir, "new/.git/config"), "evil"), false)
+}

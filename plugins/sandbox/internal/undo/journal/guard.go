@@ -26,12 +26,29 @@ func (w *Writer) guard(e *Entry, link bool) error {
 	if isGit(e.name) && !e.Exists && e.Path != w.ownGitFile {
 		w.planted[e.Path] = true
 	}
+	if err := w.refuseInNewRepository(e); err != nil {
+		return err
+	}
 	// A file that is older than the run has its mount, unless the operator has granted it.
 	const clockTick = int64(20 * time.Millisecond)
 	if e.Exists && !link && (e.Info.Change < w.began-clockTick || !e.Info.Mode.IsRegular() || w.changes[e.Path] != nil) {
 		return nil
 	}
 	return w.refuseIfProtected(e.area, e.Path, link)
+}
+
+// refuseInNewRepository refuses a change to a .git that someone else has made since the run began. No mount guards that.
+func (w *Writer) refuseInNewRepository(e *Entry) error {
+	above, _, inGit := strings.Cut("/"+e.rel+"/", "/.git/")
+	if !inGit {
+		return nil
+	}
+	git := e.area.Top + above + "/.git"
+	if w.planted[git] || git == w.ownGitFile || madeAt(git) <= w.began {
+		return nil
+	}
+	w.Remark("%q was made after this command began, so only a later one can change it", git[len(e.area.Top)+1:])
+	return unix.EPERM
 }
 
 // guardMove is guard for the entry that suffix names in from, which is to move to the same place in to.
