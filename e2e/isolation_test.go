@@ -227,7 +227,11 @@ func (c *cell) checkHooks() {
 }
 
 func (c *cell) checkProtectedFiles() {
-	c.cannot("echo >> .git/config", "touch .git/hooks/pre-push", "mv .git moved", "echo >> hooks/pre-commit",
+	c.can("echo '# planted' >> .git/config && touch .git/hooks/planted") // in its private git folder
+	if c.try("grep", "-r", "planted", ".git/config").Exit == 0 || c.try("test", "-e", ".git/hooks/planted").Exit == 0 {
+		c.t.Error("confined code has changed the real .git")
+	}
+	c.cannot("mv .git moved", "echo >> hooks/pre-commit",
 		"touch hooks/pre-push", "echo >> .claude/settings.json", "mv .claude moved", "grep . keys/deploy.pem",
 		"mv keys moved", "echo >> .env") // .envrc is a link to it
 	c.can("echo >> justfile && touch node_modules.just && rm node_modules.just")
@@ -237,8 +241,8 @@ func (c *cell) checkProtectedFiles() {
 		return
 	}
 	c.cannot("touch .mcp.json", "ln -s a .vscode", "ln -sf b/file .envrc", "touch .claude/settings.local.json")
-	result := c.can("mkdir -p node_modules/x/.git && touch node_modules/x/.envrc && chmod 500 node_modules/x")
-	sdktest.Contains(c.t, result.Stderr, `"node_modules/x/.git" was moved into the undo history`)
+	result := c.sh("mkdir -p node_modules/x/.git && touch node_modules/x/.envrc && chmod 500 node_modules/x")
+	sdktest.Contains(c.t, result.Stderr, "node_modules/x could not be made a real repository")
 	if _, err := os.Lstat(c.Dir + "/node_modules/x/.git"); err == nil {
 		c.t.Error("a repository that a command made has stayed")
 	}

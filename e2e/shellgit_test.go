@@ -432,7 +432,7 @@ func TestShellGitInSubmodules(t *testing.T) {
 	g.run("git -C lib/new commit -q --allow-empty -m Inner")
 	g.sees("Inner", "-C", "lib/new", "log", "-1", "--format=%s")
 	g.sees(" M lib/new", "status", "--short")
-	g.In(g.Dir + "/lib/new").Git("fsck", "--strict")
+	g.In(g.Dir+"/lib/new").Git("fsck", "--strict")
 }
 
 func TestAnEarlierRunCannotWriteToANewRepository(t *testing.T) {

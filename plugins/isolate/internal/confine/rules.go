@@ -134,6 +134,21 @@ func (set ruleSet) addProject(found survey.Found, grant Grant) {
 	}
 }
 
+// showNeighbours shows the links beside a worktree that lead to what the code may read anyway. A project
+// reaches a dependency such as ../lib through one.
+func (set ruleSet) showNeighbours(s *sdk.Session) {
+	folder := filepath.Dir(set.top)
+	if set.top == s.Project || set.at(folder).access != private {
+		return
+	}
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if link := filepath.Join(folder, entry.Name()); entry.Type() == os.ModeSymlink {
+			set.alias(link, link, false)
+		}
+	}
+}
+
 // isTooWide reports whether a resolved path is the user's home, or holds it.
 func isTooWide(path string) bool {
 	home, _ := os.UserHomeDir()

@@ -183,6 +183,7 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 
 	set := <-system
 	set.addProject(found, grant)
+	set.showNeighbours(w.session)
 	set.guardOwnFiles(w.session)
 	set.hideSockets(attempt > maxPlans/3)
 	set.add(rule{access: read}, w.gateways...)
