@@ -155,7 +155,7 @@ func TestShellGitSignsWithTheUsersKey(t *testing.T) {
 	g.run("git commit -q --allow-empty -m Signed && git tag -sm One v1 && ! cat " + key + " 2>/dev/null")
 	g.sees("G", "log", "-1", "--format=%G?")
 	g.Git("verify-tag", "v1")
-	g.refused("echo anything | lds-sign -bsau me", "only a commit or a tag")
+	g.refused("echo anything | $(git config gpg.program) -bsau me", "only a commit or a tag")
 	w.Must(os.Remove(key))
 	w.Must(os.Remove(key + ".pub"))
 	g.refused("git commit -q --allow-empty -m Unsigned", "could not sign")

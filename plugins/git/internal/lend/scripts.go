@@ -38,16 +38,14 @@ type kit struct {
 	dir string
 }
 
-func (k kit) bin() string { return k.Seen(k.dir) + "/bin" }
-
 // core stands in for git's folder of helpers, which git puts first on the PATH of each hook.
 func (k kit) core() string { return k.Seen(k.dir) + "/core" }
 
 // makeKit writes the scripts, unless an earlier process has.
 func makeKit(ctx context.Context, s *sdk.Session, mounts bool) (k kit, err error) {
 	scripts := map[string]string{
-		"bin/git-remote-" + private.RemoteHelper: shebang + askScript + remoteScript,
-		"bin/lds-sign":                           shebang + askScript + signScript,
+		"bin/remote": shebang + askScript + remoteScript,
+		"bin/sign":   shebang + askScript + signScript,
 	}
 	realGit, helpers, err := findGit(ctx, s)
 	if err != nil {
@@ -57,7 +55,7 @@ func makeKit(ctx context.Context, s *sdk.Session, mounts bool) (k kit, err error
 	scripts["core/git"] = scripts["front/git"]
 	key := store.Key(askScript + remoteScript + signScript + scripts["front/git"] + strings.Join(helpers, "\n"))
 	k = kit{View: private.View{Mounts: mounts}, dir: filepath.Join(roots.Real(s.StateDir), "git", "scripts", key)}
-	k.Signer = k.bin() + "/lds-sign"
+	k.Signer, k.RemoteHelper = k.Seen(k.dir)+"/bin/sign", k.Seen(k.dir)+"/bin/remote"
 	if _, err := os.Stat(k.dir); err == nil {
 		return k, nil
 	}
@@ -114,7 +112,7 @@ func writeKit(dir string, scripts map[string]string, helpers []string) error {
 func (k kit) flags(folders []*private.Folder) []string {
 	bind := func(flag, source, seen string) string { return flag + "=" + source + "\n" + seen }
 	// lds cannot read the reftable of a repository that a program makes.
-	flags := []string{bind("--ro-bind", k.dir, k.Seen(k.dir)), "--path=" + k.bin(), "--env=GIT_DEFAULT_REF_FORMAT=files"}
+	flags := []string{bind("--ro-bind", k.dir, k.Seen(k.dir)), "--env=GIT_DEFAULT_REF_FORMAT=files"}
 	var table strings.Builder
 	for _, f := range folders {
 		if k.Mounts {

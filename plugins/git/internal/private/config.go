@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"github.com/lds/lds/internal/secrets"
+	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/gitconfig"
 	"github.com/lds/lds/sdk/claims"
 )
-
-// RemoteHelper is the name under which the private git looks for the program that reaches remotes.
-const RemoteHelper = "lds"
 
 // settings are the values of each key of a config.
 type settings map[string][]string
@@ -44,12 +42,13 @@ func (m *merge) settingsForMine() settings {
 		given["core.worktree"] = []string{m.Path}
 	}
 	for remote := range m.config.Sections("remote", "url") {
-		given["remote."+remote+".vcs"] = []string{RemoteHelper}
+		given["remote."+remote+".vcs"] = []string{"lds"}
 	}
 	maps.Copy(given, settings{
 		// The merge reads an index that is whole, and the real repository looks after the objects.
 		"core.splitindex": {"false"}, "index.sparse": {"false"}, "gc.auto": {"0"}, "maintenance.auto": {"false"},
 		"gpg.format": {"openpgp"}, "gpg.program": {m.folder.Signer},
+		"alias.remote-lds": {"!" + shellquote.Word(m.folder.RemoteHelper)},
 	})
 	return given
 }

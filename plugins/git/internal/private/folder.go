@@ -35,8 +35,8 @@ const mountsHome = "/run/lds/git"
 type View struct {
 	// Mounts means that the private folder is mounted over the real one. Otherwise a script leads git to it.
 	Mounts bool
-	// Signer is where they find the program that has lds sign a commit.
-	Signer string
+	// Signer and RemoteHelper are where they find the scripts that have lds sign a commit, and reach a remote.
+	Signer, RemoteHelper string
 }
 
 // Seen returns where confined programs see a folder of lds's or of the real repository's.

@@ -43,8 +43,9 @@ func (p *plan) environ(base []string) (env []string) {
 	if path, ok := values["PATH"]; ok && p.home != nil {
 		values["PATH"] = p.home.SearchPath(path, p.top)
 	}
-	if len(p.firstOnPath) > 0 {
-		values["PATH"] = strings.Join(p.firstOnPath, ":") + ":" + values["PATH"]
+	// A container keeps its image's PATH.
+	if path, ok := values["PATH"]; ok && len(p.firstOnPath) > 0 {
+		values["PATH"] = strings.Join(p.firstOnPath, ":") + ":" + path
 	}
 	if len(p.javaOptions) > 0 {
 		for _, name := range []string{"MAVEN_OPTS", "GRADLE_OPTS"} {
