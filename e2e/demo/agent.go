@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/lds/lds/e2e/client"
 	"github.com/lds/lds/sdk"
@@ -67,15 +66,4 @@ func (a *agent) isOffered(ctx context.Context, name string) bool {
 	var tools []client.Tool
 	tools, a.err = a.client.ListTools(ctx)
 	return slices.ContainsFunc(tools, func(tool client.Tool) bool { return tool.Name == name })
-}
-
-func (a *agent) kill(plugin string) {
-	if a.err != nil {
-		return
-	}
-	var pid int
-	if pid, a.err = a.client.PluginPID(plugin); a.err == nil {
-		fmt.Println("$ kill -KILL", pid)
-		a.err = syscall.Kill(pid, syscall.SIGKILL)
-	}
 }

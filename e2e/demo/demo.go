@@ -33,11 +33,12 @@ func (d *demo) show(text string) {
 	fmt.Printf("  %s\n", strings.ReplaceAll(text, "\n", "\n  "))
 }
 
-// clone makes the project a clone of the working directory's repository.
-func (d *demo) clone(ctx context.Context) {
-	d.run(ctx, "git", "clone", "-q", ".", d.project)
-	d.git(ctx, "checkout", "-q", "-B", "main")
-	d.identify(ctx)
+// showCommand prints a command that the user has run, and its output.
+func (d *demo) showCommand(command, output string) {
+	if d.err == nil {
+		fmt.Println("$", command)
+		d.show(output)
+	}
 }
 
 // create makes the project a repository whose first commit has files.
@@ -46,7 +47,9 @@ func (d *demo) create(ctx context.Context, files map[string]string) {
 		d.save(filepath.Join(d.project, name), text)
 	}
 	d.git(ctx, "init", "-q", "-b", "main")
-	d.identify(ctx)
+	d.git(ctx, "config", "user.name", "Demo")
+	d.git(ctx, "config", "user.email", "demo@example.com")
+	d.git(ctx, "config", "commit.gpgSign", "false")
 	d.git(ctx, "add", "-A")
 	d.git(ctx, "commit", "-q", "-m", "First commit")
 }
@@ -54,12 +57,6 @@ func (d *demo) create(ctx context.Context, files map[string]string) {
 // save writes a file, as the user would.
 func (d *demo) save(path, text string) {
 	d.err = errors.Join(d.err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
-}
-
-func (d *demo) identify(ctx context.Context) {
-	d.git(ctx, "config", "user.name", "Demo")
-	d.git(ctx, "config", "user.email", "demo@example.com")
-	d.git(ctx, "config", "commit.gpgSign", "false")
 }
 
 func (d *demo) git(ctx context.Context, args ...string) string {

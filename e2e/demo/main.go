@@ -13,7 +13,7 @@ import (
 type part func(ctx context.Context, d *demo)
 
 func main() {
-	for _, play := range []part{oneAgent, confinedShell, threeAgents} {
+	for _, play := range []part{confinedShell, threeAgents} {
 		if err := run(context.Background(), play); err != nil {
 			fmt.Fprintln(os.Stderr, "The demo failed:", err)
 			os.Exit(1)

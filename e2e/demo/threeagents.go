@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/lds/lds/e2e/client"
 )
@@ -38,15 +37,11 @@ func threeAgents(ctx context.Context, d *demo) {
 		a.call(ctx, "run_tests", client.Args{"working_dir": a.name}, "[passed]")
 	}
 
-	d.say("All three land at once")
+	d.say("All three land at once, and share their checks")
 	for _, a := range all {
 		a.call(ctx, "git_land", client.Args{"working_dir": a.name, "cleanup": true, "background": true}, "in the queue")
 	}
-	agents := d.output(d.lds(ctx, "landings"))
-	if d.err == nil {
-		fmt.Println("$ lds landings")
-		d.show(agents)
-	}
+	d.showCommand("lds landings", d.output(d.lds(ctx, "landings")))
 
 	d.say("No file conflicts, but the new test fails beside the rename. It is turned back, and main stays whole")
 	rename.call(ctx, "git_land", client.Args{"working_dir": "rename"}, "Landed")
@@ -57,11 +52,7 @@ func threeAgents(ctx context.Context, d *demo) {
 	test.replace(ctx, "tests/empty.sh", "(greet", "(welcome")
 	test.commit(ctx, "Call welcome")
 	test.call(ctx, "git_land", client.Args{"working_dir": "test", "cleanup": true}, "Landed")
-	log := d.git(ctx, "log", "--oneline", "--first-parent")
-	if d.err == nil {
-		fmt.Println("$ git log --oneline --first-parent")
-		d.show(log)
-	}
+	d.showCommand("git log --oneline --first-parent", d.git(ctx, "log", "--oneline", "--first-parent"))
 }
 
 // The methods below work in the worktree that has the agent's name.
