@@ -24,6 +24,7 @@ var (
 		`npm-shrinkwrap\.json|pnpm-workspace\.yaml|[tj]sconfig.*\.json|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|` +
 		`.*requirements.*\.(?:txt|in)|Gemfile|.*\.gemspec|composer\.json|mix\.exs|pubspec\.yaml|Podfile|Package\.swift|` +
 		`pom\.xml|(?:settings|build)\.gradle(?:\.kts)?|CMakeLists\.txt|build\.zig\.zon|.*\.(?:cs|fs)proj)$`)
+	lockName = regexp.MustCompile(`[.-]lock(?:b|\.\w+)?$`)
 	// upwardPath matches a path that begins by going up, as far as its first name.
 	upwardPath = regexp.MustCompile(`(?:\.\./)+\w[\w.@+-]*`)
 )
@@ -73,6 +74,10 @@ func (m Manifests) LinkNeighbours(source Source) []string {
 func (m Manifests) outsidePaths() []string {
 	var found []string
 	for _, file := range m.files {
+		// A lock file repeats its packages' paths, each from that package's folder and not from its own.
+		if !file.Link && lockName.MatchString(file.Path) {
+			continue
+		}
 		for _, written := range upwardPath.FindAllString(m.read(file), -1) {
 			if fromTop := path.Join(path.Dir(file.Path), written); strings.HasPrefix(fromTop, "../") {
 				found = append(found, fromTop)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/lds/lds/internal/clientfiles"
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -49,9 +48,10 @@ type Files struct {
 	hooksDir string
 }
 
-// Files lists the clients' settings, the hooks, and what .worktreeinclude names.
-func (src Source) Files(ctx context.Context) Files {
-	f := src.hookFiles(ctx)
+// FilesForAgent adds to [Source.Files] the clients' settings, so that a client which is
+// started in the worktree has no shell of its own either.
+func (src Source) FilesForAgent(ctx context.Context) Files {
+	f := src.Files(ctx)
 	var settings []string
 	for _, path := range clientfiles.Paths {
 		if path := filepath.Join(src.project, path); src.Exists(path) {
@@ -61,6 +61,12 @@ func (src Source) Files(ctx context.Context) Files {
 	if len(settings) > 0 {
 		f.add(src.IgnoredUnder(ctx, settings...))
 	}
+	return f
+}
+
+// Files lists the hooks, and what .worktreeinclude names.
+func (src Source) Files(ctx context.Context) Files {
+	f := src.hookFiles(ctx)
 	for _, dir := range []string{".", src.project} {
 		if include := filepath.Join(dir, IncludeName); src.Exists(include) {
 			matched, err := src.IgnoredMatching(ctx, include)
@@ -70,8 +76,6 @@ func (src Source) Files(ctx context.Context) Files {
 			break
 		}
 	}
-	slices.Sort(f.paths)
-	f.paths = slices.Compact(f.paths)
 	return f
 }
 
@@ -97,7 +101,7 @@ func (f *Files) add(paths []string, err error) {
 	if err != nil {
 		f.notes = append(f.notes, "Some ignored files were not copied: "+err.Error())
 	}
-	f.paths = append(f.paths, paths...)
+	f.paths = git.Union(f.paths, paths)
 }
 
 // Fingerprint returns a text that changes whenever one of the files does.

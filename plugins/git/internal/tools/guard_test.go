@@ -87,3 +87,13 @@ func TestADependencyBesideTheProjectIsReached(t *testing.T) {
 	get[landResult](w, "git_land", args{})
 	f.wantStatus()
 }
+
+func TestALandingsChecksDoNotSeeTheClientsSettings(t *testing.T) {
+	f := checked(t, "test ! -e .claude/settings.local.json")
+	f.commit("Ignore", files{".gitignore": ".claude/\n", "pnpm-lock.yaml": "link:../" + filepath.Base(f.dir)})
+	f.write(files{".claude/settings.local.json": "{}"})
+	w, added := f.added("w")
+	equal(t, strings.Contains(strings.Join(added.Notes, ""), "cannot reach"), false)
+	w.commit("Work", files{"c.txt": ""})
+	get[landResult](w, "git_land", args{})
+}

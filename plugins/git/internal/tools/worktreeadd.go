@@ -92,7 +92,7 @@ func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*wo
 		return nil, err
 	}
 	source := prepare.Open(s)
-	ignored := source.Files(ctx)
+	ignored := source.FilesForAgent(ctx)
 	copied, notes := ignored.CopyTo(ctx, checkout)
 	result.Copied = len(copied)
 	result.Notes = slices.Concat(result.Notes, notes,
