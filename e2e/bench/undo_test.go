@@ -146,14 +146,10 @@ func BenchmarkRecordedBuild(b *testing.B) {
 		})
 	}
 	recorded, unrecorded := recordedAndNot(on, off)
+	// With no GOCACHEPROG, the build cannot draw on the user's own cache.
+	const cold = `export GOCACHEPROG= GOCACHE=$(mktemp -d); go build -o app . && rm -r $GOCACHE app`
 	build := func(a *rig.Agent) func() {
-		return func() {
-			sdktest.Contains(
-				b,
-				runInShell(a, `export GOCACHE=$(mktemp -d); go build -o app . && rm -r $GOCACHE app`),
-				`"exit_code":0`,
-			)
-		}
+		return func() { sdktest.Contains(b, runInShell(a, cold), `"exit_code":0`) }
 	}
 	compare("A cold Go build, recorded", "the same unrecorded", 1.05, 5, build(recorded), build(unrecorded))
 }
