@@ -90,6 +90,16 @@ func (d *Dir) List() ([]fs.DirEntry, error) {
 // ListUnsorted is List in the file system's own order.
 func (d *Dir) ListUnsorted() ([]fs.DirEntry, error) { return d.asFile().ReadDir(0) }
 
+// EntriesAt returns the [Dir.Entries] of the folder at the trusted path.
+func EntriesAt(path string) ([]Entry, error) {
+	d, err := OpenDir(path, "")
+	if err != nil {
+		return nil, err
+	}
+	defer d.Close()
+	return d.Entries()
+}
+
 // An Entry is a name in a folder, with the type bits of its mode.
 type Entry struct {
 	Name string

@@ -4,12 +4,15 @@ package files
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lds/lds/sdk/disk"
 )
 
 // A listing is the part of a folder that the search for links needs.
@@ -41,15 +44,17 @@ func list(dir string) listing {
 		return kept.(listing)
 	}
 	settled := isSettled(found.changed)
-	entries, err := os.ReadDir(dir)
+	entries, err := disk.EntriesAt(dir)
 	for _, entry := range entries {
+		// The names are copied, or they would keep the whole listing in memory.
 		switch {
-		case entry.Type()&fs.ModeSymlink != 0:
-			found.links = append(found.links, entry.Name())
-		case entry.IsDir() && isSearched(entry.Name()):
-			found.folders = append(found.folders, entry.Name())
+		case entry.Type&fs.ModeSymlink != 0:
+			found.links = append(found.links, strings.Clone(entry.Name))
+		case entry.Type.IsDir() && isSearched(entry.Name):
+			found.folders = append(found.folders, strings.Clone(entry.Name))
 		}
 	}
+	slices.Sort(found.folders)
 	// Another folder may have taken the name while it was being read.
 	var after unix.Stat_t
 	if settled && err == nil && unix.Lstat(dir, &after) == nil && after.Ino == stat.Ino && after.Ctim == stat.Ctim {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/internal/stamp"
+	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -84,7 +85,8 @@ func (t *Tree) update(f *folder, openedSince time.Time) {
 
 func (t *Tree) list(f *folder, now stamp.Stamp) {
 	began := time.Now()
-	found, err := os.ReadDir(f.path)
+	found, err := disk.EntriesAt(f.path)
+	slices.SortFunc(found, func(a, b disk.Entry) int { return strings.Compare(a.Name, b.Name) })
 	// Without a watch, a change in the same tick of the clock would leave the same stamp.
 	f.stamp, f.stale = now, err != nil || f.watch == 0 && now.ChangedSince(began)
 	f.entries, f.marksFor, f.worktree = make([]entry, len(found)), "", false
@@ -95,11 +97,11 @@ func (t *Tree) list(f *folder, now stamp.Stamp) {
 	}
 	f.children = nil
 	for i, e := range found {
-		f.entries[i] = entry{e.Name(), e.Type()}
-		if !e.IsDir() || f.entries[i].isGit() {
+		f.entries[i] = entry{e.Name, e.Type}
+		if !e.Type.IsDir() || f.entries[i].isGit() {
 			continue
 		}
-		path := f.path + "/" + e.Name()
+		path := f.path + "/" + e.Name
 		child := gone[path]
 		if child != nil && child.stamp.Inode == stamp.Of(path).Inode {
 			delete(gone, path)
