@@ -71,14 +71,15 @@ func TestWithoutATerminalNothingWaitsForAnEditor(t *testing.T) {
 
 func TestARunawayCommandIsStoppedAndTheLimitNamed(t *testing.T) {
 	w := confinedWorld(t, nil)
-	w.Config("[isolation]\nmemory_mb = 100\nprocesses = 60")
+	w.Config("[isolation]\nmemory_mb = 100\nprocesses = 60\nfree_disk_mb = 100_000_000")
 	a := w.Serve("--isolate")
 	bystander := rig.NewSleeper()
 	mustRun(t, a, string(bystander)+" &")
 	// Each of these stops by itself a little over its limit.
 	for limit, command := range map[string]string{
-		"memory_mb": sdktest.Need(t, "python3") + ` -c 'import time; x = b"x" * (200 << 20); time.sleep(20)'`,
-		"processes": "for i in $(seq 80); do sleep 20 & done; wait",
+		"memory_mb":    sdktest.Need(t, "python3") + ` -c 'import time; x = b"x" * (200 << 20); time.sleep(20)'`,
+		"processes":    "for i in $(seq 80); do sleep 20 & done; wait",
+		"free_disk_mb": "for i in $(seq 200); do head -c 500000 /dev/urandom; sleep 0.05; done > /tmp/big",
 	} {
 		got := shell(a, command)
 		sdktest.Contains(t, got.Stderr, limit+" under [isolation]")
@@ -118,4 +119,19 @@ func TestSocketsThatComeAndGoStopNoCommand(t *testing.T) {
 	for range 20 {
 		equal(t, "the output", mustRun(t, a, "echo ran"), "ran\n")
 	}
+}
+
+func TestAnotherUsersSocketStopsNoCommandOfRoots(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("the tests were not started as root")
+	}
+	w := confinedWorld(t, nil)
+	dir := w.SocketDir()
+	w.Config(fmt.Sprintf("[isolation]\nread = [%q]", dir))
+	w.Must(os.Mkdir(dir+"/theirs", 0o700))
+	listener, err := net.Listen("unix", dir+"/theirs/socket")
+	w.Must(err)
+	defer func() { _ = listener.Close() }()
+	w.Must(os.Chown(dir+"/theirs", nobody, nobody))
+	equal(t, "the output", mustRun(t, w.Serve("--isolate"), "echo ran"), "ran\n")
 }

@@ -46,7 +46,7 @@ func BenchmarkShell(b *testing.B) {
 	}
 
 	ours := changeOneFile(plain)
-	compare("`shell_run` that changes one file, confined and recorded", "sandbox-runtime, `echo hi`", 0.4, 15, ours, peer)
+	compare("`shell_run` that changes one file, confined and recorded", "sandbox-runtime, `echo hi`", 0.1, 15, ours, peer)
 	compare("The same, with 8 worktrees and 100,000 files in node_modules", "without them", 1.5, 41,
 		changeOneFile(crowded), ours)
 }
