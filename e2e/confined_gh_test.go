@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lds/lds/sdk/sdktest"
 )
@@ -17,6 +20,12 @@ func TestGhWorksInTheConfinedShellWithoutTheToken(t *testing.T) {
 	sdktest.WriteFiles(t, w.Home, map[string]string{"private.txt": madeUpKey})
 	a := w.Serve("--isolate")
 	equal(t, "a loop", mustRun(t, a, "for n in $(gh pr list --json number --jq '.[].number'); do echo PR $n; done"), "PR 7\nPR 6\n")
+
+	// Another host clears the temp folder of what looks abandoned.
+	dir := filepath.Dir(strings.TrimSpace(mustRun(t, a, "echo $GH_CONFIG_DIR")))
+	w.Must(os.Chtimes(dir, time.Time{}, time.Now().Add(-time.Hour)))
+	mustRun(t, w.Serve("--isolate"), "true")
+	equal(t, "the agent's gateway", mustRun(t, a, "gh pr list >/dev/null && dirname $GH_CONFIG_DIR"), dir+"\n")
 
 	const reply = "gh api repos/{owner}/{repo}/pulls/7/comments/1/replies -f body=Done"
 	equal(t, "the request", allowRequest(t, w, shell(a, reply).Stderr), "github https://github.com/acme/rocket")

@@ -50,7 +50,8 @@ func Serve(p Plugin) {
 func serveHost(p Plugin) {
 	log := hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: os.Stderr, JSONFormat: true})
 	server := newServer(p, log)
-	server.socketDir = os.Getenv(plugin.EnvUnixSocketDir)
+	socketDir := os.Getenv(plugin.EnvUnixSocketDir)
+	server.gateways.like = socketDir
 
 	// Without a handler, logging to a dead host would end the process before
 	// it has ended its children.
@@ -81,7 +82,8 @@ func serveHost(p Plugin) {
 	defer cancel()
 	_ = server.Shutdown(grace)
 	hostside.EndFamily(os.Getpid())
-	removeSocketDir(server.socketDir)
+	removeSocketDir(socketDir)
+	server.gateways.remove()
 }
 
 func newGRPCServer(options []grpc.ServerOption) *grpc.Server {

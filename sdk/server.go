@@ -19,15 +19,14 @@ type server struct {
 	pluginv1.UnimplementedPluginServiceServer
 	pluginv1.UnimplementedCoordinationServiceServer
 
-	plugin  Plugin
-	log     hclog.Logger
-	life    context.Context
-	end     context.CancelFunc
-	changed chan struct{}
-	busy    tally
-	hosts   hostRequests
-	// socketDir is the folder that the host has made for the plugin's sockets.
-	socketDir string
+	plugin   Plugin
+	log      hclog.Logger
+	life     context.Context
+	end      context.CancelFunc
+	changed  chan struct{}
+	busy     tally
+	hosts    hostRequests
+	gateways gateways
 	// ownHost is set if the plugin is served by the host's own process.
 	ownHost hostside.Answerer
 	// cancels maps the id of each call in progress to its context.CancelFunc.

@@ -4,18 +4,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
-// removeSocketDir removes the sockets and the gateways in dir, and then dir if that empties it.
+// removeSocketDir removes the sockets in dir, and then dir if that empties it.
 // An open connection outlives its socket's name, and no new one can be made.
 func removeSocketDir(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSocket {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		} else if strings.HasPrefix(entry.Name(), gatewayPrefix) {
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 	_ = os.Remove(dir)

@@ -35,6 +35,10 @@ func (a *Agents) Open(terms Terms, dir string) (variables []string, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	owner := terms.Session.Owner
+	if s := a.serving[owner]; s != nil && !exists(filepath.Join(dir, socketName)) {
+		_ = s.server.Close() // a cleaner of old temp files has been here
+		delete(a.serving, owner)
+	}
 	if a.serving[owner] == nil {
 		if _, err := exec.LookPath("gh"); errors.Is(err, exec.ErrNotFound) {
 			return nil, nil
@@ -55,8 +59,15 @@ func (a *Agents) Open(terms Terms, dir string) (variables []string, err error) {
 	}, nil
 }
 
+const socketName = "api"
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
 func serve(dir string) (*served, error) {
-	socket := filepath.Join(dir, "api")
+	socket := filepath.Join(dir, socketName)
 	config := fmt.Sprintf("version: \"1\"\nhttp_unix_socket: %q\naliases:\n  co: pr checkout\n", socket)
 	// gh sends nothing without a token.
 	host := remotes.DefaultHost()
