@@ -135,3 +135,8 @@ func TestAnotherUsersSocketStopsNoCommandOfRoots(t *testing.T) {
 	w.Must(os.Chown(dir+"/theirs", nobody, nobody))
 	equal(t, "the output", mustRun(t, w.Serve("--isolate"), "echo ran"), "ran\n")
 }
+
+func TestACommandsTimersAreAsPreciseAsUsual(t *testing.T) {
+	a := confinedWorld(t, nil).Serve("--isolate")
+	equal(t, "the slack in nanoseconds", mustRun(t, a, "cat /proc/self/timerslack_ns"), "50000\n")
+}

@@ -139,6 +139,7 @@ func launch(ctx context.Context, s *sdk.Session, c Cmd, stdout *os.File) (*proce
 	}
 	if c.confined(s) {
 		cmd.Stderr = p.refusal.watch(cmd.Stderr)
+		defer relaxTimers()()
 	} else if c.Terminal != nil {
 		cmd.Stderr, cmd.SysProcAttr = c.Terminal, ownTerminal()
 	}

@@ -3,6 +3,8 @@ package proc
 import (
 	"os"
 	"os/exec"
+	"runtime"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,4 +36,16 @@ func startTied(cmd *exec.Cmd) (release func(), err error) {
 	set(unix.F_SETSIG, int(unix.SIGTERM))
 	set(unix.F_SETFL, unix.O_ASYNC)
 	return release, nil
+}
+
+// relaxTimers lets the timers of the next program that this goroutine starts fire a millisecond late. It is for
+// wrappers: Go's runtime wakes every 20 µs while a program is in system calls, which is a third of what they cost.
+// The confining wrapper gives the code the usual precision back.
+func relaxTimers() (restore func()) {
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0)
+	return func() {
+		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0) // 0 stands for the thread's default
+		runtime.UnlockOSThread()
+	}
 }

@@ -8,3 +8,5 @@ import "os/exec"
 func startTied(cmd *exec.Cmd) (release func(), err error) {
 	return func() {}, cmd.Start()
 }
+
+func relaxTimers() (restore func()) { return func() {} }

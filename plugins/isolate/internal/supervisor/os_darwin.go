@@ -7,6 +7,8 @@ import (
 
 func prepare(Orders, bool) error { return nil }
 
+func restoreTimers() {}
+
 // awaitUnadopted waits for the rest of the code's process group. macOS gives orphans to launchd.
 func (f *family) awaitUnadopted() {
 	for syscall.Kill(-f.leader, 0) == nil {

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"os"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -26,6 +27,9 @@ func prepare(orders Orders, staysUnrestricted bool) error {
 	}
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
+
+// restoreTimers gives this thread's timers the kernel's usual precision. Package proc starts wrappers with less.
+func restoreTimers() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(50*time.Microsecond), 0, 0, 0) }
 
 // awaitUnadopted returns at once, since every orphan is adopted.
 func (*family) awaitUnadopted() {}

@@ -14,10 +14,10 @@ func start(orders Orders, restrict func() error) (pid int, outcome Report) {
 	if err := prepare(orders, restrict != nil); err != nil {
 		return 0, Report{Fault: err.Error()}
 	}
+	runtime.LockOSThread() // for forkExec, or so that the other goroutine cannot get this thread
 	if restrict == nil {
 		return forkExec(orders)
 	}
-	runtime.LockOSThread() // so that the other goroutine cannot get this thread
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -32,7 +32,9 @@ func start(orders Orders, restrict func() error) (pid int, outcome Report) {
 	return pid, outcome
 }
 
+// forkExec must be called on a locked thread.
 func forkExec(orders Orders) (int, Report) {
+	restoreTimers()
 	argv, env := toStrings(orders.Argv), toStrings(orders.Env)
 	for _, entry := range env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
