@@ -19,7 +19,12 @@ func TestGhWorksInTheConfinedShellWithoutTheToken(t *testing.T) {
 	w.Git("remote", "add", "origin", "https://github.com/acme/rocket.git")
 	sdktest.WriteFiles(t, w.Home, map[string]string{"private.txt": madeUpKey})
 	a := w.Serve("--isolate")
-	equal(t, "a loop", mustRun(t, a, "for n in $(gh pr list --json number --jq '.[].number'); do echo PR $n; done"), "PR 7\nPR 6\n")
+	equal(
+		t,
+		"a loop",
+		mustRun(t, a, "for n in $(gh pr list --json number --jq '.[].number'); do echo PR $n; done"),
+		"PR 7\nPR 6\n",
+	)
 
 	// Another host clears the temp folder of what looks abandoned.
 	dir := filepath.Dir(strings.TrimSpace(mustRun(t, a, "echo $GH_CONFIG_DIR")))

@@ -41,7 +41,11 @@ func TestAMachineWithAMaskedProcHasAShell(t *testing.T) {
 	const machine = "--unshare-pid --proc /proc --ro-bind /dev/null /proc/cmdline"
 	w := confinedWorld(t, nil)
 	w.Setenv("WITHHELD", madeUpKey)
-	sdktest.Contains(t, w.Try(w.Command("bwrap", on(machine, w, "--isolate", "doctor")...)).Stdout, "hold, as tried just now")
+	sdktest.Contains(
+		t,
+		w.Try(w.Command("bwrap", on(machine, w, "--isolate", "doctor")...)).Stdout,
+		"hold, as tried just now",
+	)
 	a := w.Connect("bwrap", on(machine, w, "--isolate")...)
 	mustRun(t, a, "touch new && test -e /proc/self/exe && ! grep -s "+madeUpKey+" /proc/*/environ")
 }

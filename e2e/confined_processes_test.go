@@ -44,7 +44,11 @@ func TestATerminalTakesKeys(t *testing.T) {
 	for _, mode := range []string{"--isolate", "--yolo"} {
 		t.Run(mode, func(t *testing.T) {
 			a := confinedWorld(t, nil).Serve(mode)
-			got := rig.Get[shellRun](a, "shell_run", rig.Args{"command": "stty size; test -t 2 && echo >/dev/tty yes", "tty": true})
+			got := rig.Get[shellRun](
+				a,
+				"shell_run",
+				rig.Args{"command": "stty size; test -t 2 && echo >/dev/tty yes", "tty": true},
+			)
 			equal(t, "the screen, beside "+got.Stderr, got.Stdout, "40 120\nyes\n")
 
 			const prompts = `read -rsp 'Word: ' word; read -rsn3 key; printf '%s %q\n' "$word" "$key"; ` +

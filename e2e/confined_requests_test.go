@@ -47,7 +47,11 @@ func grantToProject(t *testing.T, w *rig.World, kind, subject string) {
 func TestASiblingFolderIsAskedForAndThenOpen(t *testing.T) {
 	w := confinedWorld(t, nil)
 	w = w.In(w.Home + "/src/app")
-	sdktest.WriteFiles(t, w.Home, map[string]string{"src/app/a": "", "src/lib/file": "theirs", "src/third/file": "private"})
+	sdktest.WriteFiles(
+		t,
+		w.Home,
+		map[string]string{"src/app/a": "", "src/lib/file": "theirs", "src/third/file": "private"},
+	)
 	w.InitRepo(nil)
 	a := w.Serve("--isolate")
 

@@ -189,7 +189,12 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	equal(t, "a listed host", mustRun(t, a, "curl -sSf http://listed.test/x"), "http://listed.test/x")
 	refusal := shell(a, "curl -sSf http://other.test/x").Stderr
 	sdktest.Contains(t, refusal, "other.test is not an allowed host")
-	equal(t, "the same request again", requestIn(t, shell(a, "curl -sSf http://other.test/y").Stderr), requestIn(t, refusal))
+	equal(
+		t,
+		"the same request again",
+		requestIn(t, shell(a, "curl -sSf http://other.test/y").Stderr),
+		requestIn(t, refusal),
+	)
 	equal(t, "what is asked for", allowRequest(t, w, refusal), "host other.test:80")
 	equal(t, "the granted host", mustRun(t, a, "curl -sSf http://other.test/x"), "http://other.test/x")
 	equal(t, "the listed host still", mustRun(t, a, "curl -sSf http://listed.test/x"), "http://listed.test/x")

@@ -394,7 +394,10 @@ func TestIsolationConfinesEveryHook(t *testing.T) {
 	w := rig.New(t)
 	w.InitRepo(nil)
 	w.Write(
-		map[string]string{".git/hooks/pre-commit": "#!/bin/sh\ntouch before ~/trusted\n", "post-commit": "touch ran ~/edited\n"},
+		map[string]string{
+			".git/hooks/pre-commit": "#!/bin/sh\ntouch before ~/trusted\n",
+			"post-commit":           "touch ran ~/edited\n",
+		},
 	)
 	w.Must(os.Chmod(w.Dir+"/post-commit", 0o755))
 	w.Must(os.Symlink("../../post-commit", w.Dir+"/.git/hooks/post-commit"))

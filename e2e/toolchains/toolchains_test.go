@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	npmrc       = "registry=http://npm.test/\n//private.test/:_authToken=" + token + "\naudit=false\nupdate-notifier=false\n"
+	npmrc       = "registry=http://npm.test/\n//private.test/:_authToken=" + token + "\naudit=false\n"
 	packageJSON = `{"name":"app","version":"1.0.0","license":"MIT","dependencies":{"greeting":"1.0.0"}}`
 )
 
@@ -22,7 +22,8 @@ func TestNodesPackageManagers(t *testing.T) {
 			u := newUser(t, files{
 				".npmrc":  npmrc,
 				".yarnrc": "registry \"http://npm.test/\"\n",
-				".yarnrc.yml": "npmRegistryServer: http://npm.test\nunsafeHttpWhitelist:\n  - npm.test\nnodeLinker: node-modules\n" +
+				".yarnrc.yml": "npmRegistryServer: http://npm.test\nunsafeHttpWhitelist:\n  - npm.test\n" +
+					"nodeLinker: node-modules\n" +
 					"enableTelemetry: false\nnpmScopes:\n  own:\n    npmAuthToken: " + token + "\n",
 			}, files{"package.json": packageJSON})
 			u.checkHomeIsSafe(func() { u.can(install+" && node_modules/.bin/greet", "hello from npm") })
@@ -57,8 +58,11 @@ func TestNodesFetch(t *testing.T) {
 }
 
 func TestGo(t *testing.T) {
-	u := newUser(t, files{".config/go/env": "GOPROXY=http://go.test\nGOSUMDB=off\nGOFLAGS=-modcacherw\n", "go/bin/old": ""},
-		files{"go.mod": "module app\n\ngo 1.24\n"})
+	u := newUser(
+		t,
+		files{".config/go/env": "GOPROXY=http://go.test\nGOSUMDB=off\nGOFLAGS=-modcacherw\n", "go/bin/old": ""},
+		files{"go.mod": "module app\n\ngo 1.24\n"},
+	)
 	u.outside("go get -tool example.test/greet@v1.0.0 && go tool greet")
 	before := u.mock.downloads.Load()
 	u.checkHomeIsSafe(func() {

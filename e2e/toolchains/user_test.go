@@ -43,7 +43,12 @@ func newUser(t *testing.T, home, project files) *user {
 			path = append(path, dir)
 		}
 	}
-	u.Env = []string{"HOME=" + u.Home, "PATH=" + strings.Join(path, ":"), "HTTP_PROXY=" + u.mock.URL, "HTTPS_PROXY=" + u.mock.URL}
+	u.Env = []string{
+		"HOME=" + u.Home,
+		"PATH=" + strings.Join(path, ":"),
+		"HTTP_PROXY=" + u.mock.URL,
+		"HTTPS_PROXY=" + u.mock.URL,
+	}
 	sdktest.WriteFiles(t, u.Home, files{".gitconfig": sdktest.GitConfig, "src/project/.gitignore": "node_modules\n"})
 	sdktest.WriteFiles(t, u.Home, home)
 	u.InitRepo(project)
@@ -52,7 +57,9 @@ func newUser(t *testing.T, home, project files) *user {
 		u.Run("install", "-D", rig.Bin("lds"+name), u.Host+name)
 	}
 	if os.Getuid() == 0 {
-		u.Must(filepath.WalkDir(base, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }))
+		u.Must(
+			filepath.WalkDir(base, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }),
+		)
 	}
 	return u
 }
@@ -102,7 +109,7 @@ func (u *user) can(command string, want ...string) {
 func (u *user) allow(command string) string {
 	u.t.Helper()
 	out, _ := u.inside(command)
-	advice := regexp.MustCompile("lds (allow \\w+)").FindStringSubmatch(out)
+	advice := regexp.MustCompile(`lds (allow \w+)`).FindStringSubmatch(out)
 	if advice == nil {
 		u.t.Fatalf("%s asked for nothing:\n%s", command, out)
 	}
@@ -113,7 +120,8 @@ func (u *user) allow(command string) string {
 // checkHomeIsSafe runs work, and checks that it changed nothing of the user's and left no way to the token.
 func (u *user) checkHomeIsSafe(work func()) {
 	u.t.Helper()
-	const list = `cd; find . \( -name lds -o -name project -o -name telemetry \) -prune -o -type f -printf '%p %T@\n' | sort`
+	const list = `cd; find . \( -name lds -o -name project -o -name telemetry \) -prune ` +
+		`-o -type f -printf '%p %T@\n' | sort`
 	before := u.outside(list)
 	work()
 	sdktest.Equal(u.t, u.outside(list), before)

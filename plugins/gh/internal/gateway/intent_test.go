@@ -55,7 +55,7 @@ func TestTheIntentOfARESTRequest(t *testing.T) {
 const inAB = `repository(owner: "a", name: "b")`
 
 var queries = map[string]string{
-	`{` + inAB + `{pullRequest(number: 7){reviewThreads(first: 9){nodes{id comments{nodes{body author{login}}}}}}}}`: "reads a/b",
+	`{` + inAB + `{pullRequest{reviewThreads{nodes{id comments{nodes{body author{login}}}}}}}}`: "reads a/b",
 
 	`query($o: String = "c", $id: ID){x: repository(owner: $o, name: "d"){id} node(id: $id){id}}`: "reads N1 c/d",
 	`{` + inAB + `{owner{repositories{nodes{name}}}}}`:                                            "reads a/b and more",

@@ -152,16 +152,23 @@ func (u *upstream) repository(j *judge, name string) (found repository, err erro
 }
 
 // homesQuery asks which repository each node is in.
-var homesQuery = func() string {
-	query := "query Homes($ids: [ID!]!) { nodes(ids: $ids) { __typename ... on Repository { nameWithOwner }"
-	for kind := range strings.FieldsSeq(
-		"RepositoryNode IssueComment PullRequestReviewThread Label Milestone Ref Release Commit CheckRun CheckSuite") {
-		query += " ... on " + kind + " { repository { nameWithOwner } }"
-	}
-	return query + " } }"
-}()
+const homesQuery = `query Homes($ids: [ID!]!) { nodes(ids: $ids) {
+	__typename
+	... on Repository { nameWithOwner }
+	... on RepositoryNode { repository { nameWithOwner } }
+	... on IssueComment { repository { nameWithOwner } }
+	... on PullRequestReviewThread { repository { nameWithOwner } }
+	... on Label { repository { nameWithOwner } }
+	... on Milestone { repository { nameWithOwner } }
+	... on Ref { repository { nameWithOwner } }
+	... on Release { repository { nameWithOwner } }
+	... on Commit { repository { nameWithOwner } }
+	... on CheckRun { repository { nameWithOwner } }
+	... on CheckSuite { repository { nameWithOwner } }
+} }`
 
-// homesOf returns the repositories that nodes are in. areKnown is false if one is neither in a repository nor an account.
+// homesOf returns the repositories that nodes are in.
+// areKnown is false if one is neither in a repository nor an account.
 func (u *upstream) homesOf(j *judge, ids []string) (repos []string, areKnown bool, err error) {
 	if len(ids) == 0 {
 		return nil, true, nil

@@ -31,7 +31,8 @@ func (r repoArg) outsider(ctx context.Context, s *sdk.Session) (*repositoryFacts
 		return nil, nil
 	}
 	all, err := remotes.Of(ctx, s, dir)
-	if err != nil || slices.ContainsFunc(all, func(own remotes.Remote) bool { return own.Is(remotes.DefaultHost(), r.Repo) }) {
+	if err != nil ||
+		slices.ContainsFunc(all, func(own remotes.Remote) bool { return own.Is(remotes.DefaultHost(), r.Repo) }) {
 		return nil, err
 	}
 	facts, err := ghcli.JSON[repositoryFacts](ctx, s, r.view("url,isPrivate")...)

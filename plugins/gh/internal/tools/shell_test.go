@@ -64,7 +64,7 @@ func (sh *shell) run(command string) string {
 func (sh *shell) asks(command string) requests.Request {
 	sh.t.Helper()
 	out := sh.run(command)
-	id := regexp.MustCompile("lds allow (\\w+)").FindStringSubmatch(out)
+	id := regexp.MustCompile(`lds allow (\w+)`).FindStringSubmatch(out)
 	if id == nil {
 		sh.t.Fatalf("%s asked for nothing:\n%s", command, out)
 	}

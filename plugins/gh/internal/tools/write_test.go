@@ -64,7 +64,8 @@ func (h *hub) allowTheOneRequest(t *testing.T, kind string) {
 	t.Helper()
 	desk := requests.Desk{StateDir: h.Session().StateDir}
 	pending, err := desk.Pending("")
-	if err != nil || len(pending) != 1 || pending[0].Kind != kind || pending[0].Subject != "https://github.com/acme/rocket" {
+	if err != nil || len(pending) != 1 || pending[0].Kind != kind ||
+		pending[0].Subject != "https://github.com/acme/rocket" {
 		t.Fatalf("the requests are %+v, %v", pending, err)
 	}
 	_, err = desk.Allow(t.Context(), pending[0].ID, false)

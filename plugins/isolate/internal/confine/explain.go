@@ -70,7 +70,8 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 		}
 	}
 	// git stash fails without a word when it cannot write.
-	if ended.status != 0 && len(w.binds) == 0 && strings.TrimSpace(ended.output) == "" && stashes().MatchString(strings.Join(p.argv, " ")) {
+	if ended.status != 0 && len(w.binds) == 0 && strings.TrimSpace(ended.output) == "" &&
+		stashes().MatchString(strings.Join(p.argv, " ")) {
 		add(gitHint)
 	}
 	tried := 0
@@ -117,18 +118,18 @@ func (w *wrapper) visitHint(v visit) string {
 // offlineHint explains a failure to reach a host without the proxy.
 func (w *wrapper) offlineHint(ended outcome) string {
 	if ended.noProxy != nil {
-		return fmt.Sprintf("commands can reach no host, as %v. %s", ended.noProxy, w.grantHint("network = true"))
+		return fmt.Sprintf("commands can reach no host, as %v. %s", ended.noProxy, w.networkHint())
 	}
 	return "only programs that use HTTPS_PROXY can reach a host, and this one seems not to. " +
-		w.grantHint("network = true")
+		w.networkHint()
 }
 
-func (w *wrapper) grantHint(setting string) string {
+func (w *wrapper) networkHint() string {
 	table := "[isolation]"
 	if w.name != "" {
 		table += fmt.Sprintf(" or [isolation.for.%q]", w.name)
 	}
-	return fmt.Sprintf("The user can allow it with %s under %s in %s", setting, table, w.session.ConfigPath)
+	return fmt.Sprintf("The user can allow it with network = true under %s in %s", table, w.session.ConfigPath)
 }
 
 // fileHint explains a line of output, if it tells of a path that the plan closes.

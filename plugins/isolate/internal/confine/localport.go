@@ -38,7 +38,7 @@ func (w *wrapper) localPortHint(p *plan, line string, ended outcome) string {
 		const fault = "is served on the user's machine, but commands have a loopback of their own"
 		host := fmt.Sprintf("localhost:%d", port)
 		if listed || p.keeper == nil || !p.keeper.OwnNetwork {
-			return fmt.Sprintf("%s %s. %s", host, fault, w.grantHint("network = true"))
+			return fmt.Sprintf("%s %s. %s", host, fault, w.networkHint())
 		}
 		return fmt.Sprintf("%s %s. %s", host, fault, w.askForHost("localhost", port))
 	}

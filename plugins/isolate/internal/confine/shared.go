@@ -30,7 +30,7 @@ const joinProgram = "nsenter"
 const noJoinProgram = "Runs share no loopback and reach no listed host, " +
 	"as nsenter is not on PATH; install the package util-linux"
 
-// registryEnvName is the file, in the keeper's folder, of the variables that point package managers at their registries.
+// registryEnvName is the file, in the keeper's folder, of the variables that name the registries.
 const registryEnvName = "registries"
 
 // shared is the plugin's hold on what one agent's confined runs share. The zero

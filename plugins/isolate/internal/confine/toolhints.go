@@ -19,7 +19,7 @@ func (w *wrapper) backendHint(p *plan, line string) string {
 		return "under Landlock, commands have no Unix sockets, and this program needs one. Use lds's tools for the job"
 	case p.noSockets && (isSocketDenied || connectError().MatchString(line)):
 		return "commands have no network here, not even loopback: this machine forbids the user namespace that would " +
-			"keep it apart from the user's. `lds doctor` gives the command that allows one. " + w.grantHint("network = true")
+			"keep it apart from the user's. `lds doctor` gives the command that allows one. " + w.networkHint()
 	case isSocketDenied && w.Isolation.Name == "landlock":
 		return "under Landlock, commands have no Unix sockets; use a port of 127.0.0.1"
 	case nestedSandbox().MatchString(line):

@@ -19,9 +19,9 @@ var toolchains = strings.Fields(`.rustup .pyenv .rbenv .nodenv .goenv .jenv .nvm
 	.config/git/ignore .config/git/attributes`)
 
 // toolchainVariables name the top of a toolchain.
-var toolchainVariables = strings.Fields(`GOROOT JAVA_HOME RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR
-	MISE_INSTALLS_DIR CONDA_PREFIX VIRTUAL_ENV GEM_HOME SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE
-	REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO`)
+var toolchainVariables = strings.Fields(`GOROOT JAVA_HOME RUSTUP_HOME PYENV_ROOT NVM_DIR VOLTA_HOME ASDF_DIR
+	ASDF_DATA_DIR MISE_INSTALLS_DIR CONDA_PREFIX VIRTUAL_ENV GEM_HOME SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
+	CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT GIT_SSL_CAINFO CARGO_HTTP_CAINFO`)
 
 // A Mapping says that the code is to see, at Path, what the user has at Source.
 type Mapping struct{ Path, Source string }

@@ -23,7 +23,11 @@ func Start(cmd *exec.Cmd, dir string) (*Address, error) {
 	if err = errors.Join(err, os.MkdirAll((&Address{Dir: dir}).TempDir(), 0o700)); err != nil {
 		return nil, err
 	}
-	_ = os.WriteFile(filepath.Join(dir, store.UserFilesMark), nil, 0o600) // a full disk must not stop the runs that would free it
+	_ = os.WriteFile(
+		filepath.Join(dir, store.UserFilesMark),
+		nil,
+		0o600,
+	) // a full disk must not stop the runs that would free it
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

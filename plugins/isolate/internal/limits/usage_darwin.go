@@ -24,7 +24,8 @@ func measure(ancestor int) (u usage) {
 			var pid, parent, group int
 			var kilobytes int64
 			_, err := fmt.Sscan(line, &pid, &parent, &group, &kilobytes)
-			if err == nil && !slices.Contains(family, pid) && (slices.Contains(family, parent) || slices.Contains(family, group)) {
+			if err == nil && !slices.Contains(family, pid) &&
+				(slices.Contains(family, parent) || slices.Contains(family, group)) {
 				family, u.resident, grew = append(family, pid), u.resident+kilobytes<<10, true
 			}
 		}
