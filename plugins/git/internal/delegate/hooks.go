@@ -2,6 +2,7 @@ package delegate
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -69,6 +70,18 @@ const HooksPathName = "hooks.path"
 // InstalledHooks returns the folder of the hooks that an agent's commands have installed for a checkout.
 func InstalledHooks(stateDir, owner string, checkout roots.Checkout) string {
 	return filepath.Join(roots.Real(stateDir), "git", "installed", store.Key(owner+" "+checkout.GitDir))
+}
+
+// InheritHooks gives a new worktree the hooks that the agent has installed in another checkout, as .git would.
+func InheritHooks(stateDir, owner string, from, to roots.Checkout) error {
+	installed := InstalledHooks(stateDir, owner, from)
+	if _, err := os.Stat(installed); err != nil {
+		return nil // it has installed none
+	}
+	inherited := InstalledHooks(stateDir, owner, to)
+	// A hooks path names files that the worktree gets only by its own setup.
+	return errors.Join(os.RemoveAll(inherited), os.CopyFS(inherited, os.DirFS(installed)),
+		os.RemoveAll(filepath.Join(inherited, HooksPathName)))
 }
 
 // hookFiles returns the hooks that git would run for the agent, whose own replace the user's as they would in .git.

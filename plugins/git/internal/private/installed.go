@@ -45,3 +45,17 @@ func (m *merge) shareHooks() (err error) {
 	}
 	return err
 }
+
+// installHooks puts the hooks that the agent has for this checkout in a private folder that has just been made.
+func (m *merge) installHooks() (err error) {
+	if m.folder.IndexFile != "" || m.GitDir != m.folder.GitDir {
+		return nil
+	}
+	shared := trustedTree(delegate.InstalledHooks(m.folder.stateDir, m.folder.owner, m.Checkout))
+	for _, entry := range shared.list(".") {
+		if name := entry.Name(); name != delegate.HooksPathName {
+			err = errors.Join(err, m.mine.write("hooks/"+name, shared.read(name), 0o777))
+		}
+	}
+	return err
+}

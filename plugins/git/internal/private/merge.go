@@ -197,7 +197,7 @@ func (m *merge) build() (err error) {
 	if err := errors.Join(m.copyIndex(), m.copyRefs(), m.mergeStash(nil), m.mergeState(nil)); err != nil {
 		return err
 	}
-	return errors.Join(m.mergeConfig(), m.copyFiles(), m.borrowObjects())
+	return errors.Join(m.mergeConfig(), m.copyFiles(), m.installHooks(), m.borrowObjects())
 }
 
 // clear empties the private side. The folder itself stays, since running programs have it mounted.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/internal/runs"
+	"github.com/lds/lds/plugins/git/internal/delegate"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/prepare"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -97,6 +98,9 @@ func worktreeAdd(ctx context.Context, s *sdk.Session, args worktreeAddArgs) (*wo
 	result.Copied = len(copied)
 	result.Notes = slices.Concat(result.Notes, notes,
 		ignored.MissingHooks(checkout), prepare.Submodules(ctx, checkout, source.Repo))
+	if err := delegate.InheritHooks(s.StateDir, s.Owner, source.Checkout, checkout.Checkout); err != nil {
+		result.Notes = append(result.Notes, "The hooks that you installed do not apply here: "+err.Error())
+	}
 	if manifests, err := prepare.FindManifests(ctx, checkout); err == nil {
 		result.Notes = append(result.Notes, manifests.LinkNeighbours(source)...)
 	}
