@@ -44,7 +44,7 @@ func (g *Guard) relayHooks(ctx context.Context, apart bool) (err error) {
 		name := filepath.Base(path)
 		// Through a shell, since git lets a hook go without a #! line.
 		script := g.relay.scriptFor(hook{name: name, argv: []string{"/bin/sh", "-c", `"$0" "$@"`, path}})
-		if IsStockLFSHook(path) {
+		if isStockLFSHook(path) {
 			// git-lfs needs the network and the user's credentials. The file itself, which could change, is not run.
 			script = "#!/bin/sh\nexec git lfs " + name + ` "$@"` + "\n"
 		}
@@ -122,8 +122,7 @@ func hooksIn(dir string) (paths []string) {
 	return paths
 }
 
-// IsStockLFSHook reports whether the file at path is a hook that does nothing but start git-lfs.
-func IsStockLFSHook(path string) bool {
+func isStockLFSHook(path string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxStockHook {
 		return false
 	}

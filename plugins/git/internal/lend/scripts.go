@@ -111,8 +111,11 @@ func writeKit(dir string, scripts map[string]string, helpers []string) error {
 // flags returns what to add to the wrapper, so that a program's git uses the private folders.
 func (k kit) flags(folders []*private.Folder) []string {
 	bind := func(flag, source, seen string) string { return flag + "=" + source + "\n" + seen }
-	// lds cannot read the reftable of a repository that a program makes.
-	flags := []string{bind("--ro-bind", k.dir, k.Seen(k.dir)), "--env=GIT_DEFAULT_REF_FORMAT=files"}
+	flags := []string{
+		bind("--ro-bind", k.dir, k.Seen(k.dir)),
+		"--env=GIT_DEFAULT_REF_FORMAT=files", // lds cannot read the reftable of a repository that a program makes
+		"--env=GIT_LFS_SKIP_PUSH=1",          // lds sends the large files when it pushes
+	}
 	var table strings.Builder
 	for _, f := range folders {
 		if k.Mounts {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/lds/lds/internal/shellquote"
-	"github.com/lds/lds/plugins/git/internal/delegate"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
@@ -60,7 +59,6 @@ func (m *merge) hooks() map[string]string {
 		isHook := filepath.Dir(name) == "hooks" && !strings.Contains(filepath.Base(name), ".")
 		switch target := roots.Real(path); {
 		case err != nil, strings.HasSuffix(name, ".sample"), isHook && info.Mode()&0o111 == 0:
-		case name == "hooks/pre-push" && delegate.IsStockLFSHook(path): // lds sends the large files when it pushes
 		case isHook && !roots.Within(m.CommonDir, target) && m.isInCheckout(target):
 			// A link to the project's script, which the run itself may change.
 			hooks[name] = "#!/bin/sh\nexec " + shellquote.Word(target) + ` "$@"` + "\n"
