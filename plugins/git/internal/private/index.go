@@ -126,6 +126,7 @@ func (m *merge) agreeOnIndex(entries []gitindex.Entry, text string) error {
 	}
 	// What is read back keeps no older file's text in memory.
 	entries, err := gitindex.Parse(text, m.idSize)
+	m.mergedTexts = [2]string{}
 	m.baseIndex, m.submodulePaths, m.agreedMore = index{entries: entries, text: text}, nil, true
 	return cmp.Or(err, trustedTree(m.folder.home).write(m.fileName("index"), text, 0o600))
 }
@@ -161,6 +162,9 @@ func (m *merge) mergeIndex(moves []*move) error {
 func (m *merge) tryToMergeIndex(moves []*move) error {
 	if err := m.readRealIndex(); err != nil {
 		return err
+	}
+	if m.myIndex.text != "" && m.mergedTexts == [2]string{m.realIndex.text, m.myIndex.text} && !m.movesCheckout(moves) {
+		return nil
 	}
 	// To git a missing index has every file deleted. That is not believed.
 	isLost := m.myIndex.text == "" && len(m.baseIndex.entries) > 0
@@ -210,10 +214,16 @@ func (m *merge) tryToMergeIndex(moves []*move) error {
 			return err
 		}
 	}
-	if !realChanged && len(accepted) == 0 {
-		return nil
+	if realChanged || len(accepted) > 0 {
+		err = m.agreeOnIndex(merged, text)
 	}
-	return m.agreeOnIndex(merged, text)
+	if text != "" {
+		m.realIndex = index{entries: m.baseIndex.entries, text: text} // so that it need not be parsed again
+	}
+	if err == nil && !differs && len(accepted) == len(staged) {
+		m.mergedTexts = [2]string{m.realIndex.text, m.myIndex.text}
+	}
+	return err
 }
 
 func (s staging) clashesIn(entries []gitindex.Entry) bool {

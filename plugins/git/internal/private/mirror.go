@@ -24,6 +24,8 @@ type mirror struct {
 	// guardedPatterns match the guarded files, and were found among that many entries of the index.
 	guardedPatterns []string
 	guardedAmong    int
+	// mergedTexts are the real index and the private one, when they were last found to have nothing to merge.
+	mergedTexts [2]string
 	// advertised has, by remote, the refs that it was last heard to have.
 	advertised map[string]map[string]string
 	// gatedAt is when the checkout's branch was last found to need checks, or not.
