@@ -152,7 +152,7 @@ func (m *merge) makeSafe(mine state) (safe state, fault string, err error) {
 		case isBisectRef:
 			continue
 		case last == "head-name", last == "BISECT_START":
-			if m.isID(value) {
+			if isHex(value) && m.realRefs[branches+value] == "" {
 				commits = append(commits, value)
 			} else if fault, err := m.whyNotReturnTo(last, value); fault != "" || err != nil {
 				return nil, fault, err
@@ -181,7 +181,7 @@ func (m *merge) whyNotReturnTo(file, value string) (string, error) {
 	switch {
 	case value == "detached HEAD":
 		return "", nil
-	case git.CheckName(branch) != nil || isRef != (file == "head-name") || m.realRefs[branches+branch] == "":
+	case git.CheckName(branch) != nil || strings.Contains(branch, "lds/saved/") || isRef != (file == "head-name"):
 		return "its files are damaged", nil
 	case isRef:
 		return m.whyFixed(branch)
