@@ -161,3 +161,18 @@ func TestShellGitSignsWithTheUsersKey(t *testing.T) {
 	g.refused("git commit -q --allow-empty -m Unsigned", "could not sign")
 	g.subjects("Signed, First commit")
 }
+
+func TestShellGitPullsAChangeToAProtectedFile(t *testing.T) {
+	g := newGitShell(t, map[string]string{".envrc": "old\n", "local": "shared\n"})
+	colleague := g.withOrigin()
+	colleague.commit(".envrc", "new\n")
+	colleague.Git("push", "-q")
+	g.Git("update-index", "--skip-worktree", "local")
+	g.Write(map[string]string{"local": "the person's own\n"})
+
+	g.remarked("echo mine > src/a; git commit -qam Mine; git pull -q --rebase", "lds has written")
+	g.subjects("Mine, Person's .envrc, First commit")
+	equal(t, "the files", g.Run("cat", ".envrc", "local"), "new\nthe person's own")
+	g.sees("H .envrc\nS local", "ls-files", "-t", ".envrc", "local")
+	equal(t, "the agent's view", g.run("git status --short"), "")
+}

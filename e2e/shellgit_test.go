@@ -82,7 +82,12 @@ func (g gitShell) sees(want string, args ...string) {
 
 func (g gitShell) subjects(want string, revisions ...string) {
 	g.t.Helper()
-	equal(g.t, "the log", strings.ReplaceAll(g.Git(append([]string{"log", "--format=%s"}, revisions...)...), "\n", ", "), want)
+	equal(
+		g.t,
+		"the log",
+		strings.ReplaceAll(g.Git(append([]string{"log", "--format=%s"}, revisions...)...), "\n", ", "),
+		want,
+	)
 }
 
 // commit commits a file as the person.
@@ -112,9 +117,19 @@ func TestShellGitIsSharedWithAPersonAndTheTools(t *testing.T) {
 
 	g.commit("src/b", "theirs\n")
 	g.agent.OK("git_commit", rig.Args{"message": "By the tool"})
-	equal(t, "the agent's view", g.run("git status --short; git log -2 --format=%s; git describe --abbrev=0"), "By the tool\nPerson's b\nv1")
+	equal(
+		t,
+		"the agent's view",
+		g.run("git status --short; git log -2 --format=%s; git describe --abbrev=0"),
+		"By the tool\nPerson's b\nv1",
+	)
 
-	equal(t, "the stashed tree", g.run("echo wrong > src/a; git stash -q; cat src/a; git stash pop -q; cat src/a"), "a\nmore\nwrong")
+	equal(
+		t,
+		"the stashed tree",
+		g.run("echo wrong > src/a; git stash -q; cat src/a; git stash pop -q; cat src/a"),
+		"a\nmore\nwrong",
+	)
 	g.run("git switch -qc topic && git branch -u main && git stash -q")
 	g.sees("topic", "branch", "--show-current")
 	g.sees("main", "rev-parse", "--abbrev-ref", "@{upstream}")
@@ -129,8 +144,11 @@ func TestShellGitIsSharedWithAPersonAndTheTools(t *testing.T) {
 
 func TestShellGitInTheBackground(t *testing.T) {
 	g := newGitShell(t, nil)
-	g.agent.OK("shell_run", rig.Args{"background": true, "command": "git commit -q --allow-empty -m Early; echo x >> src/a; " +
-		"git stash -q; until git log -1 --format=%s | grep -q Person; do sleep 0.05; done; git tag seen; sleep 600"})
+	g.agent.OK(
+		"shell_run",
+		rig.Args{"background": true, "command": "git commit -q --allow-empty -m Early; echo x >> src/a; " +
+			"git stash -q; until git log -1 --format=%s | grep -q Person; do sleep 0.05; done; git tag seen; sleep 600"},
+	)
 	sdktest.Eventually(t, "the stash", func() bool { return g.Git("stash", "list") != "" })
 	g.commit("src/b", "theirs\n")
 	sdktest.Eventually(t, "the tag", func() bool { return g.Git("tag") == "seen" })
@@ -188,7 +206,12 @@ func TestShellGitLeavesWhatIsNotTheAgents(t *testing.T) {
 	const unhooked = "git -c core.hooksPath=/dev/null "
 	stray := "$(git commit-tree -p HEAD -m Stray HEAD^{tree})"
 	said := g.refused(unhooked+"update-ref refs/heads/main "+stray, "main was not moved", "kept as refs/lds/saved/")
-	equal(t, "the kept commit", g.run("git log -1 --format=%s "+strings.TrimSpace(said[strings.Index(said, "refs/lds/"):])), "Stray")
+	equal(
+		t,
+		"the kept commit",
+		g.run("git log -1 --format=%s "+strings.TrimSpace(said[strings.Index(said, "refs/lds/"):])),
+		"Stray",
+	)
 	g.refused(unhooked+"update-ref -d refs/heads/other", "another agent")
 	g.refused("git branch -D persons", "not yours")
 	g.refused("git branch -f persons $(git commit-tree -m Root HEAD^{tree})", "not yours")
@@ -330,7 +353,11 @@ func TestUndoingAShellCommandPutsGitBack(t *testing.T) {
 	undo := func(command string) {
 		t.Helper()
 		state := func() string {
-			return g.Run("sh", "-c", "git status; git for-each-ref refs/heads refs/tags; git stash list; git ls-files -s; cat src/*")
+			return g.Run(
+				"sh",
+				"-c",
+				"git status; git for-each-ref refs/heads refs/tags; git stash list; git ls-files -s; cat src/*",
+			)
 		}
 		before := state()
 		step := stepOf(command)
@@ -375,7 +402,9 @@ func TestHooksCanStage(t *testing.T) {
 	_, err := os.Stat(main.Home + "/escaped")
 	equal(t, "the hook was confined", os.IsNotExist(err), true)
 
-	main.run(`printf '#!/bin/sh\necho Installed >> "$1"' > .git/hooks/commit-msg; echo more >> src/a; git commit -qam Shell`)
+	main.run(
+		`printf '#!/bin/sh\necho Installed >> "$1"' > .git/hooks/commit-msg; echo more >> src/a; git commit -qam Shell`,
+	)
 	sdktest.Contains(t, main.Git("log", "-1", "--format=%B"), "Installed")
 	main.run("echo more >> src/a")
 	main.agent.OK("git_commit", rig.Args{"message": "Tool"})
@@ -404,7 +433,10 @@ func TestAnAgentStartsAProject(t *testing.T) {
 	clone.subjects("Four, Three, Two, One")
 	clone.isSound()
 
-	g.remarked("git worktree add -q tree -b topic && cd tree && echo c > c && git add c && git commit -qm Five", "working_dir")
+	g.remarked(
+		"git worktree add -q tree -b topic && cd tree && echo c > c && git add c && git commit -qm Five",
+		"working_dir",
+	)
 	g.agent.OK("shell_run", rig.Args{"command": "git commit -q --allow-empty -m Six", "working_dir": "tree"})
 	g.subjects("Six, Five, Two, One", "topic")
 	g.sees("", "-C", "tree", "status", "--short")
@@ -442,5 +474,26 @@ func TestAnEarlierRunCannotWriteToANewRepository(t *testing.T) {
 	g.run("git init -q new")
 	g.run("touch go")
 	g.agent.OK("shell_logs", rig.Args{"task_id": earlier.ID, "wait_for": "tried"})
-	equal(t, "the real config has the pager", strings.Contains(sdktest.ReadFile(t, g.Dir, "new/.git/config"), "evil"), false)
+	equal(
+		t,
+		"the real config has the pager",
+		strings.Contains(sdktest.ReadFile(t, g.Dir, "new/.git/config"), "evil"),
+		false,
+	)
+}
+
+func TestShellGitBelowTheTopOfANewRepository(t *testing.T) {
+	t.Parallel()
+	needBubblewrap(t)
+	w := rig.New(t)
+	w.Git("init", "-q", "-b", "main", "--object-format=sha256")
+	w.Write(map[string]string{"app/a": "a\n", "other/b": "b\n"})
+	g := gitShell{World: w, t: t, agent: w.Serve("--isolate", "--root", w.Dir+"/app")}
+	g.run("git add . && git commit -qm One && echo more >> a && git stash -q")
+	g.subjects("One")
+	g.sees("?? other/", "status", "--short")
+	w.Git("gc", "-q", "--prune=now")
+	g.run("git stash pop -q && git commit -qam Two")
+	g.subjects("Two, One")
+	g.isSound()
 }

@@ -110,7 +110,10 @@ func runCheck(ctx context.Context, s *Session, req *pluginv1.RunCheckRequest) (C
 }
 
 // FindChecks implements the protocol.
-func (s *server) FindChecks(ctx context.Context, req *pluginv1.FindChecksRequest) (*pluginv1.FindChecksResponse, error) {
+func (s *server) FindChecks(
+	ctx context.Context,
+	req *pluginv1.FindChecksRequest,
+) (*pluginv1.FindChecksResponse, error) {
 	if s.plugin.Checker == nil {
 		return s.UnimplementedCoordinationServiceServer.FindChecks(ctx, req)
 	}

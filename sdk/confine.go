@@ -28,7 +28,12 @@ func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
 	if err == nil && len(found.GetWrapper()) == 0 {
 		err = Errorf(CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
-	return Confinement{Wrapper: found.GetWrapper(), Backend: found.GetBackend(), Note: found.GetNote(), Mounts: found.GetMounts()}, err
+	return Confinement{
+		Wrapper: found.GetWrapper(),
+		Backend: found.GetBackend(),
+		Note:    found.GetNote(),
+		Mounts:  found.GetMounts(),
+	}, err
 }
 
 // Wrapper returns the command that confines a program, as [Session.Wrapper] does
@@ -52,5 +57,10 @@ func (s *server) Confine(ctx context.Context, req *pluginv1.ConfineRequest) (_ *
 	if fault != nil {
 		return &pluginv1.ConfineResponse{Fault: validText(fault.Error())}, nil
 	}
-	return &pluginv1.ConfineResponse{Wrapper: made.Wrapper, Backend: made.Backend, Note: validText(made.Note), Mounts: made.Mounts}, nil
+	return &pluginv1.ConfineResponse{
+		Wrapper: made.Wrapper,
+		Backend: made.Backend,
+		Note:    validText(made.Note),
+		Mounts:  made.Mounts,
+	}, nil
 }

@@ -91,5 +91,9 @@ func (s *server) LendGit(ctx context.Context, req *pluginv1.LendGitRequest) (*pl
 	if err != nil {
 		return &pluginv1.LendGitResponse{Fault: validText(err.Error())}, nil
 	}
-	return &pluginv1.LendGitResponse{Flags: validTexts(flags), Remarks: validTexts(outcome.Remarks), Refused: outcome.Refused}, nil
+	return &pluginv1.LendGitResponse{
+		Flags:   validTexts(flags),
+		Remarks: validTexts(outcome.Remarks),
+		Refused: outcome.Refused,
+	}, nil
 }

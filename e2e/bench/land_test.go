@@ -37,7 +37,13 @@ func BenchmarkLand(b *testing.B) {
 		lands = append(lands, timed(checked, "git_land", rig.Args{"working_dir": name}))
 		merges = append(merges, timed(unchecked, "git_merge", rig.Args{"branch": name, "into_branch": "main"}))
 	}
-	reportTimes("`git_land`, with a check that does nothing", "`git_merge`, with no checks", 3, median(lands), median(merges))
+	reportTimes(
+		"`git_land`, with a check that does nothing",
+		"`git_merge`, with no checks",
+		3,
+		median(lands),
+		median(merges),
+	)
 }
 
 func BenchmarkBatches(b *testing.B) {

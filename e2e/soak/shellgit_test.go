@@ -70,7 +70,11 @@ func TestShellGitSoak(t *testing.T) {
 				t.Errorf("%s made the commit %s, which no ref leads to", a.name, id)
 			}
 		}
-		subjects, files := strings.Fields(w.Git("log", "--format=%s", a.name)), strings.Fields(w.Git("ls-tree", "--name-only", a.name))
+		subjects, files := strings.Fields(
+			w.Git("log", "--format=%s", a.name),
+		), strings.Fields(
+			w.Git("ls-tree", "--name-only", a.name),
+		)
 		for _, name := range a.acknowledged {
 			if !slices.Contains(subjects, name) || !slices.Contains(files, name) {
 				t.Errorf("the commit %s was acknowledged, and %s lacks it or its file", name, a.name)
@@ -182,4 +186,3 @@ func (a *committer) planKill(killed chan<- string) {
 		}
 	})
 }
-

@@ -49,7 +49,7 @@ type Stash struct {
 	Dropped bool   `json:"dropped,omitempty"`
 }
 
-// A File, at an absolute path, went from Old to New. Nil means that there is no such file.
+// A File at an absolute path went from Old to New. Nil means that there is no such file.
 type File struct {
 	Path string   `json:"path"`
 	Old  *Content `json:"old,omitempty"`

@@ -92,7 +92,9 @@ func open(ctx context.Context, s *sdk.Session, top string) (repo, error) {
 }
 
 func (r repo) git(stdin string, args ...string) (string, error) {
-	cmd := proc.Git(r.Path, slices.Concat([]string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}, args)...)
+	cmd := proc.Git(
+		r.Path,
+		slices.Concat([]string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}, args)...)
 	cmd.Stdin, cmd.MaxOutput, cmd.Unconfined = strings.NewReader(stdin), maxOutput, true
 	result, err := proc.Run(r.ctx, r.session, cmd)
 	if err != nil {

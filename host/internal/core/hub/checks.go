@@ -46,7 +46,10 @@ func (h *Hub) runCheck(ctx context.Context, req *pluginv1.RunCheckRequest) *plug
 	return reply
 }
 
-func (h *Hub) askToRunCheck(ctx context.Context, req *pluginv1.RunCheckRequest) (_ *pluginv1.RunCheckResponse, err error) {
+func (h *Hub) askToRunCheck(
+	ctx context.Context,
+	req *pluginv1.RunCheckRequest,
+) (_ *pluginv1.RunCheckResponse, err error) {
 	a, s, err := h.agentBehind(ctx, req.GetSession(), req.GetName())
 	if err != nil {
 		return nil, err

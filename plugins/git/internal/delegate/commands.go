@@ -96,11 +96,19 @@ func (g *Guard) confined(ctx context.Context, name, command, placeholders string
 	}
 	// Git quotes what it puts in, so each value goes in as an argument, outside the quoted command.
 	var replacements []string
-	arguments := ""
+	var arguments strings.Builder
 	for i, letter := range placeholders {
 		placeholder, argument := "%"+string(letter), fmt.Sprintf(`"$%d"`, i+1)
-		replacements = append(replacements, `"`+placeholder+`"`, argument, "'"+placeholder+"'", argument, placeholder, argument)
-		arguments += " " + placeholder
+		replacements = append(
+			replacements,
+			`"`+placeholder+`"`,
+			argument,
+			"'"+placeholder+"'",
+			argument,
+			placeholder,
+			argument,
+		)
+		arguments.WriteString(" " + placeholder)
 	}
 	if placeholders != "" {
 		command = strings.NewReplacer(append(replacements, "%%", "%")...).Replace(command)
@@ -113,5 +121,5 @@ func (g *Guard) confined(ctx context.Context, name, command, placeholders string
 	if placeholders != "" {
 		line = strings.ReplaceAll(line, "%", "%%")
 	}
-	return line + arguments
+	return line + arguments.String()
 }

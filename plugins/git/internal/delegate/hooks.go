@@ -17,8 +17,10 @@ import (
 const maxStockHook = 1 << 10
 
 // stockLFSHook matches the hooks that `git lfs install` writes: a test that git-lfs is there, and its call.
-var stockLFSHook = regexp.MustCompile(`^#!/bin/sh\n(?:command -v git-lfs >/dev/null 2>&1 \|\| \{ [^\n]* exit \d; \}\n)?` +
-	`git lfs (pre-push|post-checkout|post-commit|post-merge) "\$@"\n?$`)
+var stockLFSHook = regexp.MustCompile(
+	`^#!/bin/sh\n(?:command -v git-lfs >/dev/null 2>&1 \|\| \{ [^\n]* exit \d; \}\n)?` +
+		`git lfs (pre-push|post-checkout|post-commit|post-merge) "\$@"\n?$`,
+)
 
 // A hook is a program of the user's that git would start.
 type hook struct {

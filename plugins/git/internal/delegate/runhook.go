@@ -43,7 +43,11 @@ func (r *relay) run(h hook, c call) (status int, output string, err error) {
 			Stdin: bytes.NewReader(c.input), Timeout: s.Timeout, Apart: r.apart,
 		},
 	}
-	record, err := runner.Run(r.ctx, &s, runs.Plan{Kind: runs.Hook, Dir: c.dir, Jobs: []runs.Job{job}, Unrecorded: r.apart, Index: index})
+	record, err := runner.Run(
+		r.ctx,
+		&s,
+		runs.Plan{Kind: runs.Hook, Dir: c.dir, Jobs: []runs.Job{job}, Unrecorded: r.apart, Index: index},
+	)
 	if err != nil {
 		return 0, "", err
 	}

@@ -42,7 +42,14 @@ func (r *Repo) Sign(ctx context.Context, text string) (string, error) {
 	case "ssh":
 		return r.signWithSSH(ctx, config, key, text)
 	case "x509":
-		return r.runSigner(ctx, text, cmp.Or(config.Get("gpg.x509.program"), "gpgsm"), "--status-fd=2", "-bsau", cmp.Or(key, user))
+		return r.runSigner(
+			ctx,
+			text,
+			cmp.Or(config.Get("gpg.x509.program"), "gpgsm"),
+			"--status-fd=2",
+			"-bsau",
+			cmp.Or(key, user),
+		)
 	}
 	program := cmp.Or(config.Get("gpg.openpgp.program"), config.Get("gpg.program"), "gpg")
 	return r.runSigner(ctx, text, program, "--status-fd=2", "-bsau", cmp.Or(key, user))
@@ -78,7 +85,11 @@ func (r *Repo) runSigner(ctx context.Context, stdin string, argv ...string) (str
 	if strings.HasPrefix(argv[0], "~/") {
 		argv[0] = roots.Abs("/", argv[0])
 	}
-	result, err := proc.Run(ctx, r.session, proc.Cmd{Argv: argv, Dir: "/", Stdin: strings.NewReader(stdin), MaxOutput: 1 << 20})
+	result, err := proc.Run(
+		ctx,
+		r.session,
+		proc.Cmd{Argv: argv, Dir: "/", Stdin: strings.NewReader(stdin), MaxOutput: 1 << 20},
+	)
 	if err != nil {
 		return "", err
 	}

@@ -85,13 +85,13 @@ func Read(ctx context.Context, s *sdk.Session, checkout roots.Checkout) (*Config
 
 // cacheKey names a checkout, and the variables that choose git's config.
 func cacheKey(checkout roots.Checkout) string {
-	key := checkout.Path + "\x00" + checkout.GitDir
+	parts := []string{checkout.Path, checkout.GitDir}
 	for _, entry := range os.Environ() {
 		if strings.HasPrefix(entry, "GIT_CONFIG") || strings.HasPrefix(entry, "HOME=") || strings.HasPrefix(entry, "XDG_") {
-			key += "\x00" + entry
+			parts = append(parts, entry)
 		}
 	}
-	return key
+	return strings.Join(parts, "\x00")
 }
 
 func parse(listing string, checkout roots.Checkout) *Config {

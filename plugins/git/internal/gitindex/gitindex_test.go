@@ -13,7 +13,11 @@ import (
 // indexBy returns a repository, and the index that git has written there after a script.
 func indexBy(t testing.TB, script string) (dir, index string) {
 	dir = sdktest.TempDir(t)
-	sh(t, dir, `git init -q; mkdir -p a/b; for f in a/b/c a/b/cd a/z "a b" ü; do echo "$f" > "$f"; done; git add .; `+script)
+	sh(
+		t,
+		dir,
+		`git init -q; mkdir -p a/b; for f in a/b/c a/b/cd a/z "a b" ü; do echo "$f" > "$f"; done; git add .; `+script,
+	)
 	return dir, sdktest.ReadFile(t, dir, ".git/index")
 }
 
@@ -49,7 +53,8 @@ func TestASplitIndexIsNotTakenForAWholeOne(t *testing.T) {
 }
 
 func TestUnsafePaths(t *testing.T) {
-	for path := range strings.FieldsSeq(".git/x a/.GIT/x a/.git ../x a//b /x a/ ./x GIT~1/x .git./x .g\u200cit/x a\\.git\\x .git::$I/x") {
+	const unsafe = ".git/x a/.GIT/x a/.git ../x a//b /x a/ ./x GIT~1/x .git./x .g\u200cit/x a\\.git\\x .git::$I/x"
+	for path := range strings.FieldsSeq(unsafe) {
 		if (Entry{Path: path, Content: Content{Mode: File}}).IsSafe() {
 			t.Errorf("%q passes", path)
 		}

@@ -69,7 +69,8 @@ func (e *inTheWay) Error() string { return "uncommitted files are in the way" }
 
 // turnBack turns back the members whose work meets those files. The others wait for the next batch.
 func (e *inTheWay) turnBack(members []*member) error {
-	const message = "the checks passed, but nothing landed: the target's checkout has uncommitted files in the way (%s). " +
+	const message = "the checks passed, but nothing landed: " +
+		"the target's checkout has uncommitted files in the way (%s). " +
 		"Unless they are yours, leave them as they are: ask the user to commit or stash them, and call again"
 	found := false
 	for _, m := range members {

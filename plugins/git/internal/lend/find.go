@@ -62,7 +62,7 @@ func (ld *Lender) findCheckouts(ctx context.Context, s *sdk.Session, dir string)
 		if info, err := os.Lstat(c.GitDir); err != nil || !info.IsDir() || roots.Real(place) != place {
 			continue
 		}
-		if real, _ := roots.FindCheckout(place); real == c && isVisible(ctx, s, place) && ld.trusts(c) {
+		if actual, _ := roots.FindCheckout(place); actual == c && isVisible(ctx, s, place) && ld.trusts(c) {
 			found = append(found, c)
 		}
 	}

@@ -160,7 +160,10 @@ func (ld *Lender) kitFor(ctx context.Context, s *sdk.Session) (kit, error) {
 // momentFor says whether any run but l may be using a folder.
 func (ld *Lender) momentFor(l *loan, f *private.Folder) private.Moment {
 	ld.mu.Lock()
-	isShared := slices.ContainsFunc(ld.loans, func(other *loan) bool { return other != l && slices.Contains(other.folders, f) })
+	isShared := slices.ContainsFunc(
+		ld.loans,
+		func(other *loan) bool { return other != l && slices.Contains(other.folders, f) },
+	)
 	strangers := ld.strangers[l.session.Owner]
 	ld.mu.Unlock()
 	isOther := func(id string) bool { return id != l.RunID && isGoing(l.session, id) }

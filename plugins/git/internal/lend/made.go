@@ -26,8 +26,12 @@ func (ld *Lender) adoptMade(ctx context.Context, l *loan) {
 		if err != nil {
 			report.Refused = true
 			report.Remarks = append(report.Remarks, fmt.Sprintf(
-				"%s could not be made a real repository: %s. Git would obey its config outside the confinement, so it was moved to %s",
-				filepath.Dir(made.Path), strings.Join(strings.Fields(err.Error()), " "), made.Folder))
+				"%s could not be made a real repository: %s. "+
+					"Git would obey its config outside the confinement, so it was moved to %s",
+				filepath.Dir(made.Path),
+				strings.Join(strings.Fields(err.Error()), " "),
+				made.Folder,
+			))
 			_ = os.Remove(filepath.Join(made.Folder, "path"))
 		} else {
 			_ = os.RemoveAll(made.Folder)
@@ -44,7 +48,8 @@ func (ld *Lender) adopt(
 	switch {
 	case err != nil:
 		return nil, report, err
-	case made.Path != gitDirOf(top) || roots.Real(made.Path) != made.Path || !roots.Within(l.top, top) || roots.InGitDir(top):
+	case made.Path != gitDirOf(top) || roots.Real(made.Path) != made.Path,
+		!roots.Within(l.top, top) || roots.InGitDir(top):
 		return nil, report, errors.New("no repository can be there")
 	case info.IsDir():
 		f, report, err := private.Adopt(ctx, l.session, top, moved, l.kit.View, folders)

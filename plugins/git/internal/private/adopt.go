@@ -21,7 +21,13 @@ import (
 
 // Adopt makes a real repository at top out of the git folder made, which a run had made there. That becomes the
 // agent's private folder for it. lenders are the folders of the run, from which a clone may borrow objects.
-func Adopt(ctx context.Context, s *sdk.Session, top, made string, view View, lenders []*Folder) (*Folder, Report, error) {
+func Adopt(
+	ctx context.Context,
+	s *sdk.Session,
+	top, made string,
+	view View,
+	lenders []*Folder,
+) (*Folder, Report, error) {
 	var report Report
 	gitDir := filepath.Join(top, ".git")
 	f := Open(s, roots.Checkout{Path: top, GitDir: gitDir, CommonDir: gitDir}, view, "")
@@ -46,13 +52,14 @@ func (m *merge) adopt(lenders []*Folder) (err error) {
 	if err != nil {
 		return err
 	}
+	isPromisor := func(key string) bool { return strings.HasSuffix(key, ".promisor") }
 	format := append(mine["extensions.objectformat"], "sha1")[0]
 	switch {
 	case mine["extensions.refstorage"] != nil:
 		return errors.New("lds cannot read its reftable. Make it with --ref-format=files")
 	case format != "sha1" && format != "sha256":
 		return errors.New("its objects are of an unknown format")
-	case slices.ContainsFunc(slices.Collect(maps.Keys(mine)), func(key string) bool { return strings.HasSuffix(key, ".promisor") }):
+	case slices.ContainsFunc(slices.Collect(maps.Keys(mine)), isPromisor):
 		return errors.New("it is a partial clone. Clone it with no --filter")
 	}
 	if err := m.initReal(format); err != nil {
@@ -79,7 +86,7 @@ func (m *merge) adopt(lenders []*Folder) (err error) {
 		if _, err := m.git("", "repack", "-a", "-d", "-q"); err != nil {
 			return err
 		}
-		m.real.remove(alternatesName, 2)
+		m.actual.remove(alternatesName, 2)
 	}
 	return m.borrowObjects()
 }
@@ -111,7 +118,14 @@ func (m *merge) initReal(format string) error {
 	if err := os.Mkdir(m.GitDir, 0o777); err != nil {
 		return err
 	}
-	if _, err := m.plainGit("", "--git-dir="+m.GitDir, "--work-tree="+m.Path, "init", "--quiet", "--object-format="+format); err != nil {
+	if _, err := m.plainGit(
+		"",
+		"--git-dir="+m.GitDir,
+		"--work-tree="+m.Path,
+		"init",
+		"--quiet",
+		"--object-format="+format,
+	); err != nil {
 		return errors.Join(err, git.RemoveAll(m.GitDir))
 	}
 	if gitFile == m.GitDir {
@@ -124,7 +138,7 @@ func (m *merge) initReal(format string) error {
 func (m *merge) connectSubmodule() error {
 	toFiles, _ := filepath.Rel(m.GitDir, m.Path)
 	toFolder, _ := filepath.Rel(m.Path, m.GitDir)
-	if _, err := m.plainGit("", "config", "--file", m.real.path("config"), "core.worktree", toFiles); err != nil {
+	if _, err := m.plainGit("", "config", "--file", m.actual.path("config"), "core.worktree", toFiles); err != nil {
 		return err
 	}
 	return createFile(filepath.Join(m.Path, ".git"), "gitdir: "+toFolder+"\n")
@@ -151,7 +165,7 @@ func (m *merge) borrowForReal(lenders []*Folder) (borrowed bool, _ error) {
 	if stores.Len() == 0 {
 		return false, nil
 	}
-	return true, m.real.write(alternatesName, stores.String(), 0o666)
+	return true, m.actual.write(alternatesName, stores.String(), 0o666)
 }
 
 func (m *merge) copyShallow() error {
@@ -159,7 +173,7 @@ func (m *merge) copyShallow() error {
 	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return !isHex(id) }) {
 		return nil
 	}
-	return m.real.write("shallow", strings.Join(ids, "\n")+"\n", 0o666)
+	return m.actual.write("shallow", strings.Join(ids, "\n")+"\n", 0o666)
 }
 
 // addRemotes gives the real side the agent's remotes, marked so that lds asks before it logs in to one.
@@ -180,7 +194,7 @@ func (m *merge) addRemotes(mine settings) (err error) {
 }
 
 // Holds returns the real path of a folder that a confined program has seen at path, if that is in the private one.
-func (f *Folder) Holds(path string) (real string, ok bool) {
+func (f *Folder) Holds(path string) (actual string, ok bool) {
 	for _, seen := range []string{f.Dir(), f.CommonDir} {
 		if rest, ok := strings.CutPrefix(path, seen+"/"); ok {
 			return filepath.Join(f.CommonDir, rest), true
@@ -214,7 +228,7 @@ func (f *Folder) AdoptPart(ctx context.Context, s *sdk.Session, top, gitDir stri
 		mirror := f.mirrorOf(nil, roots.Checkout{Path: top, GitDir: gitDir, CommonDir: gitDir})
 		m := f.newMerge(ctx, s, mirror, outer.root, sightings{}, &report)
 		f.mirrors = append(f.mirrors, mirror)
-		if m.real.has(head) {
+		if m.actual.has(head) {
 			return errors.New("that submodule has a git folder already, which the user's `git submodule update` can bring back")
 		}
 		return m.adopt(nil)
@@ -239,23 +253,41 @@ func (m *merge) adoptWorktree(top, gitDir string) error {
 	if refusal != "" || err != nil {
 		return errors.Join(errors.New(refusal), err)
 	}
-	if err := errors.Join(m.w.Claims.Take(m.ctx, claims.Worktree(top)), os.MkdirAll(filepath.Dir(gitDir), 0o777)); err != nil {
+	if err := errors.Join(
+		m.w.Claims.Take(m.ctx, claims.Worktree(top)),
+		os.MkdirAll(filepath.Dir(gitDir), 0o777),
+	); err != nil {
 		return err
 	}
 	realDir := gitDir
 	for n := 1; errors.Is(os.Mkdir(realDir, 0o777), os.ErrExist); n++ {
 		realDir = gitDir + strconv.Itoa(n)
 	}
-	real := trustedTree(realDir)
+	actual := trustedTree(realDir)
 	err = errors.Join(
-		real.write(head, value+"\n", 0o666), real.write("commondir", "../..\n", 0o666),
-		real.write("gitdir", filepath.Join(top, ".git")+"\n", 0o666), createFile(filepath.Join(top, ".git"), "gitdir: "+realDir+"\n"),
+		actual.write(head, value+"\n", 0o666),
+		actual.write("commondir", "../..\n", 0o666),
+		actual.write(
+			"gitdir",
+			filepath.Join(top, ".git")+"\n",
+			0o666,
+		),
+		createFile(filepath.Join(top, ".git"), "gitdir: "+realDir+"\n"),
 	)
 	if err != nil {
 		return errors.Join(err, git.RemoveAll(realDir))
 	}
-	inner := m.folder.newMerge(m.ctx, m.w.Session,
-		m.folder.mirrorOf(nil, roots.Checkout{Path: top, GitDir: realDir, CommonDir: m.CommonDir}), m.root, sightings{}, m.Report)
+	inner := m.folder.newMerge(
+		m.ctx,
+		m.w.Session,
+		m.folder.mirrorOf(
+			nil,
+			roots.Checkout{Path: top, GitDir: realDir, CommonDir: m.CommonDir},
+		),
+		m.root,
+		sightings{},
+		m.Report,
+	)
 	inner.myOwn, inner.moment = made, Between
 	if err := errors.Join(inner.readConfig(), inner.readMyIndex(), inner.agreeOnIndex(nil, "")); err != nil {
 		return err

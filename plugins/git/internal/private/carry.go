@@ -20,6 +20,8 @@ import (
 // the patterns of the guarded files. The script makes the second when it has told git to skip those.
 const guardedName, skippingName = "lds/guarded", "lds/skipping"
 
+var escapePattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace
+
 // TracksGuarded reports whether git has files that confined programs cannot write, as of the last merge.
 func (f *Folder) TracksGuarded() bool {
 	f.mu.Lock()
@@ -37,11 +39,17 @@ func (m *merge) describeGuarded(wanted map[string]string) error {
 			return err
 		}
 		m.guardedPatterns, m.guardedAmong = nil, len(m.baseIndex.entries)
-		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace
+		var skipped []string
 		for _, e := range m.baseIndex.entries {
 			if m.isGuarded(e.Path, false) {
-				m.guardedPatterns = append(m.guardedPatterns, "/"+escape(e.Path))
+				m.guardedPatterns = append(m.guardedPatterns, "/"+escapePattern(e.Path))
+			} else if e.Skipped {
+				skipped = append(skipped, "/"+escapePattern(e.Path))
 			}
+		}
+		// Git would stop skipping those that a person has told it to.
+		if len(m.guardedPatterns) > 0 {
+			m.guardedPatterns = append(m.guardedPatterns, skipped...)
 		}
 		// These take in a protected file that comes with another commit.
 		if len(m.guardedPatterns) > 0 && len(m.guard.rules.Unprotect)+len(m.guard.granted) == 0 {
@@ -57,7 +65,11 @@ func (m *merge) describeGuarded(wanted map[string]string) error {
 
 // CarryProtected writes the guarded files that a run's git could not, when it went to a commit where they differ.
 // Content that the target branch has never had needs a person's yes.
-func (f *Folder) CarryProtected(ctx context.Context, s *sdk.Session, changes []gitstep.Change) (report Report, err error) {
+func (f *Folder) CarryProtected(
+	ctx context.Context,
+	s *sdk.Session,
+	changes []gitstep.Change,
+) (report Report, err error) {
 	for _, checkout := range f.Checkouts() {
 		var done gitstep.Change
 		if i := slices.IndexFunc(changes, func(c gitstep.Change) bool { return c.Checkout == checkout.Path }); i >= 0 {
@@ -65,7 +77,10 @@ func (f *Folder) CarryProtected(ctx context.Context, s *sdk.Session, changes []g
 		}
 		_, unmarked := os.Lstat(filepath.Join(f.PathOf(checkout.GitDir), skippingName))
 		if unmarked == nil || len(done.Refs) > 0 && len(done.Index) > 0 {
-			err = errors.Join(err, f.with(ctx, s, checkout, &report, func(m *merge) error { return m.carryAll(done, unmarked == nil) }))
+			err = errors.Join(
+				err,
+				f.with(ctx, s, checkout, &report, func(m *merge) error { return m.carryAll(done, unmarked == nil) }),
+			)
 		}
 	}
 	return report, err
@@ -73,15 +88,20 @@ func (f *Folder) CarryProtected(ctx context.Context, s *sdk.Session, changes []g
 
 func (m *merge) carryAll(done gitstep.Change, skipped bool) error {
 	// With no help from the script, these two leave the files alone, or fail. A switch only warns.
-	if reason := m.myReason(head); !skipped && (strings.HasPrefix(reason, "reset") || strings.HasPrefix(reason, "commit")) {
+	if reason := m.myReason(
+		head,
+	); !skipped &&
+		(strings.HasPrefix(reason, "reset") || strings.HasPrefix(reason, "commit")) {
 		return nil
 	}
 	if err := m.loadGuard(); err != nil {
 		return err
 	}
 	for _, entry := range done.Index {
-		if len(entry.Old) < 2 && len(entry.New) < 2 && m.isGuarded(string(entry.Path), false) {
-			m.carry(string(entry.Path), wordsOf(entry.Old), wordsOf(entry.New))
+		path := string(entry.Path)
+		isLeft := m.isGuarded(path, false) || skipped && slices.Contains(m.guardedPatterns, "/"+escapePattern(path))
+		if isLeft && len(entry.Old) < 2 && len(entry.New) < 2 {
+			m.carry(path, wordsOf(entry.Old), wordsOf(entry.New))
 		}
 	}
 	m.Changes = append(m.Changes, m.change)
@@ -91,7 +111,8 @@ func (m *merge) carryAll(done gitstep.Change, skipped bool) error {
 	// A file that was not carried stays skipped, or the agent's next commit would take its old content.
 	entries := slices.Clone(m.myIndex.entries)
 	for i, e := range entries {
-		if e.Skipped && !m.guard.top.Hides(m.Path+"/"+e.Path) && m.fileIs(e.Path, hex.EncodeToString([]byte(e.ID))) {
+		isProtected := e.Skipped && m.isGuarded(e.Path, false) && !m.guard.top.Hides(m.Path+"/"+e.Path)
+		if isProtected && m.fileIs(e.Path, hex.EncodeToString([]byte(e.ID))) {
 			entries[i].Skipped = false
 		}
 	}
@@ -155,5 +176,9 @@ func (m *merge) mayCarry(path, id string) error {
 		}
 	}
 	file := filepath.Join(m.Path, path)
-	return requests.Ask(m.ctx, m.w.Session, requests.Request{Kind: requests.Protected, Subject: file, Text: "change " + file})
+	return requests.Ask(
+		m.ctx,
+		m.w.Session,
+		requests.Request{Kind: requests.Protected, Subject: file, Text: "change " + file},
+	)
 }

@@ -159,7 +159,7 @@ func (m *merge) mergeConfig() error {
 }
 
 func (m *merge) writeMyConfig(was, text string) error {
-	l, err := m.mine.lock("config", 0o666)
+	l, err := m.mine.lock("config")
 	if err != nil {
 		return err
 	}

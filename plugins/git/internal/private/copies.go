@@ -18,9 +18,10 @@ func (m *merge) copyFiles() (err error) {
 	wanted := m.hooks()
 	own := m.folderOfOwn()
 	for _, name := range []string{
-		"shallow", "info/exclude", "info/attributes", filepath.Join(own, "info/sparse-checkout"), filepath.Join(own, "ORIG_HEAD"),
+		"shallow", "info/exclude", "info/attributes",
+		filepath.Join(own, "info/sparse-checkout"), filepath.Join(own, "ORIG_HEAD"),
 	} {
-		if text, _, err := m.real.readWithInfo(name); err == nil {
+		if text, _, err := m.actual.readWithInfo(name); err == nil {
 			wanted[name] = text
 		}
 	}
@@ -35,7 +36,10 @@ func (m *merge) copyFiles() (err error) {
 	}
 	for name, text := range wanted {
 		// Git prunes a worktree that it cannot see.
-		if sum := store.Key(text); sum != m.agreed.Copies[name] || strings.HasPrefix(name, "worktrees/") && !m.mine.has(name) {
+		if sum := store.Key(
+			text,
+		); sum != m.agreed.Copies[name] ||
+			strings.HasPrefix(name, "worktrees/") && !m.mine.has(name) {
 			perm := os.FileMode(0o666)
 			if strings.HasPrefix(name, "hooks/") {
 				perm = 0o777
@@ -53,9 +57,9 @@ func (m *merge) copyFiles() (err error) {
 // hooks returns the text of each real hook, and of the files beside them that they may need.
 func (m *merge) hooks() map[string]string {
 	hooks := map[string]string{}
-	for _, name := range m.real.walk("hooks") {
-		path := m.real.path(name)
-		text, info, err := m.real.readWithInfo(name)
+	for _, name := range m.actual.walk("hooks") {
+		path := m.actual.path(name)
+		text, info, err := m.actual.readWithInfo(name)
 		isHook := filepath.Dir(name) == "hooks" && !strings.Contains(filepath.Base(name), ".")
 		switch target := roots.Real(path); {
 		case err != nil, strings.HasSuffix(name, ".sample"), isHook && info.Mode()&0o111 == 0:
@@ -76,13 +80,13 @@ func (m *merge) describeCheckouts(wanted map[string]string) {
 	if m.Linked() {
 		wanted[head] = m.headOf(".")
 	}
-	for _, entry := range m.real.list("worktrees") {
+	for _, entry := range m.actual.list("worktrees") {
 		dir := "worktrees/" + entry.Name()
-		pointer := m.real.line(dir + "/gitdir")
+		pointer := m.actual.line(dir + "/gitdir")
 		if pointer == "" {
 			continue
 		}
-		wanted[dir+"/gitdir"], wanted[dir+"/commondir"] = roots.Abs(m.real.path(dir), pointer)+"\n", "../..\n"
+		wanted[dir+"/gitdir"], wanted[dir+"/commondir"] = roots.Abs(m.actual.path(dir), pointer)+"\n", "../..\n"
 		if dir != m.folderOfOwn() {
 			wanted[dir+"/HEAD"] = m.headOf(dir)
 			wanted[dir+"/locked"] = "only git_worktree_remove can remove it"
@@ -94,10 +98,10 @@ func (m *merge) describeCheckouts(wanted map[string]string) {
 func (m *merge) headOf(dir string) string {
 	const unborn = symbolic + branches + "lds-unknown\n"
 	if !m.usesReftable() {
-		return cmp.Or(m.real.read(filepath.Join(dir, head)), unborn)
+		return cmp.Or(m.actual.read(filepath.Join(dir, head)), unborn)
 	}
-	m.real.has(filepath.Join(dir, "reftable/tables.list"))
-	if branch := (roots.Checkout{GitDir: m.real.path(dir)}).Branch(); branch != "" {
+	m.actual.has(filepath.Join(dir, "reftable/tables.list"))
+	if branch := (roots.Checkout{GitDir: m.actual.path(dir)}).Branch(); branch != "" {
 		return symbolic + branches + branch + "\n"
 	}
 	return unborn

@@ -103,7 +103,10 @@ func Abandoned(stateDir, commonDir string, isGone func(owner string) bool) (fold
 			continue
 		}
 		if _, err := os.Stat(l.Checkout.GitDir); errors.Is(err, fs.ErrNotExist) || l.Checkout.CommonDir == commonDir {
-			folders = append(folders, &Folder{Checkout: l.Checkout, View: l.View, home: home, stateDir: stateDir, owner: l.Owner})
+			folders = append(
+				folders,
+				&Folder{Checkout: l.Checkout, View: l.View, home: home, stateDir: stateDir, owner: l.Owner},
+			)
 		}
 	}
 	return folders
@@ -113,13 +116,13 @@ func Abandoned(stateDir, commonDir string, isGone func(owner string) bool) (fold
 func (f *Folder) Dir() string { return filepath.Join(f.home, "git") }
 
 // inside returns the path from the private folder of what stands for a real one.
-func (f *Folder) inside(real string) string {
-	rel, _ := filepath.Rel(f.CommonDir, real)
+func (f *Folder) inside(actual string) string {
+	rel, _ := filepath.Rel(f.CommonDir, actual)
 	return rel
 }
 
 // PathOf returns the private folder that stands for a real one.
-func (f *Folder) PathOf(real string) string { return filepath.Join(f.Dir(), f.inside(real)) }
+func (f *Folder) PathOf(actual string) string { return filepath.Join(f.Dir(), f.inside(actual)) }
 
 // Checkouts returns the checkout and its submodules, as of the last merge.
 func (f *Folder) Checkouts() (all []roots.Checkout) {
@@ -218,7 +221,10 @@ func (f *Folder) Retire(ctx context.Context, s *sdk.Session) error {
 func (f *Folder) open(ctx context.Context, s *sdk.Session) (_ *os.Root, unlock func(), err error) {
 	if _, err := os.Lstat(filepath.Join(f.home, "label1")); err != nil {
 		text, _ := json.Marshal(label{s.Owner, f.Checkout, f.View})
-		if err := errors.Join(os.MkdirAll(f.Dir(), 0o700), trustedTree(f.home).write("label1", string(text), 0o600)); err != nil {
+		if err := errors.Join(
+			os.MkdirAll(f.Dir(), 0o700),
+			trustedTree(f.home).write("label1", string(text), 0o600),
+		); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -256,7 +262,13 @@ func (f *Folder) mirrorOf(known []*mirror, checkout roots.Checkout) *mirror {
 }
 
 // with calls do with the merge of one of the folder's checkouts, which has yet to run.
-func (f *Folder) with(ctx context.Context, s *sdk.Session, checkout roots.Checkout, report *Report, do func(*merge) error) error {
+func (f *Folder) with(
+	ctx context.Context,
+	s *sdk.Session,
+	checkout roots.Checkout,
+	report *Report,
+	do func(*merge) error,
+) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	root, unlock, err := f.open(ctx, s)

@@ -62,7 +62,7 @@ func (m *merge) realIndexPath() string {
 }
 
 func (m *merge) realIndexIsLocked() bool {
-	return m.real.seen.note(m.realIndexPath()+".lock") != stamp.Stamp{}
+	return m.actual.seen.note(m.realIndexPath()+".lock") != stamp.Stamp{}
 }
 
 func (m *merge) readMyIndex() error {
@@ -75,7 +75,7 @@ func (m *merge) readMyIndex() error {
 
 func (m *merge) readRealIndex() error {
 	dir, name := filepath.Split(m.realIndexPath())
-	err := m.realIndex.refresh(tree{fs: trusted(dir), base: dir, seen: m.real.seen}, name, m.idSize)
+	err := m.realIndex.refresh(tree{fs: trusted(dir), base: dir, seen: m.actual.seen}, name, m.idSize)
 	if !errors.Is(err, gitindex.ErrPartial) {
 		return err
 	}
@@ -134,8 +134,8 @@ func (m *merge) agreeOnIndex(entries []gitindex.Entry, text string) error {
 // A staging is a path whose entries the agent has changed.
 type staging struct {
 	path string
-	// real and mine are the entries of each side. Those of mine are as the real index would have them.
-	real, mine []gitindex.Entry
+	// actual and mine are the entries of each side. Those of mine are as the real index would have them.
+	actual, mine []gitindex.Entry
 }
 
 // mergeIndex merges the two indexes path by path. It fails with errLocked if a git is writing one of them.
@@ -173,20 +173,25 @@ func (m *merge) tryToMergeIndex(moves []*move) error {
 	}
 	var staged []staging
 	realChanged, differs := false, isLost
-	eachPath(m.baseIndex.entries, m.realIndex.entries, m.myIndex.entries, func(path string, base, real, mine []gitindex.Entry) {
-		mine = m.asForReal(mine, real)
-		changed := !same(real, base)
-		realChanged = realChanged || changed
-		if same(mine, real) && !changed || isLost {
-			return
-		}
-		// Where both have changed a path the real entry stays, and the agent still has its file.
-		if changed {
-			differs = true
-		} else {
-			staged = append(staged, staging{path, real, mine})
-		}
-	})
+	eachPath(
+		m.baseIndex.entries,
+		m.realIndex.entries,
+		m.myIndex.entries,
+		func(path string, base, actual, mine []gitindex.Entry) {
+			mine = m.asForReal(mine, actual)
+			changed := !same(actual, base)
+			realChanged = realChanged || changed
+			if same(mine, actual) && !changed || isLost {
+				return
+			}
+			// Where both have changed a path the real entry stays, and the agent still has its file.
+			if changed {
+				differs = true
+			} else {
+				staged = append(staged, staging{path, actual, mine})
+			}
+		},
+	)
 	accepted, err := m.vetStagings(staged)
 	if err != nil {
 		return err
@@ -214,6 +219,9 @@ func (m *merge) tryToMergeIndex(moves []*move) error {
 			return err
 		}
 	}
+	if realChanged {
+		m.guardedAmong = 0
+	}
 	if realChanged || len(accepted) > 0 {
 		err = m.agreeOnIndex(merged, text)
 	}
@@ -232,7 +240,10 @@ func (s staging) clashesIn(entries []gitindex.Entry) bool {
 
 // movesCheckout reports whether one of moves is of HEAD or of its branch.
 func (m *merge) movesCheckout(moves []*move) bool {
-	return slices.ContainsFunc(moves, func(mv *move) bool { return mv.name == head || m.realRefs[head] == symbolic+mv.name })
+	return slices.ContainsFunc(
+		moves,
+		func(mv *move) bool { return mv.name == head || m.realRefs[head] == symbolic+mv.name },
+	)
 }
 
 // eachPath calls visit with the entries that three indexes have for each path.
@@ -258,16 +269,20 @@ func eachPath(a, b, c []gitindex.Entry, visit func(path string, a, b, c []gitind
 }
 
 func same(a, b []gitindex.Entry) bool {
-	return slices.EqualFunc(a, b, func(a, b gitindex.Entry) bool { return a.Content == b.Content && a.Skipped == b.Skipped })
+	return slices.EqualFunc(
+		a,
+		b,
+		func(a, b gitindex.Entry) bool { return a.Content == b.Content && a.Skipped == b.Skipped },
+	)
 }
 
 // asForReal takes from private entries the marks that would hide a changed file from a person's git.
-func (m *merge) asForReal(mine, real []gitindex.Entry) []gitindex.Entry {
+func (m *merge) asForReal(mine, actual []gitindex.Entry) []gitindex.Entry {
 	if len(mine) != 1 {
 		return mine
 	}
 	e := mine[0]
-	wasSkipped, wasAssumed := len(real) == 1 && real[0].Skipped, len(real) == 1 && real[0].Assumed
+	wasSkipped, wasAssumed := len(actual) == 1 && actual[0].Skipped, len(actual) == 1 && actual[0].Assumed
 	if e.Skipped == wasSkipped && e.Assumed == wasAssumed {
 		return mine
 	}
@@ -342,16 +357,20 @@ func (m *merge) missingObjects(staged []staging) (map[string]bool, error) {
 func applyStagings(entries []gitindex.Entry, staged []staging) []gitindex.Entry {
 	merged := make([]gitindex.Entry, 0, len(entries)+len(staged))
 	for _, s := range staged {
-		at, _ := slices.BinarySearchFunc(entries, s.path, func(e gitindex.Entry, path string) int { return strings.Compare(e.Path, path) })
-		merged, entries = append(append(merged, entries[:at]...), s.mine...), entries[at+len(s.real):]
+		at, _ := slices.BinarySearchFunc(
+			entries,
+			s.path,
+			func(e gitindex.Entry, path string) int { return strings.Compare(e.Path, path) },
+		)
+		merged, entries = append(append(merged, entries[:at]...), s.mine...), entries[at+len(s.actual):]
 	}
 	return append(merged, entries...)
 }
 
 // olderTime returns the time for an index that has entries of both sides.
 func (m *merge) olderTime() time.Time {
-	if real, mine := m.realIndex.modified, m.myIndex.modified; mine.IsZero() || !real.IsZero() && real.Before(mine) {
-		return real
+	if actual, mine := m.realIndex.modified, m.myIndex.modified; mine.IsZero() || !actual.IsZero() && actual.Before(mine) {
+		return actual
 	}
 	return m.myIndex.modified
 }
@@ -376,7 +395,7 @@ func (m *merge) writeRealIndex(entries []gitindex.Entry, accepted []staging) (st
 		return "", err
 	}
 	for _, s := range accepted {
-		if old, now := describe(s.real), describe(s.mine); !slices.Equal(old, now) && m.folder.IndexFile == "" {
+		if old, now := describe(s.actual), describe(s.mine); !slices.Equal(old, now) && m.folder.IndexFile == "" {
 			m.change.Index = append(m.change.Index, gitstep.Staged{Path: []byte(s.path), Old: old, New: now})
 		}
 	}
@@ -466,7 +485,7 @@ func (m *merge) sendIndex(merged []gitindex.Entry) error {
 
 func (m *merge) writeMyIndex(entries []gitindex.Entry) error {
 	text := string(gitindex.Encode(entries, m.idSize))
-	l, err := m.myOwn.lock("index", 0o666)
+	l, err := m.myOwn.lock("index")
 	if err != nil {
 		return err
 	}

@@ -58,13 +58,15 @@ type merge struct {
 	// isNew marks a repository that the agent has just made, in which all is its own.
 	isNew bool
 
-	// real and mine are what all checkouts share, and realOwn and myOwn have this checkout's HEAD and index.
-	real, realOwn, mine, myOwn tree
-	config                     *gitconfig.Config
-	idSize                     int
+	// actual and mine are what all checkouts share, and realOwn and myOwn have this checkout's HEAD and index.
+	actual, realOwn, mine, myOwn tree
+	config                       *gitconfig.Config
+	idSize                       int
 
 	// realRefs is kept up to date as the merge changes it.
 	realRefs, myRefs map[string]string
+	// fetched are commits that a remote has, and that no real ref leads to yet. They are not the agent's.
+	fetched []string
 	// received holds the loose objects that this merge has brought in.
 	received map[string]bool
 	change   gitstep.Change
@@ -73,15 +75,29 @@ type merge struct {
 	agreedMore bool
 }
 
-func (f *Folder) newMerge(ctx context.Context, s *sdk.Session, m *mirror, root *os.Root, seen sightings, r *Report) *merge {
-	real := tree{fs: trusted(m.CommonDir), base: m.CommonDir, seen: seen}
+func (f *Folder) newMerge(
+	ctx context.Context,
+	s *sdk.Session,
+	m *mirror,
+	root *os.Root,
+	seen sightings,
+	r *Report,
+) *merge {
+	actual := tree{fs: trusted(m.CommonDir), base: m.CommonDir, seen: seen}
 	private := tree{fs: root, base: f.Dir(), seen: seen}
 	own, _ := filepath.Rel(m.CommonDir, m.GitDir)
 	return &merge{
-		mirror: m, Report: r, ctx: ctx, root: root,
-		w:    &workspace.Workspace{Repo: git.Open(s, m.Checkout), Session: s, Claims: claims.Open(s, m.Checkout)},
-		real: real, realOwn: real.sub(own), mine: private.sub(f.inside(m.CommonDir)), myOwn: private.sub(f.inside(m.GitDir)),
-		received: map[string]bool{}, change: gitstep.Change{Checkout: m.Path},
+		mirror:   m,
+		Report:   r,
+		ctx:      ctx,
+		root:     root,
+		w:        &workspace.Workspace{Repo: git.Open(s, m.Checkout), Session: s, Claims: claims.Open(s, m.Checkout)},
+		actual:   actual,
+		realOwn:  actual.sub(own),
+		mine:     private.sub(f.inside(m.CommonDir)),
+		myOwn:    private.sub(f.inside(m.GitDir)),
+		received: map[string]bool{},
+		change:   gitstep.Change{Checkout: m.Path},
 	}
 }
 
@@ -94,7 +110,7 @@ func (m *merge) readConfig() (err error) {
 		return err
 	}
 	for _, file := range m.config.Files {
-		m.real.seen.note(file)
+		m.actual.seen.note(file)
 	}
 	m.idSize = idSizeOf(m.config.Get("extensions.objectformat"))
 	return nil
@@ -170,7 +186,14 @@ func (m *merge) exchange(myStash []stashEntry, myState state) (err error) {
 	if err := m.applyMoves(moves); err != nil {
 		return err
 	}
-	return errors.Join(m.sendRefs(moves), m.mergeStash(myStash), m.mergeState(myState), m.mergeConfig(), m.copyFiles(), m.shareHooks())
+	return errors.Join(
+		m.sendRefs(moves),
+		m.mergeStash(myStash),
+		m.mergeState(myState),
+		m.mergeConfig(),
+		m.copyFiles(),
+		m.shareHooks(),
+	)
 }
 
 // waitForLock leaves everything for a later merge, as the index cannot be merged now.
@@ -235,7 +258,10 @@ func (m *merge) rebuild(damage error) (err error) {
 	if m.leave() {
 		return nil
 	}
-	m.refuse("your private git folder was damaged (%v), so it was made again from the real one, which is unchanged", damage)
+	m.refuse(
+		"your private git folder was damaged (%v), so it was made again from the real one, which is unchanged",
+		damage,
+	)
 	return errors.Join(m.receiveObjects(), m.keepTips(m.unmergedTips()), m.build())
 }
 
@@ -278,7 +304,7 @@ func (m *merge) submodules() (found []roots.Checkout) {
 		}
 	}
 	for _, path := range m.submodulePaths {
-		m.real.seen.note(filepath.Join(path, ".git"))
+		m.actual.seen.note(filepath.Join(path, ".git"))
 		c, _ := roots.FindCheckout(path)
 		isKnown := slices.ContainsFunc(found, func(other roots.Checkout) bool { return other.GitDir == c.GitDir })
 		if c.Path == path && roots.Real(path) == path && !c.Linked() && !isKnown &&

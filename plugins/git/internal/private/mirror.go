@@ -73,7 +73,12 @@ func (m *mirror) load() bool {
 }
 
 func newAgreement() *agreement {
-	return &agreement{Refs: map[string]string{}, Made: map[string]bool{}, Pushed: map[string]bool{}, Copies: map[string]string{}}
+	return &agreement{
+		Refs:   map[string]string{},
+		Made:   map[string]bool{},
+		Pushed: map[string]bool{},
+		Copies: map[string]string{},
+	}
 }
 
 // save writes the agreement as gob, since names in git need not be UTF-8.

@@ -42,7 +42,7 @@ func Borrowed(c roots.Checkout) (own, others []string) {
 func (m *merge) borrowObjects() error {
 	return errors.Join(
 		m.root.MkdirAll(m.mine.name("objects/pack"), 0o777),
-		m.mine.write(alternatesName, m.folder.Seen(m.real.path("objects"))+"\n", 0o666),
+		m.mine.write(alternatesName, m.folder.Seen(m.actual.path("objects"))+"\n", 0o666),
 	)
 }
 
@@ -56,7 +56,11 @@ func (m *merge) receiveObjects() error {
 		}
 	}
 	for _, entry := range m.mine.list("objects/pack") {
-		if stem, ok := strings.CutSuffix("objects/pack/"+entry.Name(), ".idx"); ok && strings.HasPrefix(entry.Name(), "pack-") {
+		if stem, ok := strings.CutSuffix(
+			"objects/pack/"+entry.Name(),
+			".idx",
+		); ok &&
+			strings.HasPrefix(entry.Name(), "pack-") {
 			m.receivePack(stem)
 		}
 	}
@@ -103,7 +107,7 @@ func (m *merge) nameOfLoose(file io.Reader) string {
 
 // receiveFile copies a private file to the same real name, if there is none yet and isSound says so of all its bytes.
 func (m *merge) receiveFile(name string, isSound func(io.Reader) bool) error {
-	target := m.real.path(name)
+	target := m.actual.path(name)
 	if _, err := os.Lstat(target); err == nil {
 		return nil
 	}
@@ -136,7 +140,7 @@ func (m *merge) makeRealFolder(path string) error {
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	info, err := os.Stat(m.real.path("objects"))
+	info, err := os.Stat(m.actual.path("objects"))
 	if err != nil {
 		return err
 	}

@@ -94,11 +94,11 @@ func (m *merge) usesReftable() bool { return m.config.Get("extensions.refstorage
 
 func (m *merge) readRealRefs() (map[string]string, error) {
 	if !m.usesReftable() {
-		refs, err := m.readRefFiles(m.real, m.realOwn, &m.realPacked)
+		refs, err := m.readRefFiles(m.actual, m.realOwn, &m.realPacked)
 		maps.DeleteFunc(refs, func(_, value string) bool { return value == garbled })
 		return refs, err
 	}
-	m.real.has("reftable/tables.list")
+	m.actual.has("reftable/tables.list")
 	m.realOwn.has("reftable/tables.list")
 	listing, err := m.git("", "for-each-ref", "--format=%(refname) %(objectname) %(symref)")
 	if err != nil {
@@ -132,7 +132,7 @@ func (m *merge) realLog(name string, size int64) string {
 	if name == head {
 		return m.realOwn.tail("logs/HEAD", size)
 	}
-	return m.real.tail("logs/"+name, size)
+	return m.actual.tail("logs/"+name, size)
 }
 
 // copyRefs gives a new private side the real refs, and the ends of the logs of HEAD and its branch.
@@ -164,7 +164,7 @@ func (m *merge) copyRefs() error {
 // setMyRef changes a private ref as git would: under its lock, and only if it is still as it was read.
 func (m *merge) setMyRef(name, value string) error {
 	side := m.sideOf(name)
-	l, err := side.lock(name, 0o666)
+	l, err := side.lock(name)
 	if err != nil {
 		return err
 	}
@@ -191,7 +191,7 @@ func (m *merge) setMyRef(name, value string) error {
 }
 
 func (m *merge) unpackMyRef(name string) error {
-	l, err := m.mine.lock("packed-refs", 0o666)
+	l, err := m.mine.lock("packed-refs")
 	if err != nil {
 		return err
 	}
@@ -222,7 +222,12 @@ func (m *merge) logMyRef(name, old, value string) {
 	}
 	line := lastLine(m.realLog(name, 4<<10))
 	if fields := strings.Fields(line); len(fields) < 2 || fields[1] != id(value) {
-		line = fmt.Sprintf("%s %s lds <lds@localhost> %d +0000\tlds: as in the real repository", id(old), id(value), time.Now().Unix())
+		line = fmt.Sprintf(
+			"%s %s lds <lds@localhost> %d +0000\tlds: as in the real repository",
+			id(old),
+			id(value),
+			time.Now().Unix(),
+		)
 	}
 	logs := []string{name}
 	if m.myRefs[head] == symbolic+name {

@@ -30,9 +30,9 @@ func (mv *move) isAllowed() bool { return mv.refusal == "" && !mv.waits }
 // judgeRefs returns the agent's changes to refs, each with its verdict.
 func (m *merge) judgeRefs() (moves []*move, _ error) {
 	consider := func(name string) {
-		base, mine, real := m.agreed.Refs[name], m.myRefs[name], m.realRefs[name]
-		if mine != base && mine != real && mine != garbled && !m.staysPrivate(name, mine) {
-			moves = append(moves, &move{name: name, old: real, new: mine})
+		base, mine, actual := m.agreed.Refs[name], m.myRefs[name], m.realRefs[name]
+		if mine != base && mine != actual && mine != garbled && !m.staysPrivate(name, mine) {
+			moves = append(moves, &move{name: name, old: actual, new: mine})
 		}
 	}
 	for name := range m.myRefs {
@@ -84,6 +84,13 @@ func (m *merge) vetMoves(moves []*move) error {
 			ids = append(ids, mv.new)
 		}
 	}
+	advertised := map[string]bool{}
+	for _, refs := range m.advertised {
+		for _, id := range refs {
+			advertised[id] = true
+		}
+	}
+	m.fetched = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !advertised[id] })
 	fault, err := m.vet(ids...)
 	for _, mv := range moves {
 		if fault != "" && err == nil && m.isID(mv.new) {
@@ -262,7 +269,14 @@ func (m *merge) keepIfWhole(id string) (ref string, _ error) {
 }
 
 func (m *merge) keep(id string) (ref string, err error) {
-	if ref, err = m.git("", "for-each-ref", "--count=1", "--format=%(refname)", "--points-at="+id, gitstep.SavedPrefix); ref != "" {
+	if ref, err = m.git(
+		"",
+		"for-each-ref",
+		"--count=1",
+		"--format=%(refname)",
+		"--points-at="+id,
+		gitstep.SavedPrefix,
+	); ref != "" {
 		return ref, err
 	}
 	ref = gitstep.SavedName(id)
@@ -281,7 +295,7 @@ func (m *merge) sendRefs(moves []*move) (err error) {
 	differs := map[string]bool{}
 	for _, refs := range []map[string]string{m.myRefs, m.realRefs, m.agreed.Refs} {
 		for name := range refs {
-			if real := m.realRefs[name]; real != m.myRefs[name] || real != m.agreed.Refs[name] {
+			if actual := m.realRefs[name]; actual != m.myRefs[name] || actual != m.agreed.Refs[name] {
 				differs[name] = true
 			}
 		}
@@ -293,14 +307,17 @@ func (m *merge) sendRefs(moves []*move) (err error) {
 		}
 	}
 	// Deletions go first, since a new name may need the place of an old one.
-	names := slices.SortedFunc(maps.Keys(differs), func(a, b string) int { return len(m.realRefs[a]) - len(m.realRefs[b]) })
+	names := slices.SortedFunc(
+		maps.Keys(differs),
+		func(a, b string) int { return len(m.realRefs[a]) - len(m.realRefs[b]) },
+	)
 	for _, name := range names {
-		real, mine := m.realRefs[name], m.myRefs[name]
-		if real != mine && m.staysPrivate(name, mine) {
+		actual, mine := m.realRefs[name], m.myRefs[name]
+		if actual != mine && m.staysPrivate(name, mine) {
 			continue
 		}
-		if real != mine {
-			if fault := m.setMyRef(name, real); fault != nil {
+		if actual != mine {
+			if fault := m.setMyRef(name, actual); fault != nil {
 				m.unfinished = true
 				if !errors.Is(fault, errLocked) && m.moment != During {
 					m.remark("your git does not see %s as it really is: %v", shortName(name), fault)
@@ -308,7 +325,7 @@ func (m *merge) sendRefs(moves []*move) (err error) {
 				continue
 			}
 		}
-		m.agree(name, real)
+		m.agree(name, actual)
 	}
 	return nil
 }

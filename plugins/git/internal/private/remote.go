@@ -23,14 +23,20 @@ type Remote struct {
 }
 
 // Remote returns the remote of that name, if the private git means the same by it as the real one.
-func (f *Folder) Remote(ctx context.Context, s *sdk.Session, checkout roots.Checkout, name string) (r *Remote, err error) {
+func (f *Folder) Remote(
+	ctx context.Context,
+	s *sdk.Session,
+	checkout roots.Checkout,
+	name string,
+) (r *Remote, err error) {
 	err = f.with(ctx, s, checkout, &Report{}, func(m *merge) error {
 		mine, err := m.parseConfig(m.mine.read("config"))
 		if err != nil {
 			return err
 		}
 		given, prefix := m.settingsForMine(), "remote."+name+"."
-		if !slices.Equal(mine[prefix+"url"], given[prefix+"url"]) || !slices.Equal(mine[prefix+"pushurl"], given[prefix+"pushurl"]) {
+		if !slices.Equal(mine[prefix+"url"], given[prefix+"url"]) ||
+			!slices.Equal(mine[prefix+"pushurl"], given[prefix+"pushurl"]) {
 			return fmt.Errorf("you have changed the remote %s, and lds reaches only those that the user has configured. "+
 				"To reach yours with no credentials, run `git config --unset %svcs`", name, prefix)
 		}
@@ -104,7 +110,15 @@ func (r *Remote) Fetch(ctx context.Context, ids []string, depth string) error {
 	if slices.ContainsFunc(ids, func(id string) bool { return !isHex(id) }) {
 		return fmt.Errorf("lds fetches objects by their ids only")
 	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"}
+	args := []string{
+		"fetch",
+		"--quiet",
+		"--no-tags",
+		"--no-prune",
+		"--no-write-fetch-head",
+		"--no-recurse-submodules",
+		"--no-auto-gc",
+	}
 	if depth != "" {
 		if !trustedTree(r.w.CommonDir).has("shallow") {
 			return fmt.Errorf("that would make the user's repository shallow. Fetch with no depth")
@@ -115,7 +129,11 @@ func (r *Remote) Fetch(ctx context.Context, ids []string, depth string) error {
 		// The remote would take it that a commit which is here has all its files here.
 		args = append([]string{"-c", "fetch.negotiationAlgorithm=noop"}, args...)
 	}
-	if _, err := r.talk(ctx, strings.Join(ids, "\n")+"\n", append(args, "--stdin", "--", r.name)...); err != nil || depth == "" {
+	if _, err := r.talk(
+		ctx,
+		strings.Join(ids, "\n")+"\n",
+		append(args, "--stdin", "--", r.name)...); err != nil ||
+		depth == "" {
 		return err
 	}
 	_, err := r.folder.Merge(ctx, r.w.Session, During) // for the new list of shallow commits
@@ -178,8 +196,20 @@ func (r *Remote) Push(ctx context.Context, updates []*Update, options []string) 
 	}
 	// A failure shows in the lines of the refs.
 	report, _ := r.talk(ctx, "", slices.Concat(
-		[]string{"-c", "remote." + r.name + ".mirror=false", "push", "--porcelain", "--no-follow-tags", "--no-verify", "--recurse-submodules=no"},
-		options, leases, []string{"--", r.name}, refspecs)...)
+		[]string{
+			"-c",
+			"remote." + r.name + ".mirror=false",
+			"push",
+			"--porcelain",
+			"--no-follow-tags",
+			"--no-verify",
+			"--recurse-submodules=no",
+		},
+		options,
+		leases,
+		[]string{"--", r.name},
+		refspecs,
+	)...)
 	return r.notePushed(ctx, updates, report)
 }
 
@@ -282,5 +312,6 @@ func (m *merge) isAncestor(ancestor, commit string) bool {
 // onlyPushedTo reports whether a real tracking ref has never been moved by a fetch, and so by what others have pushed.
 func (m *merge) onlyPushedTo(ref string) bool {
 	log, _ := m.git("", "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", ref, "--")
-	return log != "" && !slices.ContainsFunc(strings.Split(log, "\n"), func(reason string) bool { return reason != "update by push" })
+	return log != "" &&
+		!slices.ContainsFunc(strings.Split(log, "\n"), func(reason string) bool { return reason != "update by push" })
 }

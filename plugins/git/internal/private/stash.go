@@ -38,12 +38,15 @@ func readStash(t tree, idSize int) (entries []stashEntry) {
 
 func (m *merge) readRealStash() ([]stashEntry, error) {
 	if !m.usesReftable() {
-		return readStash(m.real, m.idSize), nil
+		return readStash(m.actual, m.idSize), nil
 	}
 	stashes, err := m.w.Stashes(m.ctx)
 	var entries []stashEntry
 	for _, s := range slices.Backward(stashes) {
-		entries = append(entries, stashEntry{s.SHA, fmt.Sprintf("lds <lds@localhost> %d +0000", time.Now().Unix()), s.Message})
+		entries = append(
+			entries,
+			stashEntry{s.SHA, fmt.Sprintf("lds <lds@localhost> %d +0000", time.Now().Unix()), s.Message},
+		)
 	}
 	return entries, err
 }
@@ -57,11 +60,11 @@ func idsOf(entries []stashEntry) (ids []string) {
 
 // mergeStash merges by entry. The agent can add any, and drop its own.
 func (m *merge) mergeStash(mine []stashEntry) error {
-	real, err := m.readRealStash()
+	actual, err := m.readRealStash()
 	if err != nil {
 		return err
 	}
-	myIDs, realIDs := idsOf(mine), idsOf(real)
+	myIDs, realIDs := idsOf(mine), idsOf(actual)
 	if slices.Equal(myIDs, m.agreed.Stash) && slices.Equal(myIDs, realIDs) {
 		return nil
 	}
@@ -74,7 +77,7 @@ func (m *merge) mergeStash(mine []stashEntry) error {
 			err = errors.Join(err, m.addToStash(e))
 		}
 	}
-	for _, e := range real {
+	for _, e := range actual {
 		if slices.Contains(m.agreed.Stash, e.id) && !slices.Contains(myIDs, e.id) {
 			err = errors.Join(err, m.dropFromStash(e))
 		}
@@ -82,13 +85,13 @@ func (m *merge) mergeStash(mine []stashEntry) error {
 	if err != nil {
 		return err
 	}
-	if real, err = m.readRealStash(); err != nil {
+	if actual, err = m.readRealStash(); err != nil {
 		return err
 	}
 	// The agent's own come first in its list, so that `git stash pop` takes no one else's.
-	slices.SortStableFunc(real, func(a, b stashEntry) int { return cmp.Compare(m.rank(a), m.rank(b)) })
-	if realIDs = idsOf(real); !slices.Equal(realIDs, myIDs) {
-		if err := m.writeMyStash(myIDs, real); errors.Is(err, errLocked) {
+	slices.SortStableFunc(actual, func(a, b stashEntry) int { return cmp.Compare(m.rank(a), m.rank(b)) })
+	if realIDs = idsOf(actual); !slices.Equal(realIDs, myIDs) {
+		if err := m.writeMyStash(myIDs, actual); errors.Is(err, errLocked) {
 			m.unfinished, realIDs = true, myIDs
 		} else if err != nil {
 			return err
@@ -120,7 +123,15 @@ func (m *merge) addToStash(e stashEntry) error {
 		return err
 	}
 	if fault == "" {
-		if _, err := m.git("", "update-ref", "--create-reflog", "-m", cmp.Or(e.message, "stash"), stashRef, e.id); err != nil {
+		if _, err := m.git(
+			"",
+			"update-ref",
+			"--create-reflog",
+			"-m",
+			cmp.Or(e.message, "stash"),
+			stashRef,
+			e.id,
+		); err != nil {
 			return err
 		}
 		m.agreed.Made[e.id] = true
@@ -137,20 +148,24 @@ func (m *merge) dropFromStash(e stashEntry) error {
 		m.refuse("%q is still in the stash, whatever git said, because it is not yours to drop", e.message)
 		return nil
 	}
-	real, err := m.readRealStash()
-	at := slices.Index(idsOf(real), e.id)
+	actual, err := m.readRealStash()
+	at := slices.Index(idsOf(actual), e.id)
 	if err != nil || at < 0 {
 		return err
 	}
 	if _, err := m.keep(e.id); err != nil {
 		return err
 	}
-	said, err := m.git("", "stash", "drop", fmt.Sprintf("stash@{%d}", len(real)-1-at))
+	said, err := m.git("", "stash", "drop", fmt.Sprintf("stash@{%d}", len(actual)-1-at))
 	if err != nil {
 		return err
 	}
 	// Git drops by position, and someone may just have added an entry.
-	if start := strings.LastIndexByte(said, '(') + 1; !strings.Contains(said, e.id) && m.isID(strings.TrimSuffix(said[start:], ")")) {
+	if start := strings.LastIndexByte(
+		said,
+		'(',
+	) + 1; !strings.Contains(said, e.id) &&
+		m.isID(strings.TrimSuffix(said[start:], ")")) {
 		other := strings.TrimSuffix(said[start:], ")")
 		subject, _ := m.git("", "log", "-1", "--format=%s", "--no-show-signature", other)
 		if _, err := m.git("", "update-ref", "--create-reflog", "-m", cmp.Or(subject, "stash"), stashRef, other); err != nil {
@@ -165,7 +180,7 @@ func (m *merge) dropFromStash(e stashEntry) error {
 
 // writeMyStash replaces the private stash under git's lock, if it still has the entries was.
 func (m *merge) writeMyStash(was []string, entries []stashEntry) error {
-	l, err := m.mine.lock(stashRef, 0o666)
+	l, err := m.mine.lock(stashRef)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,9 @@ var (
 	// emptyFiles must be there, and would give git arguments.
 	emptyFiles = strings.Fields("BISECT_NAMES apply-opt")
 
-	todoCommit = regexp.MustCompile(`^(?:p|pick|revert|r|reword|e|edit|s|squash|f|fixup)(?: -[Cc])? ([0-9a-f]{4,64})(?: |$)`)
+	todoCommit = regexp.MustCompile(
+		`^(?:p|pick|revert|r|reword|e|edit|s|squash|f|fixup)(?: -[Cc])? ([0-9a-f]{4,64})(?: |$)`,
+	)
 	todoPlain  = regexp.MustCompile(`^(?:#.*|b|break|noop|(?:d|drop) .*|)$`)
 	safeOption = regexp.MustCompile(`^(?:\[options\]|\t(?:no-commit|edit|signoff|record-origin|allow-ff|mainline) = \w+)$`)
 )
@@ -70,8 +72,8 @@ func (s state) sum() string {
 
 // mergeState copies the state of the side that has changed it. If both have, the real one counts.
 func (m *merge) mergeState(mine state) error {
-	real := readState(m.realOwn)
-	realChanged, mineChanged := real.sum() != m.agreed.RealState, mine.sum() != m.agreed.MyState
+	actual := readState(m.realOwn)
+	realChanged, mineChanged := actual.sum() != m.agreed.RealState, mine.sum() != m.agreed.MyState
 	switch {
 	case !realChanged && !mineChanged, mineChanged && m.leave():
 		return nil
@@ -79,10 +81,10 @@ func (m *merge) mergeState(mine state) error {
 	case m.othersOperation() != "":
 		m.refuse("your change to the operation in progress was undone, because %s", m.othersOperation())
 	default:
-		return m.receiveState(real, mine)
+		return m.receiveState(actual, mine)
 	}
-	m.agreed.RealState, m.agreed.MyState, m.agreedMore = real.sum(), real.sum(), true
-	return replaceState(m.myOwn, mine, real)
+	m.agreed.RealState, m.agreed.MyState, m.agreedMore = actual.sum(), actual.sum(), true
+	return replaceState(m.myOwn, mine, actual)
 }
 
 func replaceState(t tree, old, next state) (err error) {
@@ -99,7 +101,7 @@ func replaceState(t tree, old, next state) (err error) {
 	return err
 }
 
-func (m *merge) receiveState(real, mine state) error {
+func (m *merge) receiveState(actual, mine state) error {
 	safe, fault, err := m.makeSafe(mine)
 	if err != nil {
 		return err
@@ -109,12 +111,12 @@ func (m *merge) receiveState(real, mine state) error {
 		m.remark("only your own commands can see or continue the operation in progress, because %s", fault)
 	}
 	earlier := m.w.InProgress(m.ctx)
-	names := git.Union(slices.Collect(maps.Keys(real)), slices.Collect(maps.Keys(safe)))
+	names := git.Union(slices.Collect(maps.Keys(actual)), slices.Collect(maps.Keys(safe)))
 	changes := make([]gitstep.File, len(names))
 	for i, name := range names {
 		changes[i] = gitstep.File{Path: m.realOwn.path(name), Old: gitstep.ReadContent(m.realOwn.path(name))}
 	}
-	if err := replaceState(m.realOwn, real, safe); err != nil {
+	if err := replaceState(m.realOwn, actual, safe); err != nil {
 		return err
 	}
 	for _, file := range changes {
@@ -131,7 +133,12 @@ func (m *merge) receiveState(real, mine state) error {
 // startOf returns where the checkout was before the operation, for git_abort.
 func (m *merge) startOf(s state, earlier workspace.InProgress) workspace.OperationStart {
 	branch := cmp.Or(m.w.DetachedFrom(), m.Branch())
-	from := cmp.Or(s["rebase-merge/orig-head"], s["rebase-apply/orig-head"], s["sequencer/head"], m.realRefs[branches+branch])
+	from := cmp.Or(
+		s["rebase-merge/orig-head"],
+		s["rebase-apply/orig-head"],
+		s["sequencer/head"],
+		m.realRefs[branches+branch],
+	)
 	return workspace.OperationStart{
 		Head: cmp.Or(strings.TrimSpace(from), m.realRefs[head]), Branch: branch, Planned: earlier.Start.Planned,
 	}
@@ -189,7 +196,7 @@ func (m *merge) whyNotReturnTo(file, value string) (string, error) {
 	return m.whyTaken(branch)
 }
 
-// safeTodo turns each step that could run a program or move a ref into a stop, and adds the commits of the others to ids.
+// safeTodo turns each step that could run a program or move a ref into a stop. It adds the others' commits to ids.
 func safeTodo(text string, ids *[]string) string {
 	var safe strings.Builder
 	for line := range strings.Lines(text) {

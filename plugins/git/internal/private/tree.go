@@ -179,8 +179,8 @@ type lock struct {
 }
 
 // lock takes git's lock on a file. It fails with errLocked if git has that.
-func (t tree) lock(name string, perm fs.FileMode) (*lock, error) {
-	return t.begin(name, name+".lock", perm)
+func (t tree) lock(name string) (*lock, error) {
+	return t.begin(name, name+".lock", 0o666)
 }
 
 func (t tree) begin(name, temp string, perm fs.FileMode) (*lock, error) {

@@ -52,7 +52,11 @@ func (m *merge) loadGuard() error {
 		return err
 	}
 	m.guard = &guard{
-		rules: rules, protection: rules.Protection(), top: top, granted: requests.Granted(&s, requests.Protected), parents: map[string]string{},
+		rules:      rules,
+		protection: rules.Protection(),
+		top:        top,
+		granted:    requests.Granted(&s, requests.Protected),
+		parents:    map[string]string{},
 	}
 	return nil
 }
@@ -73,13 +77,30 @@ func (m *merge) vet(ids ...string) (fault string, err error) {
 	var changes string
 	var checks sync.WaitGroup
 	checks.Go(func() {
-		_, missing = m.git(tips, slices.Concat([]string{"rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin"}, notTrusted)...)
+		_, missing = m.git(
+			tips,
+			slices.Concat([]string{"rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin"}, notTrusted)...)
 	})
 	checks.Go(func() {
 		// -c lists what a merge has that none of its parents has.
-		changes, unlisted = m.git(tips, slices.Concat([]string{
-			"-c", "log.showRoot=true", "--no-replace-objects", "log", "--format=%H %P", "--raw", "-c", "-z", "--no-abbrev", "--no-renames",
-			"--no-show-signature", "--no-color", "--no-relative", "--no-ext-diff", "--no-notes", "--stdin",
+		wanted := strings.Join(append([]string{strings.Join(ids, "\n")}, m.fetched...), "\n^") + "\n"
+		changes, unlisted = m.git(wanted, slices.Concat([]string{
+			"-c",
+			"log.showRoot=true",
+			"--no-replace-objects",
+			"log",
+			"--format=%H %P",
+			"--raw",
+			"-c",
+			"-z",
+			"--no-abbrev",
+			"--no-renames",
+			"--no-show-signature",
+			"--no-color",
+			"--no-relative",
+			"--no-ext-diff",
+			"--no-notes",
+			"--stdin",
 		}, notTrusted)...)
 	})
 	err = m.loadGuard()
@@ -125,7 +146,8 @@ func (m *merge) findGuardedChange(log string) string {
 // isVouchedFor reports whether the object id at a guarded path is not the agent's invention: the
 // checkout has it there, or a trusted commit has had it. An id of zeros stands for no file.
 func (m *merge) isVouchedFor(path, id string) bool {
-	return m.fileIs(path, id) || m.isID(id) && m.historyHas(path, id, "--exclude=refs/lds/*", "--all")
+	trusted := append([]string{"--exclude=refs/lds/*", "--all"}, m.fetched...)
+	return m.fileIs(path, id) || m.isID(id) && m.historyHas(path, id, trusted...)
 }
 
 // fileIs reports whether the checkout's file at path is the object id, or is absent as the id is.
@@ -145,7 +167,18 @@ func (m *merge) fileIs(path, id string) bool {
 
 func (m *merge) historyHas(path, id string, tips ...string) bool {
 	found, _ := m.git("", slices.Concat(
-		[]string{"log", "-1", "--format=%H", "--no-patch", "--no-show-signature", "--full-history", "-m", "--find-object=" + id},
-		tips, []string{"--", ":(literal)" + path})...)
+		[]string{
+			"log",
+			"-1",
+			"--format=%H",
+			"--no-patch",
+			"--no-show-signature",
+			"--full-history",
+			"-m",
+			"--find-object=" + id,
+		},
+		tips,
+		[]string{"--", ":(literal)" + path},
+	)...)
 	return found != ""
 }

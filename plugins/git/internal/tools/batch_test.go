@@ -168,7 +168,11 @@ func TestLandingsShowsTheQueue(t *testing.T) {
 	w := c.enter("next", files{"next": ""}, "squash")
 	sdktest.Eventually(t, "the check to show", func() bool { return len(c.landings()[0].Checks) > 0 })
 	all := c.landings()
-	equal(t, []any{all[0].State, all[0].Checks}, []any{"checking", []queue.Check{{Name: "test", State: "running", RunID: "run1"}}})
+	equal(
+		t,
+		[]any{all[0].State, all[0].Checks},
+		[]any{"checking", []queue.Check{{Name: "test", State: "running", RunID: "run1"}}},
+	)
 	equal(t, []any{all[1].Agent, all[1].Branch, all[1].State, all[1].Commits[0].Summary},
 		[]any{w.Wire.GetOwner(), "next", "waiting", "next"})
 	text, _, _ := c.Command("landings")

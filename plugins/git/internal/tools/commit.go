@@ -70,7 +70,12 @@ func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*comm
 		return nil, err
 	}
 	if open.Operation == "" {
-		if err := guardShared(ctx, w, args.where, touches{files: true, history: args.Amend && args.Force, branch: true}); err != nil {
+		if err := guardShared(
+			ctx,
+			w,
+			args.where,
+			touches{files: true, history: args.Amend && args.Force, branch: true},
+		); err != nil {
 			return nil, err
 		}
 	}

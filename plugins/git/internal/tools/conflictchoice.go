@@ -82,7 +82,13 @@ func (c sideChoice) byPath(ctx context.Context, w *workspace.Workspace, known []
 }
 
 // takeSide saves the file first, unless it is as git left it.
-func takeSide(ctx context.Context, w *workspace.Workspace, open workspace.InProgress, path string, side git.Side) error {
+func takeSide(
+	ctx context.Context,
+	w *workspace.Workspace,
+	open workspace.InProgress,
+	path string,
+	side git.Side,
+) error {
 	now := w.StateOf(path)
 	untouched := slices.ContainsFunc(open.Start.Undecided, func(left git.FileState) bool {
 		return string(left.Path) == path && left.Content == now.Content

@@ -63,7 +63,10 @@ func runDiff(ctx context.Context, in *sdk.Invocation) error {
 	if err != nil {
 		return err
 	}
-	if home, _ := roots.FindCheckout(agent.Root); home.CommonDir != c.CommonDir && agent.Project != agents.ProjectOf(c.Path) {
+	if home, _ := roots.FindCheckout(
+		agent.Root,
+	); home.CommonDir != c.CommonDir &&
+		agent.Project != agents.ProjectOf(c.Path) {
 		return fmt.Errorf("%s works in %s; run lds diff there", agent.Name, agent.Project)
 	}
 	if *landing != "" {
@@ -144,7 +147,13 @@ func diffLanding(ctx context.Context, w *workspace.Workspace, agent, commit stri
 	}
 	defer trial.Close()
 	files, err := trial.Diff(ctx, w.Repo, base, place.SHA, true)
-	diff := checkoutDiff{Path: place.Worktree, Branch: nullable(place.Branch), Target: place.Into, Base: base, Head: place.SHA}
+	diff := checkoutDiff{
+		Path:   place.Worktree,
+		Branch: nullable(place.Branch),
+		Target: place.Into,
+		Base:   base,
+		Head:   place.SHA,
+	}
 	return diff.withFiles(files), err
 }
 

@@ -78,7 +78,10 @@ func TestADependencyBesideTheProjectIsReached(t *testing.T) {
 	f := checked(t, "grep -q library ../lib/lib.go")
 	sdktest.WriteFiles(t, filepath.Dir(f.dir), files{"lib/lib.go": "library"})
 	far := "../../" + filepath.Base(filepath.Dir(f.dir))
-	f.commit("Module", files{"svc/go.mod": "replace lib => ../../lib\nreplace gone => ../../gone\n", "go.work": "use " + far})
+	f.commit(
+		"Module",
+		files{"svc/go.mod": "replace lib => ../../lib\nreplace gone => ../../gone\n", "go.work": "use " + far},
+	)
 	w, result := f.added("w")
 	equal(t, w.read("../lib/lib.go"), "library")
 	sdktest.Contains(t, strings.Join(result.Notes, ""), "depends on "+far+", which a worktree cannot reach")

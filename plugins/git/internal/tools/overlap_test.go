@@ -141,7 +141,11 @@ func TestDiffCommand(t *testing.T) {
 	for _, file := range found.Files {
 		kinds = append(kinds, file.Kind+" "+file.Path)
 	}
-	equal(t, kinds, []string{"new .env", "typechange a.txt", "new c.txt", "renamed moved.txt", `new new "one"`, "new zero"})
+	equal(
+		t,
+		kinds,
+		[]string{"new .env", "typechange a.txt", "new c.txt", "renamed moved.txt", `new new "one"`, "new zero"},
+	)
 	equal(t, []any{found.Added, found.Removed, found.Target, found.Files[5].Binary}, []any{4, 1, "main", true})
 	sdktest.Contains(t, found.Files[0].Patch, "[masked:API_TOKEN]")
 	sdktest.Contains(t, found.Files[4].Patch, "@@\n+n\n")

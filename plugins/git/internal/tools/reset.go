@@ -62,7 +62,12 @@ func reset(ctx context.Context, w *workspace.Workspace, args resetArgs) (*resetR
 		return nil, err
 	}
 	moves := target != st.Head
-	if err := guardShared(ctx, w, args.where, touches{files: true, history: moves && args.Force, branch: moves}); err != nil {
+	if err := guardShared(
+		ctx,
+		w,
+		args.where,
+		touches{files: true, history: moves && args.Force, branch: moves},
+	); err != nil {
 		return nil, err
 	}
 	dropsCommits, err := checkReset(ctx, w, st, target, args)

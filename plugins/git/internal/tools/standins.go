@@ -9,7 +9,10 @@ import (
 // standIns are the tools that do a newer tool's job for an agent that lacks it.
 // With only those, a merge is the one operation that an agent can leave open.
 var standIns = map[string]string{
-	"git_continue": "git_commit", "git_abort": "git_merge_abort", "git_adopt": "git_session_release", "git_land": "git_merge",
+	"git_continue": "git_commit",
+	"git_abort":    "git_merge_abort",
+	"git_adopt":    "git_session_release",
+	"git_land":     "git_merge",
 }
 
 // commands do the jobs of the tools that are not listed beside a shell.

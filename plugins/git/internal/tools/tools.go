@@ -38,7 +38,8 @@ func Plugin() sdk.Plugin {
 	}
 }
 
-const instructions = "To work apart from other agents: git_worktree_add, pass its path as working_dir, and git_commit. " +
+const instructions = "To work apart from other agents: git_worktree_add, pass its path as working_dir, " +
+	"and git_commit. " +
 	"Then git_land checks the work and lands it. " +
 	"A result's saved ref holds what was discarded or rewritten; it works wherever a commit does."
 

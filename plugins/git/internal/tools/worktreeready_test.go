@@ -123,7 +123,12 @@ func TestSetupOfAWorktree(t *testing.T) {
 	add := func(name string) string { return f.OK("git_worktree_add", args{"name": name, "branch": name}).Text }
 
 	f.stubScript("test", "true")
-	sdktest.Contains(t, add("absent"), "setup did not run: the test has no script", "lacks the main checkout's node_modules")
+	sdktest.Contains(
+		t,
+		add("absent"),
+		"setup did not run: the test has no script",
+		"lacks the main checkout's node_modules",
+	)
 	f.stubScript("setup", "echo no network; exit 1")
 	sdktest.Contains(t, add("failed"), "setup failed", "no network")
 	f.stubScript("setup", "mkdir node_modules")

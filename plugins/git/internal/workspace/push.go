@@ -32,7 +32,11 @@ func (w *Workspace) AskToPush(ctx context.Context, ref, remote string, kind Push
 	if kind == Delete {
 		what = fmt.Sprintf("%s on %s", name, remote)
 	}
-	return requests.Ask(ctx, w.Session, requests.Request{Kind: string(kind), Subject: what, Text: string(kind) + " " + what})
+	return requests.Ask(
+		ctx,
+		w.Session,
+		requests.Request{Kind: string(kind), Subject: what, Text: string(kind) + " " + what},
+	)
 }
 
 // UnconfirmedKey is the variable, in a remote's config, that marks it as one that an agent has added.
@@ -50,6 +54,10 @@ func (w *Workspace) Remote(ctx context.Context, name string) (git.RemoteName, er
 		return remote, err
 	}
 	url := git.Mask(config.Get("remote." + name + ".url"))
-	request := requests.Request{Kind: "remote", Subject: url, Text: "reach the git remote " + url + " with your credentials"}
+	request := requests.Request{
+		Kind:    "remote",
+		Subject: url,
+		Text:    "reach the git remote " + url + " with your credentials",
+	}
 	return remote, requests.Ask(ctx, w.Session, request)
 }

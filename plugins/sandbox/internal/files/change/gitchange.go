@@ -22,7 +22,11 @@ func (u *undoer) planGit() error {
 	for _, c := range gitstep.Join(u.gitChanges) {
 		planned, err := c.Plan(u.ctx, u.session, u.Force && u.session.Owner == "")
 		if errors.Is(err, gitstep.ErrChangedSince) {
-			return sdk.Errorf(CodeConflict, "%w, so nothing was undone. Undo the later steps first, or name the files to put back", err)
+			return sdk.Errorf(
+				CodeConflict,
+				"%w, so nothing was undone. Undo the later steps first, or name the files to put back",
+				err,
+			)
 		} else if err != nil {
 			return sdk.Errorf(CodeConflict, "git cannot be put back, so nothing was undone: %w. Name the files to put back", err)
 		}
