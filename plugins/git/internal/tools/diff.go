@@ -13,7 +13,7 @@ import (
 
 var diffTool = sdk.Tool{
 	Name:        "git_diff",
-	Description: "Diff the working tree's tracked files against HEAD.",
+	Description: "Show how tracked files differ from HEAD, or from another commit, in any checkout of the repository.",
 	Effect:      sdk.Read,
 	Lean:        true,
 	Core:        true,

@@ -16,7 +16,7 @@ import (
 
 var worktreeRemoveTool = sdk.Tool{
 	Name:        "git_worktree_remove",
-	Description: "Remove a worktree of yours.",
+	Description: "Remove a worktree of yours. Its branch stays unless delete_branch is set, and changes need force.",
 	Effect:      sdk.Write,
 	Lean:        true,
 	Handler:     sdk.Handle(worktreeRemove),
