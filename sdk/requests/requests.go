@@ -140,7 +140,7 @@ func Ask(ctx context.Context, s *sdk.Session, r Request) error {
 	if !r.Once && stored.covers(s.Owner, r) {
 		return nil
 	}
-	if i := stored.find(s.Owner, r); i >= 0 && stored.Requests[i].State != Allowed {
+	if i := stored.find(s.Owner, r); i >= 0 && stored.Requests[i].State != Allowed && !stored.Requests[i].lacksReasonOf(r) {
 		return stored.Requests[i].Err()
 	}
 
@@ -151,6 +151,9 @@ func Ask(ctx context.Context, s *sdk.Session, r Request) error {
 		case !r.Once && l.covers(s.Owner, r):
 			return nil
 		case i >= 0 && l.Requests[i].State != Allowed:
+			if l.Requests[i].lacksReasonOf(r) {
+				l.Requests[i].Reason = r.Reason
+			}
 			outcome = l.Requests[i].Err()
 			return nil
 		case i >= 0:
@@ -174,6 +177,11 @@ func Ask(ctx context.Context, s *sdk.Session, r Request) error {
 		return fmt.Errorf("the user must first allow you to %s, and no request was filed: %w", clip.Line(r.Text, 500), err)
 	}
 	return outcome
+}
+
+// lacksReasonOf reports whether f still waits and has no reason, as when a refusal filed it, while r has one.
+func (f Filed) lacksReasonOf(r Request) bool {
+	return f.State == Pending && f.Reason == "" && r.Reason != ""
 }
 
 func (r Request) check(s *sdk.Session) error {

@@ -155,3 +155,15 @@ func TestAFloodIsSlowedAndCostsOthersNothing(t *testing.T) {
 	o.ask(o.agent("a", "/p"), wish(requests.Env, "V0"), requests.CodeNeeded)
 	o.ask(o.agent("b", "/p"), wish(requests.Env, "MORE"), requests.CodeNeeded)
 }
+
+func TestAReasonJoinsARequestThatHasNone(t *testing.T) {
+	o := newOffice(t)
+	a, host := o.agent("a", "/p"), wish(requests.Host, "example.test:443")
+	id := o.ask(a, host, requests.CodeNeeded)
+	for _, host.Reason = range []string{"The tests need it", "Another reason", ""} {
+		o.ask(a, host, requests.CodeNeeded)
+		if filed, err := o.Find(id); err != nil || filed.Reason != "The tests need it" {
+			t.Errorf("after asking with %q: %+v, %v", host.Reason, filed, err)
+		}
+	}
+}
