@@ -117,3 +117,20 @@ func TestARemovedWorktreesIgnoredFilesComeBack(t *testing.T) {
 	w.Run(w.Host, "undo", deletion[1])
 	equal(t, "the deleted branch", w.Git("show", "removed:removed"), "work")
 }
+
+func TestAWorktreeStaysIfItsIgnoredFilesCannotBeKept(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t)
+	w.InitRepo(map[string]string{".gitignore": ".env\n"})
+	a := w.Serve("--plugins", "git,recipe")
+	dir := rig.Get[struct{ Path string }](a, "git_worktree_add", rig.Args{"name": "work", "branch": "work"}).Path
+	sdktest.WriteFiles(t, dir, map[string]string{"a": "work", ".env": "A=1"})
+	w.In(dir).Git("add", "a")
+	w.In(dir).Git("commit", "-qm", "Work")
+
+	const why = "no plugin that keeps the undo history"
+	sdktest.Contains(t, a.OK("git_land", rig.Args{"working_dir": dir, "cleanup": true}), "The cleanup was not done", why)
+	sdktest.Contains(t, a.Fail("git_worktree_remove", rig.Args{"name": dir}, "uncommitted_changes"), why)
+	equal(t, "the ignored file", sdktest.ReadFile(t, dir, ".env"), "A=1")
+	sdktest.Contains(t, a.OK("git_worktree_remove", rig.Args{"name": dir, "force": true}), "cannot_undo", why)
+}

@@ -32,6 +32,8 @@ type Run struct {
 	ProgramsOnly bool
 	// Background says that the agent does not wait for the work, so a person is likely to work beside it.
 	Background bool
+	// Deletes tells a [Recorder] that the run comes from [RecordDeletion].
+	Deletes bool
 }
 
 // Changes tells what a run changed. Embed it in a tool's result.
@@ -88,9 +90,20 @@ func quoteIfControl(text string) string {
 // If the operator has turned recording off, the Changes are empty. If recording
 // fails, or no plugin keeps an undo history, their CannotUndo says why.
 func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes) {
-	run.ProgramsOnly = false
-	_, finish = record(ctx, s, run)
+	run.ProgramsOnly, run.Deletes = false, false
+	_, finish, _ = record(ctx, s, run)
 	return finish
+}
+
+// RecordDeletion is [RecordRun] for work that deletes the run's Paths, and can do without.
+// It fails if the step would lack something that cannot be rebuilt. There is then nothing to finish.
+func RecordDeletion(ctx context.Context, s *Session, run Run) (finish func() Changes, err error) {
+	run.ProgramsOnly, run.Deletes = false, true
+	_, finish, err = record(ctx, s, run)
+	if err != nil && !errors.Is(err, errNoHost) {
+		return nil, err
+	}
+	return finish, nil
 }
 
 // RecordPrograms is [RecordRun] for work that changes files only through programs.
@@ -99,7 +112,8 @@ func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes)
 func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session, finish func() Changes) {
 	confining, err := Wrapper(ctx, s)
 	run.ProgramsOnly = err == nil && len(confining) > 0
-	recording, finish := record(ctx, s, run)
+	run.Deletes = false
+	recording, finish, _ := record(ctx, s, run)
 	copied := *s
 	if run.ProgramsOnly {
 		copied.Wrapper = slices.Concat(recording, confining)
@@ -107,10 +121,12 @@ func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session
 	return &copied, finish
 }
 
-func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish func() Changes) {
+// record begins a run. If that fails, finish reports the error too.
+func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish func() Changes, _ error) {
 	begin := &pluginv1.BeginRunRequest{
 		Session: s.wire, Dir: validText(run.Dir), Paths: validTexts(run.Paths), Summary: validText(run.Summary),
 		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID, Background: run.Background, Refs: validTexts(run.Refs),
+		Deletes: run.Deletes,
 	}
 	ctx = context.WithoutCancel(ctx)
 	recorder := recorderOf(ctx, s)
@@ -127,7 +143,7 @@ func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish 
 			return Changes{CannotUndo: []string{"this run was not recorded: " + err.Error()}}
 		}
 		return changesFromProto(ended)
-	}
+	}, err
 }
 
 // A wireRecorder is a [Recorder] as the protocol has it.
@@ -207,6 +223,7 @@ func (s *server) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*
 		run := Run{
 			Dir: req.GetDir(), Paths: req.GetPaths(), Refs: req.GetRefs(), Summary: req.GetSummary(),
 			LogID: req.GetLogId(), ProgramsOnly: req.GetProgramsOnly(), Background: req.GetBackground(),
+			Deletes: req.GetDeletes(),
 		}
 		return s.plugin.Recorder.Begin(s.bind(ctx), session, session.Tool, req.GetArgumentsJson(), run)
 	}()

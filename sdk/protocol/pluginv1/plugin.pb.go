@@ -3457,7 +3457,10 @@ type BeginRunRequest struct {
 	Background bool `protobuf:"varint,8,opt,name=background,proto3" json:"background,omitempty"`
 	// The git refs of dir's checkout that the run may move: HEAD, or a branch's
 	// full name. If there are any, no file but those of paths may change.
-	Refs          []string `protobuf:"bytes,9,rep,name=refs,proto3" json:"refs,omitempty"`
+	Refs []string `protobuf:"bytes,9,rep,name=refs,proto3" json:"refs,omitempty"`
+	// The run is going to delete paths, and will not start if there is a warning.
+	// So give one unless all of them can be brought back or rebuilt.
+	Deletes       bool `protobuf:"varint,10,opt,name=deletes,proto3" json:"deletes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3553,6 +3556,13 @@ func (x *BeginRunRequest) GetRefs() []string {
 		return x.Refs
 	}
 	return nil
+}
+
+func (x *BeginRunRequest) GetDeletes() bool {
+	if x != nil {
+		return x.Deletes
+	}
+	return false
 }
 
 type BeginRunResponse struct {
@@ -4121,7 +4131,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\bno_tests\x18\b \x03(\tR\anoTests\"'\n" +
 	"\x0fEndOwnerRequest\x12\x14\n" +
 	"\x05owner\x18\x01 \x01(\tR\x05owner\"\x12\n" +
-	"\x10EndOwnerResponse\"\x9c\x02\n" +
+	"\x10EndOwnerResponse\"\xb6\x02\n" +
 	"\x0fBeginRunRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
@@ -4133,7 +4143,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
 	"background\x18\b \x01(\bR\n" +
 	"background\x12\x12\n" +
-	"\x04refs\x18\t \x03(\tR\x04refs\"]\n" +
+	"\x04refs\x18\t \x03(\tR\x04refs\x12\x18\n" +
+	"\adeletes\x18\n" +
+	" \x01(\bR\adeletes\"]\n" +
 	"\x10BeginRunResponse\x12\x15\n" +
 	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x18\n" +
 	"\awarning\x18\x02 \x01(\tR\awarning\x12\x18\n" +

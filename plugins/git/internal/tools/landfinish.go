@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/queue"
@@ -104,6 +105,9 @@ func (r *landRequest) cleanUp(ctx context.Context, result *landResult) error {
 	}
 	if removed.SnapshotID != "" {
 		result.Notes = append(result.Notes, "The worktree's ignored files are in the undo history, as "+removed.SnapshotID)
+	}
+	if len(removed.CannotUndo) > 0 {
+		result.Notes = append(result.Notes, "Not kept of the worktree: "+strings.Join(removed.CannotUndo, "; "))
 	}
 	if r.status.Branch == "" {
 		return nil

@@ -185,11 +185,12 @@ func (r removal) removeFiles(ctx context.Context, w *workspace.Workspace) (*work
 	if err := saveWork(ctx, tree, st, r.force, result); err != nil {
 		return nil, err
 	}
-	return result, deleteFiles(ctx, w.Session, tree, st, result)
+	return result, r.deleteFiles(ctx, w.Session, tree, st, result)
 }
 
 // deleteFiles deletes a worktree's folder. What is in no commit goes to the undo history.
-func deleteFiles(
+// Without force, the folder stays if the history cannot take that.
+func (r removal) deleteFiles(
 	ctx context.Context,
 	s *sdk.Session,
 	tree *git.Repo,
@@ -201,8 +202,16 @@ func deleteFiles(
 		return err
 	}
 	finish := func() sdk.Changes { return sdk.Changes{} }
-	if paths := workspace.Recordable(tree.Path, git.Union(ignored, st.Changed(), st.Untracked)); len(paths) > 0 {
-		finish = sdk.RecordRun(ctx, s, sdk.Run{Dir: tree.Path, Paths: paths})
+	run := sdk.Run{Dir: tree.Path, Paths: workspace.Recordable(tree.Path, git.Union(ignored, st.Changed(), st.Untracked))}
+	switch {
+	case len(run.Paths) == 0:
+	case r.force:
+		finish = sdk.RecordRun(ctx, s, run)
+	default:
+		if finish, err = sdk.RecordDeletion(ctx, s, run); err != nil {
+			return sdk.Errorf(codeUncommitted, "the worktree stays, since the undo history cannot keep its ignored files: %v. "+
+				"Move what matters elsewhere; git_worktree_remove with force then deletes the rest", err)
+		}
 	}
 	err = tree.DeleteFiles()
 	changes := finish()

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/lds/lds/internal/gitstep"
@@ -73,9 +75,34 @@ func beginIn(ctx context.Context, s *sdk.Session, log *history.Log, bounds limit
 			}
 			err = cmp.Or(m.write(log), tracker.Hold(before, heldDir(log, m.token)))
 		}
+		if err == nil && run.Deletes {
+			err = checkKept(newReport(ctx, s, []string{log.Top()}), before, log.Top(), heldDir(log, m.token))
+		}
 		_ = tracker.Collect(append(snapshotsInUse(running), m.before), disk.IsFull(err)) // the next run tries again
 		return err
 	})
+}
+
+// checkKept returns an error that names what would be lost if all in the snapshot of top were deleted.
+func checkKept(out *report, tree *snapshot.Tree, top, held string) error {
+	var losses []loss
+	tree.Walk("", func(path string, entry *snapshot.Entry) {
+		if entry.Skipped == snapshot.Unreadable {
+			losses = append(losses, loss{path: top + "/" + path, why: "it could not be read"})
+		}
+		if !entry.NeedsHolding() {
+			return
+		}
+		var state history.State
+		if snapshot.BindHeld(&state, entry, held); state.Open == nil {
+			losses = append(losses, loss{path: top + "/" + path, why: "too large to copy"})
+		}
+	})
+	if len(losses) == 0 {
+		return nil
+	}
+	out.add(top, nil, losses)
+	return errors.New(strings.Join(out.finish().CannotUndo, "; "))
 }
 
 // recoverCompared ends the compared runs in the Log's checkout whose host was killed.
