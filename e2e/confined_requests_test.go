@@ -94,6 +94,19 @@ func TestConfinedCodeCannotAnswerARequest(t *testing.T) {
 	}
 }
 
+func TestAGrantDoesNotLetCodeMakeTheConfig(t *testing.T) {
+	w := confinedWorld(t, nil)
+	w.Must(os.RemoveAll(w.Home + "/.config/lds"))
+	grantToProject(t, w, requests.Write, w.Home+"/.config")
+	a := w.Serve("--isolate")
+	mustRun(t, a, "touch "+w.Home+"/.config/granted")
+	refused := shell(a, "mkdir -p "+w.Home+"/.config/lds; touch "+w.Home+"/.config/lds/config.toml")
+	sdktest.Contains(t, refused.Stderr, "belongs to lds itself")
+	if _, err := os.Stat(w.Home + "/.config/lds/config.toml"); err == nil {
+		t.Error("the command has made lds's config")
+	}
+}
+
 func TestNoValueOfAVariableIsInACommandLine(t *testing.T) {
 	w := confinedWorld(t, nil)
 	value := string(rig.NewSleeper())[len("sleep "):]

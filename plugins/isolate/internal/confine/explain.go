@@ -163,6 +163,8 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 		case r.access == read && inWorkspace && (refusedWrite || busy):
 			return fmt.Sprintf("%s is protected, because it decides what may run. Ask the user to make the change, "+
 				"or to list it under [files] unprotect in %s", r.path, w.session.ConfigPath)
+		case r.access == read && r.vital && refusedWrite:
+			return r.path + " belongs to lds itself, and no grant lets commands change it"
 		case (r.access == read || r.access == passage) && refusedWrite:
 			return fmt.Sprintf("%s is outside the checkout that this command may write; $TMPDIR is open too. %s",
 				path, w.askToWrite(folderToGrant(path)))

@@ -157,6 +157,16 @@ func isTooWide(path string) bool {
 
 // guardOwnFiles adds the rules for lds's own files, which no grant opens.
 func (set ruleSet) guardOwnFiles(s *sdk.Session) {
+	// Only what exists can have a rule, and the code must not be the one to make these.
+	// One that lies in another is safe there, and may be a file.
+	for _, dir := range s.ReservedDirs {
+		holdsIt := func(other string) bool { return other != dir && roots.Within(other, dir) }
+		resolved := roots.Real(dir)
+		if set.at(resolved).access.writable() && resolved != roots.Real(s.ConfigPath) &&
+			!slices.ContainsFunc(s.ReservedDirs, holdsIt) {
+			_ = os.MkdirAll(resolved, 0o700) // if this fails, it does for the code too
+		}
+	}
 	set.add(rule{access: read, vital: true}, s.ReservedDirs...)
 	if beside := filepath.Dir(s.HostPath); set.at(beside).access.writable() {
 		set.add(rule{access: read, vital: true}, ownPrograms(s.HostPath, set.top)...)
