@@ -33,7 +33,7 @@ func TestTheOperatorSeesWhatEachAgentDoesUnderOneName(t *testing.T) {
 	long := "echo " + strings.Repeat("word ", 60) + "; exit 3"
 	shell(inMain, long)
 	worktree := rig.Get[struct{ Path string }](inWorktree, "git_worktree_add", rig.Args{"name": "fix"}).Path
-	inWorktree.OK("write_file", rig.Args{"path": "b.txt", "content": "two\nthree\n", "working_dir": worktree})
+	inWorktree.OK("write_file", rig.Args{"path": "b.txt", "content": "two\nthree\r\n", "working_dir": worktree})
 	inWorktree.Fail("read_file", rig.Args{"path": "../home/.local/state/lds/audit.jsonl"}, "path_not_allowed")
 	id := request(inWorktree, rig.Args{"host": "example.test"}).ID
 
@@ -44,7 +44,7 @@ func TestTheOperatorSeesWhatEachAgentDoesUnderOneName(t *testing.T) {
 	first, second, _ := strings.Cut(w.Run(w.Host, "agents"), "\n\n")
 	sdktest.Contains(t, first, names[0], "e2e", "working", "the main checkout", string(sleeper))
 	sdktest.Contains(t, second, names[1], "waiting", worktree, "+2 -0", "b.txt", "lds allow "+id)
-	sdktest.Contains(t, w.Run(w.Host, "diff", names[1]), "+three")
+	sdktest.Contains(t, w.Run(w.Host, "diff", names[1]), "+two\n", `+three\r`)
 	sdktest.Contains(t, w.Run(w.Host, "requests"), names[1])
 	sdktest.Contains(t, w.Run(w.Host, "log", "--agent", names[0]), "exit code 3", "$ "+long)
 	sdktest.Eventually(t, "the refusal to be logged", func() bool {

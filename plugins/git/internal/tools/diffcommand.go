@@ -188,7 +188,7 @@ func (r diffReport) writeText(text *terminalText) {
 			diff.Path, branchLabel(diff.Branch), len(diff.Files), diff.Added, diff.Removed, against)
 		for _, file := range diff.Files {
 			for line := range strings.Lines(file.Patch) {
-				text.linef("%s", strings.TrimRight(line, "\r\n"))
+				text.linef("%s", strings.TrimSuffix(line, "\n"))
 			}
 			if file.Truncated {
 				text.linef("[%s is too large to show whole]", file.Path)
