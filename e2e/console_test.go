@@ -92,6 +92,17 @@ func TestTheConsoleFollowsAgentsAndAnswersThem(t *testing.T) {
 	p.shoot("stopped")
 }
 
+func TestAPageThatIsBeingFollowedOpensAgain(t *testing.T) {
+	w := confinedWorld(t, nil)
+	p := openConsole(t, w)
+	p.shows("main", "No agent is connected")
+	// Chromium's cache holds a request back for as long as another for that address is open, up to 20 s.
+	p.do(chromedp.Navigate(p.Base))
+	p.shows("main", "No agent is connected")
+	wasHeldBack := `performance.getEntriesByType("navigation")[0].requestStart > 19000`
+	equal(t, "held back", p.value(wasHeldBack), "false")
+}
+
 func TestTheTimelineShowsRunsAndTakesStepsBack(t *testing.T) {
 	const secret = "s3cr3t-value-9f8e7d6c"
 	w := confinedWorld(t, map[string]string{"main.go": "package main\n", ".gitignore": ".env\n"})

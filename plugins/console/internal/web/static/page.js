@@ -39,7 +39,8 @@ async function follow() {
     const asked = Date.now();
     let changed = false;
     try {
-      const response = await fetch(address, { headers: { "Lds-Version": version } });
+      // Through its cache, Chromium would make a reload or another tab wait up to 20 s for this request.
+      const response = await fetch(address, { cache: "no-store", headers: { "Lds-Version": version } });
       const next = response.headers.get("Lds-Version");
       if (next === null && response.status !== 204) throw new Error("another server has this port");
       if (next !== null) {
