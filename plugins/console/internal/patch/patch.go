@@ -52,12 +52,8 @@ type Span struct{ Class, Text string }
 
 // Parse returns the hunks of a patch for the named file. One that changes no line, as for a rename, has none.
 func Parse(name, patch string) ([]Hunk, error) {
-	_, body, found := strings.Cut("\n"+patch, "\n@@ ")
-	if !found {
-		return nil, nil
-	}
-	parsed, err := diff.ParseHunksOptions([]byte("@@ "+body), diff.ParseOptions{KeepCR: true})
-	if err != nil {
+	parsed, err := diff.ParseHunksOptions([]byte(withoutHeaders(patch)), diff.ParseOptions{KeepCR: true})
+	if err != nil || len(parsed) == 0 {
 		return nil, err
 	}
 	lexer := lexerFor(name)
@@ -72,6 +68,41 @@ func Parse(name, patch string) ([]Hunk, error) {
 		colour(lexer, hunks[i].Rows, Removed)
 	}
 	return hunks, nil
+}
+
+// withoutHeaders returns the hunks of a patch. One for a file that becomes a link, or the reverse, has two headers.
+func withoutHeaders(patch string) string {
+	var hunks strings.Builder
+	inHunks := false
+	for line := range strings.Lines(patch) {
+		inHunks = strings.HasPrefix(line, "@@ ") || inHunks && !strings.HasPrefix(line, "diff ")
+		if inHunks {
+			hunks.WriteString(line)
+		}
+	}
+	return hunks.String()
+}
+
+// CountRows returns how many rows [Parse] would give, without its cost.
+func CountRows(patch string) (rows int) {
+	for line := range strings.Lines(withoutHeaders(patch)) {
+		if line[0] != '@' && line[0] != '\\' {
+			rows++
+		}
+	}
+	return rows
+}
+
+// Slice returns the rows from the index from up to the index to, in their hunks.
+func Slice(hunks []Hunk, from, to int) (part []Hunk) {
+	for _, hunk := range hunks {
+		count := len(hunk.Rows)
+		if from < count && to > 0 {
+			part = append(part, Hunk{Heading: hunk.Heading, Rows: hunk.Rows[max(from, 0):min(to, count)]})
+		}
+		from, to = from-count, to-count
+	}
+	return part
 }
 
 func rowsOf(h *diff.Hunk) (rows []Row) {

@@ -27,10 +27,14 @@ func TestRowsHaveTheirNumbersAndTheirWholeText(t *testing.T) {
 		"@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+a\u202e\n": "removed 1 0 [{ a}] false\nadded 0 1 [{ a\\u202e}] false\n",
 		// These lines are the file's, though they look like the header of another's patch.
 		"@@ -1,2 +1,2 @@\n--- a/x\n+++ b/x\n z\n": "removed 1 0 [{ -- a/x}] false\nadded 0 1 [{ ++ b/x}] false\nkept 2 2 [{ z}] false\n",
+		// A file has become a link.
+		"diff --git a/x b/x\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n" +
+			"diff --git a/x b/x\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+b\n": "removed 1 0 [{ a}] false\nadded 0 1 [{ b}] false\n",
 		// This one was cut short.
 		"@@ -0,0 +1,900 @@\n+a\n": "added 0 1 [{ a}] false\n",
 	} {
 		sdktest.Equal(t, describe(t, "notes", patch), want)
+		sdktest.Equal(t, CountRows(patch), strings.Count(want, "\n"))
 	}
 }
 
