@@ -1,6 +1,13 @@
 // Package worktree makes a command in a linked git worktree use that worktree's
 // code. Installed tools live in ignored folders, which a new worktree lacks, and
 // what was installed from the main checkout still points at the main checkout.
+//
+//   - A program that the worktree lacks, such as .venv/bin/pytest, is taken from the main checkout.
+//   - A Python package that is installed as editable from the main checkout is put on PYTHONPATH
+//     from the worktree. Such installs are looked for in .venv and venv, the active virtual or conda
+//     environment, ~/.local, and the environments of the program and of python3.
+//   - A warning says if that package's folder has another name, or if the worktree has no
+//     node_modules and lies below one that links to the main checkout's packages.
 package worktree
 
 import (

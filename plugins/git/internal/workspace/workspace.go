@@ -5,6 +5,11 @@
 // that a slow hook in one worktree delays no other. The repository's lock covers
 // what checkouts share: the lists of worktrees, branches and stashes. Whoever
 // needs both takes the repository's first.
+//
+// A write waits 2 s for another git's index.lock. If git fails partway, or the call is killed, the
+// files, the index and HEAD are put back, at once or before the next write, except what has changed
+// since. A killed commit leaves its files staged. An operation whose step fails after git_continue
+// can only be aborted.
 package workspace
 
 import (

@@ -1,5 +1,7 @@
 // Package allowed gathers the recipes that an agent may run, from the whole chain
 // of justfiles.
+//
+// A broken justfile costs its own recipes, and those of the same names that it would override.
 package allowed
 
 import (

@@ -3,6 +3,17 @@
 //
 // The dump's form changes between versions of just. So each type here notes
 // what it did not understand, and its users must then assume the worst.
+//
+// These keep other code from running:
+//
+//   - A name must equal a served recipe's, so it is no flag, path, VAR=value, alias or module,
+//     and nothing of the caller's precedes it.
+//   - Arguments are counted, so that none is read as a recipe. just 1.39 or later also gets --one.
+//   - just gets --justfile, so "set fallback" and a parent folder's justfile have no effect.
+//   - JUST_* variables are removed, and input is empty, so a [confirm] recipe fails.
+//
+// A parameter in an unknown form costs only its recipe. The tests run the real just 1.35, 1.40
+// and 1.48. For 1.59 they read a recorded dump, unless that version is on PATH.
 package just
 
 import (

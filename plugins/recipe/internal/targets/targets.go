@@ -1,4 +1,17 @@
 // Package targets reads the commands of .safe-dev.toml.
+//
+// A test's path is rewritten from the target's cwd, and dropped if it is that. It gets a leading
+// ./ where it could be read as an option, a variable, or a task of make or just. The test runner
+// is found in the command's words, or in the last command of the package.json script that they name.
+//
+//   - Go gets the file's package, and -run for exactly the name.
+//   - pytest gets the path as it is, or -k for a folder or no file.
+//   - vitest and jest get the file, and a pattern for the tests whose full name ends so.
+//   - Cargo gets the package, the test program, and --exact for the name in that file's modules.
+//     For a folder or no file the name is a filter, and so is a path that does not exist.
+//
+// That no test ran is read from the closing lines of those five, and of unittest, mocha and
+// node --test. Tests that were skipped did not run.
 package targets
 
 import (

@@ -1,4 +1,7 @@
 // Package search finds the lines that match a pattern in a tree of files.
+//
+// Each line is cut to 400 bytes around the match. A file with a line of over 16 MiB is skipped and
+// named, as is one of over 64 MiB that must be decoded or searched across lines.
 package search
 
 import (

@@ -9,6 +9,11 @@
 // lds is killed between the swap and the check, or if the file system cannot swap
 // two names and the save falls between the check and the rename. A kill can leave a
 // temporary file beside the real one, which the next write in that folder removes.
+//
+// On Linux, a file that a program holds open for writing is changed in place, so that the program's
+// later writes are kept. Otherwise it is replaced: other hard links keep the old content, and extended
+// attributes are not carried over. On a file system that cannot swap two names, such as NFS, a save in
+// the very instant of an edit can be lost.
 package change
 
 import (
