@@ -325,10 +325,18 @@ func TestAFaultyListOfHiddenFilesRunsNothing(t *testing.T) {
 func TestAnAgentsHookGoesWithItToANewWorktree(t *testing.T) {
 	w := confinedWorld(t, nil)
 	a := w.Serve("--isolate")
-	mustRun(t, a, `printf '#!/bin/sh\necho the hook says no; exit 1\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`)
+	mustRun(
+		t,
+		a,
+		`printf '#!/bin/sh\necho the hook says no; exit 1\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit`,
+	)
 	a.OK("git_worktree_add", rig.Args{"name": "w"})
 	a.OK("write_file", rig.Args{"working_dir": "w", "path": "a", "content": "a"})
 	sdktest.Contains(t, a.Call("git_commit", rig.Args{"working_dir": "w", "message": "m"}).Text(), "the hook says no")
-	sdktest.Contains(t, a.OK("shell_run", rig.Args{"working_dir": "w", "command": "git add a; git commit -m m"}), "the hook says no")
+	sdktest.Contains(
+		t,
+		a.OK("shell_run", rig.Args{"working_dir": "w", "command": "git add a; git commit -m m"}),
+		"the hook says no",
+	)
 	w.Git("commit", "--allow-empty", "-m", "The person has no such hook")
 }

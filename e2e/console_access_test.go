@@ -81,7 +81,8 @@ func TestAServerOnAnotherPortGainsNothingFromTheConsole(t *testing.T) {
 		heard.Write(dump)
 		fmt.Fprintf(out, `<!doctype html><iframe src=%[1]q></iframe><script type="module">
 			const body = new URLSearchParams({answer: "allow"});
-			await fetch(%[1]q + "requests/%[2]s", {method: "POST", body, mode: "no-cors", credentials: "include"}).catch(() => {});
+			const options = {method: "POST", body, mode: "no-cors", credentials: "include"};
+			await fetch(%[1]q + "requests/%[2]s", options).catch(() => {});
 			const read = await fetch(%[1]q, {credentials: "include"}).then(r => r.text(), () => "refused");
 			document.title = read + " " + document.cookie + document.referrer;
 		</script>`, p.Base, id)

@@ -18,7 +18,8 @@ func TestTheConsolesFirstScreen(t *testing.T) {
 	w = w.In(filepath.Join(w.Home, "shop"))
 	w.InitRepo(map[string]string{
 		"cart.js": "export const items = [];\n", "index.html": "<h1>Shop</h1>\n",
-		".safe-dev.toml": "test = ['sh', '-c', 'echo ok 1 - an empty cart costs nothing; echo ok 2 - tax is rounded once; sleep 600']",
+		".safe-dev.toml": "test = ['sh', '-c', 'echo ok 1 - an empty cart costs nothing; " +
+			"echo ok 2 - tax is rounded once; sleep 600']",
 	})
 	begin := func(branch, script string) *rig.Agent {
 		a := w.Serve("--isolate")

@@ -41,7 +41,10 @@ func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
 func (p tab) await(expression string) {
 	p.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(30 * time.Millisecond) {
-		if ok, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("document.readyState == 'complete' && !!("+expression+")")); ok {
+		if ok, _ := chromedp.Run(
+			p.ctx,
+			chromedp.Evaluate[bool]("document.readyState == 'complete' && !!("+expression+")"),
+		); ok {
 			return
 		}
 		if time.Now().After(deadline) {
@@ -68,7 +71,7 @@ func find(selector, text string) string {
 	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.textContent.includes(%q))", selector, text)
 }
 
-// click clicks the element of an expression with the mouse, once for each of counts, which are 1 and 2 for a double click.
+// click clicks the element of an expression with the mouse. For a double click, counts are 1 and 2.
 func (p tab) click(element string, counts ...int) {
 	p.t.Helper()
 	p.await(element)

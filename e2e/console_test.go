@@ -169,14 +169,15 @@ func TestTheTimelinesPagesHaveEachCallOnce(t *testing.T) {
 		a.OK("write_file", rig.Args{"path": fmt.Sprintf("f%d.txt", i), "content": "x"})
 	}
 	c := w.UI("--no-open")
-	var all string
+	var pages []string
 	for page := "agents/" + agentNames(w)[0]; page != ""; {
 		shown := c.Get(page)
-		all += shown
+		pages = append(pages, shown)
 		_, next, _ := strings.Cut(shown, `rel="next" href="`)
 		next, _, _ = strings.Cut(strings.ReplaceAll(next, "&amp;", "&"), `"`)
 		page = strings.TrimPrefix(next, strings.TrimPrefix(c.Base, c.Origin))
 	}
+	all := strings.Join(pages, "")
 	equal(t, "entries", strings.Count(all, `<li id="entry-`), calls)
 	for i := range calls {
 		equal(t, fmt.Sprint("steps for file ", i), strings.Count(all, fmt.Sprintf("created f%d.txt", i)), 1)
@@ -198,7 +199,10 @@ func TestAReviewsCommentsReachTheAgentAndDecideItsLanding(t *testing.T) {
 	write := func(path, content string) {
 		a.OK("write_file", rig.Args{"working_dir": "fix", "path": path, "content": content})
 	}
-	write("price.go", "package shop\n\n// Total adds up the prices.\nfunc Total(prices []int) int {\n\treturn len(prices) * 42\n}\n")
+	write(
+		"price.go",
+		"package shop\n\n// Total adds up the prices.\nfunc Total(prices []int) int {\n\treturn len(prices) * 42\n}\n",
+	)
 	write("long.html", strings.Repeat(markup+"\n", 80))
 	a.OK("git_commit", rig.Args{"working_dir": "fix", "message": "Add up the prices"})
 

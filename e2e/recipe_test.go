@@ -42,7 +42,9 @@ func TestRecipeRunIsInterruptedByACrash(t *testing.T) {
 	sdktest.Need(t, "just")
 	w := rig.New(t)
 	child := rig.NewSleeper()
-	w.InitRepo(map[string]string{"justfile": "[group('allow-agent')]\nhang:\n  @" + string(child) + " & echo began; wait\n"})
+	w.InitRepo(
+		map[string]string{"justfile": "[group('allow-agent')]\nhang:\n  @" + string(child) + " & echo began; wait\n"},
+	)
 	agent := w.Serve("--plugins", "recipe")
 	type run struct{ ID, State, Stdout string }
 	task := rig.Args{"task_id": rig.Get[run](agent, "recipe_run", rig.Args{"recipe": "hang", "background": true}).ID}

@@ -119,7 +119,11 @@ func TestAnAllowedCommandRunsOutsideOnceAndIsRecorded(t *testing.T) {
 	if ran.Run == nil || *ran.Run.ExitCode != 0 {
 		t.Fatalf("after the yes: %+v", ran)
 	}
-	if again := request(a, ask); again.State != "pending" || again.ID == asked.ID || sdktest.ReadFile(t, outside) != "ran\n" {
+	if again := request(
+		a,
+		ask,
+	); again.State != "pending" || again.ID == asked.ID ||
+		sdktest.ReadFile(t, outside) != "ran\n" {
 		t.Errorf("one yes ran the command twice: %+v", again)
 	}
 

@@ -107,5 +107,6 @@ func TestTheREADME(t *testing.T) {
 		sdktest.Contains(t, ids.ReplaceAllString(out, ""), ids.ReplaceAllString(codeBlocks(t, "README.md", "text")[0], ""))
 	}
 	equal(t, "installed", filesIn(w.Home+"/.local/bin"),
-		"lds lds-plugin-console lds-plugin-gh lds-plugin-git lds-plugin-isolate lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
+		"lds lds-plugin-console lds-plugin-gh lds-plugin-git lds-plugin-isolate "+
+			"lds-plugin-pack lds-plugin-recipe lds-plugin-sandbox lds-plugin-shell")
 }

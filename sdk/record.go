@@ -162,7 +162,10 @@ func recorderOf(ctx context.Context, s *Session) wireRecorder {
 
 type recorderViaHost struct{ session *Session }
 
-func (r recorderViaHost) BeginRun(ctx context.Context, req *pluginv1.BeginRunRequest) (*pluginv1.BeginRunResponse, error) {
+func (r recorderViaHost) BeginRun(
+	ctx context.Context,
+	req *pluginv1.BeginRunRequest,
+) (*pluginv1.BeginRunResponse, error) {
 	answer, err := r.ask(ctx, &pluginv1.HostRequest{Request: &pluginv1.HostRequest_BeginRun{BeginRun: req}})
 	return answer.GetBeginRun(), err
 }

@@ -76,10 +76,16 @@ func BenchmarkConsole(b *testing.B) {
 		write(fmt.Sprint("new", turn), "x")
 		return fmt.Sprint(501+turn, " files not committed")
 	}), time.Second)
-	reportTimes("`lds ui`: until an edit shows in the review", "a second", 1, shows("agents/"+name+"/review", func(turn int) string {
-		write("new0", fmt.Sprint("edit", turn))
-		return fmt.Sprint("edit", turn)
-	}), time.Second)
+	reportTimes(
+		"`lds ui`: until an edit shows in the review",
+		"a second",
+		1,
+		shows("agents/"+name+"/review", func(turn int) string {
+			write("new0", fmt.Sprint("edit", turn))
+			return fmt.Sprint("edit", turn)
+		}),
+		time.Second,
+	)
 
 	open := follow(b, c, "")
 	defer open.close()

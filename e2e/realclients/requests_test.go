@@ -25,7 +25,10 @@ func fetchOutside(t *testing.T) call {
 		_, _ = io.WriteString(w, greeting)
 	}))
 	t.Cleanup(server.Close)
-	return call{"shell_run", rig.Args{"command": "curl -fsS " + strings.Replace(server.URL, "127.0.0.1", "greeting.test", 1)}}
+	return call{
+		"shell_run",
+		rig.Args{"command": "curl -fsS " + strings.Replace(server.URL, "127.0.0.1", "greeting.test", 1)},
+	}
 }
 
 // expectGrantedInTheForm checks the results of a fetch that was made twice.
@@ -96,7 +99,9 @@ func TestCodexsFormGrantsAHost(t *testing.T) {
 	defer func() { _, _ = stdin.Close(), cmd.Wait() }()
 
 	say := func(message object) { fmt.Fprintln(stdin, encode(message)) }
-	say(object{"id": "begin", "method": "initialize", "params": object{"clientInfo": object{"name": "test", "version": "1"}}})
+	say(
+		object{"id": "begin", "method": "initialize", "params": object{"clientInfo": object{"name": "test", "version": "1"}}},
+	)
 	var shown string
 	for messages := json.NewDecoder(stdout); ; {
 		var message struct {

@@ -93,7 +93,8 @@ func leftovers(w *rig.World, temp string) (found []string) {
 	for _, dir := range []string{temp, w.Dir, w.Home} {
 		w.Must(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 			name := entry.Name()
-			known := entry.IsDir() || strings.HasPrefix(name, ".git") || name == ".safe-dev.toml" || name == ".lock" || name == ".lead"
+			known := entry.IsDir() || strings.HasPrefix(name, ".git") || name == ".safe-dev.toml" || name == ".lock" ||
+				name == ".lead"
 			if dir == temp && path != temp || name[0] == '.' && !known || dir == w.Dir && strings.HasSuffix(name, ".lock") {
 				found = append(found, path)
 			}

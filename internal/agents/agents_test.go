@@ -25,7 +25,9 @@ func register(t *testing.T, records ...agents.Record) (stateDir string) {
 func TestFindTakesTheStartOfANameWithinTheProject(t *testing.T) {
 	stateDir := register(t, agents.Record{Name: "fox-1", Project: "/a"}, agents.Record{Name: "fox-2", Project: "/b"},
 		agents.Record{Name: "frog-1", Project: "/a"})
-	for typed, want := range map[string]string{"fox": "fox-1", "fox-2": "fox-2", "f": "several", "": "no agent", "owl": "no agent"} {
+	for typed, want := range map[string]string{
+		"fox": "fox-1", "fox-2": "fox-2", "f": "several", "": "no agent", "owl": "no agent",
+	} {
 		found, err := agents.Find(stateDir, "/a", typed)
 		sdktest.Contains(t, fmt.Sprint(found.Name, err), want)
 	}
@@ -71,7 +73,15 @@ func TestNoLineOfACommandPassesForOneOfOurs(t *testing.T) {
 	got := agents.Describe(requests.Filed{Agent: "fox-1", Request: requests.Request{
 		Kind: "command", Subject: "true\nin: /tmp", Dir: "/project", Text: "run it",
 	}})
-	if want := []string{"fox-1 wants to run it", "command: true", "       | in: /tmp", "in: /project"}; !slices.Equal(got, want) {
+	if want := []string{
+		"fox-1 wants to run it",
+		"command: true",
+		"       | in: /tmp",
+		"in: /project",
+	}; !slices.Equal(
+		got,
+		want,
+	) {
 		t.Errorf("got %q", got)
 	}
 }

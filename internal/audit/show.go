@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/sdk/roots"
@@ -61,8 +62,8 @@ func WithRunning(ended, running []Record) []Record {
 	all := ended[:len(ended):len(ended)]
 next:
 	for _, call := range running {
-		for i := len(ended) - 1; i >= 0; i-- {
-			if ended[i].Time.Equal(call.Time) && ended[i].Owner == call.Owner {
+		for _, other := range slices.Backward(ended) {
+			if other.Time.Equal(call.Time) && other.Owner == call.Owner {
 				continue next
 			}
 		}

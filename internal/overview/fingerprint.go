@@ -16,7 +16,8 @@ import (
 // comes, or when one of those connected goes, is stopped or has messages. It reads no file.
 func (p Project) Fingerprint(connected []string) string {
 	var all strings.Builder
-	for _, path := range slices.Concat(audit.Open(p.StateDir).Paths(), runs.Paths(p.StateDir), agents.Paths(p.StateDir, connected)) {
+	paths := slices.Concat(audit.Open(p.StateDir).Paths(), runs.Paths(p.StateDir), agents.Paths(p.StateDir, connected))
+	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(&all, info.ModTime().UnixNano(), info.Size())
 		}

@@ -88,7 +88,8 @@ func (p Project) Agents(checkouts []Checkout) ([]Agent, error) {
 
 // IsOfInterest reports whether the agent is connected, or has left a worktree or a request behind.
 func (a Agent) IsOfInterest() bool {
-	return a.Connected || len(a.WaitsFor) > 0 || slices.ContainsFunc(a.Checkouts, func(c Checkout) bool { return c.Owner == a.Name })
+	return a.Connected || len(a.WaitsFor) > 0 ||
+		slices.ContainsFunc(a.Checkouts, func(c Checkout) bool { return c.Owner == a.Name })
 }
 
 func activities(agent string, going []*runs.Record, calls []audit.Record) (all []Activity) {

@@ -36,7 +36,8 @@ func TestRedactHidesOnlyTheSecret(t *testing.T) {
 		"tool --verbose --api-key abc --out x":                 "tool --verbose --api-key *** --out x",
 		"echo pw | docker login --password-stdin":              "echo *** | docker login --password-stdin",
 		"aws configure set aws_secret_access_key abc":          "aws configure set aws_secret_access_key ***",
-		"echo '" + privateKey + "'":                            "echo '-----BEGIN PRIVATE KEY-----***-----END PRIVATE KEY-----\n'",
+		"echo '" + privateKey + "'": "echo '-----BEGIN PRIVATE KEY-----***" +
+			"-----END PRIVATE KEY-----\n'",
 	} {
 		if got := Redact(given); got != want {
 			t.Errorf("%s\n got %s\nwant %s", given, got, want)

@@ -24,8 +24,10 @@ var (
 	CallLocal = hostside.CallLocal
 	// CheckTool returns why the host would not serve a tool, or nil.
 	CheckTool = hostside.CheckTool
-	// Handshake and PluginSet are what go-plugin needs to start a plugin.
-	Handshake, PluginSet = hostside.Handshake, hostside.PluginSet
+	// Handshake is what go-plugin checks when it starts a plugin.
+	Handshake = hostside.Handshake
+	// PluginSet is what go-plugin then connects to.
+	PluginSet = hostside.PluginSet
 	// EndFamily ends every other process in the POSIX session that a plugin leads or led.
 	EndFamily = hostside.EndFamily
 )

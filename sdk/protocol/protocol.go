@@ -17,7 +17,7 @@ const (
 	CommandArg = "command"
 	// SessionEnv carries the Session to a CLI command.
 	SessionEnv = "LDS_SESSION"
-	// SetPrefix, before a name in the environment of a wrapper, sets that variable for the confined code alone.
+	// SetPrefix goes before a name in a wrapper's environment, to set that variable for the confined code alone.
 	SetPrefix = "LDS_SET_"
 	// MaxMessage is the largest request that a plugin must accept, in bytes.
 	MaxMessage = 128 << 20

@@ -36,8 +36,10 @@ const (
 const (
 	// Host has "name:port" as its Subject. A grant of a name alone covers all its ports.
 	Host = "host"
-	// Read and Write have a resolved path. A grant covers all below it, and one to write lets the agent read.
-	Read, Write = "read", "write"
+	// Read has a resolved path. A grant covers all below it.
+	Read = "read"
+	// Write is like Read, and its grant lets the agent read too.
+	Write = "write"
 	// Protected has the resolved path of a protected file.
 	Protected = "protected"
 	// Env has the name of a variable.
@@ -140,7 +142,11 @@ func Ask(ctx context.Context, s *sdk.Session, r Request) error {
 	if !r.Once && stored.covers(s.Owner, r) {
 		return nil
 	}
-	if i := stored.find(s.Owner, r); i >= 0 && stored.Requests[i].State != Allowed && !stored.Requests[i].lacksReasonOf(r) {
+	if i := stored.find(
+		s.Owner,
+		r,
+	); i >= 0 && stored.Requests[i].State != Allowed &&
+		!stored.Requests[i].lacksReasonOf(r) {
 		return stored.Requests[i].Err()
 	}
 
@@ -190,7 +196,11 @@ func (r Request) check(s *sdk.Session) error {
 	case r.Kind == "" || r.Subject == "" || r.Text == "":
 		return sdk.Errorf(sdk.CodeInternal, "a request needs a Kind, a Subject and a Text")
 	case len(r.Subject) > maxSubject:
-		return sdk.Errorf(sdk.CodeTooLarge, "a request for over %d KiB of text is too long to show to the user", maxSubject>>10)
+		return sdk.Errorf(
+			sdk.CodeTooLarge,
+			"a request for over %d KiB of text is too long to show to the user",
+			maxSubject>>10,
+		)
 	case strings.ToValidUTF8(r.Subject+r.Dir, "") != r.Subject+r.Dir:
 		return sdk.Errorf(sdk.CodeInvalidArgument, "%q is not UTF-8, so it cannot be shown to the user", r.Subject)
 	case isPath && (roots.Within(s.StateDir, r.Subject) || r.Subject == roots.Real(s.ConfigPath)),
@@ -242,7 +252,11 @@ func Look(s *sdk.Session, id string) (Filed, error) {
 	if err != nil {
 		return Filed{}, err
 	}
-	return Filed{}, sdk.Errorf(sdk.CodeNotFound, "you have no request %s; it may have been used already", clip.Line(id, 100))
+	return Filed{}, sdk.Errorf(
+		sdk.CodeNotFound,
+		"you have no request %s; it may have been used already",
+		clip.Line(id, 100),
+	)
 }
 
 // Await waits until one of the agent's requests is answered or ctx ends, and returns it as it

@@ -83,7 +83,8 @@ func TestWhatAGrantCovers(t *testing.T) {
 	o := newOffice(t)
 	a := o.agent("a", "/p")
 	for _, r := range []requests.Request{
-		wish(requests.Write, "/w"), wish(requests.Read, "/r"), wish(requests.Host, "any.test"), wish(requests.Host, "one.test:80"),
+		wish(requests.Write, "/w"), wish(requests.Read, "/r"),
+		wish(requests.Host, "any.test"), wish(requests.Host, "one.test:80"),
 	} {
 		o.allow(o.ask(a, r, requests.CodeNeeded), false)
 	}

@@ -111,7 +111,11 @@ func (a *asker) runCommand(
 ) (*answer, error) {
 	// A link may have taken the folder's place since the person saw it.
 	if dir, err := claims.WriteDir(s, request.Dir); err != nil || dir != request.Dir || roots.Real(dir) != dir {
-		return nil, sdk.Errorf(sdk.CodePathNotAllowed, "nothing was run, as %s is no longer the folder that was allowed", request.Dir)
+		return nil, sdk.Errorf(
+			sdk.CodePathNotAllowed,
+			"nothing was run, as %s is no longer the folder that was allowed",
+			request.Dir,
+		)
 	}
 	outside := *s
 	outside.Isolated, outside.Wrapper = false, nil

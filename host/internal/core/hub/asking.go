@@ -23,7 +23,8 @@ var namedRequest = regexp.MustCompile(allowCommand + `([a-z0-9]+)`)
 // words too, which does no harm: only what the agent has asked for is found, as it is on record.
 func pendingIn(result *pluginv1.Result, s *pluginv1.Session) (pending []requests.Filed) {
 	texts := []string{result.GetError().GetMessage(), result.GetNote()}
-	if run := result.GetRun(); run != nil || result.GetError() != nil || len(result.GetText())+len(result.GetJson()) < 8<<10 {
+	if run := result.GetRun(); run != nil || result.GetError() != nil ||
+		len(result.GetText())+len(result.GetJson()) < 8<<10 {
 		texts = append(texts, result.GetText(), string(result.GetJson()), string(result.GetError().GetDetailsJson()))
 	}
 	var ids []string

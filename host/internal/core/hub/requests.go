@@ -77,7 +77,11 @@ func (h *Hub) callForPlugin(ctx context.Context, req *pluginv1.CallRequest) *plu
 
 // agentBehind returns the agent whose tool asks for the work of that name, and the session
 // for that work. The settings are today's, as the operator may have narrowed them since the tool's call began.
-func (h *Hub) agentBehind(ctx context.Context, outer *pluginv1.Session, name string) (*Agent, *pluginv1.Session, error) {
+func (h *Hub) agentBehind(
+	ctx context.Context,
+	outer *pluginv1.Session,
+	name string,
+) (*Agent, *pluginv1.Session, error) {
 	agents := h.liveAgents()
 	i := slices.IndexFunc(agents, func(a *Agent) bool { return a.owner == outer.GetOwner() })
 	if i < 0 || callerOf(outer) == "" {

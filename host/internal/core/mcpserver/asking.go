@@ -130,7 +130,8 @@ func (c *caller) resume(ctx context.Context, req *mcp.CallToolRequest) (heldCall
 	c.mu.Unlock()
 	if !ok || call.params.Name != req.Params.Name || !sameJSON(call.params.Arguments, req.Params.Arguments) {
 		return heldCall{}, &jsonrpc.Error{
-			Code: jsonrpc.CodeInvalidParams, Message: "requestState is not that of this call, or has been used; call again without it",
+			Code:    jsonrpc.CodeInvalidParams,
+			Message: "requestState is not that of this call, or has been used; call again without it",
 		}
 	}
 	for _, filed := range call.questions {

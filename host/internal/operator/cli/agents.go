@@ -110,7 +110,15 @@ func printAgents(out io.Writer, project overview.Project, all []overview.Agent, 
 		paragraph("The queue to land:")
 	}
 	for i, queued := range repository.Queue {
-		printLine(out, "  %d. %s onto %s, by %s, for %s", i+1, queued.Branch, queued.Into, queued.Owner, overview.Lasted(queued.Since))
+		printLine(
+			out,
+			"  %d. %s onto %s, by %s, for %s",
+			i+1,
+			queued.Branch,
+			queued.Into,
+			queued.Owner,
+			overview.Lasted(queued.Since),
+		)
 	}
 }
 
@@ -130,7 +138,10 @@ func printCheckout(out io.Writer, c overview.Checkout) {
 	for _, o := range c.Overlaps {
 		other := cmp.Or(o.Branch, o.Path)
 		files("conflicts with "+other, o.Conflicts)
-		files("overlaps with "+other, slices.DeleteFunc(slices.Clone(o.Files), func(f string) bool { return slices.Contains(o.Conflicts, f) }))
+		files(
+			"overlaps with "+other,
+			slices.DeleteFunc(slices.Clone(o.Files), func(f string) bool { return slices.Contains(o.Conflicts, f) }),
+		)
 	}
 	if len(c.Problems) > 0 {
 		printLine(out, "    problem: %s", strings.Join(c.Problems, "; "))

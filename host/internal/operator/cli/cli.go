@@ -117,7 +117,12 @@ func (a *app) addFlags(root *cobra.Command) {
 	f.BoolVar(&a.strict, "strict", false, "the same as --mode strict")
 	f.BoolVar(&a.yolo, "yolo", false, "the same as --mode yolo")
 	f.StringSliceVar(&a.flags.Allow, "allow", nil, "`programs` that the agent may run in strict mode")
-	f.BoolVar(&a.flags.Isolate, "isolate", false, "give the agent a shell, confined to the project as its tests and recipes are")
+	f.BoolVar(
+		&a.flags.Isolate,
+		"isolate",
+		false,
+		"give the agent a shell, confined to the project as its tests and recipes are",
+	)
 	f.StringSliceVar(&a.flags.Hosts, "hosts", nil,
 		"`hosts` that confined code may reach: names, *.example.com, localhost:PORT, or registries")
 	f.StringSliceVar(&a.flags.Hide, "hide", nil, "keep the files that match these `globs` from tools and confined code")

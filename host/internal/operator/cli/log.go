@@ -83,7 +83,10 @@ func (o logOptions) whyNoCalls(recorded int) string {
 	case recorded == 0:
 		return "No calls are recorded."
 	case o.project.Root != "":
-		return fmt.Sprintf("No call in this project matches, of the %d that are recorded; --all shows every project.", recorded)
+		return fmt.Sprintf(
+			"No call in this project matches, of the %d that are recorded; --all shows every project.",
+			recorded,
+		)
 	}
 	return fmt.Sprintf("No call matches, of the %d that are recorded.", recorded)
 }

@@ -200,7 +200,11 @@ func needsArguments(ifNone string, most int) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) completeRequests(_ *cobra.Command, args []string, _ string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+func (a *app) completeRequests(
+	_ *cobra.Command,
+	args []string,
+	_ string,
+) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 	if project, err := a.project(false); err == nil && len(args) == 0 {
 		pending, _ := requests.Desk{StateDir: project.StateDir}.Pending(project.Name())
 		for _, filed := range pending {

@@ -65,7 +65,11 @@ func (a *app) resumeCommand() *cobra.Command {
 	}
 }
 
-func (a *app) completeAgents(_ *cobra.Command, args []string, _ string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
+func (a *app) completeAgents(
+	_ *cobra.Command,
+	args []string,
+	_ string,
+) (found []cobra.Completion, _ cobra.ShellCompDirective) {
 	if project, err := a.project(false); err == nil && len(args) == 0 {
 		all, _ := agents.List(project.StateDir, project.Name())
 		for _, agent := range all {

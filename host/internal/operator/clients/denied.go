@@ -80,7 +80,8 @@ func (d *Denials) addClaudeRules(path string) {
 	}
 }
 
-// claudeGlob converts one of Claude Code's patterns, in which // starts an absolute path and / or ./ one in the project.
+// claudeGlob converts one of Claude Code's patterns. There // starts an absolute
+// path, and / or ./ one in the project.
 func claudeGlob(pattern string) string {
 	pattern = strings.TrimSpace(pattern)
 	if strings.HasPrefix(pattern, "//") {

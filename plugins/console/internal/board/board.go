@@ -94,10 +94,11 @@ func (b *Board) update(maxAge time.Duration) time.Time {
 	}
 	b.looked = time.Now()
 	pending, _ := b.Desk().Pending(b.Name) // a page reports the fault
-	fingerprint := b.Project.Fingerprint(b.connected)
+	parts := []string{b.Project.Fingerprint(b.connected)}
 	for _, filed := range pending {
-		fingerprint += filed.ID
+		parts = append(parts, filed.ID, filed.Reason)
 	}
+	fingerprint := strings.Join(parts, "\n")
 	// One change can take two writes, such as a folder and then its file. So each is read once more.
 	if same := fingerprint == b.fingerprint; !same || !b.settled {
 		b.fingerprint, b.settled, b.stirred = fingerprint, same, b.looked

@@ -113,7 +113,8 @@ func (f *file) parse(cache *patchCache) {
 	}
 	// A file that becomes a program, or a link, changes in a way that its lines do not show.
 	for line := range strings.Lines(f.Patch) {
-		if strings.HasPrefix(line, "new mode ") || strings.HasPrefix(line, "new file mode ") && !strings.Contains(line, "100644") {
+		if strings.HasPrefix(line, "new mode ") ||
+			strings.HasPrefix(line, "new file mode ") && !strings.Contains(line, "100644") {
 			f.Note = strings.TrimSpace(f.Note + " It has the " + strings.TrimSpace(line) + ".")
 		}
 	}
