@@ -170,12 +170,12 @@ func BenchmarkRecordedBulk(b *testing.B) {
 		*times = append(*times, timed(do))
 	}
 	for range 5 {
-		var deletion string
+		var deletions [2]string
 		for i, a := range []*rig.Agent{recorded, unrecorded} {
 			measure(&unpacking[i], func() { sdktest.Contains(b, runInShell(a, "tar xf src.tar"), `"exit_code":0`) })
-			measure(&deleting[i], func() { deletion += runInShell(a, "rm -r src") })
+			measure(&deleting[i], func() { deletions[i] = runInShell(a, "rm -r src") })
 		}
-		id := regexp.MustCompile(`snap-\w+`).FindString(deletion)
+		id := regexp.MustCompile(`snap-\w+`).FindString(deletions[0])
 		measure(&undoing, func() { recorded.OK("sandbox_rollback", rig.Args{"snapshot_id": id}) })
 		on.Run("diff", "-r", "--exclude=.git", "src", checkout.Dir)
 		on.Run("rm", "-r", "src")
