@@ -1,7 +1,6 @@
 package claims
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,15 +36,17 @@ func CheckWrite(s *sdk.Session, path string) error {
 
 // ReadDir resolves the working_dir argument of a tool that only reads. It must
 // be the session's root, or a checkout of the root's repository, or a folder
-// inside either. Empty means the root, and a relative path starts there. If nothing
-// is there, it may be the name of a worktree.
+// inside either. Empty means the root, and a relative path starts there. It may also
+// be the name of a worktree. If a folder has that name too, only the caller's own worktree comes first.
 func ReadDir(s *sdk.Session, workingDir string) (string, error) {
 	if workingDir == "" {
 		return s.Root, nil
 	}
 	dir := roots.Real(roots.Abs(s.Root, workingDir))
-	if _, err := os.Lstat(dir); err != nil {
-		dir = cmp.Or(worktreeNamed(s, workingDir), dir)
+	if worktree, ok := worktreeNamed(s, workingDir); ok {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() || isOwnElsewhere(s, worktree) {
+			dir = worktree.Path
+		}
 	}
 	allowed := roots.Within(s.Root, dir)
 	if checkout, ok := roots.FindCheckout(s.Root); ok && !allowed {
@@ -62,20 +63,29 @@ func ReadDir(s *sdk.Session, workingDir string) (string, error) {
 	return dir, nil
 }
 
-// worktreeNamed returns the path of the only worktree whose folder has that name, or "".
-func worktreeNamed(s *sdk.Session, name string) string {
+// worktreeNamed returns the only worktree whose folder has that name.
+func worktreeNamed(s *sdk.Session, name string) (roots.Checkout, bool) {
+	if name == "." || name != filepath.Base(name) {
+		return roots.Checkout{}, false
+	}
 	checkout, ok := roots.FindCheckout(s.Root)
 	if !ok {
-		return ""
+		return roots.Checkout{}, false
 	}
 	named := slices.DeleteFunc(
 		checkout.All(),
 		func(c roots.Checkout) bool { return !c.Linked() || filepath.Base(c.Path) != name },
 	)
 	if len(named) != 1 {
-		return ""
+		return roots.Checkout{}, false
 	}
-	return named[0].Path
+	return named[0], true
+}
+
+// isOwnElsewhere reports whether a worktree is the caller's, and is not the one that holds its root.
+func isOwnElsewhere(s *sdk.Session, worktree roots.Checkout) bool {
+	claim, err := Open(s, worktree).Look(Worktree(worktree.Path))
+	return err == nil && claim.Standing == Mine && !roots.Within(worktree.Path, s.Root)
 }
 
 // WriteDir is [ReadDir] for a tool that writes or runs code there: the folder

@@ -1,6 +1,7 @@
 package claims_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -77,4 +78,24 @@ func TestWorkingDirsStayInTheRepository(t *testing.T) {
 	}
 	_, err := claims.WriteDir(first.Session(), worktree)
 	wantCode(t, err, sdk.CodeNotOwned)
+}
+
+func TestAWorktreesNameOutlastsAFolderOfThatName(t *testing.T) {
+	first, second, worktree := twoAgents(t)
+	wantCode(t, registry(first).Take(t.Context(), claims.Worktree(worktree)), "")
+	root := first.Session().Root
+	resolves := func(h *sdktest.Host, name, want string) {
+		t.Helper()
+		dir, err := claims.ReadDir(h.Session(), name)
+		sdktest.Must(t, err)
+		sdktest.Equal(t, dir, want)
+	}
+	sdktest.WriteFiles(t, root, map[string]string{"work": ""})
+	resolves(second, "work", worktree)
+
+	sdktest.Must(t, os.Remove(root+"/work"))
+	sdktest.WriteFiles(t, root, map[string]string{"work/file": ""})
+	resolves(first, "work", worktree)
+	resolves(first, "./work", root+"/work")
+	resolves(second, "work", root+"/work")
 }
