@@ -184,6 +184,13 @@ func TestTheTimelinesPagesHaveEachCallOnce(t *testing.T) {
 	}
 }
 
+func TestAReviewOutsideGitPointsToTheTimeline(t *testing.T) {
+	w := confinedWorld(t, map[string]string{".safe-dev.toml": ""})
+	w.Run("rm", "-rf", ".git")
+	w.Serve("--isolate").OK("write_file", rig.Args{"path": "a.txt", "content": "one"})
+	sdktest.Contains(t, w.UI("--no-open").Get("agents/"+agentNames(w)[0]+"/review"), "The timeline has each step")
+}
+
 func TestAReviewsCommentsReachTheAgentAndDecideItsLanding(t *testing.T) {
 	w := confinedWorld(t, map[string]string{
 		"price.go":       "package shop\n\n// Total adds up the prices.\nfunc Total(prices []int) int {\n\treturn 0\n}\n",

@@ -15,8 +15,10 @@ type reviewData struct {
 	Landing *board.Landing
 	// Answered says that the landing that was asked for waits no longer.
 	Answered bool
-	Diffs    []board.Diff
-	Files    fileList
+	// NoRepository says that the project is no git repository, so there is nothing to compare with.
+	NoRepository bool
+	Diffs        []board.Diff
+	Files        fileList
 }
 
 func (s *Site) review(look *board.Look, r *http.Request) (view, error) {
@@ -28,6 +30,8 @@ func (s *Site) review(look *board.Look, r *http.Request) (view, error) {
 	// The address names the request, so that other commits never take the place of those being read.
 	id := r.FormValue("landing")
 	switch i := slices.IndexFunc(head.queue, func(l board.Landing) bool { return l.Request == id }); {
+	case !s.board.Project.IsRepository():
+		data.NoRepository = true
 	case id == "":
 		data.Diffs, err = look.Work(head.Name)
 	case i < 0:
