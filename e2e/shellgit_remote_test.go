@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/e2e/rig"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -175,4 +176,26 @@ func TestShellGitPullsAChangeToAProtectedFile(t *testing.T) {
 	equal(t, "the files", g.Run("cat", ".envrc", "local"), "new\nthe person's own")
 	g.sees("H .envrc\nS local", "ls-files", "-t", ".envrc", "local")
 	equal(t, "the agent's view", g.run("git status --short"), "")
+}
+
+func TestShellGitWithNoMounts(t *testing.T) {
+	w := confinedWorld(t, map[string]string{"src/a": "a\n"})
+	w.Config("[git]\nallow_push = true\n[isolation]\nbackend = 'landlock'")
+	g := gitShell{World: w, t: t}.start()
+	if info := g.agent.OK("workspace_info", nil); !strings.Contains(info, `"isolation":"landlock"`) {
+		unavailable(t, "Landlock", info)
+	}
+	colleague := g.withOrigin()
+	colleague.commit("src/b", "theirs\n")
+	colleague.Git("push", "-q")
+	// As lint-staged does, the hook drops the variables that name the repository.
+	g.hook("pre-commit", "unset GIT_DIR GIT_WORK_TREE; echo hooked >> src/c; git add src/c")
+	g.run("cd src; echo more >> a; git add a; git commit -qm Mine && git pull -q --rebase && git push -q")
+	g.run("echo more >> src/a")
+	g.agent.OK("git_commit", rig.Args{"message": "Tool"})
+	g.subjects("Tool, Mine, Person's b, First commit")
+	g.sees("hooked\nhooked", "show", "HEAD:src/c")
+	g.sees(g.Git("rev-parse", "HEAD~"), "rev-parse", "origin/main")
+	g.run(`git init -q "$TMPDIR/other" && git -C "$TMPDIR/other" commit -q --allow-empty -m Elsewhere`)
+	g.sees("", "status", "--short")
 }
