@@ -32,7 +32,8 @@ func TestRowsHaveTheirNumbersAndTheirWholeText(t *testing.T) {
 			"added 0 1 [{ ++ b/x}] false\nkept 2 2 [{ z}] false\n",
 		// A file has become a link.
 		"diff --git a/x b/x\n--- a/x\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n" +
-			"diff --git a/x b/x\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+b\n": "removed 1 0 [{ a}] false\nadded 0 1 [{ b}] false\n",
+			"diff --git a/x b/x\n--- /dev/null\n+++ b/x\n" +
+			"@@ -0,0 +1 @@\n+b\n": "removed 1 0 [{ a}] false\nadded 0 1 [{ b}] false\n",
 		// This one was cut short.
 		"@@ -0,0 +1,900 @@\n+a\n": "added 0 1 [{ a}] false\n",
 	} {
