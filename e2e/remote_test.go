@@ -38,7 +38,7 @@ func TestAnOAuthClientIsOneOwner(t *testing.T) {
 
 	refused, err := first.CallTool("session_start", rig.Args{"root": other})
 	w.Must(err)
-	equal(t, "leaving the pinned root", refused.Code(), "path_not_allowed")
+	equal(t, "leaving the pinned root", refused.Code(), "approval_needed")
 	_, err = first.CallTool("session_start", rig.Args{"root": "sub"})
 	w.Must(err)
 	first.Open()

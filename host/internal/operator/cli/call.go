@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"github.com/lds/lds/host/internal/core/catalog"
 	"github.com/lds/lds/host/internal/core/hub"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol"
@@ -47,7 +49,9 @@ func (a *app) callCommand() *cobra.Command {
 				if errors.Is(err, hub.ErrNoSession) {
 					return fmt.Errorf("%w: run this inside a project, or name one with --root", err)
 				}
-				if errors.Is(err, hub.ErrUnknownTool) && !h.Catalog().Config.Settings.GetAnyCommand() {
+				withholds := func(e *catalog.Entry) bool { return slices.Contains(e.Manifest.GetWithheldTools(), args[0]) }
+				if c := h.Catalog(); errors.Is(err, hub.ErrUnknownTool) && !c.Config.Settings.GetAnyCommand() &&
+					slices.ContainsFunc(c.Entries, withholds) {
 					return fmt.Errorf("%w\nIn strict mode, tools that run any code are offered only with --isolate; "+
 						"`lds doctor --isolate` checks that it works", err)
 				}

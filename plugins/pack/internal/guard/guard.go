@@ -13,6 +13,7 @@ import (
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/files"
+	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -43,7 +44,7 @@ func (g Guard) Root(name string) (string, error) {
 	case name == "":
 		return g.session.Root, nil
 	case g.strict:
-		return roots.Resolve(g.session, name)
+		return requests.Root(g.ctx, g.session, name)
 	}
 	return g.Path(name)
 }

@@ -201,7 +201,7 @@ func TestWorktreeBeside(t *testing.T) {
 	shell(t, h.Root(), "rm -r .git/worktrees")
 	h.Wire.AllowedRoots = []string{h.Root()}
 	sdktest.Contains(t, h.OK("pack_restore", args{"archive": "../" + name + ".pack", "into": "../third"}).Text,
-		"the operator allows only")
+		"lds serves only")
 	sdktest.Contains(t, sdktest.ReadFile(t, around, "side/.git"), h.Root())
 }
 

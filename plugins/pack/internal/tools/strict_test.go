@@ -19,6 +19,8 @@ func TestStrictPlaces(t *testing.T) {
 	shell(t, h.Root(), "git config core.hooksPath tools/hooks; ln -s "+elsewhere+" link")
 	h.SetConfig("trusted_projects = ['~/trusted']\n[files]\nhide = ['private']")
 	h.OK("pack_create", args{"out": "backups/p.pack"})
+	h.Fail("pack_create", args{"root": home + "/proj", "out": home + "/p.pack"}, "approval_needed")
+	h.Wire.AllowedRoots = []string{home + "/proj"}
 	h.OK("pack_create", args{"root": home + "/proj", "out": home + "/p.pack"})
 
 	h.Fail("pack_create", args{"root": elsewhere, "out": "q.pack"}, sdk.CodePathNotAllowed)
