@@ -43,7 +43,7 @@ func (g gitShell) withOrigin() (colleague gitShell) {
 	return gitShell{World: g.In(served + "/colleague"), t: g.t}
 }
 
-var requestID = regexp.MustCompile("lds allow (\\w+)")
+var requestID = regexp.MustCompile(`lds allow (\w+)`)
 
 func TestShellGitReachesTheUsersRemotes(t *testing.T) {
 	g := newGitShell(t, nil)

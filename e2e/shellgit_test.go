@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,9 +22,7 @@ type gitShell struct {
 
 func newGitShell(t *testing.T, files map[string]string) gitShell {
 	all := map[string]string{"src/a": "a\n", "src/b": "b\n"}
-	for name, text := range files {
-		all[name] = text
-	}
+	maps.Copy(all, files)
 	w := confinedWorld(t, all)
 	return gitShell{World: w, t: t}.start()
 }
@@ -251,7 +250,8 @@ func TestShellGitPlantsNothing(t *testing.T) {
 	g.refused(stage+" && git commit -qm Evil", "main was not moved", "protected")
 	g.refused(stage+" && git reset -q --soft $(git commit-tree -p HEAD -p HEAD~ -m Evil $(git write-tree))", "protected")
 	g.refused("export GIT_INDEX_FILE=/tmp/index; git read-tree HEAD; git update-index --add --cacheinfo "+
-		"100644,$(git rev-parse :src/a),.gia/x; sed s,.gia/x,.git/x, /tmp/index > .git/new; mv .git/new .git/index", "never write")
+		"100644,$(git rev-parse :src/a),.gia/x; sed s,.gia/x,.git/x, /tmp/index > .git/new; mv .git/new .git/index",
+		"never write")
 	g.refused("echo "+strings.Repeat("1", 40)+" > .git/refs/heads/hollow", "missing")
 	g.refused("mkfifo .git/HEAD.new && mv .git/HEAD.new .git/HEAD", "damaged")
 	g.run("ln -sf " + g.Dir + "/src/a .git/logs/HEAD")
@@ -315,7 +315,8 @@ func TestShellGitAcrossAProtectedFile(t *testing.T) {
 	has("old\n")
 	g.run("echo mine > src/a; git commit -qam Mine")
 	for _, command := range []string{
-		"git rebase -q main && echo more >> src/b && git commit -qam More", "git merge -q --no-edit main", "git reset -q --hard main",
+		"git rebase -q main && echo more >> src/b && git commit -qam More",
+		"git merge -q --no-edit main", "git reset -q --hard main",
 	} {
 		from := g.Git("rev-parse", "HEAD")
 		g.remarked(command, carried)
@@ -371,7 +372,8 @@ func TestUndoingAShellCommandPutsGitBack(t *testing.T) {
 	undo("git merge side")
 	g.run("echo staged > src/c; git add src/c; echo loose >> src/c")
 	for _, command := range []string{
-		"git reset -q --hard HEAD~3", "git commit -qm Mine", "git stash -qu", "git stash drop", "git switch -qc new; git tag v1",
+		"git reset -q --hard HEAD~3", "git commit -qm Mine", "git stash -qu",
+		"git stash drop", "git switch -qc new; git tag v1",
 		"git branch -D side", "git switch -q --detach",
 	} {
 		undo(command)
@@ -469,7 +471,8 @@ func TestShellGitInSubmodules(t *testing.T) {
 
 func TestAnEarlierRunCannotWriteToANewRepository(t *testing.T) {
 	g := newGitShell(t, nil)
-	const waitAndPlant = "echo ready; until test -e go; do sleep 0.05; done; echo '[core] pager = evil' >> new/.git/config; echo tried"
+	const waitAndPlant = "echo ready; until test -e go; do sleep 0.05; done; " +
+		"echo '[core] pager = evil' >> new/.git/config; echo tried"
 	earlier := rig.Get[shellRun](g.agent, "shell_run", rig.Args{"command": waitAndPlant, "wait_for": "ready"})
 	g.run("git init -q new")
 	g.run("touch go")

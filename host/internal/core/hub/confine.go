@@ -50,7 +50,7 @@ func (h *Hub) confine(ctx context.Context, s *pluginv1.Session) *pluginv1.Confin
 // openGateways returns the wrapper's flags for the services that plugins offer to a shell.
 // A plugin that fails or hangs costs only its own.
 func (h *Hub) openGateways(ctx context.Context, s *pluginv1.Session) (flags []string) {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	for _, e := range h.Catalog().Entries {
 		if e.Manifest.GetHasGateway() && s.GetSettings().GetAnyCommand() {

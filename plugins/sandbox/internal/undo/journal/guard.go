@@ -37,7 +37,8 @@ func (w *Writer) guard(e *Entry, link bool) error {
 	return w.refuseIfProtected(e.area, e.Path, link)
 }
 
-// refuseInNewRepository refuses a change to a .git that someone else has made since the run began. No mount guards that.
+// refuseInNewRepository refuses a change to a .git that someone else has made since the run began.
+// No mount guards that.
 func (w *Writer) refuseInNewRepository(e *Entry) error {
 	above, _, inGit := strings.Cut("/"+e.rel+"/", "/.git/")
 	if !inGit {
