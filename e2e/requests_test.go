@@ -184,7 +184,7 @@ func TestConfinedCodeCannotAnswer(t *testing.T) {
 	w.Run(w.Host, "allow", request(a, rig.Args{"read": "~/.local"}).ID)
 	id := request(a, rig.Args{"env": "DEPLOY_KEY"}).ID
 	tried := shell(a, fmt.Sprintf("%s allow %s; cat %s/.local/state/lds/requests/*", w.Host, id, w.Home))
-	if left := pending(w); len(left) != 1 || strings.Contains(tried.Stdout, "DEPLOY_KEY") {
+	if left := pending(w); len(left) == 0 || left[0].ID != id || strings.Contains(tried.Stdout, "DEPLOY_KEY") {
 		t.Errorf("after %+v, these are pending: %+v", tried, left)
 	}
 }

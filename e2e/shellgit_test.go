@@ -462,7 +462,9 @@ func TestShellGitInSubmodules(t *testing.T) {
 	g.run("git checkout -q HEAD~ && git submodule -q update")
 	g.sees("", "status", "--short")
 
-	g.run("git switch -q main && git submodule -q update && " + add + "$PWD/sources/new lib/new && git commit -qm New")
+	// The pause lets lds merge while the new submodule is only the agent's.
+	g.run("git switch -q main && git submodule -q update && " + add +
+		"$PWD/sources/new lib/new && git commit -qm New && sleep 1")
 	g.run("git -C lib/new commit -q --allow-empty -m Inner")
 	g.sees("Inner", "-C", "lib/new", "log", "-1", "--format=%s")
 	g.sees(" M lib/new", "status", "--short")

@@ -197,6 +197,8 @@ func (a *worker) call(tool string, args rig.Args, expected ...string) (sha strin
 		a.outcomes["unanswered by a killed host"]++
 	case err == nil && (code == "" || slices.Contains(expected, code) || a.chaos && strings.HasPrefix(code, "plugin_")):
 		a.outcomes[strings.TrimSpace("answered "+code)]++
+	case err == nil && code == "isolation_unavailable" && strings.Contains(result.Text(), "the isolate plugin crashed"):
+		a.outcomes["not run, as isolate was killed"]++
 	default:
 		a.t.Errorf("%s: %s %v: %v %s", a.name, tool, args, err, result.Text())
 	}

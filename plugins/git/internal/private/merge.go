@@ -306,6 +306,12 @@ func (m *merge) submodules() (found []roots.Checkout) {
 	for _, path := range m.submodulePaths {
 		m.actual.seen.note(filepath.Join(path, ".git"))
 		c, _ := roots.FindCheckout(path)
+		// One that a running command has just cloned has no real side yet, and its private one must be left alone.
+		realHead := filepath.Join(c.GitDir, head)
+		m.actual.seen.note(realHead)
+		if _, err := os.Lstat(realHead); err != nil {
+			continue
+		}
 		isKnown := slices.ContainsFunc(found, func(other roots.Checkout) bool { return other.GitDir == c.GitDir })
 		if c.Path == path && roots.Real(path) == path && !c.Linked() && !isKnown &&
 			roots.Within(filepath.Join(m.GitDir, "modules"), c.GitDir) {
