@@ -168,9 +168,11 @@ func TestTheLargestResultArrivesWhole(t *testing.T) {
 		}
 		results := c.run(t, w, calls(list...)).results
 		direct := w.Serve("--profile", "code", "--isolate")
+		// A page of matches is cut by the size of its JSON, so its text is shorter than a read's.
+		leastSizes := []int{33_000, 20_000}
 		for i, one := range list {
 			want := strings.TrimSpace(direct.OK(one.tool, one.args))
-			if len(want) < 33_000 || !strings.Contains(results[i], want) {
+			if len(want) < leastSizes[i] || !strings.Contains(results[i], want) {
 				t.Errorf("of %d characters from %s, the model got %d: %.300s", len(want), one.tool, len(results[i]), results[i])
 			}
 		}
