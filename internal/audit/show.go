@@ -71,6 +71,3 @@ next:
 	}
 	return all
 }
-
-// IsRunning reports whether the call has yet to end, or its host was killed before it did.
-func (r Record) IsRunning() bool { return r.Status == statusUnfinished }

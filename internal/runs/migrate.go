@@ -14,7 +14,7 @@ var adopted sync.Map
 func adoptOldRuns(stateDir string) {
 	once, _ := adopted.LoadOrStore(stateDir, new(sync.Once))
 	once.(*sync.Once).Do(func() {
-		store := filepath.Join(stateDir, "runs")
+		store := filepath.Join(stateDir, storeName)
 		for _, plugin := range []string{"shell", "recipe"} {
 			old := filepath.Join(stateDir, plugin, "runs")
 			for _, folder := range folders(old) {
