@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/lds/lds/internal/listing"
 )
 
 // Lasted returns how long ago something began, in its two largest units, as in "4m12s".
@@ -19,10 +21,4 @@ func Lasted(since time.Time) string {
 }
 
 // FirstFew lists the first few of names, and counts the rest.
-func FirstFew(names []string) string {
-	const few = 5
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
+func FirstFew(names []string) string { return listing.FirstFew(names, 5) }

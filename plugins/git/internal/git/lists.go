@@ -1,9 +1,7 @@
 package git
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 )
 
 // Without returns the paths that are not among others, in their order.
@@ -41,13 +39,4 @@ func AsStrings(lists ...[][]byte) []string {
 		all = append(all, string(item))
 	}
 	return all
-}
-
-// FirstFew names some of paths for a message, and counts the rest.
-func FirstFew(paths []string, most int) string {
-	named := strings.Join(paths[:min(len(paths), most)], ", ")
-	if len(paths) > most {
-		named += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	return named
 }

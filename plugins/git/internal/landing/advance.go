@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/prepare"
 	"github.com/lds/lds/plugins/git/internal/queue"
@@ -80,12 +81,12 @@ func (e *inTheWay) turnBack(members []*member) error {
 			})
 		})
 		if len(met) > 0 {
-			m.turnBack(sdk.Errorf(CodeUncommitted, message, git.FirstFew(met, 20)).WithDetails(inTheWay{met}))
+			m.turnBack(sdk.Errorf(CodeUncommitted, message, listing.FirstFew(met, 20)).WithDetails(inTheWay{met}))
 			found = true
 		}
 	}
 	if !found {
-		return sdk.Errorf(CodeUncommitted, message, git.FirstFew(e.Files, 20)).WithDetails(e)
+		return sdk.Errorf(CodeUncommitted, message, listing.FirstFew(e.Files, 20)).WithDetails(e)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/sdk"
@@ -183,7 +184,7 @@ func conflict(s *sdk.Session, work queue.Entry, files []string) error {
 	}
 	return sdk.Errorf(CodeConflict, "nothing landed: %s conflicts with %s in %s. Resolve that in your worktree: %s, "+
 		"edit out the markers, conclude that, and then land again",
-		work.Branch, work.Into, git.FirstFew(files, 20), advice,
+		work.Branch, work.Into, listing.FirstFew(files, 20), advice,
 	).WithDetails(struct {
 		Files      []string `json:"files"`
 		WorkingDir string   `json:"working_dir"`

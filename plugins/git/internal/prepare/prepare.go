@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/lds/lds/internal/clientfiles"
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
@@ -133,5 +134,5 @@ func noteOn(format string, paths []string) []string {
 	if len(paths) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf(format, git.FirstFew(paths, 5))}
+	return []string{fmt.Sprintf(format, listing.FirstFew(paths, 5))}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -192,7 +193,7 @@ func (m *merge) receiveConfig(mine settings) error {
 		}
 	}
 	if len(private) > 0 && !m.isNew {
-		m.remark("these git settings apply only to your own commands, until you stop: %s", git.FirstFew(private, 5))
+		m.remark("these git settings apply only to your own commands, until you stop: %s", listing.FirstFew(private, 5))
 	}
 	return m.readConfig()
 }

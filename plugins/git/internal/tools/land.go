@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/queue"
 	"github.com/lds/lds/plugins/git/internal/workspace"
@@ -188,7 +189,7 @@ func (r *landRequest) conclude(ctx context.Context, outcome *queue.Outcome) (*la
 			uncommitted)
 	}
 	if len(uncommitted) > 0 {
-		result.Notes = append(result.Notes, "Not landed, since not committed: "+git.FirstFew(uncommitted, 20))
+		result.Notes = append(result.Notes, "Not landed, since not committed: "+listing.FirstFew(uncommitted, 20))
 	}
 	r.finish(ctx, result)
 	return result, nil

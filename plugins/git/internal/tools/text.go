@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/plugins/git/internal/git"
 )
 
@@ -35,7 +36,7 @@ func firstFew(paths []string) string {
 	for i, path := range paths {
 		quoted[i] = quotePath(path)
 	}
-	return git.FirstFew(quoted, 20)
+	return listing.FirstFew(quoted, 20)
 }
 
 // quotePath quotes a name that would not read as one path on one line.

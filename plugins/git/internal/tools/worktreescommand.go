@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lds/lds/internal/listing"
 	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/overlap"
@@ -130,7 +131,7 @@ func (e *checkoutEntry) countLines(ctx context.Context, survey *overlap.Survey) 
 func (r *worktreesReport) writeText(text *terminalText) {
 	files := func(label string, paths []string) {
 		if len(paths) > 0 {
-			text.linef("  %s: %s", label, git.FirstFew(paths, 5))
+			text.linef("  %s: %s", label, listing.FirstFew(paths, 5))
 		}
 	}
 	for i, e := range r.Worktrees {
