@@ -1,48 +1,97 @@
 package proc
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
 	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/protocol/wrapper"
 )
 
-const (
-	// wrapperGrace is how long the wrapper has to obey SIGTERM. It ends the
-	// program within the usual grace, and then has the project to look over.
-	wrapperGrace = 30 * time.Second
-	// refusedStatus is the wrapper's exit status when it has run nothing.
-	refusedStatus = 125
-)
+// wrapperGrace is how long the wrapper has to stop. It ends the program within
+// the usual grace, and then has the project to look over.
+const wrapperGrace = 30 * time.Second
 
 func (c Cmd) confined(s *sdk.Session) bool {
 	return s.Isolated && s.Effect == sdk.Exec && !c.Unconfined
 }
 
-// wrapped returns the command that runs c behind the session's wrapper. What c
-// adds to the environment gets a prefix, so that it cannot affect the wrapper.
-func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
+// startConfined starts c behind the session's wrapper, which does the search on PATH, since confined code has
+// programs of its own.
+func (p *process) startConfined(s *sdk.Session, c Cmd) error {
 	if len(s.Wrapper) == 0 {
-		return nil, sdk.Errorf(sdk.CodeIsolationUnavailable, "the host gave no way to confine a program")
+		return sdk.Errorf(sdk.CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
-	args := append(slices.Clone(s.Wrapper[1:]), "--name="+c.Name)
+	if err := p.limited.Err(); err != nil {
+		return err
+	}
+	dir, err := filepath.Abs(c.Dir)
+	if err != nil {
+		return err
+	}
+	streams, err := openStreams(c)
+	if err != nil {
+		return err
+	}
+	defer streams.closeTheirs()
+	job := wrapper.Job{Argv: wrappedArgv(s, c), Env: wrappedEnv(c), Dir: []byte(dir), Streams: streams.theirs}
+	key := wrapperKey{program: job.Argv[0], owner: s.Owner}
+	running, err := idleWrappers.start(key, job)
+	if err != nil {
+		streams.finish(0)
+		return err
+	}
+	ended := make(chan struct{})
+	keep := context.AfterFunc(p.limited, func() {
+		running.Stop()
+		select {
+		case <-ended:
+		case <-time.After(wrapperGrace):
+			running.Kill()
+		}
+	})
+	p.await = func(endGroup bool) (syscall.WaitStatus, bool, error) {
+		status, isIdle := running.Wait()
+		close(ended)
+		stopped := !keep()
+		switch {
+		case isIdle && !stopped:
+			idleWrappers.put(key, running)
+		case isIdle:
+			running.Close()
+		case stopped || endGroup:
+			running.Kill()
+		}
+		streams.finish(wrapperGrace)
+		return status, stopped, nil
+	}
+	return nil
+}
+
+func wrappedArgv(s *sdk.Session, c Cmd) []string {
+	flags := []string{"--name=" + c.Name}
 	if c.Apart {
-		args = append(args, "--apart")
+		flags = append(flags, "--apart")
 	}
 	if c.Terminal != nil {
-		args = append(args, "--terminal")
+		flags = append(flags, "--terminal")
 	}
 	if c.LingerFile != "" {
-		args = append(args, "--linger="+c.LingerFile)
+		flags = append(flags, "--linger="+c.LingerFile)
 	}
+	return slices.Concat(s.Wrapper, flags, []string{"--"}, c.Argv)
+}
+
+// wrappedEnv returns the wrapper's variables. What c adds gets a prefix, so that it cannot affect the wrapper.
+func wrappedEnv(c Cmd) []string {
 	own, env := os.Environ(), os.Environ()
 	for _, entry := range c.Env {
 		// An entry that comes twice was set on purpose, to the value that it had.
@@ -52,9 +101,7 @@ func wrapped(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
 			env = append(env, protocol.SetPrefix+entry)
 		}
 	}
-	cmd := exec.CommandContext(ctx, s.Wrapper[0], slices.Concat(args, []string{"--"}, c.Argv)...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), env, wrapperGrace
-	return cmd, nil
+	return env
 }
 
 // A refusal finds the wrapper's reason for running nothing. The zero value finds none.
@@ -66,7 +113,7 @@ func (r *refusal) watch(stderr io.Writer) io.Writer {
 }
 
 func (r *refusal) err(status int) error {
-	if r.stderr == nil || status != refusedStatus {
+	if r.stderr == nil || status != wrapper.Refused {
 		return nil
 	}
 	text := strings.TrimSpace(r.stderr.String())

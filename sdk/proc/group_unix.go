@@ -19,8 +19,8 @@ func terminate(leader *os.Process) error { return unix.Kill(-leader.Pid, unix.SI
 
 func kill(leader *os.Process) { _ = unix.Kill(-leader.Pid, unix.SIGKILL) }
 
-func signalName(state *os.ProcessState) string {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+func signalName(status syscall.WaitStatus) string {
+	if status.Signaled() {
 		return unix.SignalName(status.Signal())
 	}
 	return ""

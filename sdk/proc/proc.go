@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/lds/lds/sdk"
@@ -101,85 +102,110 @@ func Run(ctx context.Context, s *sdk.Session, c Cmd) (*Result, error) {
 // A process is a program that has started and has not been waited for.
 type process struct {
 	name string
-	cmd  *exec.Cmd
+	// await waits for the program, and says whether it was stopped. What is left of its
+	// process group is killed if it was, or if endGroup is set.
+	await func(endGroup bool) (status syscall.WaitStatus, stopped bool, _ error)
 	// caller is the caller's context, and limited is that with the timeout.
 	caller, limited context.Context
-	release         func()
+	cancel          func()
 	began           time.Time
 	stdout, stderr  *clip.Buffer
 	refusal         refusal
-	// stopped says that the program did not end by itself.
-	stopped bool
 }
 
 // launch starts c, with no time limit unless c has one. If stdout is not nil,
 // the program writes straight to it.
-func launch(ctx context.Context, s *sdk.Session, c Cmd, stdout *os.File) (*process, error) {
-	limited, cancel := ctx, func() {}
-	if c.Timeout != 0 {
-		limited, cancel = context.WithTimeout(ctx, c.Timeout)
-	}
-	cmd, err := command(limited, s, c)
-	if err != nil {
-		cancel()
+func launch(ctx context.Context, s *sdk.Session, c Cmd, stdout *os.File) (_ *process, err error) {
+	if err := c.check(); err != nil {
 		return nil, err
 	}
 	limit := cmp.Or(c.MaxOutput, s.MaxOutput, 100<<10)
 	p := &process{
-		name: c.Argv[0], cmd: cmd, caller: ctx, limited: limited, began: time.Now(),
+		name: c.Argv[0], caller: ctx, limited: ctx, cancel: func() {}, began: time.Now(),
 		stdout: clip.NewBuffer(limit), stderr: clip.NewBuffer(limit),
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, tee(p.stdout, c.Stdout), tee(p.stderr, c.Stderr)
-	if stdout != nil {
-		cmd.Stdout = stdout
+	if c.Timeout != 0 {
+		p.limited, p.cancel = context.WithTimeout(ctx, c.Timeout)
 	}
-	cmd.SysProcAttr = ownGroup()
+	c.Dir, c.Stdout, c.Stderr = cmp.Or(c.Dir, s.Root), tee(p.stdout, c.Stdout), tee(p.stderr, c.Stderr)
+	if stdout != nil {
+		c.Stdout = stdout
+	}
 	if c.Terminal != nil {
-		cmd.Stdin, cmd.Stdout = c.Terminal, c.Terminal
+		c.Stdin, c.Stdout = c.Terminal, c.Terminal
 	}
 	if c.confined(s) {
-		cmd.Stderr = p.refusal.watch(cmd.Stderr)
-		defer relaxTimers()()
-	} else if c.Terminal != nil {
-		cmd.Stderr, cmd.SysProcAttr = c.Terminal, ownTerminal()
+		c.Stderr = p.refusal.watch(c.Stderr)
+		err = p.startConfined(s, c)
+	} else {
+		err = p.startPlain(c)
 	}
-	cmd.Cancel = func() error {
-		p.stopped = true
-		return terminate(cmd.Process)
-	}
-	release, err := startTied(cmd)
 	if err != nil {
-		cancel()
+		p.cancel()
 		return nil, err
-	}
-	p.release = func() {
-		release()
-		cancel()
 	}
 	return p, nil
 }
 
-// wait waits for the program. What is left of its process group is killed if
-// the program was stopped, or if endGroup is set.
-func (p *process) wait(endGroup bool) (*Result, error) {
-	defer p.release()
-	err := p.cmd.Wait()
-	if p.stopped || endGroup {
-		kill(p.cmd.Process)
+func (c Cmd) check() error {
+	if len(c.Argv) == 0 || c.Argv[0] == "" {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "no program was named")
 	}
-	if p.cmd.ProcessState == nil {
+	hasNUL := func(text string) bool { return strings.ContainsRune(text, 0) }
+	if slices.ContainsFunc(c.Argv, hasNUL) || slices.ContainsFunc(c.Env, hasNUL) {
+		return sdk.Errorf(sdk.CodeInvalidArgument, "a program's arguments and environment cannot hold a NUL byte")
+	}
+	return nil
+}
+
+func (p *process) startPlain(c Cmd) error {
+	cmd := exec.CommandContext(p.limited, c.Argv[0], c.Argv[1:]...)
+	if cmd.Err != nil {
+		return sdk.Errorf(sdk.CodeProgramNotFound,
+			"%s was not found on PATH (%s); install it, or add its folder to the PATH that lds is started with",
+			clip.Line(c.Argv[0], 200), os.Getenv("PATH"))
+	}
+	cmd.Dir, cmd.Env, cmd.WaitDelay, cmd.SysProcAttr = c.Dir, c.Env, grace, ownGroup()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
+	if c.Terminal != nil {
+		cmd.Stderr, cmd.SysProcAttr = c.Terminal, ownTerminal()
+	}
+	stopped := false
+	cmd.Cancel = func() error {
+		stopped = true
+		return terminate(cmd.Process)
+	}
+	release, err := startTied(cmd)
+	p.await = func(endGroup bool) (syscall.WaitStatus, bool, error) {
+		defer release()
+		err := cmd.Wait()
+		if stopped || endGroup {
+			kill(cmd.Process)
+		}
+		if cmd.ProcessState == nil {
+			return 0, stopped, err
+		}
+		return cmd.ProcessState.Sys().(syscall.WaitStatus), stopped, nil
+	}
+	return err
+}
+
+// wait waits for the program, and returns how it ended.
+func (p *process) wait(endGroup bool) (*Result, error) {
+	defer p.cancel()
+	status, stopped, err := p.await(endGroup)
+	if err != nil {
 		return nil, fmt.Errorf("waiting for %s: %w", p.name, err)
 	}
-
 	result := &Result{
 		Stdout:    p.stdout.String(),
 		Stderr:    p.stderr.String(),
 		Truncated: p.stdout.Truncated() || p.stderr.Truncated(),
-		ExitCode:  p.cmd.ProcessState.ExitCode(),
-		Signal:    signalName(p.cmd.ProcessState),
+		ExitCode:  status.ExitStatus(),
+		Signal:    signalName(status),
 		Duration:  time.Since(p.began),
 	}
-	if !p.stopped {
+	if !stopped {
 		if err := p.refusal.err(result.ExitCode); err != nil {
 			return nil, err
 		}
@@ -190,28 +216,6 @@ func (p *process) wait(endGroup bool) (*Result, error) {
 		return result, fmt.Errorf("%s was stopped: %w", p.name, p.caller.Err())
 	}
 	return result, nil
-}
-
-func command(ctx context.Context, s *sdk.Session, c Cmd) (*exec.Cmd, error) {
-	if len(c.Argv) == 0 || c.Argv[0] == "" {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "no program was named")
-	}
-	hasNUL := func(text string) bool { return strings.ContainsRune(text, 0) }
-	if slices.ContainsFunc(c.Argv, hasNUL) || slices.ContainsFunc(c.Env, hasNUL) {
-		return nil, sdk.Errorf(sdk.CodeInvalidArgument, "a program's arguments and environment cannot hold a NUL byte")
-	}
-	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	// Confined code has programs of its own, so the wrapper does the search.
-	if cmd.Err != nil && !c.confined(s) {
-		return nil, sdk.Errorf(sdk.CodeProgramNotFound,
-			"%s was not found on PATH (%s); install it, or add its folder to the PATH that lds is started with",
-			clip.Line(c.Argv[0], 200), os.Getenv("PATH"))
-	}
-	if c.confined(s) {
-		return wrapped(ctx, s, c)
-	}
-	cmd.Dir, cmd.Env, cmd.WaitDelay = cmp.Or(c.Dir, s.Root), c.Env, grace
-	return cmd, nil
 }
 
 func tee(kept *clip.Buffer, all io.Writer) io.Writer {

@@ -43,7 +43,7 @@ func probeBubblewrap(iso *Isolation) (first error) {
 	for _, lacks := range []struct{ proc, sizes bool }{{false, false}, {true, false}, {false, true}, {true, true}} {
 		iso.MaskedProc, iso.Unsized = lacks.proc, lacks.sizes
 		// The one rule shows whether this bwrap has --bind-fd.
-		m := mounts{iso: iso, p: &plan{dir: "/", rules: []rule{{path: os.DevNull, access: write}}}, firstFile: 3}
+		m := mounts{iso: iso, p: &plan{rules: []rule{{path: os.DevNull, access: write}}}, firstFile: 3}
 		err := m.addAll()
 		if err == nil {
 			err = try(iso.Program, append(m.args, "--", iso.Program, "--version"), m.files...)
@@ -89,27 +89,48 @@ func installCommand(name string) string {
 }
 
 func runBubblewrap(ctx context.Context, iso *Isolation, p *plan) (ending, error) {
+	p.set = slices.Concat([]string{"TMPDIR=/tmp", "PWD=" + p.dir}, goWorkFolder(p), p.set)
+	run := func() (ending, error) {
+		// The watchdog names the limit. The kernel's is a little higher, and holds between two of its looks.
+		return p.kept.sandbox.run(ctx, p, supervisor.Orders{
+			OwnProcesses: !p.sharesProcesses(), MaxProcesses: iso.MaxProcesses() + 64, Scratch: p.kept.scratch,
+		})
+	}
+	if p.kept.fits(iso, p) {
+		ended, err := run()
+		if _, declined := errors.AsType[*startError](err); !declined {
+			return ended, err
+		}
+	}
+	if err := startBubblewrap(iso, p); err != nil {
+		return ending{}, err
+	}
+	return run()
+}
+
+// startBubblewrap makes the plan's sandbox the kept one.
+func startBubblewrap(iso *Isolation, p *plan) error {
+	p.kept.prepare(iso, p, holdEntry)
 	m := mounts{iso: iso, p: p, firstFile: firstOwnFile}
 	defer func() { closeAll(m.files) }()
 	if err := m.addAll(); err != nil {
-		return ending{}, err
+		return err
 	}
 	// The agent's other runs can list this process, and `pkill -f` must find no path of the project in it.
 	options, err := m.pass(memoryFile(strings.Join(m.args, "\x00") + "\x00"))
 	if err != nil {
-		return ending{}, err
+		return err
 	}
-	args := []string{"--args", options, "--", p.program, Command, supervisor.Command}
+	args := []string{"--args", options, "--", p.program, helperCommand, supervisor.Command}
 	cmd := p.command(iso.Program, args)
 	if p.sharesLoopback() || p.sharesProcesses() {
 		if cmd, err = p.joiningCommand(iso.Program, args); err != nil {
-			return ending{}, err
+			return err
 		}
 	}
-	p.set = slices.Concat([]string{"TMPDIR=/tmp", "PWD=" + p.dir}, goWorkFolder(p), p.set)
-	// The watchdog names the limit. The kernel's is a little higher, and holds between two of its looks.
-	orders := supervisor.Orders{OwnProcesses: !p.sharesProcesses(), MaxProcesses: iso.MaxProcesses() + 64}
-	return p.supervise(ctx, cmd, orders, m.files...)
+	p.kept.scratch = m.scratch
+	p.kept.sandbox, err = startSandbox(cmd, m.files)
+	return err
 }
 
 // goWorkFolder returns the setting that keeps Go's work files in the run's own /var/tmp. No later run needs

@@ -88,7 +88,7 @@ func runContainer(ctx context.Context, iso *Isolation, p *plan) (ending, error) 
 		return ending{}, err
 	}
 	cmd := p.command(iso.Program, containerArgs(iso, name, variables, p))
-	cmd.Env = os.Environ()
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Environ(), os.Stdin, p.stdout, p.stderr
 	status, stopped, err := runEngine(ctx, cmd)
 	if !stopped {
 		fmt.Fprintln(lifeline)

@@ -21,11 +21,13 @@ const maxPlans = 12
 // program's socket, so a run that did not start gets a new plan.
 func (w *wrapper) run(ctx context.Context, b backend) (int, error) {
 	if w.apart {
+		w.kept.close() // later, that would end the new keeper as an orphan
 		stop, err := w.useOwnKeeper(b)
 		if err != nil {
 			return 0, err
 		}
 		defer stop()
+		defer w.kept.close()
 	}
 	for attempt := 1; ; attempt++ {
 		p, sweep, err := w.plan(ctx, attempt)

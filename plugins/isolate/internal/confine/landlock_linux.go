@@ -69,14 +69,14 @@ func runLandlock(ctx context.Context, iso *Isolation, p *plan) (ending, error) {
 	if !p.network && !p.sharesLoopback() {
 		net, p.noSockets = netNone, true
 	}
-	args := []string{Command, supervisor.Command, net}
+	args := []string{helperCommand, supervisor.Command, net}
 	cmd := p.command(iso.Program, args)
 	if p.sharesLoopback() {
 		if cmd, err = p.joiningCommand(iso.Program, args); err != nil {
 			return ending{}, err
 		}
 	}
-	return p.supervise(ctx, cmd, supervisor.Orders{}, ruleset)
+	return p.supervise(ctx, cmd, ruleset)
 }
 
 // enterLandlock returns the function that confines the thread from which a supervisor starts the code.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/lds/lds/plugins/isolate/internal/proxy"
 )
@@ -16,8 +15,6 @@ var (
 	// localPort finds a port in "localhost:5432", in "port 5432", and in "('127.0.0.1', 5432)".
 	localPort = lazyPattern(
 		`(?i)(?:(?:localhost|127\.0\.0\.1|0\.0\.0\.0|::1)\]?['"]?[:,/] ?|port[ =]|-p ?)(\d+)`)
-	// servedPorts are read once, as a wrapper explains one run.
-	servedPorts = sync.OnceValue(listeningPorts)
 )
 
 // localPortHint explains a refused connection, if the user's machine serves a port that the line or the command names.
@@ -32,7 +29,7 @@ func (w *wrapper) localPortHint(p *plan, line string, ended outcome) string {
 	for _, match := range named {
 		port, _ := strconv.Atoi(match[1]) // nothing listens on a number that is too large
 		listed := slices.ContainsFunc(w.allowedHosts(), func(r proxy.Rule) bool { return r.IsLocal() && r.Port == port })
-		if listed && ended.noProxy == nil || !slices.Contains(servedPorts(), port) {
+		if listed && ended.noProxy == nil || !slices.Contains(w.servedPorts(), port) {
 			continue
 		}
 		const fault = "is served on the user's machine, but commands have a loopback of their own"

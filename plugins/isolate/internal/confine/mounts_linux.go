@@ -20,6 +20,8 @@ type mounts struct {
 	files     []*os.File
 	// readOnly lists the new folders that are closed once everything in them is mounted.
 	readOnly []string
+	// scratch lists those that stay open.
+	scratch []string
 }
 
 func (m *mounts) add(args ...string) { m.args = append(m.args, args...) }
@@ -35,7 +37,7 @@ func (m *mounts) pass(file *os.File, err error) (string, error) {
 
 func (m *mounts) addAll() error {
 	m.addNamespaces()
-	m.add("--ro-bind", "/", "/", "--dev", "/dev", "--chdir", m.p.dir)
+	m.add("--ro-bind", "/", "/", "--dev", "/dev", "--chdir", "/")
 	m.addTmpfs("/dev/shm")
 	m.readOnly = append(m.readOnly, "/dev")
 	// Where parts of /proc are masked, the kernel allows no new one. The code then sees the host's, read-only.
@@ -116,6 +118,7 @@ func (m *mounts) addTmpfs(path string) {
 		m.add("--size", strconv.FormatInt(m.iso.TmpfsSize(), 10))
 	}
 	m.add("--tmpfs", path)
+	m.scratch = append(m.scratch, path)
 }
 
 // clearMountPoints prepares the shared temp folder for the rules whose paths are in

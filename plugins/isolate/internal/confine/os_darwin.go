@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lds/lds/plugins/isolate/internal/supervisor"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -73,7 +72,7 @@ func runSeatbelt(ctx context.Context, iso *Isolation, p *plan) (ending, error) {
 	p.set = append(p.set, "JAVA_TOOL_OPTIONS=-Djava.net.preferIPv4Stack=true")
 	// The per-user temp folder gets no sockets, since the plugins' own are there.
 	cmd := p.command(iso.Program, seatbeltCommand(p, p.top, temp, p.home.Dir))
-	return p.supervise(ctx, cmd, supervisor.Orders{})
+	return p.supervise(ctx, cmd)
 }
 
 // openUserFolders opens the per-user temp folder, and clang's part of the per-user cache folder. The programs in

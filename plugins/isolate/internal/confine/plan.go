@@ -56,6 +56,8 @@ type plan struct {
 	worktrees []string
 	// keeper, if set, has the temp folder and the loopback that the agent's runs share.
 	keeper *keeper.Address
+	// kept is the sandbox that an earlier run has left for this one.
+	kept *keptSandbox
 	// stdout and stderr are where the code prints.
 	stdout, stderr *os.File
 	// rules are sorted with a folder before what it holds. The deepest that

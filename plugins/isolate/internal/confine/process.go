@@ -36,12 +36,12 @@ func withholdFiles() error {
 	return err
 }
 
-// command returns a command with the wrapper's streams. It gets a session of its own, so that it
-// outlasts a wrapper that is killed, and can end the run.
+// command returns a backend's command. It gets a session of its own, so that it outlasts a wrapper that is killed,
+// and can end the run.
 func (p *plan) command(program string, args []string) *exec.Cmd {
 	return &exec.Cmd{
-		Path: program, Args: append([]string{program}, args...), Dir: p.dir, Env: append([]string{}, p.env...),
-		Stdin: os.Stdin, Stdout: p.stdout, Stderr: p.stderr, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Path: program, Args: append([]string{program}, args...), Dir: "/", Env: append([]string{}, p.env...),
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 }
 

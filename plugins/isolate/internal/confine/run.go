@@ -6,25 +6,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/pflag"
 
-	"github.com/lds/lds/plugins/isolate/internal/gocache"
 	"github.com/lds/lds/plugins/isolate/internal/home"
-	"github.com/lds/lds/plugins/isolate/internal/keeper"
-	"github.com/lds/lds/plugins/isolate/internal/promises"
-	"github.com/lds/lds/plugins/isolate/internal/supervisor"
 	"github.com/lds/lds/plugins/isolate/internal/survey"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/roots"
 )
-
-// refused is the exit status when nothing was run.
-const refused = 125
 
 // A request is what a plugin adds to the wrapper. plugin.proto has the syntax.
 type request struct {
@@ -40,18 +31,12 @@ type request struct {
 	gateways []string
 }
 
-// Main runs the wrapper or the keeper, and returns its exit status.
-func Main(args []string) int {
-	status, err := run(args)
-	if err != nil {
-		code := sdk.CodeIsolationUnavailable
-		if isNotFound(err) {
-			code = sdk.CodeProgramNotFound
-		}
-		fmt.Fprintf(os.Stderr, "\n%s: %s\n", code, strings.Join(strings.Fields(err.Error()), " "))
-		return refused
+// withCode puts the error's code in front of its message.
+func withCode(err error) error {
+	if isNotFound(err) {
+		return fmt.Errorf("%s: %w", sdk.CodeProgramNotFound, err)
 	}
-	return status
+	return fmt.Errorf("%s: %w", sdk.CodeIsolationUnavailable, err)
 }
 
 func isNotFound(err error) bool {
@@ -59,38 +44,18 @@ func isNotFound(err error) bool {
 	return ok && failure.Code == sdk.CodeProgramNotFound
 }
 
-// helper returns the job that args name, if that is one which this program does inside the confinement.
-func helper(args []string) func() error {
-	switch {
-	case len(args) == 1 && args[0] == supervisor.Command:
-		return func() error { return supervisor.Main(nil) }
-	case len(args) == 2 && args[0] == supervisor.Command:
-		return func() error { return supervisor.Main(enterLandlock(args[1])) }
-	case len(args) == 3 && args[0] == gocache.Command:
-		return func() error { return gocache.Serve(os.Stdin, os.Stdout, args[1], args[2]) }
-	case len(args) > 0 && args[0] == promises.Command:
-		return func() error { return promises.Try(os.Stdout, args[1:]) }
-	}
-	return nil
-}
-
-func run(args []string) (int, error) {
-	if job := helper(args); job != nil {
-		return 0, job()
-	}
-	if err := withholdFiles(); err != nil {
-		return 0, err
-	}
-	if len(args) > 1 && args[0] == keeper.Command {
-		return 0, keeper.Main(args[1], slices.Contains(args[2:], keeper.OwnNetworkFlag))
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the wrapper must sweep, even if nobody reads
+// wrap does one job of the wrapper's, and returns its exit status.
+func (k *keptSandbox) wrap(ctx context.Context, args []string) (_ int, err error) {
+	defer func() {
+		if err != nil {
+			err = withCode(err)
+		}
+	}()
 	w, err := parseArguments(args)
 	if err != nil {
 		return 0, err
 	}
+	w.kept = k
 	b, err := w.Isolation.backend()
 	if err == nil && w.publish != 0 {
 		if err := w.publishPort(ctx, b); err != nil {
@@ -111,7 +76,7 @@ func run(args []string) (int, error) {
 
 func parseArguments(args []string) (*wrapper, error) {
 	var req request
-	flags := pflag.NewFlagSet(Command, pflag.ContinueOnError)
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&req.name, "name", "", "")
 	flags.StringArrayVar(&req.env, "env", nil, "")
@@ -150,7 +115,7 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 	if err != nil {
 		return nil, nil, err
 	}
-	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper, terminal: w.terminal}
+	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper, terminal: w.terminal, kept: w.kept}
 	p.hasHosts = len(w.allowedHosts()) > 0
 	p.ownProcesses = attempt > maxPlans*2/3 // the keeper may not see a disk that was mounted after it began
 	if p.top, err = workspace(w.session, p.dir); err != nil {

@@ -123,5 +123,5 @@ func seatbeltArgs(p *plan, socketDirs ...string) (args []string) {
 // seatbeltCommand returns all the arguments of sandbox-exec for a run. The supervisor sets the code's variables
 // inside the sandbox, so that none can act on sandbox-exec itself.
 func seatbeltCommand(p *plan, socketDirs ...string) []string {
-	return slices.Concat(seatbeltArgs(p, socketDirs...), []string{p.program, Command, supervisor.Command})
+	return slices.Concat(seatbeltArgs(p, socketDirs...), []string{p.program, helperCommand, supervisor.Command})
 }

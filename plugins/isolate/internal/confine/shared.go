@@ -145,7 +145,7 @@ var hostLifeline = sync.OnceValue(func() *os.File { return os.NewFile(0, "lifeli
 // startKeeper starts a keeper in dir, which lives until it is stopped or lifeline ends.
 func startKeeper(iso *Isolation, dir string, lifeline *os.File) (*keeper.Address, error) {
 	command := func() *exec.Cmd {
-		cmd := exec.Command(ownProgram, Command, keeper.Command, dir)
+		cmd := exec.Command(ownProgram, helperCommand, keeper.Command, dir)
 		cmd.Dir, cmd.Stdin, cmd.SysProcAttr = "/", lifeline, &syscall.SysProcAttr{Setsid: true}
 		return cmd
 	}

@@ -2,19 +2,18 @@ package confine
 
 import (
 	"encoding/json"
+	"sync"
 
 	"github.com/lds/lds/plugins/isolate/internal/home"
 	"github.com/lds/lds/plugins/isolate/internal/keeper"
 	"github.com/lds/lds/plugins/isolate/internal/proxy"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/files"
+	serving "github.com/lds/lds/sdk/protocol/wrapper"
 )
 
-// Command is the first argument of the plugin's binary when [Main] is to serve it.
-const Command = "confine"
-
-// A spec is all that the wrapper knows of the plugin. It is the wrapper's first
-// argument, which anyone can list, so it holds the value of no variable.
+// A spec is all that the wrapper knows of the plugin. It is one of the wrapper's
+// arguments, which anyone can list, so it holds the value of no variable.
 type spec struct {
 	Isolation *Isolation `json:"isolation"`
 	// Session is from Session.Encode.
@@ -31,7 +30,7 @@ type spec struct {
 func (s spec) wrapper(session *sdk.Session) []string {
 	s.Session = session.Encode(files.Config()...)
 	text, _ := json.Marshal(s)
-	return []string{ownProgram, Command, string(text)}
+	return []string{ownProgram, serving.Reusable, string(text)}
 }
 
 // A wrapper is one run of the command that a spec makes.
@@ -42,10 +41,13 @@ type wrapper struct {
 	user    home.User
 	// registryEnv points package managers at their registries.
 	registryEnv []string
+	kept        *keptSandbox
+	// servedPorts reads the ports of the user's machine once.
+	servedPorts func() []int
 }
 
 func parseSpec(text string) (_ *wrapper, err error) {
-	w := &wrapper{spec: spec{Isolation: new(Isolation)}}
+	w := &wrapper{spec: spec{Isolation: new(Isolation)}, servedPorts: sync.OnceValue(listeningPorts)}
 	if err := json.Unmarshal([]byte(text), &w.spec); err != nil {
 		return nil, err
 	}

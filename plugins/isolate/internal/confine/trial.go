@@ -103,7 +103,7 @@ func (iso *Isolation) tryPromises(ctx context.Context, s *sdk.Session, t trial) 
 	if iso.mounts() {
 		program = mountedProgram
 	}
-	out, err := t.run(ctx, iso, s, program, Command, promises.Command, t.Dir, port, socket, fmt.Sprint(os.Getpid()))
+	out, err := t.run(ctx, iso, s, program, helperCommand, promises.Command, t.Dir, port, socket, fmt.Sprint(os.Getpid()))
 	if err != nil {
 		return finding(sdk.StatusFail, "confined code does not run: "+err.Error())
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func prepare(Orders, bool) error { return nil }
+func prepare(Orders) error { return nil }
 
 func restoreTimers() {}
 

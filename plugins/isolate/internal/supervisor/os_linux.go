@@ -11,7 +11,7 @@ import (
 )
 
 // prepare makes this process the parent of each orphan of the code, and sets the limits that the code inherits.
-func prepare(orders Orders, staysUnrestricted bool) error {
+func prepare(orders Orders) error {
 	// If memory runs out between two looks of the watchdog, the kernel should pick the code.
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("800"), 0)
 	var limit unix.Rlimit
@@ -19,11 +19,9 @@ func prepare(orders Orders, staysUnrestricted bool) error {
 		most := min(limit.Max, uint64(orders.MaxProcesses))
 		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: most, Max: most}) // the watchdog counts too
 	}
-	if staysUnrestricted {
-		// The code must not be able to trace this process.
-		if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-			return err
-		}
+	// The code must not be able to trace this process, which Landlock does not restrict, and which later runs rely on.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
 	}
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }

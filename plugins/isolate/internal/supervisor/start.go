@@ -9,9 +9,15 @@ import (
 	"syscall"
 )
 
-// start starts the code, from a thread that ends afterwards. So no thread of the supervisor stays restricted.
+// start starts the code, or says why not. A thread that is restricted ends afterwards.
 func start(orders Orders, restrict func() error) (pid int, outcome Report) {
-	if err := prepare(orders, restrict != nil); err != nil {
+	defer func() {
+		_ = os.Chdir("/")
+		for _, stream := range orders.streams {
+			_ = stream.Close()
+		}
+	}()
+	if err := os.Chdir(string(orders.Dir)); err != nil {
 		return 0, Report{Fault: err.Error()}
 	}
 	runtime.LockOSThread() // for forkExec, or so that the other goroutine cannot get this thread
@@ -35,7 +41,8 @@ func start(orders Orders, restrict func() error) (pid int, outcome Report) {
 // forkExec must be called on a locked thread.
 func forkExec(orders Orders) (int, Report) {
 	restoreTimers()
-	argv, env := toStrings(orders.Argv), toStrings(orders.Env)
+	argv, env := orders.Argv, orders.Env
+	_ = os.Unsetenv("PATH")
 	for _, entry := range env {
 		if path, ok := strings.CutPrefix(entry, "PATH="); ok {
 			_ = os.Setenv("PATH", path) // for the search below
@@ -46,8 +53,9 @@ func forkExec(orders Orders) (int, Report) {
 		return 0, Report{Unstartable: failure.Err.Error()}
 	}
 	// A session of its own keeps the code from the user's terminal, and from the supervisor's process group.
-	attributes := &syscall.ProcAttr{
-		Env: env, Files: []uintptr{0, 1, stderrFile}, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: orders.Terminal},
+	attributes := &syscall.ProcAttr{Env: env, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: orders.Terminal}}
+	for _, stream := range orders.streams {
+		attributes.Files = append(attributes.Files, stream.Fd())
 	}
 	pid, err := syscall.ForkExec(program, argv, attributes)
 	if errors.Is(err, syscall.ENOEXEC) { // a script with no first line, which a shell would run
@@ -56,12 +64,5 @@ func forkExec(orders Orders) (int, Report) {
 	if err != nil {
 		return 0, Report{Unstartable: err.Error()}
 	}
-	return pid, Report{Started: true}
-}
-
-func toStrings(all [][]byte) (texts []string) {
-	for _, one := range all {
-		texts = append(texts, string(one))
-	}
-	return texts
+	return pid, Report{}
 }

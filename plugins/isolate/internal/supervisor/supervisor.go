@@ -1,26 +1,24 @@
-// Package supervisor is the first process of a run inside the confinement. It starts the code, says how that ended,
-// and ends what the code has left running.
+// Package supervisor is the first process inside the confinement. It starts the code of one run after another, says
+// how that ended, and ends what the code has left running.
 //
-// It gets its orders on a socket, so no argument or variable of the code shows in its command line. When the other
-// side closes the socket, or dies, it ends the run.
+// It gets its orders on a link, so no argument or variable of the code shows in its command line. When the other
+// side stops sending, or dies, it ends the run and exits.
 package supervisor
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/lds/lds/sdk/protocol/link"
 )
 
-// Command is the argument that makes the wrapper's program a supervisor. Its file 3 is the socket, and its file 4
-// is the standard error for the code.
+// Command is the argument that makes the wrapper's program a supervisor. Its file 3 is the link.
 const Command = "supervise"
 
-const socketFile, stderrFile = 3, 4
+const linkFile = 3
 
 const (
 	// grace is how long the code has to obey SIGTERM.
@@ -29,10 +27,11 @@ const (
 	settling = 300 * time.Millisecond
 )
 
-// Orders say what to run.
+// Orders say what to run. They bring the three streams of the code.
 type Orders struct {
-	// Argv and Env are bytes, since JSON would change text that is not UTF-8.
-	Argv, Env [][]byte
+	Argv, Env link.Texts
+	// Dir is bytes, since JSON would change a path that is not UTF-8.
+	Dir []byte
 	// Linger lets what the command leaves running go on.
 	Linger bool
 	// Terminal means that the standard input is a terminal, which becomes the code's own.
@@ -41,12 +40,14 @@ type Orders struct {
 	OwnProcesses bool
 	// MaxProcesses, if it is not 0, is a limit that the kernel enforces. It needs a user namespace of the run's own.
 	MaxProcesses int
+	// Scratch are the folders that no other sandbox has, and that each run must find as they were made.
+	Scratch []string
+
+	streams []*os.File
 }
 
-// A Report is one line from the supervisor. The first is empty, and says that the code may start from now on.
-// The second says whether it did. If so, the last has Done.
+// A Report is one message from the supervisor. The first on a run is empty, and says that the code may start from now on.
 type Report struct {
-	Started bool `json:",omitempty"`
 	// Fault says why the code could not be confined, and Unstartable why its program could not be run.
 	Fault       string `json:",omitempty"`
 	Unstartable string `json:",omitempty"`
@@ -58,32 +59,70 @@ type Report struct {
 	Status int `json:",omitempty"`
 }
 
-// Main supervises one run. restrict, if it is not nil, confines the thread that starts the code.
+// IsLast reports whether no more will be said of the run.
+func (r Report) IsLast() bool { return r.Done || r.Fault != "" || r.Unstartable != "" }
+
+// Main supervises runs. restrict, if it is not nil, confines the thread that starts the code.
+//
+// It takes orders after the first only while the sandbox is as it was made. Otherwise it exits without an answer.
 func Main(restrict func() error) error {
-	syscall.CloseOnExec(socketFile)
-	syscall.CloseOnExec(stderrFile)
-	socket := os.NewFile(socketFile, "socket")
-	received := bufio.NewReader(socket)
-	line, err := received.ReadBytes('\n')
-	var orders Orders
-	if err := errors.Join(err, json.Unmarshal(line, &orders)); err != nil {
+	file := os.NewFile(linkFile, "link")
+	wrapper, err := link.Open(file)
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	report := func(r Report) { _ = json.NewEncoder(socket).Encode(r) } // nobody may be left to read it
 	// Signals are for the code. One that is only handled here is not ignored there.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	report := func(r Report) { _ = wrapper.Send(r) } // nobody may be left to read it
+	received, stopped := receive(wrapper)
 
-	report(Report{})
-	leader, outcome := start(orders, restrict)
-	report(outcome)
-	if !outcome.Started {
+	orders, ok := <-received
+	if !ok {
 		return nil
 	}
-	stopped := make(chan struct{})
+	report(Report{})
+	if err := prepare(orders); err != nil {
+		report(Report{Fault: err.Error()})
+		return nil
+	}
+	mounts, contents := readMounts(), readContents(orders.Scratch)
+	for {
+		report(supervise(orders, restrict, report, stopped))
+		// This is not left until the next orders, since those contents take memory.
+		if readContents(orders.Scratch) != contents {
+			return nil
+		}
+		if orders, ok = <-received; !ok || mounts == "" || readMounts() != mounts {
+			return nil
+		}
+		report(Report{})
+	}
+}
+
+// receive passes on the orders that come. It closes both channels when no more will.
+func receive(wrapper *link.Link) (<-chan Orders, <-chan struct{}) {
+	received, stopped := make(chan Orders), make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, received)
-		close(stopped)
+		defer close(received)
+		defer close(stopped)
+		for {
+			var orders Orders
+			var err error
+			if orders.streams, err = wrapper.Receive(&orders); err != nil {
+				return
+			}
+			received <- orders
+		}
 	}()
+	return received, stopped
+}
+
+// supervise makes one run, and returns the last report on it.
+func supervise(orders Orders, restrict func() error, report func(Report), stopped <-chan struct{}) Report {
+	leader, failure := start(orders, restrict)
+	if failure.IsLast() {
+		return failure
+	}
 	f := watchFamily(leader, orders.OwnProcesses)
 	select {
 	case <-f.leaderEnded:
@@ -97,66 +136,5 @@ func Main(restrict func() error) error {
 	case <-stopped:
 	}
 	f.end()
-	report(Report{Done: true, Status: f.status})
-	return nil
-}
-
-// A family is the code's first process, and all that descend from it.
-type family struct {
-	leader       int
-	ownProcesses bool
-	// status may be read once leaderEnded is closed.
-	status                int
-	leaderEnded, allEnded chan struct{}
-}
-
-func watchFamily(leader int, ownProcesses bool) *family {
-	f := &family{leader: leader, ownProcesses: ownProcesses}
-	f.leaderEnded, f.allEnded = make(chan struct{}), make(chan struct{})
-	go f.reap()
-	return f
-}
-
-func (f *family) reap() {
-	defer close(f.allEnded)
-	for hasEnded := false; ; {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		if errors.Is(err, syscall.ECHILD) {
-			f.awaitUnadopted()
-			return
-		}
-		if pid == f.leader && !hasEnded {
-			f.status, hasEnded = ShellStatus(status), true
-			close(f.leaderEnded)
-		}
-	}
-}
-
-// ShellStatus returns an exit status as a shell gives it.
-func ShellStatus(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		return 128 + int(status.Signal())
-	}
-	return status.ExitStatus()
-}
-
-func (f *family) endsWithin(limit time.Duration) bool {
-	select {
-	case <-f.allEnded:
-		return true
-	case <-time.After(limit):
-		return false
-	}
-}
-
-// end asks the family to end, then kills it, and returns when it has gone.
-func (f *family) end() {
-	if f.endsWithin(time.Millisecond) {
-		return
-	}
-	f.signal(syscall.SIGTERM)
-	for wait := grace; !f.endsWithin(wait); wait = 10 * time.Millisecond {
-		f.signal(syscall.SIGKILL)
-	}
+	return Report{Done: true, Status: f.status}
 }

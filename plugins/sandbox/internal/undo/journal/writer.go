@@ -276,5 +276,11 @@ func (w *Writer) Close() error {
 		w.settle(c, true)
 	}
 	w.moveOutPlanted()
+	for _, a := range w.areas {
+		a.dir.Close()
+		if a.kept != nil {
+			a.kept.Close()
+		}
+	}
 	return cmp.Or(w.withReserve(w.flush), w.file.Close())
 }

@@ -61,7 +61,7 @@ func filter() (program []unix.SockFilter) {
 }
 
 // install puts program on the calling thread and all that it starts, and returns
-// the descriptor on which their stopped calls arrive. The thread must be locked, and never be unlocked.
+// the descriptor on which their stopped calls arrive. It needs a thread of its own.
 func install(program []unix.SockFilter) (listener int, _ error) {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return 0, err
@@ -108,29 +108,31 @@ var Available = sync.OnceValue(func() bool {
 
 var probed byte
 
-// canInstall tries a filter that allows all, on a thread that ends with it.
-func canInstall() bool {
-	result := make(chan bool)
-	var try func()
-	try = func() {
-		runtime.LockOSThread()
-		if unix.Gettid() == unix.Getpid() {
-			// The main thread cannot end. While it is held here, another is used.
-			defer runtime.UnlockOSThread()
-			ended := make(chan struct{})
-			go func() {
-				defer close(ended)
-				try()
-			}()
-			<-ended
-			return
-		}
+// canInstall tries a filter that allows all.
+func canInstall() (can bool) {
+	onOwnThread(func() {
 		listener, err := install([]unix.SockFilter{{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}})
 		if err == nil {
 			_ = unix.Close(listener)
 		}
-		result <- err == nil
-	}
-	go try()
-	return <-result
+		can = err == nil
+	})
+	return can
+}
+
+// onOwnThread runs do on a thread that ends afterwards, and from which the runtime starts no other.
+func onOwnThread(do func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			do()
+			return
+		}
+		// The main thread cannot end. While it is held here, another is used.
+		defer runtime.UnlockOSThread()
+		onOwnThread(do)
+	}()
+	<-done
 }

@@ -6,15 +6,15 @@
 package listen
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/protocol/wrapper"
 )
-
-// command, as the plugin's first argument, makes it a listener.
-const command = "record-run"
 
 // Wrapper returns the arguments that go in front of a program of the run.
 func Wrapper(run *journal.Run) ([]string, error) {
@@ -23,21 +23,25 @@ func Wrapper(run *journal.Run) ([]string, error) {
 	if err == nil {
 		_, err = os.Stat(self)
 	}
-	return []string{self, command, run.Folder}, err
+	return []string{self, wrapper.Reusable, run.Folder}, err
 }
 
-// Main returns at once, unless the process was started with the arguments of [Wrapper].
-// Then it runs the program that follows them, and exits as that does.
+// Main returns at once, unless the process was started as a [Wrapper]. Then it runs
+// the program that follows those arguments, for each run that it is given, and exits.
 func Main() {
-	if len(os.Args) < 4 || os.Args[1] != command {
+	if len(os.Args) < 2 || os.Args[1] != wrapper.Reusable {
 		return
 	}
-	status, err := supervise(os.Args[2], os.Args[3:])
-	if err != nil {
-		// This status and this code tell the plugin that nothing was run.
-		fmt.Fprintf(os.Stderr, "\n%s: the command was not run, as it cannot be recorded for undo: %v\n",
-			sdk.CodeIsolationUnavailable, err)
-		status = 125
-	}
-	os.Exit(status)
+	var r recorder
+	os.Exit(wrapper.Serve(func(ctx context.Context, args []string) (int, error) {
+		if len(args) < 2 {
+			return 0, errors.New("no program was named")
+		}
+		status, err := r.record(ctx, args[0], args[1:])
+		if err != nil {
+			return 0, fmt.Errorf("%s: the command was not run, as it cannot be recorded for undo: %w",
+				sdk.CodeIsolationUnavailable, err)
+		}
+		return status, nil
+	}))
 }

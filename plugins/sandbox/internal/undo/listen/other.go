@@ -2,9 +2,16 @@
 
 package listen
 
-import "errors"
+import (
+	"context"
+	"errors"
+)
 
 // Available reports whether programs can be listened to here.
 func Available() bool { return false }
 
-func supervise(string, []string) (int, error) { return 0, errors.ErrUnsupported }
+type recorder struct{}
+
+func (*recorder) record(context.Context, string, []string) (int, error) {
+	return 0, errors.ErrUnsupported
+}

@@ -1,0 +1,30 @@
+// Package wrapper starts the programs that confine and record a run, and lets one process of theirs serve run after
+// run. Most of a short run's time would otherwise go to starting them. Package proc does this for a plugin, so only
+// a plugin that makes a wrapper needs it.
+//
+// A wrapper whose first argument is [Reusable] works like any other. But given that argument alone, it takes its
+// standard input for a [link.Link], on which jobs come one at a time. Each brings its three streams. When a job is
+// done the wrapper closes those, and answers with the exit status. When the link ends, it stops the job that is
+// in progress, and exits with that one's status.
+package wrapper
+
+import (
+	"os"
+
+	"github.com/lds/lds/sdk/protocol/link"
+)
+
+// Reusable is the first argument of a wrapper that can serve run after run.
+const Reusable = "--reusable-wrapper"
+
+// A Job is all that a process of the wrapper would be started with.
+type Job struct {
+	Argv link.Texts `json:"argv"`
+	Env  link.Texts `json:"env"`
+	// Dir is the working folder. It is bytes, since JSON would change a path that is not UTF-8.
+	Dir []byte `json:"dir"`
+	// Streams are the standard input, output and error.
+	Streams []*os.File `json:"-"`
+}
+
+func (j Job) isReusable() bool { return len(j.Argv) > 1 && j.Argv[1] == Reusable }
