@@ -253,6 +253,9 @@ func TestShellGitPlantsNothing(t *testing.T) {
 		"100644,$(git rev-parse :src/a),.gia/x; sed s,.gia/x,.git/x, /tmp/index > .git/new; mv .git/new .git/index",
 		"never write")
 	g.refused("echo "+strings.Repeat("1", 40)+" > .git/refs/heads/hollow", "missing")
+	g.refused("tree=$(printf '100644 blob %040d\\tlost\\n' 1 | git mktree --missing) && "+
+		"git commit-tree -p HEAD -m Lost $( (git ls-tree HEAD; printf '040000 tree %s\\tzone\\n' $tree) | git mktree) "+
+		"> /tmp/tip && cp /tmp/tip .git/refs/heads/holed", "missing")
 	g.refused("mkfifo .git/HEAD.new && mv .git/HEAD.new .git/HEAD", "damaged")
 	g.run("ln -sf " + g.Dir + "/src/a .git/logs/HEAD")
 	g.sees(tip, "rev-parse", "HEAD")

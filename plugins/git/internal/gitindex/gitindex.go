@@ -34,6 +34,8 @@ const (
 	headerSize = 12
 	statSize   = 40
 	modeOffset = 24
+	// chunkSize is how many bytes are encoded before they are hashed.
+	chunkSize = 16 << 10
 
 	assumeValid  = 0x8000
 	extended     = 0x4000
@@ -156,12 +158,19 @@ func (e *Entry) parse(data string, idSize int, compressed bool, previous string)
 }
 
 // Encode returns an index file of entries that [Parse] has returned.
-func Encode(entries []Entry, idSize int) []byte {
+func Encode(entries []Entry, idSize int) string {
 	version := uint32(2)
 	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Skipped || e.Intended }) {
 		version = 3
 	}
-	data := append(make([]byte, 0, 128*len(entries)+64), "DIRC"...)
+	size := headerSize + idSize
+	for _, e := range entries {
+		size += statSize + idSize + 4 + len(e.Path) + 8 // with the most flags and padding
+	}
+	var text strings.Builder
+	text.Grow(size)
+	sum := NewHash(idSize)
+	data := append(make([]byte, 0, 2*chunkSize), "DIRC"...)
 	data = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(data, version), uint32(len(entries)))
 	for _, e := range entries {
 		start := len(data)
@@ -174,10 +183,15 @@ func Encode(entries []Entry, idSize int) []byte {
 		}
 		data = append(data, e.Path...)
 		data = append(data, make([]byte, 8-(len(data)-start)%8)...)
+		if len(data) >= chunkSize {
+			sum.Write(data)
+			text.Write(data)
+			data = data[:0]
+		}
 	}
-	sum := NewHash(idSize)
 	sum.Write(data)
-	return sum.Sum(data)
+	text.Write(sum.Sum(data))
+	return text.String()
 }
 
 func flagIf(set bool, flag uint16) uint16 {

@@ -41,7 +41,7 @@ func TestGitReadsWhatIsWrittenBack(t *testing.T) {
 		want := sh(t, dir, list)
 		entries, err := Parse(index, 20)
 		sdktest.Must(t, err)
-		sdktest.WriteFiles(t, dir, map[string]string{".git/index": string(Encode(entries, 20))})
+		sdktest.WriteFiles(t, dir, map[string]string{".git/index": Encode(entries, 20)})
 		sdktest.Equal(t, sh(t, dir, "git fsck --no-dangling >/dev/null 2>&1; "+list), want)
 	}
 }
@@ -73,7 +73,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := Parse(string(Encode(entries, 20)), 20); err != nil || !reflect.DeepEqual(again, entries) {
+		if again, err := Parse(Encode(entries, 20), 20); err != nil || !reflect.DeepEqual(again, entries) {
 			t.Errorf("it does not survive being written: %v", err)
 		}
 	})

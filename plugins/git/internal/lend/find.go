@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -38,8 +40,10 @@ func (ld *Lender) findCheckouts(ctx context.Context, s *sdk.Session, dir string)
 		}
 	}
 	var places []string
-	for c := range roots.Enclosing(dir) {
-		places = append(places, c.Path)
+	if dir != top {
+		for c := range roots.Enclosing(dir) {
+			places = append(places, c.Path)
+		}
 	}
 	ld.mu.Lock()
 	for key := range ld.folders {
@@ -48,13 +52,7 @@ func (ld *Lender) findCheckouts(ctx context.Context, s *sdk.Session, dir string)
 		}
 	}
 	ld.mu.Unlock()
-	entries, _ := os.ReadDir(top)
-	for _, entry := range entries {
-		if entry.IsDir() {
-			places = append(places, filepath.Join(top, entry.Name()))
-		}
-	}
-	for _, place := range places {
+	for _, place := range append(places, foldersWithGit(top)...) {
 		c := roots.Checkout{Path: place, GitDir: gitDirOf(place), CommonDir: gitDirOf(place)}
 		if len(found) > maxNested || place == top || !roots.Within(top, place) || slices.Contains(found, c) {
 			continue
@@ -68,6 +66,25 @@ func (ld *Lender) findCheckouts(ctx context.Context, s *sdk.Session, dir string)
 	}
 	// A line break would end a path in git's own files.
 	return top, slices.DeleteFunc(found, func(c roots.Checkout) bool { return strings.Contains(c.Path+c.GitDir, "\n") })
+}
+
+// foldersWithGit returns, in order, the folders right inside top that hold a .git.
+func foldersWithGit(top string) (found []string) {
+	dir, err := os.Open(top)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = dir.Close() }()
+	entries, _ := dir.ReadDir(-1)
+	var info unix.Stat_t
+	for _, entry := range entries {
+		// Every run waits for this, and a path from the open folder is the quickest to look up.
+		if entry.IsDir() && unix.Fstatat(int(dir.Fd()), entry.Name()+"/.git", &info, unix.AT_SYMLINK_NOFOLLOW) == nil {
+			found = append(found, filepath.Join(top, entry.Name()))
+		}
+	}
+	slices.Sort(found)
+	return found
 }
 
 func isVisible(ctx context.Context, s *sdk.Session, path string) bool {

@@ -78,7 +78,7 @@ func (m *merge) adopt(lenders []*Folder) (err error) {
 	if m.agreed.Refs, err = m.readRealRefs(); err != nil {
 		return err
 	}
-	if err := errors.Join(m.agreeOnIndex(nil, ""), m.save(), m.run()); err != nil {
+	if err := errors.Join(m.agreeOnEntries(nil), m.save(), m.run()); err != nil {
 		return err
 	}
 	m.Changes = nil // undoing the run takes away the files, and leaves the repository
@@ -289,7 +289,7 @@ func (m *merge) adoptWorktree(top, gitDir string) error {
 		m.Report,
 	)
 	inner.myOwn, inner.moment = made, Between
-	if err := errors.Join(inner.readConfig(), inner.readMyIndex(), inner.agreeOnIndex(nil, "")); err != nil {
+	if err := errors.Join(inner.readConfig(), inner.readMyIndex(), inner.agreeOnEntries(nil)); err != nil {
 		return err
 	}
 	if err := inner.mergeIndex(nil); err != nil {

@@ -36,10 +36,8 @@ func (m *merge) copyFiles() (err error) {
 	}
 	for name, text := range wanted {
 		// Git prunes a worktree that it cannot see.
-		if sum := store.Key(
-			text,
-		); sum != m.agreed.Copies[name] ||
-			strings.HasPrefix(name, "worktrees/") && !m.mine.has(name) {
+		isPruned := strings.HasPrefix(name, "worktrees/") && !m.mine.has(name)
+		if sum := store.Key(text); sum != m.agreed.Copies[name] || isPruned {
 			perm := os.FileMode(0o666)
 			if strings.HasPrefix(name, "hooks/") {
 				perm = 0o777
@@ -58,11 +56,14 @@ func (m *merge) copyFiles() (err error) {
 func (m *merge) hooks() map[string]string {
 	hooks := map[string]string{}
 	for _, name := range m.actual.walk("hooks") {
+		if strings.HasSuffix(name, ".sample") {
+			continue
+		}
 		path := m.actual.path(name)
 		text, info, err := m.actual.readWithInfo(name)
 		isHook := filepath.Dir(name) == "hooks" && !strings.Contains(filepath.Base(name), ".")
 		switch target := roots.Real(path); {
-		case err != nil, strings.HasSuffix(name, ".sample"), isHook && info.Mode()&0o111 == 0:
+		case err != nil, isHook && info.Mode()&0o111 == 0:
 		case isHook && !roots.Within(m.CommonDir, target) && m.isInCheckout(target):
 			// A link to the project's script, which the run itself may change.
 			hooks[name] = "#!/bin/sh\nexec " + shellquote.Word(target) + ` "$@"` + "\n"

@@ -189,6 +189,7 @@ func (f *Folder) Merge(ctx context.Context, s *sdk.Session, moment Moment) (repo
 			f.mirrors = append(f.mirrors, f.mirrorOf(known, submodule))
 		}
 	}
+	seen.trim()
 	f.seen, f.looked, f.unfinished = seen, began, report.unfinished
 	return report, nil
 }

@@ -37,13 +37,17 @@ func (x *index) refresh(t tree, name string, idSize int) error {
 	if !x.read.IsZero() && now == x.stamp && !now.ChangedSince(x.read) {
 		return nil
 	}
+	if info, isSame := t.holds(name, x.text); isSame && x.entries != nil {
+		x.modified, x.stamp, x.read = info.ModTime(), now, began
+		return nil
+	}
 	text, info, err := t.readWithInfo(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		*x = index{stamp: now, read: began}
 		return nil
 	}
-	entries := x.entries
-	if err == nil && (text != x.text || text == "") {
+	var entries []gitindex.Entry
+	if err == nil {
 		entries, err = gitindex.Parse(text, idSize)
 	}
 	if err != nil {
@@ -109,7 +113,7 @@ func (m *merge) copyIndex() error {
 			return err
 		}
 	}
-	return m.agreeOnIndex(m.realIndex.entries, "")
+	return m.agreeOnEntries(m.realIndex.entries)
 }
 
 // hideGuarded tells git not to look at hidden files. It would take each for one that has been emptied.
@@ -120,15 +124,18 @@ func (m *merge) hideGuarded(entries []gitindex.Entry) []gitindex.Entry {
 	return entries
 }
 
-func (m *merge) agreeOnIndex(entries []gitindex.Entry, text string) error {
-	if text == "" {
-		text = string(gitindex.Encode(entries, m.idSize))
-	}
+// agreeOnEntries notes that both sides have these entries.
+func (m *merge) agreeOnEntries(entries []gitindex.Entry) error {
+	text := gitindex.Encode(entries, m.idSize)
 	// What is read back keeps no older file's text in memory.
 	entries, err := gitindex.Parse(text, m.idSize)
-	m.mergedTexts = [2]string{}
-	m.baseIndex, m.submodulePaths, m.agreedMore = index{entries: entries, text: text}, nil, true
-	return cmp.Or(err, trustedTree(m.folder.home).write(m.fileName("index"), text, 0o600))
+	m.agreeOnIndex(index{entries: entries, text: text})
+	return err
+}
+
+func (m *merge) agreeOnIndex(x index) {
+	m.baseIndex, m.baseIsUnsaved, m.agreedMore = x, true, true
+	m.mergedTexts, m.submodulePaths = [2]string{}, nil
 }
 
 // A staging is a path whose entries the agent has changed.
@@ -171,67 +178,79 @@ func (m *merge) tryToMergeIndex(moves []*move) error {
 	if isLost && m.leave() {
 		return errLocked
 	}
-	var staged []staging
-	realChanged, differs := false, isLost
-	eachPath(
-		m.baseIndex.entries,
-		m.realIndex.entries,
-		m.myIndex.entries,
-		func(path string, base, actual, mine []gitindex.Entry) {
-			mine = m.asForReal(mine, actual)
-			changed := !same(actual, base)
-			realChanged = realChanged || changed
-			if same(mine, actual) && !changed || isLost {
-				return
-			}
-			// Where both have changed a path the real entry stays, and the agent still has its file.
-			if changed {
-				differs = true
-			} else {
-				staged = append(staged, staging{path, actual, mine})
-			}
-		},
-	)
-	accepted, err := m.vetStagings(staged)
+	d := m.compareIndexes(isLost)
+	accepted, err := m.vetStagings(d.staged)
 	if err != nil {
 		return err
 	}
-	if len(accepted) < len(staged) && m.leave() {
+	if len(accepted) < len(d.staged) && m.leave() {
 		return errLocked
 	}
-	merged, text := m.realIndex.entries, ""
-	if len(accepted) > 0 {
+	merged := m.realIndex.entries
+	// That is so after most commands, and spares copying every entry.
+	takesMine := len(accepted) > 0 && len(accepted) == len(d.staged) && !d.realChanged && !d.hasOwnMarks
+	if takesMine {
+		merged = m.myIndex.entries
+	} else if len(accepted) > 0 {
 		merged = applyStagings(merged, accepted)
-		if i := slices.IndexFunc(accepted, func(s staging) bool { return s.clashesIn(merged) }); i >= 0 {
-			m.refuse("nothing was staged, because %q would be both a file and a folder", accepted[i].path)
-			merged, accepted = m.realIndex.entries, nil
-		}
 	}
+	if i := slices.IndexFunc(accepted, func(s staging) bool { return s.clashesIn(merged) }); i >= 0 {
+		m.refuse("nothing was staged, because %q would be both a file and a folder", accepted[i].path)
+		merged, accepted = m.realIndex.entries, nil
+	}
+	var written index
 	if len(accepted) > 0 {
-		if text, err = m.writeRealIndex(merged, accepted); err != nil {
+		if written, err = m.writeRealIndex(merged, takesMine); err != nil {
 			return err
 		}
+		m.noteStagings(accepted)
 	} else if m.movesCheckout(moves) && m.realIndexIsLocked() {
 		return errLocked
 	}
-	if differs || len(accepted) < len(staged) {
+	isMineBehind := isLost || d.realChanged || len(accepted) < len(d.staged)
+	if isMineBehind {
 		if err := m.sendIndex(merged); err != nil {
 			return err
 		}
 	}
-	if realChanged {
+	if d.realChanged {
 		m.guardedAmong = 0
 	}
-	if realChanged || len(accepted) > 0 {
-		err = m.agreeOnIndex(merged, text)
+	if len(accepted) > 0 {
+		m.realIndex = written // so that it need not be parsed again
+		m.agreeOnIndex(written)
+	} else if d.realChanged {
+		err = m.agreeOnEntries(merged)
 	}
-	if text != "" {
-		m.realIndex = index{entries: m.baseIndex.entries, text: text} // so that it need not be parsed again
-	}
-	if err == nil && !differs && len(accepted) == len(staged) {
+	if err == nil && !isMineBehind {
 		m.mergedTexts = [2]string{m.realIndex.text, m.myIndex.text}
 	}
 	return err
+}
+
+// An indexDifference says how the two indexes have changed since they last agreed.
+type indexDifference struct {
+	staged      []staging
+	realChanged bool
+	// hasOwnMarks means that the private index marks an entry in a way that the real one must not take.
+	hasOwnMarks bool
+}
+
+// compareIndexes finds no staging if the private index is lost.
+func (m *merge) compareIndexes(isLost bool) (d indexDifference) {
+	lists := entryLists{m.baseIndex.entries, m.realIndex.entries, m.myIndex.entries}
+	for lists.skipCommon(); !lists.isEmpty(); lists.skipCommon() {
+		path, base, actual, marked := lists.next()
+		mine := m.asForReal(marked, actual)
+		d.hasOwnMarks = d.hasOwnMarks || !slices.Equal(mine, marked)
+		// Where both have changed a path the real entry stays, and the agent still has its file.
+		if !same(actual, base) {
+			d.realChanged = true
+		} else if !same(mine, actual) && !isLost {
+			d.staged = append(d.staged, staging{path, actual, mine})
+		}
+	}
+	return d
 }
 
 func (s staging) clashesIn(entries []gitindex.Entry) bool {
@@ -246,26 +265,40 @@ func (m *merge) movesCheckout(moves []*move) bool {
 	)
 }
 
-// eachPath calls visit with the entries that three indexes have for each path.
-func eachPath(a, b, c []gitindex.Entry, visit func(path string, a, b, c []gitindex.Entry)) {
-	lists := [3][]gitindex.Entry{a, b, c}
-	for len(lists[0])+len(lists[1])+len(lists[2]) > 0 {
-		path, found := "", false
-		for _, list := range lists {
-			if len(list) > 0 && (!found || list[0].Path < path) {
-				path, found = list[0].Path, true
-			}
+// entryLists are what is left of three indexes that are read side by side.
+type entryLists [3][]gitindex.Entry
+
+func (l *entryLists) isEmpty() bool { return len(l[0])+len(l[1])+len(l[2]) == 0 }
+
+// next takes the first path, and returns the entries that each index has for it.
+func (l *entryLists) next() (path string, a, b, c []gitindex.Entry) {
+	found := false
+	for _, list := range l {
+		if len(list) > 0 && (!found || list[0].Path < path) {
+			path, found = list[0].Path, true
 		}
-		var groups [3][]gitindex.Entry
-		for i, list := range lists {
-			n := 0
-			for n < len(list) && list[n].Path == path {
-				n++
-			}
-			groups[i], lists[i] = list[:n], list[n:]
-		}
-		visit(path, groups[0], groups[1], groups[2])
 	}
+	var groups entryLists
+	for i, list := range l {
+		n := 0
+		for n < len(list) && list[n].Path == path {
+			n++
+		}
+		groups[i], l[i] = list[:n], list[n:]
+	}
+	return path, groups[0], groups[1], groups[2]
+}
+
+// skipCommon passes over the paths for which all three have one and the same entry.
+func (l *entryLists) skipCommon() {
+	agree := func(a, b *gitindex.Entry) bool {
+		return a.Path == b.Path && a.Content == b.Content && a.Skipped == b.Skipped && a.Assumed == b.Assumed
+	}
+	n, most := 0, min(len(l[0]), len(l[1]), len(l[2]))
+	for n < most && l[0][n].Stage == 0 && agree(&l[0][n], &l[1][n]) && agree(&l[0][n], &l[2][n]) {
+		n++
+	}
+	l[0], l[1], l[2] = l[0][n:], l[1][n:], l[2][n:]
 }
 
 func same(a, b []gitindex.Entry) bool {
@@ -335,7 +368,7 @@ func (m *merge) missingObjects(staged []staging) (map[string]bool, error) {
 	var ids strings.Builder
 	for _, s := range staged {
 		for _, e := range s.mine {
-			if id := hex.EncodeToString([]byte(e.ID)); !m.received[id] && e.Mode != gitindex.Submodule && !e.Intended {
+			if id := hex.EncodeToString([]byte(e.ID)); m.received[id] != "blob" && e.Mode != gitindex.Submodule && !e.Intended {
 				ids.WriteString(id + "\n")
 			}
 		}
@@ -375,31 +408,39 @@ func (m *merge) olderTime() time.Time {
 	return m.myIndex.modified
 }
 
-// writeRealIndex replaces the real index under git's lock, if it is still the one that was read, and returns its text.
-func (m *merge) writeRealIndex(entries []gitindex.Entry, accepted []staging) (string, error) {
+// writeRealIndex replaces the real index under git's lock, if it is still the one that was read.
+// areMine says that the entries are those of the private index.
+func (m *merge) writeRealIndex(entries []gitindex.Entry, areMine bool) (written index, err error) {
+	if areMine {
+		written = index{entries: entries, text: gitindex.Encode(entries, m.idSize)}
+		return written, m.replaceRealIndex(written.text, m.myIndex.modified)
+	}
 	// Where the sides agree, the private entry has the later look at the file.
-	isMine, all := true, make([]gitindex.Entry, 0, len(entries))
-	eachPath(entries, m.myIndex.entries, nil, func(_ string, merged, mine, _ []gitindex.Entry) {
+	modified, all := m.myIndex.modified, make([]gitindex.Entry, 0, len(entries))
+	for lists := (entryLists{entries, m.myIndex.entries}); !lists.isEmpty(); {
+		_, merged, mine, _ := lists.next()
 		if mine = m.asForReal(mine, merged); same(merged, mine) {
 			merged = mine
 		} else {
-			isMine = false
+			modified = m.olderTime()
 		}
 		all = append(all, merged...)
-	})
-	text, modified := string(gitindex.Encode(all, m.idSize)), m.myIndex.modified
-	if !isMine {
-		modified = m.olderTime()
 	}
-	if err := m.replaceRealIndex(text, modified); err != nil {
-		return "", err
+	written.text = gitindex.Encode(all, m.idSize)
+	// What is read back keeps no older file's text in memory.
+	if written.entries, err = gitindex.Parse(written.text, m.idSize); err != nil {
+		return written, err
 	}
+	return written, m.replaceRealIndex(written.text, modified)
+}
+
+// noteStagings adds to the run's step what the real index has taken.
+func (m *merge) noteStagings(accepted []staging) {
 	for _, s := range accepted {
 		if old, now := describe(s.actual), describe(s.mine); !slices.Equal(old, now) && m.folder.IndexFile == "" {
 			m.change.Index = append(m.change.Index, gitstep.Staged{Path: []byte(s.path), Old: old, New: now})
 		}
 	}
-	return text, nil
 }
 
 // replaceRealIndex takes git's lock by a link to a finished file. So the lock is held for
@@ -422,7 +463,7 @@ func (m *merge) replaceRealIndex(text string, modified time.Time) error {
 		return errLocked
 	}
 	defer func() { _ = os.Remove(temp) }()
-	if err := cmp.Or(os.WriteFile(temp, []byte(text), 0o666), os.Chtimes(temp, time.Time{}, modified)); err != nil {
+	if err := cmp.Or(createFile(temp, text), os.Chtimes(temp, time.Time{}, modified)); err != nil {
 		return err
 	}
 	if info, err := os.Stat(path); err == nil {
@@ -449,12 +490,8 @@ func linkOrCopy(from, to, text string) error {
 	if err := os.Link(from, to); err == nil || errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err := createFile(to, text)
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		_ = os.Remove(to)
 	}
 	return err
@@ -473,18 +510,19 @@ func (m *merge) sendIndex(merged []gitindex.Entry) error {
 		return err
 	}
 	all := make([]gitindex.Entry, 0, len(merged))
-	eachPath(m.baseIndex.entries, merged, m.myIndex.entries, func(_ string, base, merged, mine []gitindex.Entry) {
+	for lists := (entryLists{m.baseIndex.entries, merged, m.myIndex.entries}); !lists.isEmpty(); {
+		_, base, merged, mine := lists.next()
 		if same(base, merged) && same(m.asForReal(mine, merged), merged) {
 			all = append(all, mine...)
 		} else {
 			all = append(all, m.hideGuarded(slices.Clone(merged))...)
 		}
-	})
+	}
 	return m.writeMyIndex(all)
 }
 
 func (m *merge) writeMyIndex(entries []gitindex.Entry) error {
-	text := string(gitindex.Encode(entries, m.idSize))
+	text := gitindex.Encode(entries, m.idSize)
 	l, err := m.myOwn.lock("index")
 	if err != nil {
 		return err

@@ -67,8 +67,8 @@ type merge struct {
 	realRefs, myRefs map[string]string
 	// fetched are commits that a remote has, and that no real ref leads to yet. They are not the agent's.
 	fetched []string
-	// received holds the loose objects that this merge has brought in.
-	received map[string]bool
+	// received has the kind of each loose object that this merge has brought in.
+	received map[string]string
 	change   gitstep.Change
 	guard    *guard
 	// agreedMore says that the agreement must be saved.
@@ -96,7 +96,7 @@ func (f *Folder) newMerge(
 		realOwn:  actual.sub(own),
 		mine:     private.sub(f.inside(m.CommonDir)),
 		myOwn:    private.sub(f.inside(m.GitDir)),
-		received: map[string]bool{},
+		received: map[string]string{},
 		change:   gitstep.Change{Checkout: m.Path},
 	}
 }
@@ -183,7 +183,9 @@ func (m *merge) exchange(myStash []stashEntry, myState state) (err error) {
 	case err != nil:
 		return err
 	}
-	if err := m.applyMoves(moves); err != nil {
+	saved := make(chan error, 1)
+	go func() { saved <- m.saveBaseIndex() }() // while git moves the refs
+	if err := errors.Join(m.applyMoves(moves), <-saved); err != nil {
 		return err
 	}
 	return errors.Join(

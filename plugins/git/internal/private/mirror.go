@@ -21,6 +21,8 @@ type mirror struct {
 	realPacked, myPacked          packedRefs
 	realIndex, myIndex, baseIndex index
 	submodulePaths                []string
+	// baseIsUnsaved says that the file of baseIndex is out of date.
+	baseIsUnsaved bool
 	// guardedPatterns match the guarded files, and were found among that many entries of the index.
 	guardedPatterns []string
 	guardedAmong    int
@@ -64,7 +66,7 @@ func (m *mirror) load() bool {
 		return true
 	}
 	// Another process of the plugin has merged since, or none ever has.
-	m.agreed, m.baseIndex = newAgreement(), index{}
+	m.agreed, m.baseIndex, m.baseIsUnsaved = newAgreement(), index{}, false
 	if gob.NewDecoder(bytes.NewReader(text)).Decode(m.agreed) != nil {
 		m.agreed = nil
 	}
@@ -83,10 +85,22 @@ func newAgreement() *agreement {
 
 // save writes the agreement as gob, since names in git need not be UTF-8.
 func (m *mirror) save() error {
+	if err := m.saveBaseIndex(); err != nil {
+		return err
+	}
 	var text bytes.Buffer
 	if err := gob.NewEncoder(&text).Encode(m.agreed); err != nil {
 		return err
 	}
 	m.stored = text.Bytes()
 	return trustedTree(m.folder.home).write(m.fileName("agreed"), text.String(), 0o600)
+}
+
+func (m *mirror) saveBaseIndex() error {
+	if !m.baseIsUnsaved {
+		return nil
+	}
+	err := trustedTree(m.folder.home).write(m.fileName("index"), m.baseIndex.text, 0o600)
+	m.baseIsUnsaved = err != nil
+	return err
 }

@@ -73,11 +73,15 @@ func (m *merge) receiveLoose(folder string) error {
 		if !m.isID(id) {
 			continue
 		}
-		err := m.receiveFile(name, func(content io.Reader) bool { return m.nameOfLoose(content) == id })
+		kind := ""
+		err := m.receiveFile(name, func(content io.Reader) bool {
+			kind = m.kindOfLoose(content, id)
+			return kind != ""
+		})
 		if err != nil && !errors.Is(err, errForged) {
 			return err
 		}
-		m.received[id] = err == nil
+		m.received[id] = kind
 		_ = m.mine.fs.Remove(m.mine.name(name))
 	}
 	if m.moment == Alone {
@@ -86,8 +90,8 @@ func (m *merge) receiveLoose(folder string) error {
 	return nil
 }
 
-// nameOfLoose returns the id of a loose object, or "" if it is none.
-func (m *merge) nameOfLoose(file io.Reader) string {
+// kindOfLoose returns the kind of a loose object, or "" if the file is not the object id.
+func (m *merge) kindOfLoose(file io.Reader, id string) string {
 	packed := bufio.NewReader(file)
 	inflated, err := zlib.NewReader(packed)
 	if err != nil {
@@ -99,10 +103,10 @@ func (m *merge) nameOfLoose(file io.Reader) string {
 	kind, size, _ := strings.Cut(string(header), " ")
 	length, err := io.Copy(io.Discard, content)
 	if _, end := packed.ReadByte(); err != nil || end != io.EOF || size != strconv.FormatInt(length, 10)+"\x00" ||
-		!slices.Contains([]string{"blob", "tree", "commit", "tag"}, kind) {
+		!slices.Contains([]string{"blob", "tree", "commit", "tag"}, kind) || hex.EncodeToString(sum.Sum(nil)) != id {
 		return ""
 	}
-	return hex.EncodeToString(sum.Sum(nil))
+	return kind
 }
 
 // receiveFile copies a private file to the same real name, if there is none yet and isSound says so of all its bytes.

@@ -77,6 +77,19 @@ func (s sightings) hold(taken time.Time) bool {
 	return len(s) > 0
 }
 
+// trim forgets each missing file whose folder is noted, since making the file changes the folder.
+func (s sightings) trim() {
+	var implied []string
+	for path, was := range s {
+		if _, hasFolder := s[filepath.Dir(path)]; hasFolder && was == (stamp.Stamp{}) {
+			implied = append(implied, path)
+		}
+	}
+	for _, path := range implied {
+		delete(s, path)
+	}
+}
+
 func (t tree) sub(dir string) tree {
 	t.dir = t.name(dir)
 	return t
@@ -121,6 +134,26 @@ func (t tree) readWithInfo(name string) (string, fs.FileInfo, error) {
 	text.Grow(int(info.Size()))
 	_, err = io.Copy(&text, io.LimitReader(file, info.Size()))
 	return text.String(), info, err
+}
+
+// holds reports whether a file has exactly that text. It is cheaper than reading a large one whole.
+func (t tree) holds(name, text string) (fs.FileInfo, bool) {
+	file, info, err := t.open(name)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = file.Close() }()
+	if info.Size() != int64(len(text)) {
+		return nil, false
+	}
+	for buffer := make([]byte, 64<<10); text != ""; {
+		n, _ := file.Read(buffer)
+		if n == 0 || n > len(text) || string(buffer[:n]) != text[:n] {
+			return nil, false
+		}
+		text = text[n:]
+	}
+	return info, true
 }
 
 // read returns the text of a file, or "" if there is none that can be read.

@@ -17,6 +17,17 @@ import (
 // notTrusted ends the arguments of a walk over the commits that only the agent vouches for.
 var notTrusted = []string{"--not", "--exclude=refs/lds/*", "--all"}
 
+var (
+	// listChanges lists what each commit changes. -t adds the folders, and -c gives what a merge has and no parent has.
+	listChanges = strings.Fields(`-c log.showRoot=true --no-replace-objects log --format=%H%x20%P --raw -t -c -z --no-abbrev
+		--no-renames --no-show-signature --no-color --no-relative --no-ext-diff --no-notes --no-mailmap --stdin`)
+	// checkObjects fails if an object is missing.
+	checkObjects = strings.Fields("rev-list --objects --quiet --missing=allow-promisor --stdin")
+)
+
+// These are modes, as git's raw diff has them.
+const deletedMode, folderMode, linkMode = "000000", "040000", "120000"
+
 // A guard knows which files confined programs cannot change. Through git they must not be able to either.
 type guard struct {
 	rules      files.Rules
@@ -72,39 +83,20 @@ func (m *merge) vet(ids ...string) (fault string, err error) {
 	if len(ids) == 0 {
 		return "", nil
 	}
-	tips := strings.Join(ids, "\n") + "\n"
-	var missing, unlisted error
-	var changes string
-	var checks sync.WaitGroup
-	checks.Go(func() {
-		_, missing = m.git(
-			tips,
-			slices.Concat([]string{"rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin"}, notTrusted)...)
-	})
-	checks.Go(func() {
-		// -c lists what a merge has that none of its parents has.
+	var log string
+	var unlisted error
+	var listing sync.WaitGroup
+	listing.Go(func() {
 		wanted := strings.Join(append([]string{strings.Join(ids, "\n")}, m.fetched...), "\n^") + "\n"
-		changes, unlisted = m.git(wanted, slices.Concat([]string{
-			"-c",
-			"log.showRoot=true",
-			"--no-replace-objects",
-			"log",
-			"--format=%H %P",
-			"--raw",
-			"-c",
-			"-z",
-			"--no-abbrev",
-			"--no-renames",
-			"--no-show-signature",
-			"--no-color",
-			"--no-relative",
-			"--no-ext-diff",
-			"--no-notes",
-			"--stdin",
-		}, notTrusted)...)
+		log, unlisted = m.git(wanted, slices.Concat(listChanges, notTrusted)...)
 	})
 	err = m.loadGuard()
-	checks.Wait()
+	listing.Wait()
+	commits, isParsed := parseChanges(log)
+	var missing error
+	if unlisted != nil || !isParsed || !m.hasReceivedAll(ids, commits) {
+		_, missing = m.git(strings.Join(ids, "\n")+"\n", slices.Concat(checkObjects, notTrusted)...)
+	}
 	switch {
 	case err != nil || m.ctx.Err() != nil:
 		return "", fmt.Errorf("the new commits cannot be checked: %w", cmp.Or(err, m.ctx.Err()))
@@ -112,32 +104,90 @@ func (m *merge) vet(ids ...string) (fault string, err error) {
 		return "some of its objects are missing or damaged", nil
 	case unlisted != nil:
 		return "its commits cannot be checked: " + oneLine(unlisted), nil
+	case !isParsed:
+		return "its commits cannot be checked", nil
 	}
-	return m.findGuardedChange(changes), nil
+	return m.findGuardedChange(commits), nil
 }
 
-// findGuardedChange reads a raw log, and says which protected file a commit has changed, or returns "".
-func (m *merge) findGuardedChange(log string) string {
-	commit := ""
+// A newCommit is one that no trusted ref leads to.
+type newCommit struct {
+	id      string
+	parents []string
+	changes []treeChange
+}
+
+// A treeChange gives a path, which may be a folder's, a new mode and object. Both are zeros if it is deleted.
+type treeChange struct {
+	path, mode, id string
+	// isFolder says that there is no file at the path, before or after.
+	isFolder bool
+}
+
+// parseChanges reads what listChanges prints.
+func parseChanges(log string) (commits []newCommit, ok bool) {
 	for fields := strings.Split(log, "\x00"); len(fields) > 0; fields = fields[1:] {
 		record := strings.TrimLeft(fields[0], "\n")
 		parents := len(record) - len(strings.TrimLeft(record, ":"))
 		words := strings.Fields(record[parents:])
 		if parents == 0 && len(words) > 0 {
-			commit, m.guard.parents[words[0]] = words[0], append(words, "")[1]
+			commits = append(commits, newCommit{id: words[0], parents: words[1:]})
 		}
 		if parents == 0 {
 			continue
 		}
 		// A mode and then an id for each parent and for the commit, and a letter.
-		if len(words) != 2*parents+3 || len(fields) < 2 {
-			return "its commits cannot be checked"
+		if len(words) != 2*parents+3 || len(fields) < 2 || len(commits) == 0 {
+			return nil, false
 		}
 		fields = fields[1:]
-		path, mode, id := fields[0], words[parents], words[2*parents+1]
-		if !m.isNew && m.isGuarded(path, mode == "120000") && !m.isVouchedFor(path, id) {
-			return fmt.Sprintf("%s changes %q, which is protected or hidden. A file tool can ask the user for that",
-				git.Short(commit), path)
+		isFile := func(mode string) bool { return mode != folderMode && mode != deletedMode }
+		last := &commits[len(commits)-1]
+		last.changes = append(last.changes, treeChange{
+			path: fields[0], mode: words[parents], id: words[2*parents+1],
+			isFolder: !slices.ContainsFunc(words[:parents+1], isFile),
+		})
+	}
+	return commits, true
+}
+
+// hasReceivedAll reports whether this merge has itself checked all that the tips add to trusted commits.
+// That is so after a plain commit, and spares git a walk over the whole tree.
+func (m *merge) hasReceivedAll(tips []string, commits []newCommit) bool {
+	isKnown := func(id string) bool {
+		return m.received[id] == "commit" && slices.ContainsFunc(commits, func(c newCommit) bool { return c.id == id })
+	}
+	for _, c := range commits {
+		if len(c.parents) != 1 || m.received[c.id] != "commit" {
+			return false
+		}
+		for _, change := range c.changes {
+			kind := "blob"
+			if change.mode == folderMode {
+				kind = "tree"
+			}
+			if change.mode != deletedMode && m.received[change.id] != kind {
+				return false
+			}
+		}
+	}
+	return len(m.fetched) == 0 && !slices.ContainsFunc(tips, func(id string) bool { return !isKnown(id) })
+}
+
+// findGuardedChange says which protected file a commit has changed, or returns "".
+func (m *merge) findGuardedChange(commits []newCommit) string {
+	for _, c := range commits {
+		if len(c.parents) > 0 {
+			m.guard.parents[c.id] = c.parents[0]
+		}
+		for _, change := range c.changes {
+			if m.isNew || change.isFolder || !m.isGuarded(change.path, change.mode == linkMode) {
+				continue
+			}
+			if !m.isVouchedFor(change.path, change.id) {
+				return fmt.Sprintf("%s changes %q, which is protected or hidden. A file tool can ask the user for that",
+					git.Short(c.id), change.path)
+			}
 		}
 	}
 	return ""
