@@ -191,6 +191,6 @@ func checkHistory(t *testing.T, old string) {
 	w.Host = rig.Bin("lds")
 	w.Serve().OK("write_file", rig.Args{"path": "today.txt", "content": ""})
 	sdktest.Contains(t, w.Run(w.Host, "undo"), "edit_file  modified a.txt", "-one\n+two", "moved a.txt", "deleted folder")
-	w.Run(w.Host, "undo", "--since", "1h")
+	w.Run(w.Host, "undo", "--since", "1h", ".")
 	equal(t, "the checkout", gitState(w), before)
 }

@@ -127,7 +127,7 @@ func TestAnAllowedCommandRunsOutsideOnceAndIsRecorded(t *testing.T) {
 		t.Errorf("one yes ran the command twice: %+v", again)
 	}
 
-	w.Run(w.Host, "undo", ran.Run.SnapshotID)
+	w.Run(w.Host, "undo", ran.Run.SnapshotID, "made")
 	if _, err := os.Stat(filepath.Join(w.Dir, "made")); err == nil {
 		t.Error("the command was not recorded")
 	}

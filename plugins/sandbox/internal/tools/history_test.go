@@ -176,7 +176,7 @@ func TestTheHistoryFollowsARenamedProject(t *testing.T) {
 	old, renamed := h.Root(), sdktest.TempDir(t)+"/renamed"
 	sdktest.Must(t, os.Rename(old, renamed))
 	h.Wire.Root = renamed
-	undoOK(t, h, "--since", "1h")
+	undoWhole(t, h, "--since", "1h")
 	equal(t, sdktest.ReadFile(t, renamed, "a")+sdktest.ReadFile(t, renamed, "d/b"), "ab")
 
 	sdktest.Must(t, os.Mkdir(old, 0o755))

@@ -106,7 +106,9 @@ func TestPruningDropsBuildsBeforeADraft(t *testing.T) {
 		equal(t, size <= 4<<20, true)
 		rollBackWhole(h, deleted)
 		equal(t, sdktest.ReadFile(t, h.Root(), "draft.md") == draft, true)
-		back := sdktest.Get[rollbackResult](h, "sandbox_rollback", args{"snapshot_id": builds[1], "force": true})
+		back := sdktest.Get[rollbackResult](h, "sandbox_rollback", args{
+			"snapshot_id": builds[1], "path": "app", "force": true,
+		})
 		sdktest.Contains(t, fmt.Sprint(back.Warnings), "no longer has its old content")
 	})
 }

@@ -128,7 +128,7 @@ func TestIgnoredAndLargeDataComeBack(t *testing.T) {
 			equal(t, ran.CannotUndo, nil)
 			h.OK("write_file", args{"path": "f", "content": "a later step"})
 			h.OK("write_file", args{"path": "f", "content": "f"})
-			if text := h.OK("sandbox_rollback", args{"snapshot_id": ran.SnapshotID}).Text; strings.Contains(text, "pem") {
+			if text := h.OK("sandbox_rollback", wholeStep(ran.SnapshotID)).Text; strings.Contains(text, "pem") {
 				t.Errorf("a hidden file is named: %s", text)
 			}
 			if !slices.Equal(workFiles(t, h), before) {
@@ -183,7 +183,7 @@ func TestARunWhoseHostIsKilledIsAStep(t *testing.T) {
 		sdktest.Must(t, s.cmd.Process.Kill())
 		equal(t, len(changes(h, "d")), 0)
 		killed.Stop()
-		sdktest.Contains(t, undoOK(t, h, "last"), "shell clean (interrupted)")
+		sdktest.Contains(t, undoWhole(t, h, "last"), "shell clean (interrupted)")
 		equal(t, allFiles(t, h), before)
 	})
 }
@@ -202,7 +202,7 @@ func TestStepsOrderByWhenEachFileChanged(t *testing.T) {
 		h.OK("delete_file", args{"path": "gone", "recursive": true})
 		server.do("printf v3 > g")
 		equal(t, fmt.Sprint(server.end().Changed), "[{f modified} {g modified} {made/own added}]")
-		undoOK(t, h, "--since", "1h")
+		undoWhole(t, h, "--since", "1h")
 		equal(t, workFiles(t, h), before)
 	})
 }
@@ -214,21 +214,56 @@ func TestAServersStepLeavesAPersonsWorkAlone(t *testing.T) {
 		server.do("echo 2 > cache.json")
 		sdktest.WriteFiles(t, h.Root(), fileSet{"app.js": "saved", ".env": "SECRET=1", ".envrc": ""})
 		got := server.end()
-		back := rollBackWhole(h, got.SnapshotID)
 		if listening {
+			rollBackWhole(h, got.SnapshotID)
 			equal(
 				t,
 				got.Changes,
 				sdk.Changes{Changed: []sdk.Change{{Path: "cache.json", Kind: "modified"}}, SnapshotID: got.SnapshotID},
 			)
 		} else {
-			sdktest.Contains(t, fmt.Sprint(got.CannotUndo, back.Warnings), "name each file", "app.js was not put back")
+			sdktest.Contains(t, fmt.Sprint(got.CannotUndo), "name each file")
+			h.OK("write_file", args{"path": "later", "content": ""})
+			sdktest.Contains(t, undoOK(t, h, "--since", "1h"), "Not reverted: app.js", "created later")
 			undoOK(t, h, got.SnapshotID, "cache.json")
 		}
 		for name, want := range (fileSet{"app.js": "saved", ".env": "SECRET=1", ".envrc": "", "cache.json": "1"}) {
 			equal(t, sdktest.ReadFile(t, h.Root(), name), want)
 		}
 	})
+}
+
+func TestWhatMayBeAPersonsIsRevertedOnlyByName(t *testing.T) {
+	h := newRepo(t, fileSet{"mine": "0", "edited": "0", "saved": "0", "dropped": "0"})
+	before := workFiles(t, h)
+	edit := idOf(h, "edit_file", replacing("edited", "0", "1"))
+	run := startShell(t, h, sdk.Run{})
+	run.do("echo 1 > mine; mkdir out; echo > out/made")
+	sdktest.WriteFiles(t, h.Root(), fileSet{"saved": "2", "edited": "2"})
+	sdktest.Must(t, os.Remove(h.Root()+"/dropped"))
+	id := run.end().SnapshotID
+	after := workFiles(t, h)
+
+	refusal := h.Fail("sandbox_rollback", args{"snapshot_id": id, "force": true}, change.CodeConflict).Text
+	sdktest.Contains(t, refusal, "modified: saved", "deleted: dropped", "added: out/made")
+	h.Fail("sandbox_rollback", args{"snapshot_id": edit}, change.CodeConflict)
+	h.Fail("sandbox_rollback", args{"snapshot_id": id, "paths": []string{"mine", "typo"}}, sdk.CodeNotFound)
+	h.Fail("sandbox_rollback", args{"paths": []string{"mine"}}, sdk.CodeInvalidArgument)
+	for _, request := range [][]string{{id}, {"last", "--force"}, {"--since", "1h"}} {
+		equal(t, undoJSON(t, h, request...).Error.Code, change.CodeConflict)
+	}
+	equal(t, workFiles(t, h), after)
+
+	back := sdktest.Get[rollbackResult](h, "sandbox_rollback", args{"snapshot_id": id, "paths": []string{"mine", "out"}})
+	equal(t, fmt.Sprint(back.Changed), "[{mine modified} {out/made deleted}]")
+	equal(t, sdktest.ReadFile(t, h.Root(), "saved"), "2")
+
+	// The refusal lists what is left, and its plan names just that.
+	_, said, _ := h.Command("undo", "--since", "1h")
+	sdktest.Contains(t, said, "modified saved")
+	words := strings.Fields(said)
+	undoOK(t, h, "--since", "1h", "--if-plan", words[len(words)-1])
+	equal(t, workFiles(t, h), before)
 }
 
 func TestARollbackReplacesOnlyTheAgentsOwnLaterChanges(t *testing.T) {
@@ -243,7 +278,7 @@ func TestARollbackReplacesOnlyTheAgentsOwnLaterChanges(t *testing.T) {
 			{false, func() { sdktest.WriteFiles(t, h.Root(), fileSet{"f": "2"}); sh(t, h, "echo 3 >> f") }},
 			{false, func() { sdktest.Must(t, os.Remove(h.Root()+"/f")) }},
 		} {
-			call := args{"snapshot_id": sh(t, h, "echo 1 > f").SnapshotID}
+			call := wholeStep(sh(t, h, "echo 1 > f").SnapshotID)
 			later.change()
 			if !later.isOwn {
 				sdktest.Contains(t, h.Fail("sandbox_rollback", call, change.CodeConflict).Text, "someone else", "force")
@@ -282,7 +317,7 @@ func TestARunOfSomePathsHasThoseAlone(t *testing.T) {
 	s.do("mkdir -p a/b; echo new | tee out/old > a/b/new; printf 2 > other; rm -r d")
 	got := s.end()
 	equal(t, fmt.Sprint(got.Changed), "[{a/b/new added} {d/e/f deleted} {out/old modified}]")
-	rollBackWhole(h, got.SnapshotID)
+	h.OK("sandbox_rollback", args{"snapshot_id": got.SnapshotID})
 	equal(t, sh(t, h, "ls; cat out/old other d/e/f").Stdout, "d\nother\nout\nold2f")
 }
 

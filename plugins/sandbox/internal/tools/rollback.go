@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/plugins/sandbox/internal/files/change"
@@ -15,9 +17,10 @@ const maxRolledBack = 30
 const rollbackTool = "sandbox_rollback"
 
 type rollbackArgs struct {
-	SnapshotID string  `json:"snapshot_id,omitempty" desc:"The step to undo; default: path's newest"`
-	Path       *string `json:"path" desc:"The one file or folder to put back; default: all"`
-	Force      bool    `json:"force,omitempty" desc:"Whether to replace someone else's later change too"`
+	SnapshotID string   `json:"snapshot_id,omitempty" desc:"The step to undo; default: path's newest"`
+	Path       *string  `json:"path" desc:"The one file or folder to put back; default: all"`
+	Paths      []string `json:"paths,omitempty" desc:"The files or folders in which to undo snapshot_id's changes"`
+	Force      bool     `json:"force,omitempty" desc:"Whether to replace someone else's later change too"`
 	inDir
 }
 
@@ -51,11 +54,13 @@ func sandboxRollback() sdk.Tool {
 func rollBack(c call, in rollbackArgs) (out rollbackResult, err error) {
 	var done change.Undone
 	switch {
+	case len(in.Paths) > 0 && (in.Path != nil || in.SnapshotID == ""):
+		err = sdk.Errorf(sdk.CodeInvalidArgument, "paths needs snapshot_id, and cannot go with path")
 	case in.Path != nil:
 		out.Path = *in.Path
 		done, err = c.rollBackPath(*in.Path, in.SnapshotID, change.Undo{Force: in.Force})
 	case in.SnapshotID != "":
-		done, err = c.rollBackStep(in.SnapshotID, change.Undo{Force: in.Force})
+		done, err = c.rollBackStep(in.SnapshotID, in.Paths, change.Undo{Force: in.Force})
 	default:
 		err = c.askForStep(in.inDir)
 	}
@@ -103,14 +108,32 @@ func (c call) rollBackPath(name, id string, how change.Undo) (change.Undone, err
 	return c.change(rollbackTool).Rollback(view, subjects, id, how)
 }
 
-func (c call) rollBackStep(id string, how change.Undo) (change.Undone, error) {
+func (c call) rollBackStep(id string, names []string, how change.Undo) (change.Undone, error) {
 	view, _ := c.openHistory(append(c.withWorktrees(), c.Dir))
 	defer view.Close()
 	parts, err := view.Get(id)
 	if err != nil {
 		return change.Undone{}, err
 	}
-	return c.change(rollbackTool).Revert(view, parts, how)
+	for _, name := range names {
+		subjects, err := change.Subjects(c.Place, name)
+		if err != nil {
+			return change.Undone{}, err
+		}
+		i := slices.IndexFunc(subjects, func(path string) bool { return history.AnyTouches(parts, path) })
+		if i < 0 {
+			return change.Undone{}, sdk.Errorf(sdk.CodeNotFound, "nothing was undone: %s did not change %s", parts[0].ID, name)
+		}
+		how.Paths = append(how.Paths, subjects[i])
+	}
+	done, err := c.change(rollbackTool).Revert(view, parts, how)
+	if unsure, ok := errors.AsType[change.UnsureError](err); ok {
+		var listed sdk.Changes
+		listed.Changed, listed.MoreChanged = c.listChanges(unsure.Changes)
+		err = sdk.Errorf(change.CodeConflict, "nothing was undone: %w:\n%sCall again with paths: "+
+			"the files or folders that the command itself changed", err, listed.Lines())
+	}
+	return done, err
 }
 
 // listChanges returns the last change to each path, and how many more there are.

@@ -147,8 +147,25 @@ func workFiles(t *testing.T, h *sdktest.Host) []string {
 	})
 }
 
+// wholeStep returns the arguments that roll back all of a run. The changes of a compared one must be named.
+func wholeStep(id string) args {
+	if listening {
+		return args{"snapshot_id": id}
+	}
+	return args{"snapshot_id": id, "paths": []string{"."}}
+}
+
 func rollBackWhole(h *sdktest.Host, id string) rollbackResult {
-	return sdktest.Get[rollbackResult](h, "sandbox_rollback", args{"snapshot_id": id})
+	return sdktest.Get[rollbackResult](h, "sandbox_rollback", wholeStep(id))
+}
+
+// undoWhole is wholeStep for `lds undo`.
+func undoWhole(t *testing.T, h *sdktest.Host, arguments ...string) string {
+	t.Helper()
+	if !listening {
+		arguments = append(arguments, h.Root())
+	}
+	return undoOK(t, h, arguments...)
 }
 
 // stateSize returns the size of the state folder's files, without the room that is held in reserve.

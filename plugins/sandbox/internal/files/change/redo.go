@@ -98,7 +98,7 @@ func (u *undoer) replace(step *history.Step, op history.Op, now history.State) e
 			return err
 		}
 	}
-	if u.diskIsFull && asLeft && step.Began != 0 && !step.Unsure && now.Kind == history.File &&
+	if u.diskIsFull && asLeft && step.Began != 0 && !step.Long && now.Kind == history.File &&
 		op.After.Kind == history.Absent {
 		now.Open, now.HardLink, u.freed[op.Path] = nil, nil, true
 	}
@@ -128,14 +128,14 @@ func (u *undoer) addOrMerge(op history.Op) error {
 // isOwnSince reports whether the agent alone has changed the path since op's step.
 func (u *undoer) isOwnSince(op history.Op, now history.State) bool {
 	isAsLeft := func(_ string, state history.State) bool { return state.Equal(u.ctx, op.Before) }
-	return u.view.OnlyChangedBy(u.session.Owner, op.Path, now, isAsLeft)
+	return u.view.OnlyChangedBy(u.session.Owner, op.Path, now, len(u.Paths) == 0, isAsLeft)
 }
 
 // mayRestore reports whether op may put back a path that is protected or hidden.
 // It must be one that a run deleted, and that nothing has replaced or restored
 // since. So the agent gets back only what the user had put there, and only once.
 func (u *undoer) mayRestore(step *history.Step, op history.Op, now history.State) bool {
-	if step.Began == 0 || step.Unsure || op.Before.Kind != history.Absent || now.Kind != history.Absent {
+	if step.Began == 0 || step.Long || op.Before.Kind != history.Absent || now.Kind != history.Absent {
 		return false
 	}
 	for later, err := range u.view.Steps(step.ID, op.Path) {
@@ -189,6 +189,6 @@ func (u *undoer) changedSince(path string) error {
 		return sdk.Errorf(CodeConflict,
 			"%s has been changed since; undo the later changes too with --since, or overwrite it with --force", u.shown(path))
 	}
-	return sdk.Errorf(CodeConflict, "%s has been changed since by someone else, so nothing was undone. Roll back the "+
-		"other paths one by one, or set force to replace that change too", u.shown(path))
+	return sdk.Errorf(CodeConflict, "%s has been changed since, perhaps by someone else, so nothing was undone. "+
+		"Roll back the other paths one by one, or set force to replace that change too", u.shown(path))
 }

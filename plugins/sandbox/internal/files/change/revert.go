@@ -40,6 +40,8 @@ type Undone struct {
 	// had to stay as they are.
 	Overwritten []string
 	Left        []Left
+	// Unsure are those of Ops that take back what a person may have done, and were not named.
+	Unsure []history.Op
 	// Freed counts the files that a run had made and that were not kept, because the disk is full.
 	Freed int
 }
@@ -145,12 +147,13 @@ func (u *undoer) undo(steps []*history.Step) error {
 			deleted[op.step][op.Path] = op.Before.Kind
 		}
 	}
+	unsure := map[string]bool{}
 	for _, done := range past {
 		var err error
 		left := len(u.done.Left)
 		switch op := done.Inverse(); {
-		case done.step.Unsure && len(u.Paths) == 0:
-			u.leave(op, whyUnsure)
+		case done.step.Long && len(u.Paths) == 0 && u.Since != 0:
+			u.leave(op, whyLong)
 		case op.MovesRef():
 			err = u.redoRef(done.step, op)
 		case op.To != "":
@@ -163,8 +166,11 @@ func (u *undoer) undo(steps []*history.Step) error {
 		}
 		if len(u.done.Left) > left {
 			stays[done.step.ID] = true
-		} else {
-			taken[done.step.ID] = true
+			continue
+		}
+		taken[done.step.ID] = true
+		if done.step.Unsure && len(u.Paths) == 0 && !done.MovesRef() {
+			unsure[cmp.Or(done.To, done.Path)] = true
 		}
 	}
 	u.undoes = nil
@@ -172,10 +178,15 @@ func (u *undoer) undo(steps []*history.Step) error {
 		u.undoes = append(u.undoes, history.Undoing{ID: id, Partly: stays[id]})
 	}
 	u.tidy()
+	for _, op := range u.ops {
+		if unsure[op.Path] {
+			u.done.Unsure = append(u.done.Unsure, op)
+		}
+	}
 	return u.planGit()
 }
 
-const whyUnsure = "it changed while the run lasted, perhaps by a person's hand; name it or its folder to put it back"
+const whyLong = "it changed during a long run, perhaps by a person's hand; name it or its folder to put it back"
 
 // opsToUndo returns those of the step's ops that are asked for, and whether those are all.
 func (u *undoer) opsToUndo(step *history.Step) (ops []history.Op, isAll bool, err error) {

@@ -13,11 +13,31 @@ import (
 // CodeStale means that an undo is no longer the one that a dry run showed.
 const CodeStale = "stale"
 
-// checkPlan takes the outcome of planning. It names the plan if it was asked to,
-// and refuses one that is not the one expected.
+// An UnsureError refuses to undo changes that may be a person's, since nobody has named them.
+// They are named by [Undo.Paths], or by the plan that lists them.
+type UnsureError struct {
+	// Changes are as the runs' steps have them.
+	Changes []history.Op
+	Plan    string
+}
+
+func (UnsureError) Error() string {
+	return "lds could not see who made these changes, and some may be a person's"
+}
+
+// checkPlan takes the outcome of planning. It names the plan if it was asked to, and refuses
+// one that is not the one expected, or that nobody has seen and may take back a person's work.
 func (u *undoer) checkPlan(err error) error {
-	if err == nil && (u.DryRun || u.IfPlan != "") {
+	switch {
+	case err != nil:
+	case u.DryRun || u.IfPlan != "":
 		u.done.Plan = u.digest()
+	case len(u.done.Unsure) > 0:
+		refusal := UnsureError{Plan: u.digest()}
+		for _, op := range slices.Backward(u.done.Unsure) {
+			refusal.Changes = append(refusal.Changes, op.Inverse())
+		}
+		return refusal
 	}
 	if u.IfPlan == "" || u.IfPlan == u.done.Plan || err != nil && sdk.AsError(err).Code != CodeConflict {
 		return err

@@ -47,7 +47,7 @@ func Unseen(ctx context.Context, s *sdk.Session, path string, now history.State)
 	view := history.NewView(ctx, s, path)
 	defer view.Close()
 	view.WithRunning(func() []*history.Step { return record.Running(ctx, s) })
-	if view.OnlyChangedBy(s.Owner, path, now, isKnown) {
+	if view.OnlyChangedBy(s.Owner, path, now, false, isKnown) {
 		return ""
 	}
 	if _, ok := lookUp(s, path); ok {

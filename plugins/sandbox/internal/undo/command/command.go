@@ -24,6 +24,8 @@ Usage:
 
 ID can be "last". POINT is an ID, an age such as 15m, or a time such as
 "2026-03-01 14:30". A revert is all or nothing, and can itself be reverted.
+Where lds could not see who made a change, it is reverted only if a PATH or
+--if-plan names it.
 
 The list has the steps of the project's worktrees too. "last" and --since cover
 the checkout that you are in, or with --agent, wherever that agent has worked.

@@ -161,6 +161,8 @@ func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bo
 		// Overwritten had been changed again since, and Left stay as they are.
 		Overwritten []string   `json:"overwritten"`
 		Left        []leftJSON `json:"left"`
+		// Unsure may have been changed by a person. Only --if-plan reverts them without their being named.
+		Unsure []string `json:"unsure"`
 	}{DryRun: dryRun, Plan: done.Plan, ID: done.ID}
 	for _, step := range steps {
 		outcome.Steps = append(outcome.Steps, step.ID)
@@ -171,6 +173,9 @@ func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bo
 	}
 	for _, path := range done.Overwritten {
 		outcome.Overwritten = append(outcome.Overwritten, p.shown(path))
+	}
+	for _, op := range history.Net(done.Unsure) {
+		outcome.Unsure = append(outcome.Unsure, p.shown(op.Path))
 	}
 	for _, left := range done.Left {
 		outcome.Left = append(outcome.Left, leftJSON{p.shown(left.Path), left.Why})

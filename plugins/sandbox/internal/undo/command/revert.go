@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,6 +40,9 @@ func (p project) revert(o options, steps []*history.Step, names []string, since 
 	}
 	defer cleanUp()
 	done, err := change.New(p.ctx, session, "lds undo", place.ForOperator(p.ctx, session)).Revert(p.view, steps, how)
+	if unsure, ok := errors.AsType[change.UnsureError](err); ok {
+		return p.askForNames(unsure)
+	}
 	if err != nil {
 		return err
 	}
@@ -52,6 +56,20 @@ func (p project) revert(o options, steps []*history.Step, names []string, since 
 	return nil
 }
 
+// askForNames returns the refusal to revert changes that may be a person's.
+func (p project) askForNames(unsure change.UnsureError) error {
+	var list strings.Builder
+	changes := history.Net(unsure.Changes)
+	for _, op := range changes[:min(len(changes), maxNamed)] {
+		fmt.Fprintf(&list, "  %s\n", p.describe(op))
+	}
+	if len(changes) > maxNamed {
+		fmt.Fprintf(&list, "  and %d more, which --dry-run lists\n", len(changes)-maxNamed)
+	}
+	return sdk.Errorf(change.CodeConflict, "nothing was reverted: %w:\n%s"+
+		"Add the files or folders to put back, or for all of it, add --if-plan %s", unsure, &list, unsure.Plan)
+}
+
 // resolve returns the path that a person has named, from the working folder if
 // one of steps changed that, and otherwise from the root, as a list shows it.
 func (p project) resolve(name string, steps []*history.Step) (string, error) {
@@ -59,7 +77,7 @@ func (p project) resolve(name string, steps []*history.Step) (string, error) {
 	for _, dir := range []string{here, p.session.Root} {
 		path := roots.Abs(dir, name)
 		path = filepath.Join(roots.Real(filepath.Dir(path)), filepath.Base(path))
-		if slices.ContainsFunc(steps, func(step *history.Step) bool { return step.Touches(path) }) {
+		if history.AnyTouches(steps, path) {
 			return path, nil
 		}
 	}
@@ -106,6 +124,9 @@ func (p project) printRevert(steps []*history.Step, done change.Undone, dryRun b
 		}
 		for _, op := range changes {
 			fmt.Fprintf(p.out, "Would be %s: %s\n", op.ChangeKind(), terminal.Line(p.shown(op.Path)))
+		}
+		if len(done.Unsure) > 0 {
+			fmt.Fprintf(p.out, "That may take back a person's changes. To do it anyway, add --if-plan %s\n", done.Plan)
 		}
 	default:
 		for _, step := range steps {

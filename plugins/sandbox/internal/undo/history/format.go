@@ -181,6 +181,9 @@ func (l layout) describeStep(c *codec.Codec, step *Step) {
 			c.Bool(&undone.Partly)
 		})
 	}
+	if c.More() {
+		c.Bool(&step.Long)
+	}
 }
 
 func (l layout) describeOp(c *codec.Codec, op *Op) {

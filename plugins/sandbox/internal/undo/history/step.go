@@ -100,9 +100,10 @@ type Step struct {
 	Summary, RunID string
 	// Began is when a run began, in nanoseconds, and 0 for any other step.
 	Began int64
-	// Compared marks a run whose changes were found by comparing the checkout before
-	// and after. Unsure adds that it lasted so long that some may be a person's.
-	Compared, Unsure bool
+	// Compared marks a run whose changes were found by comparing the checkout before and after.
+	// Unsure adds that it had not named its files beforehand, so any change may be a person's.
+	// Long adds that it lasted so long that some probably are.
+	Compared, Unsure, Long bool
 	// OfProgram marks a run, and the undoing of one. Such a step may hold paths
 	// that file tools cannot change, and those do not stop the rest being undone.
 	OfProgram bool
@@ -119,6 +120,11 @@ type Step struct {
 // Touches reports whether the step changed path, or anything inside it.
 func (s *Step) Touches(path string) bool {
 	return slices.ContainsFunc(s.Ops, func(o Op) bool { return o.Touches(path) })
+}
+
+// AnyTouches reports whether one of steps changed path, or anything inside it.
+func AnyTouches(steps []*Step, path string) bool {
+	return slices.ContainsFunc(steps, func(step *Step) bool { return step.Touches(path) })
 }
 
 // Count returns the number of files, links and folders that the step changed.

@@ -27,15 +27,17 @@ func (v *View) WithRunning(steps func() []*Step) { v.running = sync.OnceValue(st
 
 // OnlyChangedBy reports whether owner alone has changed the file at path, from a
 // state for which known returns true to the state now. Any change that no step
-// explains is someone else's.
-func (v *View) OnlyChangedBy(owner, path string, now State, known func(path string, state State) bool) bool {
+// explains is someone else's. So is that of a Long step, and with beyondDoubt, of any that is Unsure.
+func (v *View) OnlyChangedBy(
+	owner, path string, now State, beyondDoubt bool, known func(path string, state State) bool,
+) bool {
 	until := moment{at: math.MaxInt64}
 	for range maxTrail {
 		if known(path, now) {
 			return true
 		}
 		step, when := v.lastChange(path, until)
-		if step == nil || owner == "" || step.Owner != owner || step.Unsure {
+		if step == nil || owner == "" || step.Owner != owner || step.Long || beyondDoubt && step.Unsure {
 			return false
 		}
 		switch op := step.Ops[when.index]; {

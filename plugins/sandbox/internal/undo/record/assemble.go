@@ -15,7 +15,7 @@ import (
 func othersSince(ctx context.Context, view *history.View, since int64) map[string][]history.Op {
 	others := map[string][]history.Op{}
 	for step, err := range view.Steps(history.IDAt(since)) {
-		if err != nil || step.Unsure {
+		if err != nil || step.Long {
 			continue
 		}
 		ops, _ := step.Expand(ctx, "")

@@ -22,9 +22,8 @@ import (
 const (
 	// stopTime is how long the host may take to end the programs of a plugin that has died.
 	stopTime = time.Second
-	// sureFor is how long a run that an agent waits for may take, for all that
-	// changes meanwhile to be taken as its doing.
-	sureFor = 10 * time.Second
+	// longAfter is the time after which a run that an agent waits for counts as long.
+	longAfter = 10 * time.Second
 )
 
 // beginComparing takes a snapshot of each area, and leaves a marker there. The id is
@@ -70,8 +69,8 @@ func beginIn(ctx context.Context, s *sdk.Session, log *history.Log, bounds limit
 		before, err := m.takeSnapshot(tracker)
 		if err == nil {
 			m.began, m.before = log.Now(), before.Sum
-			if m.sureUntil = m.began; !run.Background {
-				m.sureUntil += int64(sureFor)
+			if m.shortUntil = m.began; !run.Background {
+				m.shortUntil += int64(longAfter)
 			}
 			err = cmp.Or(m.write(log), tracker.Hold(before, heldDir(log, m.token)))
 		}
@@ -171,9 +170,7 @@ func endComparing(
 		m, readErr := readMarker(log, token)
 		if readErr == nil {
 			m.summary, runID = m.summary+remark, m.logID
-			if len(m.paths) > 0 && remark == "" {
-				m.sureUntil = now // it has named its files beforehand, and has ended in good order
-			}
+			m.keptToPaths = len(m.paths) > 0 && remark == ""
 			readErr = log.WithSpace(0, func() error { return endIn(ctx, s, log, bounds, m, now, out) })
 		}
 		if readErr != nil {

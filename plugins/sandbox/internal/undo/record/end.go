@@ -65,7 +65,7 @@ func endIn(
 	copyFromGit(ops, blobs)
 	step := &history.Step{
 		Tool: m.tool, Owner: m.owner, Summary: m.summary, RunID: m.logID, Began: m.began, OfProgram: true,
-		Compared: true, Unsure: now > m.sureUntil,
+		Compared: true, Unsure: !m.keptToPaths, Long: !m.keptToPaths && now > m.shortUntil,
 	}
 	var losses []loss
 	for _, op := range ops {
@@ -84,7 +84,7 @@ func endIn(
 			losses = append(losses, loss{path: path, why: journal.Freed})
 		}
 		log.Prune(bounds, time.Now())
-		out.changes.SnapshotID, out.unsure = step.ID, out.unsure || step.Unsure
+		out.changes.SnapshotID, out.long = step.ID, out.long || step.Long
 		out.overlapping = append(out.overlapping, d.overlapping...)
 	}
 	if history.RoomAt(log.Top()).IsFull() {

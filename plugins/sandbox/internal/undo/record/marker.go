@@ -18,8 +18,8 @@ type marker struct {
 	// token names the run, and the file.
 	token                       string
 	tool, summary, owner, logID string
-	// began is when the run began. If it ends after sureUntil, some changes may be a person's.
-	began, sureUntil int64
+	// began is when the run began. If it ends after shortUntil, its step is long.
+	began, shortUntil int64
 	// before names the snapshot that the run started from. If there are paths,
 	// which are relative, it is of those alone.
 	before history.Sum
@@ -27,6 +27,9 @@ type marker struct {
 	// refs are those that the run may move, and refValues what all were before it.
 	refs      []string
 	refValues refs.Values
+
+	// keptToPaths says that the run has paths and has ended in good order. It is not stored.
+	keptToPaths bool
 }
 
 const markerSuffix = ".run1" // the number is the format's
@@ -36,10 +39,10 @@ func (m *marker) describe(c *codec.Codec) {
 	c.String(&m.summary)
 	c.String(&m.owner)
 	codec.Int(c, &m.began)
-	codec.Int(c, &m.sureUntil)
+	codec.Int(c, &m.shortUntil)
 	c.Fixed(m.before[:])
 	codec.List(c, &m.paths, (*codec.Codec).String)
-	c.Bool(new(bool)) // a flag that is no longer used
+	c.Bool(new(bool)) // unused, but in the marker of a run that an earlier release left unfinished
 	if c.More() {
 		c.String(&m.logID)
 	}

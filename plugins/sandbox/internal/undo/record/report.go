@@ -38,8 +38,8 @@ type report struct {
 
 	losses      int
 	overlapping []string
-	// unsure says that some of the changes may be a person's.
-	unsure bool
+	// long says that the run lasted so long that some of the changes are probably a person's.
+	long bool
 }
 
 // newReport returns the report of a run that could change the checkouts at tops.
@@ -94,7 +94,7 @@ func (r *report) finish() sdk.Changes {
 		r.changes.CannotUndo = append(r.changes.CannotUndo,
 			"by this step alone, what changed during other runs at the same time; that is in "+ids)
 	}
-	if r.unsure {
+	if r.long {
 		r.changes.CannotUndo = append(r.changes.CannotUndo, "by snapshot_id alone, since a person may have made some of "+
 			"these changes while the run lasted; name each file or folder to put back")
 	}
