@@ -32,19 +32,32 @@ func TestAFileThatIsHeldOpenIsSharedWithOthers(t *testing.T) {
 }
 
 func TestAddingToALargeFileStoresLittle(t *testing.T) {
-	listened(t)
-	large := strings.Repeat("line\n", 1<<20)
-	h := newRepo(t, fileSet{".gitignore": "log\n"})
-	sdktest.WriteFiles(t, h.Root(), fileSet{"log": large})
-	sh(t, h, "echo 1 >> log")
-	h.OK("sandbox_append", args{"path": "log", "content": "2\n"})
-	sh(t, h, "echo 3 >> log; chmod 600 log")
-	equal(t, stateSize(t, h) < 10_000, true)
-	sh(t, h, "echo 4 >> log; : > log")
-	undoOK(t, h, "last")
-	equal(t, sdktest.ReadFile(t, h.Root(), "log") == large+"1\n2\n3\n", true)
-	undoOK(t, h, "--since", "1h")
-	equal(t, sdktest.ReadFile(t, h.Root(), "log") == large, true)
+	bothWays(t, func(t *testing.T) {
+		for _, config := range []string{"", "[sandbox]\nhistory_mb = 16"} {
+			large := strings.Repeat("line\n", 1<<20)
+			h := newRepo(t, fileSet{".gitignore": "log\n"})
+			h.SetConfig(config)
+			sdktest.WriteFiles(t, h.Root(), fileSet{"log": large})
+			sh(t, h, "echo 1 >> log")
+			h.OK("sandbox_append", args{"path": "log", "content": "2\n"})
+			sh(t, h, "echo 3 >> log; chmod 600 log")
+			equal(t, stepsSize(t, h) < 10_000, true)
+			sh(t, h, "echo 4 >> log; : > log")
+			undoWhole(t, h, "last")
+			equal(t, sdktest.ReadFile(t, h.Root(), "log") == large+"1\n2\n3\n", true)
+			undoWhole(t, h, "--since", "1h")
+			equal(t, sdktest.ReadFile(t, h.Root(), "log") == large, true)
+		}
+	})
+}
+
+// stepsSize returns the size of all that the steps keep.
+func stepsSize(t *testing.T, h *sdktest.Host) (size int64) {
+	for _, path := range stepFiles(t, h) {
+		stored, _ := strconv.ParseInt(strings.TrimSuffix(path[strings.LastIndex(path, "-")+1:], ".step"), 16, 64)
+		size += stored
+	}
+	return size
 }
 
 func TestWhatAnAgentMayNotMakeIsRefusedOrMovedOut(t *testing.T) {
@@ -98,12 +111,7 @@ func TestPruningDropsBuildsBeforeADraft(t *testing.T) {
 		for range 12 {
 			builds = append(builds, sh(t, h, "head -c 700000 /dev/urandom > app").SnapshotID)
 		}
-		var size int64
-		for _, path := range stepFiles(t, h) {
-			stored, _ := strconv.ParseInt(strings.TrimSuffix(path[strings.LastIndex(path, "-")+1:], ".step"), 16, 64)
-			size += stored
-		}
-		equal(t, size <= 4<<20, true)
+		equal(t, stepsSize(t, h) <= 4<<20, true)
 		rollBackWhole(h, deleted)
 		equal(t, sdktest.ReadFile(t, h.Root(), "draft.md") == draft, true)
 		back := sdktest.Get[rollbackResult](h, "sandbox_rollback", args{

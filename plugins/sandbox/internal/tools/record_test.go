@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/lds/lds/plugins/sandbox/internal/files/change"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/disk"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/sdktest"
 )
@@ -138,6 +140,38 @@ func TestIgnoredAndLargeDataComeBack(t *testing.T) {
 		h.SetConfig("[sandbox]\nrecord_runs = false")
 		equal(t, sh(t, h, "echo > unrecorded").Changes, sdk.Changes{})
 	})
+}
+
+func TestALargeFileIsCopiedOnceIfThereIsRoom(t *testing.T) {
+	h := newRepo(t, fileSet{".gitignore": "*.db\n"})
+	h.SetConfig("[sandbox]\nhistory_mb = 8")
+	sdktest.WriteFiles(t, h.Root(), fileSet{"app.db": strings.Repeat("a", 3<<20), "huge.db": strings.Repeat("h", 6<<20)})
+	copies := func() (stamps []disk.Stamp) {
+		paths, _ := filepath.Glob(h.Session().StateDir + "/sandbox/checkouts/*/cache/large/*")
+		for _, path := range paths {
+			stamp := disk.StampOf(path)
+			stamps = append(stamps, disk.Stamp{Inode: stamp.Inode, Size: stamp.Size, Modified: stamp.Modified})
+		}
+		return stamps
+	}
+	update := func(name, text string) ran { return sh(t, h, "printf "+text+" | dd of="+name+" conv=notrunc") }
+	sh(t, h, "true")
+	first := copies()
+	sh(t, h, "true")
+	equal(t, copies(), first)
+
+	one, two := update("app.db", "1"), update("app.db", "2")
+	equal(t, slices.Concat(one.CannotUndo, two.CannotUndo), nil)
+	rollBackWhole(h, two.SnapshotID)
+	equal(t, sdktest.ReadFile(t, h.Root(), "app.db")[:2], "1a")
+	if first == nil {
+		t.Skip("this file system can clone, so it needs no copy")
+	}
+	sdktest.Contains(t, fmt.Sprint(update("huge.db", "1").CannotUndo), "huge.db (changed in place", "history_mb")
+	equal(t, len(copies()), 1)
+	sh(t, h, "rm *.db")
+	sh(t, h, "true")
+	equal(t, copies(), nil)
 }
 
 func TestAWriteThroughAnyLinkIsUndone(t *testing.T) {

@@ -142,6 +142,9 @@ func (s *State) Measure(ctx context.Context) error {
 	return err
 }
 
+// MinPrefix is the size from which a file that a run only adds to is saved as a Prefix.
+const MinPrefix = 256 << 10
+
 // TailSum returns the sum of the last few of a file's first size bytes. It
 // shows at little cost that a file which has grown still starts as it did.
 func TailSum(file io.ReaderAt, size int64) (Sum, error) {

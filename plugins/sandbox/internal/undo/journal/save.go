@@ -16,9 +16,6 @@ import (
 	"github.com/lds/lds/sdk/roots"
 )
 
-// minPrefix is the size from which a file that is only added to is not copied.
-const minPrefix = 256 << 10
-
 // save makes sure that c.Before can be had back after a call with that intent.
 func (w *Writer) save(c *change, e *Entry, intent Intent) error {
 	before := &c.Before
@@ -28,7 +25,7 @@ func (w *Writer) save(c *change, e *Entry, intent Intent) error {
 		return nil
 	case before.Kept != "" && (!c.linked || intent == Remove || intent == SetMode):
 		return nil
-	case before.Kept == "" && (intent == SetMode || intent == Append && before.Size >= minPrefix):
+	case before.Kept == "" && (intent == SetMode || intent == Append && before.Size >= history.MinPrefix):
 		return w.savePrefix(c, e)
 	case intent == Remove && before.Size >= history.MinFreed && w.mustFree(e):
 		c.Loss, before.Prefix = Freed, false

@@ -72,7 +72,8 @@ func beginIn(ctx context.Context, s *sdk.Session, log *history.Log, bounds limit
 			if m.shortUntil = m.began; !run.Background {
 				m.shortUntil += int64(longAfter)
 			}
-			err = cmp.Or(m.write(log), tracker.Hold(before, heldDir(log, m.token)))
+			// Work that names its files deletes or replaces them, which a link outlasts.
+			err = cmp.Or(m.write(log), tracker.Hold(before, heldDir(log, m.token), len(m.paths) == 0))
 		}
 		if err == nil && run.Deletes {
 			err = checkKept(newReport(ctx, s, []string{log.Top()}), before, log.Top(), heldDir(log, m.token))

@@ -61,6 +61,7 @@ func endIn(
 	defer blobs.Close()
 	earlier, last := d.ops()
 	last, renames := d.findRenames(last)
+	keepOnlyLengths(last, d.top)
 	ops := slices.Concat(earlier, inOrder(last), renames)
 	copyFromGit(ops, blobs)
 	step := &history.Step{
@@ -142,7 +143,7 @@ func (d *difference) whyLost(op history.Op) string {
 		skipped = entry.Skipped
 	}
 	switch {
-	case op.Before.Kind == history.Absent, op.SetsFolderMode(), op.Before.Open != nil:
+	case op.Before.Kind == history.Absent, op.SetsFolderMode(), op.Before.Open != nil, op.Before.Prefix:
 		return ""
 	case skipped == snapshot.Rebuildable && op.Before.Kind == history.Folder:
 		return journal.Rebuildable
@@ -155,7 +156,7 @@ func (d *difference) whyLost(op history.Op) string {
 	case op.Before.Kind == history.Special:
 		return "a socket, a FIFO or a device"
 	case skipped != 0 && op.After.Kind == history.File:
-		return "too large to copy beforehand, and changed in place"
+		return "changed in place, and lds had no room to copy it first; see history_mb under [sandbox]"
 	case op.Before.Kind == history.File:
 		return "its old content is no longer to be found"
 	}

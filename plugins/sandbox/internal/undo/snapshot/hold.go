@@ -1,20 +1,26 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk/disk"
 )
 
-// Hold keeps the files of tree that were not copied, in the new folder dir. A
-// clone is as good as a copy. A hard link outlasts a deletion, but not a write in place.
+// Hold keeps the files of tree that are not in the cache, in the new folder dir. It
+// tries a clone, then with mayCopy a copy, smallest first, and last a hard link. A link
+// outlasts a deletion, but not a write in place. mayCopy needs a tree of the whole checkout.
 //
 // Delete dir when the run ends, so that no link keeps a person from freeing room.
-func (t *Tracker) Hold(tree *Tree, dir string) error {
+func (t *Tracker) Hold(tree *Tree, dir string, mayCopy bool) error {
 	if tree.uncopied == 0 {
+		if mayCopy {
+			history.RemoveAll(t.copiesDir)
+		}
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -30,16 +36,28 @@ func (t *Tracker) Hold(tree *Tree, dir string) error {
 		return err
 	}
 	defer folders.Close()
-	canClone := true
-	tree.walkUncopied("", func(path string, entry *Entry) {
-		// A file that cannot be held is named as a loss, if the run changes it.
-		if folder, name, err := folders.Parent(path); err == nil {
-			canClone = canClone && folder.Clone(name, held, heldName(entry)) == nil
-			if !canClone {
-				_ = folder.Link(name, held, heldName(entry))
-			}
+	var files []largeFile
+	tree.walkUncopied("", func(path string, entry *Entry) { files = append(files, largeFile{path: path, entry: entry}) })
+	slices.SortStableFunc(files, func(a, b largeFile) int { return cmp.Compare(a.entry.Stamp.Size, b.entry.Stamp.Size) })
+	var copies *largeCopies
+	if mayCopy {
+		if copies, err = t.openCopies(files); err != nil {
+			return err
 		}
-	})
+		defer copies.dir.Close()
+	}
+	canClone := true
+	for _, file := range files {
+		// A file that cannot be held is named as a loss, if the run changes it.
+		folder, name, err := folders.Parent(file.path)
+		if err != nil || held.Has(heldName(file.entry)) {
+			continue
+		}
+		canClone = canClone && folder.Clone(name, held, heldName(file.entry)) == nil
+		if !canClone && (!mayCopy || !copies.hold(file, folder, name, held)) {
+			_ = folder.Link(name, held, heldName(file.entry))
+		}
+	}
 	return nil
 }
 
@@ -71,7 +89,7 @@ func BindHeld(state *history.State, entry *Entry, dir string) {
 		}
 		defer from.Close()
 		// If the file still has a name in the checkout, it can be changed by that.
-		if info, err := from.Stat(heldName(entry)); err != nil || info.Shared {
+		if info, err := from.Stat(heldName(entry)); err != nil || isLink && info.Shared {
 			return errors.ErrUnsupported
 		}
 		return from.Link(heldName(entry), to, name)

@@ -43,6 +43,8 @@ type Tracker struct {
 	bounds  limits.Limits
 	cache   *cache
 	memory  *memory
+	// copiesDir is the folder of the [largeCopies].
+	copiesDir string
 	// gitDir is the checkout's git folder, once it has been needed.
 	gitDir string
 }
@@ -59,7 +61,9 @@ func Open(ctx context.Context, s *sdk.Session, log *history.Log, bounds limits.L
 	if m.epoch != cache.epoch {
 		m.tree, m.epoch = nil, cache.epoch
 	}
-	return &Tracker{ctx: ctx, session: s, top: log.Top(), bounds: bounds, cache: cache, memory: m}, nil
+	return &Tracker{
+		ctx: ctx, session: s, top: log.Top(), bounds: bounds, cache: cache, memory: m, copiesDir: log.CacheDir() + "/large",
+	}, nil
 }
 
 // Close ends the use of t.
@@ -83,7 +87,7 @@ func (m *memory) stopWatching() {
 	m.watcher = nil
 }
 
-// maxFile returns the size of the largest file that is copied.
+// maxFile returns the size of the largest file that is copied into the cache.
 func (t *Tracker) maxFile() int64 { return min(maxFile, t.bounds.HistoryBytes()/4) }
 
 func (t *Tracker) maxCopies() int64 { return t.bounds.HistoryBytes() / 2 }
@@ -140,8 +144,11 @@ func (t *Tracker) update() (err error) {
 func (t *Tracker) Load(sum history.Sum) (*Tree, error) { return t.cache.tree(sum, t.memory.tree) }
 
 // Collect frees the cache of what neither the newest snapshot nor one of inUse
-// needs, if that is worth the time or force is set.
+// needs, if that is worth the time or force is set. With force, the large copies go too.
 func (t *Tracker) Collect(inUse []history.Sum, force bool) error {
+	if force {
+		history.RemoveAll(t.copiesDir)
+	}
 	if !force && !t.cache.isWasteful(t.maxCopies()) {
 		return nil
 	}

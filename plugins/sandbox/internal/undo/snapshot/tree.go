@@ -5,7 +5,7 @@
 // folders in which nothing happened, so it is quick to take, store and compare.
 // A file whose bytes are those of a committed blob refers to git. Any other is
 // copied into the checkout's cache, unless it is too large for that. Such a
-// file is held by a clone or a hard link while a run lasts.
+// file is held by a clone, a copy or a hard link while a run lasts.
 package snapshot
 
 import (
