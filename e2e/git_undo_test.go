@@ -134,3 +134,32 @@ func TestAWorktreeStaysIfItsIgnoredFilesCannotBeKept(t *testing.T) {
 	equal(t, "the ignored file", sdktest.ReadFile(t, dir, ".env"), "A=1")
 	sdktest.Contains(t, a.OK("git_worktree_remove", rig.Args{"name": dir, "force": true}), "cannot_undo", why)
 }
+
+func TestAnAgentsWorkIsUndoneThoughItsWorktreesHaveGone(t *testing.T) {
+	t.Parallel()
+	for _, folder := range []string{".worktrees", "../outside"} {
+		w := rig.New(t)
+		w.InitRepo(map[string]string{".gitignore": "notes\n", ".safe-dev.toml": "test = ['true']"})
+		w.Setenv("LDS_WORKTREES_DIR", folder)
+		a := w.Serve("--plugins", "git,recipe,sandbox")
+		start := w.Git("rev-parse", "HEAD")
+		work := func(branch string) string {
+			dir := rig.Get[struct{ Path string }](a, "git_worktree_add", rig.Args{"name": "task", "branch": branch}).Path
+			for _, name := range []string{branch, "notes"} {
+				a.OK("write_file", rig.Args{"path": name, "content": "work", "working_dir": dir})
+			}
+			return dir
+		}
+		first := work("landed")
+		a.OK("git_commit", rig.Args{"message": "Work", "working_dir": first})
+		a.OK("git_land", rig.Args{"working_dir": first, "cleanup": true})
+		goBack := []string{"undo", "--since", "1h", "--agent", agentNames(w)[0]}
+		sdktest.Contains(t, w.Run(w.Host, append(goBack, "--dry-run")...), "has been removed", "Would be deleted: landed")
+
+		// A new worktree at the same place does not inherit the steps of the first.
+		second := work("unfinished")
+		w.Run(w.Host, goBack...)
+		equal(t, "the main branch", w.Git("rev-parse", "HEAD"), start)
+		equal(t, "the second worktree", w.In(second).Git("status", "--short", "--ignored"), "")
+	}
+}

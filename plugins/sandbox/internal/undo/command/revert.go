@@ -34,6 +34,13 @@ func (p project) revert(o options, steps []*history.Step, names []string, since 
 		}
 		how.Paths = append(how.Paths, path)
 	}
+	if len(names) > 0 {
+		steps = slices.DeleteFunc(steps, func(s *history.Step) bool { return !slices.ContainsFunc(how.Paths, s.Touches) })
+	}
+	var removed []change.Left
+	if o.since != "" && p.agent != "" && !namesRemoved(how.Paths, steps) {
+		steps, removed = withoutRemoved(steps)
+	}
 	session, cleanUp, err := p.sessionFor(steps)
 	if err != nil {
 		return err
@@ -46,6 +53,7 @@ func (p project) revert(o options, steps []*history.Step, names []string, since 
 	if err != nil {
 		return err
 	}
+	done.Left = append(removed, done.Left...)
 	if done.ID != "" {
 		p.tellAgents(steps, done)
 	}
@@ -82,29 +90,6 @@ func (p project) resolve(name string, steps []*history.Step) (string, error) {
 		}
 	}
 	return "", sdk.Errorf(sdk.CodeNotFound, "nothing was reverted: %s is not among those changes", name)
-}
-
-// sessionFor returns the session in which steps can be undone. That for a worktree
-// which has been removed has a plain folder at its place as the root.
-func (p project) sessionFor(steps []*history.Step) (_ *sdk.Session, cleanUp func(), _ error) {
-	for _, step := range steps {
-		checkout, ok := roots.FindCheckout(step.Worktree)
-		if step.Worktree == "" || ok && checkout.Path == step.Worktree || roots.Within(p.session.Root, step.Worktree) {
-			continue
-		}
-		if slices.ContainsFunc(steps, func(other *history.Step) bool { return other.Worktree != step.Worktree }) {
-			return nil, nil, sdk.Errorf(change.CodeConflict, "nothing was reverted: %s was made in the worktree %s, which "+
-				"has been removed. Revert that by its ID, and the others from a later point", step.ID, step.Worktree)
-		}
-		inside := *p.session
-		inside.Root = step.Worktree
-		if _, err := os.Lstat(inside.Root); err == nil {
-			return &inside, func() {}, nil
-		}
-		// The folder goes again if nothing has been put in it.
-		return &inside, func() { _ = os.Remove(inside.Root) }, os.MkdirAll(inside.Root, 0o777)
-	}
-	return p.session, func() {}, nil
 }
 
 func (p project) printRevert(steps []*history.Step, done change.Undone, dryRun bool) {
