@@ -99,8 +99,19 @@ func needlesIn(dir string, names []string) (needles []needle) {
 	return needles
 }
 
-func readNeedles(path string) (needles []needle) {
-	for _, v := range parseEnv(readEnvFile(path)) {
+// WithFile returns Masks that also hide the secrets in content, if a file of that name is a .env file.
+// It is for a version that may no longer be on the disk.
+func (m *Masks) WithFile(name, content string) *Masks {
+	if !IsEnvFile(name) || isTemplate(name) {
+		return m
+	}
+	return m.with(needlesOf(content))
+}
+
+func readNeedles(path string) []needle { return needlesOf(readEnvFile(path)) }
+
+func needlesOf(content string) (needles []needle) {
+	for _, v := range parseEnv(content) {
 		needles = append(needles, v.needles()...)
 	}
 	return needles

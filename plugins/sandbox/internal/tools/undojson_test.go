@@ -3,6 +3,7 @@ package tools
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/lds/lds/sdk/sdktest"
@@ -67,5 +68,27 @@ func TestEveryFailureOfUndoIsJSON(t *testing.T) {
 	h := newRepo(t, nil)
 	for _, arguments := range [][]string{{"--nope"}, {"-n", "0"}, {"show"}, {"last", "--if-plan="}, {"--before", "x"}} {
 		equal(t, []any{arguments, undoJSON(t, h, arguments...).Error.Code}, []any{arguments, "invalid_argument"})
+	}
+}
+
+func TestUndoPrintsNoSecret(t *testing.T) {
+	h := newRepo(t, fileSet{".gitignore": ".env*\n"})
+	long := strings.Repeat("Zq81", 200)
+	sdktest.WriteFiles(t, h.Root(), fileSet{
+		".env":       "PORT=3000\nAPI_KEY=Zq81-rotated-7f3a\nJWT_SECRET=" + long + "\nDB_PASS=postgres\n",
+		".env.local": "TOKEN=Zq81-current-55aa\n",
+	})
+	ids := []string{
+		sh(t, h, "echo API_KEY=Zq81-second-91cd > .env").SnapshotID,
+		sh(t, h, "cat .env .env.local > copy.txt; rm .env").SnapshotID,
+		sh(t, h, "echo Zq81-current-55aa > typed.txt").SnapshotID,
+	}
+	printed := undoOK(t, h) + undoOK(t, h, "--json") + undoOK(t, h, "--since", "1h", "--dry-run")
+	for _, id := range ids {
+		printed += undoOK(t, h, "show", id) + undoOK(t, h, "show", id, "--json")
+	}
+	sdktest.Contains(t, printed, "-PORT=3000", "-API_KEY=[masked:API_KEY]", "+API_KEY=[masked:API_KEY]", "+[masked:TOKEN]")
+	if strings.Contains(printed, "Zq81") || strings.Contains(printed, "postgres") {
+		t.Errorf("a secret is shown:\n%s", printed)
 	}
 }

@@ -6,18 +6,26 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/plugins/sandbox/internal/files/text"
 	"github.com/lds/lds/sdk/clip"
 )
 
 // Diff returns the hunks of a unified diff, for reading: at most maxLines
 // lines, each of bounded length and without its CR.
-func Diff(before, after string, maxLines int) string { return diff(before, after, 2, maxLines) }
+func Diff(before, after string, maxLines int) string { return diff(before, after, 2, maxLines, nil) }
 
 // ShortDiff is Diff without lines of context.
-func ShortDiff(before, after string, maxLines int) string { return diff(before, after, 0, maxLines) }
+func ShortDiff(before, after string, maxLines int) string {
+	return diff(before, after, 0, maxLines, nil)
+}
 
-func diff(before, after string, context, maxLines int) string {
+// MaskedDiff is Diff with secrets masked. That is done before a long line is cut, which could leave a part of one.
+func MaskedDiff(before, after string, maxLines int, masks *secrets.Masks) string {
+	return diff(before, after, 2, maxLines, masks)
+}
+
+func diff(before, after string, context, maxLines int, masks *secrets.Masks) string {
 	const header = 2
 	if strings.HasPrefix(before, text.BOM) && strings.HasPrefix(after, text.BOM) {
 		before, after = before[len(text.BOM):], after[len(text.BOM):]
@@ -26,7 +34,7 @@ func diff(before, after string, context, maxLines int) string {
 	if err != nil || unified == "" {
 		return ""
 	}
-	lines := splitLines(toLF(unified))[header:]
+	lines := splitLines(masks.Text(toLF(unified)))[header:]
 	var out strings.Builder
 	for i, line := range lines[:min(len(lines), maxLines)] {
 		out.WriteString(changedPart(line, lines[max(i-2, 0):min(i+3, len(lines))]) + "\n")

@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/sandbox/internal/files/change"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
@@ -18,36 +18,6 @@ const (
 	maxListedPaths = 20
 	maxShownBytes  = 2 << 20
 )
-
-type stepJSON struct {
-	ID   string    `json:"id"`
-	Time time.Time `json:"time"`
-	// Agent is empty for a step of the operator's, and of releases that did not note it.
-	Agent   string `json:"agent"`
-	Tool    string `json:"tool"`
-	Summary string `json:"summary"`
-	RunID   string `json:"run_id"`
-	// Worktree is empty for a step in the main checkout.
-	Worktree string `json:"worktree"`
-	// Unsure says that some changes may be a person's. They are reverted only if they are named.
-	Unsure bool `json:"unsure"`
-	// Undone is "no", "partly" or "yes", and UndoneBy the step that did it.
-	Undone   string `json:"undone"`
-	UndoneBy string `json:"undone_by"`
-	// Undoes are the steps that this one took back.
-	Undoes    []string   `json:"undoes"`
-	Paths     []pathJSON `json:"paths"`
-	MorePaths int        `json:"more_paths"`
-}
-
-type pathJSON struct {
-	// Path starts from the root if it lies there, and is otherwise absolute.
-	Path string `json:"path"`
-	// Action is created, modified, deleted or moved. The last has a To.
-	Action string `json:"action"`
-	To     string `json:"to,omitempty"`
-	Diff   string `json:"diff,omitempty"`
-}
 
 type failure struct {
 	Error problem `json:"error"`
@@ -79,14 +49,14 @@ func escapeControls(text string) string {
 	return out.String()
 }
 
-func (p project) pathOf(op history.Op) pathJSON {
-	return pathJSON{Path: p.shown(op.Path), Action: op.Action(), To: p.shown(op.To)}
+func (p project) pathOf(op history.Op) reports.Path {
+	return reports.Path{Path: p.shown(op.Path), Action: op.Action(), To: p.shown(op.To)}
 }
 
 // stepOf describes step with the first few of its paths.
-func (p project) stepOf(step *history.Step) stepJSON {
-	described := stepJSON{
-		ID: step.ID, Time: step.Time.UTC(), Agent: step.Owner, Tool: step.Tool, Summary: step.Summary,
+func (p project) stepOf(step *history.Step) reports.Step {
+	described := reports.Step{
+		ID: step.ID, Time: step.Time.UTC(), Agent: step.Owner, Tool: step.Tool, Summary: p.summaryOf(step),
 		RunID: step.RunID, Worktree: step.Worktree, Unsure: step.Unsure, Undone: "no",
 	}
 	if undone := p.undone[step.ID]; undone.Partly {
@@ -105,12 +75,7 @@ func (p project) stepOf(step *history.Step) stepJSON {
 }
 
 func (p project) listJSON(steps []*history.Step, damaged []string, more bool) error {
-	list := struct {
-		Steps []stepJSON `json:"steps"`
-		// Next is the --before of the next page, or empty.
-		Next     string   `json:"next"`
-		Warnings []string `json:"warnings"`
-	}{Warnings: damaged}
+	list := reports.Steps{Warnings: damaged}
 	for _, step := range steps {
 		list.Steps = append(list.Steps, p.stepOf(step))
 		if more {
@@ -125,17 +90,13 @@ func (p project) showJSON(step *history.Step) error {
 	if err != nil {
 		return err
 	}
-	shown := struct {
-		stepJSON
-		// Truncated says that the later paths have no diff.
-		Truncated bool `json:"truncated"`
-	}{stepJSON: p.stepOf(step)}
+	shown := reports.ShownStep{Step: p.stepOf(step)}
 	shown.Paths, shown.MorePaths = nil, 0
-	size := 0
+	size, masks := 0, p.masksOf(step, ops)
 	for _, op := range ops {
 		path := p.pathOf(op)
 		if shown.Truncated = size > maxShownBytes; !shown.Truncated {
-			if path.Diff, err = diffOf(op, unbounded); err != nil {
+			if path.Diff, err = diffOf(op, unbounded, masks); err != nil {
 				path.Diff = fmt.Sprintf("no diff: %v\n", err)
 			}
 		}
@@ -145,25 +106,7 @@ func (p project) showJSON(step *history.Step) error {
 }
 
 func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bool) error {
-	type leftJSON struct {
-		Path   string `json:"path"`
-		Reason string `json:"reason"`
-	}
-	outcome := struct {
-		DryRun bool `json:"dry_run"`
-		// Plan is what --if-plan takes, after a dry run.
-		Plan string `json:"plan"`
-		// ID is the step that takes the revert back. It is empty if nothing was changed.
-		ID string `json:"id"`
-		// Steps are the ids of those that are reverted, and Paths what that does to the files.
-		Steps []string   `json:"steps"`
-		Paths []pathJSON `json:"paths"`
-		// Overwritten had been changed again since, and Left stay as they are.
-		Overwritten []string   `json:"overwritten"`
-		Left        []leftJSON `json:"left"`
-		// Unsure may have been changed by a person. Only --if-plan reverts them without their being named.
-		Unsure []string `json:"unsure"`
-	}{DryRun: dryRun, Plan: done.Plan, ID: done.ID}
+	outcome := reports.Revert{DryRun: dryRun, Plan: done.Plan, ID: done.ID}
 	for _, step := range steps {
 		outcome.Steps = append(outcome.Steps, step.ID)
 	}
@@ -178,7 +121,7 @@ func (p project) revertJSON(steps []*history.Step, done change.Undone, dryRun bo
 		outcome.Unsure = append(outcome.Unsure, p.shown(op.Path))
 	}
 	for _, left := range done.Left {
-		outcome.Left = append(outcome.Left, leftJSON{p.shown(left.Path), left.Why})
+		outcome.Left = append(outcome.Left, reports.Left{Path: p.shown(left.Path), Reason: left.Why})
 	}
 	return printJSON(p.out, outcome)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/internal/terminal"
 	"github.com/lds/lds/plugins/sandbox/internal/files/edit"
 	"github.com/lds/lds/plugins/sandbox/internal/files/text"
@@ -51,7 +52,7 @@ func (p project) list(o options) error {
 
 func (p project) headline(step *history.Step) string {
 	main, _ := step.Main("/")
-	tool := terminal.Line(strings.TrimSpace(step.Tool + " " + step.Summary))
+	tool := terminal.Line(strings.TrimSpace(step.Tool + " " + p.summaryOf(step)))
 	if step.Owner != "" {
 		tool = terminal.Line(step.Owner) + "  " + tool
 	}
@@ -89,6 +90,7 @@ func (p project) print(step *history.Step, maxLines int) error {
 			return err
 		}
 	}
+	masks := p.masksOf(step, ops)
 	for _, op := range ops {
 		if maxLines <= 0 {
 			fmt.Fprintf(p.out, "[for the rest: lds undo show %s]\n", step.ID)
@@ -97,7 +99,7 @@ func (p project) print(step *history.Step, maxLines int) error {
 		if len(ops) > 1 {
 			fmt.Fprintln(p.out, "===", p.describe(op))
 		}
-		diff, err := diffOf(op, maxLines)
+		diff, err := diffOf(op, maxLines, masks)
 		if err != nil {
 			diff = fmt.Sprintf("no diff: %v\n", err)
 		}
@@ -108,7 +110,7 @@ func (p project) print(step *history.Step, maxLines int) error {
 	return nil
 }
 
-func diffOf(op history.Op, maxLines int) (string, error) {
+func diffOf(op history.Op, maxLines int, masks *secrets.Masks) (string, error) {
 	before, ok1, err1 := content(op.Before)
 	after, ok2, err2 := content(op.After)
 	var mode string
@@ -119,17 +121,10 @@ func diffOf(op history.Op, maxLines int) (string, error) {
 		return mode, nil
 	}
 	if !ok1 || !ok2 {
-		return fmt.Sprintf(
-				"%sbinary, large or not kept: %d bytes, then %d\n",
-				mode,
-				op.Before.Size,
-				op.After.Size,
-			), cmp.Or(
-				err1,
-				err2,
-			)
+		sizes := fmt.Sprintf("binary, large or not kept: %d bytes, then %d\n", op.Before.Size, op.After.Size)
+		return mode + sizes, cmp.Or(err1, err2)
 	}
-	return mode + edit.Diff(before, after, maxLines), nil
+	return mode + edit.MaskedDiff(before, after, maxLines, masks), nil
 }
 
 // content returns the text that stands for a state in a diff, if there is one.
