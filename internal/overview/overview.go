@@ -7,12 +7,12 @@ package overview
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/internal/audit"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/sdk/requests"
 )
@@ -40,7 +40,7 @@ type Agent struct {
 	// WaitsFor has its unanswered requests.
 	WaitsFor []requests.Filed `json:"waits_for"`
 	// Checkouts are its worktrees or, if it has none, the checkout that it works in.
-	Checkouts []Checkout `json:"checkouts"`
+	Checkouts []reports.Checkout `json:"checkouts"`
 }
 
 // An Activity is a run or a call that is in progress.
@@ -69,27 +69,35 @@ func (a Agent) State() string {
 }
 
 // Agents returns all that are on record, those that have gone too, in the order in which they began.
-func (p Project) Agents(checkouts []Checkout) ([]Agent, error) {
-	project := p.Name()
-	registered, err := agents.List(p.StateDir, project)
-	pending, fault := requests.Desk{StateDir: p.StateDir}.Pending(project)
+// pending are the project's unanswered requests. The agents have no Checkouts yet.
+func (p Project) Agents(pending []requests.Filed) ([]Agent, error) {
+	registered, err := agents.List(p.StateDir, p.Name())
 	going, calls := runs.Going(p.StateDir), audit.Open(p.StateDir).CollectUnfinished()
 	all := make([]Agent, len(registered))
 	for i, agent := range registered {
-		all[i] = Agent{Agent: agent, Running: activities(agent.Name, going, calls), Checkouts: checkoutsOf(agent, checkouts)}
+		all[i] = Agent{Agent: agent, Running: activities(agent.Name, going, calls)}
 		for _, filed := range pending {
 			if filed.Agent == agent.Name {
 				all[i].WaitsFor = append(all[i].WaitsFor, filed)
 			}
 		}
 	}
-	return all, errors.Join(err, fault)
+	return all, err
+}
+
+// WithCheckouts returns a copy of all in which each agent has its own among checkouts.
+func WithCheckouts(all []Agent, checkouts []reports.Checkout) []Agent {
+	all = slices.Clone(all)
+	for i := range all {
+		all[i].Checkouts = checkoutsOf(all[i].Agent, checkouts)
+	}
+	return all
 }
 
 // IsOfInterest reports whether the agent is connected, or has left a worktree or a request behind.
 func (a Agent) IsOfInterest() bool {
 	return a.Connected || len(a.WaitsFor) > 0 ||
-		slices.ContainsFunc(a.Checkouts, func(c Checkout) bool { return c.Owner == a.Name })
+		slices.ContainsFunc(a.Checkouts, func(c reports.Checkout) bool { return c.IsOwnedBy(a.Name) })
 }
 
 func activities(agent string, going []*runs.Record, calls []audit.Record) (all []Activity) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
@@ -12,14 +11,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/internal/overview"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/requests"
 )
 
-// An agentsReport is what `lds agents --json` prints. Its last two are as `lds worktrees` gives them.
+// An agentsReport is what `lds agents --json` prints.
 type agentsReport struct {
-	Agents    []overview.Agent `json:"agents"`
-	Worktrees json.RawMessage  `json:"worktrees"`
-	Queue     json.RawMessage  `json:"queue"`
+	Agents []overview.Agent `json:"agents"`
+	reports.Worktrees
 }
 
 func (a *app) agentsCommand() *cobra.Command {
@@ -33,19 +33,22 @@ func (a *app) agentsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report, repository, fault := askRepository(cmd.Context(), project)
-			report.Agents, err = project.Agents(repository.Worktrees)
+			repository, fault := askRepository(cmd.Context(), project)
+			pending, unread := requests.Desk{StateDir: project.StateDir}.Pending(project.Name())
+			registered, err := project.Agents(pending)
+			fault = errors.Join(fault, unread, err)
+			report := agentsReport{Agents: overview.WithCheckouts(registered, repository.Worktrees), Worktrees: repository}
 			if !gone {
 				report.Agents = slices.DeleteFunc(report.Agents, func(agent overview.Agent) bool { return !agent.IsOfInterest() })
 			}
 			if asJSON {
-				return errors.Join(fault, err, printJSON(cmd.OutOrStdout(), report))
+				return errors.Join(fault, printJSON(cmd.OutOrStdout(), report))
 			}
 			if len(report.Agents) == 0 {
 				sayNone(cmd, project, "No agent is connected")
 			}
 			printAgents(cmd.OutOrStdout(), project, report.Agents, repository)
-			return errors.Join(fault, err)
+			return fault
 		},
 	}
 	addAllFlag(cmd, &all)
@@ -54,25 +57,19 @@ func (a *app) agentsCommand() *cobra.Command {
 	return cmd
 }
 
-// askRepository returns the checkouts and the queue, as they are to be printed and decoded.
-func askRepository(ctx context.Context, project overview.Project) (agentsReport, overview.Repository, error) {
-	report := agentsReport{Worktrees: json.RawMessage("[]"), Queue: json.RawMessage("[]")}
-	var repository overview.Repository
+// askRepository returns the checkouts and the queue, if there are any to show.
+func askRepository(ctx context.Context, project overview.Project) (repository reports.Worktrees, err error) {
 	if !project.IsRepository() {
-		return report, repository, nil
+		return repository, nil
 	}
-	printed, err := overview.Ask[json.RawMessage](ctx, project, "worktrees")
-	switch {
-	case errors.Is(err, overview.ErrNoCommand):
-		return report, repository, nil
-	case err != nil:
-		return report, repository, sdk.Errorf(sdk.CodeIO, "the checkouts are not shown: %w", err)
+	repository, err = overview.Ask[reports.Worktrees](ctx, project, "worktrees")
+	if err != nil && !errors.Is(err, overview.ErrNoCommand) {
+		return repository, sdk.Errorf(sdk.CodeIO, "the checkouts are not shown: %w", err)
 	}
-	err = errors.Join(json.Unmarshal(printed, &report), json.Unmarshal(printed, &repository))
-	return report, repository, err
+	return repository, nil
 }
 
-func printAgents(out io.Writer, project overview.Project, all []overview.Agent, repository overview.Repository) {
+func printAgents(out io.Writer, project overview.Project, all []overview.Agent, repository reports.Worktrees) {
 	separator := ""
 	paragraph := func(format string, args ...any) {
 		_, _ = io.WriteString(out, separator)
@@ -122,12 +119,12 @@ func printAgents(out io.Writer, project overview.Project, all []overview.Agent, 
 	}
 }
 
-func printCheckout(out io.Writer, c overview.Checkout) {
+func printCheckout(out io.Writer, c reports.Checkout) {
 	shared := ""
 	if c.Main {
 		shared = ", the main checkout, which all share"
 	}
-	printLine(out, "  in: %s [%s] +%d -%d%s", c.Path, cmp.Or(c.Branch, "detached"), c.Added, c.Removed, shared)
+	printLine(out, "  in: %s [%s] +%d -%d%s", c.Path, *cmp.Or(c.Branch, new("detached")), c.Added, c.Removed, shared)
 	files := func(label string, paths []string) {
 		if len(paths) > 0 {
 			printLine(out, "    %s: %s", label, overview.FirstFew(paths))
@@ -136,7 +133,7 @@ func printCheckout(out io.Writer, c overview.Checkout) {
 	files("committed", c.Committed)
 	files("uncommitted", c.Uncommitted)
 	for _, o := range c.Overlaps {
-		other := cmp.Or(o.Branch, o.Path)
+		other := *cmp.Or(o.Branch, &o.Path)
 		files("conflicts with "+other, o.Conflicts)
 		files(
 			"overlaps with "+other,

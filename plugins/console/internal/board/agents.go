@@ -6,17 +6,14 @@ import (
 	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/internal/audit"
 	"github.com/lds/lds/internal/overview"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/requests"
 )
 
 // Pending returns the requests that wait for an answer, oldest first.
-func (l *Look) Pending() []requests.Filed {
-	pending, err := l.board.Desk().Pending(l.board.Name)
-	l.note("The requests", err)
-	return pending
-}
+func (l *Look) Pending() []requests.Filed { return l.roster.pending }
 
 // Grants returns what the operator has allowed.
 func (l *Look) Grants() []requests.Grant {
@@ -26,15 +23,13 @@ func (l *Look) Grants() []requests.Grant {
 }
 
 // Agents returns the project's agents, those that have gone too, in the order in which they began.
-func (l *Look) Agents(checkouts []overview.Checkout) []overview.Agent {
-	all, err := l.board.Project.Agents(checkouts)
-	l.note("Some agents", err)
-	return all
+func (l *Look) Agents(checkouts []reports.Checkout) []overview.Agent {
+	return overview.WithCheckouts(l.roster.agents, checkouts)
 }
 
 // Agent returns one of the project's agents, without its checkouts.
 func (l *Look) Agent(name string) (overview.Agent, error) {
-	all := l.Agents(nil)
+	all := l.roster.agents
 	i := slices.IndexFunc(all, func(a overview.Agent) bool { return a.Name == name })
 	if i < 0 {
 		return overview.Agent{}, sdk.Errorf(sdk.CodeNotFound, "this project has no agent named %q", name)

@@ -44,6 +44,7 @@ type Board struct {
 	// settled says that the last look found the same fingerprint as the one before it.
 	settled   bool
 	connected []string
+	roster    roster
 	// stirred is when anything last changed. edited is when a checkout or the undo history last may have.
 	stirred, edited time.Time
 	// work describes what can change a checkout: the calls that write, and the runs.
@@ -56,6 +57,13 @@ type Board struct {
 	// calls has each agent's calls that have ended, in that order.
 	calls   map[string][]audit.Record
 	queries map[string]*query
+}
+
+// A roster is the agents and their unanswered requests, as they were last read. Its lists are never changed.
+type roster struct {
+	agents                []overview.Agent
+	pending               []requests.Filed
+	agentsErr, pendingErr error
 }
 
 // New returns the Board of a project. It must be closed.
@@ -86,16 +94,15 @@ func (b *Board) NoteAction() {
 }
 
 // update reads what has changed, unless it did less than maxAge ago. It returns when anything last did.
+// The caller holds the lock.
 func (b *Board) update(maxAge time.Duration) time.Time {
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	if time.Since(b.looked) < maxAge {
 		return b.stirred
 	}
 	b.looked = time.Now()
-	pending, _ := b.Desk().Pending(b.Name) // a page reports the fault
+	b.roster.pending, b.roster.pendingErr = b.Desk().Pending(b.Name)
 	parts := []string{b.Project.Fingerprint(b.connected)}
-	for _, filed := range pending {
+	for _, filed := range b.roster.pending {
 		parts = append(parts, filed.ID, filed.Reason)
 	}
 	fingerprint := strings.Join(parts, "\n")
@@ -124,11 +131,11 @@ func (b *Board) readCalls() {
 }
 
 func (b *Board) readAgents() {
-	all, _ := b.Project.Agents(nil) // a page reports the fault
+	b.roster.agents, b.roster.agentsErr = b.Project.Agents(b.roster.pending)
 	var work strings.Builder
 	fmt.Fprintln(&work, b.writes)
 	b.connected = nil
-	for _, agent := range all {
+	for _, agent := range b.roster.agents {
 		if !agent.Connected {
 			continue
 		}
@@ -152,6 +159,7 @@ type Look struct {
 	began time.Time
 	// arriving says that a person has just asked for the page.
 	arriving bool
+	roster   roster
 	changes  []func() bool
 	// Faults are the things that could not be read. The page is shown without them.
 	Faults []string
@@ -159,9 +167,21 @@ type Look struct {
 
 // Look begins a reading. With arriving, it also looks for changes that lds is not told of, such as a person's edits.
 func (b *Board) Look(ctx context.Context, arriving bool) *Look {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	stirred := b.update(0)
-	changed := func() bool { return b.update(Tick / 2).After(stirred) }
-	return &Look{board: b, ctx: ctx, began: time.Now(), arriving: arriving, changes: []func() bool{changed}}
+	if arriving && stirred.Before(b.looked) {
+		b.readAgents() // update has not, and the fingerprint does not cover all of an agent's record
+	}
+	changed := func() bool {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		return b.update(Tick / 2).After(stirred)
+	}
+	l := &Look{board: b, ctx: ctx, began: time.Now(), arriving: arriving, roster: b.roster, changes: []func() bool{changed}}
+	l.note("The requests", l.roster.pendingErr)
+	l.note("Some agents", l.roster.agentsErr)
+	return l
 }
 
 // Changed reports whether anything that was read may be different now.

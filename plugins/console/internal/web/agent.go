@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lds/lds/internal/overview"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/console/internal/board"
 )
 
@@ -15,7 +16,7 @@ type agentHead struct {
 	Requests []request
 	// Unread has the operator's messages that it has yet to get.
 	Unread []string
-	queue  []board.Landing
+	queue  []reports.Landing
 }
 
 func headOf(look *board.Look, name, tab string) (agentHead, error) {
@@ -25,7 +26,7 @@ func headOf(look *board.Look, name, tab string) (agentHead, error) {
 	}
 	head := agentHead{Agent: agent, Tab: tab, Unread: look.Unread(name)}
 	if len(agent.WaitsFor) > 0 {
-		head.queue = slices.DeleteFunc(slices.Clone(look.Landings()), func(l board.Landing) bool { return l.Agent != name })
+		head.queue = slices.DeleteFunc(slices.Clone(look.Landings()), func(l reports.Landing) bool { return l.Agent != name })
 		head.Requests = requestsOf(agent.WaitsFor, head.queue)
 	}
 	return head, nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lds/lds/plugins/console/internal/board"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/console/internal/patch"
 )
 
@@ -28,7 +28,7 @@ type fileList struct {
 }
 
 type file struct {
-	board.File
+	reports.File
 	// Checkout is the branch that the file is on, if the diff is of several.
 	Checkout string
 	// Key is the id of its element, and Link the address of that.

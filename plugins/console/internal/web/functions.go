@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/internal/overview"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/terminal"
 )
 
@@ -64,8 +65,8 @@ func count(n int, noun string) string {
 }
 
 // firstOverlaps returns as many as a card has room for, conflicts first.
-func firstOverlaps(all []overview.Overlap) []overview.Overlap {
-	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b overview.Overlap) int {
+func firstOverlaps(all []reports.Overlap) []reports.Overlap {
+	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b reports.Overlap) int {
 		return len(b.Conflicts) - len(a.Conflicts)
 	})
 	return sorted[:min(len(sorted), 3)]

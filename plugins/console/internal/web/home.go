@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lds/lds/internal/overview"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/console/internal/board"
 	"github.com/lds/lds/sdk/requests"
@@ -18,7 +19,7 @@ type homeData struct {
 	// Agents are those of interest, and Gone the rest, latest first.
 	Agents, Gone []overview.Agent
 	// Ownerless are the worktrees that no agent on record has.
-	Ownerless []overview.Checkout
+	Ownerless []reports.Checkout
 	Landings  []landing
 	Grants    []requests.Grant
 }
@@ -31,7 +32,7 @@ type request struct {
 }
 
 type landing struct {
-	board.Landing
+	reports.Landing
 	// Output has the last lines of each check that is running or has failed, by its run's id.
 	Output map[string]string
 }
@@ -62,15 +63,15 @@ func (s *Site) home(look *board.Look, _ *http.Request) (view, error) {
 	return view{Template: "home", Data: data}, nil
 }
 
-func requestsOf(pending []requests.Filed, queue []board.Landing) (all []request) {
+func requestsOf(pending []requests.Filed, queue []reports.Landing) (all []request) {
 	for _, filed := range pending {
-		isLanding := slices.ContainsFunc(queue, func(l board.Landing) bool { return l.Request == filed.ID })
+		isLanding := slices.ContainsFunc(queue, func(l reports.Landing) bool { return l.Request == filed.ID })
 		all = append(all, request{Filed: filed, IsLanding: isLanding})
 	}
 	return all
 }
 
-func withOutput(look *board.Look, queued board.Landing) landing {
+func withOutput(look *board.Look, queued reports.Landing) landing {
 	shown := landing{Landing: queued, Output: map[string]string{}}
 	for _, check := range queued.Checks {
 		if check.State == "passed" {

@@ -6,18 +6,19 @@ import (
 	"slices"
 
 	"github.com/lds/lds/internal/overview"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/console/internal/board"
 )
 
 type reviewData struct {
 	Head agentHead
 	// Landing is set if the page shows work that waits for approval, and not the work as it is now.
-	Landing *board.Landing
+	Landing *reports.Landing
 	// Answered says that the landing that was asked for waits no longer.
 	Answered bool
 	// NoRepository says that the project is no git repository, so there is nothing to compare with.
 	NoRepository bool
-	Diffs        []board.Diff
+	Diffs        []reports.Diff
 	Files        fileList
 }
 
@@ -29,7 +30,7 @@ func (s *Site) review(look *board.Look, r *http.Request) (view, error) {
 	data := reviewData{Head: head}
 	// The address names the request, so that other commits never take the place of those being read.
 	id := r.FormValue("landing")
-	switch i := slices.IndexFunc(head.queue, func(l board.Landing) bool { return l.Request == id }); {
+	switch i := slices.IndexFunc(head.queue, func(l reports.Landing) bool { return l.Request == id }); {
 	case !s.board.Project.IsRepository():
 		data.NoRepository = true
 	case id == "":
@@ -51,8 +52,8 @@ func (s *Site) review(look *board.Look, r *http.Request) (view, error) {
 	for _, diff := range data.Diffs {
 		for _, changed := range diff.Files {
 			files = append(files, file{File: changed})
-			if len(data.Diffs) > 1 {
-				files[len(files)-1].Checkout = diff.Branch
+			if len(data.Diffs) > 1 && diff.Branch != nil {
+				files[len(files)-1].Checkout = *diff.Branch
 			}
 		}
 	}

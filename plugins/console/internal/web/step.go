@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"path/filepath"
 	"strings"
 
-	"github.com/lds/lds/internal/secrets"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/console/internal/board"
 )
 
 type stepData struct {
-	board.Step
+	reports.Step
 	Files fileList
 }
 
@@ -21,19 +20,15 @@ func (s *Site) step(look *board.Look, r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	masks := secrets.Of(step.Worktree, nil) // those of the main checkout are applied already
 	files := make([]file, len(step.Paths))
 	for i, path := range step.Paths {
-		f := file{File: board.File{Path: path.Path, Kind: path.Action}}
+		f := file{File: reports.File{Path: path.Path, Kind: path.Action}}
 		if path.To != "" {
 			f.Path, f.OldPath = path.To, path.Path
 		}
 		switch {
-		case secrets.IsEnvFile(filepath.Base(f.Path)):
-			// Its values may be in no file any more, and so have no mask.
-			f.Note = "It may hold secrets. `lds undo show " + step.ID + "` prints its diff."
 		case strings.HasPrefix(path.Diff, "@@ "):
-			f.Patch, f.Added, f.Removed = masks.Text(path.Diff), strings.Count(path.Diff, "\n+"), strings.Count(path.Diff, "\n-")
+			f.Patch, f.Added, f.Removed = path.Diff, strings.Count(path.Diff, "\n+"), strings.Count(path.Diff, "\n-")
 		case path.Diff == "" && step.Truncated:
 			f.Note = "The step is too large for this diff to be shown."
 		default:
@@ -41,16 +36,16 @@ func (s *Site) step(look *board.Look, r *http.Request) (view, error) {
 		}
 		files[i] = f
 	}
-	return view{Template: "step", Title: "A step", Data: stepData{Step: step, Files: s.listFiles(files, r)}}, nil
+	return view{Template: "step", Title: "A step", Data: stepData{Step: step.Step, Files: s.listFiles(files, r)}}, nil
 }
 
 // maxPreviewed bounds the files that the preview of an undo lists.
 const maxPreviewed = 500
 
 type undoData struct {
-	Step board.Step
+	Step reports.Step
 	board.Undo
-	Effect board.Effect
+	Effect reports.Revert
 	// More counts the files that are not listed.
 	More int
 	// Refusal says why there is nothing to confirm.
@@ -63,10 +58,11 @@ func undoOf(r *http.Request) board.Undo {
 
 func (s *Site) undoPreview(look *board.Look, r *http.Request) (view, error) {
 	data := undoData{Undo: undoOf(r)}
-	var err error
-	if data.Step, err = look.Step(data.Undo.Step); err != nil {
+	step, err := look.Step(data.Undo.Step)
+	if err != nil {
 		return view{}, err
 	}
+	data.Step = step.Step
 	// The preview is of a forced undo, which names the later changes that it would replace.
 	data.Force = true
 	if data.Effect, err = look.Preview(data.Undo); err != nil {

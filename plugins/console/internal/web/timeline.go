@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/internal/audit"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/console/internal/board"
 )
@@ -27,7 +28,7 @@ type timelineData struct {
 // An entry is a call and the steps that it made, or a step whose call is no longer in the log.
 type entry struct {
 	Call  *audit.Record
-	Steps []board.Step
+	Steps []reports.Step
 	// Time is when it began, and ended when it did.
 	Time, ended time.Time
 }
@@ -65,15 +66,15 @@ func (s *Site) timeline(look *board.Look, r *http.Request) (view, error) {
 	return head.view(data), nil
 }
 
-func (e entry) has(step board.Step) bool {
-	return slices.ContainsFunc(e.Steps, func(own board.Step) bool { return own.ID == step.ID })
+func (e entry) has(step reports.Step) bool {
+	return slices.ContainsFunc(e.Steps, func(own reports.Step) bool { return own.ID == step.ID })
 }
 
 // Key tells the entry from the others of its page.
 func (e entry) Key() string { return strconv.FormatInt(e.Time.UnixNano(), 36) }
 
 // merge returns the entries, latest first.
-func merge(calls []audit.Record, steps []board.Step) []entry {
+func merge(calls []audit.Record, steps []reports.Step) []entry {
 	entries := make([]entry, 0, len(calls)+len(steps))
 	for i, call := range slices.Backward(calls) {
 		e := entry{Call: &calls[i], Time: call.Time, ended: call.Time}
@@ -86,7 +87,7 @@ func merge(calls []audit.Record, steps []board.Step) []entry {
 		if i := slices.IndexFunc(entries[:len(calls)], func(e entry) bool { return e.made(&step) }); i >= 0 {
 			entries[i].Steps = append(entries[i].Steps, step)
 		} else {
-			entries = append(entries, entry{Steps: []board.Step{step}, Time: step.Time, ended: step.Time})
+			entries = append(entries, entry{Steps: []reports.Step{step}, Time: step.Time, ended: step.Time})
 		}
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return b.ended.Compare(a.ended) })
@@ -94,7 +95,7 @@ func merge(calls []audit.Record, steps []board.Step) []entry {
 }
 
 // made reports whether the step came of the entry's call.
-func (e entry) made(step *board.Step) bool {
+func (e entry) made(step *reports.Step) bool {
 	if e.Call.Run != nil && step.RunID != "" {
 		return e.Call.Run.ID == step.RunID
 	}

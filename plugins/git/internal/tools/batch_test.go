@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lds/lds/plugins/git/internal/queue"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -156,9 +156,9 @@ func TestALandingOutlastsItsCall(t *testing.T) {
 	equal(t, c.checker().count(), 2)
 }
 
-func (f fixture) landings() []landingEntry {
+func (f fixture) landings() []reports.Landing {
 	out, _, _ := f.Command("landings", "--json")
-	var report landingsReport
+	var report reports.Landings
 	sdktest.Must(f.t, json.Unmarshal([]byte(out), &report))
 	return report.Landings
 }
@@ -171,7 +171,7 @@ func TestLandingsShowsTheQueue(t *testing.T) {
 	equal(
 		t,
 		[]any{all[0].State, all[0].Checks},
-		[]any{"checking", []queue.Check{{Name: "test", State: "running", RunID: "run1"}}},
+		[]any{"checking", []reports.Check{{Name: "test", State: "running", RunID: "run1"}}},
 	)
 	equal(t, []any{all[1].Agent, all[1].Branch, all[1].State, all[1].Commits[0].Summary},
 		[]any{w.Wire.GetOwner(), "next", "waiting", "next"})

@@ -34,13 +34,11 @@ func startReport(in *sdk.Invocation, line *subcommand.Line, usage string, operan
 	return c, err
 }
 
-// A report is a value that can also be written for a person.
-type report interface{ writeText(*terminalText) }
-
-func (c *reportCommand) print(r report) error {
+// printReport prints a report as JSON, or for a person by writeText.
+func printReport[T any](c *reportCommand, r T, writeText func(*terminalText, T)) error {
 	if !c.asJSON {
 		var text terminalText
-		r.writeText(&text)
+		writeText(&text, r)
 		_, err := io.WriteString(c.stdout, text.String())
 		return err
 	}

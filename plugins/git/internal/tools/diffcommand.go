@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lds/lds/internal/agents"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/secrets"
 	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/plugins/git/internal/git"
@@ -30,24 +31,6 @@ Show what an agent's worktrees have that the target branch lacks: commits,
 uncommitted changes and untracked files. For an agent with no worktree, show the
 uncommitted changes of the main checkout, which others may have made too.
 `
-
-type diffReport struct {
-	Agent     string         `json:"agent"`
-	Worktrees []checkoutDiff `json:"worktrees"`
-}
-
-type checkoutDiff struct {
-	Path   string  `json:"path"`
-	Main   bool    `json:"main"`
-	Branch *string `json:"branch"`
-	Target string  `json:"target"`
-	// Base is the commit that the files are compared with, and Head the checkout's own.
-	Base    string         `json:"base"`
-	Head    string         `json:"head"`
-	Added   int            `json:"added"`
-	Removed int            `json:"removed"`
-	Files   []git.FileDiff `json:"files"`
-}
 
 func runDiff(ctx context.Context, in *sdk.Invocation) error {
 	line := subcommand.New(in, "lds diff")
@@ -74,7 +57,7 @@ func runDiff(ctx context.Context, in *sdk.Invocation) error {
 		if err != nil {
 			return err
 		}
-		return c.print(diffReport{Agent: agent.Name, Worktrees: []checkoutDiff{diff}})
+		return printReport(c, reports.Work{Agent: agent.Name, Worktrees: []reports.Diff{diff}}, writeWork)
 	}
 	checkouts, err := checkoutsOf(c.Workspace, agent)
 	if err != nil {
@@ -85,7 +68,7 @@ func runDiff(ctx context.Context, in *sdk.Invocation) error {
 		return err
 	}
 	defer survey.Close()
-	found := diffReport{Agent: agent.Name}
+	found := reports.Work{Agent: agent.Name}
 	for _, checkout := range checkouts {
 		diff, err := diffCheckout(ctx, c.Workspace, survey, checkout)
 		if err != nil {
@@ -93,7 +76,7 @@ func runDiff(ctx context.Context, in *sdk.Invocation) error {
 		}
 		found.Worktrees = append(found.Worktrees, diff)
 	}
-	return c.print(found)
+	return printReport(c, found, writeWork)
 }
 
 // checkoutsOf returns an agent's worktrees or, if it has none, the checkout that it works in.
@@ -116,54 +99,56 @@ func checkoutsOf(w *workspace.Workspace, agent agents.Agent) (found []roots.Chec
 
 func diffCheckout(
 	ctx context.Context, w *workspace.Workspace, survey *overlap.Survey, checkout roots.Checkout,
-) (checkoutDiff, error) {
+) (reports.Diff, error) {
 	changes, err := changesAt(ctx, w, survey, checkout)
 	if err != nil {
-		return checkoutDiff{}, err
+		return reports.Diff{}, err
 	}
-	diff := checkoutDiff{
+	diff := reports.Diff{
 		Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch()), Target: w.MainBranch(),
 		Base: changes.Base, Head: changes.Head,
 	}
 	files, err := survey.Diff(ctx, changes, true)
-	return diff.withFiles(files), err
+	return withFiles(diff, files), err
 }
 
 // diffLanding returns what the agent's landing of a commit would bring, whatever its worktree holds by now.
-func diffLanding(ctx context.Context, w *workspace.Workspace, agent, commit string) (checkoutDiff, error) {
+func diffLanding(ctx context.Context, w *workspace.Workspace, agent, commit string) (reports.Diff, error) {
 	places := queue.Open(w.Session.StateDir, w.CommonDir).Places()
 	i := slices.IndexFunc(places, func(p queue.Place) bool { return p.Owner == agent && strings.HasPrefix(p.SHA, commit) })
 	if i < 0 {
-		return checkoutDiff{}, fmt.Errorf("%s is not waiting to land %q; `lds landings` shows the queue", agent, commit)
+		return reports.Diff{}, fmt.Errorf("%s is not waiting to land %q; `lds landings` shows the queue", agent, commit)
 	}
 	place := places[i]
 	base, err := w.MergeBase(ctx, "refs/heads/"+place.Into, place.SHA)
 	if err != nil {
-		return checkoutDiff{}, err
+		return reports.Diff{}, err
 	}
 	trial, err := w.NewTrial()
 	if err != nil {
-		return checkoutDiff{}, err
+		return reports.Diff{}, err
 	}
 	defer trial.Close()
 	files, err := trial.Diff(ctx, w.Repo, base, place.SHA, true)
-	diff := checkoutDiff{
+	diff := reports.Diff{
 		Path:   place.Worktree,
 		Branch: nullable(place.Branch),
 		Target: place.Into,
 		Base:   base,
 		Head:   place.SHA,
 	}
-	return diff.withFiles(files), err
+	return withFiles(diff, files), err
 }
 
 // withFiles returns the diff with these files, their secrets masked.
-func (d checkoutDiff) withFiles(files []git.FileDiff) checkoutDiff {
+func withFiles(d reports.Diff, files []git.FileDiff) reports.Diff {
 	masks := secrets.Of(d.Path, nil)
-	for i := range files {
-		files[i].Patch = masks.Text(files[i].Patch)
+	for _, f := range files {
+		d.Files = append(d.Files, reports.File{
+			Path: f.Path, Kind: f.Kind, OldPath: f.OldPath, Added: f.Added, Removed: f.Removed, Binary: f.Binary,
+			Patch: masks.Text(f.Patch), Truncated: f.Truncated,
+		})
 	}
-	d.Files = files
 	d.Added, d.Removed = totalLines(files)
 	return d
 }
@@ -175,7 +160,7 @@ func totalLines(files []git.FileDiff) (added, removed int) {
 	return added, removed
 }
 
-func (r diffReport) writeText(text *terminalText) {
+func writeWork(text *terminalText, r reports.Work) {
 	if len(r.Worktrees) == 0 {
 		text.linef("%s has no checkout any more.", r.Agent)
 	}

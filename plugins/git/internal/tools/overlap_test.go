@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lds/lds/internal/agents"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/git/internal/overlap"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/sdktest"
@@ -107,7 +108,7 @@ func TestWorktreesCommand(t *testing.T) {
 		"  owner: "+stopped.Wire.GetOwner()+", stopped\n  uncommitted: a.txt, odd\\x1b[2J\n",
 		"/unowned [detached HEAD] +0 -0\n  owner: none\n")
 	out, _, _ = f.Command("worktrees", "--json")
-	var report worktreesReport
+	var report reports.Worktrees
 	sdktest.Must(t, json.Unmarshal([]byte(out), &report))
 	equal(t, []int{len(report.Worktrees), len(report.Queue), len(report.Worktrees[2].Overlaps)}, []int{4, 1, 1})
 
@@ -119,11 +120,11 @@ func TestWorktreesCommand(t *testing.T) {
 
 func TestDiffCommand(t *testing.T) {
 	f := setup(t)
-	diff := func(agent fixture) checkoutDiff {
+	diff := func(agent fixture) reports.Diff {
 		record := agents.Record{Name: agent.Wire.GetOwner(), Project: f.dir, Root: f.dir}
 		sdktest.Must(t, agents.Register(f.Session().StateDir, record))
 		out, _, _ := f.Command("diff", record.Name, "--json")
-		var found diffReport
+		var found reports.Work
 		sdktest.Must(t, json.Unmarshal([]byte(out), &found))
 		return found.Worktrees[0]
 	}

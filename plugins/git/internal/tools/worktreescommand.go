@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/lds/lds/internal/listing"
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/internal/subcommand"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/plugins/git/internal/overlap"
@@ -27,31 +28,9 @@ Show each checkout of this repository: its owner, whether that agent is running,
 its branch, its changes, and the files that other checkouts have changed too.
 `
 
-type worktreesReport struct {
-	Worktrees []*checkoutEntry `json:"worktrees"`
-	// Queue begins with the landing that is being checked.
-	Queue []queue.Place `json:"queue"`
-}
-
+// A checkoutEntry is a checkout while its report is being made.
 type checkoutEntry struct {
-	Path   string  `json:"path"`
-	Main   bool    `json:"main"`
-	Branch *string `json:"branch"`
-	// Target is the branch that its work lands on.
-	Target string `json:"target"`
-	// Owner is null for the main checkout, and for a worktree that no agent has claimed.
-	Owner   *string `json:"owner"`
-	Running bool    `json:"running"`
-	// Committed are the files changed by commits that the main checkout's branch lacks.
-	Committed   []string       `json:"committed"`
-	Uncommitted []string       `json:"uncommitted"`
-	Overlaps    []overlapEntry `json:"overlaps"`
-	// Added and Removed count the lines of all its changes, committed or not.
-	Added   int `json:"added"`
-	Removed int `json:"removed"`
-	// Problems say what could not be read.
-	Problems []string `json:"problems,omitempty"`
-
+	reports.Checkout
 	changes *overlap.Changes
 }
 
@@ -64,22 +43,27 @@ func runWorktrees(ctx context.Context, in *sdk.Invocation) error {
 	if err != nil {
 		return err
 	}
-	return c.print(found)
+	return printReport(c, found, writeWorktrees)
 }
 
-func surveyWorktrees(ctx context.Context, w *workspace.Workspace) (*worktreesReport, error) {
+func surveyWorktrees(ctx context.Context, w *workspace.Workspace) (found reports.Worktrees, _ error) {
 	survey, err := overlap.New(ctx, w.Repo)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	defer survey.Close()
-	found := &worktreesReport{Queue: queue.Open(w.Session.StateDir, w.CommonDir).Waiting()}
+	for _, place := range queue.Open(w.Session.StateDir, w.CommonDir).Waiting() {
+		found.Queue = append(found.Queue, reports.Queued{
+			Owner: place.Owner, Worktree: place.Worktree, Branch: place.Branch, Into: place.Into, Since: place.Since,
+		})
+	}
+	var entries []*checkoutEntry
 	for _, checkout := range w.Checkouts() {
-		entry := &checkoutEntry{
+		entry := &checkoutEntry{Checkout: reports.Checkout{
 			Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch()), Target: w.MainBranch(),
-		}
+		}}
 		if err := entry.findOwner(w); err != nil {
-			return nil, err
+			return found, err
 		}
 		if entry.changes, err = changesAt(ctx, w, survey, checkout); err != nil {
 			entry.changes, entry.Problems = nil, []string{err.Error()}
@@ -87,10 +71,13 @@ func surveyWorktrees(ctx context.Context, w *workspace.Workspace) (*worktreesRep
 			entry.Committed, entry.Uncommitted = entry.changes.Committed, entry.changes.Uncommitted
 			entry.countLines(ctx, survey)
 		}
-		for _, earlier := range found.Worktrees {
+		for _, earlier := range entries {
 			entry.compareWith(ctx, survey, earlier)
 		}
-		found.Worktrees = append(found.Worktrees, entry)
+		entries = append(entries, entry)
+	}
+	for _, entry := range entries {
+		found.Worktrees = append(found.Worktrees, entry.Checkout)
 	}
 	return found, ctx.Err()
 }
@@ -114,8 +101,10 @@ func (e *checkoutEntry) compareWith(ctx context.Context, survey *overlap.Survey,
 	if err != nil {
 		e.Problems = append(e.Problems, fmt.Sprintf("could not be compared with %s: %v", other.Path, err))
 	} else if len(found.Files) > 0 {
-		e.Overlaps = append(e.Overlaps, overlapEntry{Path: other.Path, Branch: other.Branch, Overlap: found})
-		other.Overlaps = append(other.Overlaps, overlapEntry{Path: e.Path, Branch: e.Branch, Overlap: found})
+		with := func(c *checkoutEntry) reports.Overlap {
+			return reports.Overlap{Path: c.Path, Branch: c.Branch, Files: found.Files, Conflicts: found.Conflicts}
+		}
+		e.Overlaps, other.Overlaps = append(e.Overlaps, with(other)), append(other.Overlaps, with(e))
 	}
 }
 
@@ -127,8 +116,8 @@ func (e *checkoutEntry) countLines(ctx context.Context, survey *overlap.Survey) 
 	e.Added, e.Removed = totalLines(files)
 }
 
-// writeText writes a paragraph for each checkout.
-func (r *worktreesReport) writeText(text *terminalText) {
+// writeWorktrees writes a paragraph for each checkout.
+func writeWorktrees(text *terminalText, r reports.Worktrees) {
 	files := func(label string, paths []string) {
 		if len(paths) > 0 {
 			text.linef("  %s: %s", label, listing.FirstFew(paths, 5))
@@ -139,7 +128,7 @@ func (r *worktreesReport) writeText(text *terminalText) {
 			text.linef("")
 		}
 		text.linef("%s [%s] +%d -%d", e.Path, branchLabel(e.Branch), e.Added, e.Removed)
-		text.linef("  owner: %s", e.ownerLabel())
+		text.linef("  owner: %s", ownerLabel(e))
 		files("committed", e.Committed)
 		files("uncommitted", e.Uncommitted)
 		for _, o := range e.Overlaps {
@@ -152,7 +141,7 @@ func (r *worktreesReport) writeText(text *terminalText) {
 	}
 }
 
-func (e *checkoutEntry) ownerLabel() string {
+func ownerLabel(e reports.Checkout) string {
 	switch {
 	case e.Main:
 		return "none, since all share the main checkout"
