@@ -22,6 +22,7 @@ type Survey struct {
 	// trunk is the main checkout's commit, or "".
 	trunk string
 	trial *git.Trial
+	memo  *memo
 }
 
 // New returns a Survey of repo's repository. The caller must Close it.
@@ -38,6 +39,7 @@ func New(ctx context.Context, repo *git.Repo) (*Survey, error) {
 
 // Close deletes the Survey's temporary files.
 func (s *Survey) Close() {
+	s.memo.save()
 	if s.trial != nil {
 		s.trial.Close()
 	}
@@ -58,6 +60,8 @@ type Changes struct {
 	// tooLarge are the paths among Uncommitted that tree lacks.
 	tooLarge []string
 	tree     string
+	// fingerprint stands for the files in the keys of the memo.
+	fingerprint string
 }
 
 // Changes reads the changes of a checkout, whose status is given.
@@ -68,10 +72,13 @@ func (s *Survey) Changes(ctx context.Context, checkout *git.Repo, st *git.Status
 			c.tooLarge = append(c.tooLarge, path)
 		}
 	}
+	if s.memo != nil {
+		c.fingerprint = fingerprint(checkout.Path, c.Head, c.Uncommitted)
+	}
 	if !checkout.Linked() || s.trunk == "" || c.Head == "" {
 		return c, nil
 	}
-	fork, err := s.repo.MergeBase(ctx, s.trunk, c.Head)
+	fork, err := s.mergeBase(ctx, s.trunk, c.Head)
 	if err != nil || fork == "" {
 		return c, err
 	}
@@ -84,7 +91,19 @@ func (s *Survey) committedSince(ctx context.Context, c *Changes, base string) ([
 	if base == c.Head {
 		return nil, nil
 	}
-	return s.repo.ChangedPaths(ctx, git.Between(base, c.Head))
+	found, err := s.memo.recall(func() (found answer, err error) {
+		found.Paths, err = s.repo.ChangedPaths(ctx, git.Between(base, c.Head))
+		return found, err
+	}, "committed", base, c.Head)
+	return found.Paths, err
+}
+
+func (s *Survey) mergeBase(ctx context.Context, a, b string) (string, error) {
+	found, err := s.memo.recall(func() (found answer, err error) {
+		found.Commit, err = s.repo.MergeBase(ctx, a, b)
+		return found, err
+	}, "base", a, b)
+	return found.Commit, err
 }
 
 // An Overlap is what two checkouts have both changed.
@@ -102,7 +121,7 @@ func (s *Survey) Compare(ctx context.Context, a, b *Changes) (Overlap, error) {
 	if a.Head == "" || b.Head == "" || ownIsKnown && len(own) == 0 {
 		return Overlap{}, nil
 	}
-	base, err := s.repo.MergeBase(ctx, a.Head, b.Head)
+	base, err := s.mergeBase(ctx, a.Head, b.Head)
 	if err != nil || base == "" {
 		return Overlap{}, err
 	}
@@ -131,12 +150,16 @@ func (s *Survey) changedByBoth(ctx context.Context, a, b *Changes, base string) 
 }
 
 func (s *Survey) conflicts(ctx context.Context, a, b *Changes, base string) ([]string, error) {
-	for _, c := range []*Changes{a, b} {
-		if err := s.snapshot(ctx, c); err != nil {
-			return nil, err
+	found, err := s.memo.recall(func() (found answer, err error) {
+		for _, c := range []*Changes{a, b} {
+			if err := s.snapshot(ctx, c); err != nil {
+				return found, err
+			}
 		}
-	}
-	return s.trial.Conflicts(ctx, base, a.tree, b.tree)
+		found.Paths, err = s.trial.Conflicts(ctx, base, a.tree, b.tree)
+		return found, err
+	}, "conflicts", base, a.fingerprint, b.fingerprint)
+	return found.Paths, err
 }
 
 // snapshot makes the tree of a checkout's files, unless that is done.
@@ -173,4 +196,24 @@ func (s *Survey) Diff(ctx context.Context, c *Changes, withPatches bool) ([]git.
 		files = append(files, git.FileDiff{Change: git.Change{Path: path, Kind: "new"}, Truncated: true})
 	}
 	return files, err
+}
+
+// Lines count what a diff adds and removes.
+type Lines struct{ Added, Removed int }
+
+// LinesOf returns the Lines of all files together.
+func LinesOf(files []git.FileDiff) (all Lines) {
+	for _, file := range files {
+		all.Added, all.Removed = all.Added+file.Added, all.Removed+file.Removed
+	}
+	return all
+}
+
+// CountLines returns the Lines of [Survey.Diff].
+func (s *Survey) CountLines(ctx context.Context, c *Changes) (Lines, error) {
+	found, err := s.memo.recall(func() (answer, error) {
+		files, err := s.Diff(ctx, c, false)
+		return answer{Lines: LinesOf(files)}, err
+	}, "lines", c.Base, c.fingerprint)
+	return found.Lines, err
 }

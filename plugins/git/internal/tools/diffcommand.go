@@ -149,15 +149,9 @@ func withFiles(d reports.Diff, files []git.FileDiff) reports.Diff {
 			Patch: masks.Text(f.Patch), Truncated: f.Truncated,
 		})
 	}
-	d.Added, d.Removed = totalLines(files)
+	lines := overlap.LinesOf(files)
+	d.Added, d.Removed = lines.Added, lines.Removed
 	return d
-}
-
-func totalLines(files []git.FileDiff) (added, removed int) {
-	for _, file := range files {
-		added, removed = added+file.Added, removed+file.Removed
-	}
-	return added, removed
 }
 
 func writeWork(text *terminalText, r reports.Work) {

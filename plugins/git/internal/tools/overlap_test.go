@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lds/lds/internal/agents"
 	"github.com/lds/lds/internal/reports"
@@ -116,6 +117,32 @@ func TestWorktreesCommand(t *testing.T) {
 	f.OK("git_land", args{"working_dir": "live"})
 	_, stderr, _ := f.Command("worktrees", "extra")
 	sdktest.Contains(t, stderr, "unexpected argument")
+}
+
+func TestWorktreesAsksGitOnlyAboutWhatHasChanged(t *testing.T) {
+	f := setup(t)
+	one, two := f.worktree("one"), f.worktree("two")
+	one.commit("Work", files{"a.txt": "1\n"})
+	two.write(files{"a.txt": "2\n"})
+	trace := filepath.Join(sdktest.TempDir(t), "trace")
+	f.git("config", "filter.count.clean", "echo >> "+trace+"; cat")
+	sdktest.WriteFiles(t, f.dir, files{".git/info/attributes": "new filter=count\n"})
+	two.write(files{"new": "n\n"})
+	look := func() string {
+		time.Sleep(60 * time.Millisecond) // a file that has just been written is always read
+		out, _, _ := f.Command("worktrees")
+		return out
+	}
+	first := look()
+	sdktest.Contains(t, first, "[two] +2 -1", "conflicts with two: a.txt")
+	reads := sdktest.ReadFile(t, trace)
+	equal(t, []string{look(), sdktest.ReadFile(t, trace)}, []string{first, reads})
+
+	two.write(files{"a.txt": "1\n"})
+	sdktest.Contains(t, look(), "overlaps with two: a.txt")
+	two.write(files{"new": "\n\n"})
+	one.commit("More", files{"new": "other\n"})
+	sdktest.Contains(t, look(), "[two] +3 -1", "[one] +2 -1", "conflicts with two: new")
 }
 
 func TestDiffCommand(t *testing.T) {

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/lds/lds/internal/listing"
@@ -14,6 +15,7 @@ import (
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/store"
 )
 
 var worktreesCommand = sdk.Command{
@@ -52,6 +54,7 @@ func surveyWorktrees(ctx context.Context, w *workspace.Workspace) (found reports
 		return found, err
 	}
 	defer survey.Close()
+	survey.Remember(filepath.Join(w.Session.CacheDir, "git", "worktrees", store.Key(w.CommonDir)+".json"))
 	for _, place := range queue.Open(w.Session.StateDir, w.CommonDir).Waiting() {
 		found.Queue = append(found.Queue, reports.Queued{
 			Owner: place.Owner, Worktree: place.Worktree, Branch: place.Branch, Into: place.Into, Since: place.Since,
@@ -109,11 +112,11 @@ func (e *checkoutEntry) compareWith(ctx context.Context, survey *overlap.Survey,
 }
 
 func (e *checkoutEntry) countLines(ctx context.Context, survey *overlap.Survey) {
-	files, err := survey.Diff(ctx, e.changes, false)
+	lines, err := survey.CountLines(ctx, e.changes)
 	if err != nil {
 		e.Problems = append(e.Problems, fmt.Sprintf("its lines could not be counted: %v", err))
 	}
-	e.Added, e.Removed = totalLines(files)
+	e.Added, e.Removed = lines.Added, lines.Removed
 }
 
 // writeWorktrees writes a paragraph for each checkout.
