@@ -44,7 +44,7 @@ test-toolchains: build
 	@scripts/test-toolchains
 
 fuzz:
-	@scripts/fuzz '$(FUZZTIME)' '$(FUZZ)'
+	@scripts/fuzz '$(FUZZTIME)' '$(value FUZZ)'
 
 format:
 	@scripts/tools lint
@@ -63,7 +63,7 @@ lint:
 
 bench: build
 	@scripts/tools bench
-	@cd e2e/bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 0 -scale $(SCALE)
+	@cd e2e/bench && go test -run '^$$' -bench '$(value BENCH)' -benchtime 1x -timeout 0 -scale $(SCALE)
 
 soak: build
 	go test ./e2e/soak -count=1 -v -timeout 60m -run 'Soak$$' -calls $(CALLS) -seed $(SEED)

@@ -16,24 +16,24 @@ type Confinement struct {
 	Mounts bool
 }
 
-// FindConfinement asks the host how the session's programs are confined. The
-// Backend is "off" if the operator has turned confinement off.
+// FindConfinement says how the session's programs are confined, and asks the host if it must.
+// The Backend is "off" if the operator has turned confinement off.
 func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
 	if !s.Isolated {
 		return Confinement{Backend: "off"}, nil
 	}
-	request := &pluginv1.HostRequest_Confine{Confine: &pluginv1.ConfineRequest{Session: s.wire}}
-	answer, err := askHost(ctx, s, &pluginv1.HostRequest{Request: request})
-	found := answer.GetConfine()
-	if err == nil && len(found.GetWrapper()) == 0 {
+	found, wrapper := s.wire.GetConfinement(), s.wire.GetWrapper()
+	var err error
+	if found == nil {
+		request := &pluginv1.HostRequest_Confine{Confine: &pluginv1.ConfineRequest{Session: s.wire}}
+		var answer *pluginv1.AnswerRequest
+		answer, err = askHost(ctx, s, &pluginv1.HostRequest{Request: request})
+		found, wrapper = answer.GetConfine(), answer.GetConfine().GetWrapper()
+	}
+	if err == nil && len(wrapper) == 0 {
 		err = Errorf(CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
-	return Confinement{
-		Wrapper: found.GetWrapper(),
-		Backend: found.GetBackend(),
-		Note:    found.GetNote(),
-		Mounts:  found.GetMounts(),
-	}, err
+	return Confinement{Wrapper: wrapper, Backend: found.GetBackend(), Note: found.GetNote(), Mounts: found.GetMounts()}, err
 }
 
 // Wrapper returns the command that confines a program, as [Session.Wrapper] does

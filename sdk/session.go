@@ -120,7 +120,7 @@ func (s *Session) HasTool(name string) bool {
 // [DecodeSession]. Of the user's config it has only the named tables, since others may hold secrets.
 func (s *Session) Encode(tables ...ConfigTable) []byte {
 	wire := proto.CloneOf(s.wire)
-	wire.Settings.ConfigJson, wire.Wrapper = s.ConfigText(tables...), nil
+	wire.Settings.ConfigJson, wire.Wrapper, wire.Confinement = s.ConfigText(tables...), nil, nil
 	data, _ := proto.Marshal(wire)
 	return data
 }

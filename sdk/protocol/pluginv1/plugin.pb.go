@@ -264,6 +264,9 @@ type Session struct {
 	//
 	// prints an http:// address on the host's loopback that leads to that port of the
 	// agent's confined runs, and serves it until it is ended.
+	//
+	// If the wrapper's first argument is --reusable-wrapper, one process of it can
+	// also serve run after run, which is quicker. sdk/protocol/wrapper says how.
 	Wrapper []string `protobuf:"bytes,11,rep,name=wrapper,proto3" json:"wrapper,omitempty"`
 	// The host that serves the session, as in WatchRequest.
 	HostId string `protobuf:"bytes,12,opt,name=host_id,json=hostId,proto3" json:"host_id,omitempty"`
@@ -283,7 +286,9 @@ type Session struct {
 	Tools []string `protobuf:"bytes,18,rep,name=tools,proto3" json:"tools,omitempty"`
 	// The project that the agent belongs to: the main checkout of the repository
 	// that its first session was in, or else that session's root.
-	Project       string `protobuf:"bytes,19,opt,name=project,proto3" json:"project,omitempty"`
+	Project string `protobuf:"bytes,19,opt,name=project,proto3" json:"project,omitempty"`
+	// Beside a wrapper, the rest of the answer that it came in.
+	Confinement   *ConfineResponse `protobuf:"bytes,20,opt,name=confinement,proto3" json:"confinement,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -449,6 +454,13 @@ func (x *Session) GetProject() string {
 		return x.Project
 	}
 	return ""
+}
+
+func (x *Session) GetConfinement() *ConfineResponse {
+	if x != nil {
+		return x.Confinement
+	}
+	return nil
 }
 
 type Tool struct {
@@ -3898,7 +3910,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	" \x01(\tR\aprofile\x12%\n" +
 	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\x12\x1f\n" +
 	"\vany_command\x18\f \x01(\bR\n" +
-	"anyCommand\"\xd8\x04\n" +
+	"anyCommand\"\x9a\x05\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -3924,7 +3936,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fresult_limit\x18\x10 \x01(\x03R\vresultLimit\x12(\n" +
 	"\x10owner_started_ns\x18\x11 \x01(\x03R\x0eownerStartedNs\x12\x14\n" +
 	"\x05tools\x18\x12 \x03(\tR\x05tools\x12\x18\n" +
-	"\aproject\x18\x13 \x01(\tR\aproject\"\xbb\x02\n" +
+	"\aproject\x18\x13 \x01(\tR\aproject\x12@\n" +
+	"\vconfinement\x18\x14 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseR\vconfinement\"\xbb\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
@@ -4260,89 +4273,90 @@ var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
-	0,  // 1: lds.plugin.v1.Tool.effect:type_name -> lds.plugin.v1.Effect
-	3,  // 2: lds.plugin.v1.Manifest.tools:type_name -> lds.plugin.v1.Tool
-	4,  // 3: lds.plugin.v1.Manifest.resources:type_name -> lds.plugin.v1.Resource
-	5,  // 4: lds.plugin.v1.Manifest.commands:type_name -> lds.plugin.v1.Command
-	6,  // 5: lds.plugin.v1.Manifest.programs:type_name -> lds.plugin.v1.Program
-	7,  // 6: lds.plugin.v1.Manifest.config_problems:type_name -> lds.plugin.v1.ConfigProblem
-	2,  // 7: lds.plugin.v1.OpenGatewayRequest.session:type_name -> lds.plugin.v1.Session
-	1,  // 8: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
-	8,  // 9: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
-	2,  // 10: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
-	17, // 11: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
-	18, // 12: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
-	20, // 13: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
-	21, // 14: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
-	19, // 15: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
-	2,  // 16: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
-	3,  // 17: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
-	2,  // 18: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 19: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
-	28, // 20: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
-	31, // 21: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
-	13, // 22: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	44, // 23: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	46, // 24: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
-	34, // 25: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
-	38, // 26: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
-	40, // 27: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
-	36, // 28: lds.plugin.v1.HostRequest.lend_git:type_name -> lds.plugin.v1.LendGitRequest
-	18, // 29: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	45, // 30: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	47, // 31: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	35, // 32: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
-	39, // 33: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
-	41, // 34: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
-	37, // 35: lds.plugin.v1.AnswerRequest.lend_git:type_name -> lds.plugin.v1.LendGitResponse
-	2,  // 36: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 37: lds.plugin.v1.LendGitRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 38: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
-	21, // 39: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 40: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
-	21, // 41: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 42: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 43: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	48, // 44: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	11, // 45: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	13, // 46: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	22, // 47: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	24, // 48: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	26, // 49: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	29, // 50: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	49, // 51: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	14, // 52: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	32, // 53: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	42, // 54: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	44, // 55: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	46, // 56: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	9,  // 57: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
-	34, // 58: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
-	38, // 59: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
-	40, // 60: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
-	36, // 61: lds.plugin.v1.CoordinationService.LendGit:input_type -> lds.plugin.v1.LendGitRequest
-	12, // 62: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	16, // 63: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	23, // 64: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	25, // 65: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	27, // 66: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	30, // 67: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	50, // 68: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	15, // 69: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	33, // 70: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	43, // 71: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	45, // 72: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	47, // 73: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	10, // 74: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
-	35, // 75: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
-	39, // 76: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
-	41, // 77: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
-	37, // 78: lds.plugin.v1.CoordinationService.LendGit:output_type -> lds.plugin.v1.LendGitResponse
-	62, // [62:79] is the sub-list for method output_type
-	45, // [45:62] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	35, // 1: lds.plugin.v1.Session.confinement:type_name -> lds.plugin.v1.ConfineResponse
+	0,  // 2: lds.plugin.v1.Tool.effect:type_name -> lds.plugin.v1.Effect
+	3,  // 3: lds.plugin.v1.Manifest.tools:type_name -> lds.plugin.v1.Tool
+	4,  // 4: lds.plugin.v1.Manifest.resources:type_name -> lds.plugin.v1.Resource
+	5,  // 5: lds.plugin.v1.Manifest.commands:type_name -> lds.plugin.v1.Command
+	6,  // 6: lds.plugin.v1.Manifest.programs:type_name -> lds.plugin.v1.Program
+	7,  // 7: lds.plugin.v1.Manifest.config_problems:type_name -> lds.plugin.v1.ConfigProblem
+	2,  // 8: lds.plugin.v1.OpenGatewayRequest.session:type_name -> lds.plugin.v1.Session
+	1,  // 9: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
+	8,  // 10: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
+	2,  // 11: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
+	17, // 12: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
+	18, // 13: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
+	20, // 14: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
+	21, // 15: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
+	19, // 16: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
+	2,  // 17: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
+	3,  // 18: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
+	2,  // 19: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 20: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
+	28, // 21: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
+	31, // 22: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
+	13, // 23: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
+	44, // 24: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	46, // 25: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	34, // 26: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
+	38, // 27: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
+	40, // 28: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
+	36, // 29: lds.plugin.v1.HostRequest.lend_git:type_name -> lds.plugin.v1.LendGitRequest
+	18, // 30: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	45, // 31: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	47, // 32: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	35, // 33: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	39, // 34: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
+	41, // 35: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
+	37, // 36: lds.plugin.v1.AnswerRequest.lend_git:type_name -> lds.plugin.v1.LendGitResponse
+	2,  // 37: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 38: lds.plugin.v1.LendGitRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 39: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
+	21, // 40: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 41: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
+	21, // 42: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 43: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 44: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	48, // 45: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	11, // 46: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	13, // 47: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	22, // 48: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	24, // 49: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	26, // 50: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	29, // 51: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	49, // 52: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	14, // 53: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	32, // 54: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	42, // 55: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	44, // 56: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	46, // 57: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	9,  // 58: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
+	34, // 59: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	38, // 60: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
+	40, // 61: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
+	36, // 62: lds.plugin.v1.CoordinationService.LendGit:input_type -> lds.plugin.v1.LendGitRequest
+	12, // 63: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	16, // 64: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	23, // 65: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	25, // 66: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	27, // 67: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	30, // 68: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	50, // 69: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	15, // 70: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	33, // 71: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	43, // 72: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	45, // 73: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	47, // 74: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	10, // 75: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
+	35, // 76: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	39, // 77: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
+	41, // 78: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
+	37, // 79: lds.plugin.v1.CoordinationService.LendGit:output_type -> lds.plugin.v1.LendGitResponse
+	63, // [63:80] is the sub-list for method output_type
+	46, // [46:63] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }

@@ -399,7 +399,9 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// A plugin may also serve any of these methods, on the same socket.
+// A plugin may also serve any of these methods, on the same socket. If its process
+// dies just as one arrives, the host may send that again to the next process. It
+// never does so with RunCheck.
 type CoordinationServiceClient interface {
 	// Cancel asks a call to stop, and leaves its stream open for the result, so
 	// that the host can record what the call did. The host tries it first for a
@@ -541,7 +543,9 @@ func (c *coordinationServiceClient) LendGit(ctx context.Context, in *LendGitRequ
 // All implementations must embed UnimplementedCoordinationServiceServer
 // for forward compatibility.
 //
-// A plugin may also serve any of these methods, on the same socket.
+// A plugin may also serve any of these methods, on the same socket. If its process
+// dies just as one arrives, the host may send that again to the next process. It
+// never does so with RunCheck.
 type CoordinationServiceServer interface {
 	// Cancel asks a call to stop, and leaves its stream open for the result, so
 	// that the host can record what the call did. The host tries it first for a

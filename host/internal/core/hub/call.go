@@ -141,7 +141,7 @@ func (a *Agent) dispatch(
 		a.holdLease(ctx)
 	}
 	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC {
-		s.Wrapper = a.hub.confine(ctx, s).GetWrapper()
+		a.hub.addWrapper(ctx, s)
 	}
 	call := func() (*pluginv1.Result, error) { return tool.Entry.Call(ctx, req, tool.GetEffect(), progress) }
 	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC && !tool.GetRecordsOwnRuns() && s.GetRoot() != "" {

@@ -75,10 +75,10 @@ func (h *Hub) askToRunCheck(
 			}
 			entry.finish()
 		}()
-		s.Wrapper = h.confine(ctx, s).GetWrapper()
+		h.addWrapper(ctx, s)
 	}
 	req.Session = s
-	return supervisor.Tell(ctx, checker.Plugin,
+	return supervisor.TellOnce(ctx, checker.Plugin,
 		func(c pluginv1.CoordinationServiceClient) (*pluginv1.RunCheckResponse, error) {
 			return c.RunCheck(ctx, req)
 		})

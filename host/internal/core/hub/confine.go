@@ -28,6 +28,12 @@ func (h *Hub) Confiner(ctx context.Context) (*catalog.Entry, error) {
 	return confiner, err
 }
 
+// addWrapper gives the session what it needs to run code.
+func (h *Hub) addWrapper(ctx context.Context, s *pluginv1.Session) {
+	s.Confinement = h.confine(ctx, s)
+	s.Wrapper, s.Confinement.Wrapper = s.GetConfinement().GetWrapper(), nil
+}
+
 // confine says how to confine a program in the session. If nothing can, the
 // wrapper runs nothing and says why, as the protocol has it.
 func (h *Hub) confine(ctx context.Context, s *pluginv1.Session) *pluginv1.ConfineResponse {

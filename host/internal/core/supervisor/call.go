@@ -38,11 +38,25 @@ func Ask[R any](
 	return reply, err
 }
 
-// Tell is like [Ask] for an RPC that changes something, and so is never sent twice.
+// Tell is like [Ask] for an RPC that takes part in a run. A plugin keeps what those change on disk, so one
+// that meets a dying process can be sent again.
 func Tell[R any](
 	ctx context.Context, p *Plugin, rpc func(pluginv1.CoordinationServiceClient) (*R, error),
 ) (reply *R, err error) {
-	err = p.use(ctx, false, func(proc *process) (err error) {
+	return coordinate(ctx, p, true, rpc)
+}
+
+// TellOnce is like [Tell] for an RPC that starts a program, and so is never sent twice.
+func TellOnce[R any](
+	ctx context.Context, p *Plugin, rpc func(pluginv1.CoordinationServiceClient) (*R, error),
+) (reply *R, err error) {
+	return coordinate(ctx, p, false, rpc)
+}
+
+func coordinate[R any](
+	ctx context.Context, p *Plugin, repeatable bool, rpc func(pluginv1.CoordinationServiceClient) (*R, error),
+) (reply *R, err error) {
+	err = p.use(ctx, repeatable, func(proc *process) (err error) {
 		proc.called.Store(true)
 		reply, err = rpc(proc.coordination)
 		return err

@@ -103,11 +103,11 @@ func (sh *shared) stop() {
 // ensureKeeper finds the agent's keeper, which an earlier process of the plugin may have started, or starts one.
 func (sh *shared) ensureKeeper(iso *Isolation, s *sdk.Session) (err error) {
 	dir := keeperDir(s, fmt.Sprintf("%x-%s", s.OwnerStarted.UnixNano(), iso.Name))
-	found := keeper.Find(dir)
-	if found != nil && sh.keeper != nil && *found == *sh.keeper {
+	if sh.keeper != nil && sh.keeper.Dir == dir && sh.keeper.IsServing() {
 		return nil
 	}
 	sh.stop()
+	found := keeper.Find(dir)
 	if found == nil {
 		found, err = startKeeper(iso, dir, hostLifeline())
 	}

@@ -59,6 +59,16 @@ func Find(dir string) *Address {
 	return address
 }
 
+// IsServing reports whether the keeper still runs, and still has its temp folder. It is quicker than [Find].
+func (a *Address) IsServing() bool {
+	if held, err := lock(a.Dir); !errors.Is(err, unix.EWOULDBLOCK) {
+		_ = held.Close()
+		return false
+	}
+	_, err := os.Stat(a.TempDir())
+	return err == nil && unix.Kill(a.PID, 0) == nil
+}
+
 // Stop ends the keeper, and waits a moment for it to remove its folder.
 func (a *Address) Stop() {
 	conn, err := a.send(request{Stop: true})
