@@ -55,18 +55,27 @@ func findLinks(top string) (routes []route) {
 
 // linksNearTop returns the routes of the links in top and in its folders whose
 // names start with a dot. That is where most protected names lie.
-func linksNearTop(top string) (routes []route) {
+func linksNearTop(top string) []route {
 	dirs := []string{top}
 	for _, name := range list(top).folders {
 		if strings.HasPrefix(name, ".") {
 			dirs = append(dirs, filepath.Join(top, name))
 		}
 	}
+	var links []string
 	for _, dir := range dirs {
 		for _, name := range list(dir).links {
-			if r, _ := trace(dir, name, true); len(r.links) > 0 {
-				routes = append(routes, r)
-			}
+			links = append(links, filepath.Join(dir, name))
+		}
+	}
+	return routesOf(links)
+}
+
+// routesOf returns the routes of those paths that are links.
+func routesOf(links []string) (routes []route) {
+	for _, link := range links {
+		if r, _ := trace(filepath.Dir(link), filepath.Base(link), true); len(r.links) > 0 {
+			routes = append(routes, r)
 		}
 	}
 	return routes

@@ -62,13 +62,21 @@ func (r Rules) protection(links func(top string) []route) *Protection {
 
 // Protection returns the Protection of the resolved folder dir, the top of a
 // project or a checkout.
-func (sc *Scope) Protection(dir string) (*Protection, error) {
+func (sc *Scope) Protection(dir string) (*Protection, error) { return sc.protection(dir, findLinks) }
+
+// ProtectionOfListed is [Scope.Protection] for a caller that lists all of dir anyway. links returns the
+// absolute paths of the links that it has found, outside .git and node_modules.
+func (sc *Scope) ProtectionOfListed(dir string, links func() []string) (*Protection, error) {
+	return sc.protection(dir, func(string) []route { return routesOf(links()) })
+}
+
+func (sc *Scope) protection(dir string, links func(top string) []route) (*Protection, error) {
 	if sc.protections[dir] == nil {
 		rules, err := sc.rules(dir, findLinks)
 		if err != nil {
 			return nil, err
 		}
-		sc.protections[dir] = rules.protection(findLinks)
+		sc.protections[dir] = rules.protection(links)
 	}
 	return sc.protections[dir], nil
 }

@@ -112,6 +112,9 @@ func (sh *shared) ensureKeeper(iso *Isolation, s *sdk.Session) (err error) {
 		found, err = startKeeper(iso, dir, hostLifeline())
 	}
 	sh.keeper = found
+	if found != nil && s.Root != "" {
+		found.List(s.Root)
+	}
 	return err
 }
 

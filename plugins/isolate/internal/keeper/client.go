@@ -66,6 +66,13 @@ func (a *Address) Survey(session []byte, top string) (found survey.Found, sweep 
 	}, nil
 }
 
+// List has the keeper list the workspace top, while the first run is being prepared. It does not wait.
+func (a *Address) List(top string) {
+	if conn, err := a.send(request{List: []byte(top)}); err == nil {
+		_ = conn.Close()
+	}
+}
+
 func (r *reply) err() error {
 	if r.Error == "" {
 		return nil

@@ -49,6 +49,8 @@ const (
 // A request is one line of JSON. Each connection carries one, with one field set.
 type request struct {
 	Survey *surveyRequest `json:"survey,omitempty"`
+	// List is a workspace that is likely to be surveyed. It is not answered.
+	List []byte `json:"list,omitempty"`
 	// Describe is answered with the keeper's Address. Stop is not answered.
 	Describe bool `json:"describe,omitempty"`
 	Stop     bool `json:"stop,omitempty"`
@@ -152,6 +154,8 @@ func (s *server) serve(conn *net.UnixConn) {
 		endOrphans()
 	case req.Describe:
 		err = json.NewEncoder(conn).Encode(s.address)
+	case req.List != nil:
+		s.tree(string(req.List)).List()
 	case req.Survey != nil:
 		err = s.survey(conn, req.Survey)
 	case req.Listen != "":

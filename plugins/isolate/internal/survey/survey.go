@@ -37,6 +37,13 @@ func (t *Tree) Close() {
 	t.root, t.folders, t.watcher = &folder{path: t.root.path, stale: true}, 0, nil
 }
 
+// List lists the workspace now, so that the first survey need not.
+func (t *Tree) List() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refresh(time.Time{})
+}
+
 // Found lists the paths in a workspace that need a rule.
 type Found struct {
 	ReadOnly, Hidden []string
@@ -82,46 +89,60 @@ func (t *Tree) Take(ctx context.Context, s *sdk.Session) (*Survey, error) {
 	v := &Survey{tree: t, top: t.root.path, session: s, began: time.Now(), kept: map[string]keptEntry{}}
 	var listing sync.WaitGroup
 	listing.Go(func() { t.refresh(time.Time{}) })
-	err := v.readRules(ctx)
-	listing.Wait()
+	links := sync.OnceValue(func() []string {
+		listing.Wait()
+		return t.root.links(nil)
+	})
+	err := v.readRules(ctx, links)
+	targets := targetsOf(links())
 	if err != nil {
 		return nil, err
 	}
 	v.ReadOnly = v.protection.Paths() // those in .git too, in case that is granted
 	v.rules = store.Key(
-		fmt.Sprintf("%q %q %q %q", s.ConfigText(files.Config()...), v.ReadOnly, s.ReservedDirs, links(t.root, nil)),
+		fmt.Sprintf("%q %q %q %q %q", s.ConfigText(files.Config()...), v.ReadOnly, s.ReservedDirs, links(), targets),
 	)
 	v.keep(t.root)
 	return v, nil
 }
 
-func (v *Survey) readRules(ctx context.Context) (err error) {
+func (v *Survey) readRules(ctx context.Context, links func() []string) (err error) {
 	// To the file tools the workspace is then the root, whichever checkout it is.
 	within := *v.session
 	within.Root = v.top
 	scope := files.NewScope(ctx, &within)
-	if v.protection, err = scope.Protection(v.top); err != nil {
+	if v.protection, err = scope.ProtectionOfListed(v.top, links); err != nil {
 		return err
 	}
 	v.root, err = scope.Resolve("", files.Read)
 	return err
 }
 
-// links adds each link outside node_modules and its target, since a link can make its target protected.
-func links(f *folder, all []string) []string {
-	if f.worktree || strings.HasSuffix(f.path, "/node_modules") {
+// links adds the path of each link outside node_modules, since a link can make its target protected.
+func (f *folder) links(all []string) []string {
+	if strings.HasSuffix(f.path, "/node_modules") {
 		return all
 	}
 	for _, e := range f.entries {
 		if e.isLink() {
-			target, _ := os.Readlink(f.path + "/" + e.name)
-			all = append(all, f.path, e.name, target)
+			all = append(all, f.path+"/"+e.name)
 		}
 	}
+	if f.worktree {
+		return all // its folders are not listed
+	}
 	for _, child := range f.children {
-		all = links(child, all)
+		all = child.links(all)
 	}
 	return all
+}
+
+func targetsOf(links []string) (targets []string) {
+	for _, link := range links {
+		target, _ := os.Readlink(link)
+		targets = append(targets, target)
+	}
+	return targets
 }
 
 // keep notes the entries that need a rule, in f and below.

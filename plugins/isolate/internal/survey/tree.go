@@ -48,10 +48,6 @@ func (e entry) isLink() bool { return e.kind&fs.ModeSymlink != 0 }
 // refresh brings the listings up to date. A folder that has changed since
 // openedSince is first made readable, unless that time is zero.
 func (t *Tree) refresh(openedSince time.Time) {
-	// Watching starts with the second run, since the first has had all the listing to pay for.
-	if t.folders >= watchFrom && t.watcher == nil && openedSince.IsZero() {
-		t.watcher = newWatcher()
-	}
 	t.watcher.markChanged()
 	t.folders = 0
 	t.update(t.root, openedSince)
@@ -59,6 +55,9 @@ func (t *Tree) refresh(openedSince time.Time) {
 
 func (t *Tree) update(f *folder, openedSince time.Time) {
 	t.folders++
+	if t.folders == watchFrom && t.watcher == nil {
+		t.watcher = newWatcher() // the next refresh adds the folders that came before this one
+	}
 	if f.watch == 0 || f.stale {
 		// The watch comes first, so that no change falls between it and the listing.
 		t.watcher.add(f)
