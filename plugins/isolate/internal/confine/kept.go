@@ -46,7 +46,7 @@ func layoutOf(iso *Isolation, p *plan) layout {
 
 // fits reports whether there is an idle sandbox, and it is the one that the plan would make.
 func (k *keptSandbox) fits(iso *Isolation, p *plan) bool {
-	if k.sandbox == nil || !k.sandbox.idle || k.layout != layoutOf(iso, p) || !slices.Equal(k.rules, p.rules) {
+	if k.sandbox == nil || !k.sandbox.isWhole() || k.layout != layoutOf(iso, p) || !slices.Equal(k.rules, p.rules) {
 		return false
 	}
 	for path, held := range k.entries {

@@ -27,8 +27,9 @@ type sandbox struct {
 	// said is what the backend itself prints, which is kept apart from what the code does.
 	said       *clip.Buffer
 	endOrphans func()
-	// idle means that it has finished a run, and is waiting for another.
-	idle bool
+	// exited is closed when the backend's process has ended.
+	exited chan struct{}
+	hasRun bool
 }
 
 // supervise makes one run in cmd, which must lead to a supervisor, and inherits files.
@@ -48,7 +49,7 @@ func startSandbox(cmd *exec.Cmd, files []*os.File) (*sandbox, error) {
 		return nil, err
 	}
 	defer func() { _ = theirs.Close() }()
-	s := &sandbox{cmd: cmd, link: ours, said: clip.NewBuffer(4 << 10)}
+	s := &sandbox{cmd: cmd, link: ours, said: clip.NewBuffer(4 << 10), exited: make(chan struct{})}
 	cmd.Stderr, cmd.WaitDelay, cmd.ExtraFiles = s.said, lastOutput, append([]*os.File{theirs}, files...)
 	s.endOrphans, err = adoptOrphans()
 	if err == nil {
@@ -58,11 +59,25 @@ func startSandbox(cmd *exec.Cmd, files []*os.File) (*sandbox, error) {
 		ours.Close()
 		return nil, err
 	}
+	go func() {
+		_ = cmd.Wait()
+		close(s.exited)
+	}()
 	return s, nil
 }
 
-// run runs the plan's code until nothing of it is left. The end of ctx stops the run. Unless the sandbox is idle
-// afterwards, it has been closed.
+// isWhole reports whether the backend's process still runs. Without it, the watchdog would find none of the code's.
+func (s *sandbox) isWhole() bool {
+	select {
+	case <-s.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// run runs the plan's code until nothing of it is left. The end of ctx stops the run. The sandbox is then closed,
+// as it is if its supervisor has failed.
 func (s *sandbox) run(ctx context.Context, p *plan, orders supervisor.Orders) (ending, error) {
 	orders.Argv, orders.Env, orders.Dir = p.argv, p.environ(p.env), []byte(p.dir)
 	orders.Linger, orders.Terminal = p.lingers != nil, p.terminal
@@ -79,15 +94,15 @@ func (s *sandbox) run(ctx context.Context, p *plan, orders supervisor.Orders) (e
 	}
 	close(ended)
 	stopped := !keepGoing()
-	s.idle = last.IsLast() && !stopped
+	s.hasRun = true
 	if !last.IsLast() && (heard || stopped) {
-		killFamily(s.cmd.Process.Pid)
+		s.kill()
 		if p.sharesProcesses() {
 			defer p.keeper.EndOrphans()
 		}
 		last.Status = 128 + int(syscall.SIGKILL)
 	}
-	if !s.idle {
+	if stopped || !last.IsLast() {
 		s.close()
 	}
 	switch {
@@ -103,7 +118,7 @@ func (s *sandbox) run(ctx context.Context, p *plan, orders supervisor.Orders) (e
 func (s *sandbox) order(orders supervisor.Orders, p *plan) bool {
 	answered := make(chan struct{})
 	defer close(answered)
-	if s.idle {
+	if s.hasRun {
 		go s.killUnless(answered) // another run may have sent it SIGSTOP
 	}
 	_ = s.link.Send(orders, os.Stdin, p.stdout, p.stderr) // a supervisor that gets none reports nothing
@@ -111,12 +126,18 @@ func (s *sandbox) order(orders supervisor.Orders, p *plan) bool {
 	return err == nil
 }
 
+func (s *sandbox) kill() {
+	if s.isWhole() {
+		killFamily(s.cmd.Process.Pid)
+	}
+}
+
 // killUnless kills the sandbox, unless done is closed within the supervisor's grace.
 func (s *sandbox) killUnless(done <-chan struct{}) {
 	select {
 	case <-done:
 	case <-time.After(supervisorGrace):
-		killFamily(s.cmd.Process.Pid)
+		s.kill()
 	}
 }
 
@@ -137,15 +158,11 @@ func (s *sandbox) listen(p *plan) (last supervisor.Report) {
 
 // close returns when nothing of the sandbox is left. It may be called again.
 func (s *sandbox) close() {
-	if s.cmd.ProcessState != nil {
-		return
-	}
 	s.link.Close()
-	exited := make(chan struct{})
-	go s.killUnless(exited)
-	_ = s.cmd.Wait()
-	close(exited)
+	s.killUnless(s.exited)
+	<-s.exited
 	s.endOrphans()
+	s.endOrphans = func() {}
 }
 
 // A startError is a backend's failure before the code could start. So it is safe to try again.
