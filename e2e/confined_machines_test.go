@@ -35,6 +35,10 @@ func TestAMachineWithoutUserNamespacesHasAShell(t *testing.T) {
 	got := rig.Get[shellRun](a, "shell_run", rig.Args{"command": "mkdir new && git status --short", "working_dir": "mine"})
 	equal(t, "work at the top of a worktree, beside "+got.Stderr, got.passed(), true)
 	sdktest.Contains(t, shell(a, "exec 3<>/dev/tcp/127.0.0.1/0").Stderr, "not even loopback")
+
+	// gh needs a Unix socket, so tools take its place.
+	code := []string{"--isolate", "--profile", "code"}
+	sdktest.Contains(t, strings.Join(w.Connect("bwrap", on(machine, w, code...)...).Tools(), " "), "gh_read", "gh_pr_create")
 }
 
 func TestAMachineWithAMaskedProcHasAShell(t *testing.T) {

@@ -28,8 +28,9 @@ func (p *Plugin) manifest(s Settings) (*pluginv1.Manifest, error) {
 		LendsGit:        p.GitLender != nil,
 		Checks:          p.Checker != nil,
 		Confines:        p.Confine != nil,
+		HasGateway:      p.Gateway != nil,
+		BlocksGateways:  p.BlocksGateways != nil && p.BlocksGateways(s),
 	}
-	m.HasGateway = p.Gateway != nil
 	for _, t := range p.Tools {
 		if !t.offered(s) {
 			m.WithheldTools = append(m.WithheldTools, t.Name)

@@ -48,6 +48,8 @@ type Plugin struct {
 	// Confine is set by the one plugin that confines programs. Its error says
 	// how to make confinement work.
 	Confine func(context.Context, *Session) (Confinement, error)
+	// BlocksGateways, beside Confine, reports whether confined code can connect to no Gateway on this machine.
+	BlocksGateways func(Settings) bool
 	// Gateway lets an agent's confined shell use a service whose credentials it
 	// must not see. It is called before each call that runs code. dir is an empty
 	// folder at first, and the same for each call of one agent. Its path is short.

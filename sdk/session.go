@@ -68,6 +68,8 @@ type Settings struct {
 	AnyCommand bool
 	// Profile is for Tool.Listed.
 	Profile Profile
+	// GatewaysBlocked is for Tool.Listed too, in a plugin that has a Gateway. It means that commands cannot reach that.
+	GatewaysBlocked bool
 
 	config []byte
 }
@@ -195,6 +197,7 @@ func settingsFromProto(s *pluginv1.Settings) Settings {
 		Isolation:       s.GetIsolation(),
 		AnyCommand:      s.GetAnyCommand() || mode == Yolo,
 		Profile:         cmp.Or(Profile(s.GetProfile()), ProfileFull),
+		GatewaysBlocked: s.GetGatewaysBlocked(),
 		config:          s.GetConfigJson(),
 	}
 }

@@ -101,9 +101,11 @@ type Settings struct {
 	// The host leaves this empty.
 	IsolationNote string `protobuf:"bytes,11,opt,name=isolation_note,json=isolationNote,proto3" json:"isolation_note,omitempty"`
 	// The agent may run any command: the operator gave --isolate or --yolo.
-	AnyCommand    bool `protobuf:"varint,12,opt,name=any_command,json=anyCommand,proto3" json:"any_command,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	AnyCommand bool `protobuf:"varint,12,opt,name=any_command,json=anyCommand,proto3" json:"any_command,omitempty"`
+	// Set for Describe of a plugin that has a gateway, if a manifest has blocks_gateways.
+	GatewaysBlocked bool `protobuf:"varint,13,opt,name=gateways_blocked,json=gatewaysBlocked,proto3" json:"gateways_blocked,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Settings) Reset() {
@@ -216,6 +218,13 @@ func (x *Settings) GetIsolationNote() string {
 func (x *Settings) GetAnyCommand() bool {
 	if x != nil {
 		return x.AnyCommand
+	}
+	return false
+}
+
+func (x *Settings) GetGatewaysBlocked() bool {
+	if x != nil {
+		return x.GatewaysBlocked
 	}
 	return false
 }
@@ -889,9 +898,11 @@ type Manifest struct {
 	// Tools that the plugin has, and does not offer under these settings.
 	WithheldTools []string `protobuf:"bytes,30,rep,name=withheld_tools,json=withheldTools,proto3" json:"withheld_tools,omitempty"`
 	// The plugin implements OpenGateway.
-	HasGateway    bool `protobuf:"varint,31,opt,name=has_gateway,json=hasGateway,proto3" json:"has_gateway,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	HasGateway bool `protobuf:"varint,31,opt,name=has_gateway,json=hasGateway,proto3" json:"has_gateway,omitempty"`
+	// The plugin confines, and on this machine its code can connect to no gateway.
+	BlocksGateways bool `protobuf:"varint,32,opt,name=blocks_gateways,json=blocksGateways,proto3" json:"blocks_gateways,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Manifest) Reset() {
@@ -1067,6 +1078,13 @@ func (x *Manifest) GetWithheldTools() []string {
 func (x *Manifest) GetHasGateway() bool {
 	if x != nil {
 		return x.HasGateway
+	}
+	return false
+}
+
+func (x *Manifest) GetBlocksGateways() bool {
+	if x != nil {
+		return x.BlocksGateways
 	}
 	return false
 }
@@ -3892,7 +3910,7 @@ var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
 
 const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\n" +
-	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\x81\x03\n" +
+	"\x1alds/plugin/v1/plugin.proto\x12\rlds.plugin.v1\"\xac\x03\n" +
 	"\bSettings\x12\x12\n" +
 	"\x04mode\x18\x01 \x01(\tR\x04mode\x12)\n" +
 	"\x10allowed_commands\x18\x02 \x03(\tR\x0fallowedCommands\x12\x1f\n" +
@@ -3910,7 +3928,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	" \x01(\tR\aprofile\x12%\n" +
 	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\x12\x1f\n" +
 	"\vany_command\x18\f \x01(\bR\n" +
-	"anyCommand\"\x9a\x05\n" +
+	"anyCommand\x12)\n" +
+	"\x10gateways_blocked\x18\r \x01(\bR\x0fgatewaysBlocked\"\x9a\x05\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -3969,7 +3988,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x18\n" +
 	"\awarning\x18\x03 \x01(\bR\awarning\x12\x1f\n" +
 	"\vunknown_key\x18\x04 \x01(\bR\n" +
-	"unknownKey\"\xa1\x06\n" +
+	"unknownKey\"\xca\x06\n" +
 	"\bManifest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12)\n" +
@@ -3993,7 +4012,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\tlends_git\x18\x19 \x01(\bR\blendsGit\x12%\n" +
 	"\x0ewithheld_tools\x18\x1e \x03(\tR\rwithheldTools\x12\x1f\n" +
 	"\vhas_gateway\x18\x1f \x01(\bR\n" +
-	"hasGateway\"F\n" +
+	"hasGateway\x12'\n" +
+	"\x0fblocks_gateways\x18  \x01(\bR\x0eblocksGateways\"F\n" +
 	"\x12OpenGatewayRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"+\n" +
 	"\x13OpenGatewayResponse\x12\x14\n" +

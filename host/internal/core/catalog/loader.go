@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/supervisor"
@@ -58,7 +59,8 @@ func NewLoader(own pluginv1.PluginServiceServer, serve supervisor.RequestHandler
 // changed. A plugin that finds a fault in its config is left out, and one whose
 // new binary does not work stays as it was.
 func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
-	wanted, consulted := l.choose(ctx, cfg)
+	chosen, consulted := l.choose(ctx, cfg)
+	wanted := l.tellOfBlockedGateways(ctx, chosen, cfg)
 	next := &Catalog{Config: cfg, leftOut: consulted}
 	admit := func(e *Entry) error {
 		await(ctx, e.described, e.began.Add(maxWait))
@@ -94,7 +96,7 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 		next.index(own.GetManifest().GetTools())
 		l.last = next
 	}
-	l.retireAllBut(slices.Concat(wanted, consulted, next.Entries))
+	l.retireAllBut(slices.Concat(chosen, wanted, consulted, next.Entries))
 	return l.last
 }
 
@@ -125,6 +127,24 @@ func (l *Loader) choose(ctx context.Context, cfg *config.Config) (wanted, consul
 		}
 	}
 	return wanted, consulted
+}
+
+// tellOfBlockedGateways returns the entries. If confined code can reach no gateway, those
+// that have one are described again, so that they can list tools in its place.
+func (l *Loader) tellOfBlockedGateways(ctx context.Context, entries []*Entry, cfg *config.Config) []*Entry {
+	if !slices.ContainsFunc(entries, func(e *Entry) bool { return e.awaitManifest(ctx).GetBlocksGateways() }) {
+		return entries
+	}
+	blocked := *cfg
+	blocked.Settings = proto.CloneOf(cfg.Settings)
+	blocked.Settings.GatewaysBlocked = true
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		if e.awaitManifest(ctx).GetHasGateway() {
+			entries[i] = l.entry(e.Binary, &blocked)
+		}
+	}
+	return entries
 }
 
 // unknownKeys reports the top-level keys of the config that none of entries reads.

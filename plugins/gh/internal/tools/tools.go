@@ -65,8 +65,11 @@ func Plugin() sdk.Plugin {
 	}
 }
 
+// lacksShellGh is the Listed function of a tool whose job gh does in a shell.
+func lacksShellGh(s sdk.Settings) bool { return sdk.NotBesideAShell(s) || s.GatewaysBlocked }
+
 func instructions(s sdk.Settings) string {
-	if !sdk.NotBesideAShell(s) {
+	if !lacksShellGh(s) {
 		return "For GitHub, run gh in the shell."
 	}
 	if config.Get(s).AllowWrite {
@@ -89,7 +92,7 @@ func reader[In targeted, Out any](name, description string, fn handler[In, Out])
 func writer[In targeted, Out any](name, description string, fn handler[In, Out]) sdk.Tool {
 	return sdk.Tool{
 		Name: name, Description: description, Effect: sdk.Write, Network: true,
-		Listed: sdk.NotBesideAShell, Handler: checked(repoArg.checkWrite, fn),
+		Listed: lacksShellGh, Handler: checked(repoArg.checkWrite, fn),
 	}
 }
 
@@ -112,6 +115,6 @@ func lean(t sdk.Tool) sdk.Tool {
 
 // forModels lists a tool in the code profile too, unless the agent can run gh itself.
 func forModels(t sdk.Tool) sdk.Tool {
-	t.Listed = sdk.NotBesideAShell
+	t.Listed = lacksShellGh
 	return t
 }

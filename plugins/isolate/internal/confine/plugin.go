@@ -26,11 +26,12 @@ type service struct {
 func Plugin() sdk.Plugin {
 	sv := &service{agents: map[string]*shared{}}
 	return sdk.Plugin{
-		Name:       "isolate",
-		Config:     append(files.Config(), table),
-		Confine:    sv.confine,
-		Inspect:    inspect,
-		OwnerEnded: sv.endOwner,
+		Name:           "isolate",
+		Config:         append(files.Config(), table),
+		Confine:        sv.confine,
+		BlocksGateways: blocksGateways,
+		Inspect:        inspect,
+		OwnerEnded:     sv.endOwner,
 		Commands: []sdk.Command{
 			{Name: "home", Summary: "Show or free the space that confined commands use", Run: homeCommand},
 		},
@@ -48,6 +49,11 @@ func (sv *service) confine(ctx context.Context, s *sdk.Session) (sdk.Confinement
 		sdk.Logger(ctx).Warn("confined runs lack something", "error", err)
 	}
 	return sdk.Confinement{Wrapper: wrapper, Backend: iso.Name, Note: iso.Fault, Mounts: iso.mounts()}, nil
+}
+
+// blocksGateways reports whether a shell would run under Landlock, and so have no Unix sockets.
+func blocksGateways(s sdk.Settings) bool {
+	return s.Isolated && s.AnyCommand && choose(table.Get(s)).Name == "landlock"
 }
 
 // find returns the backend for the session's config, and what the runs of its agent share.
