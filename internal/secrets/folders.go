@@ -2,13 +2,14 @@ package secrets
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lds/lds/sdk/disk"
 )
 
 const (
@@ -109,17 +110,18 @@ func (x *folderIndex) list(dir string) listing {
 	if before := x.listings[dir]; before.stamp == now.stamp && !now.stamp.isFresh {
 		return before
 	}
-	entries, _ := os.ReadDir(dir) // a folder that cannot be listed has nothing to show
+	entries, _ := disk.EntriesAt(dir) // a folder that cannot be listed has nothing to show
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case entry.IsDir() && !slices.Contains(skippedFolders, name):
+		switch name := entry.Name; {
+		case entry.Type.IsDir() && !slices.Contains(skippedFolders, name):
 			now.folders = append(now.folders, filepath.Join(dir, name))
-		case !entry.IsDir() && IsEnvFile(name):
+		case !entry.Type.IsDir() && IsEnvFile(name):
 			if path := filepath.Join(dir, name); !slices.Contains(x.found, path) {
 				x.found = append(x.found, path)
 			}
 		}
 	}
+	slices.Sort(now.folders) // so that a search which reaches its bound always takes the same
 	x.listings[dir] = now
 	return now
 }

@@ -150,7 +150,7 @@ func (s *Schema) applyTags(tag reflect.StructTag) error {
 // the description, and in others a list of keys, of which that is one.
 func foreignDescription(tag reflect.StructTag) string {
 	text := tag.Get("jsonschema")
-	if !regexp.MustCompile(`^(required(,|$)|\w+=)`).MatchString(text) {
+	if text == "" || !regexp.MustCompile(`^(required(,|$)|\w+=)`).MatchString(text) {
 		return text
 	}
 	_, text, _ = strings.Cut(text, "description=")

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -58,28 +60,31 @@ func (in cacheInputs) settledBefore(t time.Time) bool {
 	return true
 }
 
-// A cache keeps plugins' answers on disk. Losing it costs only time, so its
-// errors are ignored.
+// A cache keeps plugins' answers on disk. Losing it costs only time, so its errors are ignored.
+// A file has a line of JSON, and then the answer as the protocol encodes it.
 type cache struct{ dir string }
 
-type cached struct {
-	Inputs cacheInputs `json:"inputs"`
-	Answer []byte      `json:"answer"`
-}
+// path ends in the number of the format.
+func (c cache) path(key string) string { return filepath.Join(c.dir, key+".answer2") }
 
-func (c cache) file(key string) store.File[cached] {
-	return store.File[cached]{Path: filepath.Join(c.dir, key+".answer.json"), Version: 1}
+// A header is a file's first line. Size is that of the answer, since one that was cut short could still be read.
+type header struct {
+	Inputs cacheInputs `json:"inputs"`
+	Size   int         `json:"size"`
 }
 
 func (c cache) get(key string, answer proto.Message) (cacheInputs, bool) {
-	entry, err := c.file(key).Read()
-	return entry.Inputs, err == nil && entry.Answer != nil && entry.Inputs.unchanged() &&
-		proto.Unmarshal(entry.Answer, answer) == nil
+	content, _ := os.ReadFile(c.path(key))
+	line, data, _ := bytes.Cut(content, []byte("\n"))
+	var h header
+	isWhole := json.Unmarshal(line, &h) == nil && h.Size == len(data)
+	return h.Inputs, isWhole && h.Inputs.unchanged() && proto.Unmarshal(data, answer) == nil
 }
 
 func (c cache) put(key string, in cacheInputs, answer proto.Message) {
 	if data, err := proto.Marshal(answer); err == nil {
-		_ = c.file(key).Write(cached{Inputs: in, Answer: append([]byte{}, data...)})
+		line, _ := json.Marshal(header{Inputs: in, Size: len(data)})
+		_ = store.WriteFile(c.path(key), slices.Concat(line, []byte("\n"), data), 0o600)
 	}
 	entries, _ := os.ReadDir(c.dir)
 	for _, entry := range entries {

@@ -31,7 +31,7 @@ const maxQueued, maxQueuedBytes = 1 << 15, 32 << 20
 func (t Transport) Connect(context.Context) (mcp.Connection, error) {
 	c := &conn{
 		out:       t.Out,
-		queue:     make(chan queued, maxQueued),
+		queue:     make(chan *queued, maxQueued),
 		queueRoom: semaphore.NewWeighted(maxQueuedBytes),
 		settled:   make(chan struct{}, 1),
 		due:       map[jsonrpc.ID]*request{},
@@ -47,7 +47,7 @@ type conn struct {
 	life context.Context
 	end  context.CancelFunc
 
-	queue     chan queued
+	queue     chan *queued
 	queueRoom *semaphore.Weighted
 	gate      backpressure.Gate
 
@@ -83,7 +83,7 @@ func (c *conn) readAll(in io.Reader) {
 			return
 		}
 		select {
-		case c.queue <- queued{msg, size}:
+		case c.queue <- &queued{msg, size}:
 		case <-c.life.Done():
 			return
 		}

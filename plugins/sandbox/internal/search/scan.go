@@ -91,10 +91,9 @@ func (s *scanner) scanInParts(n int) error {
 		// The line that the buffer cuts is read again, from its start.
 		data = data[:bytes.LastIndexByte(data, '\n')+1]
 		if len(data) == 0 {
-			if len(s.buffer) >= maxLine {
-				return errLongLine
+			if err := s.makeRoomForLine(at.offset); err != nil {
+				return err
 			}
-			s.buffer = make([]byte, 4*len(s.buffer))
 		}
 		if err := cmp.Or(s.scanLines(data, at), s.ctx.Err()); err != nil || s.room == 0 {
 			return err
@@ -107,6 +106,28 @@ func (s *scanner) scanInParts(n int) error {
 		data = s.buffer[:n]
 	}
 	return s.scanLines(data, at)
+}
+
+// makeRoomForLine replaces the buffer by one that holds the line at offset, which has filled it.
+func (s *scanner) makeRoomForLine(offset int64) error {
+	for length := len(s.buffer); length < maxLine; length += len(s.buffer) {
+		n, err := s.file.ReadAt(s.buffer, offset+int64(length))
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		end := bytes.IndexByte(s.buffer[:n], '\n')
+		if end < 0 && n == len(s.buffer) {
+			continue
+		}
+		if end < 0 {
+			end = n
+		}
+		if length += end; length < maxLine {
+			s.buffer = make([]byte, min(length+length/4, maxLine))
+			return nil
+		}
+	}
+	return errLongLine
 }
 
 // scanWhole searches the file's decoded text. The buffer has its first n bytes.
