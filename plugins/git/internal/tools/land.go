@@ -37,6 +37,7 @@ const (
 	stateLanded        = "landed"
 	stateAlreadyLanded = "already_landed"
 	stateQueued        = "queued"
+	stateFinishing     = "finishing"
 )
 
 type landResult struct {
@@ -71,6 +72,8 @@ func (r *landResult) PlainText() string {
 	switch r.State {
 	case stateQueued:
 		lines = append(lines, fmt.Sprintf("%s has place %d in the queue to land on %s", r.Branch, r.Place, r.IntoBranch))
+	case stateFinishing:
+		lines = append(lines, fmt.Sprintf("%s has landed on %s, and its worktree is being updated", r.Branch, r.IntoBranch))
 	case stateAlreadyLanded:
 		lines = append(lines, fmt.Sprintf("Nothing to land: %s (%s) has all of %s", r.IntoBranch, r.ShortSHA, r.Branch))
 	default:

@@ -34,6 +34,8 @@ type backgroundLanding struct {
 	request *landRequest
 	// ticket is replaced when work that a person has approved joins the queue again.
 	ticket atomic.Pointer[queue.Ticket]
+	// isFinishing says that the work has landed, and has left the queue.
+	isFinishing atomic.Bool
 	// inquiries is read while the landing waits for a person. Each gets the error that says so, or nil.
 	inquiries chan chan error
 	// done is closed when result and err are set.
@@ -89,6 +91,7 @@ func (b *backgroundLanding) run(ctx context.Context) (*landResult, error) {
 			return nil, err
 		}
 		if len(outcome.Concerns) == 0 {
+			b.isFinishing.Store(true)
 			ticket.Leave()
 			return b.request.conclude(ctx, outcome)
 		}
@@ -126,6 +129,8 @@ func (list *backgroundList) describe(s *sdk.Session, path string) string {
 		return ""
 	case !b.ended() && b.ticket.Load().Status().State == queue.AwaitingApproval:
 		return string(queue.AwaitingApproval)
+	case !b.ended() && b.isFinishing.Load():
+		return stateFinishing
 	case !b.ended():
 		return stateQueued
 	case b.err != nil:
@@ -152,6 +157,11 @@ func (b *backgroundLanding) ended() bool {
 }
 
 func (b *backgroundLanding) queued() *landResult {
+	if b.isFinishing.Load() {
+		result := b.request.result(stateFinishing)
+		result.Notes = []string{"Call git_land again with this working_dir, for the result."}
+		return result
+	}
 	result := b.request.result(stateQueued)
 	result.Place = b.ticket.Load().Rank()
 	result.Notes = []string{"It has not landed yet. Call git_land again with this working_dir, to wait for the result; " +
@@ -188,6 +198,9 @@ func (b *backgroundLanding) report(ctx context.Context, atOnce bool) (*landResul
 
 func (b *backgroundLanding) progress() string {
 	ticket := b.ticket.Load()
+	if b.isFinishing.Load() {
+		return fmt.Sprintf("%s has landed on %s, and its worktree is being updated", ticket.Branch, ticket.Into)
+	}
 	for _, check := range ticket.Status().Checks {
 		if check.State == queue.Running {
 			return fmt.Sprintf("%s on %s joined with %s", check.Name, ticket.Branch, ticket.Into)

@@ -38,7 +38,7 @@ func mergeByLanding(
 	if err != nil {
 		return nil, !mayKeepConflict(from, args, err), err
 	}
-	if landed.State == stateQueued {
+	if landed.State == stateQueued || landed.State == stateFinishing {
 		const message = "the merge of %s waits for the project's checks, and goes on in the background; " +
 			"repeat this call to wait for its result"
 		return nil, true, sdk.Errorf(codeStillLanding, message, args.Branch)
