@@ -155,6 +155,18 @@ func isTooWide(path string) bool {
 	return roots.Within(path, roots.Real(home))
 }
 
+// makeReserved makes a reserved path that is missing. It is a folder, unless it is named as a file of recipes is.
+func makeReserved(path string) {
+	if name := strings.ToLower(path); !strings.HasSuffix(name, ".just") && !strings.HasSuffix(name, "justfile") {
+		_ = os.MkdirAll(path, 0o700)
+		return
+	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o700)
+	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = file.Close()
+	}
+}
+
 // guardOwnFiles adds the rules for lds's own files, which no grant opens.
 func (set ruleSet) guardOwnFiles(s *sdk.Session) {
 	// Only what exists can have a rule, and the code must not be the one to make these.
@@ -164,7 +176,7 @@ func (set ruleSet) guardOwnFiles(s *sdk.Session) {
 		resolved := roots.Real(dir)
 		if set.at(resolved).access.writable() && resolved != roots.Real(s.ConfigPath) &&
 			!slices.ContainsFunc(s.ReservedDirs, holdsIt) {
-			_ = os.MkdirAll(resolved, 0o700) // if this fails, it does for the code too
+			makeReserved(resolved) // if this fails, it does for the code too
 		}
 	}
 	set.add(rule{access: read, vital: true}, s.ReservedDirs...)
