@@ -247,6 +247,8 @@ func TestShellGitPlantsNothing(t *testing.T) {
 	tip := g.Git("rev-parse", "HEAD")
 	const stage = "git update-index --cacheinfo 100644,$(echo evil | git hash-object -w --stdin),.vscode/tasks.json"
 	g.refused(stage, "was not staged", "protected")
+	inFolder := strings.NewReplacer("--cacheinfo", "--add --cacheinfo", ".vscode/tasks.json", ".claude/hooks/a/b.sh")
+	g.refused(inFolder.Replace(stage)+" && git commit -qm Evil", "main was not moved", "was not staged")
 	g.refused(stage+" && git commit -qm Evil", "main was not moved", "protected")
 	g.refused(stage+" && git reset -q --soft $(git commit-tree -p HEAD -p HEAD~ -m Evil $(git write-tree))", "protected")
 	g.refused("export GIT_INDEX_FILE=/tmp/index; git read-tree HEAD; git update-index --add --cacheinfo "+
@@ -504,4 +506,63 @@ func TestShellGitBelowTheTopOfANewRepository(t *testing.T) {
 	g.run("git stash pop -q && git commit -qam Two")
 	g.subjects("Two, One")
 	g.isSound()
+}
+
+func TestShellGitMeetsAProjectsFirstProtectedFile(t *testing.T) {
+	g := newGitShell(t, nil)
+	g.Git("branch", "behind")
+	g.commit(".vscode/tasks.json", "{}\n")
+	g.commit("src/b", "second\n")
+	g.Git("switch", "-q", "behind")
+	g.remarked("echo mine > src/a && git commit -qam Mine && git rebase -q main", "lds has written")
+	g.subjects("Mine, Person's b, Person's tasks.json, First commit")
+	equal(t, "the file", sdktest.ReadFile(t, g.Dir, ".vscode/tasks.json"), "{}\n")
+	g.sees("", "status", "--short")
+}
+
+func TestShellGitMakesCheckoutsThatHaveProtectedFiles(t *testing.T) {
+	g := newGitShell(t, map[string]string{".envrc": "env\n", ".claude/hooks/a/b.sh": "hook\n", ".gitignore": "/new*"})
+	g.remarked("git clone -q . new.tmp && mv new.tmp new && test -z \"$(git -C new status --short)\"", "new/.envrc", "removed")
+	clone := gitShell{World: g.In(g.Dir + "/new"), t: t}
+	equal(t, "the clone's files", clone.Run("sh", "-c", "find . -name .git -prune -o -type f -print | sort"),
+		"./.gitignore\n./src/a\n./src/b")
+	g.run("cd new && echo more >> src/a && git commit -qam More")
+	clone.sees("src/a", "show", "--format=", "--name-only")
+	// The history of a repository that the agent has made vouches for nothing.
+	g.run("cd new && git switch -q --detach $(git commit-tree -m Empty $(git mktree </dev/null))")
+	g.refused("git -C new switch -q main", "lds allow")
+
+	made := rig.Get[shellRun](g.agent, "shell_run", rig.Args{"command": "git worktree add -q new-tree -b topic"})
+	equal(t, "the worktree is made", made.passed(), true)
+	equal(t, "its files", g.Run("cat", "new-tree/.envrc", "new-tree/.claude/hooks/a/b.sh"), "env\nhook")
+	g.sees("", "-C", "new-tree", "status", "--short")
+
+	// Only a checkout's own protected files are let be, and only in a folder that was empty.
+	g.refused("git init -q src && touch src/.envrc", "no command can make")
+	g.refused("git init -q .vscode && touch .vscode/tasks.json", "no command can make")
+}
+
+func TestARefusedMergeOrResetLeavesTheFilesAsTheyWere(t *testing.T) {
+	main := newGitShell(t, nil)
+	main.commit("src/b", "second\n")
+	main.withOrigin()
+	main.Write(map[string]string{"src/a": "unsaved\n"})
+	for _, mode := range []string{"--keep", "--mixed", "--soft"} {
+		main.refused("git reset -q "+mode+" HEAD~", "pushed")
+		equal(t, "the status after "+mode, main.run("git status --short"), "M src/a")
+		main.sees("", "diff", "--cached", "--stat")
+	}
+
+	main.Config("[git]\nreview = true")
+	main = main.start()
+	main.inWorktree("w").run("echo new > src/c && git add src/c && git commit -qm Work")
+	main.agent.OK("session_start", rig.Args{"root": main.Dir})
+	for _, mode := range []string{"--ff-only", "--no-ff --no-edit"} {
+		main.refused("git merge -q "+mode+" w", "git_land")
+		main.sees(" M src/a", "status", "--short")
+		main.run("! git rev-parse -q --verify MERGE_HEAD")
+	}
+	main.refused("git commit -qam Mine", "git_land", "your commit is")
+	equal(t, "the file of a refused commit", sdktest.ReadFile(t, main.Dir, "src/a"), "unsaved\n")
+	main.refused("git -c core.hooksPath=/dev/null merge -q w", "git_land", "still staged")
 }

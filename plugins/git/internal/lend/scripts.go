@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -113,6 +112,7 @@ func (k kit) flags(folders []*private.Folder) []string {
 	bind := func(flag, source, seen string) string { return flag + "=" + source + "\n" + seen }
 	flags := []string{
 		bind("--ro-bind", k.dir, k.Seen(k.dir)),
+		"--path=" + k.Seen(k.dir) + "/front",
 		"--env=GIT_DEFAULT_REF_FORMAT=files", // lds cannot read the reftable of a repository that a program makes
 		"--env=GIT_LFS_SKIP_PUSH=1",          // lds sends the large files when it pushes
 	}
@@ -135,9 +135,6 @@ func (k kit) flags(folders []*private.Folder) []string {
 				flags = append(flags, "--read="+dir)
 			}
 		}
-	}
-	if !k.Mounts || slices.ContainsFunc(folders, (*private.Folder).TracksGuarded) {
-		flags = append(flags, "--path="+k.Seen(k.dir)+"/front")
 	}
 	if !k.Mounts {
 		flags = append(flags, "--env=LDS_GIT_FOLDERS="+table.String(), "--env=GIT_EXEC_PATH="+k.core())

@@ -11,13 +11,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/git/internal/git"
+	"github.com/lds/lds/plugins/git/internal/gitindex"
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/proc"
 	"github.com/lds/lds/sdk/roots"
 )
+
+// madeByAgentKey, in a real config, marks a repository whose history began as an agent's, and so vouches for no file.
+const madeByAgentKey = "lds.madebyagent"
 
 // Adopt makes a real repository at top out of the git folder made, which a run had made there. That becomes the
 // agent's private folder for it. lenders are the folders of the run, from which a clone may borrow objects.
@@ -71,14 +76,15 @@ func (m *merge) adopt(lenders []*Folder) (err error) {
 		}
 	}()
 	borrowed, err := m.borrowForReal(lenders)
-	if err = errors.Join(err, m.copyShallow(), m.addRemotes(mine), m.readConfig()); err != nil {
+	_, unmarked := m.git("", "config", madeByAgentKey, "true")
+	if err = errors.Join(err, unmarked, m.copyShallow(), m.addRemotes(mine), m.readConfig()); err != nil {
 		return err
 	}
 	m.isNew, m.moment, m.agreed = true, Between, newAgreement()
 	if m.agreed.Refs, err = m.readRealRefs(); err != nil {
 		return err
 	}
-	if err := errors.Join(m.agreeOnEntries(nil), m.save(), m.run()); err != nil {
+	if err := errors.Join(m.skipMissingGuarded(), m.agreeOnEntries(nil), m.save(), m.run()); err != nil {
 		return err
 	}
 	m.Changes = nil // undoing the run takes away the files, and leaves the repository
@@ -89,6 +95,32 @@ func (m *merge) adopt(lenders []*Folder) (err error) {
 		m.actual.remove(alternatesName, 2)
 	}
 	return m.borrowObjects()
+}
+
+// skipMissingGuarded has git skip the protected files that a new checkout was not let keep.
+// Otherwise the next commit would delete them.
+func (m *merge) skipMissingGuarded() error {
+	if m.readMyIndex() != nil {
+		return nil // the merge reports that
+	}
+	if err := m.loadGuard(); err != nil {
+		return err
+	}
+	entries, isMarked := slices.Clone(m.myIndex.entries), false
+	for i, e := range entries {
+		if m.lacksGuarded(e) {
+			entries[i].Skipped, isMarked = true, true
+		}
+	}
+	if !isMarked {
+		return nil
+	}
+	return m.writeMyIndex(entries)
+}
+
+// lacksGuarded reports whether git expects a protected file that is not there. loadGuard comes first.
+func (m *merge) lacksGuarded(e gitindex.Entry) bool {
+	return e.Stage == 0 && !e.Skipped && m.isGuarded(e.Path, false) && !m.w.Exists(e.Path)
 }
 
 // plainGit runs git where there is no repository yet.
@@ -295,6 +327,15 @@ func (m *merge) adoptWorktree(top, gitDir string) error {
 	if err := inner.mergeIndex(nil); err != nil {
 		return fmt.Errorf("its index could not be copied: %w", err)
 	}
+	if err := inner.loadGuard(); err != nil {
+		return err
+	}
+	for _, e := range inner.myIndex.entries {
+		if inner.lacksGuarded(e) {
+			inner.carry(e.Path, wordsOf(nil), wordsOf(describe([]gitindex.Entry{e})))
+		}
+	}
+	m.Changes = append(m.Changes, gitstep.Change{Checkout: m.Path, Files: inner.change.Files})
 	m.remark("%s is a worktree of its own now. Commands see it when its path is their working_dir", top)
 	return m.root.RemoveAll(made.dir)
 }

@@ -17,51 +17,60 @@ import (
 )
 
 // These files, in a checkout's private folder, are shared with the script that stands in front of git. The first has
-// the patterns of the guarded files. The script makes the second when it has told git to skip those.
+// the patterns of the guarded files that git tracks. The script makes the second when it has told git to skip files.
 const guardedName, skippingName = "lds/guarded", "lds/skipping"
 
 var escapePattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?").Replace
 
-// TracksGuarded reports whether git has files that confined programs cannot write, as of the last merge.
-func (f *Folder) TracksGuarded() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.ContainsFunc(f.mirrors, func(m *mirror) bool { return len(m.guardedPatterns) > 0 })
-}
-
-// describeGuarded adds the files by which the script has git skip the guarded files, if git has any.
+// describeGuarded adds the files by which the script has git skip the guarded files.
 func (m *merge) describeGuarded(wanted map[string]string) error {
 	if m.config.IsOn("core.sparsecheckout") || m.folder.IndexFile != "" {
 		return nil
 	}
-	if m.guardedAmong != len(m.baseIndex.entries) {
-		if err := m.loadGuard(); err != nil {
+	if m.sparsePatterns == "" || m.guardedAmong != len(m.baseIndex.entries) {
+		if err := m.findGuarded(); err != nil {
 			return err
 		}
-		m.guardedPatterns, m.guardedAmong = nil, len(m.baseIndex.entries)
-		var skipped []string
-		for _, e := range m.baseIndex.entries {
-			if m.isGuarded(e.Path, false) {
-				m.guardedPatterns = append(m.guardedPatterns, "/"+escapePattern(e.Path))
-			} else if e.Skipped {
-				skipped = append(skipped, "/"+escapePattern(e.Path))
-			}
-		}
-		// Git would stop skipping those that a person has told it to.
-		if len(m.guardedPatterns) > 0 {
-			m.guardedPatterns = append(m.guardedPatterns, skipped...)
-		}
-		// These take in a protected file that comes with another commit.
-		if len(m.guardedPatterns) > 0 && len(m.guard.rules.Unprotect)+len(m.guard.granted) == 0 {
-			m.guardedPatterns = append(m.guardedPatterns, m.guard.rules.Protect...)
-		}
 	}
-	if own := m.folderOfOwn(); len(m.guardedPatterns) > 0 {
-		wanted[filepath.Join(own, guardedName)] = strings.Join(m.guardedPatterns, "\n") + "\n"
-		wanted[filepath.Join(own, "info/sparse-checkout")] = "/*\n!" + strings.Join(m.guardedPatterns, "\n!") + "\n"
-	}
+	own := m.folderOfOwn()
+	wanted[filepath.Join(own, guardedName)] = strings.Join(m.guardedPatterns, "")
+	wanted[filepath.Join(own, "info/sparse-checkout")] = m.sparsePatterns
 	return nil
 }
+
+func (m *merge) findGuarded() error {
+	if err := m.loadGuard(); err != nil {
+		return err
+	}
+	m.guardedPatterns, m.guardedAmong = nil, len(m.baseIndex.entries)
+	for _, e := range m.baseIndex.entries {
+		// Git would stop skipping those that a person has told it to.
+		if e.Skipped || m.isGuarded(e.Path, false) {
+			m.guardedPatterns = append(m.guardedPatterns, patternOf(e.Path))
+		}
+	}
+	// Of the lines that match a file, the last counts. The globs take in one that comes with another commit.
+	lines := []string{"/*\n"}
+	for _, glob := range m.guard.rules.Protect {
+		lines = append(lines, "!"+glob+"\n")
+	}
+	for _, glob := range m.guard.rules.Unprotect {
+		lines = append(lines, glob+"\n")
+	}
+	for _, path := range m.guard.granted {
+		if rel, isInside := strings.CutPrefix(path, m.Path+"/"); isInside {
+			lines = append(lines, patternOf(rel))
+		}
+	}
+	for _, pattern := range m.guardedPatterns {
+		lines = append(lines, "!"+pattern)
+	}
+	m.sparsePatterns = strings.Join(lines, "")
+	return nil
+}
+
+// patternOf returns the line of an ignore file that matches one path.
+func patternOf(path string) string { return "/" + escapePattern(path) + "\n" }
 
 // CarryProtected writes the guarded files that a run's git could not, when it went to a commit where they differ.
 // Content that the target branch has never had needs a person's yes.
@@ -88,10 +97,8 @@ func (f *Folder) CarryProtected(
 
 func (m *merge) carryAll(done gitstep.Change, skipped bool) error {
 	// With no help from the script, these two leave the files alone, or fail. A switch only warns.
-	if reason := m.myReason(
-		head,
-	); !skipped &&
-		(strings.HasPrefix(reason, "reset") || strings.HasPrefix(reason, "commit")) {
+	reason := m.myReason(head)
+	if !skipped && (strings.HasPrefix(reason, "reset") || strings.HasPrefix(reason, "commit")) {
 		return nil
 	}
 	if err := m.loadGuard(); err != nil {
@@ -99,7 +106,7 @@ func (m *merge) carryAll(done gitstep.Change, skipped bool) error {
 	}
 	for _, entry := range done.Index {
 		path := string(entry.Path)
-		isLeft := m.isGuarded(path, false) || skipped && slices.Contains(m.guardedPatterns, "/"+escapePattern(path))
+		isLeft := m.isGuarded(path, false) || skipped && slices.Contains(m.guardedPatterns, patternOf(path))
 		if isLeft && len(entry.Old) < 2 && len(entry.New) < 2 {
 			m.carry(path, wordsOf(entry.Old), wordsOf(entry.New))
 		}
@@ -116,9 +123,13 @@ func (m *merge) carryAll(done gitstep.Change, skipped bool) error {
 			entries[i].Skipped = false
 		}
 	}
-	if m.unfinished = m.writeMyIndex(entries) == nil; m.unfinished {
-		m.myOwn.remove(skippingName, 1)
+	if !slices.Equal(entries, m.myIndex.entries) {
+		if m.writeMyIndex(entries) != nil {
+			return nil // the next run's end tries again
+		}
+		m.unfinished = true
 	}
+	m.myOwn.remove(skippingName, 1)
 	return nil
 }
 
@@ -161,7 +172,11 @@ func (m *merge) carry(path string, old, next []string) {
 
 // mayCarry returns nil if the target branch, here or on a remote, has had that object at path, or a person allows it.
 func (m *merge) mayCarry(path, id string) error {
-	for _, target := range []string{"main", "master"} {
+	targets := []string{"main", "master"}
+	if m.config.IsOn(madeByAgentKey) {
+		targets = nil
+	}
+	for _, target := range targets {
 		tips := []string{"--glob=refs/remotes/*/" + target, "--glob=refs/[h]eads/" + target}
 		if m.isID(id) && m.historyHas(path, id, tips...) {
 			return nil

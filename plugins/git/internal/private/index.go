@@ -214,7 +214,7 @@ func (m *merge) tryToMergeIndex(moves []*move) error {
 		}
 	}
 	if d.realChanged {
-		m.guardedAmong = 0
+		m.sparsePatterns = ""
 	}
 	if len(accepted) > 0 {
 		m.realIndex = written // so that it need not be parsed again

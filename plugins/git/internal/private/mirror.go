@@ -26,6 +26,8 @@ type mirror struct {
 	// guardedPatterns match the guarded files, and were found among that many entries of the index.
 	guardedPatterns []string
 	guardedAmong    int
+	// sparsePatterns match all but those, and but any protected file that may yet come.
+	sparsePatterns string
 	// mergedTexts are the real index and the private one, when they were last found to have nothing to merge.
 	mergedTexts [2]string
 	// advertised has, by remote, the refs that it was last heard to have.

@@ -236,6 +236,11 @@ func (m *merge) reportRefusals(moves []*move) error {
 		} else if ref != "" {
 			kept = fmt.Sprintf(". Your commit %s is kept as %s", git.Short(mv.new), ref)
 		}
+		isMerge := strings.HasPrefix(m.myReason(mv.name), "merge") || strings.HasPrefix(m.myReason(mv.name), "pull")
+		if isMerge && m.realRefs[head] == symbolic+mv.name && m.isID(mv.new) {
+			kept += fmt.Sprintf(". Its changes are still staged; `git read-tree -m -u %s HEAD` takes them out of the files",
+				git.Short(mv.new))
+		}
 		m.refuse("%s was not %s, whatever git said, because %s%s", shortName(mv.name), what, mv.refusal, kept)
 	}
 	return nil

@@ -309,6 +309,17 @@ const refusingHook = `#!/bin/sh
 [ "$1" = prepared ] || exit 0
 folder=${0%/hooks/*}
 [ -s "$folder/` + rulesName + `" ] || exit 0
+
+# A merge or a reset has set ORIG_HEAD, and has changed the index and the files already. A commit, which sets
+# GIT_AUTHOR_DATE, has not: its files are the agent's work.
+take_back() {
+	[ -z "$GIT_AUTHOR_DATE" ] && [ "$(git symbolic-ref --quiet HEAD)" = "$1" ] &&
+		[ "$(git rev-parse --quiet --verify ORIG_HEAD)" = "$(git rev-parse --quiet --verify "$1")" ] || return
+	git update-index -q --refresh
+	git read-tree -m -u "$2" "$1" || git read-tree -m -i "$2" "$1" || return
+	git merge --quit
+} </dev/null >/dev/null 2>&1
+
 while read -r _ new ref; do
 	while read -r name pushed why; do
 		[ "$ref" = "$name" ] || continue
@@ -325,7 +336,7 @@ while read -r _ new ref; do
 			[ "$pushed" = - ] && [ -e "$folder/packed-refs.lock" ] || continue ;;
 		esac
 		echo "lds: ${ref#refs/heads/} cannot be moved, because $why" >&2
-		case $new in *[!0]*) echo "lds: your commit is $new" >&2 ;; esac
+		case $new in *[!0]*) take_back "$ref" "$new" || echo "lds: your commit is $new" >&2 ;; esac
 		exit 1
 	done <"$folder/` + rulesName + `"
 done

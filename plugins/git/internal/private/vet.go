@@ -34,6 +34,8 @@ type guard struct {
 	protection *files.Protection
 	top        files.Path
 	granted    []string
+	// folders has the answers of coversFolder.
+	folders map[string]bool
 	// parents has the first parent of each commit that has been vetted.
 	parents map[string]string
 }
@@ -67,6 +69,7 @@ func (m *merge) loadGuard() error {
 		protection: rules.Protection(),
 		top:        top,
 		granted:    requests.Granted(&s, requests.Protected),
+		folders:    map[string]bool{},
 		parents:    map[string]string{},
 	}
 	return nil
@@ -75,7 +78,19 @@ func (m *merge) loadGuard() error {
 // isGuarded reports whether a path from the top of the checkout is protected or hidden. loadGuard comes first.
 func (m *merge) isGuarded(path string, isLink bool) bool {
 	path = filepath.Join(m.Path, path)
-	return (m.guard.protection.Guards(path, isLink) || m.guard.top.Hides(path)) && !slices.Contains(m.guard.granted, path)
+	g := m.guard
+	isProtected := g.protection.Guards(path, isLink) || g.coversFolder(filepath.Dir(path)) && g.protection.Covers(path)
+	return (isProtected || g.top.Hides(path)) && !slices.Contains(g.granted, path)
+}
+
+// coversFolder reports whether a folder is protected, or lies in one that is.
+func (g *guard) coversFolder(dir string) bool {
+	covered, known := g.folders[dir]
+	if !known {
+		covered = g.protection.Guards(dir, false) || dir != filepath.Dir(dir) && g.coversFolder(filepath.Dir(dir))
+		g.folders[dir] = covered
+	}
+	return covered
 }
 
 // vet says what is wrong with objects that the agent wants a real ref to lead to, or returns "".

@@ -15,8 +15,8 @@ ask() {
 		fi
 		sleep 0.02
 	done
+	cat "$call/err" >&2 # first, since git goes on, and prints, as soon as it has the answer
 	cat "$call/out"
-	cat "$call/err" >&2
 	read -r status <"$call/status"
 	rm -rf "$call"
 	return "$status"

@@ -60,12 +60,15 @@ while [ -z "$GIT_DIR" ] && [ -n "$folders" ]; do
 done
 
 at_top() { GIT_DIR=$git_dir GIT_WORK_TREE=$top "$real_git" -C "$top" "$@"; }
-if [ -n "$moves" ] && [ -s "$git_dir/lds/guarded" ] && [ "$(at_top config --bool core.sparseCheckout)" != true ]; then
-	# Git must still see a file that someone has edited, so that it refuses to replace it.
-	at_top update-index -q --refresh >/dev/null 2>&1
-	at_top diff-files -z --name-only --diff-filter=MDT >"$git_dir/lds/skipping"
-	at_top ls-files -z -ci -X "$git_dir/lds/guarded" | at_top update-index -z --skip-worktree --stdin 2>/dev/null
-	at_top update-index -z --no-skip-worktree --stdin <"$git_dir/lds/skipping" 2>/dev/null
+if [ -n "$moves" ] && [ -e "$git_dir/lds/guarded" ] && [ "$(at_top config --bool core.sparseCheckout)" != true ] &&
+	true 2>/dev/null >"$git_dir/lds/skipping"; then
+	if [ -s "$git_dir/lds/guarded" ]; then
+		# Git must still see a file that someone has edited, so that it refuses to replace it.
+		at_top update-index -q --refresh >/dev/null 2>&1
+		at_top diff-files -z --name-only --diff-filter=MDT >"$git_dir/lds/skipping"
+		at_top ls-files -z -ci -X "$git_dir/lds/guarded" | at_top update-index -z --skip-worktree --stdin 2>/dev/null
+		at_top update-index -z --no-skip-worktree --stdin <"$git_dir/lds/skipping" 2>/dev/null
+	fi
 	set -- -c core.sparseCheckout=true -c core.sparseCheckoutCone=false -c sparse.expectFilesOutsideOfPatterns=true "$@"
 fi
 exec "$real_git" "$@"

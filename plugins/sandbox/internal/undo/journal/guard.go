@@ -25,6 +25,7 @@ func (w *Writer) guard(e *Entry, link bool) error {
 	w.noteOwnGitFile(e)
 	if isGit(e.name) && !e.Exists && e.Path != w.ownGitFile {
 		w.planted[e.Path] = true
+		w.noteNewCheckout(e)
 	}
 	if err := w.refuseInNewRepository(e); err != nil {
 		return err
@@ -60,6 +61,9 @@ func (w *Writer) guardMove(from, to *Entry, suffix string, link bool) error {
 			return err
 		}
 	}
+	if to != nil && !to.Exists {
+		w.followNewCheckouts(from.Path, to.Path)
+	}
 	switch {
 	case to == nil:
 		return nil
@@ -89,6 +93,9 @@ func (w *Writer) refuseIfProtected(a *area, path string, link bool) error {
 	}
 	// What lies in a protected folder is left to that folder's mount.
 	if !a.protection.Guards(path, link) || a.protection.Covers(filepath.Dir(path)) {
+		return nil
+	}
+	if !link && w.allowForNow(a, path) {
 		return nil
 	}
 	w.Remark("%q is protected, because it decides what may run, so no command can make or change it. "+
@@ -128,14 +135,7 @@ func (w *Writer) moveOut(e *Entry) error {
 		return err
 	}
 	defer run.Close()
-	// The command may have taken away the rights that a rename needs.
-	if folder, err := e.dir.Stat("."); err == nil && folder.Mode&0o700 != 0o700 {
-		_ = e.dir.Chmod(".", folder.Mode|0o700)
-		defer func() { _ = e.dir.Chmod(".", folder.Mode) }()
-	}
-	if e.Info.Mode.IsDir() {
-		_ = e.dir.ChmodDir(e.name, 0o700)
-	}
+	defer e.openUp()()
 	if isLent {
 		return history.Move(w.ctx, e.dir, e.name, run, gitstep.MadeName)
 	}
@@ -148,4 +148,17 @@ func (w *Writer) moveOut(e *Entry) error {
 	w.Remark("%q was moved into the undo history, because git would run the hooks and obey the config of a "+
 		"repository that a command has made. Make repositories in $TMPDIR", e.rel)
 	return nil
+}
+
+// openUp gives back the rights that moving or removing the entry needs, which the command may have taken away.
+func (e *Entry) openUp() (restore func()) {
+	restore = func() {}
+	if folder, err := e.dir.Stat("."); err == nil && folder.Mode&0o700 != 0o700 {
+		_ = e.dir.Chmod(".", folder.Mode|0o700)
+		restore = func() { _ = e.dir.Chmod(".", folder.Mode) }
+	}
+	if e.Info.Mode.IsDir() {
+		_ = e.dir.ChmodDir(e.name, 0o700)
+	}
+	return restore
 }

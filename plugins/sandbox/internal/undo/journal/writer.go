@@ -13,6 +13,7 @@ import (
 
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk/disk"
+	"github.com/lds/lds/sdk/files"
 )
 
 // A Call is a system call that has been stopped.
@@ -65,6 +66,10 @@ type Writer struct {
 	rename *rename
 	// planted are the .git entries that the program has made.
 	planted map[string]bool
+	// newCheckouts has the folders that were empty when it made a .git there, each with its own protection once needed.
+	newCheckouts map[string]*files.Protection
+	// allowedForNow are the protected entries that it has made in those.
+	allowedForNow map[string]bool
 	// ownGitFile is the .git file that the checkout had before the run, once the program has touched it.
 	ownGitFile string
 	// sharedNames has the names of each file that has several. It is nil until it is needed.
@@ -95,6 +100,7 @@ func NewWriter(ctx context.Context, run *Run, parent int, remarks io.Writer) (*W
 	w := &Writer{
 		ctx: ctx, run: run, remarks: remarks, began: time.Now().UnixNano(),
 		remarked: map[string]bool{}, changes: map[string]*change{}, planted: map[string]bool{},
+		newCheckouts: map[string]*files.Protection{}, allowedForNow: map[string]bool{},
 	}
 	w.name = strconv.Itoa(os.Getpid()) + "-" + strconv.FormatInt(w.began%1e9, 36)
 	for i, described := range run.Areas {
@@ -272,6 +278,7 @@ func (w *Writer) Remark(format string, args ...any) {
 func (w *Writer) Close() error {
 	w.ctx = context.WithoutCancel(w.ctx)
 	w.closeRename()
+	w.removeAllowedForNow()
 	for _, c := range w.pending {
 		w.settle(c, true)
 	}
