@@ -37,6 +37,8 @@ func TestTheIntentOfARESTRequest(t *testing.T) {
 		"GET /search/issues?q=repo:a/b+ORG:c":              "reads and more",
 		"GET /search/issues?q=repo:a/b&q=x":                "reads and more",
 		"POST /repos/a/b/pulls/7/comments/1/replies":       "posts a/b",
+		"POST /repos/a/b/pulls/7/comments/1":               "posts a/b",
+		"POST /repos/a/b/pulls/comments/1/replies":         "posts a/b",
 		"POST /repos/a/b/issues/7/comments?_method=DELETE": "refused",
 		"DELETE /repos/a/b/issues/comments/1":              "changes a/b",
 		"DELETE /repos/a/b/issues/1/labels/bug":            "posts a/b",

@@ -23,9 +23,10 @@ var (
 	publicPaths = pattern(`^/?$|^/(user|users/[\w-]+|rate_limit|meta|zen|emojis|versions)$|` +
 		`^/(licenses|gitignore|advisories|codes_of_conduct)(/|$)`)
 	// postPaths start at a repository, and postDeletions are those of them at which a DELETE loses no text.
+	// They take in two paths of a reply that agents often try and GitHub lacks, so that its answer corrects them.
 	postPaths = pattern(`^/(issues(/\d+(/(comments|labels|assignees|reactions))?)?|` +
-		`(issues|pulls)/comments/\d+(/reactions)?|commits/\w+/comments|` +
-		`pulls(/\d+(/(comments(/\d+/replies)?|requested_reviewers|reviews(/\d+(/events)?)?))?)?)$`)
+		`(issues|pulls)/comments/\d+(/reactions|/replies)?|commits/\w+/comments|` +
+		`pulls(/\d+(/(comments(/\d+(/replies)?)?|requested_reviewers|reviews(/\d+(/events)?)?))?)?)$`)
 	postDeletions = pattern(`^/(issues/\d+/(labels/[^/]+|assignees)|pulls/\d+/requested_reviewers)$`)
 )
 
