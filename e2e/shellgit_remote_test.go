@@ -7,6 +7,7 @@ import (
 	"net/http/cgi"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -161,6 +162,46 @@ func TestShellGitSignsWithTheUsersKey(t *testing.T) {
 	w.Must(os.Remove(key + ".pub"))
 	g.refused("git commit -q --allow-empty -m Unsigned", "could not sign")
 	g.subjects("Signed, First commit")
+}
+
+func TestShellGitSignsWithGPG(t *testing.T) {
+	w := confinedWorld(t, nil)
+	w.Setenv("GNUPGHOME", w.SocketDir())
+	w.Run(sdktest.Need(t, "gpg"), "-q", "--batch", "--passphrase=", "--quick-generate-key", "me@example.com", "ed25519")
+	stopAgent := exec.Command("gpgconf", "--kill", "gpg-agent")
+	stopAgent.Env = w.Env
+	t.Cleanup(func() { _ = stopAgent.Run() })
+	w.Git("config", "--global", "commit.gpgSign", "true")
+	w.Git("config", "--global", "user.signingKey", "me@example.com")
+	g := gitShell{World: w, t: t}.start()
+	g.run("git commit -q --allow-empty -m Signed && git tag -sm One v1")
+	g.sees("G", "log", "-1", "--format=%G?")
+	g.Git("verify-tag", "v1")
+	w.Git("config", "--global", "user.signingKey", "nobody@example.com")
+	g.refused("git commit -q --allow-empty -m Unsigned", "could not sign")
+	g.subjects("Signed, First commit")
+}
+
+func TestShellGitStoresAndPushesLargeFiles(t *testing.T) {
+	w := confinedWorld(t, nil)
+	sdktest.Need(t, "git-lfs")
+	w.Config("[git]\nallow_push = true")
+	g := gitShell{World: w, t: t}
+	g.Git("lfs", "install")
+	g.commit(".gitattributes", "*.bin filter=lfs diff=lfs merge=lfs -text\n")
+	g.commit("old.bin", "the person's\n")
+	origin := filepath.Join(g.Home, "origin.git")
+	g.Git("init", "-q", "--bare", "-b", "main", origin)
+	g.Git("remote", "add", "origin", "file://"+origin)
+	g.Git("push", "-qu", "origin", "main")
+
+	g = g.start()
+	equal(t, "a file that the person stored", g.run("rm old.bin; git checkout -q old.bin; cat old.bin"), "the person's")
+	g.run("echo mine > new.bin && git add new.bin && git commit -qm Large && git push -q")
+	sdktest.Contains(t, g.Git("show", "HEAD:new.bin"), "oid sha256:")
+	g.Git("lfs", "fsck")
+	g.Git("clone", "-q", "file://"+origin, g.Home+"/clone")
+	equal(t, "what a colleague gets", sdktest.ReadFile(t, g.Home, "clone/new.bin"), "mine\n")
 }
 
 func TestShellGitPullsAChangeToAProtectedFile(t *testing.T) {
