@@ -42,3 +42,11 @@ func TestARunsLogKeepsNoSecretOfItsCommand(t *testing.T) {
 	mustRun(t, a, "DB_PASS=Hq3vN8sLw5Yt true")
 	sdktest.Contains(t, a.OK("shell_logs", nil), "DB_PASS=*** true")
 }
+
+func TestAMissingGlobalJustfileIsNotMadeAFolder(t *testing.T) {
+	w := confinedWorld(t, nil)
+	w.Must(os.Mkdir(w.Home+"/shared", 0o700))
+	w.Config("[paths]\nglobal_justfile = '~/shared/all.just'\n[isolation]\nwrite = ['~/shared']")
+	mustRun(t, w.Serve("--isolate"), "touch "+w.Home+"/shared/other && ! echo planted: >> "+w.Home+"/shared/all.just")
+	equal(t, "the file", sdktest.ReadFile(t, w.Home, "shared/all.just"), "")
+}

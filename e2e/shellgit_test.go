@@ -533,7 +533,7 @@ func TestShellGitMakesCheckoutsThatHaveProtectedFiles(t *testing.T) {
 	g.refused("git -C new switch -q main", "lds allow")
 
 	made := rig.Get[shellRun](g.agent, "shell_run", rig.Args{"command": "git worktree add -q new-tree -b topic"})
-	equal(t, "the worktree is made", made.passed(), true)
+	equal(t, "the worktree is made", made.passed() && !strings.Contains(made.Stderr, "should check"), true)
 	equal(t, "its files", g.Run("cat", "new-tree/.envrc", "new-tree/.claude/hooks/a/b.sh"), "env\nhook")
 	g.sees("", "-C", "new-tree", "status", "--short")
 
@@ -565,4 +565,14 @@ func TestARefusedMergeOrResetLeavesTheFilesAsTheyWere(t *testing.T) {
 	main.refused("git commit -qam Mine", "git_land", "your commit is")
 	equal(t, "the file of a refused commit", sdktest.ReadFile(t, main.Dir, "src/a"), "unsaved\n")
 	main.refused("git -c core.hooksPath=/dev/null merge -q w", "git_land", "still staged")
+}
+
+func TestAnAgentThatExitsDuringARunKeepsItsCommit(t *testing.T) {
+	g := newGitShell(t, nil)
+	g.agent.OK("shell_run", rig.Args{"command": "git commit -q --allow-empty -m Last; echo go; sleep 600", "wait_for": "go"})
+	g.Must(g.agent.Close())
+	g.subjects("Last, First commit")
+	if log := g.LDS("log").Stdout; !strings.Contains(log, "interrupted") || strings.Contains(log, "refused") {
+		t.Errorf("the log should have the run's end, and no refusal:\n%s", log)
+	}
 }

@@ -59,6 +59,9 @@ func BorrowGit(ctx context.Context, s *Session, loan GitLoan) (flags []string, c
 		if err != nil {
 			collected, err = ask(true)
 		}
+		if errors.Is(err, context.Canceled) {
+			return GitOutcome{} // this plugin is exiting, and the lender collects a run that has ended by itself
+		}
 		if err != nil {
 			return GitOutcome{Remarks: []string{
 				"what the command did to git may not be in the real repository until your next one: " + err.Error(),

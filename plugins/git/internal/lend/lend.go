@@ -274,7 +274,7 @@ func (ld *Lender) Collect(ctx context.Context, s *sdk.Session, asked sdk.GitLoan
 	} else if l, err = ld.open(ctx, s, asked); err != nil { // an earlier process of the plugin has lent it
 		return sdk.GitOutcome{}, err
 	}
-	ld.finish(ctx, l)
+	ld.finish(context.WithoutCancel(ctx), l) // nobody else would
 	ld.mu.Lock()
 	defer ld.mu.Unlock()
 	return l.outcome, nil

@@ -167,7 +167,8 @@ func (m *merge) carry(path string, old, next []string) {
 		return
 	}
 	m.change.Files = append(m.change.Files, change)
-	m.remark("%q is protected, so lds has written it for git, now that the command has ended", path)
+	m.remark("%q is protected, so lds has written it for git, now that the command has ended",
+		strings.TrimPrefix(file, m.folder.Path+"/"))
 }
 
 // mayCarry returns nil if the target branch, here or on a remote, has had that object at path, or a person allows it.

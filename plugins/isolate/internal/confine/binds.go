@@ -43,5 +43,5 @@ func (w *wrapper) withoutNewRepositories(remarks []string) []string {
 	if len(w.readOnlyBinds) == 0 || runtime.GOOS != "linux" || w.Isolation.Name == "container" {
 		return remarks
 	}
-	return slices.DeleteFunc(remarks, survey.IsOfNewRepository)
+	return survey.WithoutNewRepositories(remarks)
 }

@@ -156,10 +156,13 @@ func isTooWide(path string) bool {
 }
 
 // makeReserved makes a reserved path that is missing. It is a folder, unless it is named as a file of recipes is.
-func makeReserved(path string) {
+func (set ruleSet) makeReserved(path string) {
 	if name := strings.ToLower(path); !strings.HasSuffix(name, ".just") && !strings.HasSuffix(name, "justfile") {
 		_ = os.MkdirAll(path, 0o700)
 		return
+	}
+	if roots.Within(set.top, path) {
+		return // there it is guarded as any protected file that is missing
 	}
 	_ = os.MkdirAll(filepath.Dir(path), 0o700)
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
@@ -176,7 +179,7 @@ func (set ruleSet) guardOwnFiles(s *sdk.Session) {
 		resolved := roots.Real(dir)
 		if set.at(resolved).access.writable() && resolved != roots.Real(s.ConfigPath) &&
 			!slices.ContainsFunc(s.ReservedDirs, holdsIt) {
-			makeReserved(resolved) // if this fails, it does for the code too
+			set.makeReserved(resolved) // if this fails, it does for the code too
 		}
 	}
 	set.add(rule{access: read, vital: true}, s.ReservedDirs...)

@@ -99,7 +99,17 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// IsOfNewRepository reports whether a remark of a sweep is about a .git that has appeared.
-func IsOfNewRepository(remark string) bool {
-	return strings.Contains(remark, `.git" is protected, and appeared `)
+// WithoutNewRepositories drops the remarks of a sweep about a .git that has appeared, and about the files beside it.
+func WithoutNewRepositories(remarks []string) []string {
+	const appeared = `" is protected, and appeared `
+	var folders []string
+	for _, remark := range remarks {
+		if folder, _, found := strings.Cut(remark, "/.git"+appeared); found {
+			folders = append(folders, folder+"/")
+		}
+	}
+	return slices.DeleteFunc(remarks, func(remark string) bool {
+		isInside := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(remark, folder) })
+		return strings.Contains(remark, ".git"+appeared) || isInside && strings.Contains(remark, appeared)
+	})
 }
