@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -152,7 +153,10 @@ func TestAnAgentsWorkIsUndoneThoughItsWorktreesHaveGone(t *testing.T) {
 		}
 		first := work("landed")
 		a.OK("git_commit", rig.Args{"message": "Work", "working_dir": first})
-		a.OK("git_land", rig.Args{"working_dir": first, "cleanup": true})
+		removal := stepID.FindString(a.OK("git_land", rig.Args{"working_dir": first, "cleanup": true}))
+		w.Run(w.Host, "undo", removal)
+		equal(t, "the ignored file", sdktest.ReadFile(t, first, "notes"), "work")
+		w.Must(os.RemoveAll(first))
 		goBack := []string{"undo", "--since", "1h", "--agent", agentNames(w)[0]}
 		sdktest.Contains(t, w.Run(w.Host, append(goBack, "--dry-run")...), "has been removed", "Would be deleted: landed")
 

@@ -93,6 +93,9 @@ func (c *Change) commit(paths []string, plan func() error) (id string, err error
 		}
 	}
 	log := history.For(c.session, top)
+	if c.undoing {
+		log.KeepHome()
+	}
 	unlock, err := log.Lock(c.ctx)
 	if err != nil {
 		return "", err

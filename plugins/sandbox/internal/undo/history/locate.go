@@ -95,7 +95,7 @@ func (l *Log) mainLink() string { return filepath.Join(l.home, "repository") }
 // establish makes the Log's folder, under the name and with the link that fit
 // the checkout as it is now.
 func (l *Log) establish() error {
-	if own := ownLog(l.session, l.top); own.home != l.home && disk.Identity(l.top) != "" {
+	if own := ownLog(l.session, l.top); own.home != l.home && !l.keepsHome && disk.Identity(l.top) != "" {
 		// If this fails, another process has done it first.
 		if os.Rename(l.home, own.home) == nil || own.exists() {
 			*l = *own.at("")

@@ -23,7 +23,13 @@ type Log struct {
 	top, home, dir string
 	// discarded are folders to delete once the lock is released.
 	discarded []string
+	// keepsHome says that home must not be renamed.
+	keepsHome bool
 }
+
+// KeepHome keeps [Log.Lock] from renaming a Log that the checkout has taken over.
+// Steps that have been read already could not find their contents after that.
+func (l *Log) KeepHome() { l.keepsHome = true }
 
 // Top returns the checkout's folder.
 func (l *Log) Top() string { return l.top }
