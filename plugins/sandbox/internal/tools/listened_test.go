@@ -31,6 +31,18 @@ func TestAFileThatIsHeldOpenIsSharedWithOthers(t *testing.T) {
 	equal(t, workFiles(t, h), before)
 }
 
+func TestWhatOthersDidWhileARunHadDeletedAFileIsNotItsOwn(t *testing.T) {
+	listened(t)
+	h := newRepo(t, fileSet{"f": "orig"})
+	server := startShell(t, h, sdk.Run{Background: true})
+	server.do("rm f")
+	server.settle()
+	sdktest.WriteFiles(t, h.Root(), fileSet{"f": "a person's"})
+	h.OK("delete_file", args{"path": "f"})
+	server.do("echo new > f")
+	sdktest.Contains(t, undoOK(t, h, "show", server.end().SnapshotID), "=== deleted f", "-orig", "=== created f", "+new")
+}
+
 func TestAddingToALargeFileStoresLittle(t *testing.T) {
 	bothWays(t, func(t *testing.T) {
 		for _, config := range []string{"", "[sandbox]\nhistory_mb = 16"} {

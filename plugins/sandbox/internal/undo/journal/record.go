@@ -43,6 +43,8 @@ type Record struct {
 	// Last is when it last did, and Until when After was seen. If Until is 0, the
 	// change was still in progress.
 	Last, Until int64
+	// Vacated and Refilled are the last span in which the run had deleted the path, and had not touched it again.
+	Vacated, Refilled int64
 	// Inode is that of what a rename moves.
 	Inode uint64
 	// Loss, if set, says why Before was not saved.
@@ -57,7 +59,7 @@ func (r *Record) describe(c *codec.Codec) {
 	c.String(&r.To)
 	history.DescribeState(c, &r.Before)
 	history.DescribeState(c, &r.After)
-	for _, time := range []*int64{&r.At, &r.Last, &r.Until} {
+	for _, time := range []*int64{&r.At, &r.Last, &r.Until, &r.Vacated, &r.Refilled} {
 		codec.Int(c, time)
 	}
 	codec.Int(c, &r.Inode)

@@ -200,6 +200,9 @@ func (w *Writer) touch(call Call, e *Entry, intent Intent) error {
 // that of its content, and its deletion after, even if some calls have failed.
 func (c *change) date(e *Entry) {
 	now := time.Now().UnixNano()
+	if c.looked && c.Until != 0 && !e.Exists {
+		c.Vacated, c.Refilled = c.Until, now
+	}
 	if c.Before.Kind == history.Absent && !e.Exists {
 		c.At = now
 	}

@@ -71,11 +71,17 @@ func stepOf(
 }
 
 // around returns the changes of record that remain when those of other steps are
-// taken out. There are such only if the run had the file open meanwhile.
+// taken out. There are such only if the run had the file open meanwhile, or had deleted it.
 func around(record journal.Record, others []history.Op) (ops []history.Op) {
 	op := record.Op
 	for _, other := range others {
 		if other.At < record.At || other.At > record.Until {
+			continue
+		}
+		if record.Vacated < other.At && other.At < record.Refilled {
+			op.After = history.State{}
+			ops = append(ops, op)
+			op = history.Op{Path: op.Path, After: record.After, At: record.Refilled}
 			continue
 		}
 		// The run may have noted the outcome before the other step was applied.
