@@ -92,3 +92,13 @@ func TestUndoPrintsNoSecret(t *testing.T) {
 		t.Errorf("a secret is shown:\n%s", printed)
 	}
 }
+
+func TestGoingBackPassesOverWhatTheOperatorHasUndone(t *testing.T) {
+	h := newRepo(t, fileSet{"a": "0"})
+	h.OK("edit_file", replacing("a", "0", "1"))
+	second := idOf(h, "edit_file", replacing("a", "1", "2"))
+	h.OK("edit_file", replacing("a", "2", "3"))
+	undoOK(t, h, "--since", second)
+	undoOK(t, h, "--since", "1h", "--agent", h.Session().Owner)
+	equal(t, sdktest.ReadFile(t, h.Root(), "a"), "0")
+}

@@ -176,7 +176,12 @@ func (p project) since(point string) (steps []*history.Step, nanos int64, _ erro
 		if err != nil {
 			return nil, 0, fmt.Errorf("nothing was reverted: %w", err)
 		}
-		steps = append(steps, step)
+		// What someone else has taken back is gone already, since that undoing is not among the steps.
+		undone := p.undone[step.ID]
+		isListed := func(later *history.Step) bool { return later.ID == undone.By }
+		if p.agent == "" || undone.By == "" || undone.Partly || slices.ContainsFunc(steps, isListed) {
+			steps = append(steps, step)
+		}
 	}
 	return steps, nanos, nil
 }
