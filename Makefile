@@ -68,7 +68,7 @@ bench: build
 soak: build
 	go test ./e2e/soak -count=1 -v -timeout 60m -run 'Soak$$' -calls $(CALLS) -seed $(SEED)
 	LDS_MODEL_SEEDS=$$(($(CALLS) / 100)) LDS_MODEL_SEED=$(SEED)000 \
-		go test ./plugins/sandbox/internal/tools -count=1 -timeout 60m -run '^TestEveryStepIsExact$$'
+		go test ./plugins/sandbox/internal/tools -count=1 -timeout 60m -run '^Test(EveryStepIsExact|ComparedStepsUndoEverything)$$'
 
 demo: build
 	@go run ./e2e/demo

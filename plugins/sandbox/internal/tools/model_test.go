@@ -144,6 +144,9 @@ func (m *model) end(i int, kill bool) {
 		sdktest.Must(m.t, run.cmd.Process.Kill())
 	}
 	ran := run.end()
+	if !listening {
+		return // a comparison also takes in what other runs did meanwhile
+	}
 	// A full disk may refuse a change, or let a deletion free its room. The result names both.
 	var freed []string
 	for _, sentence := range ran.CannotUndo {
@@ -178,12 +181,22 @@ func (m *model) end(i int, kill bool) {
 }
 
 // TestEveryStepIsExact has runs of three agents overlap with file tools, a person, kills and a
-// full disk. LDS_MODEL_SEEDS says how many seeds to try, and LDS_MODEL_SEED which comes first.
+// full disk.
 func TestEveryStepIsExact(t *testing.T) {
 	if !onSmallDisk(t) {
 		return
 	}
 	listened(t)
+	trySeeds(t, func(seed int) bool { return seed%2 == 1 })
+}
+
+// TestComparedStepsUndoEverything requires that undoing all gives the start, however compared runs and tools overlap.
+func TestComparedStepsUndoEverything(t *testing.T) {
+	trySeeds(t, func(int) bool { return false })
+}
+
+// trySeeds plays the model. LDS_MODEL_SEEDS says how many seeds to try, and LDS_MODEL_SEED which comes first.
+func trySeeds(t *testing.T, hasPerson func(seed int) bool) {
 	seeds, _ := strconv.Atoi(cmp.Or(os.Getenv("LDS_MODEL_SEEDS"), "6"))
 	first, _ := strconv.Atoi(cmp.Or(os.Getenv("LDS_MODEL_SEED"), "0"))
 	for seed := first; seed < first+seeds; seed++ {
@@ -195,7 +208,7 @@ func TestEveryStepIsExact(t *testing.T) {
 				made: map[*shell]map[string][]modelChange{},
 			}
 			m.observe(nil)
-			before, withPerson := workFiles(t, h), seed%2 == 1
+			before, withPerson := workFiles(t, h), hasPerson(seed)
 			for range 70 {
 				m.act(withPerson)
 			}
@@ -206,7 +219,7 @@ func TestEveryStepIsExact(t *testing.T) {
 				return
 			}
 			after := workFiles(t, h)
-			undoOK(t, h, "--since", "1h")
+			undoWhole(t, h, "--since", "1h")
 			equal(t, workFiles(t, h), before)
 			undoOK(t, h, "last")
 			equal(t, workFiles(t, h), after)

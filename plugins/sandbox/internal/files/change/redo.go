@@ -150,7 +150,11 @@ func (u *undoer) mayRestore(step *history.Step, op history.Op, now history.State
 	return true
 }
 
-func (u *undoer) redoRename(op history.Op) error {
+// redoRename plans op, which undoes a rename that is part of steps.
+func (u *undoer) redoRename(op history.Op, steps []*history.Step) error {
+	// Undoing a compared run around it has put the moved files back as they were
+	// when that run began, and has taken away those that it made.
+	inRun := slices.ContainsFunc(steps, func(run *history.Step) bool { return run.Surrounds(op.At) && !u.skips(run) })
 	_, err1 := u.allow(op.Path, false)
 	_, err2 := u.allow(op.To, false)
 	if err := cmp.Or(err1, err2); err != nil {
@@ -161,6 +165,8 @@ func (u *undoer) redoRename(op history.Op) error {
 	switch err := cmp.Or(err1, err2); {
 	case err != nil:
 		return err
+	case !there && inRun:
+		return nil
 	case !there:
 		return sdk.Errorf(CodeConflict, "%s is no longer there to move back; undo the later changes first", u.shown(op.Path))
 	case taken:
@@ -168,7 +174,7 @@ func (u *undoer) redoRename(op history.Op) error {
 			u.shown(op.Path), u.shown(op.To))
 	}
 	for _, suffix := range slices.Sorted(maps.Keys(op.Moved)) {
-		if u.Force {
+		if u.Force || inRun {
 			break
 		}
 		moved := history.Op{Path: op.Path + suffix, Before: op.Moved[suffix]}

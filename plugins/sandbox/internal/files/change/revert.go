@@ -62,6 +62,8 @@ type undoer struct {
 	undoneBy map[string]*history.Step
 	// placed has the index of the op that last put a file at a path, since the last rename.
 	placed map[string]int
+	// met has the step as part of which each op of a compared run has been planned.
+	met map[history.OpKey]*history.Step
 	// refValues has the git refs of each checkout, as the plan so far leaves them.
 	refValues map[string]refs.Values
 	// gitChanges undo what runs did to git, in their order.
@@ -99,6 +101,7 @@ func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error)
 	planAnew := func() error {
 		u.done, u.refValues, u.gitChanges = Undone{}, map[string]refs.Values{}, nil
 		u.freed, u.undoneBy, u.placed = map[string]bool{}, map[string]*history.Step{}, map[string]int{}
+		u.met = map[history.OpKey]*history.Step{}
 		return u.checkPlan(plan())
 	}
 	if u.DryRun {
@@ -152,12 +155,13 @@ func (u *undoer) undo(steps []*history.Step) error {
 		var err error
 		left := len(u.done.Left)
 		switch op := done.Inverse(); {
-		case done.step.Long && len(u.Paths) == 0 && u.Since != 0:
+		case u.skips(done.step):
 			u.leave(op, whyLong)
 		case op.MovesRef():
 			err = u.redoRef(done.step, op)
+		case done.step.Compared && u.isRepeat(done):
 		case op.To != "":
-			err = u.redoRename(op)
+			err = u.redoRename(op, steps)
 		case !u.isTurnedBack(op, deleted[done.step][op.Path]):
 			err = u.redo(done.step, op)
 		}
@@ -184,6 +188,18 @@ func (u *undoer) undo(steps []*history.Step) error {
 		}
 	}
 	return u.planGit()
+}
+
+// skips reports whether step is a long run's that going back in time leaves alone.
+func (u *undoer) skips(step *history.Step) bool {
+	return step.Long && len(u.Paths) == 0 && u.Since != 0
+}
+
+// isRepeat reports whether op has been planned already, as part of another run that shares it.
+func (u *undoer) isRepeat(op pastOp) bool {
+	first := cmp.Or(u.met[op.Key()], op.step)
+	u.met[op.Key()] = first
+	return first != op.step
 }
 
 const whyLong = "it changed during a long run, perhaps by a person's hand; name it or its folder to put it back"

@@ -36,6 +36,16 @@ type Op struct {
 	At int64
 }
 
+// An OpKey is the same for the copies of one op that several compared runs share.
+type OpKey struct {
+	path          string
+	at            int64
+	before, after Kind
+}
+
+// Key returns o's OpKey.
+func (o Op) Key() OpKey { return OpKey{o.Path, o.At, o.Before.Kind, o.After.Kind} }
+
 // Inverse returns the op that undoes o, which is not Whole.
 func (o Op) Inverse() Op {
 	if o.To != "" {
@@ -178,6 +188,11 @@ func (s *Step) Main(path string) (main Op, size int64) {
 		}
 	}
 	return main, size
+}
+
+// Surrounds reports whether the step is of a compared run that began before the time nanos, and ended after it.
+func (s *Step) Surrounds(nanos int64) bool {
+	return s.Compared && s.Began < nanos && nanos < s.Time.UnixNano()
 }
 
 // First returns the time of the step's first change.

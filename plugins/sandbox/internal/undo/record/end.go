@@ -38,7 +38,7 @@ func endIn(
 	}()
 	d := &difference{
 		tracker: tracker, top: log.Top(), began: m.began, only: newSelection(m.paths), held: heldDir(log, m.token),
-		byOthers: map[string]history.State{}, earlier: map[string][]history.Op{},
+		known: map[string]history.State{},
 	}
 	if d.before, err = tracker.Load(m.before); err != nil {
 		return fmt.Errorf("what was saved before it cannot be read: %w", err)
@@ -53,16 +53,15 @@ func endIn(
 	}
 	view := history.NewView(ctx, s, log.Top(), s.Root)
 	defer view.Close()
-	if err := d.subtract(ctx, view); err != nil {
+	if err := d.subtract(ctx, log, view); err != nil {
 		return err
 	}
 
 	blobs := history.NewBlobReader(ctx, s)
 	defer blobs.Close()
-	earlier, last := d.ops()
-	last, renames := d.findRenames(last)
+	last, renames := d.findRenames(d.changesUntil(d.after))
 	keepOnlyLengths(last, d.top)
-	ops := slices.Concat(earlier, inOrder(last), renames)
+	ops := slices.Concat(d.earlier, inOrder(last), renames)
 	copyFromGit(ops, blobs)
 	step := &history.Step{
 		Tool: m.tool, Owner: m.owner, Summary: m.summary, RunID: m.logID, Began: m.began, OfProgram: true,
