@@ -25,7 +25,7 @@ func BenchmarkLaunch(b *testing.B) {
 		}
 	}
 	const what = "Launch to the end of tools/list"
-	reportTimes(what, "filesystem server", 0.15, median(times[0][1:]), median(times[1][1:]))
+	reportTimes(what, "filesystem server", 0.05, median(times[0][1:]), median(times[1][1:]))
 	reportTimes(what, "git server", 0.15, median(times[0][1:]), median(times[2][1:]))
 }
 
@@ -41,6 +41,6 @@ func BenchmarkMemory(b *testing.B) {
 	git.OK("git_status", rig.Args{"path": w.Dir})
 	files.OK("read_text_file", rig.Args{"path": file})
 	files.OK("search_files", rig.Args{"path": w.Dir, "pattern": "**/deadline*"}) // it searches only names
-	reportBytes("Memory of all processes after a status, a read and a search", "both npm servers", 0.4,
+	reportBytes("Memory of all processes after a status, a read and a search", "both npm servers", 0.3,
 		resident(b, ours.PID()), resident(b, files.PID())+resident(b, git.PID()))
 }

@@ -46,7 +46,12 @@ func BenchmarkShell(b *testing.B) {
 	}
 
 	ours := changeOneFile(plain)
-	compare("`shell_run` that changes one file, confined and recorded", "sandbox-runtime, `echo hi`", 0.1, 15, ours, peer)
-	compare("The same, with 8 worktrees and 100,000 files in node_modules", "without them", 1.5, 41,
+	compare("`shell_run` that changes one file, confined and recorded", "sandbox-runtime, `echo hi`", 0.05, 15, ours, peer)
+	// A file left in a folder of the sandbox's own makes the next run start a new one.
+	anew := plain.Serve("--isolate")
+	compare("The same, where it cannot reuse the last run's sandbox", "sandbox-runtime, `echo hi`", noLimit, 15, func() {
+		sdktest.Contains(b, runInShell(anew, "echo hi >> README.vendor; : > /var/tmp/left"), `"snapshot_id"`)
+	}, peer)
+	compare("`shell_run` with 8 worktrees and 100,000 files in node_modules", "without them", 1.5, 41,
 		changeOneFile(crowded), ours)
 }
