@@ -86,6 +86,10 @@ func TestShellGitForcesOnlyItsOwnBranch(t *testing.T) {
 	colleague := g.withOrigin()
 	colleague.commit("src/b", "theirs\n")
 	colleague.Git("push", "-q", "origin", "main:theirs")
+	g.run("git switch -qc here && git commit -q --allow-empty -m One && git push -qu origin here && " +
+		"git commit -q --allow-empty --amend -m Two && git push -q --force-with-lease && git switch -q main")
+	g.run("git push -q origin here:scratch && git push -q origin :scratch")
+	g.refused("git push --force origin $(git commit-tree -m Root HEAD^{tree}):main", "a branch of your own")
 	g = g.inWorktree("w")
 
 	g.run("git commit -q --allow-empty -m One && git push -qu origin w")

@@ -447,6 +447,7 @@ func TestAnAgentStartsAProject(t *testing.T) {
 	g.agent.OK("shell_run", rig.Args{"command": "git commit -q --allow-empty -m Six", "working_dir": "tree"})
 	g.subjects("Six, Five, Two, One", "topic")
 	g.sees("", "-C", "tree", "status", "--short")
+	g.refused("git worktree add -q --detach /usr/beside", "only inside this checkout")
 	g.run("git worktree add -q --detach /tmp/old HEAD~")
 	g.run("git -C /tmp/old log -1 && git worktree remove /tmp/old")
 	g.isSound()
@@ -474,6 +475,11 @@ func TestShellGitInSubmodules(t *testing.T) {
 	g.sees("Inner", "-C", "lib/new", "log", "-1", "--format=%s")
 	g.sees(" M lib/new", "status", "--short")
 	g.In(g.Dir+"/lib/new").Git("fsck", "--strict")
+
+	// This one borrows the objects of a repository that the run was lent.
+	g.run("git init -q made && git -C made commit -q --allow-empty -m Made")
+	g.run(add + "$PWD/made lib/made")
+	g.sees("Made", "-C", "lib/made", "log", "-1", "--format=%s")
 }
 
 func TestAnEarlierRunCannotWriteToANewRepository(t *testing.T) {

@@ -69,7 +69,7 @@ func (ld *Lender) adopt(
 		target, _ := strings.CutPrefix(firstLine(moved), "gitdir: ")
 		for _, f := range slices.Backward(folders) {
 			if gitDir, ok := f.Holds(roots.Abs(top, target)); ok {
-				report, err = f.AdoptPart(ctx, l.session, top, gitDir)
+				report, err = f.AdoptPart(ctx, l.session, top, gitDir, folders)
 				return nil, report, err
 			}
 		}

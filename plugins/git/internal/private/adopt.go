@@ -236,7 +236,10 @@ func (f *Folder) Holds(path string) (actual string, ok bool) {
 }
 
 // AdoptPart makes a real submodule or worktree at top, for which a run has made the private git folder gitDir.
-func (f *Folder) AdoptPart(ctx context.Context, s *sdk.Session, top, gitDir string) (report Report, err error) {
+// lenders are as for Adopt.
+func (f *Folder) AdoptPart(
+	ctx context.Context, s *sdk.Session, top, gitDir string, lenders []*Folder,
+) (report Report, err error) {
 	if filepath.Dir(gitDir) == filepath.Join(f.CommonDir, "worktrees") {
 		err = f.with(ctx, s, f.Checkout, &report, func(m *merge) error { return m.adoptWorktree(top, gitDir) })
 		return report, err
@@ -263,7 +266,7 @@ func (f *Folder) AdoptPart(ctx context.Context, s *sdk.Session, top, gitDir stri
 		if m.actual.has(head) {
 			return errors.New("that submodule has a git folder already, which the user's `git submodule update` can bring back")
 		}
-		return m.adopt(nil)
+		return m.adopt(lenders)
 	})
 	return report, err
 }

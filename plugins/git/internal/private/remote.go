@@ -287,9 +287,11 @@ func (m *merge) judgeUpdate(remote string, u *Update) (refusal string, _ error) 
 	case isBranch && claim.Standing == claims.Foreign:
 		return whyForeign, nil
 	case u.kind != workspace.Advance:
-		isOwn := claim.Standing == claims.Mine || m.load() && m.agreed.Pushed[remote+" "+u.Ref]
-		if tracking := remotes + remote + "/" + branch; !isBranch || !isOwn || m.w.IsTarget(branch) ||
-			m.realRefs[tracking] != u.old || !m.onlyPushedTo(tracking) {
+		// An agent's own branch is the target while it has that checked out in the main checkout.
+		isOwn := claim.Standing == claims.Mine ||
+			m.load() && m.agreed.Pushed[remote+" "+u.Ref] && !m.w.IsTarget(branch)
+		tracking := remotes + remote + "/" + branch
+		if !isBranch || !isOwn || workspace.IsTrunk(branch) || m.realRefs[tracking] != u.old || !m.onlyPushedTo(tracking) {
 			return "only a branch of your own, to which nobody else has pushed, can be forced or deleted", nil
 		}
 	case isBranch && m.w.IsTarget(branch):
@@ -297,7 +299,7 @@ func (m *merge) judgeUpdate(remote string, u *Update) (refusal string, _ error) 
 			return whyTarget, err
 		}
 	}
-	if u.old == "" && claim.Standing == claims.Mine && m.load() {
+	if u.old == "" && (claim.Standing == claims.Mine || m.realRefs[u.Ref] == "") && m.load() {
 		m.agreed.Pushed[remote+" "+u.Ref] = true
 		return "", m.save()
 	}

@@ -26,8 +26,11 @@ func (w *Workspace) MainBranch() string {
 // IsTarget reports whether work lands on a branch: it is the main checkout's, or
 // has one of the usual names of a trunk, which stays one while a person is on another branch.
 func (w *Workspace) IsTarget(branch string) bool {
-	return branch != "" && (branch == "main" || branch == "master" || branch == w.MainBranch())
+	return IsTrunk(branch) || branch != "" && branch == w.MainBranch()
 }
+
+// IsTrunk reports whether a branch has one of the usual names of a trunk.
+func IsTrunk(branch string) bool { return branch == "main" || branch == "master" }
 
 // OwnWorktrees returns the paths of the caller's linked worktrees.
 func (w *Workspace) OwnWorktrees() ([]string, error) {

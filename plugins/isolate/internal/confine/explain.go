@@ -156,6 +156,8 @@ func (w *wrapper) fileHint(p *plan, line string, tried *int) string {
 				"how the user can lift this", filepath.Dir(path))
 		case r.access == private && !w.Isolation.mounts() && denied:
 			return w.privateHint(r, path)
+		case filepath.Base(path) == ".git" && !inWorkspace && refusedWrite && strings.Contains(line, "leading directories"):
+			return "a command can make a worktree only inside this checkout or in $TMPDIR. Or call git_worktree_add"
 		case roots.InGitDir(path) && r.access == read && (refusedWrite || busy):
 			return gitHint
 		case r.access == pinned && r.path == path && busy:
