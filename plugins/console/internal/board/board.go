@@ -178,7 +178,8 @@ func (b *Board) Look(ctx context.Context, arriving bool) *Look {
 		defer b.mu.Unlock()
 		return b.update(Tick / 2).After(stirred)
 	}
-	l := &Look{board: b, ctx: ctx, began: time.Now(), arriving: arriving, roster: b.roster, changes: []func() bool{changed}}
+	l := &Look{board: b, ctx: ctx, began: time.Now(), arriving: arriving, roster: b.roster}
+	l.changes = append(l.changes, changed)
 	l.note("The requests", l.roster.pendingErr)
 	l.note("Some agents", l.roster.agentsErr)
 	return l

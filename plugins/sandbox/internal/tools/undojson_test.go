@@ -83,10 +83,11 @@ func TestUndoPrintsNoSecret(t *testing.T) {
 		sh(t, h, "cat .env .env.local > copy.txt; rm .env").SnapshotID,
 		sh(t, h, "echo Zq81-current-55aa > typed.txt").SnapshotID,
 	}
-	printed := undoOK(t, h) + undoOK(t, h, "--json") + undoOK(t, h, "--since", "1h", "--dry-run")
+	outputs := []string{undoOK(t, h), undoOK(t, h, "--json"), undoOK(t, h, "--since", "1h", "--dry-run")}
 	for _, id := range ids {
-		printed += undoOK(t, h, "show", id) + undoOK(t, h, "show", id, "--json")
+		outputs = append(outputs, undoOK(t, h, "show", id), undoOK(t, h, "show", id, "--json"))
 	}
+	printed := strings.Join(outputs, "")
 	sdktest.Contains(t, printed, "-PORT=3000", "-API_KEY=[masked:API_KEY]", "+API_KEY=[masked:API_KEY]", "+[masked:TOKEN]")
 	if strings.Contains(printed, "Zq81") || strings.Contains(printed, "postgres") {
 		t.Errorf("a secret is shown:\n%s", printed)

@@ -23,7 +23,7 @@ func keepOnlyLengths(ops []history.Op, top string) {
 	}
 }
 
-// startsWith reports whether the file at path starts with the content of old, and returns the [history.TailSum] of that.
+// startsWith reports whether the file at path starts with old's content, and returns the [history.TailSum] of that.
 func (c checkout) startsWith(path string, old history.State) (_ history.Sum, ok bool) {
 	dir, name, ok := c.parentOf(path)
 	if !ok {

@@ -60,7 +60,7 @@ func (d *difference) otherOps(ctx context.Context, view *history.View) (all []ot
 			return nil, err
 		}
 		shared := step.Compared && step.Began < d.began
-		if step.Compared && !shared && step.Concerns(d.top) {
+		if step.Unsure && !shared && step.Concerns(d.top) {
 			d.overlapping = append(d.overlapping, step.ID)
 		}
 		for _, op := range ops {
