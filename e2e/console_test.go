@@ -279,7 +279,7 @@ func TestThePreviewOfAnUndoNamesWhatMayBeAPersons(t *testing.T) {
 	w.InitRepo(map[string]string{".gitignore": ".env\n"})
 	w.Write(map[string]string{".env": "API_KEY=s3cr3t-value-9f8e7d6c\n"})
 	a := w.Serve("--plugins", "shell,sandbox", "--yolo")
-	id := stepID.FindString(a.OK("shell_run", rig.Args{"command": "rm .env"}))
+	id := stepID.FindString(a.OK("shell_run", rig.Args{"command": "rm .env; sleep 1"}))
 	c := w.UI("--no-open")
 	sdktest.Contains(t, c.Get("steps/"+id+"/undo"), "bring back", "what a person may have changed in .env")
 	if page := c.Get("steps/" + id); strings.Contains(page, "s3cr3t") || !strings.Contains(page, "masked:API_KEY") {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/plugins/sandbox/internal/files/change"
+	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
 	"github.com/lds/lds/sdk/disk"
@@ -267,6 +268,23 @@ func TestAServersStepLeavesAPersonsWorkAlone(t *testing.T) {
 	})
 }
 
+func TestAnInstantRunIsRevertedByItsID(t *testing.T) {
+	h := newRepo(t, fileSet{"data": "kept"})
+	// On a busy machine, a try may take longer.
+	sdktest.Eventually(t, "an instant run", func() bool {
+		began := time.Now()
+		id := sh(t, h, "rm data").SnapshotID
+		isInstant := time.Since(began) < history.Instant
+		call := wholeStep(id)
+		if isInstant {
+			call = args{"snapshot_id": id}
+		}
+		h.OK("sandbox_rollback", call)
+		equal(t, sdktest.ReadFile(t, h.Root(), "data"), "kept")
+		return isInstant
+	})
+}
+
 func TestWhatMayBeAPersonsIsRevertedOnlyByName(t *testing.T) {
 	h := newRepo(t, fileSet{"mine": "0", "edited": "0", "saved": "0", "dropped": "0"})
 	before := workFiles(t, h)
@@ -275,6 +293,7 @@ func TestWhatMayBeAPersonsIsRevertedOnlyByName(t *testing.T) {
 	run.do("echo 1 > mine; mkdir out; echo > out/made")
 	sdktest.WriteFiles(t, h.Root(), fileSet{"saved": "2", "edited": "2"})
 	sdktest.Must(t, os.Remove(h.Root()+"/dropped"))
+	time.Sleep(history.Instant)
 	id := run.end().SnapshotID
 	after := workFiles(t, h)
 

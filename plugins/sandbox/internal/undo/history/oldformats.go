@@ -30,7 +30,8 @@ func (l layout) describeVersion2(c *codec.Codec, step *Step) {
 	c.String(&step.Tool)
 	c.String(&step.Summary)
 	codec.Int(c, &step.Began)
-	step.Compared, step.Unsure = step.Began != 0, step.Began != 0
+	step.Compared = step.Began != 0
+	step.Unsure = step.Compared && nanos > step.Began+int64(Instant)
 	c.Bool(&step.OfProgram)
 	l.describePath(c, &step.Root)
 	l.describePath(c, &step.Worktree)

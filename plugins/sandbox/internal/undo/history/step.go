@@ -111,7 +111,7 @@ type Step struct {
 	// Began is when a run began, in nanoseconds, and 0 for any other step.
 	Began int64
 	// Compared marks a run whose changes were found by comparing the checkout before and after.
-	// Unsure adds that it had not named its files beforehand, so any change may be a person's.
+	// Unsure adds that any change may be a person's: it had not named its files, and took over [Instant].
 	// Long adds that it lasted so long that some probably are.
 	Compared, Unsure, Long bool
 	// OfProgram marks a run, and the undoing of one. Such a step may hold paths
@@ -131,6 +131,10 @@ type Step struct {
 func (s *Step) Touches(path string) bool {
 	return slices.ContainsFunc(s.Ops, func(o Op) bool { return o.Touches(path) })
 }
+
+// Instant is how long a compared run may take for its changes to count as its own. If undoing every quick
+// command needed names, agents would always name everything, and so would pass over the doubt about a slow one.
+const Instant = time.Second
 
 // AnyTouches reports whether one of steps changed path, or anything inside it.
 func AnyTouches(steps []*Step, path string) bool {

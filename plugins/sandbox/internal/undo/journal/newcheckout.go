@@ -74,7 +74,9 @@ func (w *Writer) removeAllowedForNow() {
 
 func (w *Writer) removeProtected(path string, remarks bool) {
 	e, err := w.Find(path)
-	defer e.Close()
+	if err == nil {
+		defer e.Close()
+	}
 	if err == nil && e.Exists {
 		defer e.openUp()()
 		if e.covered {

@@ -65,7 +65,8 @@ func endIn(
 	copyFromGit(ops, blobs)
 	step := &history.Step{
 		Tool: m.tool, Owner: m.owner, Summary: m.summary, RunID: m.logID, Began: m.began, OfProgram: true,
-		Compared: true, Unsure: !m.keptToPaths, Long: !m.keptToPaths && now > m.shortUntil,
+		Compared: true, Long: !m.keptToPaths && now > m.shortUntil,
+		Unsure: !m.keptToPaths && now > min(m.shortUntil, m.began+int64(history.Instant)),
 	}
 	var losses []loss
 	for _, op := range ops {
