@@ -62,10 +62,10 @@ func (m *Masks) Text(text string) string {
 			pairs = append(pairs, n.text, n.mask)
 		}
 	}
-	if pairs == nil {
-		return text
+	if pairs != nil {
+		text = strings.NewReplacer(pairs...).Replace(text)
 	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return m.maskPieces(text)
 }
 
 // JSON returns data with each secret value in its strings masked. The rest of it stays byte for byte.
@@ -105,5 +105,5 @@ func (m *Masks) literal(quoted []byte) []byte {
 }
 
 func (m *Masks) mayBeIn(data []byte) bool {
-	return slices.ContainsFunc(m.clues, func(clue []byte) bool { return bytes.Contains(data, clue) })
+	return mayBeCut(data) || slices.ContainsFunc(m.clues, func(clue []byte) bool { return bytes.Contains(data, clue) })
 }
