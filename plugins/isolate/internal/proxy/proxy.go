@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -30,7 +31,7 @@ const (
 	Unreachable       = "unreachable"
 )
 
-// A Proxy serves HTTP and CONNECT. All of its fields must be set.
+// A Proxy serves HTTP and CONNECT. All of its exported fields must be set.
 type Proxy struct {
 	// Rules is asked for each request, since the user can allow a host at any time.
 	Rules func() []Rule
@@ -39,6 +40,15 @@ type Proxy struct {
 	// DialInside connects to a port of the sandbox's own loopback.
 	DialInside func(port int) (net.Conn, error)
 	Network    Network
+
+	once sync.Once
+	kept *http.Transport
+}
+
+// downloads returns the transport that keeps connections open, which saves a TLS handshake for each file.
+func (p *Proxy) downloads() *http.Transport {
+	p.once.Do(func() { p.kept = newTransport(true) })
+	return p.kept
 }
 
 // Network is the way out of the machine.
@@ -59,6 +69,7 @@ func SystemNetwork() Network {
 func (p *Proxy) Serve(listener net.Listener) {
 	server := &http.Server{Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	_ = server.Serve(listener) // it returns only an error
+	p.downloads().CloseIdleConnections()
 }
 
 // A route is a way to a host that has been judged.
@@ -66,6 +77,8 @@ type route struct {
 	upstream *url.URL
 	// dial connects to the host, or to the upstream proxy if there is one.
 	dial func(context.Context) (net.Conn, error)
+	// downloads is nil for the sandbox's own loopback, where an idle connection could block a simple server.
+	downloads *http.Transport
 }
 
 // A refusal is the reason why a host is not dialled.
@@ -114,7 +127,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		serveTunnel(w, conn)
 		return
 	}
-	transport := way.transport()
+	var transport http.RoundTripper = way
 	if isDownload(r) && isRegistry(rules, host, port) {
 		transport = follower{p, way}
 	}
@@ -173,7 +186,7 @@ func (p *Proxy) route(ctx context.Context, target *url.URL, verdict verdict) (ro
 	if upstream != nil {
 		addresses = []string{upstreamAddress(upstream)}
 	}
-	return route{upstream: upstream, dial: func(ctx context.Context) (conn net.Conn, err error) {
+	return route{upstream: upstream, downloads: p.downloads(), dial: func(ctx context.Context) (conn net.Conn, err error) {
 		err = errors.New(host + " has no address")
 		for _, address := range addresses {
 			if conn, err = p.Network.Dial(ctx, "tcp", address); err == nil {

@@ -216,3 +216,26 @@ func TestOnlyARegistrysRedirectsAreFollowed(t *testing.T) {
 	target, ok := relayed(httptest.NewRequest(http.MethodGet, strings.TrimPrefix(relay, "http://127.0.0.1:1"), nil))
 	sdktest.Equal(t, fmt.Sprint(target, ok), "https://registry.test/go/a/%21b/@v/list true")
 }
+
+func TestDownloadsShareAConnectionWhileTheirHostIsAllowed(t *testing.T) {
+	server := httptest.NewServer(echoRequest)
+	defer server.Close()
+	listed, dials := rules(t, "example.test"), 0
+	p := &Proxy{Rules: func() []Rule { return listed }, Report: func(string, int, string) {}, Network: Network{
+		Upstream: func(*http.Request) (*url.URL, error) { return nil, nil },
+		Dial: func(context.Context, string, string) (net.Conn, error) {
+			dials++
+			return net.Dial("tcp", server.Listener.Addr().String())
+		},
+	}}
+	send := func(method string) string {
+		reply := httptest.NewRecorder()
+		p.ServeHTTP(reply, httptest.NewRequest(method, "http://example.test/a.zip", nil))
+		return fmt.Sprint(reply.Code, " after ", dials)
+	}
+	sdktest.Equal(t, send(http.MethodGet), "200 after 1")
+	sdktest.Equal(t, send(http.MethodGet), "200 after 1")
+	sdktest.Equal(t, send(http.MethodPost), "200 after 2")
+	listed = nil
+	sdktest.Equal(t, send(http.MethodGet), "403 after 2")
+}

@@ -1,9 +1,7 @@
 package proxy
 
 import (
-	"context"
 	"errors"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -37,13 +35,6 @@ func isDownload(r *http.Request) bool {
 	return r.Method == http.MethodGet || r.Method == http.MethodHead
 }
 
-func (way route) transport() http.RoundTripper {
-	return &http.Transport{
-		Proxy: http.ProxyURL(way.upstream), DisableKeepAlives: true, DisableCompression: true,
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return way.dial(ctx) },
-	}
-}
-
 // A follower fetches what a registry redirects a download to, from any public host.
 type follower struct {
 	proxy *Proxy
@@ -51,7 +42,7 @@ type follower struct {
 }
 
 func (f follower) RoundTrip(r *http.Request) (*http.Response, error) {
-	answer, err := f.first.transport().RoundTrip(r)
+	answer, err := f.first.RoundTrip(r)
 	for range maxRedirects {
 		if err != nil || answer.StatusCode < 301 || answer.StatusCode > 308 {
 			break
@@ -87,7 +78,7 @@ func (f follower) fetch(original *http.Request, target *url.URL) (*http.Response
 	if target.Host == original.URL.Host && target.Scheme == original.URL.Scheme {
 		next.Header = original.Header
 	}
-	return way.transport().RoundTrip(next)
+	return way.RoundTrip(next)
 }
 
 func isRegistry(rules []Rule, host string, port int) bool {
