@@ -2,12 +2,16 @@ package home
 
 import (
 	"path/filepath"
+	"runtime"
 	"strings"
 )
 
+// pnpmSettings is the file that pnpm reads before version 11, and npm does not.
+var pnpmSettings = map[bool]string{false: ".config", true: "Library/Preferences"}[runtime.GOOS == "darwin"] + "/pnpm/rc"
+
 // settingsFiles are copied line by line, without their credentials.
 var settingsFiles = []string{
-	".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc", configFolder + "/go/env",
+	".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", pnpmSettings, configFolder + "/go/env",
 	".config/pip/pip.conf", ".pip/pip.conf", "Library/Application Support/pip/pip.conf", ".config/uv/uv.toml", ".condarc",
 	".cargo/config.toml", ".cargo/config", ".gradle/gradle.properties", ".m2/settings.xml", ".m2/toolchains.xml", ".gemrc",
 	".config/mise/config.toml", ".tool-versions", ".asdfrc", ".nvmrc", ".node-version", ".python-version", ".ruby-version",
@@ -15,20 +19,24 @@ var settingsFiles = []string{
 
 func (h *Home) copySettings(top string) {
 	for _, name := range settingsFiles {
-		source := h.user.Path(name)
-		if !exists(source) && h.record.Stamps[name] == "" {
+		source, key, added := h.user.Path(name), name, ""
+		if name == pnpmSettings {
+			// Left to itself, pnpm would make a store in the project, which is another mount than the home.
+			added = "store-dir=" + h.Path(pnpmStore) + "\n"
+			key += " with " + added
+		} else if !exists(source) && h.record.Stamps[name] == "" {
 			continue
 		}
 		// A link is what an earlier run had, which was granted the user's own file.
 		info, err := h.root.Lstat(name)
-		if !h.changed(name, source) && err == nil && info.Mode().IsRegular() {
+		if !h.changed(key, source) && err == nil && info.Mode().IsRegular() {
 			continue
 		}
 		text := readFile(source)
 		if strings.HasSuffix(name, ".xml") {
 			text = filterMaven(text)
 		} else {
-			text = filterLines(text)
+			text = added + filterLines(text)
 		}
 		if text == "" {
 			_ = h.root.Remove(name)

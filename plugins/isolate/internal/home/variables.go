@@ -23,10 +23,6 @@ func (h *Home) Variables(top string) []string {
 		// mise asks for trust because a project's settings can run code. Here that code is confined.
 		"MISE_TRUSTED_CONFIG_PATHS=" + top,
 	}
-	// pnpm reads this one before version 11, and npm warns of it.
-	if exists(filepath.Join(top, "pnpm-lock.yaml")) {
-		variables = append(variables, "npm_config_store_dir="+h.Path(pnpmStore))
-	}
 	if exists(h.user.Path("go/bin")) {
 		variables = append(variables, "GOBIN="+bin)
 	}
