@@ -248,10 +248,11 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		"cat secrets/key":             "[files] hide",
 		"touch ~/cache/new":           "a home of their own",
 		"echo 'curl: (6) Could not resolve host: a.test'; exit 6": "only programs that use HTTPS_PROXY",
-		"cat absent":                   "",
-		"chmod 0 notes; cat notes":     "",
-		"echo 'Read-only file system'": "",
-		"git log --no-such-flag":       "",
+		"echo ModuleNotFoundError: a; exit 1":                     "",
+		"cat absent":                                              "",
+		"chmod 0 notes; cat notes":                                "",
+		"echo 'Read-only file system'":                            "",
+		"git log --no-such-flag":                                  "",
 	} {
 		got := shell(a, command).Stderr
 		if hinted := strings.Contains(got, "lds: "); hinted != (want != "") || !strings.Contains(got, want) {

@@ -37,7 +37,7 @@ var (
 	gitError      = lazyPattern(`^(fatal|error): `)
 	stashes       = lazyPattern(`\bgit stash\b`)
 	offlineError  = lazyPattern(`(?i)could not resolve|failure in name resolution|name or service not known|` +
-		`nodename nor servname|EAI_AGAIN|ENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
+		`nodename nor servname|EAI_AGAIN|\bENOTFOUND|ENETUNREACH|network is unreachable|dial tcp: lookup `)
 )
 
 // pathInLine finds what may be a path in an error message.
