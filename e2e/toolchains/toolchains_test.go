@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lds/lds/e2e/rig"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -36,6 +37,13 @@ func TestNodesPackageManagers(t *testing.T) {
 			sdktest.Equal(t, u.mock.downloads.Load(), before)
 		})
 	}
+}
+
+func TestPnpmsStoreIsInTheHomeAndNpmIsNotToldOfIt(t *testing.T) {
+	u := newUser(t, files{".npmrc": npmrc, ".config/pnpm/rc": "store-dir=/nowhere\nsave-exact=true\n"},
+		files{"package.json": packageJSON})
+	u.can("pnpm install && pnpm store path && pnpm config get save-exact", u.Home+"/.local/share/pnpm/store", "true")
+	u.can("! npm ls 2>&1 | grep store-dir")
 }
 
 func TestWhatNpmInstallsGloballyIsOnTheNextPath(t *testing.T) {
@@ -176,4 +184,29 @@ func TestPostgres(t *testing.T) {
 	u.can("psql -h localhost -Atc 'select 6 * 7' postgres", "42")
 	u.can("! "+start+" && cat /tmp/log", "lock file \"postmaster.pid\" already exists")
 	u.can("psql -h /tmp -Atc 'select 6 * 7' postgres && pg_ctl -D data -w stop", "42", "server stopped")
+}
+
+func TestTheStarterGivesEachTestRunANewPostgres(t *testing.T) {
+	u := newUser(t, nil, files{
+		"go.mod":            "module app // as if with github.com/lib/pq\n\ngo 1.24\n",
+		"compose.yml":       "image: postgres:17\n",
+		".env":              "DB=postgres://me:pw@localhost:5433/shop\n",
+		"db/2_make.up.sql":  "create table items (id int primary key);",
+		"db/10_fill.up.sql": "insert into items values (1);",
+		"a_test.go": `package app
+import ("os/exec"; "testing")
+func TestFails(t *testing.T) { t.Fatal("it was run") }
+func TestInsert(t *testing.T) {
+	insert := exec.Command("psql", "postgres://me:pw@localhost:5433/shop", "-c", "insert into items values (2)")
+	if out, err := insert.CombinedOutput(); err != nil { t.Fatal(string(out)) }
+}`,
+	})
+	u.Run("install", rig.Bin("lds-plugin-recipe"), u.Host+"-plugin-recipe")
+	u.outside(u.Host + " init")
+	u.can("true")
+	for range 2 {
+		sdktest.Contains(t, u.agent.OK("run_tests", rig.Args{"path": "::TestInsert"}), `ok  \tapp`, "1 of 1 targets passed")
+	}
+	sdktest.Contains(t, u.agent.Call("run_tests", rig.Args{}).Text(), "it was run", "0 of 1 targets passed")
+	u.can("! pg_isready -h localhost -p 5433")
 }

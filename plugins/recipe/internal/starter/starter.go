@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/plugins/recipe/internal/targets"
@@ -18,9 +19,10 @@ import (
 
 const usage = `Usage: lds init
 
-Write a starter .safe-dev.toml for a Go, npm, pnpm, Cargo or Python project, in
+Write a starter .safe-dev.toml for a Go, JavaScript, Cargo or Python project, in
 its root, or here if it has none yet. Its commands become the tools run_tests,
-run_lint, run_format and run_setup. An existing file is never replaced.
+run_lint, run_format and run_setup. One that could not pass is written as a
+comment, with the reason. An existing file is never replaced.
 `
 
 const heading = `# The commands behind the tools run_setup, run_format, run_lint and run_tests.
@@ -69,8 +71,33 @@ func run(_ context.Context, in *sdk.Invocation) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	fmt.Fprintf(in.Stdout, "wrote %s:\n\n%s\nCheck the commands, then try: lds call run_tests\n", path, text)
+	fmt.Fprintf(in.Stdout, "wrote %s:\n\n%s\n%s", path, text, advice(targets.Load([]string{path})))
 	return nil
+}
+
+// advice tells the user what keeps the commands from working, and what to do next.
+func advice(config *targets.Config) string {
+	var lines []string
+	for _, t := range config.Targets {
+		for _, argv := range t.Commands {
+			if !strings.Contains(argv[0], "/") && !isInstalled(argv[0]) {
+				lines = append(lines, argv[0]+" is not on your PATH. Install it, or the commands that use it will fail.\n")
+			}
+			if os.Geteuid() == 0 && strings.Contains(strings.Join(argv, " "), "initdb") {
+				lines = append(lines, "Postgres does not start as root. Run lds as another user.\n")
+			}
+		}
+	}
+	slices.Sort(lines)
+	text, tool := strings.Join(slices.Compact(lines), ""), "run_tests"
+	if len(config.With(targets.Test)) == 0 {
+		text += "No test command is switched on, so work will land untested. The comments above say why.\n"
+		tool = "run_lint"
+	}
+	if len(config.With(targets.Test))+len(config.With(targets.Lint)) == 0 {
+		return text
+	}
+	return text + "Check the commands, then try: lds call " + tool + "\n"
 }
 
 func render(projects []project) string {

@@ -11,34 +11,37 @@ import (
 )
 
 func TestInit(t *testing.T) {
-	for want, files := range map[string]map[string]string{
+	install(t, files{"pnpm": "echo 10.1.0"})
+	for want, project := range map[string]files{
 		"default .: go mod download | go fmt ./... | go vet ./... | go test ./...":     {"go.mod": "", "tools/go.mod": ""},
 		"default .: cargo fetch | cargo fmt --all | cargo clippy --tests | cargo test": {"Cargo.toml": ""},
 
-		"default .:  |  |  | pytest -q":        {"pyproject.toml": ""},
-		"default .:  | black . |  | pytest -q": {"pyproject.toml": "[tool.black]"},
+		"default .:  |  |  | pytest -q":        {"pyproject.toml": "", "test_a.py": ""},
+		"default .:  | black . |  | pytest -q": {"pyproject.toml": "[tool.black]", "a_test.py": ""},
 		"default .: uv sync --frozen | uv run ruff format . | uv run ruff check . | uv run pytest -q": {
-			"pyproject.toml": "[tool.ruff]", "uv.lock": "",
+			"pyproject.toml": "[tool.ruff]", "uv.lock": "", "tests/test_a.py": "",
 		},
 		"default .: sh -c python3 -m venv .venv && .venv/bin/pip install --quiet pytest ruff -e . | " +
-			"ruff format . | ruff check . | .venv/bin/pytest -q": {"setup.py": "", "ruff.toml": "", ".venv/bin/pytest": ""},
+			"ruff format . | ruff check . | .venv/bin/pytest -q": {
+			"setup.py": "", "pytest.ini": "", "ruff.toml": "", ".venv/bin/pytest": "",
+		},
 
-		"default .: npm ci --prefer-offline --no-audit --no-fund | npm run fmt | npm run lint | npm test --": {
+		"default .: npm ci --prefer-offline --no-audit --no-fund | npm run fmt | npm run lint | ": {
 			"package.json":      `{"scripts": {"lint": "eslint .", "format": "prettier --check .", "fmt": "prettier -w ."}}`,
 			"package-lock.json": "",
 		},
 		"go .: go mod download | go fmt ./... | golangci-lint run | go test ./...; " +
 			"my web-npm my web: pnpm install --frozen-lockfile --prefer-offline | " +
-			"pnpm exec prettier --write --log-level=warn . !.*/** !**/pnpm-lock.yaml |  | pnpm test": {
+			"pnpm exec prettier --write --log-level=warn . !.*/** !**/pnpm-lock.yaml |  | pnpm run test": {
 			"go.mod": "", ".golangci.yml": "", "my web/pnpm-lock.yaml": "",
-			"my web/package.json": `{"devDependencies": {"prettier": "3"}}`,
+			"my web/package.json": `{"scripts": {"test": "mocha"}, "devDependencies": {"prettier": "3"}}`,
 		},
 	} {
 		h := sdktest.New(t, sdk.Plugin{Name: "recipe", Commands: []sdk.Command{Command()}})
 		if _, stderr, exit := h.Command("init"); exit != 1 || !strings.Contains(stderr, "found no") {
 			t.Errorf("in an empty folder: %d, %s", exit, stderr)
 		}
-		sdktest.WriteFiles(t, h.Root(), files)
+		sdktest.WriteFiles(t, h.Root(), project)
 		h.Command("init")
 		config := targets.Load([]string{filepath.Join(h.Root(), targets.FileName)})
 		found := config.Problems

@@ -64,14 +64,20 @@ func runnerOf(argv []string, dir string) string {
 		if slices.Contains(argv, "test") {
 			return program
 		}
-	case "npm", "pnpm", "yarn":
+	case "npm", "pnpm", "yarn", "bun":
 		scripts := ReadPackageJSON(dir).Scripts
 		if i := slices.IndexFunc(argv[1:], func(word string) bool { return scripts[word] != "" }); i >= 0 {
 			// The arguments reach only the script's last command.
 			script := scripts[argv[1+i]]
 			argv = strings.Fields(script[strings.LastIndexAny(script, "&;|")+1:])
 		}
-	case "sh", "bash", "make", "just":
+	case "sh", "bash":
+		// A script that ends by running its arguments only prepares for them.
+		if len(argv) > 4 && strings.HasSuffix(strings.TrimSpace(argv[2]), "\n\"$@\"") {
+			return runnerOf(argv[4:], dir)
+		}
+		return ""
+	case "make", "just":
 		return ""
 	}
 	for _, word := range argv {

@@ -42,6 +42,8 @@ func TestEachRunnerIsToldOfOneTestInItsOwnWay(t *testing.T) {
 		sdktest.Must(t, err)
 		sdktest.Equal(t, strings.Join(scoped[0].Argv(Test), " "), c[0]+" "+c[2])
 	}
+	sdktest.Equal(t, runnerOf([]string{"sh", "-ec", "make\n\"$@\"\n", "sh", "bun", "run", "unit"}, root), "jest")
+	sdktest.Equal(t, runnerOf([]string{"sh", "-c", `make "$@"`, "sh", "jest"}, root), "")
 	own := selection{dir: root, path: "tests/api.rs", test: "a"}.cargoTest(strings.Fields("cargo test -- --nocapture"))
 	sdktest.Equal(t, strings.Join(own, " "), "cargo test --test=api -- --nocapture --exact a")
 }
