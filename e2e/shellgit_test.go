@@ -528,7 +528,11 @@ func TestShellGitMeetsAProjectsFirstProtectedFile(t *testing.T) {
 
 func TestShellGitMakesCheckoutsThatHaveProtectedFiles(t *testing.T) {
 	g := newGitShell(t, map[string]string{".envrc": "env\n", ".claude/hooks/a/b.sh": "hook\n", ".gitignore": "/new*"})
-	g.remarked("git clone -q . new.tmp && mv new.tmp new && test -z \"$(git -C new status --short)\"", "new/.envrc", "removed")
+	g.remarked(
+		"git clone -q . new.tmp && mv new.tmp new && test -z \"$(git -C new status --short)\"",
+		"new/.envrc",
+		"removed",
+	)
 	clone := gitShell{World: g.In(g.Dir + "/new"), t: t}
 	equal(t, "the clone's files", clone.Run("sh", "-c", "find . -name .git -prune -o -type f -print | sort"),
 		"./.gitignore\n./src/a\n./src/b")
@@ -575,7 +579,10 @@ func TestARefusedMergeOrResetLeavesTheFilesAsTheyWere(t *testing.T) {
 
 func TestAnAgentThatExitsDuringARunKeepsItsCommit(t *testing.T) {
 	g := newGitShell(t, nil)
-	g.agent.OK("shell_run", rig.Args{"command": "git commit -q --allow-empty -m Last; echo go; sleep 600", "wait_for": "go"})
+	g.agent.OK(
+		"shell_run",
+		rig.Args{"command": "git commit -q --allow-empty -m Last; echo go; sleep 600", "wait_for": "go"},
+	)
 	g.Must(g.agent.Close())
 	g.subjects("Last, First commit")
 	if log := g.LDS("log").Stdout; !strings.Contains(log, "interrupted") || strings.Contains(log, "refused") {

@@ -19,8 +19,10 @@ var notTrusted = []string{"--not", "--exclude=refs/lds/*", "--all"}
 
 var (
 	// listChanges lists what each commit changes. -t adds the folders, and -c gives what a merge has and no parent has.
-	listChanges = strings.Fields(`-c log.showRoot=true --no-replace-objects log --format=%H%x20%P --raw -t -c -z --no-abbrev
-		--no-renames --no-show-signature --no-color --no-relative --no-ext-diff --no-notes --no-mailmap --stdin`)
+	listChanges = strings.Fields(
+		`-c log.showRoot=true --no-replace-objects log --format=%H%x20%P --raw -t -c -z --no-abbrev
+		--no-renames --no-show-signature --no-color --no-relative --no-ext-diff --no-notes --no-mailmap --stdin`,
+	)
 	// checkObjects fails if an object is missing.
 	checkObjects = strings.Fields("rev-list --objects --quiet --missing=allow-promisor --stdin")
 )
