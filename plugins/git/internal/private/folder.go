@@ -223,7 +223,8 @@ func (f *Folder) open(ctx context.Context, s *sdk.Session) (_ *os.Root, unlock f
 	if _, err := os.Lstat(filepath.Join(f.home, "label1")); err != nil {
 		text, _ := json.Marshal(label{s.Owner, f.Checkout, f.View})
 		if err := errors.Join(
-			os.MkdirAll(f.Dir(), 0o700),
+			os.MkdirAll(f.home, 0o700),
+			os.MkdirAll(f.Dir(), 0o777), // as .git would be
 			trustedTree(f.home).write("label1", string(text), 0o600),
 		); err != nil {
 			return nil, nil, err
