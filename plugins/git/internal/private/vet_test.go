@@ -1,10 +1,9 @@
 package private
 
 import (
+	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/lds/lds/sdk/sdktest"
 )
 
 const sampleLog = "c1 p1\x00\n:040000 040000 t0 t1 M\x00src\x00:100644 000000 b0 00 D\x00src/a b\x00" +
@@ -12,11 +11,13 @@ const sampleLog = "c1 p1\x00\n:040000 040000 t0 t1 M\x00src\x00:100644 000000 b0
 
 func TestParseChanges(t *testing.T) {
 	commits, ok := parseChanges(sampleLog)
-	sdktest.Equal(t, ok, true)
-	sdktest.Equal(t, commits, []newCommit{
+	want := []newCommit{
 		{"c1", []string{"p1"}, []treeChange{{"src", folderMode, "t1", true}, {"src/a b", deletedMode, "00", false}}},
 		{"c2", []string{"p1", "p2"}, []treeChange{{":link", linkMode, "b3", false}}},
-	})
+	}
+	if !ok || !reflect.DeepEqual(commits, want) {
+		t.Errorf("got %v, %v; want %v", commits, ok, want)
+	}
 }
 
 func FuzzParseChanges(f *testing.F) {
