@@ -69,7 +69,8 @@ func (f folder) withServers(t test, manifests, prefix string) test {
 // startPostgres takes the port, the user, the database, and the command that makes its tables.
 const startPostgres = `if ! pg_isready -q -h localhost -p %[1]s; then
   data=$(mktemp -d)
-  trap 'pg_ctl -s -D "$data" -m immediate stop; rm -rf "$data"' EXIT
+  trap 'pg_ctl -s -D "$data" -m immediate stop || true; rm -rf "$data"' EXIT
+  trap 'exit 1' INT TERM
   initdb -D "$data" -U %[2]s -A trust -E UTF8 --no-locale --no-sync >/dev/null
   pg_ctl -s -D "$data" -l "$data/log" -o "-F -p %[1]s -k $data" start
 %[3]s  %[4]s
