@@ -42,9 +42,9 @@ func (p *process) startConfined(s *sdk.Session, c Cmd) error {
 		return err
 	}
 	defer streams.closeTheirs()
-	job := wrapper.Job{Argv: wrappedArgv(s, c), Env: wrappedEnv(c), Dir: []byte(dir), Streams: streams.theirs}
+	job := wrapper.Job{Argv: wrappedArgv(s, c), Env: wrappedEnv(c), Dir: dir}
 	key := wrapperKey{program: job.Argv[0], owner: s.Owner}
-	running, err := idleWrappers.start(key, job)
+	running, err := idleWrappers.start(key, job, wrapper.Streams(streams.theirs))
 	if err != nil {
 		streams.finish(0)
 		return err

@@ -28,15 +28,15 @@ type idleWrapper struct {
 }
 
 // start gives job to the idle process, or else to a new one.
-func (w *wrapperPool) start(key wrapperKey, job wrapper.Job) (*wrapper.Process, error) {
+func (w *wrapperPool) start(key wrapperKey, job wrapper.Job, streams wrapper.Streams) (*wrapper.Process, error) {
 	w.mu.Lock()
 	found, ok := w.idle[key]
 	delete(w.idle, key)
 	w.mu.Unlock()
-	if ok && found.expiry.Stop() && found.Reuse(job) {
+	if ok && found.expiry.Stop() && found.Reuse(job, streams) {
 		return found.Process, nil
 	}
-	return wrapper.Start(job, func(cmd *exec.Cmd, exited <-chan struct{}) error {
+	return wrapper.Start(job, streams, func(cmd *exec.Cmd, exited <-chan struct{}) error {
 		defer relaxTimers()()
 		release, err := startTied(cmd)
 		if err == nil {

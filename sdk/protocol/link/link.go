@@ -1,15 +1,16 @@
 // Package link carries messages, and open files with them, between a process and one that it has started.
 //
-// A link is a Unix stream socket. Each message is a line of JSON, and its files come with its first byte.
+// A link is a Unix stream socket. Its messages are a stream of package gob, which keeps text that is not UTF-8 as it
+// is. The files of a message come with its first byte.
 package link
 
 import (
-	"encoding/json"
+	"bytes"
+	"encoding/gob"
 	"errors"
 	"io"
 	"net"
 	"os"
-	"strings"
 	"syscall"
 )
 
@@ -20,7 +21,9 @@ const maxFiles = 3
 type Link struct {
 	conn     *net.UnixConn
 	incoming *incoming
-	decoder  *json.Decoder
+	decoder  *gob.Decoder
+	outgoing *bytes.Buffer
+	encoder  *gob.Encoder
 }
 
 // New returns a link, and the file of its other end, for the process that is to be started.
@@ -54,18 +57,17 @@ func Open(file *os.File) (*Link, error) {
 	if !ok {
 		return nil, errors.Join(errors.New("a link must be a Unix socket"), conn.Close())
 	}
-	in := &incoming{conn: socket}
-	return &Link{conn: socket, incoming: in, decoder: json.NewDecoder(in)}, nil
+	in, out := &incoming{conn: socket}, new(bytes.Buffer)
+	return &Link{conn: socket, incoming: in, decoder: gob.NewDecoder(in), outgoing: out, encoder: gob.NewEncoder(out)}, nil
 }
 
 // Send sends a message, with up to three files, which stay the caller's to close. No other message with files may be
 // on its way.
 func (l *Link) Send(message any, files ...*os.File) error {
-	line, err := json.Marshal(message)
-	if err != nil {
+	l.outgoing.Reset()
+	if err := l.encoder.Encode(message); err != nil {
 		return err
 	}
-	line = append(line, '\n')
 	var rights []byte
 	if len(files) > 0 {
 		var numbers []int
@@ -74,14 +76,15 @@ func (l *Link) Send(message any, files ...*os.File) error {
 		}
 		rights = syscall.UnixRights(numbers...)
 	}
-	sent, _, err := l.conn.WriteMsgUnix(line, rights, nil)
-	if err == nil && sent < len(line) {
-		_, err = l.conn.Write(line[sent:])
+	sent, _, err := l.conn.WriteMsgUnix(l.outgoing.Bytes(), rights, nil)
+	if err == nil && sent < l.outgoing.Len() {
+		_, err = l.conn.Write(l.outgoing.Bytes()[sent:])
 	}
 	return err
 }
 
-// Receive waits for the next message, and returns its files. It fails once the other end has stopped sending.
+// Receive waits for the next message, and returns its files. message must point to a zero value.
+// It fails once the other end has stopped sending.
 func (l *Link) Receive(message any) ([]*os.File, error) {
 	if err := l.decoder.Decode(message); err != nil {
 		return nil, err
@@ -120,26 +123,4 @@ func (in *incoming) Read(text []byte) (int, error) {
 		}
 	}
 	return length, err
-}
-
-// Texts are strings that hold no NUL, such as arguments. JSON would change those that are not UTF-8, so they travel as
-// one string of base64, in which a NUL ends each.
-type Texts []string
-
-// MarshalJSON implements [json.Marshaler].
-func (t Texts) MarshalJSON() ([]byte, error) {
-	var joined []byte
-	for _, text := range t {
-		joined = append(append(joined, text...), 0)
-	}
-	return json.Marshal(joined)
-}
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (t *Texts) UnmarshalJSON(data []byte) error {
-	var joined []byte
-	err := json.Unmarshal(data, &joined)
-	texts := strings.Split(string(joined), "\x00")
-	*t = texts[:len(texts)-1]
-	return err
 }

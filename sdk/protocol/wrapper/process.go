@@ -20,13 +20,13 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// Start starts a process for job. The job's streams stay the caller's to close.
+// Start starts a process for job. The streams stay the caller's to close.
 //
 // start must start cmd, and may first add to it. exited is closed when that process has ended.
-func Start(job Job, start func(cmd *exec.Cmd, exited <-chan struct{}) error) (*Process, error) {
+func Start(job Job, streams Streams, start func(cmd *exec.Cmd, exited <-chan struct{}) error) (*Process, error) {
 	cmd := exec.Command(job.Argv[0], job.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = string(job.Dir), job.Env, &syscall.SysProcAttr{Setpgid: true}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = job.Streams[0], job.Streams[1], job.Streams[2]
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = job.Dir, job.Env, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = streams[0], streams[1], streams[2]
 	p := &Process{cmd: cmd, exited: make(chan struct{})}
 	if job.isReusable() {
 		ours, theirs, err := link.New()
@@ -47,17 +47,17 @@ func Start(job Job, start func(cmd *exec.Cmd, exited <-chan struct{}) error) (*P
 		close(p.exited)
 	}()
 	if p.link != nil {
-		_ = p.link.Send(job, job.Streams...) // if the process has ended already, Wait says how
+		_ = p.link.Send(job, streams[:]...) // if the process has ended already, Wait says how
 	}
 	return p, nil
 }
 
 // Reuse gives an idle process another job, and reports whether it could. If not, the process has been closed.
-func (p *Process) Reuse(job Job) bool {
+func (p *Process) Reuse(job Job, streams Streams) bool {
 	// An upgrade replaces the program's file.
 	now, err := os.Stat(job.Argv[0])
 	isSame := err == nil && os.SameFile(now, p.program) && now.ModTime().Equal(p.program.ModTime())
-	if isSame && job.isReusable() && p.link.Send(job, job.Streams...) == nil {
+	if isSame && job.isReusable() && p.link.Send(job, streams[:]...) == nil {
 		return true
 	}
 	p.Close()

@@ -34,16 +34,16 @@ func Serve(run func(ctx context.Context, args []string) (int, error)) int {
 	if err != nil {
 		return report(0, errors.New("this program is for lds, which starts it when needed"))
 	}
-	jobs := make(chan Job)
+	jobs := make(chan received)
 	go func() {
 		defer stop()
 		for {
 			var job Job
-			var err error
-			if job.Streams, err = client.Receive(&job); err != nil || len(job.Streams) != 3 || !job.isReusable() {
+			files, err := client.Receive(&job)
+			if err != nil || len(files) != len(Streams{}) || !job.isReusable() {
 				return
 			}
-			jobs <- job
+			jobs <- received{job, Streams(files)}
 		}
 	}()
 	for {
@@ -63,6 +63,11 @@ func Serve(run func(ctx context.Context, args []string) (int, error)) int {
 	}
 }
 
+type received struct {
+	Job
+	streams Streams
+}
+
 func report(status int, err error) int {
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "\n%s\n", strings.Join(strings.Fields(err.Error()), " "))
@@ -72,8 +77,8 @@ func report(status int, err error) int {
 }
 
 // enter gives this process the job's streams, variables and folder.
-func enter(job Job) (err error) {
-	for number, stream := range job.Streams {
+func enter(job received) (err error) {
+	for number, stream := range job.streams {
 		err = errors.Join(err, unix.Dup2(int(stream.Fd()), number), stream.Close())
 	}
 	os.Clearenv()
@@ -81,7 +86,7 @@ func enter(job Job) (err error) {
 		name, value, _ := strings.Cut(entry, "=")
 		_ = os.Setenv(name, value) // no program could read one that has no name
 	}
-	if err := errors.Join(err, os.Chdir(string(job.Dir))); err != nil {
+	if err := errors.Join(err, os.Chdir(job.Dir)); err != nil {
 		return fmt.Errorf("%s: nothing was run: %w", sdk.CodeIsolationUnavailable, err)
 	}
 	return nil

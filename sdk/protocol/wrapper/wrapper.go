@@ -3,28 +3,23 @@
 // a plugin that makes a wrapper needs it.
 //
 // A wrapper whose first argument is [Reusable] works like any other. But given that argument alone, it takes its
-// standard input for a [link.Link], on which jobs come one at a time. Each brings its three streams. When a job is
+// standard input for a link, on which jobs come one at a time. Each brings its [Streams]. When a job is
 // done the wrapper closes those, and answers with the exit status. When the link ends, it stops the job that is
 // in progress, and exits with that one's status.
 package wrapper
 
-import (
-	"os"
-
-	"github.com/lds/lds/sdk/protocol/link"
-)
+import "os"
 
 // Reusable is the first argument of a wrapper that can serve run after run.
 const Reusable = "--reusable-wrapper"
 
-// A Job is all that a process of the wrapper would be started with.
+// A Job is all that a process of the wrapper would be started with, but for its Streams.
 type Job struct {
-	Argv link.Texts `json:"argv"`
-	Env  link.Texts `json:"env"`
-	// Dir is the working folder. It is bytes, since JSON would change a path that is not UTF-8.
-	Dir []byte `json:"dir"`
-	// Streams are the standard input, output and error.
-	Streams []*os.File `json:"-"`
+	Argv, Env []string
+	Dir       string
 }
 
 func (j Job) isReusable() bool { return len(j.Argv) > 1 && j.Argv[1] == Reusable }
+
+// Streams are the standard input, output and error of a job.
+type Streams [3]*os.File

@@ -38,23 +38,25 @@ func describeJob(ctx context.Context, args []string) (int, error) {
 	return len(args), nil
 }
 
+type job struct {
+	wrapper.Job
+	streams wrapper.Streams
+}
+
 // newJob returns a job, and a function that returns all that it prints.
-func newJob(t *testing.T, program string, args ...string) (wrapper.Job, func() io.Reader) {
+func newJob(t *testing.T, program string, args ...string) (job, func() io.Reader) {
 	read, write, err := os.Pipe()
 	sdktest.Must(t, err)
 	t.Cleanup(func() { _ = read.Close() })
-	job := wrapper.Job{
-		Argv: append([]string{program, wrapper.Reusable}, args...), Env: []string{}, Dir: []byte("/"),
-		Streams: []*os.File{os.Stdin, write, write},
-	}
-	return job, func() io.Reader {
+	described := wrapper.Job{Argv: append([]string{program, wrapper.Reusable}, args...), Dir: "/"}
+	return job{described, wrapper.Streams{os.Stdin, write, write}}, func() io.Reader {
 		_ = write.Close()
 		return read
 	}
 }
 
-func start(t *testing.T, job wrapper.Job) *wrapper.Process {
-	p, err := wrapper.Start(job, func(cmd *exec.Cmd, _ <-chan struct{}) error { return cmd.Start() })
+func start(t *testing.T, j job) *wrapper.Process {
+	p, err := wrapper.Start(j.Job, j.streams, func(cmd *exec.Cmd, _ <-chan struct{}) error { return cmd.Start() })
 	sdktest.Must(t, err)
 	t.Cleanup(p.Close)
 	return p
@@ -74,16 +76,16 @@ func ownProgram(t *testing.T) string {
 
 func TestOneProcessServesJobAfterJob(t *testing.T) {
 	job, output := newJob(t, ownProgram(t), "", "\xff\n", strings.Repeat("x", 1<<20))
-	job.Env, job.Dir = []string{"A=\xfe=", "B="}, []byte("/usr")
+	job.Env, job.Dir = []string{"A=\xfe=", "B="}, "/usr"
 	p := start(t, job)
 	sdktest.Equal(t, outcome(p, output()), `["" "\xff\n" "xxxxxxxxxxxxxxxxxxxx"] ["A=\xfe=" "B="] "usr" 3 true`)
 
 	job, output = newJob(t, ownProgram(t), "refuse")
-	sdktest.Equal(t, p.Reuse(job), true)
+	sdktest.Equal(t, p.Reuse(job.Job, job.streams), true)
 	sdktest.Equal(t, outcome(p, output()), "\nprogram_not_found: it is missing\n 125 true")
 
 	job, output = newJob(t, ownProgram(t), "plain")
-	sdktest.Equal(t, p.Reuse(job), true)
+	sdktest.Equal(t, p.Reuse(job.Job, job.streams), true)
 	sdktest.Equal(t, outcome(p, output()), `["plain"] [] "/" 1 true`)
 }
 
@@ -112,7 +114,7 @@ func TestAProcessOfAReplacedProgramIsNotReused(t *testing.T) {
 	sdktest.Contains(t, outcome(p, output()), "1 true")
 	sdktest.Must(t, errors.Join(os.Remove(program), os.Symlink("/bin/sh", program)))
 	job, _ = newJob(t, program, "plain")
-	sdktest.Equal(t, p.Reuse(job), false)
+	sdktest.Equal(t, p.Reuse(job.Job, job.streams), false)
 }
 
 func TestAWrapperThatIsGivenItsArgumentsDoesOneJob(t *testing.T) {

@@ -30,7 +30,7 @@ func container() backend {
 
 func probeContainer(iso *Isolation) error {
 	// The image may get its programs from folders that the user has granted.
-	set := ruleSet{rules: map[string]rule{}}
+	set := newRuleSet("")
 	for _, path := range iso.Read {
 		set.add(rule{access: read}, path)
 	}

@@ -35,14 +35,14 @@ func (set ruleSet) showToolchains(user home.User) {
 func (w *wrapper) addHome(set ruleSet, p *plan) (err error) {
 	// With a grant of the user's own home, the project's cannot take its place.
 	isMounted := w.Isolation.mounts() && set.rules[w.user.Home].access == private
-	p.home, err = home.Open(roots.Real(w.session.CacheDir), projectOf(w.session), w.user, isMounted)
+	p.home, err = home.Open(set.resolve(w.session.CacheDir), projectOf(w.session), w.user, isMounted)
 	if err != nil {
 		return fmt.Errorf("the project's home cannot be made: %w", err)
 	}
 	p.home.Furnish(p.top, p.dir)
 	// A settings file that was granted by its resolved path is to be found under its usual name too.
 	for _, m := range w.user.Settings() {
-		if r, ok := set.rules[roots.Real(m.Source)]; ok && r.access == read {
+		if r, ok := set.rules[set.resolve(m.Source)]; ok && r.access == read {
 			set.alias(m.Path, m.Source, false)
 		}
 	}
@@ -82,15 +82,15 @@ func (w *wrapper) goCacheVariables(p *plan) []string {
 // mountHome puts the project's home at the path of the user's.
 func (set ruleSet) mountHome(users string, h *home.Home) error {
 	set.rules[users] = rule{path: users, source: h.Dir, access: private, dir: true}
-	set.rules[mountedProgram] = rule{path: mountedProgram, source: roots.Real(ownProgram), access: read}
+	set.rules[mountedProgram] = rule{path: mountedProgram, source: set.resolve(ownProgram), access: read}
 	for _, m := range h.Caches() {
-		set.rules[m.Path] = rule{path: m.Path, source: roots.Real(m.Source), access: read, dir: true}
+		set.rules[m.Path] = rule{path: m.Path, source: set.resolve(m.Source), access: read, dir: true}
 	}
 	if m, ok := h.GoModules(); ok {
 		if err := h.Place(strings.TrimPrefix(m.Source, h.Dir+"/"), true); err != nil {
 			return err
 		}
-		path := roots.Real(m.Path)
+		path := set.resolve(m.Path)
 		set.rules[path] = rule{path: path, source: m.Source, access: private, dir: true}
 	}
 	// An alias is of no use, and cannot be mounted, where a later rule has made its link visible.

@@ -1,11 +1,18 @@
 package confine
 
 import (
+	"net"
 	"os"
 	"slices"
 
 	"github.com/lds/lds/plugins/isolate/internal/keeper"
 )
+
+// kept is what one run of the wrapper's leaves for the next.
+type kept struct {
+	keptSandbox
+	proxyPort keptPort
+}
 
 // A keptSandbox is the sandbox of the wrapper's last run. Its mounts take longer to make than a short command takes to
 // run, so the next run uses them if it would get the very same. The zero value keeps none.
@@ -80,4 +87,22 @@ func (k *keptSandbox) close() {
 		_ = held.Close()
 	}
 	*k = keptSandbox{}
+}
+
+// A keptPort is the socket of the last run's proxy. Nothing answers on it between runs. The zero value has none.
+type keptPort struct {
+	keeper keeper.Address
+	socket *os.File
+}
+
+// listen returns a listener on a free port of the keeper's loopback, and on the same one the next time.
+func (k *keptPort) listen(at *keeper.Address) (_ net.Listener, err error) {
+	if k.socket == nil || k.keeper != *at {
+		_ = k.socket.Close()
+		if k.socket, err = at.ListeningSocket(anyPort); err != nil {
+			return nil, err
+		}
+		k.keeper = *at
+	}
+	return net.FileListener(k.socket)
 }

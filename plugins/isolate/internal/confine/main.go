@@ -25,9 +25,9 @@ func Main() {
 	if os.Args[1] == helperCommand {
 		err = help(os.Args[2:])
 	} else if err = withholdFiles(); err == nil {
-		var kept keptSandbox
-		status := serving.Serve(kept.wrap)
-		kept.close()
+		var k kept
+		status := serving.Serve(k.wrap)
+		k.close()
 		os.Exit(status)
 	}
 	if err != nil {

@@ -108,12 +108,15 @@ func (l *hostLog) all() []visit {
 
 // A loopback is the one that a run has, as seen from outside the sandbox.
 type loopback struct {
-	listen func(address string) (net.Listener, error)
+	// listen takes a free port.
+	listen func() (net.Listener, error)
 	dial   func(port int) (net.Conn, error)
 }
 
+const anyPort = "127.0.0.1:0"
+
 var hostLoopback = loopback{
-	listen: func(address string) (net.Listener, error) { return net.Listen("tcp", address) },
+	listen: func() (net.Listener, error) { return net.Listen("tcp", anyPort) },
 	dial:   func(port int) (net.Conn, error) { return net.Dial("tcp", "localhost:"+strconv.Itoa(port)) },
 }
 
@@ -123,7 +126,8 @@ func (w *wrapper) loopback(b backend) (loopback, error) {
 	case b.hostLoopback:
 		return hostLoopback, nil
 	case w.Keeper != nil && w.Keeper.OwnNetwork:
-		return loopback{w.Keeper.Listen, w.Keeper.Dial}, nil
+		listen := func() (net.Listener, error) { return w.kept.proxyPort.listen(w.Keeper) }
+		return loopback{listen, w.Keeper.Dial}, nil
 	case b.newNetwork == nil:
 		return loopback{}, fmt.Errorf("each run in a %s has a loopback of its own, which nothing outside can reach", b.name)
 	}
@@ -157,7 +161,7 @@ func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err
 	if err != nil {
 		return nil, err
 	}
-	listener, err := lo.listen("127.0.0.1:0")
+	listener, err := lo.listen()
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +218,7 @@ func (w *wrapper) publishPort(ctx context.Context, b backend) error {
 	if err != nil {
 		return err
 	}
-	listener, err := hostLoopback.listen("127.0.0.1:0")
+	listener, err := hostLoopback.listen()
 	if err != nil {
 		return err
 	}

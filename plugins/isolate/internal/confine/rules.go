@@ -16,6 +16,28 @@ import (
 type ruleSet struct {
 	top   string
 	rules map[string]rule
+	// resolved has the paths that have been resolved so far.
+	resolved map[string]string
+}
+
+func newRuleSet(top string) ruleSet {
+	return ruleSet{top: top, rules: map[string]rule{}, resolved: map[string]string{}}
+}
+
+// resolve is [roots.Real], but looks only once at the folders that a plan's many paths share.
+func (set ruleSet) resolve(path string) string {
+	if path == "/" || !filepath.IsAbs(path) || path != filepath.Clean(path) {
+		return roots.Real(path)
+	}
+	if known, ok := set.resolved[path]; ok {
+		return known
+	}
+	resolved := filepath.Join(set.resolve(filepath.Dir(path)), filepath.Base(path))
+	if _, err := os.Readlink(resolved); err == nil {
+		resolved = roots.Real(resolved)
+	}
+	set.resolved[path] = resolved
+	return resolved
 }
 
 // add gives each of paths a rule like r. It passes over a path that does not
@@ -27,7 +49,7 @@ func (set ruleSet) add(r rule, paths ...string) {
 			continue
 		}
 		path = filepath.Clean(path)
-		r.path, r.dir = trueCase(roots.Real(path)), info.IsDir()
+		r.path, r.dir = trueCase(set.resolve(path)), info.IsDir()
 		if r.access == hidden || r.vital || r.path == path || !roots.Within(set.top, path) {
 			set.rules[r.path] = r
 		}
@@ -59,7 +81,7 @@ func (set ruleSet) reveal(r rule, among []access, paths ...string) {
 		if !filepath.IsAbs(path) || !exists(path) {
 			continue
 		}
-		resolved := roots.Real(path)
+		resolved := set.resolve(path)
 		if known, ok := set.rules[resolved]; (!ok || known.ambient && known.access == read) &&
 			slices.Contains(among, set.over(resolved).access) {
 			set.add(r, path)
@@ -69,7 +91,7 @@ func (set ruleSet) reveal(r rule, among []access, paths ...string) {
 
 // alias makes source readable under path too, if the code could not get there because a link on the way is hidden.
 func (set ruleSet) alias(path, source string, ambient bool) {
-	source = roots.Real(source)
+	source = set.resolve(source)
 	for range maxSteps {
 		link, rest := firstLink(path)
 		target, err := os.Readlink(link)
@@ -87,7 +109,7 @@ func (set ruleSet) alias(path, source string, ambient bool) {
 
 // systemRules returns the rules that do not depend on what the workspace holds.
 func (w *wrapper) systemRules(top string) ruleSet {
-	s, set := w.session, ruleSet{top: top, rules: map[string]rule{}}
+	s, set := w.session, newRuleSet(top)
 	set.add(rule{access: private, ambient: true}, sharedDirs()...)
 	if !roots.Within(top, w.user.Home) || top == "" {
 		set.add(rule{access: private, ambient: true}, append(w.user.MovedFolders(), w.user.Home)...)
@@ -115,11 +137,11 @@ func (set ruleSet) addProject(found survey.Found, grant Grant) {
 	for _, path := range grant.Write {
 		path = roots.Abs(set.top, strings.TrimSpace(path))
 		set.add(rule{access: write}, path)
-		opened = append(opened, roots.Real(path))
+		opened = append(opened, set.resolve(path))
 	}
 	// A protected file elsewhere, such as the user's git config, stays hidden. A folder there holds hooks.
 	for _, path := range slices.Sorted(slices.Values(found.ReadOnly)) {
-		resolved := roots.Real(path)
+		resolved := set.resolve(path)
 		around := set.at(resolved).access
 		isNeeded := around.writable() || around == private && isFolder(resolved) && !isTooWide(resolved)
 		if isNeeded && !slices.Contains(opened, resolved) {
@@ -127,7 +149,7 @@ func (set ruleSet) addProject(found survey.Found, grant Grant) {
 		}
 	}
 	for _, path := range grant.Read {
-		if path = roots.Abs(set.top, strings.TrimSpace(path)); !set.at(roots.Real(path)).access.writable() {
+		if path = roots.Abs(set.top, strings.TrimSpace(path)); !set.at(set.resolve(path)).access.writable() {
 			set.add(rule{access: read}, path)
 			set.alias(path, path, false)
 		}
@@ -176,8 +198,8 @@ func (set ruleSet) guardOwnFiles(s *sdk.Session) {
 	// One that lies in another is safe there, and may be a file.
 	for _, dir := range s.ReservedDirs {
 		holdsIt := func(other string) bool { return other != dir && roots.Within(other, dir) }
-		resolved := roots.Real(dir)
-		if set.at(resolved).access.writable() && resolved != roots.Real(s.ConfigPath) &&
+		resolved := set.resolve(dir)
+		if set.at(resolved).access.writable() && resolved != set.resolve(s.ConfigPath) &&
 			!slices.ContainsFunc(s.ReservedDirs, holdsIt) {
 			set.makeReserved(resolved) // if this fails, it does for the code too
 		}
@@ -186,7 +208,7 @@ func (set ruleSet) guardOwnFiles(s *sdk.Session) {
 	if beside := filepath.Dir(s.HostPath); set.at(beside).access.writable() {
 		set.add(rule{access: read, vital: true}, ownPrograms(s.HostPath, set.top)...)
 	}
-	for _, dir := range []string{roots.Real(s.StateDir), roots.Real(s.CacheDir)} {
+	for _, dir := range []string{set.resolve(s.StateDir), set.resolve(s.CacheDir)} {
 		maps.DeleteFunc(set.rules, func(path string, r rule) bool {
 			isCheckout := roots.Within(set.top, path) || roots.Within(s.Root, path)
 			return roots.Within(dir, path) && !isCheckout || r.source != "" && roots.Within(dir, r.source)
@@ -208,7 +230,7 @@ func ownPrograms(host, top string) []string {
 // covered by itself, so with wholeFolders its folder is hidden, if nothing else there has a rule.
 func (set ruleSet) hideSockets(wholeFolders bool) {
 	for _, socket := range listeningSockets() {
-		socket = roots.Real(socket)
+		socket = set.resolve(socket)
 		if set.over(socket).access != read || !isReachable(socket) {
 			continue
 		}

@@ -45,7 +45,7 @@ func isNotFound(err error) bool {
 }
 
 // wrap does one job of the wrapper's, and returns its exit status.
-func (k *keptSandbox) wrap(ctx context.Context, args []string) (_ int, err error) {
+func (k *kept) wrap(ctx context.Context, args []string) (_ int, err error) {
 	defer func() {
 		if err != nil {
 			err = withCode(err)
@@ -115,7 +115,7 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 	if err != nil {
 		return nil, nil, err
 	}
-	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper, terminal: w.terminal, kept: w.kept}
+	p = &plan{argv: w.argv, dir: roots.Real(dir), keeper: w.Keeper, terminal: w.terminal, kept: &w.kept.keptSandbox}
 	p.hasHosts = len(w.allowedHosts()) > 0
 	p.ownProcesses = attempt > maxPlans*2/3 // the keeper may not see a disk that was mounted after it began
 	if p.top, err = workspace(w.session, p.dir); err != nil {

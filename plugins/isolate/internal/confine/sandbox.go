@@ -79,7 +79,7 @@ func (s *sandbox) isWhole() bool {
 // run runs the plan's code until nothing of it is left. The end of ctx stops the run. The sandbox is then closed,
 // as it is if its supervisor has failed.
 func (s *sandbox) run(ctx context.Context, p *plan, orders supervisor.Orders) (ending, error) {
-	orders.Argv, orders.Env, orders.Dir = p.argv, p.environ(p.env), []byte(p.dir)
+	orders.Argv, orders.Env, orders.Dir = p.argv, p.environ(p.env), p.dir
 	orders.Linger, orders.Terminal = p.lingers != nil, p.terminal
 	ended := make(chan struct{})
 	keepGoing := context.AfterFunc(ctx, func() {

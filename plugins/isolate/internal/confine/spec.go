@@ -41,7 +41,7 @@ type wrapper struct {
 	user    home.User
 	// registryEnv points package managers at their registries.
 	registryEnv []string
-	kept        *keptSandbox
+	kept        *kept
 	// servedPorts reads the ports of the user's machine once.
 	servedPorts func() []int
 }

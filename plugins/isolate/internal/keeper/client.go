@@ -90,12 +90,17 @@ func (a *Address) EndOrphans() {
 
 // Listen listens on an address of the runs' loopback.
 func (a *Address) Listen(address string) (net.Listener, error) {
-	socket, err := a.socket(request{Listen: address})
+	socket, err := a.ListeningSocket(address)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = socket.Close() }()
 	return net.FileListener(socket)
+}
+
+// ListeningSocket is [Address.Listen] for a caller that makes one listener after another from the socket.
+func (a *Address) ListeningSocket(address string) (*os.File, error) {
+	return a.socket(request{Listen: address})
 }
 
 // Dial connects to a port of the runs' loopback, by IPv4 or else by IPv6.

@@ -17,7 +17,7 @@ func start(orders Orders, restrict func() error) (pid int, outcome Report) {
 			_ = stream.Close()
 		}
 	}()
-	if err := os.Chdir(string(orders.Dir)); err != nil {
+	if err := os.Chdir(orders.Dir); err != nil {
 		return 0, Report{Fault: err.Error()}
 	}
 	runtime.LockOSThread() // for forkExec, or so that the other goroutine cannot get this thread

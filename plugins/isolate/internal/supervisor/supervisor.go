@@ -29,9 +29,8 @@ const (
 
 // Orders say what to run. They bring the three streams of the code.
 type Orders struct {
-	Argv, Env link.Texts
-	// Dir is bytes, since JSON would change a path that is not UTF-8.
-	Dir []byte
+	Argv, Env []string
+	Dir       string
 	// Linger lets what the command leaves running go on.
 	Linger bool
 	// Terminal means that the standard input is a terminal, which becomes the code's own.
@@ -49,14 +48,14 @@ type Orders struct {
 // A Report is one message from the supervisor. The first on a run is empty, and says that the code may start from now on.
 type Report struct {
 	// Fault says why the code could not be confined, and Unstartable why its program could not be run.
-	Fault       string `json:",omitempty"`
-	Unstartable string `json:",omitempty"`
+	Fault       string
+	Unstartable string
 	// Lingers means that the command has ended, and has left something running.
-	Lingers bool `json:",omitempty"`
+	Lingers bool
 	// Done means that nothing of the run is left.
-	Done bool `json:",omitempty"`
+	Done bool
 	// Status is the command's, as a shell gives it, with Lingers and with Done.
-	Status int `json:",omitempty"`
+	Status int
 }
 
 // IsLast reports whether no more will be said of the run.

@@ -123,11 +123,7 @@ func (f *folder) links(all []string) []string {
 	if strings.HasSuffix(f.path, "/node_modules") {
 		return all
 	}
-	for _, e := range f.entries {
-		if e.isLink() {
-			all = append(all, f.path+"/"+e.name)
-		}
-	}
+	all = append(all, f.ownLinks...)
 	if f.worktree {
 		return all // its folders are not listed
 	}

@@ -26,6 +26,8 @@ type folder struct {
 	watch int32
 
 	entries []entry
+	// ownLinks are the paths of the links among the entries.
+	ownLinks []string
 	// children are the folders among the entries, but for .git. A worktree has none.
 	children []*folder
 	hasGit   bool
@@ -94,9 +96,12 @@ func (t *Tree) list(f *folder, now stamp.Stamp) {
 	for _, child := range f.children {
 		gone[child.path] = child
 	}
-	f.children = nil
+	f.children, f.ownLinks = nil, nil
 	for i, e := range found {
 		f.entries[i] = entry{e.Name, e.Type}
+		if f.entries[i].isLink() {
+			f.ownLinks = append(f.ownLinks, f.path+"/"+e.Name)
+		}
 		if !e.Type.IsDir() || f.entries[i].isGit() {
 			continue
 		}

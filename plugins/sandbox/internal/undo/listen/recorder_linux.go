@@ -87,17 +87,17 @@ func (r *recorder) start(argv []string) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := wrapper.Job{Argv: argv, Env: os.Environ(), Dir: []byte(dir)}
-	job.Streams = []*os.File{os.Stdin, os.Stdout, os.Stderr}
+	job := wrapper.Job{Argv: argv, Env: os.Environ(), Dir: dir}
+	streams := wrapper.Streams{os.Stdin, os.Stdout, os.Stderr}
 	if idle := r.idle; idle != nil {
 		r.idle = nil
-		if idle.Reuse(job) {
+		if idle.Reuse(job, streams) {
 			return idle, nil
 		}
 		_ = unix.Close(idle.listener)
 	}
 	c := new(child)
-	c.Process, err = wrapper.Start(job, c.startFiltered)
+	c.Process, err = wrapper.Start(job, streams, c.startFiltered)
 	return c, err
 }
 
