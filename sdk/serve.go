@@ -52,6 +52,7 @@ func serveHost(p Plugin) {
 	server := newServer(p, log)
 	socketDir := os.Getenv(plugin.EnvUnixSocketDir)
 	server.gateways.like = socketDir
+	server.trimWhenIdle()
 
 	// Without a handler, logging to a dead host would end the process before
 	// it has ended its children.

@@ -11,6 +11,7 @@ import (
 	"github.com/lds/lds/host/internal/core/config"
 	"github.com/lds/lds/host/internal/core/supervisor"
 	"github.com/lds/lds/host/internal/launch"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
@@ -27,6 +28,8 @@ type Entry struct {
 	described chan struct{}
 	err       error
 	attempt   int
+	// isSound means that each tool of the manifest has been checked. No other manifest is cached.
+	isSound bool
 
 	mu       sync.Mutex
 	projects map[projectKey]*projectState
@@ -34,16 +37,23 @@ type Entry struct {
 
 func entryKey(b launch.Binary, cfg *config.Config) string { return keyOf(b, cfg.Settings) }
 
-// describe gets the manifest, from the cache if it can.
+// recall takes the manifest from the cache, and reports whether it was there.
+func (e *Entry) recall() bool {
+	manifest := &pluginv1.Manifest{}
+	if _, ok := e.cache.get(e.key, manifest); !ok {
+		return false
+	}
+	e.Manifest, e.isSound = manifest, true
+	close(e.described)
+	return true
+}
+
+// describe asks the plugin for the manifest.
 func (e *Entry) describe(ctx context.Context, settings *pluginv1.Settings) {
 	defer close(e.described)
-	manifest := &pluginv1.Manifest{}
-	if _, ok := e.cache.get(e.key, manifest); ok {
-		e.Manifest = manifest
-		return
-	}
 	e.Manifest, e.err = Describe(ctx, e.Plugin, settings)
-	if e.err == nil && !e.Attached {
+	e.isSound = !slices.ContainsFunc(e.Manifest.GetTools(), func(t *pluginv1.Tool) bool { return hosting.CheckTool(t) != nil })
+	if e.err == nil && e.isSound && !e.Attached {
 		e.cache.put(e.key, observe(e.Manifest.GetEnv(), nil), e.Manifest)
 	}
 	if !e.Manifest.GetHasProjectTools() { // else it is about to be asked for them

@@ -59,6 +59,13 @@ func NewLoader(own pluginv1.PluginServiceServer, serve supervisor.RequestHandler
 // changed. A plugin that finds a fault in its config is left out, and one whose
 // new binary does not work stays as it was.
 func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
+	ownTools := sync.OnceValue(func() []*pluginv1.Tool {
+		own, _ := l.own.Describe(ctx, &pluginv1.DescribeRequest{Settings: cfg.Settings}) // a test covers its faults
+		return own.GetManifest().GetTools()
+	})
+	if cfg != l.last.Config {
+		l.workers.Go(func() { ownTools() }) // while the plugins' manifests are read
+	}
 	chosen, consulted := l.choose(ctx, cfg)
 	wanted := l.tellOfBlockedGateways(ctx, chosen, cfg)
 	next := &Catalog{Config: cfg, leftOut: consulted}
@@ -92,8 +99,7 @@ func (l *Loader) Load(ctx context.Context, cfg *config.Config) *Catalog {
 	if cfg != l.last.Config || !slices.Equal(next.Entries, l.last.Entries) ||
 		!slices.EqualFunc(next.Skipped, l.last.Skipped, sameReason) {
 		next.Fault = errors.Join(l.unknownKeys(cfg, slices.Concat(wanted, consulted)), next.Fault)
-		own, _ := l.own.Describe(ctx, &pluginv1.DescribeRequest{Settings: cfg.Settings}) // a test covers its faults
-		next.index(own.GetManifest().GetTools())
+		next.index(ownTools())
 		l.last = next
 	}
 	l.retireAllBut(slices.Concat(chosen, wanted, consulted, next.Entries))
@@ -182,7 +188,9 @@ func (l *Loader) entry(b launch.Binary, cfg *config.Config) *Entry {
 		projects:  map[projectKey]*projectState{},
 	}
 	l.entries[key] = e
-	l.workers.Go(func() { e.describe(l.life, cfg.Settings) })
+	if !e.recall() {
+		l.workers.Go(func() { e.describe(l.life, cfg.Settings) })
+	}
 	return e
 }
 

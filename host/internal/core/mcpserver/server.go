@@ -65,7 +65,7 @@ func New(agent *hub.Agent, mayAnswer bool, log hclog.Logger) *mcp.Server {
 				roots.ask(ctx, req.Session, req.ClientCapabilities())
 				tools := Tools(agent, agent.Tools(ctx))
 				go agent.Register(context.WithoutCancel(ctx)) // the list need not wait for the disk
-				return &mcp.ListToolsResult{Tools: tools, Cacheable: private}, nil
+				return &listResult{mcp.ListToolsResult{Cacheable: private}, tools}, nil
 			case *mcp.ListResourcesRequest:
 				return listResources(agent), nil
 			case *mcp.ListResourceTemplatesRequest:

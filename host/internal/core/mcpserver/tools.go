@@ -17,23 +17,43 @@ import (
 // progressInterval is the least time between two progress notifications.
 const progressInterval = 100 * time.Millisecond
 
+// A Tool is one as tools/list gives it. go-sdk's own type takes twice as long to encode.
+type Tool struct {
+	Meta        *toolMeta       `json:"_meta,omitempty"`
+	Annotations annotations     `json:"annotations"`
+	Description string          `json:"description,omitempty"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Name        string          `json:"name"`
+}
+
+type toolMeta struct {
+	// AlwaysLoad keeps Claude Code from deferring the tool.
+	AlwaysLoad bool `json:"anthropic/alwaysLoad"`
+}
+
+// annotations leave out what MCP takes by default, which is the cautious choice: destructive, and open to the world.
+type annotations struct {
+	Idempotent bool  `json:"idempotentHint"`
+	OpenWorld  *bool `json:"openWorldHint,omitempty"`
+	ReadOnly   bool  `json:"readOnlyHint"`
+}
+
+type listResult struct {
+	mcp.ListToolsResult
+	Tools []Tool `json:"tools"`
+}
+
 // Tools returns tools as tools/list gives them.
-func Tools(agent *hub.Agent, tools []catalog.Tool) []*mcp.Tool {
-	listed := make([]*mcp.Tool, len(tools))
+func Tools(agent *hub.Agent, tools []catalog.Tool) []Tool {
+	listed := make([]Tool, len(tools))
 	for i, t := range tools {
-		// MCP's defaults are the cautious ones: destructive, and open to the world.
-		hints := &mcp.ToolAnnotations{ReadOnlyHint: t.GetEffect() == pluginv1.Effect_EFFECT_READ}
+		listed[i] = Tool{Name: t.GetName(), Description: agent.Describe(t), InputSchema: t.GetInputSchemaJson()}
+		listed[i].Annotations.ReadOnly = t.GetEffect() == pluginv1.Effect_EFFECT_READ
 		if !t.GetNetwork() && t.GetEffect() != pluginv1.Effect_EFFECT_EXEC {
-			hints.OpenWorldHint = new(false)
-		}
-		listed[i] = &mcp.Tool{
-			Name:        t.GetName(),
-			Description: agent.Describe(t),
-			InputSchema: json.RawMessage(t.GetInputSchemaJson()),
-			Annotations: hints,
+			listed[i].Annotations.OpenWorld = new(false)
 		}
 		if t.GetCore() {
-			listed[i].Meta = mcp.Meta{"anthropic/alwaysLoad": true} // or Claude Code defers the tool
+			listed[i].Meta = &toolMeta{AlwaysLoad: true}
 		}
 	}
 	return listed

@@ -5,9 +5,11 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -17,6 +19,7 @@ import (
 )
 
 func (a *app) serveStdio(ctx context.Context) error {
+	tuneCollector()
 	return a.serve(ctx, func(ctx context.Context, h *hub.Hub, log hclog.Logger) error {
 		agent := h.NewAgent(ctx, "")
 		var logging sync.WaitGroup
@@ -36,6 +39,17 @@ func (a *app) serveStdio(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 		return nil
+	})
+}
+
+// tuneCollector suits Go's garbage collector to a server of which each agent has one. A launch need not wait
+// for it. Afterwards the heap is small, so it costs little to keep that tight.
+func tuneCollector() {
+	const launchTime = 50 * time.Millisecond
+	debug.SetGCPercent(-1)
+	time.AfterFunc(launchTime, func() {
+		debug.SetGCPercent(50)
+		debug.FreeOSMemory()
 	})
 }
 

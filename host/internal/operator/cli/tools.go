@@ -6,7 +6,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/lds/lds/host/internal/core/hub"
@@ -26,7 +25,7 @@ func (a *app) toolsCommand() *cobra.Command {
 				tools := agent.Tools(cmd.Context())
 				if asJSON {
 					type described struct {
-						*mcp.Tool
+						mcpserver.Tool
 						Plugin string `json:"plugin"`
 						Effect string `json:"effect"`
 						Lean   bool   `json:"lean"`
