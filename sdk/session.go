@@ -118,11 +118,25 @@ func (s *Session) HasTool(name string) bool {
 	return len(s.wire.GetTools()) == 0 || slices.Contains(s.wire.GetTools(), name)
 }
 
+// EnvFiles returns the project's .env files that the host has found, and when it last searched. The time is zero
+// outside a call of an Exec tool. The host masks their secret values in every result.
+func (s *Session) EnvFiles() (paths []string, searched time.Time) {
+	found := s.wire.GetEnvFiles()
+	if found == nil {
+		return nil, time.Time{}
+	}
+	for _, path := range found.GetPaths() {
+		paths = append(paths, string(path))
+	}
+	return paths, time.Unix(0, found.GetSearchedNs())
+}
+
 // Encode returns the session for a helper process of the plugin, which reads it with
 // [DecodeSession]. Of the user's config it has only the named tables, since others may hold secrets.
 func (s *Session) Encode(tables ...ConfigTable) []byte {
 	wire := proto.CloneOf(s.wire)
-	wire.Settings.ConfigJson, wire.Wrapper, wire.Confinement = s.ConfigText(tables...), nil, nil
+	wire.Settings.ConfigJson = s.ConfigText(tables...)
+	wire.Wrapper, wire.Confinement, wire.EnvFiles = nil, nil, nil
 	data, _ := proto.Marshal(wire)
 	return data
 }

@@ -59,6 +59,7 @@ func begin(ctx context.Context, s *sdk.Session, home string, plan Plan) (_ *run,
 		TakesInput: plan.Kind == Shell && (plan.InBackground() || plan.Terminal) && plan.Jobs[0].Cmd.Stdin == nil,
 		Terminal:   plan.Terminal,
 	}}
+	secrets.Adopt(s)
 	r.stopped, r.stop = context.WithCancelCause(context.Background())
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, err

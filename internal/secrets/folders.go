@@ -116,12 +116,16 @@ func (x *folderIndex) list(dir string) listing {
 		case entry.Type.IsDir() && !slices.Contains(skippedFolders, name):
 			now.folders = append(now.folders, filepath.Join(dir, name))
 		case !entry.Type.IsDir() && IsEnvFile(name):
-			if path := filepath.Join(dir, name); !slices.Contains(x.found, path) {
-				x.found = append(x.found, path)
-			}
+			x.note(filepath.Join(dir, name))
 		}
 	}
 	slices.Sort(now.folders) // so that a search which reaches its bound always takes the same
 	x.listings[dir] = now
 	return now
+}
+
+func (x *folderIndex) note(path string) {
+	if !slices.Contains(x.found, path) {
+		x.found = append(x.found, path)
+	}
 }

@@ -16,7 +16,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -44,6 +46,14 @@ func Of(root string, hint []byte) *Masks {
 	if root == "" {
 		return nil
 	}
+	p := projectAt(root)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refresh(hint)
+	return p.masks
+}
+
+func projectAt(root string) *project {
 	known, ok := projects.Load(root)
 	if !ok {
 		tops := []string{root}
@@ -52,11 +62,37 @@ func Of(root string, hint []byte) *Masks {
 		}
 		known, _ = projects.LoadOrStore(root, &project{folders: newFolderIndex(tops), read: map[string]stamp{}})
 	}
-	p := known.(*project)
+	return known.(*project)
+}
+
+// Found returns what the searches of [Of] have found in root, for a plugin to [Adopt].
+func Found(root string) *pluginv1.EnvFiles {
+	if root == "" {
+		return nil
+	}
+	p := projectAt(root)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.refresh(hint)
-	return p.masks
+	found := &pluginv1.EnvFiles{SearchedNs: p.folders.searched.UnixNano()}
+	for _, path := range p.folders.found {
+		found.Paths = append(found.Paths, []byte(path))
+	}
+	return found
+}
+
+// Adopt takes the host's last search of the session's root for one of this process's own.
+func Adopt(s *sdk.Session) {
+	paths, searched := s.EnvFiles()
+	p := projectAt(s.Root)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, path := range paths {
+		p.folders.note(path)
+	}
+	// Unlike the host's time, one that is worked out from now is not moved when the clock is set.
+	if age := time.Since(searched); age >= 0 && age < time.Since(p.folders.searched) {
+		p.folders.searched = time.Now().Add(-age)
+	}
 }
 
 func (p *project) refresh(hint []byte) {

@@ -297,7 +297,10 @@ type Session struct {
 	// that its first session was in, or else that session's root.
 	Project string `protobuf:"bytes,19,opt,name=project,proto3" json:"project,omitempty"`
 	// Beside a wrapper, the rest of the answer that it came in.
-	Confinement   *ConfineResponse `protobuf:"bytes,20,opt,name=confinement,proto3" json:"confinement,omitempty"`
+	Confinement *ConfineResponse `protobuf:"bytes,20,opt,name=confinement,proto3" json:"confinement,omitempty"`
+	// In a call of an exec tool, the files whose secret values the host masks. A plugin
+	// that masks what it stores then need not search the project for them too.
+	EnvFiles      *EnvFiles `protobuf:"bytes,21,opt,name=env_files,json=envFiles,proto3" json:"env_files,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -472,6 +475,66 @@ func (x *Session) GetConfinement() *ConfineResponse {
 	return nil
 }
 
+func (x *Session) GetEnvFiles() *EnvFiles {
+	if x != nil {
+		return x.EnvFiles
+	}
+	return nil
+}
+
+type EnvFiles struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Paths [][]byte               `protobuf:"bytes,1,rep,name=paths,proto3" json:"paths,omitempty"`
+	// When the host last searched for them, in nanoseconds since 1970.
+	SearchedNs    int64 `protobuf:"varint,2,opt,name=searched_ns,json=searchedNs,proto3" json:"searched_ns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnvFiles) Reset() {
+	*x = EnvFiles{}
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnvFiles) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnvFiles) ProtoMessage() {}
+
+func (x *EnvFiles) ProtoReflect() protoreflect.Message {
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnvFiles.ProtoReflect.Descriptor instead.
+func (*EnvFiles) Descriptor() ([]byte, []int) {
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *EnvFiles) GetPaths() [][]byte {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+func (x *EnvFiles) GetSearchedNs() int64 {
+	if x != nil {
+		return x.SearchedNs
+	}
+	return 0
+}
+
 type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -498,7 +561,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[2]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -510,7 +573,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[2]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -523,7 +586,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{2}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Tool) GetName() string {
@@ -608,7 +671,7 @@ type Resource struct {
 
 func (x *Resource) Reset() {
 	*x = Resource{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[3]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +683,7 @@ func (x *Resource) String() string {
 func (*Resource) ProtoMessage() {}
 
 func (x *Resource) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[3]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +696,7 @@ func (x *Resource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resource.ProtoReflect.Descriptor instead.
 func (*Resource) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{3}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Resource) GetUri() string {
@@ -676,7 +739,7 @@ type Command struct {
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[4]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -688,7 +751,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[4]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -701,7 +764,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{4}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Command) GetName() string {
@@ -735,7 +798,7 @@ type Program struct {
 
 func (x *Program) Reset() {
 	*x = Program{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[5]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -747,7 +810,7 @@ func (x *Program) String() string {
 func (*Program) ProtoMessage() {}
 
 func (x *Program) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[5]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -760,7 +823,7 @@ func (x *Program) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Program.ProtoReflect.Descriptor instead.
 func (*Program) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{5}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Program) GetName() string {
@@ -808,7 +871,7 @@ type ConfigProblem struct {
 
 func (x *ConfigProblem) Reset() {
 	*x = ConfigProblem{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[6]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -820,7 +883,7 @@ func (x *ConfigProblem) String() string {
 func (*ConfigProblem) ProtoMessage() {}
 
 func (x *ConfigProblem) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[6]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -833,7 +896,7 @@ func (x *ConfigProblem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigProblem.ProtoReflect.Descriptor instead.
 func (*ConfigProblem) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{6}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ConfigProblem) GetKey() []string {
@@ -907,7 +970,7 @@ type Manifest struct {
 
 func (x *Manifest) Reset() {
 	*x = Manifest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[7]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -919,7 +982,7 @@ func (x *Manifest) String() string {
 func (*Manifest) ProtoMessage() {}
 
 func (x *Manifest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[7]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -932,7 +995,7 @@ func (x *Manifest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
 func (*Manifest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{7}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Manifest) GetName() string {
@@ -1098,7 +1161,7 @@ type OpenGatewayRequest struct {
 
 func (x *OpenGatewayRequest) Reset() {
 	*x = OpenGatewayRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1173,7 @@ func (x *OpenGatewayRequest) String() string {
 func (*OpenGatewayRequest) ProtoMessage() {}
 
 func (x *OpenGatewayRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[8]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1186,7 @@ func (x *OpenGatewayRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenGatewayRequest.ProtoReflect.Descriptor instead.
 func (*OpenGatewayRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{8}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *OpenGatewayRequest) GetSession() *Session {
@@ -1143,7 +1206,7 @@ type OpenGatewayResponse struct {
 
 func (x *OpenGatewayResponse) Reset() {
 	*x = OpenGatewayResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1155,7 +1218,7 @@ func (x *OpenGatewayResponse) String() string {
 func (*OpenGatewayResponse) ProtoMessage() {}
 
 func (x *OpenGatewayResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[9]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1168,7 +1231,7 @@ func (x *OpenGatewayResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenGatewayResponse.ProtoReflect.Descriptor instead.
 func (*OpenGatewayResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{9}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *OpenGatewayResponse) GetFlags() []string {
@@ -1187,7 +1250,7 @@ type DescribeRequest struct {
 
 func (x *DescribeRequest) Reset() {
 	*x = DescribeRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1262,7 @@ func (x *DescribeRequest) String() string {
 func (*DescribeRequest) ProtoMessage() {}
 
 func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[10]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1275,7 @@ func (x *DescribeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeRequest.ProtoReflect.Descriptor instead.
 func (*DescribeRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{10}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DescribeRequest) GetSettings() *Settings {
@@ -1231,7 +1294,7 @@ type DescribeResponse struct {
 
 func (x *DescribeResponse) Reset() {
 	*x = DescribeResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1243,7 +1306,7 @@ func (x *DescribeResponse) String() string {
 func (*DescribeResponse) ProtoMessage() {}
 
 func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[11]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1256,7 +1319,7 @@ func (x *DescribeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DescribeResponse.ProtoReflect.Descriptor instead.
 func (*DescribeResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{11}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *DescribeResponse) GetManifest() *Manifest {
@@ -1280,7 +1343,7 @@ type CallRequest struct {
 
 func (x *CallRequest) Reset() {
 	*x = CallRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1292,7 +1355,7 @@ func (x *CallRequest) String() string {
 func (*CallRequest) ProtoMessage() {}
 
 func (x *CallRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[12]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1305,7 +1368,7 @@ func (x *CallRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallRequest.ProtoReflect.Descriptor instead.
 func (*CallRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{12}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CallRequest) GetSession() *Session {
@@ -1345,7 +1408,7 @@ type CancelRequest struct {
 
 func (x *CancelRequest) Reset() {
 	*x = CancelRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1357,7 +1420,7 @@ func (x *CancelRequest) String() string {
 func (*CancelRequest) ProtoMessage() {}
 
 func (x *CancelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[13]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1370,7 +1433,7 @@ func (x *CancelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRequest.ProtoReflect.Descriptor instead.
 func (*CancelRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{13}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CancelRequest) GetCallId() string {
@@ -1390,7 +1453,7 @@ type CancelResponse struct {
 
 func (x *CancelResponse) Reset() {
 	*x = CancelResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1402,7 +1465,7 @@ func (x *CancelResponse) String() string {
 func (*CancelResponse) ProtoMessage() {}
 
 func (x *CancelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[14]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1415,7 +1478,7 @@ func (x *CancelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelResponse.ProtoReflect.Descriptor instead.
 func (*CancelResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{14}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CancelResponse) GetFound() bool {
@@ -1438,7 +1501,7 @@ type CallResponse struct {
 
 func (x *CallResponse) Reset() {
 	*x = CallResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1450,7 +1513,7 @@ func (x *CallResponse) String() string {
 func (*CallResponse) ProtoMessage() {}
 
 func (x *CallResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[15]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1463,7 +1526,7 @@ func (x *CallResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallResponse.ProtoReflect.Descriptor instead.
 func (*CallResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{15}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *CallResponse) GetEvent() isCallResponse_Event {
@@ -1519,7 +1582,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +1594,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[16]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +1607,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{16}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Progress) GetDone() float64 {
@@ -1587,7 +1650,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1599,7 +1662,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[17]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1612,7 +1675,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{17}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Result) GetOutcome() isResult_Outcome {
@@ -1716,7 +1779,7 @@ type RunNote struct {
 
 func (x *RunNote) Reset() {
 	*x = RunNote{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1728,7 +1791,7 @@ func (x *RunNote) String() string {
 func (*RunNote) ProtoMessage() {}
 
 func (x *RunNote) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[18]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1741,7 +1804,7 @@ func (x *RunNote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunNote.ProtoReflect.Descriptor instead.
 func (*RunNote) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{18}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RunNote) GetId() string {
@@ -1785,7 +1848,7 @@ type Content struct {
 
 func (x *Content) Reset() {
 	*x = Content{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1797,7 +1860,7 @@ func (x *Content) String() string {
 func (*Content) ProtoMessage() {}
 
 func (x *Content) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[19]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1810,7 +1873,7 @@ func (x *Content) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Content.ProtoReflect.Descriptor instead.
 func (*Content) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{19}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Content) GetBlocksJson() [][]byte {
@@ -1848,7 +1911,7 @@ type Error struct {
 
 func (x *Error) Reset() {
 	*x = Error{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1860,7 +1923,7 @@ func (x *Error) String() string {
 func (*Error) ProtoMessage() {}
 
 func (x *Error) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[20]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1873,7 +1936,7 @@ func (x *Error) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Error.ProtoReflect.Descriptor instead.
 func (*Error) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{20}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Error) GetCode() string {
@@ -1913,7 +1976,7 @@ type ListProjectToolsRequest struct {
 
 func (x *ListProjectToolsRequest) Reset() {
 	*x = ListProjectToolsRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1925,7 +1988,7 @@ func (x *ListProjectToolsRequest) String() string {
 func (*ListProjectToolsRequest) ProtoMessage() {}
 
 func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[21]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1938,7 +2001,7 @@ func (x *ListProjectToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{21}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListProjectToolsRequest) GetSession() *Session {
@@ -1964,7 +2027,7 @@ type ListProjectToolsResponse struct {
 
 func (x *ListProjectToolsResponse) Reset() {
 	*x = ListProjectToolsResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1976,7 +2039,7 @@ func (x *ListProjectToolsResponse) String() string {
 func (*ListProjectToolsResponse) ProtoMessage() {}
 
 func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[22]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1989,7 +2052,7 @@ func (x *ListProjectToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListProjectToolsResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{22}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListProjectToolsResponse) GetTools() []*Tool {
@@ -2030,7 +2093,7 @@ type ReadResourceRequest struct {
 
 func (x *ReadResourceRequest) Reset() {
 	*x = ReadResourceRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2042,7 +2105,7 @@ func (x *ReadResourceRequest) String() string {
 func (*ReadResourceRequest) ProtoMessage() {}
 
 func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[23]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2055,7 +2118,7 @@ func (x *ReadResourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceRequest.ProtoReflect.Descriptor instead.
 func (*ReadResourceRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{23}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ReadResourceRequest) GetSession() *Session {
@@ -2081,7 +2144,7 @@ type ReadResourceResponse struct {
 
 func (x *ReadResourceResponse) Reset() {
 	*x = ReadResourceResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2093,7 +2156,7 @@ func (x *ReadResourceResponse) String() string {
 func (*ReadResourceResponse) ProtoMessage() {}
 
 func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[24]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2106,7 +2169,7 @@ func (x *ReadResourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadResourceResponse.ProtoReflect.Descriptor instead.
 func (*ReadResourceResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{24}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ReadResourceResponse) GetText() string {
@@ -2125,7 +2188,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2137,7 +2200,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[25]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2150,7 +2213,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{25}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *InspectRequest) GetSession() *Session {
@@ -2171,7 +2234,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2183,7 +2246,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[26]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2196,7 +2259,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{26}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *InspectResponse) GetInfo() []string {
@@ -2225,7 +2288,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2237,7 +2300,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[27]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2250,7 +2313,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{27}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Check) GetName() string {
@@ -2284,7 +2347,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2296,7 +2359,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[28]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2309,7 +2372,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{28}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *WatchRequest) GetHostId() string {
@@ -2333,7 +2396,7 @@ type WatchResponse struct {
 
 func (x *WatchResponse) Reset() {
 	*x = WatchResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2345,7 +2408,7 @@ func (x *WatchResponse) String() string {
 func (*WatchResponse) ProtoMessage() {}
 
 func (x *WatchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[29]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2358,7 +2421,7 @@ func (x *WatchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponse.ProtoReflect.Descriptor instead.
 func (*WatchResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{29}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *WatchResponse) GetToolsChanged() bool {
@@ -2406,7 +2469,7 @@ type HostRequest struct {
 
 func (x *HostRequest) Reset() {
 	*x = HostRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2418,7 +2481,7 @@ func (x *HostRequest) String() string {
 func (*HostRequest) ProtoMessage() {}
 
 func (x *HostRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[30]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2431,7 +2494,7 @@ func (x *HostRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HostRequest.ProtoReflect.Descriptor instead.
 func (*HostRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{30}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *HostRequest) GetId() uint64 {
@@ -2580,7 +2643,7 @@ type AnswerRequest struct {
 
 func (x *AnswerRequest) Reset() {
 	*x = AnswerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2592,7 +2655,7 @@ func (x *AnswerRequest) String() string {
 func (*AnswerRequest) ProtoMessage() {}
 
 func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[31]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2605,7 +2668,7 @@ func (x *AnswerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerRequest.ProtoReflect.Descriptor instead.
 func (*AnswerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{31}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *AnswerRequest) GetId() uint64 {
@@ -2739,7 +2802,7 @@ type AnswerResponse struct {
 
 func (x *AnswerResponse) Reset() {
 	*x = AnswerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2751,7 +2814,7 @@ func (x *AnswerResponse) String() string {
 func (*AnswerResponse) ProtoMessage() {}
 
 func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[32]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2764,7 +2827,7 @@ func (x *AnswerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerResponse.ProtoReflect.Descriptor instead.
 func (*AnswerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{32}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
 }
 
 type ConfineRequest struct {
@@ -2776,7 +2839,7 @@ type ConfineRequest struct {
 
 func (x *ConfineRequest) Reset() {
 	*x = ConfineRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2788,7 +2851,7 @@ func (x *ConfineRequest) String() string {
 func (*ConfineRequest) ProtoMessage() {}
 
 func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[33]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2801,7 +2864,7 @@ func (x *ConfineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfineRequest.ProtoReflect.Descriptor instead.
 func (*ConfineRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{33}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ConfineRequest) GetSession() *Session {
@@ -2828,7 +2891,7 @@ type ConfineResponse struct {
 
 func (x *ConfineResponse) Reset() {
 	*x = ConfineResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2840,7 +2903,7 @@ func (x *ConfineResponse) String() string {
 func (*ConfineResponse) ProtoMessage() {}
 
 func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[34]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2853,7 +2916,7 @@ func (x *ConfineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfineResponse.ProtoReflect.Descriptor instead.
 func (*ConfineResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{34}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ConfineResponse) GetWrapper() []string {
@@ -2907,7 +2970,7 @@ type LendGitRequest struct {
 
 func (x *LendGitRequest) Reset() {
 	*x = LendGitRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2919,7 +2982,7 @@ func (x *LendGitRequest) String() string {
 func (*LendGitRequest) ProtoMessage() {}
 
 func (x *LendGitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[35]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2932,7 +2995,7 @@ func (x *LendGitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LendGitRequest.ProtoReflect.Descriptor instead.
 func (*LendGitRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{35}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *LendGitRequest) GetSession() *Session {
@@ -2985,7 +3048,7 @@ type LendGitResponse struct {
 
 func (x *LendGitResponse) Reset() {
 	*x = LendGitResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2997,7 +3060,7 @@ func (x *LendGitResponse) String() string {
 func (*LendGitResponse) ProtoMessage() {}
 
 func (x *LendGitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[36]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3010,7 +3073,7 @@ func (x *LendGitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LendGitResponse.ProtoReflect.Descriptor instead.
 func (*LendGitResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{36}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *LendGitResponse) GetFlags() []string {
@@ -3052,7 +3115,7 @@ type FindChecksRequest struct {
 
 func (x *FindChecksRequest) Reset() {
 	*x = FindChecksRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3064,7 +3127,7 @@ func (x *FindChecksRequest) String() string {
 func (*FindChecksRequest) ProtoMessage() {}
 
 func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[37]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3077,7 +3140,7 @@ func (x *FindChecksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindChecksRequest.ProtoReflect.Descriptor instead.
 func (*FindChecksRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{37}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *FindChecksRequest) GetSession() *Session {
@@ -3116,7 +3179,7 @@ type FindChecksResponse struct {
 
 func (x *FindChecksResponse) Reset() {
 	*x = FindChecksResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3128,7 +3191,7 @@ func (x *FindChecksResponse) String() string {
 func (*FindChecksResponse) ProtoMessage() {}
 
 func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[38]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3141,7 +3204,7 @@ func (x *FindChecksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindChecksResponse.ProtoReflect.Descriptor instead.
 func (*FindChecksResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{38}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *FindChecksResponse) GetNames() []string {
@@ -3213,7 +3276,7 @@ type RunCheckRequest struct {
 
 func (x *RunCheckRequest) Reset() {
 	*x = RunCheckRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3225,7 +3288,7 @@ func (x *RunCheckRequest) String() string {
 func (*RunCheckRequest) ProtoMessage() {}
 
 func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[39]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3238,7 +3301,7 @@ func (x *RunCheckRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCheckRequest.ProtoReflect.Descriptor instead.
 func (*RunCheckRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{39}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *RunCheckRequest) GetSession() *Session {
@@ -3302,7 +3365,7 @@ type RunCheckResponse struct {
 
 func (x *RunCheckResponse) Reset() {
 	*x = RunCheckResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3314,7 +3377,7 @@ func (x *RunCheckResponse) String() string {
 func (*RunCheckResponse) ProtoMessage() {}
 
 func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[40]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3327,7 +3390,7 @@ func (x *RunCheckResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunCheckResponse.ProtoReflect.Descriptor instead.
 func (*RunCheckResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{40}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *RunCheckResponse) GetRunId() string {
@@ -3395,7 +3458,7 @@ type EndOwnerRequest struct {
 
 func (x *EndOwnerRequest) Reset() {
 	*x = EndOwnerRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3407,7 +3470,7 @@ func (x *EndOwnerRequest) String() string {
 func (*EndOwnerRequest) ProtoMessage() {}
 
 func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[41]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3420,7 +3483,7 @@ func (x *EndOwnerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerRequest.ProtoReflect.Descriptor instead.
 func (*EndOwnerRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{41}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *EndOwnerRequest) GetOwner() string {
@@ -3438,7 +3501,7 @@ type EndOwnerResponse struct {
 
 func (x *EndOwnerResponse) Reset() {
 	*x = EndOwnerResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3450,7 +3513,7 @@ func (x *EndOwnerResponse) String() string {
 func (*EndOwnerResponse) ProtoMessage() {}
 
 func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[42]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3463,7 +3526,7 @@ func (x *EndOwnerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndOwnerResponse.ProtoReflect.Descriptor instead.
 func (*EndOwnerResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{42}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
 }
 
 type BeginRunRequest struct {
@@ -3497,7 +3560,7 @@ type BeginRunRequest struct {
 
 func (x *BeginRunRequest) Reset() {
 	*x = BeginRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3509,7 +3572,7 @@ func (x *BeginRunRequest) String() string {
 func (*BeginRunRequest) ProtoMessage() {}
 
 func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[43]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3522,7 +3585,7 @@ func (x *BeginRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunRequest.ProtoReflect.Descriptor instead.
 func (*BeginRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{43}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *BeginRunRequest) GetSession() *Session {
@@ -3609,7 +3672,7 @@ type BeginRunResponse struct {
 
 func (x *BeginRunResponse) Reset() {
 	*x = BeginRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3621,7 +3684,7 @@ func (x *BeginRunResponse) String() string {
 func (*BeginRunResponse) ProtoMessage() {}
 
 func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[44]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3634,7 +3697,7 @@ func (x *BeginRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginRunResponse.ProtoReflect.Descriptor instead.
 func (*BeginRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{44}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *BeginRunResponse) GetRunId() string {
@@ -3668,7 +3731,7 @@ type EndRunRequest struct {
 
 func (x *EndRunRequest) Reset() {
 	*x = EndRunRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3680,7 +3743,7 @@ func (x *EndRunRequest) String() string {
 func (*EndRunRequest) ProtoMessage() {}
 
 func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[45]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3693,7 +3756,7 @@ func (x *EndRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunRequest.ProtoReflect.Descriptor instead.
 func (*EndRunRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{45}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *EndRunRequest) GetSession() *Session {
@@ -3725,7 +3788,7 @@ type EndRunResponse struct {
 
 func (x *EndRunResponse) Reset() {
 	*x = EndRunResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3737,7 +3800,7 @@ func (x *EndRunResponse) String() string {
 func (*EndRunResponse) ProtoMessage() {}
 
 func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[46]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3750,7 +3813,7 @@ func (x *EndRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRunResponse.ProtoReflect.Descriptor instead.
 func (*EndRunResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{46}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *EndRunResponse) GetChanged() []*Change {
@@ -3792,7 +3855,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3804,7 +3867,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[47]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3817,7 +3880,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{47}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *Change) GetPath() string {
@@ -3842,7 +3905,7 @@ type DrainRequest struct {
 
 func (x *DrainRequest) Reset() {
 	*x = DrainRequest{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3854,7 +3917,7 @@ func (x *DrainRequest) String() string {
 func (*DrainRequest) ProtoMessage() {}
 
 func (x *DrainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[48]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3867,7 +3930,7 @@ func (x *DrainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
 func (*DrainRequest) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{48}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{49}
 }
 
 type DrainResponse struct {
@@ -3878,7 +3941,7 @@ type DrainResponse struct {
 
 func (x *DrainResponse) Reset() {
 	*x = DrainResponse{}
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3890,7 +3953,7 @@ func (x *DrainResponse) String() string {
 func (*DrainResponse) ProtoMessage() {}
 
 func (x *DrainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[49]
+	mi := &file_lds_plugin_v1_plugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3903,7 +3966,7 @@ func (x *DrainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
 func (*DrainResponse) Descriptor() ([]byte, []int) {
-	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{49}
+	return file_lds_plugin_v1_plugin_proto_rawDescGZIP(), []int{50}
 }
 
 var File_lds_plugin_v1_plugin_proto protoreflect.FileDescriptor
@@ -3929,7 +3992,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x0eisolation_note\x18\v \x01(\tR\risolationNote\x12\x1f\n" +
 	"\vany_command\x18\f \x01(\bR\n" +
 	"anyCommand\x12)\n" +
-	"\x10gateways_blocked\x18\r \x01(\bR\x0fgatewaysBlocked\"\x9a\x05\n" +
+	"\x10gateways_blocked\x18\r \x01(\bR\x0fgatewaysBlocked\"\xd0\x05\n" +
 	"\aSession\x123\n" +
 	"\bsettings\x18\x01 \x01(\v2\x17.lds.plugin.v1.SettingsR\bsettings\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -3956,7 +4019,12 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x10owner_started_ns\x18\x11 \x01(\x03R\x0eownerStartedNs\x12\x14\n" +
 	"\x05tools\x18\x12 \x03(\tR\x05tools\x12\x18\n" +
 	"\aproject\x18\x13 \x01(\tR\aproject\x12@\n" +
-	"\vconfinement\x18\x14 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseR\vconfinement\"\xbb\x02\n" +
+	"\vconfinement\x18\x14 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseR\vconfinement\x124\n" +
+	"\tenv_files\x18\x15 \x01(\v2\x17.lds.plugin.v1.EnvFilesR\benvFiles\"A\n" +
+	"\bEnvFiles\x12\x14\n" +
+	"\x05paths\x18\x01 \x03(\fR\x05paths\x12\x1f\n" +
+	"\vsearched_ns\x18\x02 \x01(\x03R\n" +
+	"searchedNs\"\xbb\x02\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
@@ -4237,146 +4305,148 @@ func file_lds_plugin_v1_plugin_proto_rawDescGZIP() []byte {
 }
 
 var file_lds_plugin_v1_plugin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 50)
+var file_lds_plugin_v1_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_lds_plugin_v1_plugin_proto_goTypes = []any{
 	(Effect)(0),                      // 0: lds.plugin.v1.Effect
 	(*Settings)(nil),                 // 1: lds.plugin.v1.Settings
 	(*Session)(nil),                  // 2: lds.plugin.v1.Session
-	(*Tool)(nil),                     // 3: lds.plugin.v1.Tool
-	(*Resource)(nil),                 // 4: lds.plugin.v1.Resource
-	(*Command)(nil),                  // 5: lds.plugin.v1.Command
-	(*Program)(nil),                  // 6: lds.plugin.v1.Program
-	(*ConfigProblem)(nil),            // 7: lds.plugin.v1.ConfigProblem
-	(*Manifest)(nil),                 // 8: lds.plugin.v1.Manifest
-	(*OpenGatewayRequest)(nil),       // 9: lds.plugin.v1.OpenGatewayRequest
-	(*OpenGatewayResponse)(nil),      // 10: lds.plugin.v1.OpenGatewayResponse
-	(*DescribeRequest)(nil),          // 11: lds.plugin.v1.DescribeRequest
-	(*DescribeResponse)(nil),         // 12: lds.plugin.v1.DescribeResponse
-	(*CallRequest)(nil),              // 13: lds.plugin.v1.CallRequest
-	(*CancelRequest)(nil),            // 14: lds.plugin.v1.CancelRequest
-	(*CancelResponse)(nil),           // 15: lds.plugin.v1.CancelResponse
-	(*CallResponse)(nil),             // 16: lds.plugin.v1.CallResponse
-	(*Progress)(nil),                 // 17: lds.plugin.v1.Progress
-	(*Result)(nil),                   // 18: lds.plugin.v1.Result
-	(*RunNote)(nil),                  // 19: lds.plugin.v1.RunNote
-	(*Content)(nil),                  // 20: lds.plugin.v1.Content
-	(*Error)(nil),                    // 21: lds.plugin.v1.Error
-	(*ListProjectToolsRequest)(nil),  // 22: lds.plugin.v1.ListProjectToolsRequest
-	(*ListProjectToolsResponse)(nil), // 23: lds.plugin.v1.ListProjectToolsResponse
-	(*ReadResourceRequest)(nil),      // 24: lds.plugin.v1.ReadResourceRequest
-	(*ReadResourceResponse)(nil),     // 25: lds.plugin.v1.ReadResourceResponse
-	(*InspectRequest)(nil),           // 26: lds.plugin.v1.InspectRequest
-	(*InspectResponse)(nil),          // 27: lds.plugin.v1.InspectResponse
-	(*Check)(nil),                    // 28: lds.plugin.v1.Check
-	(*WatchRequest)(nil),             // 29: lds.plugin.v1.WatchRequest
-	(*WatchResponse)(nil),            // 30: lds.plugin.v1.WatchResponse
-	(*HostRequest)(nil),              // 31: lds.plugin.v1.HostRequest
-	(*AnswerRequest)(nil),            // 32: lds.plugin.v1.AnswerRequest
-	(*AnswerResponse)(nil),           // 33: lds.plugin.v1.AnswerResponse
-	(*ConfineRequest)(nil),           // 34: lds.plugin.v1.ConfineRequest
-	(*ConfineResponse)(nil),          // 35: lds.plugin.v1.ConfineResponse
-	(*LendGitRequest)(nil),           // 36: lds.plugin.v1.LendGitRequest
-	(*LendGitResponse)(nil),          // 37: lds.plugin.v1.LendGitResponse
-	(*FindChecksRequest)(nil),        // 38: lds.plugin.v1.FindChecksRequest
-	(*FindChecksResponse)(nil),       // 39: lds.plugin.v1.FindChecksResponse
-	(*RunCheckRequest)(nil),          // 40: lds.plugin.v1.RunCheckRequest
-	(*RunCheckResponse)(nil),         // 41: lds.plugin.v1.RunCheckResponse
-	(*EndOwnerRequest)(nil),          // 42: lds.plugin.v1.EndOwnerRequest
-	(*EndOwnerResponse)(nil),         // 43: lds.plugin.v1.EndOwnerResponse
-	(*BeginRunRequest)(nil),          // 44: lds.plugin.v1.BeginRunRequest
-	(*BeginRunResponse)(nil),         // 45: lds.plugin.v1.BeginRunResponse
-	(*EndRunRequest)(nil),            // 46: lds.plugin.v1.EndRunRequest
-	(*EndRunResponse)(nil),           // 47: lds.plugin.v1.EndRunResponse
-	(*Change)(nil),                   // 48: lds.plugin.v1.Change
-	(*DrainRequest)(nil),             // 49: lds.plugin.v1.DrainRequest
-	(*DrainResponse)(nil),            // 50: lds.plugin.v1.DrainResponse
+	(*EnvFiles)(nil),                 // 3: lds.plugin.v1.EnvFiles
+	(*Tool)(nil),                     // 4: lds.plugin.v1.Tool
+	(*Resource)(nil),                 // 5: lds.plugin.v1.Resource
+	(*Command)(nil),                  // 6: lds.plugin.v1.Command
+	(*Program)(nil),                  // 7: lds.plugin.v1.Program
+	(*ConfigProblem)(nil),            // 8: lds.plugin.v1.ConfigProblem
+	(*Manifest)(nil),                 // 9: lds.plugin.v1.Manifest
+	(*OpenGatewayRequest)(nil),       // 10: lds.plugin.v1.OpenGatewayRequest
+	(*OpenGatewayResponse)(nil),      // 11: lds.plugin.v1.OpenGatewayResponse
+	(*DescribeRequest)(nil),          // 12: lds.plugin.v1.DescribeRequest
+	(*DescribeResponse)(nil),         // 13: lds.plugin.v1.DescribeResponse
+	(*CallRequest)(nil),              // 14: lds.plugin.v1.CallRequest
+	(*CancelRequest)(nil),            // 15: lds.plugin.v1.CancelRequest
+	(*CancelResponse)(nil),           // 16: lds.plugin.v1.CancelResponse
+	(*CallResponse)(nil),             // 17: lds.plugin.v1.CallResponse
+	(*Progress)(nil),                 // 18: lds.plugin.v1.Progress
+	(*Result)(nil),                   // 19: lds.plugin.v1.Result
+	(*RunNote)(nil),                  // 20: lds.plugin.v1.RunNote
+	(*Content)(nil),                  // 21: lds.plugin.v1.Content
+	(*Error)(nil),                    // 22: lds.plugin.v1.Error
+	(*ListProjectToolsRequest)(nil),  // 23: lds.plugin.v1.ListProjectToolsRequest
+	(*ListProjectToolsResponse)(nil), // 24: lds.plugin.v1.ListProjectToolsResponse
+	(*ReadResourceRequest)(nil),      // 25: lds.plugin.v1.ReadResourceRequest
+	(*ReadResourceResponse)(nil),     // 26: lds.plugin.v1.ReadResourceResponse
+	(*InspectRequest)(nil),           // 27: lds.plugin.v1.InspectRequest
+	(*InspectResponse)(nil),          // 28: lds.plugin.v1.InspectResponse
+	(*Check)(nil),                    // 29: lds.plugin.v1.Check
+	(*WatchRequest)(nil),             // 30: lds.plugin.v1.WatchRequest
+	(*WatchResponse)(nil),            // 31: lds.plugin.v1.WatchResponse
+	(*HostRequest)(nil),              // 32: lds.plugin.v1.HostRequest
+	(*AnswerRequest)(nil),            // 33: lds.plugin.v1.AnswerRequest
+	(*AnswerResponse)(nil),           // 34: lds.plugin.v1.AnswerResponse
+	(*ConfineRequest)(nil),           // 35: lds.plugin.v1.ConfineRequest
+	(*ConfineResponse)(nil),          // 36: lds.plugin.v1.ConfineResponse
+	(*LendGitRequest)(nil),           // 37: lds.plugin.v1.LendGitRequest
+	(*LendGitResponse)(nil),          // 38: lds.plugin.v1.LendGitResponse
+	(*FindChecksRequest)(nil),        // 39: lds.plugin.v1.FindChecksRequest
+	(*FindChecksResponse)(nil),       // 40: lds.plugin.v1.FindChecksResponse
+	(*RunCheckRequest)(nil),          // 41: lds.plugin.v1.RunCheckRequest
+	(*RunCheckResponse)(nil),         // 42: lds.plugin.v1.RunCheckResponse
+	(*EndOwnerRequest)(nil),          // 43: lds.plugin.v1.EndOwnerRequest
+	(*EndOwnerResponse)(nil),         // 44: lds.plugin.v1.EndOwnerResponse
+	(*BeginRunRequest)(nil),          // 45: lds.plugin.v1.BeginRunRequest
+	(*BeginRunResponse)(nil),         // 46: lds.plugin.v1.BeginRunResponse
+	(*EndRunRequest)(nil),            // 47: lds.plugin.v1.EndRunRequest
+	(*EndRunResponse)(nil),           // 48: lds.plugin.v1.EndRunResponse
+	(*Change)(nil),                   // 49: lds.plugin.v1.Change
+	(*DrainRequest)(nil),             // 50: lds.plugin.v1.DrainRequest
+	(*DrainResponse)(nil),            // 51: lds.plugin.v1.DrainResponse
 }
 var file_lds_plugin_v1_plugin_proto_depIdxs = []int32{
 	1,  // 0: lds.plugin.v1.Session.settings:type_name -> lds.plugin.v1.Settings
-	35, // 1: lds.plugin.v1.Session.confinement:type_name -> lds.plugin.v1.ConfineResponse
-	0,  // 2: lds.plugin.v1.Tool.effect:type_name -> lds.plugin.v1.Effect
-	3,  // 3: lds.plugin.v1.Manifest.tools:type_name -> lds.plugin.v1.Tool
-	4,  // 4: lds.plugin.v1.Manifest.resources:type_name -> lds.plugin.v1.Resource
-	5,  // 5: lds.plugin.v1.Manifest.commands:type_name -> lds.plugin.v1.Command
-	6,  // 6: lds.plugin.v1.Manifest.programs:type_name -> lds.plugin.v1.Program
-	7,  // 7: lds.plugin.v1.Manifest.config_problems:type_name -> lds.plugin.v1.ConfigProblem
-	2,  // 8: lds.plugin.v1.OpenGatewayRequest.session:type_name -> lds.plugin.v1.Session
-	1,  // 9: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
-	8,  // 10: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
-	2,  // 11: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
-	17, // 12: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
-	18, // 13: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
-	20, // 14: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
-	21, // 15: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
-	19, // 16: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
-	2,  // 17: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
-	3,  // 18: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
-	2,  // 19: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 20: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
-	28, // 21: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
-	31, // 22: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
-	13, // 23: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
-	44, // 24: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
-	46, // 25: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
-	34, // 26: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
-	38, // 27: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
-	40, // 28: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
-	36, // 29: lds.plugin.v1.HostRequest.lend_git:type_name -> lds.plugin.v1.LendGitRequest
-	18, // 30: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
-	45, // 31: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
-	47, // 32: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
-	35, // 33: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
-	39, // 34: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
-	41, // 35: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
-	37, // 36: lds.plugin.v1.AnswerRequest.lend_git:type_name -> lds.plugin.v1.LendGitResponse
-	2,  // 37: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 38: lds.plugin.v1.LendGitRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 39: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
-	21, // 40: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 41: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
-	21, // 42: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
-	2,  // 43: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
-	2,  // 44: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
-	48, // 45: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
-	11, // 46: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
-	13, // 47: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
-	22, // 48: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
-	24, // 49: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
-	26, // 50: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
-	29, // 51: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
-	49, // 52: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
-	14, // 53: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
-	32, // 54: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
-	42, // 55: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
-	44, // 56: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
-	46, // 57: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
-	9,  // 58: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
-	34, // 59: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
-	38, // 60: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
-	40, // 61: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
-	36, // 62: lds.plugin.v1.CoordinationService.LendGit:input_type -> lds.plugin.v1.LendGitRequest
-	12, // 63: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
-	16, // 64: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
-	23, // 65: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
-	25, // 66: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
-	27, // 67: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
-	30, // 68: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
-	50, // 69: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
-	15, // 70: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
-	33, // 71: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
-	43, // 72: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
-	45, // 73: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
-	47, // 74: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
-	10, // 75: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
-	35, // 76: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
-	39, // 77: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
-	41, // 78: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
-	37, // 79: lds.plugin.v1.CoordinationService.LendGit:output_type -> lds.plugin.v1.LendGitResponse
-	63, // [63:80] is the sub-list for method output_type
-	46, // [46:63] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	36, // 1: lds.plugin.v1.Session.confinement:type_name -> lds.plugin.v1.ConfineResponse
+	3,  // 2: lds.plugin.v1.Session.env_files:type_name -> lds.plugin.v1.EnvFiles
+	0,  // 3: lds.plugin.v1.Tool.effect:type_name -> lds.plugin.v1.Effect
+	4,  // 4: lds.plugin.v1.Manifest.tools:type_name -> lds.plugin.v1.Tool
+	5,  // 5: lds.plugin.v1.Manifest.resources:type_name -> lds.plugin.v1.Resource
+	6,  // 6: lds.plugin.v1.Manifest.commands:type_name -> lds.plugin.v1.Command
+	7,  // 7: lds.plugin.v1.Manifest.programs:type_name -> lds.plugin.v1.Program
+	8,  // 8: lds.plugin.v1.Manifest.config_problems:type_name -> lds.plugin.v1.ConfigProblem
+	2,  // 9: lds.plugin.v1.OpenGatewayRequest.session:type_name -> lds.plugin.v1.Session
+	1,  // 10: lds.plugin.v1.DescribeRequest.settings:type_name -> lds.plugin.v1.Settings
+	9,  // 11: lds.plugin.v1.DescribeResponse.manifest:type_name -> lds.plugin.v1.Manifest
+	2,  // 12: lds.plugin.v1.CallRequest.session:type_name -> lds.plugin.v1.Session
+	18, // 13: lds.plugin.v1.CallResponse.progress:type_name -> lds.plugin.v1.Progress
+	19, // 14: lds.plugin.v1.CallResponse.result:type_name -> lds.plugin.v1.Result
+	21, // 15: lds.plugin.v1.Result.content:type_name -> lds.plugin.v1.Content
+	22, // 16: lds.plugin.v1.Result.error:type_name -> lds.plugin.v1.Error
+	20, // 17: lds.plugin.v1.Result.run:type_name -> lds.plugin.v1.RunNote
+	2,  // 18: lds.plugin.v1.ListProjectToolsRequest.session:type_name -> lds.plugin.v1.Session
+	4,  // 19: lds.plugin.v1.ListProjectToolsResponse.tools:type_name -> lds.plugin.v1.Tool
+	2,  // 20: lds.plugin.v1.ReadResourceRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 21: lds.plugin.v1.InspectRequest.session:type_name -> lds.plugin.v1.Session
+	29, // 22: lds.plugin.v1.InspectResponse.checks:type_name -> lds.plugin.v1.Check
+	32, // 23: lds.plugin.v1.WatchResponse.request:type_name -> lds.plugin.v1.HostRequest
+	14, // 24: lds.plugin.v1.HostRequest.call:type_name -> lds.plugin.v1.CallRequest
+	45, // 25: lds.plugin.v1.HostRequest.begin_run:type_name -> lds.plugin.v1.BeginRunRequest
+	47, // 26: lds.plugin.v1.HostRequest.end_run:type_name -> lds.plugin.v1.EndRunRequest
+	35, // 27: lds.plugin.v1.HostRequest.confine:type_name -> lds.plugin.v1.ConfineRequest
+	39, // 28: lds.plugin.v1.HostRequest.find_checks:type_name -> lds.plugin.v1.FindChecksRequest
+	41, // 29: lds.plugin.v1.HostRequest.run_check:type_name -> lds.plugin.v1.RunCheckRequest
+	37, // 30: lds.plugin.v1.HostRequest.lend_git:type_name -> lds.plugin.v1.LendGitRequest
+	19, // 31: lds.plugin.v1.AnswerRequest.result:type_name -> lds.plugin.v1.Result
+	46, // 32: lds.plugin.v1.AnswerRequest.begin_run:type_name -> lds.plugin.v1.BeginRunResponse
+	48, // 33: lds.plugin.v1.AnswerRequest.end_run:type_name -> lds.plugin.v1.EndRunResponse
+	36, // 34: lds.plugin.v1.AnswerRequest.confine:type_name -> lds.plugin.v1.ConfineResponse
+	40, // 35: lds.plugin.v1.AnswerRequest.find_checks:type_name -> lds.plugin.v1.FindChecksResponse
+	42, // 36: lds.plugin.v1.AnswerRequest.run_check:type_name -> lds.plugin.v1.RunCheckResponse
+	38, // 37: lds.plugin.v1.AnswerRequest.lend_git:type_name -> lds.plugin.v1.LendGitResponse
+	2,  // 38: lds.plugin.v1.ConfineRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 39: lds.plugin.v1.LendGitRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 40: lds.plugin.v1.FindChecksRequest.session:type_name -> lds.plugin.v1.Session
+	22, // 41: lds.plugin.v1.FindChecksResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 42: lds.plugin.v1.RunCheckRequest.session:type_name -> lds.plugin.v1.Session
+	22, // 43: lds.plugin.v1.RunCheckResponse.error:type_name -> lds.plugin.v1.Error
+	2,  // 44: lds.plugin.v1.BeginRunRequest.session:type_name -> lds.plugin.v1.Session
+	2,  // 45: lds.plugin.v1.EndRunRequest.session:type_name -> lds.plugin.v1.Session
+	49, // 46: lds.plugin.v1.EndRunResponse.changed:type_name -> lds.plugin.v1.Change
+	12, // 47: lds.plugin.v1.PluginService.Describe:input_type -> lds.plugin.v1.DescribeRequest
+	14, // 48: lds.plugin.v1.PluginService.Call:input_type -> lds.plugin.v1.CallRequest
+	23, // 49: lds.plugin.v1.PluginService.ListProjectTools:input_type -> lds.plugin.v1.ListProjectToolsRequest
+	25, // 50: lds.plugin.v1.PluginService.ReadResource:input_type -> lds.plugin.v1.ReadResourceRequest
+	27, // 51: lds.plugin.v1.PluginService.Inspect:input_type -> lds.plugin.v1.InspectRequest
+	30, // 52: lds.plugin.v1.PluginService.Watch:input_type -> lds.plugin.v1.WatchRequest
+	50, // 53: lds.plugin.v1.PluginService.Drain:input_type -> lds.plugin.v1.DrainRequest
+	15, // 54: lds.plugin.v1.CoordinationService.Cancel:input_type -> lds.plugin.v1.CancelRequest
+	33, // 55: lds.plugin.v1.CoordinationService.Answer:input_type -> lds.plugin.v1.AnswerRequest
+	43, // 56: lds.plugin.v1.CoordinationService.EndOwner:input_type -> lds.plugin.v1.EndOwnerRequest
+	45, // 57: lds.plugin.v1.CoordinationService.BeginRun:input_type -> lds.plugin.v1.BeginRunRequest
+	47, // 58: lds.plugin.v1.CoordinationService.EndRun:input_type -> lds.plugin.v1.EndRunRequest
+	10, // 59: lds.plugin.v1.CoordinationService.OpenGateway:input_type -> lds.plugin.v1.OpenGatewayRequest
+	35, // 60: lds.plugin.v1.CoordinationService.Confine:input_type -> lds.plugin.v1.ConfineRequest
+	39, // 61: lds.plugin.v1.CoordinationService.FindChecks:input_type -> lds.plugin.v1.FindChecksRequest
+	41, // 62: lds.plugin.v1.CoordinationService.RunCheck:input_type -> lds.plugin.v1.RunCheckRequest
+	37, // 63: lds.plugin.v1.CoordinationService.LendGit:input_type -> lds.plugin.v1.LendGitRequest
+	13, // 64: lds.plugin.v1.PluginService.Describe:output_type -> lds.plugin.v1.DescribeResponse
+	17, // 65: lds.plugin.v1.PluginService.Call:output_type -> lds.plugin.v1.CallResponse
+	24, // 66: lds.plugin.v1.PluginService.ListProjectTools:output_type -> lds.plugin.v1.ListProjectToolsResponse
+	26, // 67: lds.plugin.v1.PluginService.ReadResource:output_type -> lds.plugin.v1.ReadResourceResponse
+	28, // 68: lds.plugin.v1.PluginService.Inspect:output_type -> lds.plugin.v1.InspectResponse
+	31, // 69: lds.plugin.v1.PluginService.Watch:output_type -> lds.plugin.v1.WatchResponse
+	51, // 70: lds.plugin.v1.PluginService.Drain:output_type -> lds.plugin.v1.DrainResponse
+	16, // 71: lds.plugin.v1.CoordinationService.Cancel:output_type -> lds.plugin.v1.CancelResponse
+	34, // 72: lds.plugin.v1.CoordinationService.Answer:output_type -> lds.plugin.v1.AnswerResponse
+	44, // 73: lds.plugin.v1.CoordinationService.EndOwner:output_type -> lds.plugin.v1.EndOwnerResponse
+	46, // 74: lds.plugin.v1.CoordinationService.BeginRun:output_type -> lds.plugin.v1.BeginRunResponse
+	48, // 75: lds.plugin.v1.CoordinationService.EndRun:output_type -> lds.plugin.v1.EndRunResponse
+	11, // 76: lds.plugin.v1.CoordinationService.OpenGateway:output_type -> lds.plugin.v1.OpenGatewayResponse
+	36, // 77: lds.plugin.v1.CoordinationService.Confine:output_type -> lds.plugin.v1.ConfineResponse
+	40, // 78: lds.plugin.v1.CoordinationService.FindChecks:output_type -> lds.plugin.v1.FindChecksResponse
+	42, // 79: lds.plugin.v1.CoordinationService.RunCheck:output_type -> lds.plugin.v1.RunCheckResponse
+	38, // 80: lds.plugin.v1.CoordinationService.LendGit:output_type -> lds.plugin.v1.LendGitResponse
+	64, // [64:81] is the sub-list for method output_type
+	47, // [47:64] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_lds_plugin_v1_plugin_proto_init() }
@@ -4384,18 +4454,18 @@ func file_lds_plugin_v1_plugin_proto_init() {
 	if File_lds_plugin_v1_plugin_proto != nil {
 		return
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[15].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[16].OneofWrappers = []any{
 		(*CallResponse_Progress)(nil),
 		(*CallResponse_Result)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[17].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[18].OneofWrappers = []any{
 		(*Result_Json)(nil),
 		(*Result_Text)(nil),
 		(*Result_Content)(nil),
 		(*Result_Error)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[18].OneofWrappers = []any{}
-	file_lds_plugin_v1_plugin_proto_msgTypes[30].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[19].OneofWrappers = []any{}
+	file_lds_plugin_v1_plugin_proto_msgTypes[31].OneofWrappers = []any{
 		(*HostRequest_Call)(nil),
 		(*HostRequest_BeginRun)(nil),
 		(*HostRequest_EndRun)(nil),
@@ -4404,7 +4474,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*HostRequest_RunCheck)(nil),
 		(*HostRequest_LendGit)(nil),
 	}
-	file_lds_plugin_v1_plugin_proto_msgTypes[31].OneofWrappers = []any{
+	file_lds_plugin_v1_plugin_proto_msgTypes[32].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
 		(*AnswerRequest_BeginRun)(nil),
 		(*AnswerRequest_EndRun)(nil),
@@ -4419,7 +4489,7 @@ func file_lds_plugin_v1_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_lds_plugin_v1_plugin_proto_rawDesc), len(file_lds_plugin_v1_plugin_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   50,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

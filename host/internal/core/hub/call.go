@@ -142,6 +142,7 @@ func (a *Agent) dispatch(
 	}
 	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC {
 		a.hub.addWrapper(ctx, s)
+		s.EnvFiles = secrets.Found(s.GetRoot())
 	}
 	call := func() (*pluginv1.Result, error) { return tool.Entry.Call(ctx, req, tool.GetEffect(), progress) }
 	if tool.GetEffect() == pluginv1.Effect_EFFECT_EXEC && !tool.GetRecordsOwnRuns() && s.GetRoot() != "" {
