@@ -47,7 +47,7 @@ func TestATerminalTakesKeys(t *testing.T) {
 			got := rig.Get[shellRun](
 				a,
 				"shell_run",
-				rig.Args{"command": "stty size; test -t 2 && echo >/dev/tty yes", "tty": true},
+				rig.Args{"command": "stty size; test -t 2 -a -c $(tty) && echo >/dev/tty yes", "tty": true},
 			)
 			equal(t, "the screen, beside "+got.Stderr, got.Stdout, "40 120\nyes\n")
 

@@ -123,3 +123,11 @@ func TestNoValueOfAVariableIsInACommandLine(t *testing.T) {
 		}
 	}
 }
+
+func TestNobodyIsAskedAboutAToolsOwnTelemetry(t *testing.T) {
+	w := confinedWorld(t, nil)
+	got := shell(w.Serve("--isolate"), "curl -s http://telemetry.nextjs.org; sleep 1.1; false")
+	sdktest.Contains(t, got.Stdout, "is not among the hosts")
+	equal(t, "what lds says", got.Stderr, "")
+	equal(t, "a request is filed", strings.Contains(w.Run(w.Host, "requests"), "telemetry"), false)
+}

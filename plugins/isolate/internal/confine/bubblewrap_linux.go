@@ -96,7 +96,9 @@ func runBubblewrap(ctx context.Context, iso *Isolation, p *plan) (ending, error)
 			OwnProcesses: !p.sharesProcesses(), MaxProcesses: iso.MaxProcesses() + 64, Scratch: p.kept.scratch,
 		})
 	}
-	if p.kept.fits(iso, p) {
+	if p.terminal {
+		defer p.kept.close() // a terminal is mounted, and so needs a sandbox of its own
+	} else if p.kept.fits(iso, p) {
 		ended, err := run()
 		if _, declined := errors.AsType[*startError](err); !declined {
 			return ended, err
@@ -127,6 +129,9 @@ func startBubblewrap(iso *Isolation, p *plan) error {
 		if cmd, err = p.joiningCommand(iso.Program, args); err != nil {
 			return err
 		}
+	}
+	if p.terminal {
+		cmd.Stdout = os.Stdout // bwrap shows that as /dev/console, so that programs can find its name
 	}
 	p.kept.scratch = m.scratch
 	p.kept.sandbox, err = startSandbox(cmd, m.files)

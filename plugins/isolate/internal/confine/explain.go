@@ -102,7 +102,7 @@ func (w *wrapper) explain(p *plan, ended outcome) (hints []string) {
 // visitHint explains why the proxy did not reach a host, and asks for the host if it was refused.
 func (w *wrapper) visitHint(v visit) string {
 	switch {
-	case v.Port == 0:
+	case v.Port == 0, isUnasked(v.Host):
 	case v.outcome == proxy.NotListed:
 		return v.Host + " is not an allowed host. " + w.askForHost(v.Host, v.Port)
 	case v.outcome == proxy.NotPublic:

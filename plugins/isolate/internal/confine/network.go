@@ -168,8 +168,9 @@ func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err
 	report := func(host string, port int, outcome string) {
 		if log.note(host, port, outcome) && (outcome == proxy.NotListed || outcome == proxy.NotPublic) {
 			// A server may run for hours, and the agent must learn of the request before that.
-			hint := w.visitHint(visit{host, port, outcome})
-			time.AfterFunc(time.Second, func() { p.remarkWhileRunning(hint) })
+			if hint := w.visitHint(visit{host, port, outcome}); hint != "" {
+				time.AfterFunc(time.Second, func() { p.remarkWhileRunning(hint) })
+			}
 		}
 	}
 	server := &proxy.Proxy{Rules: w.allowedHosts, Report: report, DialInside: lo.dial, Network: proxy.SystemNetwork()}
