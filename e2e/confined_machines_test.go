@@ -38,7 +38,12 @@ func TestAMachineWithoutUserNamespacesHasAShell(t *testing.T) {
 
 	// gh needs a Unix socket, so tools take its place.
 	code := []string{"--isolate", "--profile", "code"}
-	sdktest.Contains(t, strings.Join(w.Connect("bwrap", on(machine, w, code...)...).Tools(), " "), "gh_read", "gh_pr_create")
+	sdktest.Contains(
+		t,
+		strings.Join(w.Connect("bwrap", on(machine, w, code...)...).Tools(), " "),
+		"gh_read",
+		"gh_pr_create",
+	)
 }
 
 func TestAMachineWithAMaskedProcHasAShell(t *testing.T) {

@@ -33,7 +33,12 @@ func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
 	if err == nil && len(wrapper) == 0 {
 		err = Errorf(CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
-	return Confinement{Wrapper: wrapper, Backend: found.GetBackend(), Note: found.GetNote(), Mounts: found.GetMounts()}, err
+	return Confinement{
+		Wrapper: wrapper,
+		Backend: found.GetBackend(),
+		Note:    found.GetNote(),
+		Mounts:  found.GetMounts(),
+	}, err
 }
 
 // Wrapper returns the command that confines a program, as [Session.Wrapper] does

@@ -52,7 +52,10 @@ func (e *Entry) recall() bool {
 func (e *Entry) describe(ctx context.Context, settings *pluginv1.Settings) {
 	defer close(e.described)
 	e.Manifest, e.err = Describe(ctx, e.Plugin, settings)
-	e.isSound = !slices.ContainsFunc(e.Manifest.GetTools(), func(t *pluginv1.Tool) bool { return hosting.CheckTool(t) != nil })
+	e.isSound = !slices.ContainsFunc(
+		e.Manifest.GetTools(),
+		func(t *pluginv1.Tool) bool { return hosting.CheckTool(t) != nil },
+	)
 	if e.err == nil && e.isSound && !e.Attached {
 		e.cache.put(e.key, observe(e.Manifest.GetEnv(), nil), e.Manifest)
 	}

@@ -71,7 +71,13 @@ func projectOf(s *sdk.Session) string {
 
 // goCacheVariables sends Go to the user's build cache for what the project's lacks.
 func (w *wrapper) goCacheVariables(p *plan) []string {
-	words := []string{p.program, helperCommand, gocache.Command, p.home.Path(home.GoBuildCache), p.home.Warm(home.GoBuildCache)}
+	words := []string{
+		p.program,
+		helperCommand,
+		gocache.Command,
+		p.home.Path(home.GoBuildCache),
+		p.home.Warm(home.GoBuildCache),
+	}
 	runsInside := runtime.GOOS == "linux" || w.Isolation.Name != "container"
 	if !runsInside || !exists(w.user.Path(home.GoBuildCache)) || strings.Contains(strings.Join(words, ""), `"`) {
 		return nil

@@ -45,7 +45,8 @@ type Orders struct {
 	streams []*os.File
 }
 
-// A Report is one message from the supervisor. The first on a run is empty, and says that the code may start from now on.
+// A Report is one message from the supervisor. The first on a run is empty, and says that the code
+// may start from now on.
 type Report struct {
 	// Fault says why the code could not be confined, and Unstartable why its program could not be run.
 	Fault       string
