@@ -190,6 +190,24 @@ func TestEveryStepIsExact(t *testing.T) {
 	trySeeds(t, func(seed int) bool { return seed%2 == 1 })
 }
 
+func TestAFolderThatCameAndWentIsNotInAnUndosWay(t *testing.T) {
+	listened(t)
+	h := newRepo(t, fileSet{"spot": "first"})
+	before := workFiles(t, h)
+	one, other := startShell(t, h, sdk.Run{}), startShell(t, h.Another(), sdk.Run{})
+	for _, turn := range []struct {
+		run     *shell
+		command string
+	}{{one, "rm spot"}, {other, "mkdir -p spot/inner"}, {one, "echo > spot/inner/file"}, {other, "rm -r spot"}} {
+		turn.run.do(turn.command)
+		turn.run.settle()
+	}
+	one.end()
+	other.end()
+	undoOK(t, h, "--since", "1h")
+	equal(t, workFiles(t, h), before)
+}
+
 // TestComparedStepsUndoEverything requires that undoing all gives the start, however compared runs and tools overlap.
 func TestComparedStepsUndoEverything(t *testing.T) {
 	trySeeds(t, func(int) bool { return false })

@@ -70,6 +70,13 @@ func (u *undoer) redoMode(op history.Op, now history.State) error {
 
 // replace plans to put op.After in the place of now, unless that is someone else's change.
 func (u *undoer) replace(step *history.Step, op history.Op, now history.State) error {
+	if isFolder(now) && op.Before.Kind == history.Absent {
+		if removed, err := u.removeImplied(op.Path); err != nil {
+			return err
+		} else if removed {
+			now = history.State{}
+		}
+	}
 	asLeft := now.Equal(u.ctx, op.Before)
 	if op.After.Prefix {
 		op.After = op.After.From(now)
@@ -85,7 +92,7 @@ func (u *undoer) replace(step *history.Step, op history.Op, now history.State) e
 		u.leave(op, "the history no longer has its old content")
 		return nil
 	case op.After.Kind != history.Absent:
-		if err := u.addParents(op.Path); err != nil {
+		if err := u.addImpliedParents(op.Path); err != nil {
 			return err
 		}
 	}

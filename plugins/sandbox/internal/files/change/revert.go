@@ -62,6 +62,8 @@ type undoer struct {
 	undoneBy map[string]*history.Step
 	// placed has the index of the op that last put a file at a path, since the last rename.
 	placed map[string]int
+	// implied are the folders that the plan has made for a file, though no step had them.
+	implied []string
 	// met has the step as part of which each op of a compared run has been planned.
 	met map[history.OpKey]*history.Step
 	// refValues has the git refs of each checkout, as the plan so far leaves them.
@@ -101,7 +103,7 @@ func (u *undoer) commit(paths []string, plan func() error) (_ Undone, err error)
 	planAnew := func() error {
 		u.done, u.refValues, u.gitChanges = Undone{}, map[string]refs.Values{}, nil
 		u.freed, u.undoneBy, u.placed = map[string]bool{}, map[string]*history.Step{}, map[string]int{}
-		u.met = map[history.OpKey]*history.Step{}
+		u.met, u.implied = map[history.OpKey]*history.Step{}, nil
 		return u.checkPlan(plan())
 	}
 	if u.DryRun {
