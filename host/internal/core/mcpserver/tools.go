@@ -17,7 +17,7 @@ import (
 // progressInterval is the least time between two progress notifications.
 const progressInterval = 100 * time.Millisecond
 
-// A Tool is one as tools/list gives it. go-sdk's own type takes twice as long to encode.
+// A Tool is one as tools/list gives it. It spares a launch the slower encoders of go-sdk's own type.
 type Tool struct {
 	Meta        *toolMeta       `json:"_meta,omitempty"`
 	Annotations annotations     `json:"annotations"`
