@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/lds/lds/plugins/isolate/internal/survey"
 	"github.com/lds/lds/sdk/roots"
 )
 
@@ -35,13 +33,4 @@ func (w *wrapper) addBinds(set ruleSet, p *plan) error {
 		}
 	}
 	return nil
-}
-
-// withoutNewRepositories drops the remarks on a .git that the code has made, where the recorder takes
-// that away and the plugin that has lent the code its git folders makes a real one in its place.
-func (w *wrapper) withoutNewRepositories(remarks []string) []string {
-	if len(w.readOnlyBinds) == 0 || runtime.GOOS != "linux" || w.Isolation.Name == "container" {
-		return remarks
-	}
-	return survey.WithoutNewRepositories(remarks)
 }

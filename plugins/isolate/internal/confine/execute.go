@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -36,7 +35,7 @@ func (w *wrapper) run(ctx context.Context, b backend) (int, error) {
 		}
 		ended, err := w.execute(ctx, b, p)
 		p.home.Close()
-		remarks := slices.Compact(w.withoutNewRepositories(sweep()))
+		remarks := w.sweepRemarks(sweep)
 		if _, again := errors.AsType[*startError](err); again && attempt < maxPlans {
 			continue
 		} else if err != nil {

@@ -110,7 +110,7 @@ func (w *wrapper) grant() Grant {
 
 // plan surveys the workspace and plans the run. When the run has ended, close the plan's home and call sweep.
 // Later attempts do without what may have kept the earlier ones from starting.
-func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() []string, err error) {
+func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep sweeper, err error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, nil, err
@@ -154,12 +154,12 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 	set.add(rule{access: read}, w.gateways...)
 	p.gateways = w.gateways
 	if err := w.addHome(set, p); err != nil {
-		sweep()
+		_, _ = sweep()
 		return nil, nil, err
 	}
 	if err := w.addBinds(set, p); err != nil {
 		p.home.Close()
-		sweep()
+		_, _ = sweep()
 		return nil, nil, err
 	}
 	p.rules = set.sorted()
@@ -167,9 +167,9 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep func() 
 }
 
 // survey asks the keeper, which has listed the workspace before, or else lists it here.
-func (w *wrapper) survey(ctx context.Context, top string) (survey.Found, func() []string, error) {
+func (w *wrapper) survey(ctx context.Context, top string) (survey.Found, sweeper, error) {
 	if top == "" {
-		return survey.Found{}, func() []string { return nil }, nil
+		return survey.Found{}, func() ([]survey.Finding, error) { return nil, nil }, nil
 	}
 	if w.Keeper != nil && w.Trial == nil {
 		if found, sweep, err := w.Keeper.Survey(w.Session, top); err == nil {
@@ -180,5 +180,5 @@ func (w *wrapper) survey(ctx context.Context, top string) (survey.Found, func() 
 	if err != nil {
 		return survey.Found{}, nil, err
 	}
-	return taken.Found, taken.Sweep, nil
+	return taken.Found, func() ([]survey.Finding, error) { return taken.Sweep(), nil }, nil
 }

@@ -43,7 +43,9 @@ func (a *Address) send(req request) (conn *net.UnixConn, err error) {
 
 // Survey has the keeper survey the workspace top, in a session that is given in
 // its wire form. The keeper sweeps when sweep is called, or when this process dies.
-func (a *Address) Survey(session []byte, top string) (found survey.Found, sweep func() []string, err error) {
+func (a *Address) Survey(
+	session []byte, top string,
+) (found survey.Found, sweep func() ([]survey.Finding, error), err error) {
 	conn, err := a.send(request{Survey: &surveyRequest{Session: session, Top: []byte(top), Inode: stamp.Of(top).Inode}})
 	if err != nil {
 		return found, nil, err
@@ -56,13 +58,16 @@ func (a *Address) Survey(session []byte, top string) (found survey.Found, sweep 
 	found = survey.Found{
 		ReadOnly: toStrings(first.ReadOnly), Hidden: toStrings(first.Hidden), Worktrees: toStrings(first.Worktrees),
 	}
-	return found, func() []string {
+	return found, func() (findings []survey.Finding, _ error) {
 		defer func() { _ = conn.Close() }()
 		var last reply
 		if err := errors.Join(conn.CloseWrite(), replies.Decode(&last)); err != nil {
-			return []string{"could not look for new protected files: " + err.Error()}
+			return nil, err
 		}
-		return last.Remarks
+		for _, f := range last.Findings {
+			findings = append(findings, survey.Finding{Path: string(f.Path), Event: f.Event})
+		}
+		return findings, nil
 	}, nil
 }
 

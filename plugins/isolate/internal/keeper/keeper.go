@@ -61,7 +61,7 @@ type request struct {
 	Dial   string `json:"dial,omitempty"`
 }
 
-// A surveyRequest has two replies. The second, with the sweep's remarks, comes
+// A surveyRequest has two replies. The second, with the sweep's findings, comes
 // when the client closes its side of the connection, or dies.
 type surveyRequest struct {
 	// Session is from Session.Encode.
@@ -74,10 +74,16 @@ type surveyRequest struct {
 type reply struct {
 	Error string `json:"error,omitempty"`
 	// The paths are bytes, since JSON would change one that is not UTF-8.
-	ReadOnly  [][]byte `json:"read_only,omitempty"`
-	Hidden    [][]byte `json:"hidden,omitempty"`
-	Worktrees [][]byte `json:"worktrees,omitempty"`
-	Remarks   []string `json:"remarks,omitempty"`
+	ReadOnly  [][]byte  `json:"read_only,omitempty"`
+	Hidden    [][]byte  `json:"hidden,omitempty"`
+	Worktrees [][]byte  `json:"worktrees,omitempty"`
+	Findings  []finding `json:"remarks,omitempty"`
+}
+
+// A finding is a [survey.Finding] in a reply.
+type finding struct {
+	Path  []byte       `json:"path"`
+	Event survey.Event `json:"event"`
 }
 
 type server struct {
@@ -197,7 +203,11 @@ func (s *server) survey(conn *net.UnixConn, req *surveyRequest) error {
 		return err
 	}
 	_, _ = io.Copy(io.Discard, conn)
-	return replies.Encode(reply{Remarks: taken.Sweep()})
+	var last reply
+	for _, f := range taken.Sweep() {
+		last.Findings = append(last.Findings, finding{Path: []byte(f.Path), Event: f.Event})
+	}
+	return replies.Encode(last)
 }
 
 func (s *server) tree(top string) *survey.Tree {

@@ -67,14 +67,22 @@ func TestALaterSurveySeesWhatHasChanged(t *testing.T) {
 	})
 }
 
+func listed(findings []Finding) string {
+	var items []string
+	for _, f := range findings {
+		items = append(items, f.Path+" "+string(f.Event))
+	}
+	slices.Sort(items)
+	return strings.Join(items, ", ")
+}
+
 func TestASweepFindsWhatAnotherRunHasListed(t *testing.T) {
 	eachTree(t, func(t *testing.T, top string, take func() *Survey) {
 		first := take()
 		sdktest.WriteFiles(t, top, map[string]string{"a/b/c/.mcp.json": "", "node_modules/1/.git/config": ""})
 		sdktest.Must(t, os.Chmod(top+"/a/b", 0))
 		take()
-		remarks := strings.Join(first.Sweep(), "\n")
-		sdktest.Contains(t, remarks, `"a/b/c/.mcp.json" is protected`, `"node_modules/1/.git" is protected`)
+		sdktest.Equal(t, listed(first.Sweep()), "a/b/c/.mcp.json appeared, node_modules/1/.git appeared")
 		sdktest.Equal(t, len(take().Sweep()), 0)
 	})
 }
@@ -85,9 +93,7 @@ func TestASweepSparesANewWorktree(t *testing.T) {
 		sdktest.Git(t, top, "worktree", "add", "-q", ".worktrees/real")
 		pointer := sdktest.ReadFile(t, top+"/.worktrees/real/.git")
 		sdktest.WriteFiles(t, top, map[string]string{"copy/.git": pointer, "copy/deep/.env": ""})
-		remarks := before.Sweep()
-		sdktest.Equal(t, len(remarks), 2)
-		sdktest.Contains(t, strings.Join(remarks, "\n"), `"copy/.git"`, `"copy/deep/.env"`)
+		sdktest.Equal(t, listed(before.Sweep()), "copy/.git appeared, copy/deep/.env appeared")
 		sdktest.Must(t, os.Remove(top+"/copy/.git")) // a sweep moves nothing
 		sdktest.Equal(t, names(top, take().Worktrees), ".worktrees/real")
 	})

@@ -1,28 +1,39 @@
 package survey
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/lds/lds/sdk/roots"
 )
 
-// maxRemarks bounds the report of one sweep.
-const maxRemarks = 20
+// An Event is what has happened to a protected file during a run.
+type Event string
+
+// The events.
+const (
+	Appeared Event = "appeared"
+	Changed  Event = "changed"
+)
+
+// A Finding is a protected file that is not as it was before the run.
+type Finding struct {
+	// Path is relative to the workspace.
+	Path  string
+	Event Event
+}
 
 // A sweep reports what no mount can forbid: a new protected file, and a changed
 // protected link. It cannot tell who did that, so it moves nothing. Where the
 // recorder can listen to a run, that has refused the run's own attempts.
 type sweep struct {
 	*Survey
-	remarks []string
+	findings []Finding
 }
 
 // Sweep looks the workspace over after the run, and returns what the agent should know.
-func (v *Survey) Sweep() []string {
+func (v *Survey) Sweep() []Finding {
 	v.tree.mu.Lock()
 	defer v.tree.mu.Unlock()
 	Permit(v.top, 0o500)
@@ -32,13 +43,10 @@ func (v *Survey) Sweep() []string {
 	for path, was := range v.kept {
 		isGone := was.target != "" && !exists(path)
 		if isGone || was.info != nil && was.info.Mode().IsRegular() && !unchanged(path, was.info) {
-			s.report(path, "changed")
+			s.report(path, Changed)
 		}
 	}
-	if more := len(s.remarks) - maxRemarks; more > 0 {
-		return append(s.remarks[:maxRemarks], fmt.Sprintf("and %d more", more))
-	}
-	return s.remarks
+	return s.findings
 }
 
 func (s *sweep) visit(f *folder) {
@@ -62,9 +70,9 @@ func (s *sweep) visit(f *folder) {
 			replaced = err == nil && !os.SameFile(info, was.info)
 		}
 		if replaced {
-			s.report(m.path, "changed")
+			s.report(m.path, Changed)
 		} else if !kept && m.guard {
-			s.report(m.path, "appeared")
+			s.report(m.path, Appeared)
 		}
 	}
 	for _, child := range f.children {
@@ -84,9 +92,8 @@ func (s *sweep) isKnownWorktree(dir string) bool {
 	return ok && checkout.Path == dir && repo.CommonDir == checkout.CommonDir && slices.Contains(repo.All(), checkout)
 }
 
-func (s *sweep) report(path, event string) {
-	const remark = "%q is protected, and %s during the run; unless the user did that, they should check it"
-	s.remarks = append(s.remarks, fmt.Sprintf(remark, path[len(s.top)+1:], event))
+func (s *sweep) report(path string, event Event) {
+	s.findings = append(s.findings, Finding{Path: path[len(s.top)+1:], Event: event})
 }
 
 func unchanged(path string, was fs.FileInfo) bool {
@@ -97,19 +104,4 @@ func unchanged(path string, was fs.FileInfo) bool {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// WithoutNewRepositories drops the remarks of a sweep about a .git that has appeared, and about the files beside it.
-func WithoutNewRepositories(remarks []string) []string {
-	const appeared = `" is protected, and appeared `
-	var folders []string
-	for _, remark := range remarks {
-		if folder, _, found := strings.Cut(remark, "/.git"+appeared); found {
-			folders = append(folders, folder+"/")
-		}
-	}
-	return slices.DeleteFunc(remarks, func(remark string) bool {
-		isInside := slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(remark, folder) })
-		return strings.Contains(remark, ".git"+appeared) || isInside && strings.Contains(remark, appeared)
-	})
 }
