@@ -23,4 +23,28 @@
 //   - clip bounds text;
 //   - schema describes arguments that are known only at run time;
 //   - sdktest tests a plugin without a host.
+//
+// An error's message is cut at 16 KiB, and its details at 32 KiB.
+//
+// # What to use
+//
+//   - To run git: proc.Git. To keep a server running: proc.Start, with [Plugin.OwnerEnded] to stop it.
+//   - To name the oldest version of a program that works: [Program.MinVersion].
+//   - To call another plugin's tool: [CallTool]. In tests, sdktest's Host.Stub answers for it.
+//   - To run the project's tests and lint on a checkout: [FindChecks], [StartCheck] and [AwaitCheck]. In tests,
+//     Host.StubChecks answers. To be the plugin that knows them, set [Plugin.Checker].
+//   - To let a confined program write to git: [BorrowGit], whose flags are added to [Session.Wrapper].
+//   - To make background work, or a replaced file, an undo step: [RecordPrograms], [RecordRun].
+//   - To ask the user first: requests.Ask.
+//   - To pick files by glob: glob.Compile.
+//   - To take a root or a worktree as an argument: requests.Root, claims.ReadDir, claims.WriteDir.
+//   - To report progress, or work past the call: [Progress], [Background].
+//   - To offer a tool only in some modes: [Tool.Offered]. To list it only in some profiles: [Tool.Listed], such as
+//     [NotBesideAShell].
+//   - To offer tools that depend on the project: [Plugin.ProjectTools].
+//   - To add a command to lds, a resource, or a check to `lds doctor`: [Plugin.Commands], [Plugin.Resources],
+//     [Plugin.Inspect].
+//   - To let the confined shell use a service, and keep its credentials: [Plugin.Gateway].
+//   - To write to the host's log: [Logger].
+//   - To report the binary's version: protocol.BuildVersion.
 package sdk

@@ -5,6 +5,9 @@
 // A run is a folder. Its journal gains a line, a whole Record, at each change,
 // and is locked by the process that runs it. So a run whose last line says
 // running, and whose journal is not locked, was interrupted.
+//
+// A stream keeps its first 16 MiB, and at least its last 8. About the latest 600 runs are kept, within 512 MiB. A
+// wait for a pattern can miss a match of over 8 KiB.
 package runs
 
 import (

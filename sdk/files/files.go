@@ -11,6 +11,9 @@
 // Files are opened from a handle on the root, one folder at a time and through
 // no link, so what was judged is what is opened, whatever changes in between.
 //
+// The folders that "dependencies" stands for under [files] read are found by programs outside the project, so no
+// file that the agent can write has a say. A path may have 4,096 bytes.
+//
 // [ReadFile] and [WriteFile] serve most plugins; a [Scope] does the rest. A
 // plugin that uses the package lists [Config] in its Plugin.Config.
 package files

@@ -1,5 +1,7 @@
 // Package backpressure holds back a client's requests while its replies pile up,
 // so that a client which does not read cannot fill the host's memory.
+//
+// While 64 requests are unanswered, further ones wait.
 package backpressure
 
 import (

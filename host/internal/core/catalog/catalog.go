@@ -5,6 +5,9 @@
 // that depend on the project are cached under the files that the plugin names. A slow plugin
 // delays a tool list by under 3 s, and joins it later. A running host polls those files, because
 // a watcher follows neither links nor folders that are yet to be made.
+//
+// A tool's name is served once: by the host, then by plugins' fixed tools, then by the project's. `lds doctor`
+// shows a clash.
 package catalog
 
 import (

@@ -1,5 +1,7 @@
 // Package config gathers what the operator decided: flags beat the
 // environment, which beats config.toml.
+//
+// The file may have 1 MiB.
 package config
 
 import (

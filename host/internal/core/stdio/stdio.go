@@ -1,6 +1,8 @@
 // Package stdio is MCP's stdio transport. Unlike go-sdk's, it answers a
 // malformed line and goes on, and it sends the replies that are still due when
 // its input ends.
+//
+// A message may have 64 MiB.
 package stdio
 
 import (

@@ -1,5 +1,8 @@
 // Package supervisor keeps plugins running: each starts when it is first needed,
 // and again after it has crashed or hung.
+//
+// After three failures in a row a plugin must wait, for up to 30 s. A call that may have written is never sent
+// twice. A broken new binary leaves the old one serving.
 package supervisor
 
 import (

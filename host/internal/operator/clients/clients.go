@@ -1,5 +1,10 @@
 // Package clients knows the MCP clients: where each keeps its settings, and which settings give it lds in place of
 // its own tools.
+//
+// Those settings let a call take an hour in Claude Code, Codex and Gemini CLI, and ten minutes in Zed. They have
+// Codex wait for lds to start, and show its questions.
+//
+// `lds setup` and `lds register` warn of more tools than the client takes: 40 in Cursor, and 128 in VS Code.
 package clients
 
 import (

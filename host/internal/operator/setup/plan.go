@@ -2,6 +2,8 @@
 //
 // It keeps a record of each change that it has made. A plan starts by taking the recorded changes back, so running
 // it twice, or with other flags, leaves only the restrictions of the first time.
+//
+// Those are --read-only, --strict, --root, --plugins, --tools, --exclude-tools, --hide and --protect.
 package setup
 
 import (

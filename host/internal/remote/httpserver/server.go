@@ -3,6 +3,8 @@
 //
 // A client keeps at most 64 MCP sessions, and each for four idle hours. SIGTERM lets calls in
 // flight finish, and gives clients 3 s to read their replies. A second signal stops at once.
+//
+// A foreign Host or Origin is refused, and so is a message of over 16 MiB. Port 0 stands for any free one.
 package httpserver
 
 import (

@@ -11,6 +11,8 @@
 //     more than once.
 //   - The oldest goes when there are over 100 clients that were never approved, 200 requests
 //     that await approval, which last ten minutes, or 20 grants of one client.
+//
+// An authorization code lasts five minutes.
 package oauth
 
 import (

@@ -1,4 +1,7 @@
 // Package command is `lds ui`. The plugin has no tools.
+//
+// The browser gets the address through a file in the state folder, since any process can read a command line. A
+// snap or Flatpak browser cannot read that file.
 package command
 
 import (

@@ -2,6 +2,9 @@
 //
 // Each page is rendered whole, on the server. Its script then asks for the same
 // address again, and the server answers when the page would look different.
+//
+// The server checks Host and Origin, and a page cannot be framed. The cookie is tied to a secret path, so the
+// browser does not send it to an agent's dev server on another port.
 package web
 
 import (

@@ -1,5 +1,11 @@
 // Package tools holds the tools of the gh plugin. Each runs fixed gh commands;
 // the agent supplies values, never flags or API paths.
+//
+//   - The tools that read, but for gh_read, return gh's JSON. With gh 2.23, a run has no attempt and a check no
+//     description.
+//   - gh_pr_create never pushes or forks.
+//   - A search stays in one repository, so it takes no repo:, org:, user: or owner:.
+//   - A list has at most 1,000 items, and a diff 32 MiB. Logs of any size are read, with lines cut at 2,000 bytes.
 package tools
 
 import (

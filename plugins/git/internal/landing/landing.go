@@ -5,6 +5,25 @@
 // it joins all the waiting work with the target, checks the result once, and only
 // then moves the target. If the checks fail, it halves the batch until it has found
 // whose work breaks them. What is left over waits for the next batch.
+//
+// The checks:
+//
+//   - They get a temp folder, a loopback and processes of their own.
+//   - Agents share a batch only if their settings and grants are the same.
+//   - Files that have passed before are not checked again.
+//   - Work fails if no test ran, though the target has some.
+//   - Work whose setup fails is refused, unless setup fails on the target too.
+//
+// The commits:
+//
+//   - A merge adds a merge commit, and a squash one commit with the messages of all. A rebase makes each commit
+//     again, and is refused if that would drop a change made in a merge.
+//   - After a squash or a rebase, the agent's branch moves to what landed, unless it is pushed or has newer
+//     commits.
+//   - A submodule's new commit is copied to the main checkout's submodule, under refs/lds/landed/.
+//
+// A landing whose call is slow or cancelled goes on while the agent's host runs, and calling again waits for it. If
+// an agent or a plugin is killed, the others go on, and calling again is safe.
 package landing
 
 import (

@@ -1,5 +1,11 @@
 // Package lend gives each confined run the agent's private git folders, and merges
 // them with the real ones before the run, while it lasts, and when it has ended.
+//
+// While a run lasts, it merges five times a second. Besides its own checkout's repository, a run can write up to
+// eight inside it: those that hold its working folder, that the agent made, or that lie in the top folder.
+//
+// On macOS and under Landlock, no folder can be mounted over .git, so a script named git leads to the private one.
+// There, git that is run by its full path, and libraries such as libgit2, can only read.
 package lend
 
 import (

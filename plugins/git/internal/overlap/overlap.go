@@ -1,5 +1,7 @@
 // Package overlap finds the files that two checkouts have both changed,
 // committed or not, and those among them that would conflict. It only reads.
+//
+// Conflicts come from a trial merge, in which an untracked file of over 4 MiB counts as one.
 package overlap
 
 import (

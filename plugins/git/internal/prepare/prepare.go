@@ -1,6 +1,11 @@
 // Package prepare gives a new worktree what git leaves out of it: ignored files,
 // hooks and submodules. Nothing that it does is vital, so each fault becomes a
 // note that says what the worktree lacks.
+//
+// It copies from the main checkout the ignored files that .worktreeinclude names, the clients' settings and husky's
+// hooks. Links and Python environments are rewritten for the new path, and a line that matches nothing is named.
+// Submodules are cloned from the main checkout's, without the network. A dependency beside the project gets a link
+// beside the worktree.
 package prepare
 
 import (

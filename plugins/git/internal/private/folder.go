@@ -6,6 +6,41 @@
 //
 // Each part is merged three ways, against what the two sides last agreed on. What is refused is put back in the
 // private folder, and the refused commits are kept under refs/lds/saved.
+//
+// # What a person sees
+//
+//   - A merge, rebase, cherry-pick or bisect in progress is copied to the real folder. There, a step that would run
+//     a program or move a ref is a stop, and strategies are left out. A person cannot go on with an agent's git am,
+//     rebase --apply or rebase --rebase-merges.
+//   - In a reftable repository a person does not see an unfinished cherry-pick or revert, and the agent must use
+//     git_worktree_add in place of git worktree add.
+//   - info/exclude, and refs other than branches, tags, notes, the stash and those that track a remote, stay
+//     private.
+//   - A commit that a branch leaves is kept under refs/lds/saved.
+//
+// # When a refusal comes
+//
+// Moving another's branch or the target branch, and rewinding pushed commits, fail at once, through a hook of the
+// private folder, and a refused merge or reset is taken back. Where core.hooksPath is set, git does not run that
+// hook. These then fail at the merge, as all other refusals do. If a person and an agent commit to one branch
+// between two merges, the person's commit stands and the agent's is refused.
+//
+// # Protected files
+//
+// Git skips a protected file that differs in the commit that it goes to, and one marked --skip-worktree. lds writes
+// it when the run ends, so the same command still reads the old one. Content that the target branch has never had
+// needs a person's yes, as does any content in a repository that an agent made.
+//
+// A new checkout keeps its protected files only while the run lasts. A worktree then gets those that the target
+// branch has had. A clone does without them, and has them marked --skip-worktree, or its next commit would delete
+// them.
+//
+// # Limits
+//
+// A fetch cannot make a full clone shallow. Signing with an ssh key needs user.signingKey:
+// gpg.ssh.defaultKeyCommand is not supported. Package lend says which repositories a run can write.
+//
+// Later commands reach a worktree that a run has made through working_dir, and git_worktree_remove removes it.
 package private
 
 import (

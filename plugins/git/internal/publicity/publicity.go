@@ -1,4 +1,6 @@
 // Package publicity tells whether a project is public, on GitHub and on crates.io.
+//
+// It asks gh about the remote origin, and crates.io about a crate.
 package publicity
 
 // A Level is how public a project is on one platform.

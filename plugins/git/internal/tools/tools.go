@@ -1,4 +1,22 @@
 // Package tools holds the tools of the git plugin.
+//
+// git_worktree_add waits 20 s for the project's setup, which then goes on in the background.
+//
+// git_worktree_remove treats what a worktree holds in these ways:
+//
+//   - Edits that status hides, and a detached HEAD that no ref reaches, are saved.
+//   - Uncommitted changes, and the agent's unfinished merge, need force, and are saved.
+//   - Ignored files that the undo history cannot keep need force. They are deleted, and the result says so.
+//   - A repository in an ignored folder, and files in a submodule that is not checked out, need force. They are
+//     moved to .kept in the worktrees folder.
+//   - Another worktree, an untracked repository, a changed submodule, someone else's operation and a lock are
+//     refused even with force.
+//
+// git_land's cleanup leaves a worktree and its branch if they hold more than what landed, if a run is going there,
+// or if the undo history cannot keep the ignored files.
+//
+// git_log returns up to 10,000 commits, and git_cherry_pick takes 1,000. A file whose name is not UTF-8 can be
+// selected only by a glob or by its folder.
 package tools
 
 import (

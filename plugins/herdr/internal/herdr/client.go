@@ -1,5 +1,7 @@
 // Package herdr runs the few herdr commands that the tools need. Apart from
 // the wait, they are ones that did not change at Herdr 0.7.5.
+//
+// A wait that expires is herdr_timeout, and so are 30 s without an answer.
 package herdr
 
 import (

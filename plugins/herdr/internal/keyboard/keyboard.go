@@ -5,6 +5,18 @@
 // So in an agent's pane Enter comes 300 ms later, as with Herdr's own "agent prompt", and
 // after the line has been read again. A shell gets the line and Enter together. If the
 // screen does not tell whether the line has gone, the result says only that Enter was pressed.
+//
+// What the pane shows decides, and nothing overrides a refusal:
+//
+//   - An empty line, or a dim suggestion: typing is allowed, and submitting is nothing_to_submit.
+//   - Exactly what herdr_agent_send typed: submitting presses Enter, and typing is unsent_operator_text.
+//   - Any other text: both are unsent_operator_text.
+//   - A dialog, a password prompt, a blocked agent, or lds's last command with nothing under it: both are
+//     pane_not_ready.
+//   - No input line that lds knows: typing is allowed, and submitting is pane_not_ready.
+//
+// Text is one line, with no control character. If an agent's box still holds it after Enter, the error is
+// not_submitted. Herdr has no conditional send, so the operator can type between the read and the write.
 package keyboard
 
 import (

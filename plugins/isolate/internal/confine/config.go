@@ -5,6 +5,17 @@
 // A run has four steps: survey the project, turn the survey and the user's
 // config into a plan, have a backend enforce the plan, and explain what was
 // refused. docs/isolation.md is the manual.
+//
+// Rare cases:
+//
+//   - A relative path in a grant is ignored if it passes through a link in the checkout.
+//   - Gradle keeps no daemon, which would serve later runs under an earlier one's rules.
+//   - Under bubblewrap, /var/tmp and /dev/shm are in memory, and each holds a quarter of memory_mb. Go keeps its
+//     work files in the first, so a very large build needs GOTMPDIR=/tmp. A run that fills them is told so.
+//   - Where /proc is masked, as in Docker, each run under bubblewrap has processes of its own, and ps does not
+//     work.
+//   - A known host of a browser's updates or a tool's telemetry is refused without a request.
+//   - The log has the first 200 hosts of each run.
 package confine
 
 import (

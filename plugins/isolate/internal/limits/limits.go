@@ -1,6 +1,8 @@
 // Package limits stops a run before it exhausts the machine's memory, processes or disk.
 //
 // It watches from outside, since cgroups are seldom delegated to a user and the limits of one process miss the rest.
+//
+// It looks several times a second, so a fast run overshoots.
 package limits
 
 import (

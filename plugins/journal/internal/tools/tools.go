@@ -1,4 +1,7 @@
 // Package tools holds the tools of the journal plugin.
+//
+// Only journal_projection_rebuild writes the Markdown file. An import fails as a whole if one of its ids is taken.
+// An entry has at most 1 MiB, a chapter's name 1,024 bytes, a schema 256 KiB and an import 64 MiB.
 package tools
 
 import (

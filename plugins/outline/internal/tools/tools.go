@@ -1,4 +1,7 @@
 // Package tools holds the tools of the outline plugin.
+//
+// The batch tools take only UUIDs, since positions shift. An import has at most 64 MiB, a batch 1,000 items, and a
+// slug 128 characters.
 package tools
 
 import (

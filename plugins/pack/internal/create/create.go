@@ -1,4 +1,6 @@
 // Package create writes a pack of a project.
+//
+// A killed process can leave a .lds-unfinished-*.pack, which is safe to delete.
 package create
 
 import (

@@ -1,5 +1,8 @@
 // Package format reads and writes packs: a zstd stream around a GNU tar that
 // holds pack.toml, the project under payload/, and pack.sums.
+//
+// Times are kept to the second, and hard-linked files are stored twice. A manifest may have 64 MiB, and a path
+// 4,095 bytes.
 package format
 
 import (

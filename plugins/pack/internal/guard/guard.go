@@ -1,4 +1,9 @@
 // Package guard decides where the tools may read and write. The command line has no such limits.
+//
+// In strict mode the tools pack only a folder that session_start accepts. They write only a new file or folder
+// inside or beside one, never where it would supply a protected file, and refuse force. lds remembers the last
+// 1,000 packs that it made on this machine, and takes any other in a project for one that an agent may have forged.
+// A restore lists the hooks and commands that it finds, but the agent need not show them to the user.
 package guard
 
 import (

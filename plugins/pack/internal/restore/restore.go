@@ -1,4 +1,10 @@
 // Package restore reads packs: to describe them, to check them and to unpack them.
+//
+// A killed restore can leave a .lds-restore-* folder, which is safe to delete. If the disk fails while a forced
+// restore replaces files, the restore is partial, and says so.
+//
+// A copy takes no worktree from an original that still uses it, and reports that as a conflict. A copy of a linked
+// worktree shares its original's index and branch.
 package restore
 
 import (

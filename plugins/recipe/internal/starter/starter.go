@@ -1,4 +1,13 @@
 // Package starter writes a project's first .safe-dev.toml.
+//
+// It fits the test command to a landing:
+//
+//   - A runner that watches files gets the option that ends it.
+//   - Tests that import a package's build, or generated Go that git ignores, get a build first, if CI does that.
+//   - For tests that need Postgres, each run starts and migrates a new one, unless one answers. That takes initdb,
+//     a user who is not root, the database's name in a committed env file or Makefile, and Alembic or *.up.sql
+//     files.
+//   - Tests that need another server in CI, or Playwright's browsers that the user lacks, are left out.
 package starter
 
 import (

@@ -1,4 +1,6 @@
 // Package tools holds the tools of the recipe plugin.
+//
+// An argument may have 127 KiB, a justfile 4 MiB and .safe-dev.toml 1 MiB.
 package tools
 
 import (

@@ -1,4 +1,6 @@
 // Package table says which routes and exports a session has.
+//
+// A route can lead to another lds, which then has no routes.
 package table
 
 import (

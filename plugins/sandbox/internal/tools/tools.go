@@ -1,5 +1,12 @@
 // Package tools declares the sandbox plugin and its tools. The names from
 // localmcp and the sandbox_ names share one implementation.
+//
+//   - A search that finds nothing says what it passed over. A long answer or a long read says how to go on.
+//   - A long sandbox_rollback goes on after its call, and a later result tells of its end.
+//   - replace_in_files covers at most 20,000 files and 256 MiB. If one matching file is protected or cannot be
+//     searched, nothing changes.
+//   - A program that times out gives a result with timed_out. A cancelled call is an error with the result so far.
+//   - A JavaScript function is loaded afresh on each call.
 package tools
 
 import (

@@ -1,4 +1,7 @@
 // Package tools holds the tools of the shell plugin.
+//
+// A command or a variable may have 127 KiB, and the text of shell_input 1 MiB. A terminal has 120 columns and 40
+// rows. Its output is kept as it was printed, and is not searched for refused paths.
 package tools
 
 import (

@@ -1,4 +1,14 @@
 // Package browser carries out a test's steps in Chrome or Chromium.
+//
+//   - Each test has a fresh browser context of 1280×900. Alerts are accepted, and downloads denied.
+//   - A target that is no CSS selector is a field's label, placeholder, name or id, or else the shortest text that
+//     holds it.
+//   - A click uses the mouse, and text is typed key by key. Date and colour fields are set directly.
+//   - A wait with no target takes a bare number as seconds if it is under 100, and otherwise as milliseconds. It
+//     sleeps for at most 60 s.
+//   - assert_text ignores spacing. With a target and no value, it looks for the target's words in the page.
+//   - A step fails if it has nothing to look for, or leads to a page that does not load or has a status of 400 or
+//     more. The last 20 console errors and failed requests are kept.
 package browser
 
 import (

@@ -3,6 +3,14 @@
 // Processes of lds take turns through a lock. local-dev-bridge-mcp may share
 // the folder and knows nothing of that lock, so each move also begins with the
 // rename that the bridge uses to pick one winner.
+//
+// Of those who race for a test, one wins, and only that one completes it. A test may have 4 MiB, a result 16 and a
+// screenshot 5.
+//
+// A typed value is a password if it went into a password field, or its step speaks of a password, secret, token or
+// PIN. It is hidden in results, names and tags, however a page escapes it, and so is a login or a token in a web
+// address. Reports and read-only callers hide every typed value, but for a user name, an email address, and one
+// that the worker saw go into a plain field. One of under four characters is hidden only as the step's value.
 package queue
 
 import (

@@ -1,4 +1,7 @@
 // Package worker runs the queue's tests, one at a time.
+//
+// A queue has one worker at a time. If the browser dies, the test is given back, and after three such deaths it is
+// blocked.
 package worker
 
 import (

@@ -3,6 +3,9 @@
 // It takes a unified diff as git or diff prints it, and the "*** Begin Patch" form.
 // Models write both, with wrong line numbers and counts, so a hunk is placed by its
 // lines alone, and only where there is no doubt.
+//
+// A hunk that fits in several places is refused, unless the order of the hunks or the line after its @@ settles it.
+// A patch cannot change a binary file's content, a link or a submodule.
 package patch
 
 import (

@@ -1,5 +1,7 @@
 // Package seen remembers each file as an agent last read or wrote it, so that
 // write_file can tell when it would replace a change that the agent has not seen.
+//
+// For a file that the agent has never read, that is any change by someone else since the agent began.
 package seen
 
 import (

@@ -1,4 +1,6 @@
 // Package shrink makes an image small enough for a model to accept.
+//
+// It scales down one of over 8,000 pixels a side or 5 MB, and refuses one of over 150 million pixels.
 package shrink
 
 import (

@@ -1,5 +1,7 @@
 // Package text reads parts of text files in bounded memory, whatever their size
 // and encoding, and changes them without damage.
+//
+// A byte order mark is honoured, and no other encoding is guessed: bytes that are not UTF-8 show as U+FFFD.
 package text
 
 import (

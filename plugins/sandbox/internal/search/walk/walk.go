@@ -1,5 +1,8 @@
 // Package walk lists a folder's tree as git sees it. It opens each folder from
 // a handle on the one above and follows no link, so it cannot leave the tree.
+//
+// It leaves out what git ignores, and nested worktrees, unless it is asked for them or starts inside one. Brackets
+// in a glob, as in app/[id]/page.tsx, also match themselves.
 package walk
 
 import (

@@ -1,4 +1,6 @@
 // Package command is `lds undo`.
+//
+// With --agent, --since passes over the steps of a worktree that has been removed, and says so.
 package command
 
 import (

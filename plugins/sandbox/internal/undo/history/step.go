@@ -1,6 +1,9 @@
 // Package history keeps, in the state folder, what is needed to undo each
 // change that a file tool or a run made. Each checkout has a [Log] of its own,
 // and a [View] reads those that bear on a path.
+//
+// A Log follows a checkout that is renamed, and keeps at most 5,000 steps. A move, or an append to a large file,
+// stores next to nothing.
 package history
 
 import (

@@ -3,6 +3,23 @@
 // Where it can, it listens: the kernel stops the program before each change, and
 // package journal saves the file. The step then holds exactly what the run wrote.
 // Elsewhere it compares snapshots of the checkout from before and after the run.
+//
+// A run that is killed is still a step, and one that fills the disk can still be undone. Undoing a run leaves the
+// rebuildable folders, and any new repository. Files that were hard links to each other come back as separate
+// files.
+//
+// Where it listens, what was moved to the temp folder or written through a link comes back too. A run cannot leave
+// a new protected file. A .git that it makes is taken away when it ends, since git would run its hooks; for a
+// shell, the git plugin makes a real one in its place.
+//
+// Where it compares:
+//
+//   - What other steps did meanwhile is left out of the run's.
+//   - `lds undo --since` with no path skips runs that were in the background or took over 10 seconds, and says so.
+//   - A file of over 64 MiB is cloned, or copied once for each version if history_mb and the disk have room. If
+//     not, a change in place is lost, and cannot_undo says so.
+//   - A new protected file or .git is reported, and stays.
+//   - A checkout with over a million entries is not recorded, and each result says so.
 package record
 
 import (
