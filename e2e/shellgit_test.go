@@ -552,6 +552,29 @@ func TestShellGitMakesCheckoutsThatHaveProtectedFiles(t *testing.T) {
 	g.refused("git init -q .vscode && touch .vscode/tasks.json", "no command can make")
 }
 
+func TestAnAgentClonesAtTheTopOfAnEmptyProject(t *testing.T) {
+	t.Parallel()
+	needBubblewrap(t)
+	w := rig.New(t)
+	source := gitShell{World: w.In(filepath.Join(w.Home, "source")), t: t}
+	source.InitRepo(map[string]string{".envrc": "env\n", ".claude/hooks/a.sh": "hook\n", "src/a": "a\n"})
+	source.Git("switch", "-qc", "topic")
+	source.commit(".vscode/tasks.json", "{}\n")
+	source.commit("src/b", "b\n")
+	source.Git("switch", "-q", "main")
+	w.Config("[isolation]\nread = ['" + source.Dir + "']\n")
+	g := gitShell{World: w, t: t, agent: w.Serve("--isolate", "--root", w.Dir)}
+
+	g.run("mkdir $TMPDIR/all && git -C $TMPDIR/all clone -q " + source.Dir + " . && test -f $TMPDIR/all/.envrc")
+	g.remarked("git clone "+source.Dir+" . -q && git switch -q topic", `".envrc" is protected`, "without it")
+	equal(t, "the clone's files", g.Run("sh", "-c", "find . -name .git -prune -o -type f -print | sort"),
+		"./src/a\n./src/b")
+	g.sees("", "status", "--short")
+	g.run("echo more >> src/a && git add -A && git commit -qm More")
+	g.sees("src/a", "show", "--format=", "--name-only")
+	g.isSound()
+}
+
 func TestARefusedMergeOrResetLeavesTheFilesAsTheyWere(t *testing.T) {
 	main := newGitShell(t, nil)
 	main.commit("src/b", "second\n")

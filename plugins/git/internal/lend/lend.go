@@ -97,7 +97,7 @@ func (ld *Lender) Lend(ctx context.Context, s *sdk.Session, asked sdk.GitLoan) (
 		defer close(l.watched)
 		ld.watch(ctx, stopped, l)
 	})
-	return l.kit.flags(lent), nil
+	return append(l.kit.flags(lent), cloneFlags(ctx, l)...), nil
 }
 
 // open finds the folders for a run, and notes that it has them.

@@ -12,8 +12,22 @@ import (
 
 	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/plugins/git/internal/private"
+	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/roots"
 )
+
+// cloneFlags returns what the script in front of git needs for a clone at the top of a project that has no repository.
+// A client may be running there, so no protected file may appear, even for a moment.
+func cloneFlags(ctx context.Context, l *loan) []string {
+	if len(l.folders) > 0 {
+		return nil
+	}
+	rules, err := files.NewScope(ctx, l.session).Rules(l.top)
+	if err != nil {
+		return nil // the confinement fails for the same reason
+	}
+	return []string{"--env=LDS_GIT_NEW_TOP=" + l.top, "--env=LDS_GIT_NEW_PATTERNS=" + private.SparsePatterns(rules)}
+}
 
 // adoptMade makes a real repository, submodule or worktree in place of each .git that the run has made.
 func (ld *Lender) adoptMade(ctx context.Context, l *loan) {

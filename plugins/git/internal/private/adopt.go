@@ -110,6 +110,8 @@ func (m *merge) skipMissingGuarded() error {
 	for i, e := range entries {
 		if m.lacksGuarded(e) {
 			entries[i].Skipped, isMarked = true, true
+		} else if e.Skipped && m.isGuarded(e.Path, false) && !m.w.Exists(e.Path) {
+			m.remark("%q is protected, because it decides what may run, so the clone was made without it", e.Path)
 		}
 	}
 	if !isMarked {

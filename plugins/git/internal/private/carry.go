@@ -12,6 +12,7 @@ import (
 
 	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/files"
 	"github.com/lds/lds/sdk/requests"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -50,13 +51,7 @@ func (m *merge) findGuarded() error {
 		}
 	}
 	// Of the lines that match a file, the last counts. The globs take in one that comes with another commit.
-	lines := []string{"/*\n"}
-	for _, glob := range m.guard.rules.Protect {
-		lines = append(lines, "!"+glob+"\n")
-	}
-	for _, glob := range m.guard.rules.Unprotect {
-		lines = append(lines, glob+"\n")
-	}
+	lines := []string{SparsePatterns(m.guard.rules)}
 	for _, path := range m.guard.granted {
 		if rel, isInside := strings.CutPrefix(path, m.Path+"/"); isInside {
 			lines = append(lines, patternOf(rel))
@@ -67,6 +62,18 @@ func (m *merge) findGuarded() error {
 	}
 	m.sparsePatterns = strings.Join(lines, "")
 	return nil
+}
+
+// SparsePatterns returns the text of a sparse-checkout file that leaves out what the rules' globs protect.
+func SparsePatterns(rules files.Rules) string {
+	lines := []string{"/*\n"}
+	for _, glob := range rules.Protect {
+		lines = append(lines, "!"+glob+"\n")
+	}
+	for _, glob := range rules.Unprotect {
+		lines = append(lines, glob+"\n")
+	}
+	return strings.Join(lines, "")
 }
 
 // patternOf returns the line of an ignore file that matches one path.

@@ -5,6 +5,7 @@
 #
 # Git cannot write a protected file, and would stop halfway to a commit in which one differs. So a command that
 # goes to another commit treats those files as a sparse checkout does, and lds writes them when the run has ended.
+# A clone at LDS_GIT_NEW_TOP, the top of a project with no repository, leaves them out by LDS_GIT_NEW_PATTERNS.
 [ -x "$real_git" ] || real_git=/usr/bin/git
 
 # read_command sets command, and counts the options before it.
@@ -35,7 +36,35 @@ find_checkout() {
 	"$real_git" "$@" rev-parse --absolute-git-dir --show-toplevel 2>/dev/null
 }
 
+# names_new_top reports whether a word names LDS_GIT_NEW_TOP, from the folder that git will work in.
+names_new_top() (
+	taken=0 previous=
+	for word; do
+		if [ $((taken += 1)) -le "$options" ]; then
+			[ "$previous" != -C ] || CDPATH='' cd -P -- "${word:-.}" 2>/dev/null || exit
+		elif [ "$word" -ef "$LDS_GIT_NEW_TOP" ]; then
+			exit 0
+		fi
+		previous=$word
+	done
+	exit 1
+)
+
+# clone_sparsely gives the clone its patterns through a template. Later commands of the run find them there too.
+clone_sparsely() {
+	template=$(mktemp -d) && mkdir "$template/hooks" "$template/info" "$template/lds" || return
+	printf %s "$LDS_GIT_NEW_PATTERNS" >"$template/info/sparse-checkout" && : >"$template/lds/guarded" &&
+		GIT_TEMPLATE_DIR=$template "$real_git" -c core.sparseCheckout=true -c core.sparseCheckoutCone=false "$@"
+	status=$?
+	rm -rf "$template"
+	return "$status"
+}
+
 read_command "$@"
+if [ "$command" = clone ] && [ -n "$LDS_GIT_NEW_TOP" ] && names_new_top "$@"; then
+	clone_sparsely "$@"
+	exit
+fi
 moves=
 case $command in
 '' | init | clone) exec "$real_git" "$@" ;;
