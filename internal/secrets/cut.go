@@ -4,20 +4,26 @@ import (
 	"bytes"
 	"sort"
 	"strings"
+
+	"github.com/lds/lds/sdk/clip"
 )
 
 // minPiece is how many bytes of a value must stand beside a cut to be taken for a piece of it.
 const minPiece = 8
 
 // A plugin shortens a long line or a long output before the host masks it, and may cut through a value.
-// These are the marks that it leaves after the part that it keeps, and before one.
+// Masking first would need every plugin to hold the secrets, and masking pieces wherever they stand would hide
+// plain words, such as the host in a database's URL. So only a piece beside a cut is masked.
+//
+// These are the marks that a plugin leaves after the part that it keeps, and before one.
 var (
-	marksAfter  = []string{"…", "\n\n--- [truncated: "}
-	marksBefore = []string{"…", " bytes] ---\n\n"}
+	marksAfter  = []string{clip.Ellipsis, clip.MarkerStart}
+	marksBefore = []string{clip.Ellipsis, clip.MarkerEnd}
 )
 
+// mayBeCut reports whether JSON, in which line breaks are escaped, has the mark of a cut.
 func mayBeCut(data []byte) bool {
-	return bytes.Contains(data, []byte("…")) || bytes.Contains(data, []byte("--- [truncated: "))
+	return bytes.Contains(data, []byte(clip.Ellipsis)) || bytes.Contains(data, []byte(strings.TrimSpace(clip.MarkerStart)))
 }
 
 // maskPieces masks what is left of a value beside each cut.

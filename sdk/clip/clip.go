@@ -8,6 +8,14 @@ import (
 	"unicode/utf8"
 )
 
+// These mark a cut, for code that must find one. [Line] ends in Ellipsis. The
+// marker of [String] begins with MarkerStart and ends with MarkerEnd.
+const (
+	Ellipsis    = "…"
+	MarkerStart = "\n\n--- [truncated: "
+	MarkerEnd   = " bytes] ---\n\n"
+)
+
 // String returns s if it has at most limit bytes. Otherwise it returns the
 // first and last limit/2 bytes, cut on UTF-8 boundaries, around a marker that
 // gives the full size.
@@ -33,8 +41,8 @@ func Join(head, tail string, total int64) string {
 	for i := 1; i < utf8.UTFMax && tail != "" && !utf8.RuneStart(tail[0]); i++ {
 		tail = tail[1:]
 	}
-	return fmt.Sprintf("%s\n\n--- [truncated: %d bytes total, showing first/last ~%d bytes] ---\n\n%s", head, total,
-		half, tail)
+	sizes := fmt.Sprintf("%d bytes total, showing first/last ~%d", total, half)
+	return head + MarkerStart + sizes + MarkerEnd + tail
 }
 
 // A Buffer is a writer that keeps what String would keep of all that is
@@ -86,5 +94,5 @@ func Line(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	return strings.ToValidUTF8(s[:limit], "") + "…"
+	return strings.ToValidUTF8(s[:limit], "") + Ellipsis
 }
