@@ -2,7 +2,6 @@ package hub
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,38 +11,26 @@ import (
 	"github.com/lds/lds/sdk/requests"
 )
 
-// maxNamed bounds the requests that are looked up for one result.
-const maxNamed = 32
-
 const allowCommand = "lds allow "
 
-var namedRequest = regexp.MustCompile(allowCommand + `([a-z0-9]+)`)
-
-// pendingIn returns the agent's unanswered requests that a result names. A program can print such
-// words too, which does no harm: only what the agent has asked for is found, as it is on record.
-func pendingIn(result *pluginv1.Result, s *pluginv1.Session) (pending []requests.Filed) {
+// pendingIn returns the agent's unanswered requests that a result names, oldest first. A program can print
+// such words too. That adds no request and hides none, since the search is for the ids that are on record.
+func pendingIn(result *pluginv1.Result, s *pluginv1.Session) []requests.Filed {
 	texts := []string{result.GetError().GetMessage(), result.GetNote()}
-	if run := result.GetRun(); run != nil || result.GetError() != nil ||
-		len(result.GetText())+len(result.GetJson()) < 8<<10 {
+	if result.GetRun() != nil || result.GetError() != nil || len(result.GetText())+len(result.GetJson()) < 8<<10 {
 		texts = append(texts, result.GetText(), string(result.GetJson()), string(result.GetError().GetDetailsJson()))
 	}
-	var ids []string
-	for _, text := range texts {
-		if !strings.Contains(text, allowCommand) {
-			continue
-		}
-		for _, match := range namedRequest.FindAllStringSubmatch(text, maxNamed) {
-			if !slices.Contains(ids, match[1]) {
-				ids = append(ids, match[1])
-			}
-		}
+	says := func(words string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, words) })
 	}
-	for _, id := range ids {
-		if filed, err := requests.Look(hosting.Session(s), id); err == nil && filed.State == requests.Pending {
-			pending = append(pending, filed)
-		}
+	if !says(allowCommand) {
+		return nil
 	}
-	return pending
+	session := hosting.Session(s)
+	pending, _ := requests.Desk{StateDir: session.StateDir}.Pending(session.Project) // asking reports a damaged file
+	return slices.DeleteFunc(pending, func(filed requests.Filed) bool {
+		return filed.Agent != session.Owner || !says(allowCommand+filed.ID)
+	})
 }
 
 // willShowForm reports whether a request is yet to be put to the client in a form.
