@@ -567,6 +567,7 @@ func TestAnAgentClonesAtTheTopOfAnEmptyProject(t *testing.T) {
 
 	g.run("mkdir $TMPDIR/all && git -C $TMPDIR/all clone -q " + source.Dir + " . && test -f $TMPDIR/all/.envrc")
 	g.remarked("git clone "+source.Dir+" . -q && git switch -q topic", `".envrc" is protected`, "without it")
+	sdktest.Contains(t, g.LDS("log", "--all").Stdout, `    lds: ".envrc" is protected`)
 	equal(t, "the clone's files", g.Run("sh", "-c", "find . -name .git -prune -o -type f -print | sort"),
 		"./src/a\n./src/b")
 	g.sees("", "status", "--short")

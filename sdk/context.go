@@ -40,7 +40,8 @@ type RunNote struct {
 	Status string
 	// ExitCode is nil if the program has not ended by itself.
 	ExitCode *int
-	// Refused has a sentence for each thing that confinement refused it.
+	// Refused has a sentence for each thing that confinement refused it. The log shows each as a remark
+	// of lds's, so other news of the run can go here too.
 	Refused []string
 }
 

@@ -35,7 +35,7 @@ type Record struct {
 	Input      json.RawMessage `json:"input"`
 	// Run is the run that the call made, if it made one.
 	Run *Run `json:"run,omitempty"`
-	// Refused has a sentence for each thing that the call or its run was refused.
+	// Refused has a sentence for each thing that the call was refused.
 	Refused []string `json:"refused,omitempty"`
 	// Requests has the ids of the requests that the call left pending.
 	Requests []string `json:"requests,omitempty"`
@@ -50,6 +50,8 @@ type Run struct {
 	// Status is a few words, such as "exit code 2" or "running".
 	Status   string `json:"status"`
 	ExitCode *int   `json:"exit_code,omitempty"`
+	// Remarks are what lds told the agent at the end of the output: refusals, and other news of the run.
+	Remarks []string `json:"remarks,omitempty"`
 }
 
 // A Log is the audit file, which all of a user's hosts share.

@@ -118,7 +118,7 @@ func size(v any) string {
 	return "<hidden>"
 }
 
-// Shorten bounds the sentences for [Record.Refused], and hides their secrets.
+// Shorten bounds the sentences for [Record.Refused] or [Run.Remarks], and hides their secrets.
 func Shorten(sentences []string) (short []string) {
 	for _, sentence := range sentences[:min(len(sentences), maxItems)] {
 		short = append(short, clip.Line(secrets.Redact(sentence[:min(len(sentence), 8*maxCommand)]), 500))

@@ -68,3 +68,17 @@ func TestAPatternIsFoundAcrossReads(t *testing.T) {
 	_, _ = r.streams[Stderr].Write([]byte("dy\n"))
 	sdktest.Equal(t, watch.satisfied(&r.Record), true)
 }
+
+func TestARemarkThatIsRepeatedAtTheEndShowsOnce(t *testing.T) {
+	const hint = "lds: a.test is not an allowed host\n"
+	for printed, want := range map[string]string{
+		"one\n\n" + hint + "two\n" + hint:      "one\ntwo\n" + hint,
+		"one\n" + hint + hint:                  "one\n" + hint,
+		"one\n\n" + hint + "two\n":             "one\n\n" + hint + "two\n",
+		"one\n" + hint + "lds: other\n" + hint: "one\n" + hint + "lds: other\n",
+	} {
+		r := begun(t, session(t))
+		_, _ = r.streams[Stderr].Write([]byte(printed))
+		sdktest.Equal(t, View{Limit: 1000}.Show(r.Outputs()).Stderr, want)
+	}
+}

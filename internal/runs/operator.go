@@ -100,8 +100,7 @@ func (r *run) logEnd() {
 	_ = audit.Open(r.session.StateDir).Append(audit.Record{ // the host reports a log that cannot be written
 		Time: time.Now(), Owner: r.Owner, Session: r.session.ID, Root: r.Root, Project: r.session.Project,
 		Tool: r.session.Tool, Effect: "exec", Status: audit.StatusRunEnded, DurationMS: float64(r.Duration.Milliseconds()),
-		Input:   json.RawMessage(audit.Summarise(secrets.Of(r.Root, nil).JSON(arguments))),
-		Run:     &audit.Run{ID: r.ID, Status: note.Status, ExitCode: note.ExitCode},
-		Refused: audit.Shorten(note.Refused),
+		Input: json.RawMessage(audit.Summarise(secrets.Of(r.Root, nil).JSON(arguments))),
+		Run:   &audit.Run{ID: r.ID, Status: note.Status, ExitCode: note.ExitCode, Remarks: audit.Shorten(note.Refused)},
 	})
 }

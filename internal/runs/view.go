@@ -2,6 +2,7 @@ package runs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -94,7 +95,8 @@ func (v View) load(o Output) excerpt {
 	return e
 }
 
-// takeRemarks removes the wrapper's last lines, and returns them.
+// takeRemarks removes the wrapper's last lines, and returns each once. The wrapper repeats
+// there what it has said during the run, in case that is cut, so the earlier line goes too.
 func (e *excerpt) takeRemarks() string {
 	start := len(e.tail)
 	for start > 0 {
@@ -104,9 +106,29 @@ func (e *excerpt) takeRemarks() string {
 		}
 		start = line
 	}
-	remarks := e.tail[start:]
+	var remarks []string
+	for remark := range strings.Lines(e.tail[start:]) {
+		if !slices.Contains(remarks, remark) {
+			remarks = append(remarks, remark)
+		}
+	}
 	e.tail = e.tail[:start]
-	return remarks
+	for _, remark := range remarks {
+		e.head, e.tail = withoutRemark(e.head, remark), withoutRemark(e.tail, remark)
+	}
+	if len(remarks) > 0 && e.tail != "" && !strings.HasSuffix(e.tail, "\n") {
+		e.tail += "\n"
+	}
+	return strings.Join(remarks, "")
+}
+
+// withoutRemark removes a remark that was made during the run, with the line break that the wrapper put before it.
+func withoutRemark(text, remark string) string {
+	before, after, found := strings.Cut(text, "\n"+remark)
+	if !found {
+		return text
+	}
+	return JoinLines(before, after)
 }
 
 func (e excerpt) lastLines(lines int) excerpt {

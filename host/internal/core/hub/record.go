@@ -58,7 +58,7 @@ func (e *logEntry) noteResult(result *pluginv1.Result) {
 	if failure := result.GetError(); failure != nil {
 		e.Status = failure.GetCode()
 		if slices.Contains(refusalCodes, e.Status) {
-			e.Refused = []string{failure.GetMessage()}
+			e.Refused = audit.Shorten([]string{failure.GetMessage()})
 		}
 	}
 	if run := result.GetRun(); run != nil {
@@ -66,9 +66,8 @@ func (e *logEntry) noteResult(result *pluginv1.Result) {
 		if run.ExitCode != nil {
 			e.Run.ExitCode = new(int(run.GetExitCode()))
 		}
-		e.Refused = append(e.Refused, run.GetRefused()...)
+		e.Run.Remarks = audit.Shorten(run.GetRefused())
 	}
-	e.Refused = audit.Shorten(e.Refused)
 }
 
 // finish puts the call in the log and the audit file, in the order that calls

@@ -123,5 +123,10 @@ func logLines(r audit.Record) string {
 	for _, refusal := range r.Refused {
 		printLine(&text, "    refused: %s", refusal)
 	}
+	if r.Run != nil {
+		for _, remark := range r.Run.Remarks {
+			printLine(&text, "    lds: %s", remark)
+		}
+	}
 	return text.String()
 }
