@@ -7,9 +7,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/hashicorp/go-plugin"
+
 	"github.com/lds/lds/internal/shellquote"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -22,6 +26,16 @@ func ServeIfAsked(plugins ...sdk.Plugin) {
 		if p.Name == os.Getenv(nameVariable) {
 			sdk.Serve(p)
 		}
+	}
+}
+
+// ServeWithoutSDKIfAsked is ServeIfAsked for a plugin that speaks the protocol by itself.
+func ServeWithoutSDKIfAsked(name string, server pluginv1.PluginServiceServer) {
+	if name == os.Getenv(nameVariable) {
+		plugin.Serve(&plugin.ServeConfig{
+			HandshakeConfig: hosting.Handshake(), Plugins: hosting.PluginSet(server), GRPCServer: plugin.DefaultGRPCServer,
+		})
+		os.Exit(0)
 	}
 }
 

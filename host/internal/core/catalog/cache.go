@@ -61,29 +61,33 @@ func (in cacheInputs) settledBefore(t time.Time) bool {
 }
 
 // A cache keeps plugins' answers on disk. Losing it costs only time, so its errors are ignored.
-// A file has a line of JSON, and then the answer as the protocol encodes it.
+// Every tool in an answer has been checked. A file has a line of JSON, and then the answer as the
+// protocol encodes it.
 type cache struct{ dir string }
 
 // path ends in the number of the format.
-func (c cache) path(key string) string { return filepath.Join(c.dir, key+".answer2") }
+func (c cache) path(key string) string { return filepath.Join(c.dir, key+".answer3") }
 
 // A header is a file's first line. Size is that of the answer, since one that was cut short could still be read.
 type header struct {
 	Inputs cacheInputs `json:"inputs"`
 	Size   int         `json:"size"`
+	// LeftOut says which tools were taken out of a manifest, and why.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
-func (c cache) get(key string, answer proto.Message) (cacheInputs, bool) {
+func (c cache) get(key string, answer proto.Message) (header, bool) {
 	content, _ := os.ReadFile(c.path(key))
 	line, data, _ := bytes.Cut(content, []byte("\n"))
 	var h header
 	isWhole := json.Unmarshal(line, &h) == nil && h.Size == len(data)
-	return h.Inputs, isWhole && h.Inputs.unchanged() && proto.Unmarshal(data, answer) == nil
+	return h, isWhole && h.Inputs.unchanged() && proto.Unmarshal(data, answer) == nil
 }
 
-func (c cache) put(key string, in cacheInputs, answer proto.Message) {
+func (c cache) put(key string, h header, answer proto.Message) {
 	if data, err := proto.Marshal(answer); err == nil {
-		line, _ := json.Marshal(header{Inputs: in, Size: len(data)})
+		h.Size = len(data)
+		line, _ := json.Marshal(h)
 		_ = store.WriteFile(c.path(key), slices.Concat(line, []byte("\n"), data), 0o600)
 	}
 	entries, _ := os.ReadDir(c.dir)

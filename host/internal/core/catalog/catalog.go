@@ -21,7 +21,6 @@ import (
 	"sync"
 
 	"github.com/lds/lds/host/internal/core/config"
-	"github.com/lds/lds/sdk/hosting"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/roots"
 )
@@ -149,8 +148,8 @@ type List struct {
 	Problems []string
 }
 
-// add serves each name once: the first to bring it keeps it. It checks the tools, unless they are known to be sound.
-func (l *List) add(e *Entry, tools []*pluginv1.Tool, areSound bool) {
+// add serves each name once: the first to bring it keeps it. The problems are those of the same source.
+func (l *List) add(e *Entry, tools []*pluginv1.Tool, problems []string) {
 	for _, t := range tools {
 		tool := Tool{Tool: t, Entry: e}
 		if holder, taken := l.byName[t.GetName()]; taken {
@@ -158,13 +157,10 @@ func (l *List) add(e *Entry, tools []*pluginv1.Tool, areSound bool) {
 			l.Problems = append(l.Problems, fmt.Sprintf(clash, t.GetName(), tool.Provider(), holder.Provider()))
 			continue
 		}
-		if !areSound {
-			if err := hosting.CheckTool(t); err != nil {
-				l.Problems = append(l.Problems, fmt.Sprintf("tool %q from %s is left out: %v", t.GetName(), tool.Provider(), err))
-				continue
-			}
-		}
 		l.byName[t.GetName()] = tool
+	}
+	for _, problem := range problems {
+		l.Problems = append(l.Problems, e.Name+": "+problem)
 	}
 }
 
@@ -182,12 +178,12 @@ func (l List) Allowed(policy config.Policy) []Tool {
 
 func (c *Catalog) index(hostTools []*pluginv1.Tool) {
 	c.fixed = List{byName: map[string]Tool{}}
-	c.fixed.add(nil, hostTools, true)
+	c.fixed.add(nil, hostTools, nil)
 	c.Reserved = c.Config.Dirs.Reserved()
 	var manifests []*pluginv1.Manifest
 	for _, e := range c.Entries {
 		if c.Config.AllowsPlugin(e.Name) { // the one that confines is here in any case
-			c.fixed.add(e, e.Manifest.GetTools(), e.isSound)
+			c.fixed.add(e, e.Manifest.GetTools(), e.leftOut)
 		}
 		manifests = append(manifests, e.Manifest)
 	}
@@ -229,10 +225,7 @@ func (c *Catalog) List(ctx context.Context, session *pluginv1.Session) List {
 
 	list := List{byName: maps.Clone(c.fixed.byName), Problems: slices.Clone(c.fixed.Problems)}
 	for i, e := range c.Entries {
-		list.add(e, answers[i].GetTools(), false)
-		for _, problem := range answers[i].GetProblems() {
-			list.Problems = append(list.Problems, e.Name+": "+problem)
-		}
+		list.add(e, answers[i].GetTools(), answers[i].GetProblems())
 	}
 	return list
 }

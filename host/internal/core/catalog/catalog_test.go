@@ -25,7 +25,22 @@ func tools(names ...string) (all []sdk.Tool) {
 	return all
 }
 
+// careless is a plugin with a bad tool, which the sdk would not serve.
+type careless struct {
+	pluginv1.UnimplementedPluginServiceServer
+}
+
+func (careless) Describe(ctx context.Context, req *pluginv1.DescribeRequest) (*pluginv1.DescribeResponse, error) {
+	sound := hosting.NewServer(sdk.Plugin{Name: "careless", Tools: tools("good")}, hclog.NewNullLogger())
+	reply, err := sound.Describe(ctx, req)
+	if err == nil {
+		reply.Manifest.Tools = append(reply.Manifest.Tools, &pluginv1.Tool{Name: "bad name"})
+	}
+	return reply, err
+}
+
 func TestMain(m *testing.M) {
+	plugintest.ServeWithoutSDKIfAsked("careless", careless{})
 	required := sdk.NewTable[struct {
 		Token string `json:"token"`
 	}]("needy")
@@ -85,6 +100,17 @@ func TestASecondLaunchStartsNoPlugin(t *testing.T) {
 	sdktest.Equal(t, plugintest.Starts("first"), 1)
 	load(t, "mode = 'yolo'")
 	sdktest.Equal(t, plugintest.Starts("first"), 2)
+}
+
+func TestAManifestWithABadToolIsCachedWithTheReason(t *testing.T) {
+	sdktest.ScratchHome(t)
+	plugintest.Install(t, "careless")
+	for range 2 {
+		c := load(t, "")
+		sdktest.Equal(t, offered(t, c, "a"), "good@careless own@lds")
+		sdktest.Contains(t, strings.Join(c.Fixed().Problems, "\n"), `careless: tool "bad name" is left out`)
+	}
+	sdktest.Equal(t, plugintest.Starts("careless"), 1)
 }
 
 func TestAFaultInAPluginsConfigCostsOnlyThatPlugin(t *testing.T) {

@@ -28,8 +28,8 @@ type Entry struct {
 	described chan struct{}
 	err       error
 	attempt   int
-	// isSound means that each tool of the manifest has been checked. No other manifest is cached.
-	isSound bool
+	// leftOut says which tools were taken out of the manifest, and why.
+	leftOut []string
 
 	mu       sync.Mutex
 	projects map[projectKey]*projectState
@@ -40,10 +40,11 @@ func entryKey(b launch.Binary, cfg *config.Config) string { return keyOf(b, cfg.
 // recall takes the manifest from the cache, and reports whether it was there.
 func (e *Entry) recall() bool {
 	manifest := &pluginv1.Manifest{}
-	if _, ok := e.cache.get(e.key, manifest); !ok {
+	cached, ok := e.cache.get(e.key, manifest)
+	if !ok {
 		return false
 	}
-	e.Manifest, e.isSound = manifest, true
+	e.Manifest, e.leftOut = manifest, cached.LeftOut
 	close(e.described)
 	return true
 }
@@ -52,16 +53,27 @@ func (e *Entry) recall() bool {
 func (e *Entry) describe(ctx context.Context, settings *pluginv1.Settings) {
 	defer close(e.described)
 	e.Manifest, e.err = Describe(ctx, e.Plugin, settings)
-	e.isSound = !slices.ContainsFunc(
-		e.Manifest.GetTools(),
-		func(t *pluginv1.Tool) bool { return hosting.CheckTool(t) != nil },
-	)
-	if e.err == nil && e.isSound && !e.Attached {
-		e.cache.put(e.key, observe(e.Manifest.GetEnv(), nil), e.Manifest)
+	if e.err == nil {
+		e.Manifest.Tools, e.leftOut = checkTools(e.Manifest.GetTools())
+	}
+	if e.err == nil && !e.Attached {
+		e.cache.put(e.key, header{Inputs: observe(e.Manifest.GetEnv(), nil), LeftOut: e.leftOut}, e.Manifest)
 	}
 	if !e.Manifest.GetHasProjectTools() { // else it is about to be asked for them
 		e.StopIfUnused()
 	}
+}
+
+// checkTools returns the tools that can be served, and a sentence for each of the others.
+func checkTools(tools []*pluginv1.Tool) (sound []*pluginv1.Tool, leftOut []string) {
+	for _, t := range tools {
+		if err := hosting.CheckTool(t); err != nil {
+			leftOut = append(leftOut, fmt.Sprintf("tool %q is left out: %v", t.GetName(), err))
+		} else {
+			sound = append(sound, t)
+		}
+	}
+	return sound, leftOut
 }
 
 // Describe asks a plugin for its manifest.

@@ -81,7 +81,8 @@ func (e *Entry) fetch(
 	// Each launch has a new owner, so a list that depends on the owner must be volatile.
 	diskKey := keyOf(e.key, key.Root, key.RecipeDir, session.GetAllowedRoots())
 	list = &pluginv1.ListProjectToolsResponse{}
-	inputs, ok := e.cache.get(diskKey, list)
+	cached, ok := e.cache.get(diskKey, list)
+	inputs := cached.Inputs
 	if !ok || changes > 0 {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
@@ -89,10 +90,14 @@ func (e *Entry) fetch(
 			func(c pluginv1.PluginServiceClient) (*pluginv1.ListProjectToolsResponse, error) {
 				return c.ListProjectTools(ctx, &pluginv1.ListProjectToolsRequest{Session: session})
 			})
+		if err == nil {
+			sound, leftOut := checkTools(list.GetTools())
+			list.Tools, list.Problems = sound, append(leftOut, list.GetProblems()...)
+		}
 		inputs = observe(e.Manifest.GetEnv(), list.GetFiles())
 		ok = err == nil && inputs.settledBefore(began)
 		if ok && changes == 0 && !list.GetVolatile() && !e.Attached {
-			e.cache.put(diskKey, inputs, list)
+			e.cache.put(diskKey, header{Inputs: inputs}, list)
 		}
 	}
 	return list, func() bool { return ok && e.Changes() == changes && inputs.unchanged() }, err
