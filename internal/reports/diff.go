@@ -8,11 +8,7 @@ type Work struct {
 
 // A Diff is what one checkout has that the target branch lacks.
 type Diff struct {
-	Path string `json:"path"`
-	Main bool   `json:"main"`
-	// Branch is nil if HEAD is detached.
-	Branch *string `json:"branch"`
-	Target string  `json:"target"`
+	Place
 	// Base is the commit that the files are compared with, and Head the checkout's own.
 	Base    string `json:"base"`
 	Head    string `json:"head"`

@@ -26,7 +26,7 @@ type Landing struct {
 	Request  string   `json:"request,omitempty"`
 }
 
-// A Commit is one that a Landing would bring.
+// A Commit is how a report or a git tool's result lists one.
 type Commit struct {
 	SHA      string `json:"sha"`
 	ShortSHA string `json:"short_sha"`

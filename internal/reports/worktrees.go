@@ -9,13 +9,18 @@ type Worktrees struct {
 	Queue []Queued `json:"queue"`
 }
 
-// A Checkout is the main checkout, or a worktree.
-type Checkout struct {
+// A Place says which checkout a report is about.
+type Place struct {
 	Path string `json:"path"`
 	Main bool   `json:"main"`
 	// Branch is nil if HEAD is detached, and Target is the branch that its work lands on.
 	Branch *string `json:"branch"`
 	Target string  `json:"target"`
+}
+
+// A Checkout is the main checkout, or a worktree.
+type Checkout struct {
+	Place
 	// Owner is nil for the main checkout, and for a worktree that no agent has claimed.
 	Owner   *string `json:"owner"`
 	Running bool    `json:"running"`

@@ -7,18 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/sdk"
 )
 
 // A Commit is a commit as tools report it.
 type Commit struct {
-	SHA      string `json:"sha"`
-	ShortSHA string `json:"short_sha"`
-	Summary  string `json:"summary"`
-	// Author is "Name <email>", and Timestamp the author's time in epoch seconds.
-	Author    string `json:"author"`
-	Timestamp int64  `json:"timestamp"`
-
+	reports.Commit
 	Parents []string `json:"-"`
 	Message string   `json:"-"`
 }
@@ -148,10 +143,8 @@ func (p *logParser) Write(data []byte) (int, error) {
 		}
 		f := p.fields
 		c := Commit{
-			SHA:     strings.TrimSpace(f[0]),
-			Author:  f[1],
+			Commit:  reports.Commit{SHA: strings.TrimSpace(f[0]), Author: f[1], Summary: f[4]},
 			Parents: strings.Fields(f[3]),
-			Summary: f[4],
 			Message: strings.TrimRight(f[5], "\n"),
 		}
 		c.ShortSHA = Short(c.SHA)

@@ -104,10 +104,7 @@ func diffCheckout(
 	if err != nil {
 		return reports.Diff{}, err
 	}
-	diff := reports.Diff{
-		Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch()), Target: w.MainBranch(),
-		Base: changes.Base, Head: changes.Head,
-	}
+	diff := reports.Diff{Place: reportedPlace(w, checkout), Base: changes.Base, Head: changes.Head}
 	files, err := survey.Diff(ctx, changes, true)
 	return withFiles(diff, files), err
 }
@@ -131,11 +128,9 @@ func diffLanding(ctx context.Context, w *workspace.Workspace, agent, commit stri
 	defer trial.Close()
 	files, err := trial.Diff(ctx, w.Repo, base, place.SHA, true)
 	diff := reports.Diff{
-		Path:   place.Worktree,
-		Branch: nullable(place.Branch),
-		Target: place.Into,
-		Base:   base,
-		Head:   place.SHA,
+		Place: reports.Place{Path: place.Worktree, Branch: nullable(place.Branch), Target: place.Into},
+		Base:  base,
+		Head:  place.SHA,
 	}
 	return withFiles(diff, files), err
 }

@@ -57,9 +57,7 @@ func describeLanding(ctx context.Context, repo *git.Repo, place queue.Place) rep
 	query := git.LogQuery{Revision: "refs/heads/" + place.Into + ".." + place.SHA, Limit: mostCommitsShown}
 	commits, more, _ := repo.Log(ctx, query)
 	for _, c := range commits {
-		entry.Commits = append(entry.Commits, reports.Commit{
-			SHA: c.SHA, ShortSHA: c.ShortSHA, Summary: c.Summary, Author: c.Author, Timestamp: c.Timestamp,
-		})
+		entry.Commits = append(entry.Commits, c.Commit)
 	}
 	entry.MoreCommits = more
 	return entry

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lds/lds/internal/reports"
 	"github.com/lds/lds/plugins/git/internal/git"
 	"github.com/lds/lds/sdk/sdktest"
 )
@@ -142,7 +143,9 @@ func TestLogFilters(t *testing.T) {
 	}
 	sha := f.git("rev-parse", "HEAD")
 	equal(t, get[logResult](f, "git_log", nil).Commits[0].Commit,
-		git.Commit{SHA: sha, ShortSHA: sha[:7], Summary: "Add c", Author: "Ann <ann@example.com>", Timestamp: 1700000200})
+		git.Commit{Commit: reports.Commit{
+			SHA: sha, ShortSHA: sha[:7], Summary: "Add c", Author: "Ann <ann@example.com>", Timestamp: 1700000200,
+		}})
 	f.Fail("git_log", args{"since": "yesterday"}, "invalid_argument")
 	f.Fail("git_log", args{"ref": "nowhere"}, "not_found")
 }

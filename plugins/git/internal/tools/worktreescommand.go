@@ -15,6 +15,7 @@ import (
 	"github.com/lds/lds/plugins/git/internal/workspace"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/claims"
+	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
 
@@ -62,9 +63,7 @@ func surveyWorktrees(ctx context.Context, w *workspace.Workspace) (found reports
 	}
 	var entries []*checkoutEntry
 	for _, checkout := range w.Checkouts() {
-		entry := &checkoutEntry{Checkout: reports.Checkout{
-			Path: checkout.Path, Main: !checkout.Linked(), Branch: nullable(checkout.Branch()), Target: w.MainBranch(),
-		}}
+		entry := &checkoutEntry{Checkout: reports.Checkout{Place: reportedPlace(w, checkout)}}
 		if err := entry.findOwner(w); err != nil {
 			return found, err
 		}
@@ -142,6 +141,10 @@ func writeWorktrees(text *terminalText, r reports.Worktrees) {
 			text.linef("  problem: %s", problem)
 		}
 	}
+}
+
+func reportedPlace(w *workspace.Workspace, c roots.Checkout) reports.Place {
+	return reports.Place{Path: c.Path, Main: !c.Linked(), Branch: nullable(c.Branch()), Target: w.MainBranch()}
 }
 
 func ownerLabel(e reports.Checkout) string {
