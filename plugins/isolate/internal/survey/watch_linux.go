@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lds/lds/internal/inotify"
+	"github.com/lds/lds/sdk/inotify"
 )
 
 // A watcher learns from inotify which folders have changed. A nil one watches nothing.

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lds/lds/internal/inotify"
+	"github.com/lds/lds/sdk/inotify"
 )
 
 const watchMask = unix.IN_EXCL_UNLINK |

@@ -27,9 +27,11 @@ type Event struct {
 type Queue struct {
 	fd      int
 	watches map[int32]bool
+	// inUse counts the watches of all queues that share a limit with this one.
+	inUse *atomic.Int64
 }
 
-// inUse counts the watches of this process.
+// inUse counts the watches of the queues that Open has made.
 var inUse atomic.Int64
 
 // maxWatches leaves most of the user's watches to editors, dev servers and other agents.
@@ -39,19 +41,24 @@ var maxWatches = sync.OnceValue(func() int64 {
 	return limit / 8
 })
 
-// Open returns a new queue, or nil if the OS has none to give.
-func Open() *Queue {
+// Open returns a new queue, or nil if the OS has none to give. Such queues share one limit on their watches.
+func Open() *Queue { return open(&inUse) }
+
+// OpenWithOwnLimit is Open for a queue that must neither take the others' watches nor go short for them.
+func OpenWithOwnLimit() *Queue { return open(new(atomic.Int64)) }
+
+func open(inUse *atomic.Int64) *Queue {
 	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	if err != nil {
 		return nil
 	}
-	return &Queue{fd: fd, watches: map[int32]bool{}}
+	return &Queue{fd: fd, watches: map[int32]bool{}, inUse: inUse}
 }
 
 // Add watches the folder dir for the events in mask, and returns the number of the watch.
 // A folder has one number, under whatever name it is added.
 func (q *Queue) Add(dir string, mask uint32) (int32, error) {
-	if inUse.Load() >= maxWatches() {
+	if q.inUse.Load() >= maxWatches() {
 		return 0, ErrNotWatched
 	}
 	id, err := unix.InotifyAddWatch(q.fd, dir, mask|unix.IN_ONLYDIR|unix.IN_DONT_FOLLOW)
@@ -63,7 +70,7 @@ func (q *Queue) Add(dir string, mask uint32) (int32, error) {
 		return watch, nil
 	}
 	q.watches[watch] = true
-	inUse.Add(1)
+	q.inUse.Add(1)
 	if isShared(dir) {
 		q.Remove(watch)
 		return 0, ErrNotWatched
@@ -96,7 +103,7 @@ func (q *Queue) Remove(watch int32) {
 func (q *Queue) forget(watch int32) {
 	if q.watches[watch] {
 		delete(q.watches, watch)
-		inUse.Add(-1)
+		q.inUse.Add(-1)
 	}
 }
 
@@ -131,7 +138,7 @@ func (q *Queue) Drain(handle func(Event)) (complete bool) {
 
 // Close ends all watches.
 func (q *Queue) Close() {
-	inUse.Add(-int64(len(q.watches)))
+	q.inUse.Add(-int64(len(q.watches)))
 	// Closing makes the kernel wait for some milliseconds.
 	go func() { _ = unix.Close(q.fd) }()
 }
