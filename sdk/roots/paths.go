@@ -33,7 +33,7 @@ func Abs(base, path string) string {
 // Real resolves the symlinks in as much of the clean absolute path as exists.
 func Real(path string) string {
 	existing := path
-	if len(path) > maxPath {
+	if len(path) > maxPath || path == filepath.Clean(path) && isKnownReal(path) {
 		return path
 	}
 	for {

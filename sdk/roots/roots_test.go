@@ -82,3 +82,20 @@ func TestOnlyTheLaunchRootsWorktreesAreRootsInADotFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestRealResolvesAsMuchAsExists(t *testing.T) {
+	base := sdktest.TempDir(t)
+	sdktest.WriteFiles(t, base, map[string]string{"dir/file": ""})
+	for link, target := range map[string]string{"link": "dir", "dir/up": "..", "dangling": "gone", "loop": "loop"} {
+		if err := os.Symlink(target, filepath.Join(base, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, want := range map[string]string{
+		"dir/file": "dir/file", "dir/new/new": "dir/new/new", "dir/file/new": "dir/file/new",
+		"link": "dir", "link/file": "dir/file", "link/new/new": "dir/new/new", "dir/up/link/up/new": "new",
+		"dangling": "dangling", "dangling/new": "dangling/new", "loop/new": "loop/new", "new/link": "new/link",
+	} {
+		sdktest.Equal(t, roots.Real(filepath.Join(base, path)), filepath.Join(base, want))
+	}
+}

@@ -62,7 +62,9 @@ func Open(cacheDir, project string, user User, mounted bool) (*Home, error) {
 	if h.lock, err = lock(dir, unix.LOCK_SH); err != nil {
 		return nil, err
 	}
-	_ = os.Chmod(h.Dir, 0o700) // the code may have closed it
+	if info, err := os.Stat(h.Dir); err == nil && info.Mode().Perm() != 0o700 {
+		_ = os.Chmod(h.Dir, 0o700) // the code has changed it
+	}
 	if h.root, err = os.OpenRoot(h.Dir); err != nil {
 		return nil, errors.Join(err, h.lock.Close())
 	}
