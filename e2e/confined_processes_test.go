@@ -141,6 +141,8 @@ func TestAnotherUsersSocketStopsNoCommandOfRoots(t *testing.T) {
 }
 
 func TestACommandsTimersAreAsPreciseAsUsual(t *testing.T) {
-	a := confinedWorld(t, nil).Serve("--isolate")
-	equal(t, "the slack in nanoseconds", mustRun(t, a, "cat /proc/self/timerslack_ns"), "50000\n")
+	w := confinedWorld(t, nil)
+	for _, flag := range []string{"--isolate", "--yolo"} {
+		equal(t, "the slack under "+flag, mustRun(t, w.Serve(flag), "cat /proc/self/timerslack_ns"), "50000\n")
+	}
 }

@@ -37,7 +37,6 @@ func (w *wrapperPool) start(key wrapperKey, job wrapper.Job, streams wrapper.Str
 		return found.Process, nil
 	}
 	return wrapper.Start(job, streams, func(cmd *exec.Cmd, exited <-chan struct{}) error {
-		defer relaxTimers()()
 		release, err := startTied(cmd)
 		if err == nil {
 			go func() {

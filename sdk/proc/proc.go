@@ -175,6 +175,7 @@ func (p *process) startPlain(c Cmd) error {
 		stopped = true
 		return terminate(cmd.Process)
 	}
+	defer usualTimers()()
 	release, err := startTied(cmd)
 	p.await = func(endGroup bool) (syscall.WaitStatus, bool, error) {
 		defer release()

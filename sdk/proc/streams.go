@@ -12,8 +12,9 @@ import (
 type streams struct {
 	theirs []*os.File
 	// opened are those of theirs that were opened here, and ours are the other ends of the pipes among them.
-	opened, ours []*os.File
-	copying      sync.WaitGroup
+	opened  []io.Closer
+	ours    []*os.File
+	copying sync.WaitGroup
 }
 
 // openStreams returns the streams of c, whose Stdout and Stderr are set.
@@ -68,11 +69,7 @@ func (s *streams) addOutput(to io.Writer) error {
 }
 
 // closeTheirs is for when the program has its own copies.
-func (s *streams) closeTheirs() {
-	for _, file := range s.opened {
-		_ = file.Close()
-	}
-}
+func (s *streams) closeTheirs() { closeAll(s.opened...) }
 
 // finish passes on the rest of the output, for at most patience.
 func (s *streams) finish(patience time.Duration) {

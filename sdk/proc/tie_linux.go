@@ -38,14 +38,14 @@ func startTied(cmd *exec.Cmd) (release func(), err error) {
 	return release, nil
 }
 
-// relaxTimers lets the timers of the next program that this goroutine starts fire a millisecond late. It is for
-// wrappers: Go's runtime wakes every 20 µs while a program is in system calls, which is a third of what they cost.
-// The confining wrapper gives the code the usual precision back.
-func relaxTimers() (restore func()) {
+// usualTimers gives the next program that this goroutine starts the kernel's usual precision of timers.
+// The host starts plugins with less, and wrappers keep that.
+func usualTimers() (restore func()) {
 	runtime.LockOSThread()
-	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(time.Millisecond), 0, 0, 0)
+	own, _ := unix.PrctlRetInt(unix.PR_GET_TIMERSLACK, 0, 0, 0, 0)
+	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(50*time.Microsecond), 0, 0, 0)
 	return func() {
-		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 0, 0, 0, 0) // 0 stands for the thread's default
+		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(own), 0, 0, 0)
 		runtime.UnlockOSThread()
 	}
 }

@@ -9,4 +9,4 @@ func startTied(cmd *exec.Cmd) (release func(), err error) {
 	return func() {}, cmd.Start()
 }
 
-func relaxTimers() (restore func()) { return func() {} }
+func usualTimers() (restore func()) { return func() {} }

@@ -83,6 +83,7 @@ func (i *Image) Start(ctx context.Context, log hclog.Logger) (*Link, error) {
 		return nil, err
 	}
 
+	relaxTimers()
 	life, abort := context.WithCancel(context.Background())
 	cmd := exec.CommandContext(life, path)
 	cmd.Env = append(os.Environ(), plugin.EnvUnixSocketDir+"="+dir)

@@ -26,7 +26,7 @@ func prepare(orders Orders) error {
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 }
 
-// restoreTimers gives this thread's timers the kernel's usual precision. Package proc starts wrappers with less.
+// restoreTimers gives this thread's timers the kernel's usual precision. The host starts plugins with less.
 func restoreTimers() { _ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(50*time.Microsecond), 0, 0, 0) }
 
 // awaitUnadopted returns at once, since every orphan is adopted.
