@@ -85,6 +85,9 @@ func (a *Agent) run(
 	defer context.AfterFunc(a.life, func() { cancel(nil) })()
 	defer a.presence.track(cancel)()
 
+	if tool.Entry != nil && tool.GetEffect() != pluginv1.Effect_EFFECT_READ {
+		ctx = tool.Entry.PingEarly(ctx)
+	}
 	root, arguments := req.GetSession().GetRoot(), req.GetArgumentsJson()
 	masks := secrets.Of(root, arguments)
 	entry.arguments = masks.JSON(arguments)

@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/lds/lds/host/internal/launch"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -133,7 +132,7 @@ func (p *Plugin) use(ctx context.Context, repeatable bool, rpc func(*process) er
 		}
 		began, sent := time.Now(), false
 		if !repeatable {
-			err = launch.Ping(ctx, proc.link.Conn)
+			err = proc.ping(ctx)
 		}
 		if err == nil {
 			sent, err = true, rpc(proc)
