@@ -123,9 +123,12 @@ func (r *Run) Lock() (unlock func(), err error) {
 	return func() { _ = f.Close() }, nil
 }
 
-// Remove deletes the run's folder.
+// End makes the run one that nobody can open or lock any more.
+func (r *Run) End() { _ = os.Remove(filepath.Join(r.Folder, descriptionName)) }
+
+// Remove ends the run, and deletes its folder.
 func (r *Run) Remove() {
-	_ = os.Remove(filepath.Join(r.Folder, descriptionName))
+	r.End()
 	history.RemoveAll(r.Folder)
 }
 

@@ -121,8 +121,7 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 	loan, ended := gitstep.LoanOf(s.StateDir, run.LogID), time.Now().UnixNano()
 	gitChanges := loan.Changes()
 	if len(records) == 0 && (len(gitChanges) == 0 || run.GuardOnly) {
-		loan.Close()
-		run.Remove()
+		discard(ctx, run, loan)
 		return sdk.Changes{}, nil
 	}
 	run.Summary += remark
@@ -178,12 +177,21 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 			out.changes.CannotUndo = append(out.changes.CannotUndo, askToWaive(ctx, s, out.shown(record.Path), record.Path))
 		}
 	}
-	loan.Close()
-	run.Remove()
+	discard(ctx, run, loan)
 	for _, log := range logs {
 		log.Prune(bounds, time.Now())
 	}
 	return out.finish(), err
+}
+
+// discard ends a run whose changes are in the history. Its result does not wait for its folders to be deleted, which
+// takes longer than a short command on some disks.
+func discard(ctx context.Context, run *journal.Run, loan gitstep.Loan) {
+	run.End()
+	sdk.Background(ctx, func(context.Context) {
+		loan.Close()
+		run.Remove()
+	})
 }
 
 // keepMovedOut makes a step of a .git that was taken out of the checkout. It is
