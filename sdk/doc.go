@@ -33,7 +33,7 @@
 //   - To call another plugin's tool: [CallTool]. In tests, sdktest's Host.Stub answers for it.
 //   - To run the project's tests and lint on a checkout: [FindChecks], [StartCheck] and [AwaitCheck]. In tests,
 //     Host.StubChecks answers. To be the plugin that knows them, set [Plugin.Checker].
-//   - To let a confined program write to git: [BorrowGit], whose flags are added to [Session.Wrapper].
+//   - To let a confined program write to git: [BorrowGit].
 //   - To make background work, or a replaced file, an undo step: [RecordPrograms], [RecordRun].
 //   - To ask the user first: requests.Ask.
 //   - To pick files by glob: glob.Compile.

@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -32,43 +33,67 @@ type GitLender interface {
 	Collect(ctx context.Context, s *Session, loan GitLoan) (GitOutcome, error)
 }
 
-// BorrowGit asks, through the host, for the flags that let a run's programs write to git. Call collect once when
-// they have ended; it works after ctx has. With no plugin that is a [GitLender] there are no flags.
-func BorrowGit(ctx context.Context, s *Session, loan GitLoan) (flags []string, collect func() GitOutcome) {
+// BorrowGit lets a run's programs write to git, if a plugin is a [GitLender]. Start them with the session that it
+// returns. If run is not nil they are recorded too, as by [RecordPrograms], and their step has what they did to git.
+//
+// Call finish once when they have ended; it works after ctx has.
+func BorrowGit(
+	ctx context.Context,
+	s *Session,
+	loan GitLoan,
+	run *Run,
+) (_ *Session, finish func() (GitOutcome, Changes)) {
 	ctx = context.WithoutCancel(ctx)
-	ask := func(collect bool) (*pluginv1.LendGitResponse, error) {
-		req := &pluginv1.LendGitRequest{
+	request := func(collect bool) *gitRequest {
+		return &gitRequest{LendGitRequest: &pluginv1.LendGitRequest{
 			Session: s.wire, RunId: loan.RunID, Dir: validText(loan.Dir), Index: validText(loan.Index), Collect: collect,
-		}
-		answer, err := askHost(ctx, s, &pluginv1.HostRequest{Request: &pluginv1.HostRequest_LendGit{LendGit: req}})
-		if fault := answer.GetLendGit().GetFault(); fault != "" {
-			err = errors.New(fault)
-		}
-		return answer.GetLendGit(), err
+		}}
 	}
-	lent, err := ask(false)
-	return lent.GetFlags(), func() GitOutcome {
-		if err != nil && !errors.Is(err, errNoHost) {
-			return GitOutcome{Remarks: []string{"this command could read .git, but not write it: " + err.Error()}}
-		}
-		if len(lent.GetFlags()) == 0 {
-			return GitOutcome{}
-		}
-		// What was lent is on disk, so a new process of a lender that has died can collect it.
-		collected, err := ask(true)
-		if err != nil {
-			collected, err = ask(true)
-		}
-		if errors.Is(err, context.Canceled) {
-			return GitOutcome{} // this plugin is exiting, and the lender collects a run that has ended by itself
-		}
-		if err != nil {
-			return GitOutcome{Remarks: []string{
-				"what the command did to git may not be in the real repository until your next one: " + err.Error(),
-			}}
-		}
-		return GitOutcome{Remarks: collected.GetRemarks(), Refused: collected.GetRefused()}
+	lend, collect := request(false), request(true)
+	host := &recorderViaHost{session: s, git: lend}
+	borrower, endRecording := new(*s), func() Changes { return Changes{} }
+	if run != nil {
+		borrower, endRecording = recordPrograms(ctx, s, *run, host)
 	}
+	host.sendGit(ctx)
+	borrower.Wrapper = slices.Concat(borrower.Wrapper, lend.answer.GetFlags())
+
+	return borrower, func() (GitOutcome, Changes) {
+		if len(lend.answer.GetFlags()) > 0 {
+			host.git = collect
+		}
+		changes := endRecording()
+		host.sendGit(ctx)
+		return outcomeOf(lend, collect), changes
+	}
+}
+
+// A gitRequest is a request to lend or to collect, with its answer once it has been sent.
+type gitRequest struct {
+	*pluginv1.LendGitRequest
+	answer *pluginv1.LendGitResponse
+	err    error
+}
+
+func (r *gitRequest) noteAnswer(answer *pluginv1.LendGitResponse, err error) {
+	r.answer, r.err = answer, err
+	if fault := answer.GetFault(); fault != "" {
+		r.err = errors.New(fault)
+	}
+}
+
+func outcomeOf(lend, collect *gitRequest) GitOutcome {
+	switch {
+	case lend.err != nil && !errors.Is(lend.err, errNoHost):
+		return GitOutcome{Remarks: []string{"this command could read .git, but not write it: " + lend.err.Error()}}
+	case errors.Is(collect.err, context.Canceled):
+		return GitOutcome{} // this plugin is exiting, and the lender collects a run that has ended by itself
+	case collect.err != nil:
+		return GitOutcome{Remarks: []string{
+			"what the command did to git may not be in the real repository until your next one: " + collect.err.Error(),
+		}}
+	}
+	return GitOutcome{Remarks: collect.answer.GetRemarks(), Refused: collect.answer.GetRefused()}
 }
 
 // LendGit implements the protocol.

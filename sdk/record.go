@@ -91,7 +91,7 @@ func quoteIfControl(text string) string {
 // fails, or no plugin keeps an undo history, their CannotUndo says why.
 func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes) {
 	run.ProgramsOnly, run.Deletes = false, false
-	_, finish, _ = record(ctx, s, run)
+	_, finish, _ = record(ctx, s, run, recorderOf(ctx, s))
 	return finish
 }
 
@@ -99,7 +99,7 @@ func RecordRun(ctx context.Context, s *Session, run Run) (finish func() Changes)
 // It fails if the step would lack something that cannot be rebuilt. There is then nothing to finish.
 func RecordDeletion(ctx context.Context, s *Session, run Run) (finish func() Changes, err error) {
 	run.ProgramsOnly, run.Deletes = false, true
-	_, finish, err = record(ctx, s, run)
+	_, finish, err = record(ctx, s, run, recorderOf(ctx, s))
 	if err != nil && !errors.Is(err, errNoHost) {
 		return nil, err
 	}
@@ -110,10 +110,14 @@ func RecordDeletion(ctx context.Context, s *Session, run Run) (finish func() Cha
 // Start them with the session that it returns, whose Wrapper lets the recorder tell
 // their changes from those that others make meanwhile.
 func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session, finish func() Changes) {
+	return recordPrograms(ctx, s, run, recorderOf(ctx, s))
+}
+
+func recordPrograms(ctx context.Context, s *Session, run Run, recorder wireRecorder) (*Session, func() Changes) {
 	confining, err := Wrapper(ctx, s)
 	run.ProgramsOnly = err == nil && len(confining) > 0
 	run.Deletes = false
-	recording, finish, _ := record(ctx, s, run)
+	recording, finish, _ := record(ctx, s, run, recorder)
 	copied := *s
 	if run.ProgramsOnly {
 		copied.Wrapper = slices.Concat(recording, confining)
@@ -122,14 +126,15 @@ func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session
 }
 
 // record begins a run. If that fails, finish reports the error too.
-func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish func() Changes, _ error) {
+func record(
+	ctx context.Context, s *Session, run Run, recorder wireRecorder,
+) (wrapper []string, finish func() Changes, _ error) {
 	begin := &pluginv1.BeginRunRequest{
 		Session: s.wire, Dir: validText(run.Dir), Paths: validTexts(run.Paths), Summary: validText(run.Summary),
 		ProgramsOnly: run.ProgramsOnly, LogId: run.LogID, Background: run.Background, Refs: validTexts(run.Refs),
 		Deletes: run.Deletes,
 	}
 	ctx = context.WithoutCancel(ctx)
-	recorder := recorderOf(ctx, s)
 	begun, err := recorder.BeginRun(ctx, begin)
 	if warning := begun.GetWarning(); warning != "" {
 		err = errors.New(warning)
@@ -144,43 +149,6 @@ func record(ctx context.Context, s *Session, run Run) (wrapper []string, finish 
 		}
 		return changesFromProto(ended)
 	}, err
-}
-
-// A wireRecorder is a [Recorder] as the protocol has it.
-type wireRecorder interface {
-	BeginRun(context.Context, *pluginv1.BeginRunRequest) (*pluginv1.BeginRunResponse, error)
-	EndRun(context.Context, *pluginv1.EndRunRequest) (*pluginv1.EndRunResponse, error)
-}
-
-// recorderOf returns this plugin if it is the one that records, and otherwise the way to that one.
-func recorderOf(ctx context.Context, s *Session) wireRecorder {
-	if own, ok := ctx.Value(serverKey{}).(*server); ok && own.plugin.Recorder != nil {
-		return own
-	}
-	return recorderViaHost{s}
-}
-
-type recorderViaHost struct{ session *Session }
-
-func (r recorderViaHost) BeginRun(
-	ctx context.Context,
-	req *pluginv1.BeginRunRequest,
-) (*pluginv1.BeginRunResponse, error) {
-	answer, err := r.ask(ctx, &pluginv1.HostRequest{Request: &pluginv1.HostRequest_BeginRun{BeginRun: req}})
-	return answer.GetBeginRun(), err
-}
-
-func (r recorderViaHost) EndRun(ctx context.Context, req *pluginv1.EndRunRequest) (*pluginv1.EndRunResponse, error) {
-	answer, err := r.ask(ctx, &pluginv1.HostRequest{Request: &pluginv1.HostRequest_EndRun{EndRun: req}})
-	return answer.GetEndRun(), err
-}
-
-func (r recorderViaHost) ask(ctx context.Context, req *pluginv1.HostRequest) (*pluginv1.AnswerRequest, error) {
-	answer, err := askHost(ctx, r.session, req)
-	if failure := answer.GetResult().GetError(); failure != nil {
-		err = errorFromProto(failure)
-	}
-	return answer, err
 }
 
 func changesFromProto(wire *pluginv1.EndRunResponse) Changes {

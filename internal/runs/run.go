@@ -1,14 +1,12 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -121,21 +119,9 @@ func (r *run) perform(life context.Context) {
 	context.AfterFunc(r.stopped, cancel)
 	watcher.Go(func() { r.watchForCancel(ctx) })
 
-	var borrowing sync.WaitGroup
-	var gitFlags []string
-	var collectGit func()
-	borrowing.Go(func() { gitFlags, collectGit = r.borrowGit(ctx) })
-	recorded, finish := r.session, func() sdk.Changes { return sdk.Changes{} }
-	if !r.plan.Unrecorded {
-		// The recorder sees only the programs that are started behind its wrapper.
-		recorded, finish = sdk.RecordPrograms(ctx, r.session, sdk.Run{
-			Dir: cmp.Or(r.plan.Checkout, r.Dir), Summary: r.Summary(), LogID: r.ID, Background: r.plan.InBackground(),
-		})
-	}
-	borrowing.Wait()
-	r.session.Wrapper = slices.Concat(recorded.Wrapper, gitFlags)
+	enclosed, finish := r.enclose(ctx)
+	r.session.Wrapper = enclosed.Wrapper
 	state := r.performJobs(ctx)
-	collectGit()
 	if r.plan.Cleanup != nil {
 		r.plan.Cleanup()
 	}

@@ -2461,8 +2461,10 @@ type HostRequest struct {
 	//	*HostRequest_Confine
 	//	*HostRequest_FindChecks
 	//	*HostRequest_RunCheck
-	//	*HostRequest_LendGit
-	Request       isHostRequest_Request `protobuf_oneof:"request"`
+	Request isHostRequest_Request `protobuf_oneof:"request"`
+	// This can come alone, or beside begin_run or end_run. The host lends while the
+	// run is being begun, and collects before it is ended.
+	LendGit       *LendGitRequest `protobuf:"bytes,12,opt,name=lend_git,json=lendGit,proto3" json:"lend_git,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2567,9 +2569,7 @@ func (x *HostRequest) GetRunCheck() *RunCheckRequest {
 
 func (x *HostRequest) GetLendGit() *LendGitRequest {
 	if x != nil {
-		if x, ok := x.Request.(*HostRequest_LendGit); ok {
-			return x.LendGit
-		}
+		return x.LendGit
 	}
 	return nil
 }
@@ -2604,10 +2604,6 @@ type HostRequest_RunCheck struct {
 	RunCheck *RunCheckRequest `protobuf:"bytes,7,opt,name=run_check,json=runCheck,proto3,oneof"`
 }
 
-type HostRequest_LendGit struct {
-	LendGit *LendGitRequest `protobuf:"bytes,12,opt,name=lend_git,json=lendGit,proto3,oneof"`
-}
-
 func (*HostRequest_Call) isHostRequest_Request() {}
 
 func (*HostRequest_BeginRun) isHostRequest_Request() {}
@@ -2619,8 +2615,6 @@ func (*HostRequest_Confine) isHostRequest_Request() {}
 func (*HostRequest_FindChecks) isHostRequest_Request() {}
 
 func (*HostRequest_RunCheck) isHostRequest_Request() {}
-
-func (*HostRequest_LendGit) isHostRequest_Request() {}
 
 type AnswerRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2635,8 +2629,8 @@ type AnswerRequest struct {
 	//	*AnswerRequest_Confine
 	//	*AnswerRequest_FindChecks
 	//	*AnswerRequest_RunCheck
-	//	*AnswerRequest_LendGit
 	Answer        isAnswerRequest_Answer `protobuf_oneof:"answer"`
+	LendGit       *LendGitResponse       `protobuf:"bytes,12,opt,name=lend_git,json=lendGit,proto3" json:"lend_git,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2741,9 +2735,7 @@ func (x *AnswerRequest) GetRunCheck() *RunCheckResponse {
 
 func (x *AnswerRequest) GetLendGit() *LendGitResponse {
 	if x != nil {
-		if x, ok := x.Answer.(*AnswerRequest_LendGit); ok {
-			return x.LendGit
-		}
+		return x.LendGit
 	}
 	return nil
 }
@@ -2776,10 +2768,6 @@ type AnswerRequest_RunCheck struct {
 	RunCheck *RunCheckResponse `protobuf:"bytes,7,opt,name=run_check,json=runCheck,proto3,oneof"`
 }
 
-type AnswerRequest_LendGit struct {
-	LendGit *LendGitResponse `protobuf:"bytes,12,opt,name=lend_git,json=lendGit,proto3,oneof"`
-}
-
 func (*AnswerRequest_Result) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_BeginRun) isAnswerRequest_Answer() {}
@@ -2791,8 +2779,6 @@ func (*AnswerRequest_Confine) isAnswerRequest_Answer() {}
 func (*AnswerRequest_FindChecks) isAnswerRequest_Answer() {}
 
 func (*AnswerRequest_RunCheck) isAnswerRequest_Answer() {}
-
-func (*AnswerRequest_LendGit) isAnswerRequest_Answer() {}
 
 type AnswerResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -4158,7 +4144,7 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\rWatchResponse\x12#\n" +
 	"\rtools_changed\x18\x01 \x01(\bR\ftoolsChanged\x124\n" +
 	"\arequest\x18\x02 \x01(\v2\x1a.lds.plugin.v1.HostRequestR\arequest\x12\x16\n" +
-	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\xcd\x03\n" +
+	"\x06cancel\x18\x03 \x01(\x04R\x06cancel\"\xcb\x03\n" +
 	"\vHostRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x120\n" +
 	"\x04call\x18\x02 \x01(\v2\x1a.lds.plugin.v1.CallRequestH\x00R\x04call\x12=\n" +
@@ -4167,9 +4153,9 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aconfine\x18\x05 \x01(\v2\x1d.lds.plugin.v1.ConfineRequestH\x00R\aconfine\x12C\n" +
 	"\vfind_checks\x18\x06 \x01(\v2 .lds.plugin.v1.FindChecksRequestH\x00R\n" +
 	"findChecks\x12=\n" +
-	"\trun_check\x18\a \x01(\v2\x1e.lds.plugin.v1.RunCheckRequestH\x00R\brunCheck\x12:\n" +
-	"\blend_git\x18\f \x01(\v2\x1d.lds.plugin.v1.LendGitRequestH\x00R\alendGitB\t\n" +
-	"\arequest\"\xd3\x03\n" +
+	"\trun_check\x18\a \x01(\v2\x1e.lds.plugin.v1.RunCheckRequestH\x00R\brunCheck\x128\n" +
+	"\blend_git\x18\f \x01(\v2\x1d.lds.plugin.v1.LendGitRequestR\alendGitB\t\n" +
+	"\arequest\"\xd1\x03\n" +
 	"\rAnswerRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12/\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.lds.plugin.v1.ResultH\x00R\x06result\x12>\n" +
@@ -4178,8 +4164,8 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\aconfine\x18\x05 \x01(\v2\x1e.lds.plugin.v1.ConfineResponseH\x00R\aconfine\x12D\n" +
 	"\vfind_checks\x18\x06 \x01(\v2!.lds.plugin.v1.FindChecksResponseH\x00R\n" +
 	"findChecks\x12>\n" +
-	"\trun_check\x18\a \x01(\v2\x1f.lds.plugin.v1.RunCheckResponseH\x00R\brunCheck\x12;\n" +
-	"\blend_git\x18\f \x01(\v2\x1e.lds.plugin.v1.LendGitResponseH\x00R\alendGitB\b\n" +
+	"\trun_check\x18\a \x01(\v2\x1f.lds.plugin.v1.RunCheckResponseH\x00R\brunCheck\x129\n" +
+	"\blend_git\x18\f \x01(\v2\x1e.lds.plugin.v1.LendGitResponseR\alendGitB\b\n" +
 	"\x06answer\"\x10\n" +
 	"\x0eAnswerResponse\"B\n" +
 	"\x0eConfineRequest\x120\n" +
@@ -4472,7 +4458,6 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*HostRequest_Confine)(nil),
 		(*HostRequest_FindChecks)(nil),
 		(*HostRequest_RunCheck)(nil),
-		(*HostRequest_LendGit)(nil),
 	}
 	file_lds_plugin_v1_plugin_proto_msgTypes[32].OneofWrappers = []any{
 		(*AnswerRequest_Result)(nil),
@@ -4481,7 +4466,6 @@ func file_lds_plugin_v1_plugin_proto_init() {
 		(*AnswerRequest_Confine)(nil),
 		(*AnswerRequest_FindChecks)(nil),
 		(*AnswerRequest_RunCheck)(nil),
-		(*AnswerRequest_LendGit)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

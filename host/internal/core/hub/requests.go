@@ -14,6 +14,14 @@ import (
 
 // answer serves a request that a plugin makes of the host.
 func (h *Hub) answer(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.AnswerRequest {
+	if req.GetLendGit() != nil {
+		return h.answerWithGit(ctx, req)
+	}
+	return h.answerAlone(ctx, req)
+}
+
+// answerAlone serves all of a request but what it asks about git.
+func (h *Hub) answerAlone(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.AnswerRequest {
 	var result *pluginv1.Result
 	switch req := req.GetRequest().(type) {
 	case *pluginv1.HostRequest_BeginRun:
@@ -31,9 +39,6 @@ func (h *Hub) answer(ctx context.Context, req *pluginv1.HostRequest) *pluginv1.A
 	case *pluginv1.HostRequest_RunCheck:
 		run := h.runCheck(ctx, req.RunCheck)
 		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_RunCheck{RunCheck: run}}
-	case *pluginv1.HostRequest_LendGit:
-		lent := h.lendGit(ctx, req.LendGit)
-		return &pluginv1.AnswerRequest{Answer: &pluginv1.AnswerRequest_LendGit{LendGit: lent}}
 	case *pluginv1.HostRequest_Call:
 		result = h.callForPlugin(ctx, req.Call)
 	default:
