@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/lds/lds/e2e/rig"
@@ -612,4 +613,25 @@ func TestAnAgentThatExitsDuringARunKeepsItsCommit(t *testing.T) {
 	if log := g.LDS("log").Stdout; !strings.Contains(log, "interrupted") || strings.Contains(log, "refused") {
 		t.Errorf("the log should have the run's end, and no refusal:\n%s", log)
 	}
+}
+
+func TestARunsCommitIsKeptAndUndoneThoughTheGitPluginIsKilled(t *testing.T) {
+	g := newGitShell(t, map[string]string{".gitignore": "started\nkilled\n"})
+	before := g.Git("rev-parse", "HEAD")
+	var call sync.WaitGroup
+	call.Go(func() {
+		const command = "touch started; until test -e killed; do sleep 0.02; done; echo new > src/a; git commit -qam mine"
+		_, _ = g.agent.CallTool(t.Context(), "shell_run", rig.Args{"command": command})
+	})
+	sdktest.Eventually(t, "the command", func() bool {
+		_, err := os.Stat(filepath.Join(g.Dir, "started"))
+		return err == nil
+	})
+	g.agent.KillPlugin("git")
+	g.Write(map[string]string{"killed": ""})
+	call.Wait()
+	g.sees("mine", "log", "-1", "--format=%s")
+	g.Run(g.Host, "undo", "last")
+	g.sees(before, "rev-parse", "HEAD")
+	g.sees("", "status", "--porcelain")
 }
