@@ -31,7 +31,7 @@ func (m *marker) movedRefs(ctx context.Context, s *sdk.Session, top string) (ops
 	if !ok {
 		return nil, nil
 	}
-	now, err := checkout.Read()
+	now, err := checkout.ReadAgain(m.refs, m.refValues)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ const (
 	Head = "HEAD"
 
 	symbolic, branches = "ref: ", "refs/heads/"
+	allBranches        = "refs/heads"
 	maxListing         = 256 << 20
 )
 
@@ -60,17 +61,35 @@ func BranchOf(head string) string {
 }
 
 // Read returns HEAD and all branches.
-func (c Checkout) Read() (Values, error) {
-	listed, err := c.git("for-each-ref", "--format=%(refname) %(objectname)", branches)
-	values := Values{}
-	for line := range strings.Lines(listed) {
-		name, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
-		values[name] = commit
+func (c Checkout) Read() (Values, error) { return c.read(allBranches) }
+
+// ReadAgain is Read for just the refs that [Moved] compares, of a repository that may have thousands.
+func (c Checkout) ReadAgain(names []string, before Values) (Values, error) {
+	wanted := append(slices.Clone(names), BranchOf(before[Head]), branches+c.Branch())
+	isNoBranch := func(name string) bool { return name == branches || !strings.HasPrefix(name, branches) }
+	return c.read(slices.DeleteFunc(wanted, isNoBranch)...)
+}
+
+// read returns HEAD, and at least the branches that have those full names or lie below them.
+func (c Checkout) read(names ...string) (Values, error) {
+	values, err := c.branchesInFiles(names)
+	if err != nil {
+		values, err = c.branchesByGit()
 	}
 	if branch := c.Branch(); branch != "" {
 		values[Head] = symbolic + branches + branch
 	} else if err == nil {
 		values[Head], err = c.git("rev-parse", "--verify", Head)
+	}
+	return values, err
+}
+
+func (c Checkout) branchesByGit() (Values, error) {
+	listed, err := c.git("for-each-ref", "--format=%(refname) %(objectname)", branches)
+	values := Values{}
+	for line := range strings.Lines(listed) {
+		name, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		values[name] = commit
 	}
 	return values, err
 }
@@ -111,6 +130,9 @@ func (c Checkout) Pack(name, from, to string) func() (io.ReadCloser, error) {
 		return nil
 	}
 	return func() (io.ReadCloser, error) {
+		if c.isKnownParent(from, to) {
+			return io.NopCloser(strings.NewReader("")), nil
+		}
 		query := []string{"rev-list", "--objects", "--ignore-missing", from, "--not"}
 		if to != "" && BranchOf(to) == "" {
 			query = append(query, to)
