@@ -69,12 +69,17 @@ func (r *Repo) writeEntries(ctx context.Context, from entries, paths []string) e
 // Unmerged lists the paths that have conflicts. Unlike Status, it runs no filter.
 func (r *Repo) Unmerged(ctx context.Context) ([]string, error) {
 	out, err := r.read(ctx, "ls-files", "--unmerged", "-z")
+	return pathsOfEntries(out), err
+}
+
+// pathsOfEntries returns each path once from a listing of index entries, in which a conflict has several.
+func pathsOfEntries(listing string) []string {
 	var paths []string
-	for _, record := range split(out, "\x00") {
+	for _, record := range split(listing, "\x00") {
 		_, path, _ := strings.Cut(record, "\t")
 		paths = append(paths, path)
 	}
-	return slices.Compact(paths), err
+	return slices.Compact(paths)
 }
 
 // withIndex returns a Repo that uses the file at path as its index.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/lds/lds/sdk/roots"
@@ -94,10 +93,5 @@ func (t *Trial) Conflicts(ctx context.Context, base, ours, theirs string) ([]str
 		return nil, err
 	}
 	out, err := run("ls-files", "--unmerged", "-z")
-	var paths []string
-	for _, record := range split(out, "\x00") {
-		_, path, _ := strings.Cut(record, "\t")
-		paths = append(paths, path)
-	}
-	return slices.Compact(paths), err
+	return pathsOfEntries(out), err
 }
