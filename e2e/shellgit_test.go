@@ -562,11 +562,15 @@ func TestAnAgentClonesAtTheTopOfAnEmptyProject(t *testing.T) {
 	source.Git("switch", "-qc", "topic")
 	source.commit(".vscode/tasks.json", "{}\n")
 	source.commit("src/b", "b\n")
+	source.Git("switch", "-qc", "linked")
+	source.Run("sh", "-c", "ln -s src .cursor && git add .cursor && git commit -qm Link")
 	source.Git("switch", "-q", "main")
 	w.Config("[isolation]\nread = ['" + source.Dir + "']\n")
 	g := gitShell{World: w, t: t, agent: w.Serve("--isolate", "--root", w.Dir)}
 
 	g.run("mkdir $TMPDIR/all && git -C $TMPDIR/all clone -q " + source.Dir + " . && test -f $TMPDIR/all/.envrc")
+	g.refused("git clone -b linked "+source.Dir+" .", `".cursor" is protected`, "it was removed")
+	equal(t, "what a failed clone leaves", g.Run("ls", "-A"), "")
 	g.remarked("git clone "+source.Dir+" . -q && git switch -q topic", `".envrc" is protected`, "without it")
 	sdktest.Contains(t, g.LDS("log", "--all").Stdout, `    lds: ".envrc" is protected`)
 	equal(t, "the clone's files", g.Run("sh", "-c", "find . -name .git -prune -o -type f -print | sort"),

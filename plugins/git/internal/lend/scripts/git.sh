@@ -52,13 +52,27 @@ names_new_top() (
 
 # clone_sparsely gives the clone its patterns through a template. Later commands of the run find them there too.
 clone_sparsely() {
+	held=$(ls -A "$LDS_GIT_NEW_TOP") || return
 	template=$(mktemp -d) && mkdir "$template/hooks" "$template/info" "$template/lds" || return
 	printf %s "$LDS_GIT_NEW_PATTERNS" >"$template/info/sparse-checkout" && : >"$template/lds/guarded" &&
 		GIT_TEMPLATE_DIR=$template "$real_git" -c core.sparseCheckout=true -c core.sparseCheckoutCone=false "$@"
 	status=$?
 	rm -rf "$template"
+	[ "$status" = 0 ] || [ -n "$held" ] || remove_failed_clone
 	return "$status"
 }
+
+# remove_failed_clone takes back a clone whose checkout has failed, as on a protected link, which no pattern can name.
+# Git would leave it with no index, so that the next commit deleted every file.
+remove_failed_clone() (
+	cd "$LDS_GIT_NEW_TOP" && [ -d .git ] && [ ! -e .git/index ] || exit
+	# The names come from the folder, since a damaged commit's may lead out of it.
+	for name in * .[!.]* ..?*; do
+		[ "$name" = .git ] || ! "$real_git" --git-dir=.git rev-parse -q --verify "HEAD:$name" >/dev/null || rm -rf "./$name"
+	done
+	rm -rf .git
+	echo "lds: the clone could not be checked out here, so it was removed. The user can make it" >&2
+)
 
 read_command "$@"
 if [ "$command" = clone ] && [ -n "$LDS_GIT_NEW_TOP" ] && names_new_top "$@"; then
