@@ -14,6 +14,9 @@ type Confinement struct {
 	Backend, Note string
 	// Mounts means that the backend can show a folder in another's place.
 	Mounts bool
+	// TakesFilter means that a seccomp filter which is put on the wrapper reaches the code, and that the wrapper works
+	// under it. A [Recorder] can then listen to the code.
+	TakesFilter bool
 }
 
 // FindConfinement says how the session's programs are confined, and asks the host if it must.
@@ -34,10 +37,11 @@ func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
 		err = Errorf(CodeIsolationUnavailable, "the host gave no way to confine a program")
 	}
 	return Confinement{
-		Wrapper: wrapper,
-		Backend: found.GetBackend(),
-		Note:    found.GetNote(),
-		Mounts:  found.GetMounts(),
+		Wrapper:     wrapper,
+		Backend:     found.GetBackend(),
+		Note:        found.GetNote(),
+		Mounts:      found.GetMounts(),
+		TakesFilter: found.GetTakesFilter(),
 	}, err
 }
 
@@ -63,9 +67,10 @@ func (s *server) Confine(ctx context.Context, req *pluginv1.ConfineRequest) (_ *
 		return &pluginv1.ConfineResponse{Fault: validText(fault.Error())}, nil
 	}
 	return &pluginv1.ConfineResponse{
-		Wrapper: made.Wrapper,
-		Backend: made.Backend,
-		Note:    validText(made.Note),
-		Mounts:  made.Mounts,
+		Wrapper:     made.Wrapper,
+		Backend:     made.Backend,
+		Note:        validText(made.Note),
+		Mounts:      made.Mounts,
+		TakesFilter: made.TakesFilter,
 	}, nil
 }

@@ -113,7 +113,7 @@ type Session struct {
 }
 
 // HasTool reports whether the agent can call the named tool. Advice in a result should name no other.
-// In a test or a command, where no host has listed the tools, it reports true.
+// In a test, a command or a helper process, which gets no list of the tools, it reports true.
 func (s *Session) HasTool(name string) bool {
 	return len(s.wire.GetTools()) == 0 || slices.Contains(s.wire.GetTools(), name)
 }
@@ -136,7 +136,7 @@ func (s *Session) EnvFiles() (paths []string, searched time.Time) {
 func (s *Session) Encode(tables ...ConfigTable) []byte {
 	wire := proto.CloneOf(s.wire)
 	wire.Settings.ConfigJson = s.ConfigText(tables...)
-	wire.Wrapper, wire.Confinement, wire.EnvFiles = nil, nil, nil
+	wire.Wrapper, wire.Confinement, wire.EnvFiles, wire.Tools = nil, nil, nil, nil
 	data, _ := proto.Marshal(wire)
 	return data
 }

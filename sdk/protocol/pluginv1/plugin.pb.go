@@ -2870,7 +2870,9 @@ type ConfineResponse struct {
 	Backend string `protobuf:"bytes,3,opt,name=backend,proto3" json:"backend,omitempty"`
 	Note    string `protobuf:"bytes,4,opt,name=note,proto3" json:"note,omitempty"`
 	// The backend can show a folder in another's place.
-	Mounts        bool `protobuf:"varint,5,opt,name=mounts,proto3" json:"mounts,omitempty"`
+	Mounts bool `protobuf:"varint,5,opt,name=mounts,proto3" json:"mounts,omitempty"`
+	// A seccomp filter that is put on the wrapper reaches the code, and the wrapper works under it.
+	TakesFilter   bool `protobuf:"varint,6,opt,name=takes_filter,json=takesFilter,proto3" json:"takes_filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2936,6 +2938,13 @@ func (x *ConfineResponse) GetNote() string {
 func (x *ConfineResponse) GetMounts() bool {
 	if x != nil {
 		return x.Mounts
+	}
+	return false
+}
+
+func (x *ConfineResponse) GetTakesFilter() bool {
+	if x != nil {
+		return x.TakesFilter
 	}
 	return false
 }
@@ -4169,13 +4178,14 @@ const file_lds_plugin_v1_plugin_proto_rawDesc = "" +
 	"\x06answer\"\x10\n" +
 	"\x0eAnswerResponse\"B\n" +
 	"\x0eConfineRequest\x120\n" +
-	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"\x87\x01\n" +
+	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\"\xaa\x01\n" +
 	"\x0fConfineResponse\x12\x18\n" +
 	"\awrapper\x18\x01 \x03(\tR\awrapper\x12\x14\n" +
 	"\x05fault\x18\x02 \x01(\tR\x05fault\x12\x18\n" +
 	"\abackend\x18\x03 \x01(\tR\abackend\x12\x12\n" +
 	"\x04note\x18\x04 \x01(\tR\x04note\x12\x16\n" +
-	"\x06mounts\x18\x05 \x01(\bR\x06mounts\"\x9b\x01\n" +
+	"\x06mounts\x18\x05 \x01(\bR\x06mounts\x12!\n" +
+	"\ftakes_filter\x18\x06 \x01(\bR\vtakesFilter\"\x9b\x01\n" +
 	"\x0eLendGitRequest\x120\n" +
 	"\asession\x18\x01 \x01(\v2\x16.lds.plugin.v1.SessionR\asession\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x10\n" +

@@ -50,7 +50,7 @@ func (h *Hub) confine(ctx context.Context, s *pluginv1.Session) *pluginv1.Confin
 	fault := strings.Join(strings.Fields(err.Error()), " ")
 	lastLine := sdk.CodeIsolationUnavailable + ": nothing was run, as " + fault
 	refusing := []string{"/bin/sh", "-c", `printf '\n%s\n' "$0" >&2; exit 125`, lastLine}
-	return &pluginv1.ConfineResponse{Wrapper: refusing, Backend: "unavailable", Note: fault}
+	return &pluginv1.ConfineResponse{Wrapper: refusing, Backend: "unavailable", Note: fault, TakesFilter: true}
 }
 
 // openGateways returns the wrapper's flags for the services that plugins offer to a shell.

@@ -91,6 +91,16 @@ func (iso *Isolation) backend() (backend, error) {
 	return backend{}, errors.New(iso.Fault)
 }
 
+// takesFilter is for [sdk.Confinement]. An engine may start a container from a process of its own.
+// Under a filter no program gains rights, which a bwrap that is setuid needs.
+func (iso *Isolation) takesFilter() bool {
+	if iso.Name == "bubblewrap" {
+		info, err := os.Stat(iso.Program)
+		return err != nil || info.Mode()&os.ModeSetuid == 0
+	}
+	return iso.Name == "landlock"
+}
+
 // checkName is the name of the plugin's findings in `lds doctor`.
 const checkName = "isolation"
 

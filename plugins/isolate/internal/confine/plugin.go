@@ -48,7 +48,9 @@ func (sv *service) confine(ctx context.Context, s *sdk.Session) (sdk.Confinement
 	if err != nil {
 		sdk.Logger(ctx).Warn("confined runs lack something", "error", err)
 	}
-	return sdk.Confinement{Wrapper: wrapper, Backend: iso.Name, Note: iso.Fault, Mounts: iso.mounts()}, nil
+	return sdk.Confinement{
+		Wrapper: wrapper, Backend: iso.Name, Note: iso.Fault, Mounts: iso.mounts(), TakesFilter: iso.takesFilter(),
+	}, nil
 }
 
 // blocksGateways reports whether a shell would run under Landlock, and so have no Unix sockets.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -27,15 +26,7 @@ const programsEndWithin = 5 * time.Second
 // canListen reports whether the session's confined programs would inherit a listener's filter, and bear it.
 func canListen(ctx context.Context, s *sdk.Session) bool {
 	confinement, err := sdk.FindConfinement(ctx, s)
-	if err != nil || confinement.Backend == "container" || !listen.Available() {
-		return false
-	}
-	// Under a filter no program gains rights, which a bwrap that is setuid needs.
-	if bwrap, err := exec.LookPath("bwrap"); confinement.Backend == "bubblewrap" && err == nil {
-		info, err := os.Stat(bwrap)
-		return err != nil || info.Mode()&fs.ModeSetuid == 0
-	}
-	return true
+	return err == nil && confinement.TakesFilter && listen.Available()
 }
 
 func beginListening(
