@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/proc"
@@ -38,12 +39,12 @@ func Enclosing(path string) iter.Seq[Checkout] {
 		if !filepath.IsAbs(path) || len(path) > maxPath {
 			return
 		}
-		for dir, h := path, home(); ; {
+		for dir, h := path, sync.OnceValue(home); ; {
 			if c, ok := checkoutAt(dir); ok && !yield(c) {
 				return
 			}
 			dir = filepath.Dir(dir)
-			if tooWide(dir, h) {
+			if tooWide(dir, h()) {
 				return
 			}
 		}

@@ -21,7 +21,8 @@ const mountedProgram = "/run/lds/program"
 
 // showToolchains opens the user's programs that lie in hidden folders.
 func (set ruleSet) showToolchains(user home.User) {
-	found := user.Toolchains(set.top, func(path string) bool { return set.at(path).access == private })
+	isHidden := func(path string) bool { return set.at(path).access == private }
+	found := user.Toolchains(set.top, isHidden, set.resolve)
 	slices.SortFunc(found, func(a, b home.Mapping) int { return strings.Compare(a.Path, b.Path) })
 	for _, m := range found {
 		set.reveal(rule{access: read, ambient: true}, []access{private}, m.Source)

@@ -28,8 +28,9 @@ type Mapping struct{ Path, Source string }
 
 // Toolchains returns what the code must be able to read so that it runs the programs which the user runs.
 // isHidden reports whether the code could not see a path otherwise, and top is the checkout that it may write.
-func (u User) Toolchains(top string, isHidden func(path string) bool) []Mapping {
-	f := &finder{user: u, top: top, isHidden: isHidden}
+// resolve does what [roots.Real] does.
+func (u User) Toolchains(top string, isHidden func(path string) bool, resolve func(path string) string) []Mapping {
+	f := &finder{user: u, top: top, isHidden: isHidden, resolve: resolve}
 	for _, name := range toolchains {
 		if source := u.Path(name); exists(source) {
 			f.add(source)
@@ -41,7 +42,7 @@ func (u User) Toolchains(top string, isHidden func(path string) bool) []Mapping 
 	}
 	var dirs []string
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if dir = filepath.Clean(dir); f.isOutside(dir) && (isHidden(dir) || isHidden(roots.Real(dir))) {
+		if dir = filepath.Clean(dir); f.isOutside(dir) && (isHidden(dir) || isHidden(resolve(dir))) {
 			dirs = append(dirs, dir)
 			f.addPrograms(dir)
 		}
@@ -59,6 +60,7 @@ type finder struct {
 	user     User
 	top      string
 	isHidden func(string) bool
+	resolve  func(string) string
 	found    []Mapping
 }
 
@@ -69,8 +71,8 @@ func (f *finder) isOutside(path string) bool {
 
 // isTooWide reports whether a folder holds more of the user's than programs.
 func (f *finder) isTooWide(dir string) bool {
-	dir = roots.Real(dir)
-	holds := func(name string) bool { return roots.Within(dir, roots.Real(f.user.Path(name))) }
+	dir = f.resolve(dir)
+	holds := func(name string) bool { return roots.Within(dir, f.resolve(f.user.Path(name))) }
 	return slices.ContainsFunc([]string{".", ".local/share", ".config", ".cache", ".cargo", "go", "Library"}, holds)
 }
 
@@ -89,7 +91,7 @@ func (f *finder) addPrograms(dir string) {
 	if f.has(dir) {
 		return
 	}
-	for _, bin := range []string{dir, roots.Real(dir)} {
+	for _, bin := range []string{dir, f.resolve(dir)} {
 		if parent := filepath.Dir(bin); isInstallation(parent) && filepath.Base(bin) == "bin" {
 			f.add(parent)
 		}
