@@ -68,7 +68,6 @@ func (x *folderIndex) envFiles(hint []byte) []string {
 	}
 	if len(named) > 0 || time.Since(x.searched) > searchEvery {
 		x.search()
-		x.searched = time.Now()
 	}
 	return x.found
 }
@@ -103,6 +102,7 @@ func (x *folderIndex) search() {
 		}
 		level = next
 	}
+	x.searched = time.Now()
 }
 
 func (x *folderIndex) list(dir string) listing {

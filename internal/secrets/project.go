@@ -35,6 +35,8 @@ type project struct {
 	read map[string]stamp
 	// masks only grow: a value that was replaced can still be in a diff or a log.
 	masks *Masks
+	// aheadUntil is when [SearchAhead] stops, and zero once it has.
+	aheadUntil time.Time
 }
 
 // Of returns the Masks for the .env files in and below root that git does not track. Those of the repository's main

@@ -90,6 +90,7 @@ func (a *Agent) run(
 	}
 	root, arguments := req.GetSession().GetRoot(), req.GetArgumentsJson()
 	masks := secrets.Of(root, arguments)
+	secrets.SearchAhead(root)
 	entry.arguments = masks.JSON(arguments)
 	entry.start(req.GetSession(), tool.GetEffect())
 	var result *pluginv1.Result
