@@ -89,7 +89,11 @@ func report(what, peer string, target float64, unit string, ours, theirs float64
 		}
 		return fmt.Sprintf("%.3g %s", v, unit)
 	}
-	cells := []string{what, figure(ours), peer, figure(theirs), fmt.Sprintf("%.2f", ours/theirs), limit, verdict}
+	ratio := fmt.Sprintf("%.2f", ours/theirs)
+	if ours/theirs < 0.1 {
+		ratio = fmt.Sprintf("%.3f", ours/theirs)
+	}
+	cells := []string{what, figure(ours), peer, figure(theirs), ratio, limit, verdict}
 	rows = append(rows, "| "+strings.Join(cells, " | ")+" |")
 }
 
