@@ -113,8 +113,6 @@ type tally struct {
 	mu   sync.Mutex
 	n    int
 	idle chan struct{}
-	// onZero, if set before any work begins, is called whenever the last of it ends.
-	onZero func()
 }
 
 func (t *tally) add() {
@@ -132,16 +130,7 @@ func (t *tally) done() {
 	t.n--
 	if t.n == 0 {
 		close(t.idle)
-		if t.onZero != nil {
-			t.onZero()
-		}
 	}
-}
-
-func (t *tally) isZero() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.n == 0
 }
 
 func (t *tally) wait(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/lds/lds/sdk/idle"
 	"github.com/lds/lds/sdk/internal/hostside"
 	"github.com/lds/lds/sdk/protocol"
 )
@@ -52,7 +53,6 @@ func serveHost(p Plugin) {
 	server := newServer(p, log)
 	socketDir := os.Getenv(plugin.EnvUnixSocketDir)
 	server.gateways.like = socketDir
-	server.trimWhenIdle()
 
 	// Without a handler, logging to a dead host would end the process before
 	// it has ended its children.
@@ -103,5 +103,11 @@ func newGRPCServer(options []grpc.ServerOption) *grpc.Server {
 		grpc.StaticStreamWindowSize(protocol.Window),
 		grpc.StaticConnWindowSize(protocol.Window),
 		grpc.NumStreamWorkers(8),
+		grpc.ChainUnaryInterceptor(func(
+			ctx context.Context, req any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
+		) (any, error) {
+			defer idle.WorkEnded()
+			return handle(ctx, req)
+		}),
 	)...)
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/lds/lds/sdk/idle"
 	"github.com/lds/lds/sdk/internal/hostside"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
@@ -76,6 +77,7 @@ func (s *server) Describe(_ context.Context, req *pluginv1.DescribeRequest) (_ *
 func (s *server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_CallServer) error {
 	s.busy.add()
 	defer s.busy.done()
+	defer idle.WorkEnded()
 	ctx, cancel := context.WithCancel(s.bind(stream.Context()))
 	defer cancel()
 	if id := req.GetCallId(); id != "" {

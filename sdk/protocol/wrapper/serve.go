@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/idle"
 	"github.com/lds/lds/sdk/protocol/link"
 )
 
@@ -59,6 +60,7 @@ func Serve(run func(ctx context.Context, args []string) (int, error)) int {
 			if ctx.Err() != nil || leave() != nil || client.Send(uint8(status)) != nil {
 				return status
 			}
+			idle.WorkEnded()
 		}
 	}
 }

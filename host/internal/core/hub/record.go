@@ -9,6 +9,7 @@ import (
 	"github.com/lds/lds/internal/audit"
 	"github.com/lds/lds/sdk"
 	"github.com/lds/lds/sdk/clip"
+	"github.com/lds/lds/sdk/idle"
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/requests"
 )
@@ -75,6 +76,7 @@ func (e *logEntry) noteResult(result *pluginv1.Result) {
 func (e *logEntry) finish() {
 	h := e.hub
 	defer h.calls.Add(-1)
+	defer idle.WorkEnded()
 	e.DurationMS = float64(time.Since(e.Time).Microseconds()) / 1000
 	h.records <- e.write
 	if e.Effect != "read" {

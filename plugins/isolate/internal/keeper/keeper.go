@@ -27,6 +27,7 @@ import (
 	"github.com/lds/lds/internal/stamp"
 	"github.com/lds/lds/plugins/isolate/internal/survey"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/idle"
 )
 
 // Command is the argument that makes the wrapper's program a keeper. The
@@ -149,6 +150,7 @@ func Main(dir string, ownNetwork bool) error {
 }
 
 func (s *server) serve(conn *net.UnixConn) {
+	defer idle.WorkEnded()
 	var req request
 	line, err := bufio.NewReader(conn).ReadBytes('\n')
 	switch err = errors.Join(err, json.Unmarshal(line, &req)); {

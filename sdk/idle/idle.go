@@ -1,0 +1,58 @@
+// Package idle collects a server's garbage between its calls.
+//
+// A short command passes through eight Go processes. Left to itself, the collector runs in one of them during every
+// other command, and it keeps for minutes the memory that one large call has used. The sdk uses this package for
+// a plugin and for a wrapper, so only another process that serves them needs it.
+package idle
+
+import (
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// collectAfter and releaseAfter are counted from the end of the last work.
+	collectAfter, releaseAfter = 50 * time.Millisecond, 500 * time.Millisecond
+	// releaseFrom is how many bytes work must have allocated. Less is not worth the page faults of the next call.
+	releaseFrom = 3 << 20
+)
+
+var timers = sync.OnceValues(func() (collecting, releasing *time.Timer) {
+	return time.AfterFunc(collectAfter, collect), time.AfterFunc(releaseAfter, release)
+})
+
+// WorkEnded tells that the process has finished some work, and may now wait for more. It returns at once,
+// and is safe for concurrent use.
+func WorkEnded() {
+	collecting, releasing := timers()
+	collecting.Reset(collectAfter)
+	releasing.Reset(releaseAfter)
+}
+
+// collect runs the collector if the heap is over half way to where that would run by itself.
+func collect() {
+	halfway := bytesOf("/gc/heap/live:bytes")/2 + bytesOf("/gc/heap/goal:bytes")/2
+	if bytesOf("/memory/classes/heap/objects:bytes") > halfway {
+		runtime.GC()
+	}
+}
+
+// allocated is how much the process had ever allocated when it was last idle.
+var allocated atomic.Uint64
+
+// release gives memory back to the system, if the work since the last pause has used much.
+func release() {
+	if now := bytesOf("/gc/heap/allocs:bytes"); now-allocated.Swap(now) >= releaseFrom {
+		debug.FreeOSMemory()
+	}
+}
+
+func bytesOf(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
