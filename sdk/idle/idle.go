@@ -33,10 +33,10 @@ func WorkEnded() {
 	releasing.Reset(releaseAfter)
 }
 
-// collect runs the collector if the heap is over half way to where that would run by itself.
+// collect runs the collector once a quarter of the room for garbage is used. It would start by itself from about half.
 func collect() {
-	halfway := bytesOf("/gc/heap/live:bytes")/2 + bytesOf("/gc/heap/goal:bytes")/2
-	if bytesOf("/memory/classes/heap/objects:bytes") > halfway {
+	live, goal := bytesOf("/gc/heap/live:bytes"), bytesOf("/gc/heap/goal:bytes")
+	if bytesOf("/memory/classes/heap/objects:bytes") > live+(goal-live)/4 {
 		runtime.GC()
 	}
 }

@@ -35,11 +35,11 @@ func TestALittleGarbageIsLeftAndMoreIsCollected(t *testing.T) {
 		t.Fatal("a heap with no garbage was collected")
 	}
 	room := bytesOf("/gc/heap/goal:bytes") - bytesOf("/gc/heap/live:bytes")
-	held = make([]byte, room*6/10)
+	held = make([]byte, room/3)
 	held = nil
 	collect()
 	if collections() != before+1 {
-		t.Fatal("a heap that was over half full was not collected")
+		t.Fatal("a heap that was a third full was not collected")
 	}
 }
 

@@ -311,8 +311,7 @@ func (ld *Lender) finish(ctx context.Context, l *loan) {
 			_ = f.Remove() // the next agent removes one that is left
 		}
 	}
-	// It stays if it holds something for the recorder. The run need not wait, as some disks are slow to free a folder.
-	sdk.Background(ctx, func(context.Context) { _ = os.Remove(string(l.shared)) })
+	runs.AfterResult(ctx, func() { _ = os.Remove(string(l.shared)) }) // unless it holds something for the recorder
 }
 
 // EndOwner removes the folders of an agent that has gone. It is a Plugin.OwnerEnded.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lds/lds/internal/gitstep"
+	"github.com/lds/lds/internal/runs"
 	"github.com/lds/lds/plugins/sandbox/internal/limits"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/history"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
@@ -175,11 +176,10 @@ func endListening(ctx context.Context, s *sdk.Session, run *journal.Run, remark 
 	return out.finish(), err
 }
 
-// discard ends a run whose changes are in the history. Its result does not wait for its folders to be deleted, which
-// takes longer than a short command on some disks.
+// discard ends a run whose changes are in the history.
 func discard(ctx context.Context, run *journal.Run, loan gitstep.Loan) {
 	run.End()
-	sdk.Background(ctx, func(context.Context) {
+	runs.AfterResult(ctx, func() {
 		loan.Close()
 		run.Remove()
 	})
