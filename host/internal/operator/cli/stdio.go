@@ -43,12 +43,12 @@ func (a *app) serveStdio(ctx context.Context) error {
 }
 
 // tuneCollector suits Go's garbage collector to a server of which each agent has one. A launch need not wait
-// for it. Afterwards the heap is small, so it costs little to keep that tight.
+// for it, and what the launch has used is given back.
 func tuneCollector() {
 	const launchTime = 50 * time.Millisecond
 	debug.SetGCPercent(-1)
 	time.AfterFunc(launchTime, func() {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(100)
 		debug.FreeOSMemory()
 	})
 }

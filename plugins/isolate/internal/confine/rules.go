@@ -228,8 +228,8 @@ func ownPrograms(host, top string) []string {
 
 // hideSockets hides the sockets of other programs that the code could reach. A socket that comes and goes cannot be
 // covered by itself, so with wholeFolders its folder is hidden, if nothing else there has a rule.
-func (set ruleSet) hideSockets(wholeFolders bool) {
-	for _, socket := range listeningSockets() {
+func (set ruleSet) hideSockets(sockets []string, wholeFolders bool) {
+	for _, socket := range sockets {
 		socket = set.resolve(socket)
 		if set.over(socket).access != read || !isReachable(socket) {
 			continue

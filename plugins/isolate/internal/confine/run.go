@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/pflag"
 
@@ -126,9 +127,12 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep sweeper
 	if w.Trial != nil && w.Trial.Home != "" {
 		w.user = home.User{Home: w.Trial.Home}
 	}
-	system := make(chan ruleSet, 1)
-	go func(top string) { system <- w.systemRules(top) }(p.top) // while the survey waits for git
+	var set ruleSet
+	var sockets []string
+	var looking sync.WaitGroup
+	looking.Go(func() { set, sockets = w.systemRules(p.top), listeningSockets() }) // while the keeper surveys
 	found, sweep, err := w.survey(ctx, p.top)
+	looking.Wait()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -146,11 +150,10 @@ func (w *wrapper) plan(ctx context.Context, attempt int) (p *plan, sweep sweeper
 	}
 	p.network, p.env, p.worktrees = grant.Network, inherited(append(grant.Env, trustVariables...)), found.Worktrees
 
-	set := <-system
 	set.addProject(found, grant)
 	set.showNeighbours(w.session)
 	set.guardOwnFiles(w.session)
-	set.hideSockets(attempt > maxPlans/3)
+	set.hideSockets(sockets, attempt > maxPlans/3)
 	set.add(rule{access: read}, w.gateways...)
 	p.gateways = w.gateways
 	if err := w.addHome(set, p); err != nil {

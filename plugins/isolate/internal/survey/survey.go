@@ -24,6 +24,11 @@ type Tree struct {
 	root    *folder
 	folders int
 	watcher *watcher
+	version *version
+	// isAllWatched means that the watcher would tell of any change to a listing.
+	isAllWatched bool
+	// withGit are the folders that hold a .git. One can become a worktree, or cease to be, with no such change.
+	withGit []*folder
 }
 
 // NewTree returns the Tree of the workspace at the resolved path top. It touches no file.
@@ -55,9 +60,10 @@ type Found struct {
 type Survey struct {
 	Found
 
-	tree  *Tree
-	top   string
-	began time.Time
+	tree    *Tree
+	version *version
+	top     string
+	began   time.Time
 	// kept holds the entries that had a rule.
 	kept map[string]keptEntry
 
@@ -91,7 +97,10 @@ func (t *Tree) Take(ctx context.Context, s *sdk.Session) (*Survey, error) {
 	listing.Go(func() { t.refresh(time.Time{}) })
 	links := sync.OnceValue(func() []string {
 		listing.Wait()
-		return t.root.links(nil)
+		if t.version.links == nil {
+			t.version.links = t.root.links([]string{})
+		}
+		return t.version.links
 	})
 	err := v.readRules(ctx, links)
 	targets := targetsOf(links())
@@ -102,7 +111,12 @@ func (t *Tree) Take(ctx context.Context, s *sdk.Session) (*Survey, error) {
 	v.rules = store.Key(
 		fmt.Sprintf("%q %q %q %q %q", s.ConfigText(files.Config()...), v.ReadOnly, s.ReservedDirs, links(), targets),
 	)
-	v.keep(t.root)
+	if v.version = t.version; v.version.markedFor != v.rules {
+		v.version.marked, v.version.markedFor = v.findMarked(t.root, nil), v.rules
+	}
+	for _, f := range v.version.marked {
+		v.keep(f)
+	}
 	return v, nil
 }
 
@@ -141,13 +155,33 @@ func targetsOf(links []string) (targets []string) {
 	return targets
 }
 
-// keep notes the entries that need a rule, in f and below.
+// findMarked adds the folders, from f down, that are worktrees or have entries that need a rule.
+func (v *Survey) findMarked(f *folder, all []*folder) []*folder {
+	if f.worktree {
+		return append(all, f)
+	}
+	marks := v.marks(f)
+	if len(marks) > 0 {
+		all = append(all, f)
+	}
+	hidden := map[string]bool{}
+	for _, m := range marks {
+		hidden[m.path] = m.hide
+	}
+	for _, child := range f.children {
+		if !hidden[child.path] {
+			all = v.findMarked(child, all)
+		}
+	}
+	return all
+}
+
+// keep notes the entries of f that need a rule.
 func (v *Survey) keep(f *folder) {
 	if f.worktree {
 		v.Worktrees, v.kept[f.path] = append(v.Worktrees, f.path), keptEntry{}
 		return
 	}
-	hidden := map[string]bool{}
 	for _, m := range v.marks(f) {
 		v.kept[m.path] = keptEntry{}
 		if m.guard {
@@ -156,14 +190,9 @@ func (v *Survey) keep(f *folder) {
 			v.kept[m.path] = keptEntry{info, target}
 		}
 		if m.hide {
-			v.Hidden, hidden[m.path] = append(v.Hidden, m.path), true
+			v.Hidden = append(v.Hidden, m.path)
 		} else if !m.isLink() {
 			v.ReadOnly = append(v.ReadOnly, m.path)
-		}
-	}
-	for _, child := range f.children {
-		if !hidden[child.path] {
-			v.keep(child)
 		}
 	}
 }

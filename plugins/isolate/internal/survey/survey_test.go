@@ -98,3 +98,20 @@ func TestASweepSparesANewWorktree(t *testing.T) {
 		sdktest.Equal(t, names(top, take().Worktrees), ".worktrees/real")
 	})
 }
+
+func TestASurveySeesWhatChangesNoListing(t *testing.T) {
+	eachTree(t, func(t *testing.T, top string, take func() *Survey) {
+		sdktest.Git(t, top, "worktree", "add", "-q", "linked")
+		sdktest.WriteFiles(t, top, map[string]string{"hooks/pre-commit": ""})
+		take()
+		before := take()
+		sdktest.Equal(t, names(top, before.Worktrees), "linked")
+		sdktest.Must(t, os.WriteFile(top+"/justfile", []byte("new:"), 0o644))
+		sdktest.Equal(t, listed(before.Sweep()), "justfile changed")
+
+		sdktest.Must(t, os.WriteFile(top+"/linked/.git", []byte("nothing"), 0o644))
+		sdktest.Equal(t, names(top, take().Worktrees), "")
+		sdktest.Git(t, top, "config", "core.hooksPath", "hooks")
+		sdktest.Contains(t, names(top, take().ReadOnly), "hooks ", "linked/justfile")
+	})
+}

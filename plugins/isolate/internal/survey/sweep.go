@@ -39,7 +39,9 @@ func (v *Survey) Sweep() []Finding {
 	Permit(v.top, 0o500)
 	s := &sweep{Survey: v}
 	v.tree.refresh(v.began)
-	s.visit(v.tree.root)
+	if v.tree.version != v.version {
+		s.visit(v.tree.root)
+	}
 	for path, was := range v.kept {
 		isGone := was.target != "" && !exists(path)
 		if isGone || was.info != nil && was.info.Mode().IsRegular() && !unchanged(path, was.info) {

@@ -39,6 +39,16 @@ type folder struct {
 	marksFor string
 }
 
+// A version stands for all of a Tree's listings, and keeps what has been worked out from them. Any change gives
+// the Tree a new one. Most commands add and remove no file, so the next survey need not go through every folder.
+type version struct {
+	// links is nil until it is known.
+	links []string
+	// marked are the worktrees, and the folders that have marks under the rules that markedFor names.
+	marked    []*folder
+	markedFor string
+}
+
 type entry struct {
 	name string
 	kind fs.FileMode
@@ -50,9 +60,17 @@ func (e entry) isLink() bool { return e.kind&fs.ModeSymlink != 0 }
 // refresh brings the listings up to date. A folder that has changed since
 // openedSince is first made readable, unless that time is zero.
 func (t *Tree) refresh(openedSince time.Time) {
-	t.watcher.markChanged()
-	t.folders = 0
+	hasChangedKind := func(f *folder) bool { return f.worktree != isWorktree(f.path) }
+	if !t.watcher.markChanged() && t.isAllWatched && !slices.ContainsFunc(t.withGit, hasChangedKind) {
+		return
+	}
+	t.folders, t.withGit, t.isAllWatched = 0, nil, true
 	t.update(t.root, openedSince)
+}
+
+func isWorktree(dir string) bool {
+	checkout, ok := roots.FindCheckout(dir)
+	return ok && checkout.Path == dir && checkout.Linked()
 }
 
 func (t *Tree) update(f *folder, openedSince time.Time) {
@@ -72,9 +90,12 @@ func (t *Tree) update(f *folder, openedSince time.Time) {
 			t.list(f, now)
 		}
 	}
+	t.isAllWatched = t.isAllWatched && f.watch != 0 && !f.stale
 	if f.hasGit && f != t.root {
-		checkout, ok := roots.FindCheckout(f.path)
-		f.worktree = ok && checkout.Path == f.path && checkout.Linked()
+		t.withGit = append(t.withGit, f)
+		if f.worktree != isWorktree(f.path) {
+			f.worktree, t.version = !f.worktree, new(version)
+		}
 	}
 	if f.worktree {
 		return
@@ -85,6 +106,7 @@ func (t *Tree) update(f *folder, openedSince time.Time) {
 }
 
 func (t *Tree) list(f *folder, now stamp.Stamp) {
+	t.version = new(version)
 	began := time.Now()
 	found, err := disk.EntriesAt(f.path)
 	slices.SortFunc(found, func(a, b disk.Entry) int { return strings.Compare(a.Name, b.Name) })

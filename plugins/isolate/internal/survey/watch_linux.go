@@ -56,25 +56,32 @@ func (w *watcher) remove(f *folder) {
 	}
 }
 
-// markChanged makes the folders stale that have changed since it was last called.
-func (w *watcher) markChanged() {
-	if w == nil || w.queue.Drain(w.note) {
-		return
+// markChanged makes the folders stale that have changed since it was last called. It reports whether any may have.
+func (w *watcher) markChanged() (mayHave bool) {
+	if w == nil {
+		return true
+	}
+	if w.queue.Drain(func(e inotify.Event) { mayHave = w.note(e) || mayHave }) {
+		return mayHave
 	}
 	// The notice of a folder's deletion may be among those lost, so each is watched anew.
 	for _, f := range w.folders {
 		f.stale = true
 		w.remove(f)
 	}
+	return true
 }
 
-func (w *watcher) note(e inotify.Event) {
+// note reports whether the event has made a folder stale.
+func (w *watcher) note(e inotify.Event) bool {
 	switch f := w.folders[e.Watch]; {
 	case f == nil, e.Mask&unix.IN_ATTRIB != 0 && e.Name != "":
+		return false
 	case e.Mask&(unix.IN_IGNORED|unix.IN_MOVE_SELF) != 0:
 		f.stale = true
 		w.remove(f)
 	default:
 		f.stale = true
 	}
+	return true
 }

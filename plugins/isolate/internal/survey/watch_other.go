@@ -7,7 +7,7 @@ type watcher struct{}
 
 func newWatcher() *watcher { return nil }
 
-func (*watcher) close()         {}
-func (*watcher) add(*folder)    {}
-func (*watcher) remove(*folder) {}
-func (*watcher) markChanged()   {}
+func (*watcher) close()            {}
+func (*watcher) add(*folder)       {}
+func (*watcher) remove(*folder)    {}
+func (*watcher) markChanged() bool { return true }
