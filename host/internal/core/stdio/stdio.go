@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -89,6 +90,8 @@ func (c *conn) readAll(in io.Reader) {
 		case <-c.life.Done():
 			return
 		}
+		// The next read blocks this thread. The message would then wait for another to wake.
+		runtime.Gosched()
 	}
 }
 
