@@ -21,6 +21,7 @@
 //   - claims says whose a worktree or branch is;
 //   - glob matches paths as the rest of lds does;
 //   - clip bounds text;
+//   - inotify reads Linux's notices of changed files, and idle collects garbage between calls;
 //   - schema describes arguments that are known only at run time;
 //   - sdktest tests a plugin without a host.
 //

@@ -106,7 +106,7 @@ func newGRPCServer(options []grpc.ServerOption) *grpc.Server {
 		grpc.ChainUnaryInterceptor(func(
 			ctx context.Context, req any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
 		) (any, error) {
-			defer idle.WorkEnded()
+			defer idle.Work()()
 			return handle(ctx, req)
 		}),
 	)...)

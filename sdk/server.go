@@ -77,7 +77,7 @@ func (s *server) Describe(_ context.Context, req *pluginv1.DescribeRequest) (_ *
 func (s *server) Call(req *pluginv1.CallRequest, stream pluginv1.PluginService_CallServer) error {
 	s.busy.add()
 	defer s.busy.done()
-	defer idle.WorkEnded()
+	defer idle.Work()()
 	ctx, cancel := context.WithCancel(s.bind(stream.Context()))
 	defer cancel()
 	if id := req.GetCallId(); id != "" {

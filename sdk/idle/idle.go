@@ -21,16 +21,31 @@ const (
 	releaseFrom = 3 << 20
 )
 
+// working counts the work that has begun and not ended.
+var working atomic.Int64
+
 var timers = sync.OnceValues(func() (collecting, releasing *time.Timer) {
-	return time.AfterFunc(collectAfter, collect), time.AfterFunc(releaseAfter, release)
+	return time.AfterFunc(collectAfter, unlessWorking(collect)), time.AfterFunc(releaseAfter, unlessWorking(release))
 })
 
-// WorkEnded tells that the process has finished some work, and may now wait for more. It returns at once,
-// and is safe for concurrent use.
-func WorkEnded() {
-	collecting, releasing := timers()
-	collecting.Reset(collectAfter)
-	releasing.Reset(releaseAfter)
+// Work tells that the process has begun some work. Call end once, when that is done. Both return at once,
+// and are safe for concurrent use.
+func Work() (end func()) {
+	working.Add(1)
+	return func() {
+		working.Add(-1)
+		collecting, releasing := timers()
+		collecting.Reset(collectAfter)
+		releasing.Reset(releaseAfter)
+	}
+}
+
+func unlessWorking(do func()) func() {
+	return func() {
+		if working.Load() == 0 {
+			do()
+		}
+	}
 }
 
 // collect runs the collector once a quarter of the room for garbage is used. It would start by itself from about half.

@@ -44,10 +44,12 @@ func TestALittleGarbageIsLeftAndMoreIsCollected(t *testing.T) {
 }
 
 func TestMemoryIsGivenBackAfterLargeWork(t *testing.T) {
+	Work()()
+	end := Work()
 	held = make([]byte, 64<<20)
-	runtime.GC()
+	time.Sleep(releaseAfter + 100*time.Millisecond) // the timers of the earlier work must leave this one alone
 	held = nil
-	WorkEnded()
+	end()
 	eventually(t, "the memory to be given back", func() bool {
 		return bytesOf("/memory/classes/heap/objects:bytes")+bytesOf("/memory/classes/heap/free:bytes") < 8<<20
 	})

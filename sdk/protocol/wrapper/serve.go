@@ -52,6 +52,7 @@ func Serve(run func(ctx context.Context, args []string) (int, error)) int {
 		case <-ctx.Done():
 			return 128 + int(syscall.SIGTERM)
 		case job := <-jobs:
+			endWork := idle.Work()
 			status, err := 0, enter(job)
 			if err == nil {
 				status, err = run(ctx, job.Argv[2:])
@@ -60,7 +61,7 @@ func Serve(run func(ctx context.Context, args []string) (int, error)) int {
 			if ctx.Err() != nil || leave() != nil || client.Send(uint8(status)) != nil {
 				return status
 			}
-			idle.WorkEnded()
+			endWork()
 		}
 	}
 }

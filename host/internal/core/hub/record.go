@@ -28,6 +28,7 @@ type logEntry struct {
 	audit.Record
 	hub       *Hub
 	arguments []byte
+	endWork   func()
 	// forgetStart removes the record that the call has started. It is nil for a read.
 	forgetStart func()
 }
@@ -36,7 +37,7 @@ type logEntry struct {
 func (h *Hub) newLogEntry(owner, tool string, arguments []byte) *logEntry {
 	h.calls.Add(1)
 	record := audit.Record{Time: time.Now(), Owner: owner, Tool: clip.Line(tool, 100), Status: "unknown_tool"}
-	return &logEntry{Record: record, hub: h, arguments: arguments}
+	return &logEntry{Record: record, hub: h, arguments: arguments, endWork: idle.Work()}
 }
 
 // start notes that the tool is about to run. A call that may change something is
@@ -76,7 +77,7 @@ func (e *logEntry) noteResult(result *pluginv1.Result) {
 func (e *logEntry) finish() {
 	h := e.hub
 	defer h.calls.Add(-1)
-	defer idle.WorkEnded()
+	defer e.endWork()
 	e.DurationMS = float64(time.Since(e.Time).Microseconds()) / 1000
 	h.records <- e.write
 	if e.Effect != "read" {

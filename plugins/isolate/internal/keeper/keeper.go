@@ -150,7 +150,7 @@ func Main(dir string, ownNetwork bool) error {
 }
 
 func (s *server) serve(conn *net.UnixConn) {
-	defer idle.WorkEnded()
+	defer idle.Work()()
 	var req request
 	line, err := bufio.NewReader(conn).ReadBytes('\n')
 	switch err = errors.Join(err, json.Unmarshal(line, &req)); {
