@@ -9,8 +9,8 @@ const (
 	searchAheadFor = time.Minute
 )
 
-// SearchAhead keeps the search of root's subfolders up to date for a while, so that the next [Of] need not wait for one.
-// It is for the host, whose every call would otherwise look at up to [maxFolders] folders first.
+// SearchAhead keeps the search of root's subfolders up to date for a while, so that the next [Of] need not wait.
+// It is for the host, where a call would otherwise look at up to [maxFolders] folders first.
 func SearchAhead(root string) {
 	if root == "" {
 		return
