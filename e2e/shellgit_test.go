@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -638,4 +640,39 @@ func TestARunsCommitIsKeptAndUndoneThoughTheGitPluginIsKilled(t *testing.T) {
 	g.Run(g.Host, "undo", "last")
 	g.sees(before, "rev-parse", "HEAD")
 	g.sees("", "status", "--porcelain")
+}
+
+func TestAGitPluginThatIsKilledAsItMovesABranchLosesNothing(t *testing.T) {
+	w := confinedWorld(t, map[string]string{"a": "a\n", ".gitignore": "killed\n"})
+	git, err := exec.LookPath("git")
+	w.Must(err)
+	// This git ends the plugin that starts it, once, just after the real branch has moved.
+	bin := filepath.Join(w.Home, "bin")
+	w.Must(os.Mkdir(bin, 0o755))
+	script := fmt.Sprintf(`#!/bin/sh
+%q "$@" || exit
+case "$*" in *update-ref*--stdin) ! mkdir %q 2>/dev/null || kill -9 $PPID ;; esac
+`, git, filepath.Join(w.Dir, "killed"))
+	w.Must(os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o755))
+	w.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	g := gitShell{World: w, t: t}.start()
+	before := g.Git("rev-parse", "HEAD")
+
+	g.run("echo 1 > a; git commit -qam one; until test -e killed; do sleep 0.02; done; echo 2 > a; git commit -qam two")
+	g.sees("two\none", "log", "-2", "--format=%s")
+	g.Run(g.Host, "undo", "last")
+	g.sees(before, "rev-parse", "HEAD")
+	g.sees("", "status", "--porcelain")
+}
+
+func TestARunThatAnEarlierAgentLeftIsRecordedAfterTheNextOne(t *testing.T) {
+	g := newGitShell(t, nil)
+	g.agent.OK("shell_run", rig.Args{"command": "echo new > src/a; echo up; sleep 300", "wait_for": "up"})
+	g.Must(g.agent.Close())
+	g.start().run("true")
+	sdktest.Eventually(t, "the run's folder to go", func() bool {
+		left, err := os.ReadDir(filepath.Join(g.Home, ".local/state/lds/sandbox/runs"))
+		return err == nil && len(left) == 0
+	})
+	sdktest.Contains(t, g.Run(g.Host, "undo", "--brief"), "modified src/a")
 }

@@ -173,6 +173,7 @@ func (m *merge) exchange(myStash []stashEntry, myState state) (err error) {
 	if m.realRefs, err = m.readRealRefs(); err != nil {
 		return err
 	}
+	m.resume()
 	moves, err := m.judgeRefs()
 	if err != nil {
 		return err
@@ -181,6 +182,9 @@ func (m *merge) exchange(myStash []stashEntry, myState state) (err error) {
 	case errors.Is(err, errLocked):
 		return m.waitForLock(moves)
 	case err != nil:
+		return err
+	}
+	if err := m.noteIntent(moves); err != nil {
 		return err
 	}
 	saved := make(chan error, 1)

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"time"
 
+	"github.com/lds/lds/internal/gitstep"
 	"github.com/lds/lds/sdk/roots"
 	"github.com/lds/lds/sdk/store"
 )
@@ -57,6 +58,8 @@ type agreement struct {
 	Copies map[string]string
 	// LogStart is how much of the private log of HEAD was copied from the real one.
 	LogStart int
+	// Intent is set only while a merge is moving the real refs.
+	Intent *gitstep.Change
 }
 
 func (m *mirror) fileName(what string) string { return what + "1-" + store.Key(m.GitDir) }
@@ -85,11 +88,15 @@ func newAgreement() *agreement {
 	}
 }
 
-// save writes the agreement as gob, since names in git need not be UTF-8.
 func (m *mirror) save() error {
 	if err := m.saveBaseIndex(); err != nil {
 		return err
 	}
+	return m.saveAgreement()
+}
+
+// saveAgreement writes gob, since names in git need not be UTF-8.
+func (m *mirror) saveAgreement() error {
 	var text bytes.Buffer
 	if err := gob.NewEncoder(&text).Encode(m.agreed); err != nil {
 		return err
