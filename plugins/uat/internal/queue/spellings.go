@@ -45,9 +45,9 @@ func spellingsOf(value string) *regexp.Regexp {
 			percent += fmt.Sprintf("%%(?:25)*%02x", b)
 		}
 		for _, unit := range utf16.Encode([]rune{r}) {
-			unicode += fmt.Sprintf(`\\+u%04x`, unit)
+			unicode += fmt.Sprintf(`(?:\\+|%%)u%04x`, unit)
 		}
-		fmt.Fprintf(&pattern, `(?:(?i:%s|%s|\\x%02x|&#0*%[3]d;|&#x0*%[3]x;)%s|\\*%s)`,
+		fmt.Fprintf(&pattern, `(?:(?i:%s|%s|(?:\\x|%%)%02x|&#0*%[3]d;|&#x0*%[3]x;)%s|\\*%s)`,
 			percent, unicode, r, otherSpellings[r], regexp.QuoteMeta(string(r)))
 	}
 	if compiled, err := regexp.Compile(pattern.String()); err == nil {

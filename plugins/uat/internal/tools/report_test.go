@@ -74,11 +74,13 @@ func TestAReportShowsNoSpellingOfAPassword(t *testing.T) {
 			"summary":"Saw Don%27t-tell! Don%27t%2dtell%21 Don%2527t-tell! Don\\u0027t-tell! Don\\'t-tell! Don&#39;t-tell!",
 			"step_results":[{"step_index":3,"status":"failed","actual":"No such button",
 				"screenshot_path":"results/screenshots/as-don-t-tell-0a1b2c3d/step-4.png"}],` + steps + `}`,
+		"results/escaped.json": `{"name":"Escaped","result":"failed","completed_at":"2020-01-01",
+			"summary":"Saw caf%E9%u20ACsecret","steps":[{"action":"type","target":"#password","value":"café€secret"}]}`,
 		"pending/later.json": `{"name":"Later as Don't-tell!","url":"http://localhost/",` + steps + `}`,
 	})
 	page := uat(t, h, 0, "report", "--out", "-")
-	lacks(t, page+uat(t, h, 0, "report", "--junit"), "t-tell", "2dtell", "basic-99", "untyped-77")
-	has(t, page, "/admin/login", "/staff/home")
+	lacks(t, page+uat(t, h, 0, "report", "--junit"), "t-tell", "2dtell", "basic-99", "untyped-77", "caf%E9")
+	has(t, page, "/admin/login", "/staff/home", "Escaped")
 	order := `(?s)No such button.*step-4.png</code> is missing.*<ol>.*Not run: Later`
 	if !regexp.MustCompile(order).MatchString(page) {
 		t.Errorf("a failure and its screenshot should come first:\n%s", page)
