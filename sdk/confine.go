@@ -23,7 +23,7 @@ type Confinement struct {
 // The Backend is "off" if the operator has turned confinement off.
 func FindConfinement(ctx context.Context, s *Session) (Confinement, error) {
 	if !s.Isolated {
-		return Confinement{Backend: "off"}, nil
+		return Confinement{Backend: "off", TakesFilter: true}, nil
 	}
 	found, wrapper := s.wire.GetConfinement(), s.wire.GetWrapper()
 	var err error

@@ -10,6 +10,8 @@ require (
 	golang.org/x/sys v0.51.0
 )
 
+require github.com/creack/pty v1.1.24 // indirect
+
 require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7 // indirect
 	golang.org/x/image v0.49.0
@@ -21,7 +23,7 @@ require (
 	github.com/fatih/color v1.13.0 // indirect
 	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/golang/protobuf v1.5.4 // indirect
-	github.com/hashicorp/go-hclog v1.6.3 // indirect
+	github.com/hashicorp/go-hclog v1.6.3
 	github.com/hashicorp/go-plugin v1.8.0 // indirect
 	github.com/hashicorp/yamux v0.1.2 // indirect
 	github.com/mattn/go-colorable v0.1.12 // indirect

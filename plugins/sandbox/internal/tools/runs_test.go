@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,10 +17,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
+
 	"github.com/lds/lds/plugins/sandbox/internal/undo/journal"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/listen"
 	"github.com/lds/lds/plugins/sandbox/internal/undo/record"
 	"github.com/lds/lds/sdk"
+	"github.com/lds/lds/sdk/hosting"
+	"github.com/lds/lds/sdk/protocol/pluginv1"
 	"github.com/lds/lds/sdk/sdktest"
 )
 
@@ -88,6 +94,19 @@ func startShell(t *testing.T, h *sdktest.Host, what sdk.Run) *shell {
 	return s
 }
 
+// endRun ends a run under a context from the sdk, and waits for the tidying that follows.
+func endRun(t *testing.T, h *sdktest.Host, id string) (changes sdk.Changes, err error) {
+	end := sdk.Handle(func(ctx context.Context, _ *sdk.Session, _ struct{}) (string, error) {
+		changes, err = record.Recorder{}.End(ctx, h.Session(), id)
+		return "", nil
+	})
+	server := hosting.NewServer(sdk.Plugin{Tools: []sdk.Tool{{Name: "end", Handler: end}}}, hclog.NewNullLogger())
+	result, callErr := hosting.CallLocal(t.Context(), server, &pluginv1.CallRequest{Session: h.Wire, Tool: "end"}, nil)
+	sdktest.Must(t, errors.Join(callErr, server.Shutdown(t.Context())))
+	sdktest.Equal(t, result.GetError().GetMessage(), "")
+	return changes, err
+}
+
 // do runs script, and returns what it printed.
 func (s *shell) do(script string) string {
 	s.t.Helper()
@@ -123,7 +142,7 @@ func (s *shell) end() (done ran) {
 	_, _ = s.input.Close(), s.cmd.Wait()
 	if s.id != "" {
 		var err error
-		done.Changes, err = record.Recorder{}.End(s.t.Context(), s.h.Session(), s.id)
+		done.Changes, err = endRun(s.t, s.h, s.id)
 		sdktest.Must(s.t, err)
 	}
 	done.Stderr = s.stderr.String()

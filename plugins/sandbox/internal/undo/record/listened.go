@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lds/lds/internal/gitstep"
@@ -77,6 +78,16 @@ func recoverListened(ctx context.Context, s *sdk.Session, paths []string) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			sdk.Logger(ctx).Warn("an interrupted run could not be recorded", "tool", run.Tool, "error", err)
 		}
+	}
+}
+
+// recovered has the roots in which this process has looked for runs that others have left.
+var recovered sync.Map
+
+// recoverOnce keeps such runs from piling up in a project whose history nobody looks at.
+func recoverOnce(ctx context.Context, s *sdk.Session) {
+	if _, isDone := recovered.LoadOrStore(s.Root, true); !isDone {
+		runs.AfterResult(ctx, func() { recoverListened(ctx, s, []string{s.Root}) })
 	}
 }
 

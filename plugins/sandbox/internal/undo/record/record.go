@@ -90,6 +90,7 @@ func (Recorder) End(ctx context.Context, s *sdk.Session, id string) (sdk.Changes
 		if err != nil {
 			return sdk.Changes{}, err
 		}
+		defer recoverOnce(ctx, s)
 		return endListening(ctx, s, run, "")
 	}
 	var tops []string
