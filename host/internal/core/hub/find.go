@@ -58,7 +58,8 @@ func (a *Agent) whyUnknown(ctx context.Context, c *catalog.Catalog, name string)
 	}
 	// It may be one that the project has yet to set up, which a plugin's instructions would then name.
 	for _, e := range c.Entries {
-		if text := e.Manifest.GetInstructions(); strings.Contains(name, "_") && strings.Contains(text, name) {
+		text := e.Manifest.GetInstructions()
+		if e.Manifest.GetHasProjectTools() && strings.Contains(name, "_") && strings.Contains(text, name) {
 			hint = "it is not offered here. " + strings.TrimSuffix(text, ".")
 		}
 	}
