@@ -237,7 +237,7 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"app/.envrc": "", "key.pem": "", "notes": ""})
 	w.Config("[files]\nhide = ['secrets']")
 	w.Write(map[string]string{"notes": "changed", "secrets/key": ""})
-	sdktest.WriteFiles(t, w.Home, map[string]string{"cache/keep": ""})
+	sdktest.WriteFiles(t, w.Home, map[string]string{"cache/keep": "", "library/file": ""})
 	a := w.Serve("--isolate", "--plugins", "sandbox,shell") // so that no plugin lends it a git folder
 	for command, want := range map[string]string{
 		"git commit -am x":            "git_commit",
@@ -247,6 +247,7 @@ func TestARefusalSaysWhatToDo(t *testing.T) {
 		"mv app moved":                `"moved/.envrc" is protected`,
 		"cat secrets/key":             "[files] hide",
 		"touch ~/cache/new":           "a home of their own",
+		"git clone ~/library copy":    "library is hidden",
 		"echo 'curl: (6) Could not resolve host: a.test'; exit 6": "only programs that use HTTPS_PROXY",
 		"echo ModuleNotFoundError: a; exit 1":                     "",
 		"cat absent":                                              "",

@@ -1,7 +1,7 @@
 // Package idle collects a server's garbage between its calls.
 //
-// A short command passes through eight Go processes. Left to itself, the collector runs in one of them during every
-// other command, and it keeps for minutes the memory that one large call has used. The sdk uses this package for
+// A short command passes through eight Go processes. Left to itself, the collector often runs in one of them during
+// the command, and it keeps for minutes the memory that one large call has used. The sdk uses this package for
 // a plugin and for a wrapper, so only another process that serves them needs it.
 package idle
 
@@ -48,7 +48,7 @@ func unlessWorking(do func()) func() {
 	}
 }
 
-// collect runs the collector once a quarter of the room for garbage is used. It would start by itself from about half.
+// collect runs the collector once a quarter of the room for garbage is used, so that the next work has the rest.
 func collect() {
 	live, goal := bytesOf("/gc/heap/live:bytes"), bytesOf("/gc/heap/goal:bytes")
 	if bytesOf("/memory/classes/heap/objects:bytes") > live+(goal-live)/4 {

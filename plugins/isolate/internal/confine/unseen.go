@@ -18,7 +18,7 @@ const maxSteps = 40
 
 var (
 	// notFoundError finds a file or a program that is missing. bash says "required file" of an interpreter.
-	notFoundError = lazyPattern(`(?i)no such file or directory|ENOENT|not found`)
+	notFoundError = lazyPattern(`(?i)no such file or directory|ENOENT|not found|does not exist`)
 	// programInLine finds the name of a program that could not be started, as bash, dash and env print it.
 	programInLine = lazyPattern(
 		`(?:line )?\d+: (.+?): (?:cannot execute|command not found|not found)|env: ['‘](.+)['’]: `)
