@@ -102,6 +102,12 @@ func TestAStoppedPluginIsReplaced(t *testing.T) {
 	rig.AwaitExit(t, stopped)
 }
 
+func TestTheListOfToolsWaitsForASlowPlugin(t *testing.T) {
+	w := probeWorld(t)
+	putScript(t, w, "hello", "sleep 3; exec "+fixture(t, "hello"))
+	sdktest.Contains(t, w.LDS("tools").Stdout, "hello")
+}
+
 func TestPluginsThatCannotStartCostNothingElse(t *testing.T) {
 	w := probeWorld(t)
 	putScript(t, w, "silent", "exec sleep 600")
