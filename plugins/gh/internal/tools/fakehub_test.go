@@ -90,9 +90,13 @@ func newHub(t *testing.T) *hub {
 var queryName = regexp.MustCompile(`\b(query|mutation) (\w+)`)
 
 func (h *hub) serve(t *testing.T, w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		// GitHub does not act on half a request. gh looks a release up in two ways at once, and cancels the slower.
+		return
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	body, _ := io.ReadAll(r.Body)
 	h.requests = append(h.requests, r.URL.RequestURI()+" "+string(body))
 	key, format := strings.TrimPrefix(r.URL.Path, "/repos/acme/rocket"), "%s"
 	var graphQL struct {
