@@ -26,6 +26,7 @@ const (
 var contentKeys = map[string]bool{
 	"content": true, "old_text": true, "new_text": true, "old_string": true, "new_string": true,
 	"script": true, "text": true, "value": true, "body": true, "env": true,
+	"summary": true, "step_results": true, "environment": true,
 }
 
 // Summarise returns a call's arguments as short JSON, with large values and
@@ -68,10 +69,11 @@ func shorten(v any, depth int) any {
 		if depth >= maxDepth {
 			return size(v)
 		}
+		_, hasSteps := v["steps"] // steps may type a password, which their name and tags may repeat
 		for key, value := range v {
 			command, isText := value.(string)
 			switch {
-			case contentKeys[key] || secrets.IsSecretName(key):
+			case contentKeys[key] || secrets.IsSecretName(key) || hasSteps && key != "url":
 				v[key] = size(value)
 			case key == "command" && isText:
 				v[key] = shortenCommand(command)

@@ -16,6 +16,7 @@ func TestSummarise(t *testing.T) {
 		`{"command":"DB_PASS=x ` + long + `"}`:                `{"command":"DB_PASS=*** ` + long + `"}`,
 		`{"message":"` + strings.Repeat("x", 500) + `"}`:      `{"message":"<500 bytes>"}`,
 		`{"n":[1,2,3,4,5,6,7,8,9,10],"deep":[[[[[["x"]]]]]]}`: `{"deep":[[["<1 items>"]]],"n":[1,2,3,4,5,6,7,8,"<2 more>"]}`,
+		`{"name":"As pw","steps":"pw","url":"/a"}`:            `{"name":"<5 bytes>","steps":"<2 bytes>","url":"/a"}`,
 		`{broken`: `"<7 bytes>"`,
 	} {
 		if got := Summarise([]byte(given)); got != want {
