@@ -100,7 +100,7 @@ func (s *shop) expect(id, verdict string, parts ...string) string {
 func TestUATWorkerDoesEveryAction(t *testing.T) {
 	s := newShop(t)
 	sdktest.WriteFiles(t, s.Home, map[string]string{"claude": `#!/bin/sh
-echo "$@" >"$HOME/asked"; echo '{"result":"{\"status\":\"passed\",\"actual\":\"Looks right\"}"}'`})
+echo "$@" >"$HOME/flags"; cat >"$HOME/asked"; echo '{"result":"{\"status\":\"passed\",\"actual\":\"Looks right\"}"}'`})
 	s.Setenv("UAT_AGENT", "claude")
 	s.Setenv("UAT_CLAUDE_BIN", "~/claude")
 	s.Setenv("UAT_STUCK_MINUTES", "0.001")
@@ -116,10 +116,36 @@ echo "$@" >"$HOME/asked"; echo '{"result":"{\"status\":\"passed\",\"actual\":\"L
 	if strings.Contains(result, "sesame") {
 		t.Errorf("the password is in %s", result)
 	}
-	sdktest.Contains(t, sdktest.ReadFile(t, s.Home, "asked"), s.url+"/#welcome", "chrome-devtools-mcp@1.",
-		"--strict-mcp-config")
+	sdktest.Contains(t, sdktest.ReadFile(t, s.Home, "asked"), s.url+"/#welcome")
+	flags := sdktest.ReadFile(t, s.Home, "flags")
+	sdktest.Contains(t, flags, "chrome-devtools-mcp@1.", "--strict-mcp-config")
+	equal(t, "the step is in the arguments, which other users can read", strings.Contains(flags, "Try to"), false)
 	equal(t, "the image",
 		s.agent.Call("uat_get_results", rig.Args{"test_id": all, "screenshot": 8}).Content[1].MIMEType, "image/png")
+}
+
+func TestUATKeepsAPasswordInANameOutOfLogsAndCommits(t *testing.T) {
+	s := newShop(t)
+	s.InitRepo(nil)
+	s.dir = filepath.Join(s.Dir, "queue")
+	s.Setenv("UAT_DIR", s.dir)
+	s.Setenv("UAT_STEP_TIMEOUT_MS", "1")
+	const steps = `[{"action":"click","target":"hunter22","description":"Miss"},` +
+		`{"action":"type","target":"#k","value":"hunter22","description":"Fill"}]`
+	printed := s.Run(s.Host, "call", "uat_queue_test", "name=As hunter22", "tags=hunter22", "url="+s.url, "steps="+steps)
+	// Earlier releases and the bridge put the whole name in the id.
+	sdktest.WriteFiles(t, s.dir, map[string]string{
+		"pending/as-hunter22-0a1b2c3d.json": `{"name":"As hunter22","url":"` + s.url + `","steps":` + steps + `}`,
+	})
+	worker := s.LDS("uat", "worker", "--once", "--loopback-only")
+	log := worker.Stdout + worker.Stderr
+	sdktest.Contains(t, log, "failed as-hidden-0a1b2c3d", "2 test(s) failed")
+	audit := s.Run(s.Host, "log", "--all", "--json")
+	sdktest.Contains(t, audit, "uat_queue_test", s.url)
+	s.Run("git", "add", "--all")
+	if all := printed + log + audit + s.Run("git", "diff", "--cached"); strings.Contains(all, "hunter22") {
+		t.Errorf("the password is in\n%s", all)
+	}
 }
 
 func TestUATWorkerHasNoFalsePasses(t *testing.T) {

@@ -50,9 +50,10 @@ func slug(name string) string {
 	return fmt.Sprintf("%.40s", cmp.Or(strings.Join(words, "-"), "test"))
 }
 
-// newID returns an id that is made of the test's name, without any password in that.
+// newID returns an id that is made of the test's name, without any typed value that may be a password. Ids are in
+// file names and logs before a browser has seen which fields take passwords.
 func newID(d Definition) string {
-	name := (&Test{Definition: d}).Mask(nil)(d.Name)
+	name := (&Test{Definition: d}).ForReaders().Name
 	var suffix [4]byte
 	_, _ = rand.Read(suffix[:])
 	return fmt.Sprintf("%s-%x", slug(name), suffix)
@@ -206,12 +207,12 @@ func (q *Queue) write(state State, id string, o object) (*Test, error) {
 	}
 	t.ID, t.State, t.file = id, state, q.path(state, id+atRest)
 	if state != InProgress {
-		if err := store.WriteFile(q.path(state, id+".md"), t.page(), 0o644); err != nil {
+		if err := store.WriteFile(q.path(state, id+".md"), t.page(), privateFile); err != nil {
 			return nil, err
 		}
 	}
 	q.step()
-	if err := store.WriteFile(t.file, data, 0o644); err != nil {
+	if err := store.WriteFile(t.file, data, privateFile); err != nil {
 		return nil, err
 	}
 	q.step()

@@ -15,13 +15,13 @@ func OneLine(text string) string { return strings.Join(strings.Fields(text), " "
 // TagList returns the tags for a listing.
 func (t *Test) TagList() string { return cmp.Or(OneLine(strings.Join(t.Tags, ", ")), "none") }
 
-// page returns the Markdown that stands beside a test's JSON, for people.
+// page returns the Markdown that stands beside a test's JSON, for people. It has no passwords.
 func (t *Test) page() []byte {
 	var m markdown
 	if t.State == Results {
 		m.result(t.ForReaders())
 	} else {
-		m.test(t)
+		m.test(t.ForReaders())
 	}
 	return m.Bytes()
 }

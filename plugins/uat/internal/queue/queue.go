@@ -9,8 +9,9 @@
 //
 // A typed value is a password if it went into a password field, or its step speaks of a password, secret, token or
 // PIN. It is hidden in results, names and tags, however a page escapes it, and so is a login or a token in a web
-// address. Reports and read-only callers hide every typed value, but for a user name, an email address, and one
-// that the worker saw go into a plain field. One of under four characters is hidden only as the step's value.
+// address. Ids, Markdown pages, reports, the worker's log and read-only callers go without every typed value, but
+// for a user name, an email address, and one that the worker saw go into a plain field. One of under four
+// characters is hidden only as the step's value. A test's JSON file keeps them all, since the test is run from it.
 package queue
 
 import (
@@ -104,7 +105,7 @@ func (q *Queue) path(state State, name string) string {
 // lock makes the folders, and waits for this process's turn to change them.
 func (q *Queue) lock(ctx context.Context) (unlock func(), err error) {
 	for _, state := range states {
-		if err := os.MkdirAll(q.path(state, ""), 0o755); err != nil {
+		if err := makePrivateFolder(q.path(state, "")); err != nil {
 			return nil, err
 		}
 	}

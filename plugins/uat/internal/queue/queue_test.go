@@ -81,7 +81,7 @@ func TestAnInterruptedMoveLeavesOneState(t *testing.T) {
 				}
 				sdktest.Must(t, claim(q, id))
 				sdktest.Must(t, complete(q, id))
-				if files, _ := filepath.Glob(q.Dir + "/*/*"); len(files) != 2 {
+				if files, _ := filepath.Glob(q.Dir + "/*/*"); len(files) != 2+len(states) { // each has a .gitignore
 					t.Errorf("left over: %v", files)
 				}
 			})

@@ -23,7 +23,7 @@ func (q *Queue) storeScreenshots(id string, results []StepResult) error {
 			continue
 		}
 		name := path.Join(screenshotDir(id), fmt.Sprintf("step-%d.png", r.Index))
-		if err := store.WriteFile(q.path(Results, name), r.PNG, 0o644); err != nil {
+		if err := store.WriteFile(q.path(Results, name), r.PNG, privateFile); err != nil {
 			return err
 		}
 		results[i].Screenshot = path.Join(string(Results), name)

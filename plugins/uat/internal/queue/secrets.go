@@ -145,7 +145,7 @@ func (t *Test) without(hides hideRule) *Test {
 	return &public
 }
 
-// PublicID returns the id for a report. An id is made of the name, and so can spell a password in it.
+// PublicID returns the id for a report or a log. An id that another program made of the name can spell a password.
 func (t *Test) PublicID() string {
 	name := t.ForReaders().Name
 	if ending, isOfName := strings.CutPrefix(t.ID, slug(t.Name)); isOfName && name != t.Name {

@@ -34,6 +34,6 @@ func resetTest(ctx context.Context, c call, args idArg) (string, error) {
 		return "", err
 	}
 	var out text
-	out.line("♻️ Test reset to pending: %s\nMoved from %s/ to pending/", t.Name, t.State)
+	out.line("♻️ Test reset to pending: %s\nMoved from %s/ to pending/", t.ForReaders().Name, t.State)
 	return out.end(), nil
 }

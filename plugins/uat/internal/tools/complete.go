@@ -48,6 +48,7 @@ func completeTest(ctx context.Context, c call, args completeArgs) (string, error
 	if err != nil {
 		return "", err
 	}
+	t = c.shown(t)
 	var out text
 	out.line("%s Test completed: %s\nResult: %s\nDuration: %s", t.Result.Icon(), t.Name, t.Result.Upper(), t.Duration())
 	out.line("Summary: %s\nSaved to: results/%s.json", t.Summary, t.ID)

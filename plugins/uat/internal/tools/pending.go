@@ -19,6 +19,9 @@ func getPending(ctx context.Context, c call, args pendingArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for i, t := range list.Tests {
+		list.Tests[i] = c.shown(t)
+	}
 	tests := slices.DeleteFunc(list.Tests, func(t *queue.Test) bool {
 		return args.Tag != "" && !slices.Contains(t.Tags, args.Tag) || args.Priority != "" && t.Priority != args.Priority
 	})
@@ -29,7 +32,7 @@ func getPending(ctx context.Context, c call, args pendingArgs) (string, error) {
 		out.line("📋 Pending UAT Tests (%d):", len(tests))
 	}
 	for i, t := range tests {
-		out.line("\n%d. [%s] %s\n   ID: %s\n   URL: %s", i+1, strings.ToUpper(t.Priority), t.Name, t.ID, c.shown(t).URL)
+		out.line("\n%d. [%s] %s\n   ID: %s\n   URL: %s", i+1, strings.ToUpper(t.Priority), t.Name, t.ID, t.URL)
 		out.line("   Steps: %d | Tags: %s\n   Queued: %s", len(t.Steps), t.TagList(), string(t.CreatedAt))
 	}
 	return out.end(list.Unreadable...), nil

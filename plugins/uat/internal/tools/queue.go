@@ -73,7 +73,7 @@ func queueTest(ctx context.Context, s *sdk.Session, d queue.Definition) (string,
 		return "", err
 	}
 	var out text
-	out.line("✅ Test queued\nTest ID: %s\nName: %s\nPriority: %s", t.ID, t.Name, t.Priority)
+	out.line("✅ Test queued\nTest ID: %s\nName: %s\nPriority: %s", t.ID, t.ForReaders().Name, t.Priority)
 	out.line("Steps: %d\nLocation: pending/%s.json", len(t.Steps), t.ID)
 	return out.end(), nil
 }

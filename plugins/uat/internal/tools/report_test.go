@@ -1,7 +1,11 @@
 package tools
 
 import (
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/lds/lds/sdk/sdktest"
@@ -84,5 +88,59 @@ func TestAReportShowsNoSpellingOfAPassword(t *testing.T) {
 	order := `(?s)No such button.*step-4.png</code> is missing.*<ol>.*Not run: Later`
 	if !regexp.MustCompile(order).MatchString(page) {
 		t.Errorf("a failure and its screenshot should come first:\n%s", page)
+	}
+}
+
+// inNameAndTags is a test whose steps do not say that what they type is a password.
+var inNameAndTags = args{"name": "As hunter22", "tags": []string{"hunter22"}, "steps": []args{
+	{"action": "type", "target": "#k", "value": "hunter22", "description": "Fill in hunter22"},
+}}
+
+func TestOnlyATestsJSONHoldsAPasswordThatItsNameRepeats(t *testing.T) {
+	h, dir := newHost(t)
+	queued := h.OK("uat_queue_test", definition(inNameAndTags)).Text
+	has(t, queued, "Test ID: as-hidden-")
+	id := add(h, inNameAndTags)
+	has(t, h.OK("uat_claim_test", id).Text, "Value/Expected: hunter22")
+	completed := h.OK("uat_complete_test", finish(id, args{
+		"step_results": []args{{"step_index": 0, "status": "passed", "secret": true}},
+	})).Text
+	lacks(t, queued+completed+h.OK("uat_get_results", nil).Text+uat(t, h, 0, "worker", "--dry-run"), "hunter22")
+
+	files, err := filepath.Glob(filepath.Join(dir, "*", "as-*"))
+	if err != nil || len(files) != 4 {
+		t.Fatalf("want the JSON and the Markdown of two tests: %v, %v", files, err)
+	}
+	for _, file := range files {
+		wantMode(t, file, 0o600)
+		if holds := strings.Contains(sdktest.ReadFile(t, file), "hunter22"); holds != (filepath.Ext(file) == ".json") {
+			t.Errorf("%s holds the password: %v", file, holds)
+		}
+	}
+
+	h.Wire.ReadOnly = true
+	lacks(t, h.OK("uat_get_pending", nil).Text+h.OK("uat_get_results", nil).Text, "hunter22")
+	has(t, h.OK("uat_get_pending", args{"tag": "hunter22"}).Text, "No pending tests")
+}
+
+func TestAQueueThatEveryoneCouldReadIsClosedAndStillWorks(t *testing.T) {
+	h, dir := newHost(t)
+	sdktest.WriteFiles(t, dir, halfRun)
+	sdktest.Must(t, os.Chmod(filepath.Join(dir, "results"), 0o755))
+	has(t, h.OK("uat_claim_test", args{"test_id": "later"}).Text, "swordfish")
+	for _, folder := range []string{"pending", "in-progress", "results", "archive"} {
+		wantMode(t, filepath.Join(dir, folder), 0o700)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "pending/.gitignore")); err == nil {
+		t.Error("git now ignores a folder that its owner may have been committing")
+	}
+}
+
+func wantMode(t *testing.T, path string, want fs.FileMode) {
+	t.Helper()
+	info, err := os.Stat(path)
+	sdktest.Must(t, err)
+	if info.Mode().Perm() != want {
+		t.Errorf("%s has the mode %v, want %v", path, info.Mode().Perm(), want)
 	}
 }

@@ -77,8 +77,9 @@ func listResults(ctx context.Context, c call, args resultsArgs) (string, error) 
 		out.line("📊 Test Results (%d):", len(tests))
 	}
 	for _, t := range tests[:min(len(tests), args.Limit)] {
+		t = c.shown(t)
 		out.line("\n%s %s\n   ID: %s | Result: %s", t.Result.Icon(), t.Name, t.ID, t.Result.Upper())
-		out.line("   Completed: %s\n   Summary: %s", string(t.CompletedAt), c.shown(t).Summary)
+		out.line("   Completed: %s\n   Summary: %s", string(t.CompletedAt), t.Summary)
 	}
 	if more := len(tests) - args.Limit; more > 0 {
 		out.line("\n%d older result(s) not shown; raise limit, or filter.", more)

@@ -33,18 +33,14 @@ func (w *worker) delegate(ctx context.Context, t *queue.Test, step queue.Step, u
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	described, _ := json.Marshal(step)
-	result, err := proc.Run(ctx, w.session, proc.Cmd{Dir: dir, Timeout: agentTimeout, MaxOutput: 4 << 20, Argv: []string{
-		w.Claude,
-		"-p",
-		fmt.Sprintf(agentPrompt, url, t.Name, described),
-		"--mcp-config",
-		fmt.Sprintf(mcpConfig, w.browser.Port),
-		"--strict-mcp-config",
-		"--allowedTools",
-		"mcp__chrome",
-		"--output-format",
-		"json",
-	}})
+	// The step may hold a password, and every user of the machine can read a program's arguments.
+	prompt := strings.NewReader(fmt.Sprintf(agentPrompt, url, t.ForReaders().Name, described))
+	argv := []string{
+		w.Claude, "-p", "--mcp-config", fmt.Sprintf(mcpConfig, w.browser.Port), "--strict-mcp-config",
+		"--allowedTools", "mcp__chrome", "--output-format", "json",
+	}
+	result, err := proc.Run(ctx, w.session,
+		proc.Cmd{Argv: argv, Stdin: prompt, Dir: dir, Timeout: agentTimeout, MaxOutput: 4 << 20})
 	switch {
 	case err != nil:
 		return "", err

@@ -23,7 +23,7 @@ var errTaken = errors.New("another worker has this queue")
 // lock makes this the queue's only worker. Workers of lds are kept apart by a
 // lock of the kernel's. The file with our pid is for the bridge's worker.
 func lock(ctx context.Context, dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	held := flock.New(filepath.Join(dir, ".worker.flock"))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lds/lds/plugins/uat/internal/browser"
@@ -20,13 +21,14 @@ const maxCrashes = 3
 var errBrowserDied = errors.New("the browser died")
 
 // take claims a test, runs it, and completes it or gives it back.
-func (w *worker) take(ctx context.Context, id string) (completed bool, err error) {
+func (w *worker) take(ctx context.Context, listed *queue.Test) (completed bool, err error) {
+	id, publicID := listed.ID, listed.PublicID()
 	t, err := w.queue.Claim(ctx, id, w.owner)
 	if err != nil {
-		w.log.Printf("passing over %s: %v", id, err)
+		w.log.Printf("passing over %s: %v", publicID, withPublicID(err, listed))
 		return false, ctx.Err()
 	}
-	w.log.Printf("running %s", id)
+	w.log.Printf("running %s", publicID)
 	running, abandon := context.WithCancel(ctx)
 	defer abandon()
 	stopBeating := every(min(w.Stuck/4, 5*time.Second), func() {
@@ -43,10 +45,10 @@ func (w *worker) take(ctx context.Context, id string) (completed bool, err error
 	switch {
 	case err == nil:
 	case ctx.Err() != nil:
-		w.log.Printf("stopping, so giving %s back", id)
+		w.log.Printf("stopping, so giving %s back", publicID)
 		return false, errors.Join(ctx.Err(), w.queue.GiveBack(last, id, w.owner, false))
 	case running.Err() != nil:
-		w.log.Printf("dropping %s, which was reset meanwhile", id)
+		w.log.Printf("dropping %s, which was reset meanwhile", publicID)
 		return false, nil
 	case t.Claim.Crashes+1 < maxCrashes:
 		w.closeBrowser()
@@ -58,17 +60,22 @@ func (w *worker) take(ctx context.Context, id string) (completed bool, err error
 		}
 	}
 	if t, err = w.queue.Complete(last, id, w.owner, outcome); err != nil {
-		w.log.Printf("the result of %s was not recorded: %v", id, err)
+		w.log.Printf("the result of %s was not recorded: %v", publicID, withPublicID(err, listed))
 		if w.queue.GiveBack(last, id, w.owner, false) != nil {
 			return false, nil // it is no longer ours
 		}
 		return false, err
 	}
-	w.log.Printf("%s %s: %q", t.Result, id, t.Summary)
+	w.log.Printf("%s %s: %q", t.Result, publicID, t.ForReaders().Summary)
 	if t.Result == queue.Failed {
 		w.failed++
 	}
 	return true, nil
+}
+
+// withPublicID returns an error about a test as the log may have it.
+func withPublicID(err error, t *queue.Test) error {
+	return errors.New(strings.ReplaceAll(err.Error(), t.ID, t.PublicID()))
 }
 
 // run carries out a test. An error means that there is no verdict.

@@ -121,7 +121,7 @@ func (w *worker) survey(ctx context.Context) status {
 		}
 		age := int(time.Since(t.CreatedAt.Time()).Seconds())
 		if s.OldestPending == nil || age > s.OldestPending.Age {
-			s.OldestPending = &oldest{t.ID, age, t.CreatedAt}
+			s.OldestPending = &oldest{t.PublicID(), age, t.CreatedAt}
 		}
 		if age > staleHours*3600 {
 			s.Stale.Count++

@@ -120,9 +120,9 @@ func (w *worker) tick(ctx context.Context) (completed int, err error) {
 	w.unreadable = pending.Unreadable
 	for _, t := range stuck {
 		if reaped, err := w.queue.Reap(ctx, t.ID, w.Stuck); err != nil {
-			w.log.Printf("could not reap %s: %v", t.ID, err)
+			w.log.Printf("could not reap %s: %v", t.PublicID(), withPublicID(err, t))
 		} else if reaped {
-			w.log.Printf("reaped %s, whose runner fell silent", t.ID)
+			w.log.Printf("reaped %s, whose runner fell silent", t.PublicID())
 			pending.Tests = append(pending.Tests, t)
 		}
 	}
@@ -130,9 +130,9 @@ func (w *worker) tick(ctx context.Context) (completed int, err error) {
 		if err := w.openBrowser(ctx); err != nil {
 			return completed, err
 		}
-		done, err := w.take(ctx, t.ID)
+		done, err := w.take(ctx, t)
 		if err != nil {
-			return completed, err
+			return completed, withPublicID(err, t)
 		}
 		if done {
 			completed++
@@ -165,10 +165,10 @@ func DryRun(ctx context.Context, q *queue.Queue, c Config, out io.Writer) error 
 	}
 	fmt.Fprintf(out, "Queue: %s\nBrowser: %s\n", q.Dir, program)
 	for _, t := range stuck {
-		fmt.Fprintf(out, "would reap %s\n", t.ID)
+		fmt.Fprintf(out, "would reap %s\n", t.PublicID())
 	}
 	for _, t := range pending.Tests {
-		fmt.Fprintf(out, "would run %s [%s] %q\n", t.ID, t.Priority, t.Name)
+		fmt.Fprintf(out, "would run %s [%s] %q\n", t.PublicID(), t.Priority, t.ForReaders().Name)
 	}
 	for _, name := range pending.Unreadable {
 		fmt.Fprintf(out, "would pass over %q, which cannot be read\n", name)
