@@ -21,6 +21,8 @@ import (
 const (
 	alternatesName = "objects/info/alternates"
 	largeFiles     = "lfs/objects"
+	// manyObjects is the number from which it pays to ask git which of them it has already.
+	manyObjects = 100
 )
 
 var errForged = errors.New("its content does not match its name")
@@ -48,46 +50,77 @@ func (m *merge) borrowObjects() error {
 
 // receiveObjects moves the private side's objects to the real one, where the private git still finds them.
 func (m *merge) receiveObjects() error {
-	for _, folder := range m.mine.list("objects") {
-		if name := folder.Name(); len(name) == 2 && isHex(name) {
-			if err := m.receiveLoose(name); err != nil {
-				return err
-			}
-		}
+	if err := m.receiveLoose(); err != nil {
+		return err
 	}
 	for _, entry := range m.mine.list("objects/pack") {
-		if stem, ok := strings.CutSuffix(
-			"objects/pack/"+entry.Name(),
-			".idx",
-		); ok &&
-			strings.HasPrefix(entry.Name(), "pack-") {
-			m.receivePack(stem)
+		if stem, ok := strings.CutSuffix(entry.Name(), ".idx"); ok && strings.HasPrefix(stem, "pack-") {
+			m.receivePack("objects/pack/" + stem)
 		}
 	}
 	return m.receiveLargeFiles()
 }
 
-func (m *merge) receiveLoose(folder string) error {
-	for _, entry := range m.mine.list("objects/" + folder) {
-		id, name := folder+entry.Name(), "objects/"+folder+"/"+entry.Name()
-		if !m.isID(id) {
-			continue
-		}
-		kind := ""
-		err := m.receiveFile(name, func(content io.Reader) bool {
-			kind = m.kindOfLoose(content, id)
-			return kind != ""
-		})
-		if err != nil && !errors.Is(err, errForged) {
-			return err
+func (m *merge) receiveLoose() error {
+	folders, ids := m.listLoose()
+	// Git stores an object anew if it cannot set the time of the copy that it has found, and the real objects are
+	// read-only to the private git. So in a checkout that was just copied, git commit -a stores every file again.
+	var isSpare map[string]bool
+	if len(ids) >= manyObjects {
+		isSpare = m.objectsOfHead()
+	}
+	for _, id := range ids {
+		name, kind := "objects/"+id[:2]+"/"+id[2:], ""
+		if !isSpare[id] {
+			err := m.receiveFile(name, func(content io.Reader) bool {
+				kind = m.kindOfLoose(content, id)
+				return kind != ""
+			})
+			if err != nil && !errors.Is(err, errForged) {
+				return err
+			}
 		}
 		m.received[id] = kind
 		_ = m.mine.fs.Remove(m.mine.name(name))
 	}
-	if m.moment == Alone {
-		_ = m.mine.fs.Remove(m.mine.name("objects/" + folder)) // a running git may be about to write there
+	if m.moment != Alone {
+		return nil // a running git may be about to write in the folders
+	}
+	for _, folder := range folders {
+		_ = m.mine.fs.Remove(m.mine.name(folder))
 	}
 	return nil
+}
+
+// listLoose returns the private side's loose objects, and the folders that are for such.
+func (m *merge) listLoose() (folders, ids []string) {
+	for _, folder := range m.mine.list("objects") {
+		prefix := folder.Name()
+		if len(prefix) != 2 || !isHex(prefix) {
+			continue
+		}
+		folders = append(folders, "objects/"+prefix)
+		for _, entry := range m.mine.list("objects/" + prefix) {
+			if id := prefix + entry.Name(); m.isID(id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return folders, ids
+}
+
+// objectsOfHead returns the objects of the real HEAD's commit that the real repository has, which git gc will keep.
+// It returns none if git cannot say, as before the first commit.
+func (m *merge) objectsOfHead() map[string]bool {
+	listing, err := m.git("", "rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--no-walk", head, "--")
+	if err != nil {
+		return nil
+	}
+	ids := map[string]bool{}
+	for id := range strings.FieldsSeq(listing) {
+		ids[id] = true
+	}
+	return ids
 }
 
 // kindOfLoose returns the kind of a loose object, or "" if the file is not the object id.
