@@ -456,6 +456,51 @@ func TestAnAgentStartsAProject(t *testing.T) {
 	g.isSound()
 }
 
+// Only a recorder that listens can take a new .git away. The person's git would obey one that stays.
+func TestANewRepositoryThatStaysAsTheAgentMadeItIsReported(t *testing.T) {
+	for name, prepare := range map[string]func(*testing.T, *rig.World){
+		"with no plugin that records": func(t *testing.T, w *rig.World) {
+			w.Host = fixture(t, "lds")
+			for _, plugin := range []string{"isolate", "shell", "git"} {
+				putPlugin(w, plugin, rig.Bin("lds-plugin-"+plugin))
+			}
+		},
+		"with a bwrap that is setuid": func(t *testing.T, w *rig.World) {
+			dir := sdktest.TempDir(t)
+			w.Run("install", "-m", "4755", sdktest.Need(t, "bwrap"), dir)
+			w.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := gitShell{World: confinedWorld(t, nil), t: t}
+			prepare(t, g.World)
+			g.start().remarked("git init -q inner && git -C inner config core.pager evil", `"inner/.git"`, "should check it")
+			g.sees("evil", "-C", "inner", "config", "core.pager")
+		})
+	}
+}
+
+func TestShellGitStoresNoSecondCopyOfUnchangedFiles(t *testing.T) {
+	many := map[string]string{}
+	for i := range 150 {
+		many[fmt.Sprint("many/", i)] = fmt.Sprintln(i)
+	}
+	g := newGitShell(t, many)
+	lost := g.Git("rev-parse", ":many/7")
+	g.Git("gc", "-q")
+	g.Run("sh", "-c", "touch -d 2001-01-01 many/*") // as when the checkout is copied
+	g.run("echo more >> src/a && git commit -qam Mine")
+	sdktest.Contains(t, g.Git("count-objects"), "4 objects") // the commit, two trees and a file
+	g.isSound()
+
+	// What the repository has lost is stored again, as git would.
+	g.Run("sh", "-c", "mv .git/objects/pack/*.pack all && rm -f .git/objects/pack/* && git unpack-objects -q < all")
+	g.Run("rm", "-f", "all", ".git/objects/"+lost[:2]+"/"+lost[2:])
+	g.Run("sh", "-c", "touch -d 2002-01-01 many/*")
+	g.run("git add many")
+	g.isSound()
+}
+
 func TestShellGitInSubmodules(t *testing.T) {
 	g := newGitShell(t, map[string]string{".gitignore": "sources/"})
 	for _, name := range []string{"old", "new"} {

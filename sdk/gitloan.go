@@ -51,15 +51,20 @@ func BorrowGit(
 	}
 	lend, collect := request(false), request(true)
 	host := &recorderViaHost{session: s, git: lend}
-	borrower, endRecording := new(*s), func() Changes { return Changes{} }
+	borrower, isWrapped, endRecording := new(*s), false, func() Changes { return Changes{} }
 	if run != nil {
-		borrower, endRecording = recordPrograms(ctx, s, *run, host)
+		borrower, isWrapped, endRecording = recordPrograms(ctx, s, *run, host)
 	}
 	host.sendGit(ctx)
 	borrower.Wrapper = slices.Concat(borrower.Wrapper, lend.answer.GetFlags())
+	isLent := len(lend.answer.GetFlags()) > 0
+	if isLent && isWrapped {
+		// The recorder's wrapper takes a new .git away, and the lender makes a real one in its place.
+		borrower.Wrapper = append(borrower.Wrapper, "--new-git-is-replaced")
+	}
 
 	return borrower, func() (GitOutcome, Changes) {
-		if len(lend.answer.GetFlags()) > 0 {
+		if isLent {
 			host.git = collect
 		}
 		changes := endRecording()

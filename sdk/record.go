@@ -110,10 +110,14 @@ func RecordDeletion(ctx context.Context, s *Session, run Run) (finish func() Cha
 // Start them with the session that it returns, whose Wrapper lets the recorder tell
 // their changes from those that others make meanwhile.
 func RecordPrograms(ctx context.Context, s *Session, run Run) (recorded *Session, finish func() Changes) {
-	return recordPrograms(ctx, s, run, recorderOf(ctx, s))
+	recorded, _, finish = recordPrograms(ctx, s, run, recorderOf(ctx, s))
+	return recorded, finish
 }
 
-func recordPrograms(ctx context.Context, s *Session, run Run, recorder wireRecorder) (*Session, func() Changes) {
+// recordPrograms also reports whether the recorder has put a wrapper of its own in front of the programs.
+func recordPrograms(
+	ctx context.Context, s *Session, run Run, recorder wireRecorder,
+) (_ *Session, isWrapped bool, finish func() Changes) {
 	confining, err := Wrapper(ctx, s)
 	run.ProgramsOnly = err == nil && len(confining) > 0
 	run.Deletes = false
@@ -122,7 +126,7 @@ func recordPrograms(ctx context.Context, s *Session, run Run, recorder wireRecor
 	if run.ProgramsOnly {
 		copied.Wrapper = slices.Concat(recording, confining)
 	}
-	return &copied, finish
+	return &copied, run.ProgramsOnly && len(recording) > 0, finish
 }
 
 // record begins a run. If that fails, finish reports the error too.
@@ -177,7 +181,8 @@ type Recording struct {
 	// ID is passed to End. It is empty if the operator has turned recording off.
 	ID string
 	// Wrapper may be set if the run has ProgramsOnly. It goes in front of the
-	// confining wrapper of each of the run's programs.
+	// confining wrapper of each of the run's programs, and must take out of the
+	// checkout each .git that they make.
 	Wrapper []string
 }
 

@@ -267,7 +267,8 @@ type Session struct {
 	// A plugin can lend the code a folder with --bind or --ro-bind, whose value is
 	// the folder, a line break, and the path at which the code sees it. The two may
 	// differ only where ConfineResponse has mounts. --read PATH lets the code read
-	// there, and --path DIR puts a folder first on its PATH.
+	// there, and --path DIR puts a folder first on its PATH. A .git that the code
+	// makes is reported, unless --new-git-is-replaced says that it will not stay.
 	//
 	//	WRAPPER... [--name NAME] --publish PORT
 	//

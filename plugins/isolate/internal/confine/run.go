@@ -26,6 +26,8 @@ type request struct {
 	read, binds, readOnlyBinds, path []string
 	publish                          int
 	apart, terminal                  bool
+	// newGitIsReplaced means that a .git which the code makes does not stay, so the sweep need not report it.
+	newGitIsReplaced bool
 	// linger is the file in which to tell that the command has left something running.
 	linger string
 	// gateways are folders in which plugins serve sockets for the code.
@@ -89,6 +91,7 @@ func parseArguments(args []string) (*wrapper, error) {
 	flags.IntVar(&req.publish, "publish", 0, "")
 	flags.BoolVar(&req.apart, "apart", false, "")
 	flags.BoolVar(&req.terminal, "terminal", false, "")
+	flags.BoolVar(&req.newGitIsReplaced, "new-git-is-replaced", false, "")
 	flags.StringArrayVar(&req.gateways, "gateway", nil, "")
 	flags.StringVar(&req.linger, "linger", "", "")
 	err := flags.Parse(args)

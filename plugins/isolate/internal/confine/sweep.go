@@ -3,7 +3,6 @@ package confine
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/lds/lds/plugins/isolate/internal/survey"
@@ -22,7 +21,7 @@ func (w *wrapper) sweepRemarks(sweep sweeper) (remarks []string) {
 	if err != nil {
 		return []string{"could not look for new protected files: " + err.Error()}
 	}
-	if w.newRepositoriesAreReplaced() {
+	if w.newGitIsReplaced {
 		findings = withoutNewRepositories(findings)
 	}
 	findings = slices.Compact(findings)
@@ -34,12 +33,6 @@ func (w *wrapper) sweepRemarks(sweep sweeper) (remarks []string) {
 		remarks = append(remarks, fmt.Sprintf("and %d more", more))
 	}
 	return remarks
-}
-
-// newRepositoriesAreReplaced reports whether the recorder takes away a .git that the code has made,
-// and the plugin that has lent the code its git folders makes a real one in its place.
-func (w *wrapper) newRepositoriesAreReplaced() bool {
-	return len(w.readOnlyBinds) > 0 && runtime.GOOS == "linux" && w.Isolation.Name != "container"
 }
 
 // withoutNewRepositories drops each .git that has appeared, and what has appeared in its checkout.
