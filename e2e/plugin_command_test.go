@@ -37,6 +37,16 @@ func TestInstallPinsAndAChangedPluginIsRefused(t *testing.T) {
 	equal(t, "what is left", strings.Join(left, " "), pluginPath(w, "probe"))
 }
 
+func TestDoctorHasOneRowForAProgramThatTwoPluginsLack(t *testing.T) {
+	w := probeWorld(t)
+	putPlugin(w, "git", rig.Bin("lds-plugin-git"))
+	putPlugin(w, "gh", rig.Bin("lds-plugin-gh"))
+	w.Setenv("PATH", "/absent")
+	findings := w.LDS("doctor").Stdout
+	equal(t, "the rows for gh", strings.Count(findings, "program gh"), 1)
+	sdktest.Contains(t, findings, "warn    program gh", "`gh auth login` (for gh)", "https://cli.github.com (for git)")
+}
+
 func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 	w := probeWorld(t)
 	w.Config("mdoe = 1")

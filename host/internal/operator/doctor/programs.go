@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/lds/lds/host/internal/core/catalog"
@@ -12,7 +13,8 @@ import (
 	"github.com/lds/lds/sdk/protocol/pluginv1"
 )
 
-// programs checks the outside programs that the plugins run. Plugins that get the same finding share a row.
+// programs checks the outside programs that the plugins run. A program has one row, with the worst status that it
+// gets. The row has a line for each finding, which names the plugins that get it.
 func (f *findings) programs(ctx context.Context, c *catalog.Catalog) {
 	var found []sdk.Check
 	users := map[sdk.Check][]string{}
@@ -26,7 +28,17 @@ func (f *findings) programs(ctx context.Context, c *catalog.Catalog) {
 		}
 	}
 	for _, check := range found {
-		f.add(check.Name, check.Status, "%s (for %s)", check.Evidence, strings.Join(users[check], ", "))
+		check.Evidence += " (for " + strings.Join(users[check], ", ") + ")"
+		i := slices.IndexFunc(*f, func(row sdk.Check) bool { return row.Name == check.Name })
+		if i < 0 {
+			*f = append(*f, check)
+			continue
+		}
+		row := &(*f)[i]
+		row.Evidence += "\n" + check.Evidence
+		if row.Status == sdk.StatusOK || check.Status == sdk.StatusFail {
+			row.Status = check.Status
+		}
 	}
 }
 
