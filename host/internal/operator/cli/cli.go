@@ -163,6 +163,17 @@ func (a *app) withHub(ctx context.Context, level hclog.Level, fn func(*hub.Hub, 
 	return fn(h, log)
 }
 
+// withEveryPlugin is withHub for a command whose answer would be wrong without a plugin that is slow to start.
+func (a *app) withEveryPlugin(ctx context.Context, level hclog.Level, fn func(*hub.Hub) error) error {
+	return a.withHub(ctx, level, func(h *hub.Hub, _ hclog.Logger) error {
+		// A slow plugin may also find a fault in its part of the config.
+		if h.AwaitSlow(ctx) && h.Catalog().Fault != nil {
+			return h.Catalog().Fault
+		}
+		return fn(h)
+	})
+}
+
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

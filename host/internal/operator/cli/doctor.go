@@ -26,7 +26,7 @@ func (a *app) doctorCommand() *cobra.Command {
 				return printChecks(cmd, []sdk.Check{{Name: "flags", Status: sdk.StatusFail, Evidence: err.Error()}})
 			}
 			var checks []sdk.Check
-			err = a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
+			err = a.withEveryPlugin(cmd.Context(), hclog.Off, func(h *hub.Hub) error {
 				checks = doctor.Examine(cmd.Context(), h, h.NewAgent(cmd.Context(), ""), flags)
 				return nil
 			})

@@ -27,8 +27,7 @@ func (a *app) pluginListCommand() *cobra.Command {
 		Short: "List the plugins that lds finds",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withHub(cmd.Context(), hclog.Off, func(h *hub.Hub, _ hclog.Logger) error {
-				h.AwaitSlow(cmd.Context())
+			return a.withEveryPlugin(cmd.Context(), hclog.Off, func(h *hub.Hub) error {
 				table := newTable(cmd, "NAME\tVERSION\tPROTOCOL\tTOOLS\tPINNED\tPATH")
 				for _, e := range h.Catalog().Entries {
 					fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%t\t%s\n", e.Name, e.Manifest.GetVersion(),

@@ -19,8 +19,7 @@ import (
 func (a *app) runPluginCommand(cmd *cobra.Command, args []string) error {
 	var path string
 	var session []byte
-	err := a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, _ hclog.Logger) (err error) {
-		h.AwaitSlow(cmd.Context())
+	err := a.withEveryPlugin(cmd.Context(), hclog.Warn, func(h *hub.Hub) (err error) {
 		for _, e := range h.Catalog().Entries {
 			for _, command := range e.Manifest.GetCommands() {
 				if command.GetName() == args[0] {

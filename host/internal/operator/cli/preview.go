@@ -41,8 +41,7 @@ func (a *app) previewServer(cmd *cobra.Command, name string) (p serverPreview, e
 	if clients.HasVariable(a.flags.Root) {
 		a.flags.Root = "" // only the client knows the folder
 	}
-	err = a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, _ hclog.Logger) error {
-		h.AwaitSlow(cmd.Context())
+	err = a.withEveryPlugin(cmd.Context(), hclog.Warn, func(h *hub.Hub) error {
 		p.config = h.Catalog().Config
 		p.entry.Command = p.config.Dirs.Host
 		agent := h.NewAgent(cmd.Context(), "")

@@ -20,11 +20,7 @@ func (a *app) toolsCommand() *cobra.Command {
 		Short: "List the tools that an agent would get here",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withHub(cmd.Context(), hclog.Warn, func(h *hub.Hub, _ hclog.Logger) error {
-				// A slow plugin may bring tools, or find a fault in its part of the config.
-				if h.AwaitSlow(cmd.Context()) && h.Catalog().Fault != nil {
-					return h.Catalog().Fault
-				}
+			return a.withEveryPlugin(cmd.Context(), hclog.Warn, func(h *hub.Hub) error {
 				agent := h.NewAgent(cmd.Context(), "")
 				tools := agent.Tools(cmd.Context())
 				if asJSON {

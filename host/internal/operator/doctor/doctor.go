@@ -21,7 +21,6 @@ func (f *findings) add(name string, status sdk.Status, format string, args ...an
 
 // Examine checks the config, the root, the plugins and the tools of an agent.
 func Examine(ctx context.Context, h *hub.Hub, agent *hub.Agent, flags Flags) []sdk.Check {
-	h.AwaitSlow(ctx)
 	c := h.Catalog()
 	var f findings
 	f.flags(flags)
