@@ -94,7 +94,8 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 			return err
 		}
 		limited, cancel := context.WithTimeout(ctx, timeout(c.route))
-		err = request(limited, p.session)
+		watched, delivered := watchDelivery(limited)
+		err = request(watched, p.session)
 		cancel()
 		refusal, refused := errors.AsType[*jsonrpc.Error](err)
 		switch {
@@ -111,7 +112,7 @@ func (c *Child) use(ctx context.Context, what string, request func(context.Conte
 		case <-time.After(3 * grace):
 			return sdk.Errorf(CodeUpstream, "upstream mcp error: %v", err)
 		}
-		if !first || !errors.Is(err, mcp.ErrConnectionClosed) {
+		if !first || delivered.Load() {
 			return sdk.Errorf(CodeCrashed,
 				"the route %s has exited (%v)%s. It restarts on the next call; this one may have taken effect",
 				c.route.Name, err, p.stderrNote())

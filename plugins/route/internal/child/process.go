@@ -82,7 +82,7 @@ func (p *process) connect(life context.Context, client *mcp.Client, route table.
 	ctx, cancel := context.WithTimeout(life, timeout(route))
 	defer cancel()
 	transport := &mcp.IOTransport{Reader: io.NopCloser(server.Stdout), Writer: pipes, MaxLineLength: maxMessage}
-	p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+	p.session, err = client.Connect(ctx, watchedTransport{transport}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
 		_ = pipes.Close()
 	}

@@ -74,7 +74,9 @@ func newServer() *mcp.Server {
 		_ = os.WriteFile(args["dir"]+"/cancelled", nil, 0o600)
 		return nil
 	})
-	add("crash", func(context.Context, request, map[string]string) *mcp.CallToolResult {
+	// crash leaves a new file in dir each time that it is called.
+	add("crash", func(_ context.Context, _ request, args map[string]string) *mcp.CallToolResult {
+		_, _ = os.CreateTemp(args["dir"], "crash")
 		fmt.Fprintln(os.Stderr, "last words")
 		os.Exit(1)
 		return nil

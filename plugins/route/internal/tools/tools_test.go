@@ -90,7 +90,12 @@ func TestCallsRunInParallelWithProgressAndCancellation(t *testing.T) {
 func TestAServerRestartsAndFollowsItsRoute(t *testing.T) {
 	h := setup(t, route("a"))
 	first := who(t, h, "a")
-	sdktest.Contains(t, h.Fail("mcp_call", args{"uri": "a://crash"}, child.CodeCrashed).Text, "last words")
+	dir := t.TempDir()
+	crashed := h.Fail("mcp_call", args{"uri": "a://crash", "args": args{"dir": dir}}, child.CodeCrashed)
+	sdktest.Contains(t, crashed.Text, "last words")
+	if calls, _ := os.ReadDir(dir); len(calls) != 1 {
+		t.Errorf("the call that crashed its server was made %d times", len(calls))
+	}
 	second := who(t, h, "a")
 	_ = syscall.Kill(second.PID, syscall.SIGKILL) // while idle, which costs nothing
 	awaitExit(t, second.PID)
@@ -101,6 +106,22 @@ func TestAServerRestartsAndFollowsItsRoute(t *testing.T) {
 	h.SetConfig(route("a", "env.WORD = 'new'"))
 	sdktest.Contains(t, who(t, h, "a").Args[1], "new")
 	awaitExit(t, third.PID)
+}
+
+func TestACallThatNeverReachedItsServerGoesToTheNextOne(t *testing.T) {
+	// The script keeps its output open, so only a write can show that the server has gone.
+	const script = `"$0" serve; exec <&-; touch "$1/gone"; exec sleep 30`
+	dir := t.TempDir()
+	h := setup(
+		t,
+		fmt.Sprintf("[[route]]\nname = 'a'\ncommand = 'sh'\nargs = ['-c', '%s', %q, %q]", script, os.Args[0], dir),
+	)
+	first := who(t, h, "a")
+	_ = syscall.Kill(first.PID, syscall.SIGKILL)
+	awaitFile(t, dir, "gone")
+	if second := who(t, h, "a"); second.PID == first.PID {
+		t.Errorf("the process is still %d", first.PID)
+	}
 }
 
 func TestExportsSurviveDeadAndSlowRoutes(t *testing.T) {
