@@ -53,6 +53,10 @@ func TestTheManualsExamples(t *testing.T) {
 		t.Run(page, func(t *testing.T) {
 			w := confinedWorld(t, exampleProject)
 			w.Write(map[string]string{".env": exampleEnv})
+			if recipes := codeBlocks(t, page, "just"); len(recipes) > 0 {
+				sdktest.Need(t, "just")
+				w.Write(map[string]string{"justfile": recipes[0]})
+			}
 			w.Setenv("PATH", filepath.Dir(w.Host)+":"+os.Getenv("PATH"))
 			ids := realIDs{}
 			for _, example := range strings.Split("\n"+transcript, "\n$ ")[1:] {
