@@ -35,10 +35,7 @@ func Summarise(arguments []byte) string {
 	if len(arguments) == 0 {
 		return "{}"
 	}
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
-	decoder.UseNumber()
-	var v any
-	if decoder.Decode(&v) == nil {
+	if v, err := decode(arguments); err == nil {
 		if summary, err := sdk.Marshal(shorten(v, 0)); err == nil && len(summary) <= maxSummary {
 			return string(summary)
 		}
@@ -46,11 +43,24 @@ func Summarise(arguments []byte) string {
 	return fmt.Sprintf(`"<%d bytes>"`, len(arguments))
 }
 
+// decode keeps numbers as they are written.
+func decode(text []byte) (v any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&v)
+	return v, err
+}
+
 func shorten(v any, depth int) any {
 	switch v := v.(type) {
 	case string:
 		if len(v) > maxValue {
 			return size(v)
+		}
+		// A tool takes a list or an object as a string of JSON too.
+		if text := []byte(strings.TrimSpace(v)); json.Valid(text) && (text[0] == '[' || text[0] == '{') {
+			inner, _ := decode(text)
+			return shorten(inner, depth)
 		}
 		return secrets.Redact(v)
 	case []any:

@@ -17,7 +17,9 @@ func TestSummarise(t *testing.T) {
 		`{"message":"` + strings.Repeat("x", 500) + `"}`:      `{"message":"<500 bytes>"}`,
 		`{"n":[1,2,3,4,5,6,7,8,9,10],"deep":[[[[[["x"]]]]]]}`: `{"deep":[[["<1 items>"]]],"n":[1,2,3,4,5,6,7,8,"<2 more>"]}`,
 		`{"name":"As pw","steps":"pw","url":"/a"}`:            `{"name":"<5 bytes>","steps":"<2 bytes>","url":"/a"}`,
-		`{broken`: `"<7 bytes>"`,
+		`{"edits":" [{\"new_text\":\"pw\"}]"}`:                `{"edits":[{"new_text":"<2 bytes>"}]}`,
+		`{"glob":"[1].go","line":"3"}`:                        `{"glob":"[1].go","line":"3"}`,
+		`{broken`:                                             `"<7 bytes>"`,
 	} {
 		if got := Summarise([]byte(given)); got != want {
 			t.Errorf("%.60s: got %s", given, got)
