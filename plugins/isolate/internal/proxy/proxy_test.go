@@ -207,6 +207,7 @@ func TestOnlyARegistrysRedirectsAreFollowed(t *testing.T) {
 	defer server.Close()
 	n := &fakeNetwork{server: server, addresses: []string{"93.184.215.14"}}
 	sdktest.Equal(t, n.get(t, "http://registry.test/a.zip", "registry.test"), "200 storage.test /one-file ")
+	sdktest.Equal(t, fmt.Sprint(n.report), "[storage.test 80 ok registry.test 80 ok]")
 	sdktest.Contains(t, n.get(t, "http://storage.test/another", "registry.test"), "403 lds: storage.test is not among")
 	sdktest.Contains(t, n.get(t, "http://example.test/a.zip", "example.test"), "403 lds: storage.test is not among")
 	n.addresses = []string{"10.1.2.3"}

@@ -78,7 +78,11 @@ func (f follower) fetch(original *http.Request, target *url.URL) (*http.Response
 	if target.Host == original.URL.Host && target.Scheme == original.URL.Scheme {
 		next.Header = original.Header
 	}
-	return way.RoundTrip(next)
+	answer, err := way.RoundTrip(next)
+	if err == nil {
+		f.proxy.Report(host, port, Reached)
+	}
+	return answer, err
 }
 
 func isRegistry(rules []Rule, host string, port int) bool {
