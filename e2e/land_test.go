@@ -118,6 +118,20 @@ func TestWorkCannotPassByTakingTheTestsAway(t *testing.T) {
 	sdktest.Contains(t, a.Fail("git_land", rig.Args{"working_dir": "moved"}, "checks_failed"), "No test ran")
 }
 
+func TestAnAgentLearnsOfAYesThatItsLandingHasUsed(t *testing.T) {
+	w := landingWorld(t, "true")
+	w.Config("[git]\nreview = true")
+	a := w.Serve()
+	commitInWorktree(a, "w")
+	a.Fail("git_land", rig.Args{"working_dir": "w"}, "approval_needed")
+	id := pending(w)[0].ID
+	w.Run(w.Host, "allow", id)
+	sdktest.Eventually(t, "the landing", func() bool { return w.Git("ls-tree", "main", "w") != "" })
+	sdktest.Contains(t, a.OK("session_request", rig.Args{"id": id, "wait_secs": 5}), "allowed", "call git_land again")
+	sdktest.Contains(t, a.OK("git_land", rig.Args{"working_dir": "w"}), `"landed"`)
+	equal(t, "the requests", len(pending(w)), 0)
+}
+
 func TestChecksShareNothingWithTheAgentsRuns(t *testing.T) {
 	python := sdktest.Need(t, "python3")
 	connect := python + ` -c 'import socket; socket.create_connection(("127.0.0.1", 3000))'`

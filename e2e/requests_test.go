@@ -119,11 +119,9 @@ func TestAnAllowedCommandRunsOutsideOnceAndIsRecorded(t *testing.T) {
 	if ran.Run == nil || *ran.Run.ExitCode != 0 {
 		t.Fatalf("after the yes: %+v", ran)
 	}
-	if again := request(
-		a,
-		ask,
-	); again.State != "pending" || again.ID == asked.ID ||
-		sdktest.ReadFile(t, outside) != "ran\n" {
+	sdktest.Contains(t, a.Fail("session_request", rig.Args{"id": asked.ID}, "not_found"), "has been used")
+	again := request(a, ask)
+	if again.State != "pending" || again.ID == asked.ID || sdktest.ReadFile(t, outside) != "ran\n" {
 		t.Errorf("one yes ran the command twice: %+v", again)
 	}
 

@@ -142,6 +142,7 @@ func (d Desk) Forget(ctx context.Context, project, agent string) error {
 	}
 	return update(ctx, d.StateDir, project, func(l *ledger) error {
 		l.Grants = slices.DeleteFunc(l.Grants, func(g Grant) bool { return g.Agent == agent })
+		l.Used = slices.DeleteFunc(l.Used, func(f Filed) bool { return f.Agent == agent })
 		l.Requests = slices.DeleteFunc(l.Requests, func(f Filed) bool {
 			return f.Agent == agent && (f.Once || f.State != Pending)
 		})

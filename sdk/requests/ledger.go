@@ -51,6 +51,19 @@ func (g Grant) covers(agent string, r Request) bool {
 type ledger struct {
 	Requests []Filed `json:"requests"`
 	Grants   []Grant `json:"grants"`
+	// Used has the last requests whose one yes was acted on. Work in the background can do that before its agent looks.
+	Used []Filed `json:"used,omitempty"`
+}
+
+// maxUsed bounds a ledger's Used.
+const maxUsed = 32
+
+// useUp moves an allowed request to Used.
+func (l *ledger) useUp(i int) {
+	used := l.Requests[i]
+	used.State, used.Subject, used.Reason = Used, "", ""
+	l.Requests = slices.Delete(l.Requests, i, i+1)
+	l.Used = append(l.Used[max(0, len(l.Used)+1-maxUsed):], used)
 }
 
 func folder(stateDir string) string { return filepath.Join(stateDir, "requests") }
@@ -71,6 +84,7 @@ func update(ctx context.Context, stateDir, project string, change func(*ledger) 
 			return err
 		}
 		l.Requests = slices.DeleteFunc(l.Requests, func(f Filed) bool { return outdated(f.Agent, f.Time) })
+		l.Used = slices.DeleteFunc(l.Used, func(f Filed) bool { return outdated(f.Agent, f.Time) })
 		l.Grants = slices.DeleteFunc(l.Grants, func(g Grant) bool { return outdated(g.Agent, g.Time) })
 		return nil
 	})

@@ -79,6 +79,8 @@ const (
 	Pending State = "pending"
 	Allowed State = "allowed"
 	Denied  State = "denied"
+	// Used is for a request that holds once, when its yes has been acted on. It no longer has its Subject.
+	Used State = "used"
 )
 
 // A Filed is a Request on record.
@@ -108,6 +110,8 @@ func (f Filed) Err() error {
 			reason = ". Their reason: " + f.Answer
 		}
 		return sdk.Errorf(CodeDenied, "the user has denied your request to %s%s", wanted, reason).WithDetails(details{f})
+	case Used:
+		return sdk.Errorf(sdk.CodeNotFound, "the user's yes to request %s held once, and has been used", f.ID)
 	}
 	return nil
 }
@@ -142,11 +146,8 @@ func Ask(ctx context.Context, s *sdk.Session, r Request) error {
 	if !r.Once && stored.covers(s.Owner, r) {
 		return nil
 	}
-	if i := stored.find(
-		s.Owner,
-		r,
-	); i >= 0 && stored.Requests[i].State != Allowed &&
-		!stored.Requests[i].lacksReasonOf(r) {
+	i := stored.find(s.Owner, r)
+	if i >= 0 && stored.Requests[i].State != Allowed && !stored.Requests[i].lacksReasonOf(r) {
 		return stored.Requests[i].Err()
 	}
 
@@ -162,12 +163,11 @@ func Ask(ctx context.Context, s *sdk.Session, r Request) error {
 			}
 			outcome = l.Requests[i].Err()
 			return nil
-		case i >= 0:
-			// A yes is used up now, or its grant has been revoked.
+		case i >= 0 && r.Once:
+			l.useUp(i)
+			return nil
+		case i >= 0: // its grant has been revoked
 			l.Requests = slices.Delete(l.Requests, i, i+1)
-			if r.Once {
-				return nil
-			}
 		}
 		if err := l.checkFlood(s.Owner, r); err != nil {
 			return err
@@ -246,17 +246,16 @@ func Granted(s *sdk.Session, kind string) (subjects []string) {
 // Look returns one of the agent's requests as it stands.
 func Look(s *sdk.Session, id string) (Filed, error) {
 	stored, err := ledgerOf(s.StateDir, s.Project).Read()
-	if i := stored.index(id); i >= 0 && stored.Requests[i].Agent == s.Owner {
-		return stored.Requests[i], nil
+	for _, f := range slices.Concat(stored.Requests, stored.Used) {
+		if f.ID == id && f.Agent == s.Owner {
+			return f, nil
+		}
 	}
 	if err != nil {
 		return Filed{}, err
 	}
-	return Filed{}, sdk.Errorf(
-		sdk.CodeNotFound,
-		"you have no request %s; it may have been used already",
-		clip.Line(id, 100),
-	)
+	return Filed{}, sdk.Errorf(sdk.CodeNotFound, "you have no request %s; it may have been used already",
+		clip.Line(id, 100))
 }
 
 // Await waits until one of the agent's requests is answered or ctx ends, and returns it as it

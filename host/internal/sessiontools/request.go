@@ -65,9 +65,13 @@ func (a *asker) ask(ctx context.Context, m Manager, s *sdk.Session, args request
 	}
 	// A yes that holds once is used up by asking, so only the tool that acts on it may ask again.
 	forOtherTool := request.Once && request.Kind != kindCommand
-	stand := func() error { return requests.Ask(ctx, s, request) }
-	if forOtherTool {
-		stand = func() error { return look(s, args.ID) }
+	var looked requests.Filed
+	stand := func() (err error) {
+		if !forOtherTool {
+			return requests.Ask(ctx, s, request)
+		}
+		looked, err = requests.Look(s, args.ID)
+		return cmp.Or(err, looked.Err())
 	}
 
 	began := time.Now()
@@ -86,6 +90,10 @@ func (a *asker) ask(ctx context.Context, m Manager, s *sdk.Session, args request
 		return &answer{ID: now.ID, State: now.State, Message: "Pending: " + err.Error() + "."}, nil
 	}
 	switch {
+	case looked.State == requests.Used:
+		const message = "The user allowed you to %s, and that yes has been used. If you lack the result, call %s again."
+		tool := cmp.Or(looked.Tool, "the tool that asked")
+		return &answer{ID: looked.ID, State: requests.Allowed, Message: fmt.Sprintf(message, looked.Text, tool)}, nil
 	case err != nil:
 		return nil, err
 	case request.Kind == kindCommand:
@@ -95,14 +103,6 @@ func (a *asker) ask(ctx context.Context, m Manager, s *sdk.Session, args request
 		ID: cmp.Or(filed.ID, args.ID), State: requests.Allowed,
 		Message: "The user allows you to " + request.Text + ". Try again what was refused.",
 	}, nil
-}
-
-func look(s *sdk.Session, id string) error {
-	filed, err := requests.Look(s, id)
-	if err != nil {
-		return err
-	}
-	return filed.Err()
 }
 
 // runCommand runs an allowed command with the user's rights. waited is how long the call has lasted.

@@ -51,6 +51,9 @@ func (a requestArgs) request(s *sdk.Session) (r requests.Request, err error) {
 		return r, invalid("working_dir goes only with command")
 	case a.ID != "":
 		filed, err := requests.Look(s, a.ID)
+		if filed.State == requests.Used && filed.Kind == kindCommand {
+			return r, filed.Err() // it has run, and its id must not ask for it again
+		}
 		return filed.Request, err
 	case strings.TrimSpace(a.Host) != "":
 		r.Kind = requests.Host
