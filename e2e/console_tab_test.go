@@ -41,10 +41,8 @@ func (p tab) do(actions ...chromedp.Action[chromedp.Void]) {
 func (p tab) await(expression string) {
 	p.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(30 * time.Millisecond) {
-		if ok, _ := chromedp.Run(
-			p.ctx,
-			chromedp.Evaluate[bool]("document.readyState == 'complete' && !!("+expression+")"),
-		); ok {
+		isTrue := chromedp.Evaluate[bool]("document.readyState == 'complete' && !!(" + expression + ")")
+		if ok, _ := chromedp.Run(p.ctx, isTrue); ok {
 			return
 		}
 		if time.Now().After(deadline) {

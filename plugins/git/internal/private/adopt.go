@@ -152,14 +152,8 @@ func (m *merge) initReal(format string) error {
 	if err := os.Mkdir(m.GitDir, 0o777); err != nil {
 		return err
 	}
-	if _, err := m.plainGit(
-		"",
-		"--git-dir="+m.GitDir,
-		"--work-tree="+m.Path,
-		"init",
-		"--quiet",
-		"--object-format="+format,
-	); err != nil {
+	args := []string{"--git-dir=" + m.GitDir, "--work-tree=" + m.Path, "init", "--quiet", "--object-format=" + format}
+	if _, err := m.plainGit("", args...); err != nil {
 		return errors.Join(err, git.RemoveAll(m.GitDir))
 	}
 	if gitFile == m.GitDir {
@@ -290,10 +284,8 @@ func (m *merge) adoptWorktree(top, gitDir string) error {
 	if refusal != "" || err != nil {
 		return errors.Join(errors.New(refusal), err)
 	}
-	if err := errors.Join(
-		m.w.Claims.Take(m.ctx, claims.Worktree(top)),
-		os.MkdirAll(filepath.Dir(gitDir), 0o777),
-	); err != nil {
+	err = errors.Join(m.w.Claims.Take(m.ctx, claims.Worktree(top)), os.MkdirAll(filepath.Dir(gitDir), 0o777))
+	if err != nil {
 		return err
 	}
 	realDir := gitDir

@@ -257,11 +257,12 @@ func (f *Folder) Retire(ctx context.Context, s *sdk.Session) error {
 func (f *Folder) open(ctx context.Context, s *sdk.Session) (_ *os.Root, unlock func(), err error) {
 	if _, err := os.Lstat(filepath.Join(f.home, "label1")); err != nil {
 		text, _ := json.Marshal(label{s.Owner, f.Checkout, f.View})
-		if err := errors.Join(
+		err := errors.Join(
 			os.MkdirAll(f.home, 0o700),
 			os.MkdirAll(f.Dir(), 0o777), // as .git would be
 			trustedTree(f.home).write("label1", string(text), 0o600),
-		); err != nil {
+		)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

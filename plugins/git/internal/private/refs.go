@@ -274,14 +274,8 @@ func (m *merge) keepIfWhole(id string) (ref string, _ error) {
 }
 
 func (m *merge) keep(id string) (ref string, err error) {
-	if ref, err = m.git(
-		"",
-		"for-each-ref",
-		"--count=1",
-		"--format=%(refname)",
-		"--points-at="+id,
-		gitstep.SavedPrefix,
-	); ref != "" {
+	ref, err = m.git("", "for-each-ref", "--count=1", "--format=%(refname)", "--points-at="+id, gitstep.SavedPrefix)
+	if ref != "" {
 		return ref, err
 	}
 	ref = gitstep.SavedName(id)

@@ -288,11 +288,8 @@ func (m *merge) rules() (string, error) {
 			lines = append(lines, branches+target+" - "+whyTarget+"\n")
 		}
 	}
-	if branch, ok := strings.CutPrefix(
-		m.realRefs[head],
-		symbolic+branches,
-	); ok &&
-		owners[claims.Branch(branch)] == claims.Free {
+	branch, isOnBranch := strings.CutPrefix(m.realRefs[head], symbolic+branches)
+	if isOnBranch && owners[claims.Branch(branch)] == claims.Free {
 		for _, pushed := range m.trackingRefs(branch) {
 			lines = append(lines, branches+branch+" "+pushed+" "+whyPushed+"\n")
 		}

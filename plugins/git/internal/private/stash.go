@@ -123,15 +123,8 @@ func (m *merge) addToStash(e stashEntry) error {
 		return err
 	}
 	if fault == "" {
-		if _, err := m.git(
-			"",
-			"update-ref",
-			"--create-reflog",
-			"-m",
-			cmp.Or(e.message, "stash"),
-			stashRef,
-			e.id,
-		); err != nil {
+		message := cmp.Or(e.message, "stash")
+		if _, err := m.git("", "update-ref", "--create-reflog", "-m", message, stashRef, e.id); err != nil {
 			return err
 		}
 		m.agreed.Made[e.id] = true

@@ -70,12 +70,8 @@ func commit(ctx context.Context, w *workspace.Workspace, args commitArgs) (*comm
 		return nil, err
 	}
 	if open.Operation == "" {
-		if err := guardShared(
-			ctx,
-			w,
-			args.where,
-			touches{files: true, history: args.Amend && args.Force, branch: true},
-		); err != nil {
+		touched := touches{files: true, history: args.Amend && args.Force, branch: true}
+		if err := guardShared(ctx, w, args.where, touched); err != nil {
 			return nil, err
 		}
 	}

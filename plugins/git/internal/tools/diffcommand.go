@@ -46,10 +46,8 @@ func runDiff(ctx context.Context, in *sdk.Invocation) error {
 	if err != nil {
 		return err
 	}
-	if home, _ := roots.FindCheckout(
-		agent.Root,
-	); home.CommonDir != c.CommonDir &&
-		agent.Project != agents.ProjectOf(c.Path) {
+	home, _ := roots.FindCheckout(agent.Root)
+	if home.CommonDir != c.CommonDir && agent.Project != agents.ProjectOf(c.Path) {
 		return fmt.Errorf("%s works in %s; run lds diff there", agent.Name, agent.Project)
 	}
 	if *landing != "" {

@@ -62,12 +62,8 @@ func reset(ctx context.Context, w *workspace.Workspace, args resetArgs) (*resetR
 		return nil, err
 	}
 	moves := target != st.Head
-	if err := guardShared(
-		ctx,
-		w,
-		args.where,
-		touches{files: true, history: moves && args.Force, branch: moves},
-	); err != nil {
+	touched := touches{files: true, history: moves && args.Force, branch: moves}
+	if err := guardShared(ctx, w, args.where, touched); err != nil {
 		return nil, err
 	}
 	dropsCommits, err := checkReset(ctx, w, st, target, args)

@@ -190,11 +190,8 @@ func (w *wrapper) startProxy(b backend, p *plan, log *hostLog) (stop func(), err
 	}
 	for _, entry := range w.registryEnv {
 		// A login in the user's .netrc is for the registry's own name, and Go would not send it to the relay.
-		if list, ok := strings.CutPrefix(
-			entry,
-			"GOPROXY=",
-		); ok &&
-			p.ruleFor(roots.Real(w.user.Path(".netrc"))).access.hides() {
+		list, isGoProxy := strings.CutPrefix(entry, "GOPROXY=")
+		if isGoProxy && p.ruleFor(roots.Real(w.user.Path(".netrc"))).access.hides() {
 			entry = "GOPROXY=" + goProxyEntry().ReplaceAllStringFunc(list, func(address string) string {
 				return proxy.RelayURL(listener.Addr().String(), address)
 			})

@@ -64,11 +64,8 @@ func (p *plan) rewire() {
 	// A submodule or a nested repository can have worktrees that no manifest lists.
 	for path, text := range p.gitFiles.text {
 		target := pointerTarget(text)
-		if rel, ok := strings.CutPrefix(
-			target,
-			p.manifest.SourceRoot+"/",
-		); ok && isPointer(p.index, path) &&
-			p.index.Find(rel).Kind != 0 {
+		rel, isInside := strings.CutPrefix(target, p.manifest.SourceRoot+"/")
+		if isInside && isPointer(p.index, path) && p.index.Find(rel).Kind != 0 {
 			p.inside[path] = strings.Replace(text, target, filepath.Join(p.Dest, rel), 1)
 		}
 	}

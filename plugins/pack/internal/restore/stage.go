@@ -70,10 +70,8 @@ func (p *plan) commit(s *stage) error {
 		if err := os.MkdirAll(filepath.Dir(p.Dest), 0o777); err != nil {
 			return err
 		}
-		if parent, err := filepath.EvalSymlinks(
-			filepath.Dir(p.Dest),
-		); err != nil || parent != filepath.Dir(p.Dest) ||
-			disk.Exists(p.Dest) {
+		parent, err := filepath.EvalSymlinks(filepath.Dir(p.Dest))
+		if err != nil || parent != filepath.Dir(p.Dest) || disk.Exists(p.Dest) {
 			return destinationExists(p.Dest)
 		}
 		if mode := p.manifest.RootMode; mode != 0 {
