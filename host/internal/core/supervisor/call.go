@@ -57,7 +57,9 @@ func coordinate[R any](
 ) (reply *R, err error) {
 	err = p.use(ctx, repeatable, func(proc *process) (err error) {
 		proc.called.Store(true)
-		reply, err = rpc(proc.coordination)
+		if reply, err = rpc(proc.coordination); err == nil {
+			p.answered()
+		}
 		return err
 	})
 	return reply, err

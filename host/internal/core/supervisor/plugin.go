@@ -95,9 +95,10 @@ func (p *Plugin) pick() (proc *process, alive bool, err error) {
 	}
 	if p.current == nil {
 		if wait := time.Until(p.notBefore); wait > 0 {
+			const step = 100 * time.Millisecond // the wait is rounded up, so that it is over by then
 			return nil, false, sdk.Errorf(CodeUnavailable,
 				"the %s plugin has failed %d times in a row; try again in %s. Last: %w", p.Name, p.failures,
-				wait.Round(100*time.Millisecond), p.lastFault)
+				wait.Truncate(step)+step, p.lastFault)
 		}
 		p.current = &process{ready: make(chan struct{}), gone: make(chan struct{})}
 		p.current.life, p.current.end = context.WithCancelCause(context.Background())
@@ -155,6 +156,7 @@ func (p *Plugin) ended(fault error) {
 	}
 }
 
+// answered notes that the plugin has done some work, which ends a row of failures. Describing itself does not count.
 func (p *Plugin) answered() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -81,6 +81,18 @@ func TestAPluginThatKeepsCrashingMustWait(t *testing.T) {
 	sdktest.Eventually(t, "the wait to end", func() bool { return write(t, p, "pid") != CodeUnavailable })
 }
 
+// The plugins that record runs and lend git folders may get no call of a tool for hours.
+func TestCrashesWithWorkOnRunsBetweenThemCostNoWait(t *testing.T) {
+	p := newPlugin(t)
+	for range freeRestarts + 2 {
+		sdktest.Equal(t, write(t, p, "crash"), CodeCrashed)
+		_, err := Tell(t.Context(), p, func(c pluginv1.CoordinationServiceClient) (*pluginv1.CancelResponse, error) {
+			return c.Cancel(t.Context(), &pluginv1.CancelRequest{})
+		})
+		sdktest.Must(t, err)
+	}
+}
+
 func TestACancelledWriteReportsWhatItDid(t *testing.T) {
 	p := newPlugin(t)
 	for effect, want := range map[pluginv1.Effect]string{
