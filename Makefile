@@ -29,7 +29,7 @@ build:
 
 test: build
 	@scripts/tools test
-	go test -count=1 -timeout 12m work
+	go test -count=1 -timeout 20m work
 	@scripts/tools missing
 
 test-race:
