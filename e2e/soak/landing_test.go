@@ -165,8 +165,11 @@ func (a *lander) land(args rig.Args, withKill bool) (cutOff bool) {
 
 	var reply struct{ State, SHA string }
 	_ = json.Unmarshal(result.Structured, &reply)
-	switch code := result.Code(); {
-	case errors.Is(err, client.ErrGone) && victim == "host", strings.HasPrefix(code, "plugin_"):
+	code := result.Code()
+	// That is the answer when a new process of the recipe plugin finds the check that a killed one has left.
+	lostItsCheck := code == "cancelled" && strings.Contains(result.Text(), "was interrupted before it had a verdict")
+	switch {
+	case errors.Is(err, client.ErrGone) && victim == "host", strings.HasPrefix(code, "plugin_"), lostItsCheck:
 		cutOff = true
 		time.Sleep(100 * time.Millisecond)
 	case err == nil && code == "":
