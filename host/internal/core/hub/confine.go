@@ -43,8 +43,9 @@ func (h *Hub) confine(ctx context.Context, s *pluginv1.Session) *pluginv1.Confin
 	gateways := make(chan []string, 1)
 	go func() { gateways <- h.openGateways(ctx, s) }()
 	reply, err := h.askConfiner(ctx, s)
+	flags := <-gateways // after a failure too, since the caller is about to change s
 	if err == nil {
-		reply.Wrapper = append(reply.Wrapper, <-gateways...)
+		reply.Wrapper = append(reply.Wrapper, flags...)
 		return reply
 	}
 	fault := strings.Join(strings.Fields(err.Error()), " ")
