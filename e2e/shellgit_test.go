@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -689,8 +688,7 @@ func TestARunsCommitIsKeptAndUndoneThoughTheGitPluginIsKilled(t *testing.T) {
 
 func TestAGitPluginThatIsKilledAsItMovesABranchLosesNothing(t *testing.T) {
 	w := confinedWorld(t, map[string]string{"a": "a\n", ".gitignore": "killed\n"})
-	git, err := exec.LookPath("git")
-	w.Must(err)
+	git := sdktest.Need(t, "git")
 	// This git ends the plugin that starts it, once, just after the real branch has moved.
 	bin := filepath.Join(w.Home, "bin")
 	w.Must(os.Mkdir(bin, 0o755))

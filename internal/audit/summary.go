@@ -58,8 +58,8 @@ func shorten(v any, depth int) any {
 			return size(v)
 		}
 		// A tool takes a list or an object as a string of JSON too.
-		if text := []byte(strings.TrimSpace(v)); json.Valid(text) && (text[0] == '[' || text[0] == '{') {
-			inner, _ := decode(text)
+		if text := strings.TrimSpace(v); strings.IndexAny(text, "[{") == 0 && json.Valid([]byte(text)) {
+			inner, _ := decode([]byte(text))
 			return shorten(inner, depth)
 		}
 		return secrets.Redact(v)

@@ -18,10 +18,11 @@ func (t *Test) TagList() string { return cmp.Or(OneLine(strings.Join(t.Tags, ", 
 // page returns the Markdown that stands beside a test's JSON, for people. It has no passwords.
 func (t *Test) page() []byte {
 	var m markdown
-	if t.State == Results {
-		m.result(t.ForReaders())
+	public := t.ForReaders()
+	if public.State == Results {
+		m.result(public)
 	} else {
-		m.test(t.ForReaders())
+		m.test(public)
 	}
 	return m.Bytes()
 }
